@@ -1,0 +1,48 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { asError, InputError } from '../../shared/core/errors.ts';
+import { packageFile } from '../../shared/core/package-files.ts';
+import { workflowFileNames } from '../../shared/workflow/bundle.ts';
+import { print, printJson, type JsonOption } from '../terminal.ts';
+
+export function init(folder: string, { json }: JsonOption): number {
+  const taken = [...workflowFileNames, 'shared', 'jsconfig.json'].find((name) =>
+    fs.existsSync(path.join(folder, name)),
+  );
+  if (taken) throw new InputError(`${path.join(folder, taken)} exists already. Name a new folder: init my-workflow`);
+  try {
+    writeStarter(folder);
+  } catch (cause) {
+    throw new InputError(`Cannot make a workflow in ${folder}. Name another folder. (${asError(cause).message})`, {
+      cause,
+    });
+  }
+  if (json) printJson({ folder });
+  else print(`Made a workflow in ${folder}. Try it:\n\n  stepwright run ${folder} --input name=World`);
+  return 0;
+}
+
+function writeStarter(folder: string): void {
+  fs.mkdirSync(folder, { recursive: true });
+  fs.cpSync(packageFile('cli/starter/shared'), path.join(folder, 'shared'), { recursive: true });
+  // Both point into the installed package, so that they follow its upgrades.
+  const installed = (file: string): string =>
+    path.relative(fs.realpathSync(folder), packageFile(file)).replaceAll(path.sep, '/');
+  const schemaLine = `# yaml-language-server: $schema=${installed('schema/workflow.schema.json')}\n`;
+  fs.writeFileSync(
+    path.join(folder, 'workflow.yaml'),
+    schemaLine + fs.readFileSync(packageFile('cli/starter/workflow.yaml'), 'utf8'),
+  );
+  const config = {
+    compilerOptions: {
+      checkJs: true,
+      strict: true,
+      target: 'es2024',
+      module: 'preserve',
+      types: [],
+      skipLibCheck: true,
+    },
+    include: ['shared/**/*.js', installed('types/scripts.d.ts')],
+  };
+  fs.writeFileSync(path.join(folder, 'jsconfig.json'), `${JSON.stringify(config, null, 2)}\n`);
+}

@@ -1,0 +1,99 @@
+import { createInterface } from 'node:readline/promises';
+import { Writable } from 'node:stream';
+import { InputError } from '../../shared/core/errors.ts';
+import { limits } from '../../shared/core/limits.ts';
+import { decodeText, suggest } from '../../shared/core/text.ts';
+import { readCredential, readKey, type Credentials } from '../../shared/credentials/credential.ts';
+import type { Profiles } from '../../shared/credentials/profiles.ts';
+import { profileName } from '../../shared/workflow/format.ts';
+import { openHome } from '../local/home.ts';
+import { print, printJson, table, tell, type JsonOption } from '../terminal.ts';
+
+export async function set(
+  name: string,
+  writtenKey: string,
+  { json, totp, plain, origin }: JsonOption & { totp?: boolean; plain?: boolean; origin?: string[] },
+): Promise<number> {
+  const [problem] = profileName.safeParse(name).error?.issues ?? [];
+  if (problem) throw new InputError(`A profile's name ${problem.message}, and "${name}" is not.`);
+  const key = readKey(writtenKey);
+  const value = process.stdin.isTTY ? await askUnseen(`Value of ${key}: `) : await readPipedValue();
+  const credential = readCredential({ value, totp, plain, origins: origin });
+
+  using home = await openHome();
+  const old = (await home.profiles.get(name))?.[key];
+  await home.profiles.set(name, key, credential);
+  if (old?.origins?.length && !origin)
+    tell(`${key} was bound to ${old.origins.join(', ')}, and is now bound to no origin.`, 'yellow');
+  tell(`Stored ${key} in the profile ${name}. Scripts use it as ##${key}##.`);
+  if (json) printJson({ profile: name, key });
+  return 0;
+}
+
+export async function list(only: string | undefined, { json }: JsonOption): Promise<number> {
+  using home = await openHome();
+  const entries = [];
+  for (const profile of only === undefined ? await home.profiles.names() : [only]) {
+    for (const [key, { totp = false, plain = false, origins = [] }] of Object.entries(
+      await existing(home.profiles, profile),
+    )) {
+      entries.push({ profile, key, totp, plain, origins });
+    }
+  }
+  const rows = entries.map(({ profile, key, totp, plain, origins }) => [
+    profile,
+    key,
+    totp ? 'totp' : plain ? 'plain' : 'secret',
+    origins.join(' '),
+  ]);
+  if (json) printJson(entries);
+  else if (rows.length === 0) tell('There are no profiles. Make one with "profile set NAME KEY".');
+  else print(table([['PROFILE', 'KEY', 'KIND', 'ORIGINS'], ...rows]));
+  return 0;
+}
+
+export async function remove(name: string, writtenKey: string | undefined, { json }: JsonOption): Promise<number> {
+  using home = await openHome();
+  const key = writtenKey === undefined ? undefined : readKey(writtenKey);
+  // A whole profile is removed unread, so that one whose key was lost can be removed too.
+  await checkExists(home.profiles, name);
+  const keys = key ? Object.keys(await existing(home.profiles, name)) : [];
+  if (key && !keys.includes(key)) throw new InputError(`The profile "${name}" has no ${key}. ${suggest(key, keys)}`);
+  await home.profiles.remove(name, key);
+  tell(key ? `Removed ${key} from the profile ${name}.` : `Removed the profile ${name}.`);
+  if (json) printJson({ profile: name, key: key ?? null, deleted: true });
+  return 0;
+}
+
+async function checkExists(profiles: Profiles, name: string): Promise<void> {
+  const names = await profiles.names();
+  if (!names.includes(name)) throw new InputError(`There is no profile "${name}". ${suggest(name, names)}`);
+}
+
+async function existing(profiles: Profiles, name: string): Promise<Credentials> {
+  await checkExists(profiles, name);
+  return (await profiles.get(name)) ?? {};
+}
+
+async function readPipedValue(): Promise<string> {
+  let bytes = Buffer.alloc(0);
+  for await (const chunk of process.stdin) {
+    bytes = Buffer.concat([bytes, chunk as Buffer]);
+    // Enough to be refused as too long.
+    if (bytes.length > 2 * limits.credentialBytes) return bytes.toString();
+  }
+  return decodeText(bytes, 'The value').replace(/\r?\n$/, '');
+}
+
+async function askUnseen(question: string): Promise<string> {
+  const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
+  using prompt = createInterface({ input: process.stdin, output: nowhere, terminal: true });
+  process.stderr.write(question);
+  try {
+    return await prompt.question('');
+  } catch (cause) {
+    throw new InputError('No value was given. Nothing was stored.', { cause });
+  } finally {
+    process.stderr.write('\n');
+  }
+}

@@ -1,0 +1,40 @@
+// The commands that read a workflow and run nothing.
+import { versionOf } from '../../shared/workflow/bundle.ts';
+import { edgesOf } from '../../shared/workflow/graph.ts';
+import { toMermaid } from '../../shared/workflow/mermaid.ts';
+import { formatProblem } from '../../shared/workflow/problems.ts';
+import { loadWorkflow, validateFolder } from '../load-workflow.ts';
+import { print, printJson, tell, type JsonOption } from '../terminal.ts';
+
+export function validate(location: string, { json, modelFree }: JsonOption & { modelFree?: boolean }): number {
+  const { bundle, problems, modelUses } = validateFolder(location, modelFree);
+  const errors = problems.filter(({ severity }) => severity !== 'warning').length;
+  for (const problem of problems) tell(formatProblem(problem), problem.severity === 'warning' ? 'yellow' : 'red');
+  if (json) {
+    const shown = problems.map((problem) => ({
+      ...problem,
+      severity: problem.severity === 'warning' ? 'warning' : 'error',
+    }));
+    printJson({ ok: errors === 0, workflow: bundle.name, version: versionOf(bundle), problems: shown, modelUses });
+  } else if (errors > 0) {
+    print(`${bundle.name} has ${errors} ${errors === 1 ? 'error' : 'errors'}.`);
+  } else {
+    print(`${bundle.name} is valid.${modelUses.length === 0 ? ' No node calls the model.' : ''}`);
+    for (const { node, reasons } of modelUses) print(`${node} can call the model: ${reasons.join('; ')}.`);
+  }
+  return errors === 0 ? 0 : 2;
+}
+
+export function graph(location: string, { json }: JsonOption): number {
+  const { workflow } = loadWorkflow(location);
+  const mermaid = toMermaid(workflow);
+  const nodes = [...workflow.nodes.values()].map((node) => ({
+    key: node.key,
+    name: node.name,
+    type: node.type,
+    edges: edgesOf(node),
+  }));
+  if (json) printJson({ workflow: workflow.name, start: workflow.start, nodes, mermaid });
+  else print(mermaid);
+  return 0;
+}

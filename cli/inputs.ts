@@ -1,0 +1,79 @@
+// A run's inputs, from --inputs files and --input flags.
+import fs from 'node:fs';
+import { asError, InputError } from '../shared/core/errors.ts';
+import { isObject, type JsonObject } from '../shared/core/json.ts';
+import { formatBytes, limits } from '../shared/core/limits.ts';
+import { suggest } from '../shared/core/text.ts';
+import { describeInput } from '../shared/runs/start.ts';
+import { propertiesOf } from '../shared/workflow/coerce.ts';
+import { SourceDocument } from '../shared/workflow/document.ts';
+import { formatProblem, ProblemsError } from '../shared/workflow/problems.ts';
+import type { Mismatch } from '../shared/workflow/user-schema.ts';
+
+export class CommandLineInputs {
+  readonly values: JsonObject;
+  readonly #schema: JsonObject | undefined;
+  readonly #files: SourceDocument[];
+  readonly #flags: Record<string, string>;
+
+  /** A later file beats an earlier one, and a flag beats them all. */
+  constructor(schema: JsonObject | undefined, files: string[], flags: string[]) {
+    this.#schema = schema;
+    this.#files = files.map((file) => readInputsFile(file, schema));
+    this.#flags = readPairs('--input', flags);
+    const fromFiles = this.#files.flatMap(({ value }) => Object.entries(value as JsonObject));
+    this.values = { ...Object.fromEntries(fromFiles), ...this.#flags };
+  }
+
+  get warnings(): string[] {
+    const declared = Object.keys(propertiesOf(this.#schema));
+    if (declared.length === 0 || this.#schema?.additionalProperties !== undefined) return [];
+    const strays = Object.keys(this.values).filter((name) => !declared.includes(name));
+    return strays
+      .slice(0, 20)
+      .map((name) => `warning: The workflow declares no input "${name}". ${suggest(name, declared)}`);
+  }
+
+  /** Says of each mismatch where the value came from, or how to give it. */
+  explain(found: Mismatch[]): InputError {
+    const lines = found.map((mismatch) => {
+      const name = String(mismatch.path[0] ?? 'NAME');
+      const file = Object.hasOwn(this.#flags, name)
+        ? undefined
+        : this.#files.findLast(({ value }) => Object.hasOwn(value as object, name));
+      if (!file) return `${describeInput(mismatch)} Check --input ${name}=VALUE, or give it in a file with --inputs.`;
+      return formatProblem({ ...file.placeOf(mismatch.path), severity: 'error', message: describeInput(mismatch) });
+    });
+    return new InputError(lines.join('\n'));
+  }
+}
+
+/** Splits each `k=v` at its first `=`. */
+export function readPairs(flag: string, pairs: string[]): Record<string, string> {
+  const entries = pairs.map((pair) => {
+    const at = pair.indexOf('=');
+    if (at < 1) throw new InputError(`${flag} takes NAME=VALUE, but "${pair}" has no name before an "=".`);
+    return [pair.slice(0, at), pair.slice(at + 1)] as const;
+  });
+  return Object.fromEntries(entries);
+}
+
+function readInputsFile(file: string, schema: JsonObject | undefined): SourceDocument {
+  const document = new SourceDocument(file, readBounded(file), schema);
+  if (document.value !== undefined && !isObject(document.value)) {
+    document.report([], 'The file must map the names of inputs to their values, such as "portal: https://…".');
+  }
+  if (document.problems.some(({ severity }) => severity === 'error')) throw new ProblemsError(document.problems);
+  return document;
+}
+
+function readBounded(file: string): Buffer {
+  try {
+    if (fs.statSync(file).size <= limits.documentBytes) return fs.readFileSync(file);
+  } catch (cause) {
+    throw new InputError(`Cannot read the inputs in ${file}. Check its path. (${asError(cause).message})`, { cause });
+  }
+  throw new InputError(
+    `${file} is over the limit of ${formatBytes(limits.documentBytes)}. Give large data with --upload.`,
+  );
+}

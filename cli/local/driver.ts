@@ -1,0 +1,59 @@
+// The local driver: a loop decides what runs next, where a deployed stack has a state machine.
+import { deadline } from '../../shared/core/async.ts';
+import { Flow } from '../../shared/engine/flow.ts';
+import { Lease } from '../../shared/engine/lease.ts';
+import type { Services } from '../../shared/engine/services.ts';
+import { runStep } from '../../shared/engine/step.ts';
+import { Paused } from '../../shared/engine/stops.ts';
+import { finishRun } from '../../shared/runs/finish.ts';
+import { reopenRun, type ResumeRequest } from '../../shared/runs/resume.ts';
+import type { RunStore } from '../../shared/storage/run-store.ts';
+import { nodeOf } from '../../shared/workflow/graph.ts';
+
+/** How long the current step may go on after a request to pause. One that finishes needs no recovery. */
+const graceMs = 2000;
+
+export interface DriveOptions {
+  resume?: ResumeRequest | undefined;
+  moveBrowser?: boolean | undefined;
+  /** Aborts to leave the run open, for `resume`. */
+  pause?: AbortSignal | undefined;
+}
+
+/** Runs a run until it has ended and is closed, or is paused. */
+export async function drive(services: Services, store: RunStore, options: DriveOptions = {}): Promise<void> {
+  await using lease = await Lease.take(store, services);
+  if (options.resume) await reopenRun(services, store, lease, options.resume);
+  if (!lease.flow.ending) {
+    await using flow = await Flow.open(services, store, lease);
+    flow.events.emit(options.resume ? 'run.resumed' : 'run.started', null, {
+      id: store.id,
+      workflow: flow.workflow.name,
+    });
+    await runSteps(flow, options);
+
+    const ending = flow.state.ending && (await store.values.read(flow.state.ending));
+    if (ending?.status !== 'completed') await flow.browser.park();
+    if (!ending) flow.events.emit('run.paused', flow.state.node);
+  }
+  if (lease.flow.ending) await finishRun(services, store, lease);
+}
+
+async function runSteps(flow: Flow, { moveBrowser, pause }: DriveOptions): Promise<void> {
+  using timers = new DisposableStack();
+  const leaving = new AbortController();
+  const leaveSoon = (): void => {
+    const { signal } = timers.use(deadline(graceMs, () => new Paused()));
+    signal.addEventListener('abort', () => leaving.abort(signal.reason));
+  };
+  pause?.addEventListener('abort', leaveSoon);
+  timers.defer(() => pause?.removeEventListener('abort', leaveSoon));
+  try {
+    while (!flow.state.ending && !pause?.aborted) {
+      if (moveBrowser && nodeOf(flow.workflow, flow.state.node).type === 'browser') await flow.browser.moveIfLossless();
+      await runStep(flow, leaving.signal);
+    }
+  } catch (error) {
+    if (!(error instanceof Paused)) throw error;
+  }
+}

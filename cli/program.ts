@@ -1,0 +1,136 @@
+// The commands and their flags. Each command's code is loaded when it is used, so that the others start quickly.
+import fs from 'node:fs';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { packageFile } from '../shared/core/package-files.ts';
+import { statuses } from '../shared/storage/run-items.ts';
+
+const load = {
+  run: () => import('./commands/run.ts'),
+  records: () => import('./commands/records.ts'),
+  workflow: () => import('./commands/workflow.ts'),
+  init: () => import('./commands/init.ts'),
+  profile: () => import('./commands/profile.ts'),
+  doctor: () => import('./commands/doctor.ts'),
+};
+
+function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function wholeNumber(least: number): (text: string) => number {
+  return (text) => {
+    if (/^\d{1,15}$/.test(text) && Number(text) >= least) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number, at least ${least}.`);
+  };
+}
+
+/** A command gets its arguments, then its flags, and returns the exit code. */
+function perform<Module extends Record<Name, (...args: never[]) => number | Promise<number>>, Name extends string>(
+  module: () => Promise<Module>,
+  name: Name,
+): (this: Command) => Promise<void> {
+  return async function () {
+    const args = [...(this.processedArgs as unknown[]), this.optsWithGlobals()];
+    process.exitCode = await (await module())[name](...(args as never[]));
+  };
+}
+
+function withDriveFlags(command: Command): Command {
+  return command
+    .option('--allow-host <host>', 'let the run reach a private HOST, HOST:PORT or CIDR range; repeatable', repeated)
+    .option('--out <dir>', "copy the run's downloads/ into this folder")
+    .option('--headed', 'show the browser; needs an installed Chrome')
+    .option('--trace', 'save a Playwright trace in downloads/; it is not masked')
+    .option('--move-browser', 'move the browser to a new process wherever that loses no typed input or tab');
+}
+
+export function createProgram(): Command {
+  const { version } = JSON.parse(fs.readFileSync(packageFile('package.json'), 'utf8')) as { version: string };
+  const program = new Command('stepwright')
+    .description('Runs graphs of sandboxed Playwright scripts against a live browser.')
+    .version(version)
+    .option('--json', 'print the result as JSON')
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError('Add --help to see what the command takes.')
+    .exitOverride();
+
+  withDriveFlags(
+    program
+      .command('run <dir>')
+      .description('run a workflow')
+      .option('--input <name=value>', "an input, typed by the workflow's schema; repeatable", repeated)
+      .option('--inputs <file>', 'inputs from a JSON or YAML file; repeatable', repeated)
+      .option('--upload <file>', 'put a file in uploads/; repeatable', repeated)
+      .option('--profile <name>', 'the credentials to use')
+      .option('--message <text>', "a message to keep in the run's record")
+      .option('--cookie <name=value>', 'a cookie for system/cookies; repeatable', repeated)
+      .option('--user-id <id>', 'who the run is for, as session.userID')
+      .option('--user-email <address>', 'who the run is for, as session.userEmail')
+      .option('--entry <name>', "the workflow's entry"),
+  ).action(perform(load.run, 'run'));
+
+  withDriveFlags(
+    program
+      .command('resume <id>')
+      .description('go on with a run whose process died, or with a failed one')
+      .option('--from <node>', "go on from this node, with the run's data, cookies and saved page")
+      .option('--latest', "with --from, use the workflow's current files"),
+  ).action(perform(load.run, 'resume'));
+
+  program
+    .command('validate <dir>')
+    .description('report every problem in a workflow, and which nodes can call the model')
+    .option('--model-free', 'make a node that can call the model an error')
+    .action(perform(load.workflow, 'validate'));
+  program.command('graph <dir>').description('print the graph as Mermaid').action(perform(load.workflow, 'graph'));
+  program
+    .command('init')
+    .argument('[dir]', 'the folder', '.')
+    .description('make a working starter')
+    .action(perform(load.init, 'init'));
+
+  program
+    .command('runs')
+    .description('list runs, newest first')
+    .option('--workflow <name>', 'only runs of this workflow')
+    .addOption(new Option('--status <status>', 'only runs with this status').choices(statuses))
+    .option('--limit <count>', 'at most this many', wholeNumber(1))
+    .action(perform(load.records, 'runs'));
+  program
+    .command('show <id>')
+    .description("print a run's record")
+    .option('--out <dir>', "copy the run's downloads/ into this folder")
+    .action(perform(load.records, 'show'));
+  program
+    .command('events <id>')
+    .description("print a run's events as JSON lines")
+    .option('--follow', 'go on printing until the run ends')
+    .option('--after <seq>', 'only later events', wholeNumber(0))
+    .option('--type <prefix>', 'only events whose type starts with this, such as log.')
+    .action(perform(load.records, 'events'));
+  program.command('cancel <id>').description('stop a run').action(perform(load.records, 'cancel'));
+  program
+    .command('delete <id>')
+    .description('delete a run with its events and files')
+    .action(perform(load.records, 'remove'));
+
+  const profile = program.command('profile').description('manage credentials');
+  profile
+    .command('set <name> <key>')
+    .description('store a credential, from stdin or a hidden prompt')
+    .option('--totp', 'the value is a base32 seed or an otpauth: URI, and the token gives the current code')
+    .option('--origin <url>', 'refuse it for any other origin; repeatable', repeated)
+    .option('--plain', 'the value is no secret, and is never masked')
+    .action(perform(load.profile, 'set'));
+  profile.command('list [name]').description('list keys, never values').action(perform(load.profile, 'list'));
+  profile
+    .command('delete <name> [key]')
+    .description('remove a credential or a profile')
+    .action(perform(load.profile, 'remove'));
+
+  program
+    .command('doctor')
+    .description('check the sandbox, the browser and the stores')
+    .action(perform(load.doctor, 'doctor'));
+  return program;
+}

@@ -1,0 +1,27 @@
+title: Say hello
+inputs:
+  type: object
+  properties:
+    name: { type: string, default: World }
+nodes:
+  fill_form:
+    script: fill.js # in shared/fill_form/
+    inputs:
+      type: object
+      properties:
+        name: { type: string, x-source: { from: workflow_input } }
+      required: [name]
+    transitions:
+      - to: read_reply
+  read_reply:
+    script: read.js
+    transitions:
+      - { to: greeted, description: The page shows a greeting }
+      - { to: not_greeted, description: The page shows nothing }
+  greeted:
+    type: output
+    result:
+      greeting: ${variables.greeting}
+  not_greeted:
+    type: output
+    outcome: failure

@@ -1,0 +1,48 @@
+// Results go to stdout, and everything else to stderr.
+import { styleText } from 'node:util';
+
+export interface JsonOption {
+  json?: boolean;
+}
+
+/** Pages and scripts write much of what is shown, and must not steer the terminal. */
+function harmless(text: string): string {
+  return text
+    .replace(/\r\n/g, '\n')
+    .replace(/(?![\n\t])\p{Cc}/gu, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+export function print(text: string): void {
+  process.stdout.write(`${harmless(text)}\n`);
+}
+
+export function printJson(value: unknown): void {
+  print(JSON.stringify(value, null, 2));
+}
+
+export function tell(text: string, style?: 'red' | 'green' | 'yellow' | 'dim'): void {
+  process.stderr.write(`${style ? styleText(style, harmless(text), { stream: process.stderr }) : harmless(text)}\n`);
+}
+
+/** For the commands whose result is data: a person at a terminal gets text, and a pipe gets JSON. */
+export function wantsJson({ json }: JsonOption): boolean {
+  return json ?? !process.stdout.isTTY;
+}
+
+export function table(rows: string[][]): string {
+  const widthOf = (column: number): number =>
+    rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0);
+  const widths = rows[0]?.map((_cell, column) => widthOf(column)) ?? [];
+  return rows
+    .map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join('  ')
+        .trimEnd(),
+    )
+    .join('\n');
+}
+
+export function indent(text: string, by = '    '): string {
+  return by + text.replaceAll('\n', `\n${by}`);
+}

@@ -1,0 +1,81 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import ts from 'typescript-eslint';
+
+// Imports point one way: each folder of shared/ may take values from the folders listed for it, and from no other.
+const mayImport = {
+  core: [],
+  workflow: ['core'],
+  network: ['core'],
+  storage: ['core', 'workflow'],
+  credentials: ['core', 'storage'],
+  sandbox: ['core', 'workflow'],
+  playwright: ['core'],
+  system: ['core', 'workflow', 'storage'],
+  browser: ['core', 'credentials', 'network', 'playwright', 'system'],
+  engine: ['core', 'workflow', 'storage', 'credentials', 'sandbox', 'system', 'browser'],
+  runs: ['core', 'workflow', 'storage', 'credentials', 'system', 'engine'],
+};
+
+const outside = { regex: '^(\\.\\./)+(cli|scripts|test)/', message: 'shared/ must not import an entry point.' };
+const privateApi = { regex: '^playwright-core/', message: "Playwright's private API belongs in shared/playwright/." };
+const adapters = { regex: 'storage/local/|^node:sqlite$', message: 'Use the ports. A driver chooses the adapter.' };
+const guestCode = { regex: '/guest/', message: 'Guest code runs in the isolate only.' };
+
+const restrict = (files, ...patterns) => ({
+  files,
+  rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns }] },
+});
+
+function layer([name, allowed]) {
+  const others = Object.keys(mayImport).filter((other) => other !== name && !allowed.includes(other));
+  const message = `${name}/ may import only: ${allowed.join(', ') || 'nothing'}.`;
+  const upward = { regex: `^(\\.\\./)+(${others.join('|')})/`, allowTypeImports: true, message };
+  return restrict(
+    [`shared/${name}/**/*.ts`],
+    upward,
+    outside,
+    privateApi,
+    guestCode,
+    ...(name === 'storage' ? [] : [adapters]),
+  );
+}
+
+export default defineConfig(
+  { ignores: ['dist', '.stepwright'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  {
+    files: ['{cli,shared,scripts}/**/*.ts'],
+    extends: [ts.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/no-unused-vars': ['error', { varsIgnorePattern: '^_', argsIgnorePattern: '^_' }],
+      '@typescript-eslint/no-confusing-void-expression': 'off',
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true, allowNullish: true }],
+      // An adapter with nothing to wait for still owes its port a promise, also when it throws.
+      '@typescript-eslint/require-await': 'off',
+    },
+  },
+  ...Object.entries(mayImport).map(layer),
+  restrict(['cli/**/*.ts'], privateApi, guestCode),
+  restrict(['shared/{sandbox,playwright}/guest/**/*.ts'], {
+    regex: '^(?!\\./|\\.\\./(host|text)\\.ts$|.*/guest/|(buffer|path|stream|playwright-client)$)',
+    allowTypeImports: true,
+    message: 'Guest code takes nothing from the host but types.',
+  }),
+  {
+    // Guest code loads libraries on first use, and wraps their methods.
+    files: ['shared/{sandbox,playwright}/guest/**/*.ts', 'shared/playwright/host/destinations.ts'],
+    rules: { '@typescript-eslint/no-require-imports': 'off', '@typescript-eslint/unbound-method': 'off' },
+  },
+  { files: ['test/**/*.ts', 'types/*.ts', '*.config.ts'], extends: [ts.configs.recommended] },
+  { files: ['types/*.ts'], rules: { '@typescript-eslint/no-explicit-any': 'off', 'no-var': 'off' } },
+  { files: ['test/**/*.ts'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
+  {
+    files: ['{workflows,cli/starter}/**/*.js'],
+    languageOptions: { sourceType: 'commonjs', globals: { ...globals.browser, dictionary: 'writable' } },
+  },
+);

@@ -1,0 +1,46 @@
+// Makes the browser's replies and events fit for a script: no credential, and nothing about the host.
+import { isUtf8 } from 'node:buffer';
+import { isObject } from '../../core/json.ts';
+import type { Secrets } from '../../credentials/secrets.ts';
+import type { ServerMessage } from '../../playwright/host/connection.ts';
+import type { ConnectionFailures } from '../connection-failures.ts';
+
+// The protocol's own words, which a password such as "load" must not break; and base64 that holds no text.
+const neverMasked = new Set(
+  'guid type add remove loadStates method resourceType fetchUid browserName sameSite v d bi b pdf'.split(' '),
+);
+const base64Bodies = new Set(['binary', 'postData']);
+
+const hiddenInitializers: Partial<Record<string, Record<string, unknown>>> = {
+  Artifact: { absolutePath: '' },
+  BrowserType: { executablePath: '' },
+  BrowserContext: { options: {} },
+};
+
+export function forScript(message: ServerMessage, secrets: Secrets, failures: ConnectionFailures): ServerMessage {
+  const { id, guid, method, ...content } = message;
+  const error = content.error?.error;
+  if (error)
+    content.error = {
+      error: { ...error, message: failures.explain(error.message, content.log?.join('\n')), stack: '' },
+    };
+  const hidden = method === '__create__' && hiddenInitializers[content.params?.type ?? ''];
+  if (hidden) content.params = { ...content.params, initializer: { ...content.params?.initializer, ...hidden } };
+  return { id, guid, method, ...(secrets.hasSecrets ? (mask(content, '', secrets) as object) : content) };
+}
+
+function mask(value: unknown, field: string, secrets: Secrets): unknown {
+  if (Array.isArray(value)) return value.map((item) => mask(item, field, secrets));
+  if (isObject(value))
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mask(item, key, secrets)]));
+  if (typeof value !== 'string' || neverMasked.has(field)) return value;
+  return base64Bodies.has(field) ? maskBody(value, secrets) : secrets.maskForScript(value);
+}
+
+function maskBody(base64: string, secrets: Secrets): string {
+  const bytes = Buffer.from(base64, 'base64');
+  // Masking would corrupt a picture or a document, which is a download by another road.
+  if (bytes.includes(0) || bytes.toString('latin1', 0, 5) === '%PDF-') return base64;
+  const encoding = isUtf8(bytes) ? 'utf8' : 'latin1';
+  return Buffer.from(secrets.maskForScript(bytes.toString(encoding)), encoding).toString('base64');
+}

@@ -1,0 +1,43 @@
+// These functions run in the page.
+import type { Page } from 'playwright-core';
+
+/** React and its like rewrite a field's default as one types, so the fields that were edited are noted too. */
+export function noteEditedFields(): void {
+  const edited = new WeakSet<object>();
+  Object.defineProperty(window, Symbol.for('edited'), { value: edited });
+  window.addEventListener('input', (event) => edited.add(event.composedPath()[0] ?? event), true);
+}
+
+function frameHasTypedInput(): boolean {
+  const edited = Reflect.get(window, Symbol.for('edited')) as WeakSet<object> | undefined;
+  const isTyped = (element: Element): boolean => {
+    const wasEdited = edited?.has(element) ?? false;
+    if (element instanceof HTMLInputElement && ['checkbox', 'radio'].includes(element.type)) {
+      return wasEdited || element.checked !== element.defaultChecked;
+    }
+    if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) {
+      const untouched = element.cloneNode(true) as HTMLInputElement;
+      const form = document.createElement('form');
+      form.append(untouched);
+      form.reset();
+      return element.value !== untouched.value || (wasEdited && element.value !== '');
+    }
+    if (element instanceof HTMLSelectElement) {
+      const untouched = element.cloneNode(true) as HTMLSelectElement;
+      return wasEdited || [...element.options].some((option, i) => option.selected !== untouched.options[i]?.selected);
+    }
+    return wasEdited && element.textContent !== '';
+  };
+  const search = (root: Document | ShadowRoot): boolean =>
+    [...root.querySelectorAll('*')].some(
+      (element) => isTyped(element) || (element.shadowRoot && search(element.shadowRoot)),
+    );
+  return search(document);
+}
+
+export async function hasTypedInput(page: Page): Promise<boolean> {
+  // A frame that has not begun to load has no URL, and would never answer.
+  const frames = page.frames().filter((frame) => frame.url() !== '');
+  const answers = frames.map((frame) => frame.evaluate(frameHasTypedInput).catch(() => !frame.isDetached()));
+  return (await Promise.all(answers)).includes(true);
+}

@@ -1,0 +1,35 @@
+import { asError, ignore, StepwrightError } from './errors.ts';
+
+/** Stops waiting for `work` when `signal` aborts. The work itself goes on. */
+export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(asError(signal.reason));
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort, { once: true });
+    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}
+
+/** A signal that aborts with `reason()` after `ms`. Unlike AbortSignal.timeout, it can be called off. */
+export function deadline(ms: number, reason: () => Error): { signal: AbortSignal } & Disposable {
+  const longestTimerMs = 2 ** 31 - 1;
+  const controller = new AbortController();
+  const timer = setTimeout(() => controller.abort(reason()), Math.min(ms, longestTimerMs));
+  return { signal: controller.signal, [Symbol.dispose]: () => clearTimeout(timer) };
+}
+
+export async function within<T>(ms: number, work: Promise<T>): Promise<T> {
+  using limit = deadline(ms, () => new StepwrightError('TimeoutError', `No answer within ${ms} ms.`));
+  return await abortable(work, limit.signal);
+}
+
+/** Runs tasks one after the other, in the order given. */
+export class Serial {
+  #last: Promise<unknown> = Promise.resolve();
+
+  run<T>(task: () => T | Promise<T>): Promise<T> {
+    const result = this.#last.then(task);
+    this.#last = result.catch(ignore);
+    return result;
+  }
+}

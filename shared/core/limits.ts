@@ -1,0 +1,42 @@
+export const KB = 1024;
+export const MB = 1024 * KB;
+
+/** Every limit that a user can meet. docs/limits.md explains them. */
+export const limits = {
+  documentBytes: 5 * MB,
+  variablesBytes: 5 * MB,
+  dictionaryBytes: 1.5 * MB,
+  valueDepth: 100,
+  credentialBytes: 8 * KB,
+
+  scriptMemoryBytes: 512 * MB,
+  defaultScriptMs: 5 * 60_000,
+  longestScriptMs: 14 * 60_000,
+  messageBytes: 80 * MB,
+  pendingCalls: 5_000,
+  backlogMessages: 50_000,
+  backlogBytes: 256 * MB,
+  logLines: 20_000,
+  logBytes: 16 * MB,
+  logLineBytes: 32 * KB,
+  errorTextBytes: 8 * KB,
+  attachedBytes: 500 * MB,
+  attachedFiles: 1_000,
+
+  folderBytes: { shared: 50 * MB, uploads: 200 * MB, workspace: 500 * MB, downloads: 500 * MB },
+  folderEntries: 10_000,
+  pathBytes: 900,
+  nameBytes: 255,
+
+  recoveriesInARow: 3,
+  keptStateMs: 24 * 3_600_000,
+} as const;
+
+export function formatBytes(bytes: number): string {
+  if (bytes >= MB) return `${Number((bytes / MB).toFixed(1))} MB`;
+  return bytes >= KB ? `${Number((bytes / KB).toFixed(1))} KB` : `${bytes} bytes`;
+}
+
+export function formatCount(count: number): string {
+  return count.toLocaleString('en-US');
+}

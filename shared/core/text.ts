@@ -1,0 +1,30 @@
+import { closest, distance } from 'fastest-levenshtein';
+import { InputError } from './errors.ts';
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+export function decodeText(bytes: Uint8Array, source: string): string {
+  try {
+    return utf8.decode(bytes);
+  } catch (cause) {
+    throw new InputError(`${source} is not UTF-8 text. Save it again with the encoding UTF-8.`, { cause });
+  }
+}
+
+export function cutText(text: string, maxBytes: number): string {
+  if (Buffer.byteLength(text) <= maxBytes) return text;
+  const ellipsis = '…';
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(maxBytes - Buffer.byteLength(ellipsis)));
+  return text.slice(0, read) + ellipsis;
+}
+
+/** The remedy for an unknown name: the nearest known one, or else the list. */
+export function suggest(unknown: string, known: Iterable<string>): string {
+  const names = [...known];
+  if (names.length === 0) return 'There are none.';
+  const nearest = names.find((name) => name.toLowerCase() === unknown.toLowerCase()) ?? closest(unknown, names);
+  if (distance(unknown.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, unknown.length / 3)) {
+    return `Did you mean "${nearest}"?`;
+  }
+  return `Use one of: ${names.slice(0, 20).join(', ')}${names.length > 20 ? ', …' : '.'}`;
+}

@@ -1,0 +1,42 @@
+import { StepwrightError } from '../core/errors.ts';
+
+/** Spells a value so that it stays one piece of text in its surroundings. `before` is the text up to the token. */
+type Escape = (value: string, before: string) => string;
+
+const percentEncode = (value: string): string =>
+  encodeURIComponent(value).replace(
+    /[!'()*~]/g,
+    (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`,
+  );
+
+const unicodeEscapes = (value: string): string =>
+  value.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+export const escapes = {
+  text: (value) => value,
+  // A token at the very start is the address itself, not a part of one.
+  url: (value, before) => (before === '' ? value : percentEncode(value)),
+  form: percentEncode,
+  json: (value) => JSON.stringify(value).slice(1, -1),
+  markup: (value) => value.replace(/[&<>"'`=\s]/g, (character) => `&#${character.charCodeAt(0)};`),
+  // Good inside any kind of quotes, and never code outside them.
+  code: unicodeEscapes,
+  selector: escapeInSelector,
+} satisfies Record<string, Escape>;
+
+export type Surroundings = keyof typeof escapes;
+
+function escapeInSelector(value: string, before: string): string {
+  const [, openQuote] = /(["'`])/.exec(before.replace(/\\.|(["'`])(?:\\.|(?!\1)[^\\])*\1/gs, '')) ?? [];
+  if (openQuote) return value.replaceAll('\\', '\\\\').replaceAll(openQuote, `\\${openQuote}`);
+  if (/^[\p{L}\p{N}_-]*$/u.test(value) || (before === 'text=' && /^[^"'`/](?!.*>>)/s.test(value))) return value;
+  const message = 'A credential with punctuation would change the meaning of this selector. Put its token in quotes.';
+  throw new StepwrightError('CredentialError', message);
+}
+
+export function surroundingsOfBody(contentType = ''): Surroundings {
+  if (/json/i.test(contentType)) return 'json';
+  if (/x-www-form-urlencoded/i.test(contentType)) return 'form';
+  if (/javascript/i.test(contentType)) return 'code';
+  return /html|xml/i.test(contentType) ? 'markup' : 'text';
+}

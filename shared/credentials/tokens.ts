@@ -1,0 +1,45 @@
+import { createHmac } from 'node:crypto';
+import { keyPattern } from './credential.ts';
+
+const token = new RegExp(`##(${keyPattern})##`, 'g');
+// Lower-case letters and digits pass unchanged through JSON, URLs, selectors and toLowerCase().
+const prefix = 'swtoken';
+const placeholder = new RegExp(`${prefix}[0-9a-f]{24}((?:[0-9a-f]{2}){1,64})x`, 'g');
+
+/**
+ * A script holds a placeholder wherever its author wrote `##KEY##`. Placeholders are signed with the run's random key,
+ * so data cannot spell one, and one that leaks gives away no other.
+ */
+export class Tokens {
+  readonly #runKey: string;
+
+  constructor(runKey: string) {
+    this.#runKey = runKey;
+  }
+
+  placeholder(key: string): string {
+    const signature = createHmac('sha256', this.#runKey).update(key).digest('hex').slice(0, 24);
+    return `${prefix}${signature}${Buffer.from(key).toString('hex')}x`;
+  }
+
+  /** For text that the workflow's author wrote, and no other. */
+  activate(authored: string): string {
+    return authored.replace(token, (_match, key: string) => this.placeholder(key));
+  }
+
+  deactivate(text: string): string {
+    return this.replace(text, (key) => `##${key}##`);
+  }
+
+  deactivateBytes(bytes: Buffer): Buffer {
+    return bytes.includes(prefix) ? Buffer.from(this.deactivate(bytes.toString('latin1')), 'latin1') : bytes;
+  }
+
+  replace(text: string, valueOf: (key: string, offset: number) => string): string {
+    if (!text.includes(prefix)) return text;
+    return text.replace(placeholder, (match, hex: string, offset: number) => {
+      const key = Buffer.from(hex, 'hex').toString();
+      return match === this.placeholder(key) ? valueOf(key, offset) : match;
+    });
+  }
+}

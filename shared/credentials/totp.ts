@@ -1,0 +1,15 @@
+import { Secret, TOTP, URI } from 'otpauth';
+import { InputError } from '../core/errors.ts';
+
+/** From an `otpauth:` URI, or from a base32 seed as portals show it, in groups. */
+export function readTotp(seed: string): TOTP {
+  try {
+    const generator = seed.startsWith('otpauth:')
+      ? URI.parse(seed)
+      : new TOTP({ secret: Secret.fromBase32(seed.replace(/[\s-]/g, '')) });
+    if (generator instanceof TOTP && generator.secret.bytes.length > 0) return generator;
+  } catch {
+    // The library's message quotes the seed.
+  }
+  throw new InputError('The value is not a TOTP seed. Give the base32 seed (A-Z, 2-7) or the otpauth://totp/… URI.');
+}

@@ -1,0 +1,30 @@
+import type { LiveBrowser } from '../browser/live-browser.ts';
+import { within } from '../core/async.ts';
+import { asError } from '../core/errors.ts';
+import type { BrowserNode } from '../workflow/graph.ts';
+import type { Visit } from './visit.ts';
+
+/** A visible selector, else the handoff's target, else the only transition. Undefined if none of them applies. */
+export async function chooseTransition(
+  { transitions }: BrowserNode,
+  browser: LiveBrowser,
+  handedOffTo: string | undefined,
+): Promise<Visit['next']> {
+  for (const { to, selector } of transitions) {
+    if (selector && (await isVisible(browser, selector))) return { paths: [to], via: 'selector' };
+  }
+  if (handedOffTo !== undefined) return { paths: [handedOffTo], via: 'handoff' };
+  return transitions.length === 1 ? { paths: transitions.map(({ to }) => to), via: 'only' } : undefined;
+}
+
+async function isVisible(browser: LiveBrowser, selector: string, triesLeft = 3): Promise<boolean> {
+  try {
+    const page = await browser.page();
+    return (await within(30_000, page.locator(selector).filter({ visible: true }).count())) > 0;
+  } catch (cause) {
+    const { message } = asError(cause);
+    // A navigation cut the check off, so it has not been made yet.
+    if (triesLeft > 1 && message.includes('context was destroyed')) return isVisible(browser, selector, triesLeft - 1);
+    throw new Error(`The selector transition "${selector}" could not be checked: ${message}`, { cause });
+  }
+}

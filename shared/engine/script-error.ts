@@ -1,0 +1,38 @@
+import { StepwrightError } from '../core/errors.ts';
+import type { Thrown } from '../sandbox/messages.ts';
+import type { Located } from './visit.ts';
+
+const userFrame = /^ +at (?:(.*?) \()?(?:async )?(shared\/\S+):(\d+):(\d+)\)?$/;
+
+/** What a script threw, placed at the innermost line of the user's own files. */
+export class ScriptError extends StepwrightError implements Located {
+  readonly file: string | undefined;
+  readonly line: number | undefined;
+  readonly scriptStack: string | undefined;
+
+  constructor({ name, message, stack }: Thrown) {
+    super(name, message);
+    const frames = stack
+      .split('\n')
+      .flatMap((text) => (text.length < 2000 ? [userFrame.exec(text) ?? []] : []))
+      .flatMap(([, caller, url, line, column]) =>
+        url ? [{ caller, file: fileOf(url), line: Number(line), column }] : [],
+      );
+    this.file = frames[0]?.file;
+    this.line = frames[0]?.line;
+    this.scriptStack = frames
+      .map(({ caller, file, line, column }) => {
+        const place = `${file}:${line}:${column}`;
+        // Scripts are compiled with eval, which V8 takes for the name of their anonymous functions.
+        return caller && !caller.endsWith('eval') ? `at ${caller} (${place})` : `at ${place}`;
+      })
+      .join('\n');
+  }
+}
+
+/** Undoes the escaping that a sourceURL needs. */
+export function fileOf(url: string): string {
+  return url.replace(/%u?((?<=u)[0-9A-F]{4}|[0-9A-F]{2})/g, (_match, hex: string) =>
+    String.fromCharCode(parseInt(hex, 16)),
+  );
+}

@@ -1,0 +1,78 @@
+import { once } from 'node:events';
+import net, { type AddressInfo } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { Socks5Server } from '@pondwader/socks5-server';
+import { asError, ignore } from '../core/errors.ts';
+import { hostAndPort, type NetworkPolicy } from './policy.ts';
+
+export interface FailedConnection {
+  target: string;
+  error: Error;
+}
+
+/**
+ * Every connection of a browser passes here, where the policy sees its resolved address.
+ * It speaks SOCKS because an HTTP proxy answers for a dead site with a page of its own, which `goto` takes for success.
+ */
+export class EgressProxy implements AsyncDisposable {
+  readonly #server: net.Server;
+  readonly #sockets = new Set<Duplex>();
+  readonly #policy: NetworkPolicy;
+
+  private constructor(policy: NetworkPolicy, onFailure: (failure: FailedConnection) => void) {
+    this.#policy = policy;
+    const socks = new Socks5Server().setConnectionHandler(({ socket, destAddress, destPort }, answer) => {
+      this.#connect(socket, destAddress, destPort).then(
+        (site) => {
+          answer('REQUEST_GRANTED');
+          // A reset must arrive as a reset: a clean end would pass a cut-off response as whole.
+          site.on('error', () => socket.destroyed || (socket as net.Socket).resetAndDestroy());
+          socket.pipe(site).pipe(socket);
+        },
+        (error: unknown) => {
+          if (socket.destroyed) return;
+          onFailure({ target: hostAndPort(destAddress, destPort), error: asError(error) });
+          answer('GENERAL_FAILURE');
+        },
+      );
+    });
+    this.#server = net.createServer({ noDelay: true }, (socket) => {
+      this.#sockets.add(socket);
+      socket.on('error', ignore).on('close', () => this.#sockets.delete(socket));
+      socks._handleConnection(socket);
+    });
+  }
+
+  static async start(policy: NetworkPolicy, onFailure: (failure: FailedConnection) => void): Promise<EgressProxy> {
+    const proxy = new EgressProxy(policy, onFailure);
+    await once(proxy.#server.listen(0, '127.0.0.1'), 'listening');
+    return proxy;
+  }
+
+  get url(): string {
+    return `socks5://127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    for (const socket of this.#sockets) socket.destroy();
+    await this.#server[Symbol.asyncDispose]();
+  }
+
+  async #connect(client: Duplex, host: string, port: number): Promise<net.Socket> {
+    const left = new AbortController();
+    client.once('close', () => left.abort());
+    const addresses = await this.#policy.addressesOf(host, port);
+    left.signal.throwIfAborted();
+    const site = net.connect({
+      // A name that is no address makes Node call `lookup`, which gives only the addresses that were checked.
+      host: 'checked.invalid',
+      lookup: (_host, _options, done) => process.nextTick(done, null, addresses),
+      autoSelectFamily: true,
+      port,
+      noDelay: true,
+      signal: left.signal,
+    });
+    await once(site, 'connect');
+    return site;
+  }
+}

@@ -1,0 +1,35 @@
+// The little that Playwright's client uses of Node, under the names that it imports.
+
+/** Keeps the store for the synchronous part of a call only. client.ts makes up for the difference. */
+class AsyncLocalStorage {
+  #store: unknown;
+
+  getStore(): unknown {
+    return this.#store;
+  }
+
+  run<T>(store: unknown, work: () => T): T {
+    const outer = this.#store;
+    this.#store = store;
+    try {
+      return work();
+    } finally {
+      this.#store = outer;
+    }
+  }
+}
+
+export const async_hooks = { AsyncLocalStorage };
+
+/** For ids that only need to differ. */
+export const crypto = { randomBytes: (size: number) => Buffer.alloc(size).map(() => Math.random() * 256) };
+
+export const inspector = { url: () => undefined };
+
+export const util = { inspect: { custom: Symbol.for('nodejs.util.inspect.custom') } };
+
+const disabled = (): boolean => false;
+export const utilsBundle = {
+  debug: Object.assign(() => disabled, { enabled: disabled }),
+  colors: new Proxy({}, { get: () => (text: string) => text }),
+};

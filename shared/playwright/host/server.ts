@@ -1,0 +1,126 @@
+// Playwright's server runs in this process. These are the parts of it that we use.
+import type { EventEmitter } from 'node:events';
+import { createRequire } from 'node:module';
+import type { Browser, BrowserContext, Download, Page } from 'playwright-core';
+
+export interface Progress {
+  metadata: { params: object };
+}
+
+export interface ServerHandle {
+  _context: { frame?: ServerFrame };
+  contentFrame(progress: Progress): Promise<ServerFrame | null>;
+  dispose(): void;
+}
+
+export interface ServerFrame {
+  _page: ServerPage;
+  _currentDocument: { request?: ServerRequest };
+  selectors: { resolveFramesForSelector(target: { selector: string }): Promise<{ frame: ServerFrame }[]> };
+  url(): string;
+  parentFrame(): ServerFrame | null;
+  evaluateExpressionHandle(
+    progress: Progress,
+    expression: string,
+    options: { world: 'utility' },
+  ): Promise<ServerHandle>;
+  _retryWithProgressIfNotConnected(
+    progress: Progress,
+    target: unknown,
+    options: unknown,
+    action: (progress: Progress, element: ServerHandle, ...rest: unknown[]) => unknown,
+  ): unknown;
+}
+
+export interface ServerRequest {
+  url(): string;
+  method(): string;
+  headers(): { name: string; value: string }[];
+  _existingResponse(): ServerResponse | null;
+}
+
+export interface ServerResponse {
+  status(): number;
+  headers(): { name: string; value: string }[];
+  body(progress: Progress): Promise<Buffer>;
+}
+
+export interface ServerPage {
+  guid: string;
+  delegate: { _mainFrameSession: { _client: { send(method: string): Promise<unknown> } } };
+  mainFrame(): ServerFrame;
+  frames(): ServerFrame[];
+}
+
+export interface ServerContext {
+  dialogManager: { _openedDialogs: Set<{ _dismiss(): Promise<void> }> };
+  fetchRequest: EventEmitter & { fetchResponses: Map<string, Buffer>; fetchLog: Map<string, unknown> };
+}
+
+export interface Dispatcher {
+  _type: string;
+  _object: unknown;
+  _handled?: boolean;
+  _dispose(): void;
+}
+
+export interface DispatcherConnection {
+  onmessage: (message: never) => void;
+  _dispatcherByGuid: Map<string, Dispatcher>;
+  dispatch(message: object): Promise<void>;
+  abortControllersForGuids(guids: Pick<Set<string>, 'has'>, error: Error): Promise<void>;
+}
+
+interface CoreBundle {
+  server: {
+    DispatcherConnection: new () => DispatcherConnection;
+    RootDispatcher: new (
+      connection: DispatcherConnection,
+      create: (scope: Dispatcher) => Promise<unknown>,
+    ) => Dispatcher;
+    PlaywrightDispatcher: new (scope: Dispatcher, playwright: object, options: object) => Dispatcher;
+    nullProgress: Progress;
+  };
+  iso: { splitSelectorByFrame(selector: string): unknown };
+}
+
+const require = createRequire(import.meta.url);
+
+/** Loading Playwright takes a third of a second, so nothing imports it until it is needed. */
+export function playwright(): typeof import('playwright-core') {
+  return require('playwright-core') as typeof import('playwright-core');
+}
+
+export function core(): CoreBundle {
+  return require('playwright-core/lib/coreBundle') as CoreBundle;
+}
+
+export function serverObject(page: Page): ServerPage;
+export function serverObject(context: BrowserContext): ServerContext;
+export function serverObject(browser: Browser): {
+  attribution: { playwright: { options: object } };
+  options: { browserProcess: { kill(): Promise<void> } };
+};
+export function serverObject(client: object): unknown {
+  return (client as { _connection: { toImpl(client: object): unknown } })._connection.toImpl(client);
+}
+
+/** The id under which every connection knows a download, and the file that Chromium writes. */
+export function artifactOf(download: Download): { guid: string; file: string } {
+  const { _guid, _initializer } = (download as unknown as { _artifact: Artifact })._artifact;
+  return { guid: _guid, file: _initializer.absolutePath };
+}
+
+interface Artifact {
+  _guid: string;
+  _initializer: { absolutePath: string };
+}
+
+export function selectorProblem(selector: string): string | undefined {
+  try {
+    core().iso.splitSelectorByFrame(selector);
+    return undefined;
+  } catch (error) {
+    return `This is not a valid selector: ${(error as Error).message}`;
+  }
+}

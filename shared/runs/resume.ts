@@ -1,0 +1,57 @@
+import { InputError } from '../core/errors.ts';
+import { suggest } from '../core/text.ts';
+import type { Lease } from '../engine/lease.ts';
+import { readRequest } from '../engine/request.ts';
+import type { Services } from '../engine/services.ts';
+import type { RunStore } from '../storage/run-store.ts';
+import { loadVersion, saveVersion } from '../storage/versions.ts';
+import type { Bundle } from '../workflow/bundle.ts';
+import { readStoredWorkflow } from '../workflow/read-workflow.ts';
+import { hasEnded } from './record.ts';
+
+export interface ResumeRequest {
+  from?: string | undefined;
+  /** The workflow's current version, validated, to use in place of the run's own. */
+  latest?: Bundle | undefined;
+}
+
+/** Makes a run ready for its next step. The lease shows that no live process has it. */
+export async function reopenRun(
+  services: Services,
+  store: RunStore,
+  lease: Lease,
+  { from, latest }: ResumeRequest,
+): Promise<void> {
+  const run = await store.run();
+  if (run.status === 'completed') throw new InputError(`The run ${run.id} has completed. There is nothing to resume.`);
+  if (from === undefined) {
+    if (latest) throw new InputError('A newer version may have other nodes. With --latest, also name one with --from.');
+    if (!hasEnded(run)) return;
+    const remedy = `To go on with its data, choose a node: resume ${run.id} --from NODE`;
+    throw new InputError(`The run ${run.id} has ended: ${run.status}, ${run.reason}. ${remedy}`);
+  }
+
+  const { blobs } = services.storage;
+  const { nodes } = readStoredWorkflow(latest ?? (await loadVersion(blobs, run.version)));
+  if (!nodes.has(from)) throw new InputError(`There is no node "${from}". ${suggest(from, nodes.keys())}`);
+  // Whatever would stop the run from going on must refuse before its ending is erased.
+  await Promise.all([readRequest(store, services.cipher, run), services.credentialsOf(run.profile)]);
+
+  const version = latest ? await saveVersion(blobs, latest) : run.version;
+  const { seq, checkpoint, ending } = lease.flow;
+  await lease.update({
+    node: from,
+    page: checkpoint ? 'saved' : 'blank',
+    budgetSeq: seq,
+    spentMs: 0,
+    queued: undefined,
+    actedAt: undefined,
+    losses: undefined,
+    ending: undefined,
+    cancelRequested: undefined,
+  });
+  await store.updateRun({
+    set: { status: 'running', version, reason: undefined, endedAt: undefined, keptUntil: undefined },
+  });
+  await store.values.discard(ending);
+}

@@ -1,0 +1,45 @@
+// What a run needs only in order to go on is wiped when it completes, or a day after it fails.
+import { HeldError, Lease } from '../engine/lease.ts';
+import type { Services } from '../engine/services.ts';
+import type { Storage } from '../storage/ports.ts';
+import { RunStore } from '../storage/run-store.ts';
+import { ordinal, Table } from '../storage/table.ts';
+
+function schedule({ records }: Storage): Table<{ id: string; due: number }> {
+  return new Table(records, 'wipes');
+}
+
+function keyOf(id: string, due: number): string {
+  return `${ordinal(due)}#${id}`;
+}
+
+export async function scheduleWipe(storage: Storage, id: string, due: number): Promise<void> {
+  await schedule(storage).put(keyOf(id, due), { id, due });
+}
+
+export async function wipe(storage: Storage, store: RunStore, lease: Lease): Promise<void> {
+  const { request, keptUntil = 0 } = await store.run();
+  await store.folder('workspace').clear();
+  for (const stored of [lease.flow.cookies, lease.flow.checkpoint, request]) await store.values.discard(stored);
+  await lease.update({ cookies: undefined, checkpoint: undefined });
+  await store.updateRun({ set: { request: undefined, keptUntil: undefined } });
+  await schedule(storage).delete(keyOf(store.id, keptUntil));
+}
+
+export async function wipeOverdueRuns(services: Services): Promise<void> {
+  const { storage } = services;
+  for (const { sort, item } of await schedule(storage).query({ from: ordinal(Date.now()), descending: true })) {
+    const store = new RunStore(storage, item.id);
+    // A run that was resumed or deleted has left its entry behind.
+    const isDue = async (): Promise<boolean> => (await store.findRun())?.keptUntil === item.due;
+    try {
+      if (await isDue()) {
+        await using lease = await Lease.take(store, services);
+        if (await isDue()) await wipe(storage, store, lease);
+      }
+      await schedule(storage).delete(sort);
+    } catch (error) {
+      if (!(error instanceof HeldError)) throw error;
+    }
+  }
+}

@@ -1,0 +1,101 @@
+import { readFileSync } from 'node:fs';
+import ivm from 'isolated-vm';
+import { limits, MB } from '../../core/limits.ts';
+import { toHost, type PassedLimit } from '../frames.ts';
+import type { Receive, Send, Thrown } from '../messages.ts';
+import { readReply, writeFrame } from './pipes.ts';
+import { Utilities } from './utilities.ts';
+
+const guestSource = readFileSync(new URL('guest.js', import.meta.url), 'utf8');
+// Cached data is machine code, so it never leaves this process or comes from outside it.
+let cachedData: ivm.ExternalCopy<ArrayBuffer> | undefined;
+
+export interface IsolateEvents {
+  onOutcome(json: string): void;
+  onLimit(limit: PassedLimit): void;
+}
+
+/** A fresh isolate with the guest runtime in it, for one script. Only strings go in and come out. */
+export class ScriptIsolate {
+  readonly #events: IsolateEvents;
+  readonly #utilities = new Utilities((id) => this.deliver('timer', JSON.stringify(id)));
+  readonly #isolate: ivm.Isolate;
+  readonly #receive: Promise<ivm.Reference<Receive>>;
+  #backlog = 0;
+  #hasEnded = false;
+
+  constructor(events: IsolateEvents) {
+    this.#events = events;
+    this.#isolate = new ivm.Isolate({
+      memoryLimit: limits.scriptMemoryBytes / MB,
+      onCatastrophicError: () => events.onLimit('memory'),
+      onUnhandledRejection: (reason: unknown) => this.deliver('rejection', JSON.stringify(describe(reason))),
+    });
+    this.#receive = this.#boot();
+  }
+
+  async ready(): Promise<void> {
+    await this.#receive;
+  }
+
+  deliver(...message: Parameters<Receive>): void {
+    if (this.#hasEnded) return;
+    if (++this.#backlog > limits.backlogMessages) this.#events.onLimit('backlog');
+    this.#receive
+      .then((receive) => receive.apply(undefined, message))
+      .then(
+        () => this.#backlog--,
+        (error: unknown) => {
+          if (this.#hasEnded) return;
+          // isolated-vm disposes of an isolate that passes its limit.
+          if (this.#isolate.isDisposed) this.#events.onLimit('memory');
+          else this.#end(JSON.stringify({ thrown: describe(error) }));
+        },
+      );
+  }
+
+  async #boot(): Promise<ivm.Reference<Receive>> {
+    const context = await this.#isolate.createContext();
+    const script = await this.#isolate.compileScript(guestSource, {
+      filename: '/stepwright/guest.js',
+      ...(cachedData ? { cachedData } : { produceCachedData: true }),
+    });
+    cachedData ??= (script as ivm.CachedDataResult).cachedData;
+    await script.run(context, { release: true });
+    // A Callback is a plain function to the guest. A Reference would be an isolated-vm object, and a way out.
+    const send = new ivm.Callback((kind: unknown, json: unknown) => this.#serve(kind, json));
+    const receive = await context.evalClosure('return __connect($0)', [send], { result: { reference: true } });
+    return receive as ivm.Reference<Receive>;
+  }
+
+  #serve(kind: unknown, json: unknown): string | undefined {
+    // A line break would let a script forge the child's own frames.
+    if (this.#hasEnded || typeof json !== 'string' || json.includes('\n')) return undefined;
+    if (json.length > limits.messageBytes) this.#events.onLimit('message');
+    switch (kind as Parameters<Send>[0]) {
+      case 'utility':
+        return this.#utilities.serve(json);
+      case 'call':
+        writeFrame(toHost.call, json);
+        return readReply();
+      case 'post':
+        writeFrame(toHost.post, json);
+        return undefined;
+      case 'outcome':
+        this.#end(json);
+        return undefined;
+    }
+  }
+
+  #end(outcome: string): void {
+    this.#hasEnded = true;
+    this.#utilities[Symbol.dispose]();
+    setImmediate(() => this.#isolate.isDisposed || this.#isolate.dispose());
+    this.#events.onOutcome(outcome);
+  }
+}
+
+function describe(reason: unknown): Thrown {
+  const { name, message, stack = '' } = reason instanceof Error ? reason : { name: 'Error', message: String(reason) };
+  return { name, message, stack };
+}

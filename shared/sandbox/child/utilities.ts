@@ -1,0 +1,57 @@
+import { TextDecoder } from 'node:util';
+import type { Utility } from '../messages.ts';
+
+/** Timers and text decoding for one isolate, which has neither. */
+export class Utilities implements Disposable {
+  readonly #timers = new Map<number, NodeJS.Timeout>();
+  readonly #streamingDecoders = new Map<number, TextDecoder>();
+  readonly #onTimer: (id: number) => void;
+
+  constructor(onTimer: (id: number) => void) {
+    this.#onTimer = onTimer;
+  }
+
+  serve(json: string): string {
+    try {
+      return JSON.stringify({ value: this.#perform(JSON.parse(json) as Utility) });
+    } catch (error) {
+      const { name, message, code } = error as NodeJS.ErrnoException;
+      return JSON.stringify({ error: { name, message, code } });
+    }
+  }
+
+  [Symbol.dispose](): void {
+    for (const timer of this.#timers.values()) clearTimeout(timer);
+  }
+
+  #perform(request: Utility): string | undefined {
+    switch (request.op) {
+      case 'setTimer':
+      case 'clearTimer': {
+        const { id } = request;
+        clearTimeout(this.#timers.get(id));
+        this.#timers.delete(id);
+        if (request.op === 'setTimer')
+          this.#timers.set(
+            id,
+            setTimeout(() => this.#fire(id), request.ms),
+          );
+        return undefined;
+      }
+      case 'openDecoder':
+        return new TextDecoder(request.label, request).encoding;
+      case 'decode': {
+        const { id, encoding, base64, stream } = request;
+        const decoder = this.#streamingDecoders.get(id) ?? new TextDecoder(encoding, request);
+        if (stream) this.#streamingDecoders.set(id, decoder);
+        else this.#streamingDecoders.delete(id);
+        return decoder.decode(Buffer.from(base64, 'base64'), { stream });
+      }
+    }
+  }
+
+  #fire(id: number): void {
+    this.#timers.delete(id);
+    this.#onTimer(id);
+  }
+}

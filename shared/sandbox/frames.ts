@@ -1,0 +1,27 @@
+// The pipes between the host and the child carry lines: a letter for the kind, then JSON.
+import type { Readable } from 'node:stream';
+
+export const toChild = { job: 'J', browser: 'B' } as const;
+export const toHost = { ready: 'R', post: 'P', call: 'C', outcome: 'O', overLimit: 'L', wornOut: 'W' } as const;
+export const replyDescriptor = 3;
+
+export type PassedLimit = 'memory' | 'message' | 'backlog';
+
+/** Unlike node:readline, this bounds a line's length, and does not split at the U+2028 that JSON may hold. */
+export function readFrames(
+  stream: Readable,
+  maxLength: number,
+  onFrame: (kind: string, json: string) => void,
+  onTooLong: () => void,
+): void {
+  let partial = '';
+  stream.setEncoding('utf8').on('data', (chunk: string) => {
+    const lines = chunk.split('\n');
+    lines[0] = partial + (lines[0] ?? '');
+    partial = lines.pop() ?? '';
+    for (const line of lines) onFrame(line.charAt(0), line.slice(1));
+    if (partial.length <= maxLength) return;
+    partial = '';
+    onTooLong();
+  });
+}

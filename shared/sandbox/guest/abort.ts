@@ -1,0 +1,45 @@
+// For the `signal` option of Playwright's calls. The packages for this predate `reason`, which Playwright reads.
+const abort = Symbol('abort');
+
+function named(name: string, message: string): Error {
+  return Object.assign(new Error(message), { name });
+}
+
+export class AbortSignal {
+  aborted = false;
+  reason: unknown;
+  readonly #listeners = new Set<(event: object) => void>();
+
+  static timeout(ms: number): AbortSignal {
+    const signal = new AbortSignal();
+    setTimeout(() => signal[abort](named('TimeoutError', 'The operation was aborted due to timeout')), ms);
+    return signal;
+  }
+
+  addEventListener(_type: 'abort', listener: (event: object) => void): void {
+    this.#listeners.add(listener);
+  }
+
+  removeEventListener(_type: 'abort', listener: (event: object) => void): void {
+    this.#listeners.delete(listener);
+  }
+
+  throwIfAborted(): void {
+    if (this.aborted) throw this.reason;
+  }
+
+  [abort](reason: unknown): void {
+    if (this.aborted) return;
+    this.aborted = true;
+    this.reason = reason;
+    for (const listener of this.#listeners) listener({ type: 'abort', target: this });
+  }
+}
+
+export class AbortController {
+  readonly signal = new AbortSignal();
+
+  abort(reason: unknown = named('AbortError', 'This operation was aborted')): void {
+    this.signal[abort](reason);
+  }
+}

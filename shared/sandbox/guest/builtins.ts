@@ -1,0 +1,32 @@
+import * as buffer from 'buffer';
+import path from 'path';
+import type { BuiltinModule } from '../../workflow/modules.ts';
+import type { Job } from '../messages.ts';
+import { pathOf } from './fs/calls.ts';
+import fs, { promises } from './fs/index.ts';
+import { handoff } from './handoff.ts';
+
+export function builtinsFor(job: Job): Record<BuiltinModule, unknown> {
+  const stepwright = { handoff };
+  const cookies = new Map(Object.entries(job.cookies));
+  return {
+    asteroid: stepwright,
+    stepwright,
+    fs,
+    'fs/promises': promises,
+    path,
+    buffer,
+    url: {
+      URL,
+      URLSearchParams,
+      fileURLToPath: (url: string | URL) => pathOf(new URL(url)),
+      pathToFileURL: (file: string) =>
+        new URL(`file://${encodeURI(path.resolve(file)).replace(/[?#]/g, encodeURIComponent)}`),
+    },
+    'system/cookies': {
+      get: (name: string) => cookies.get(name),
+      has: (name: string) => cookies.has(name),
+      all: () => Object.fromEntries(cookies),
+    },
+  };
+}

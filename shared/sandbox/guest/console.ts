@@ -1,0 +1,40 @@
+import type { LogLevel } from '../../workflow/format.ts';
+import { post } from './host.ts';
+
+// The host cuts lines shorter than this, after masking, so that no credential is cut in two.
+const longestLine = 64 * 1024;
+
+function format(...values: unknown[]): string {
+  // Loaded on first use, because most scripts log plain text or nothing.
+  const isPlain = values.length === 1 && typeof values[0] === 'string';
+  return isPlain
+    ? String(values[0])
+    : (require('node-inspect-extracted') as typeof import('node:util')).format(...values);
+}
+
+function logger(level: LogLevel): (...values: unknown[]) => void {
+  return (...values) => post({ type: 'log', level, text: format(...values).slice(0, longestLine) });
+}
+
+const [debug, info, warn, error] = [logger('debug'), logger('info'), logger('warning'), logger('error')];
+const timerStarts = new Map<string, number>();
+const counts = new Map<string, number>();
+const timeLog = (label = 'default'): void => info(`${label}: ${Date.now() - (timerStarts.get(label) ?? NaN)}ms`);
+
+export const scriptConsole = {
+  debug,
+  trace: debug,
+  log: info,
+  info,
+  dir: (value: unknown) => info('%O', value),
+  table: (value: unknown) => info('%O', value),
+  group: info,
+  groupEnd: () => undefined,
+  warn,
+  error,
+  assert: (holds: unknown, ...values: unknown[]) => void (holds || error('Assertion failed:', ...values)),
+  count: (label = 'default') => info(`${label}: ${counts.set(label, (counts.get(label) ?? 0) + 1).get(label)}`),
+  time: (label = 'default') => void timerStarts.set(label, Date.now()),
+  timeLog,
+  timeEnd: timeLog,
+};

@@ -1,0 +1,49 @@
+// Reading and writing whole files, in pieces that fit a message.
+import { Buffer } from 'buffer';
+import { bytesOf } from '../text.ts';
+import { ask, fileError, invalidArgument, pathOf, type PathLike } from './calls.ts';
+
+export const pieceBytes = 3 << 20;
+
+export type Options<Rest = object> =
+  BufferEncoding | ({ encoding?: BufferEncoding | null; flag?: string } & Rest) | null;
+type Data = string | ArrayBufferView;
+
+export function optionsOf<Rest>(
+  options?: Options<Rest>,
+): { encoding?: BufferEncoding | null; flag?: string } & Partial<Rest> {
+  return (typeof options === 'string' ? { encoding: options } : (options ?? {})) as Partial<Rest> & object;
+}
+
+export function readPiece(path: string, offset: number, length = pieceBytes): Buffer {
+  return Buffer.from(ask('open', { op: 'read', path, offset, length }), 'base64');
+}
+
+export function readFile(file: PathLike, options?: Options): Buffer | string {
+  const path = pathOf(file);
+  const pieces = [readPiece(path, 0)];
+  while (pieces.at(-1)?.length === pieceBytes) pieces.push(readPiece(path, pieces.length * pieceBytes));
+  const { encoding } = optionsOf(options);
+  const bytes = Buffer.concat(pieces);
+  // Node keeps the BOM that Windows programs write, and JSON.parse then fails on a good file.
+  return encoding ? bytes.toString(encoding).replace(/^\uFEFF/, '') : bytes;
+}
+
+export function writeFile(file: PathLike, data: Data, options?: Options): void {
+  const path = pathOf(file);
+  const { encoding, flag = 'w' } = optionsOf(options);
+  if (typeof data !== 'string' && !ArrayBuffer.isView(data)) {
+    throw invalidArgument(`The "data" argument must be a string, a Buffer or a typed array. Received ${typeof data}`);
+  }
+  if (!/^[wa]x?\+?$/.test(flag)) throw fileError('EINVAL', 'open', path, { hint: 'the flag must be w, wx, a or ax' });
+  const bytes = typeof data === 'string' ? Buffer.from(data, encoding ?? 'utf8') : bytesOf(data);
+  const firstMode = flag.includes('x') ? 'create' : flag.startsWith('a') ? 'append' : 'replace';
+  for (let start = 0; start === 0 || start < bytes.length; start += pieceBytes) {
+    const base64 = bytes.toString('base64', start, start + pieceBytes);
+    ask('open', { op: 'write', path, base64, mode: start === 0 ? firstMode : 'append' });
+  }
+}
+
+export function appendFile(file: PathLike, data: Data, options?: Options): void {
+  writeFile(file, data, { flag: 'a', ...optionsOf(options) });
+}

@@ -1,0 +1,29 @@
+// Imported first: Playwright's client expects these as it loads.
+import { Buffer } from 'buffer';
+import { AbortController, AbortSignal } from './abort.ts';
+import { scriptConsole } from './console.ts';
+import { addBase64Url, atob, btoa, TextDecoder, TextEncoder } from './text.ts';
+import { timerGlobals } from './timers.ts';
+
+const timeOrigin = Date.now();
+
+addBase64Url();
+Object.assign(globalThis, timerGlobals, {
+  console: scriptConsole,
+  performance: { timeOrigin, now: () => Date.now() - timeOrigin },
+  structuredClone: (value: unknown): unknown => {
+    const { serialize, deserialize } = require('@ungap/structured-clone') as typeof import('@ungap/structured-clone');
+    return deserialize(serialize(value));
+  },
+  AbortController,
+  AbortSignal,
+  Buffer,
+  TextDecoder,
+  TextEncoder,
+  atob,
+  btoa,
+});
+Object.assign(globalThis, {
+  URL: require('core-js-pure/stable/url') as unknown,
+  URLSearchParams: require('core-js-pure/stable/url-search-params') as unknown,
+});

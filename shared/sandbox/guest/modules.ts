@@ -1,0 +1,79 @@
+import { posix } from 'path';
+import type { BuiltinModule } from '../../workflow/modules.ts';
+import { call, HostError } from './host.ts';
+
+type Wrapper = (...args: unknown[]) => void;
+
+// Called by another name, eval sees globals only.
+const evaluate: (source: string) => unknown = eval;
+
+/** CommonJS over the files in `shared/`. The host decides what a request means. */
+export class Modules {
+  readonly #builtins: Record<BuiltinModule, unknown>;
+  readonly #loaded = new Map<string, { exports: unknown }>();
+
+  constructor(builtins: Record<BuiltinModule, unknown>) {
+    this.#builtins = builtins;
+  }
+
+  load(file: string): unknown {
+    const known = this.#loaded.get(file);
+    if (known) return known.exports;
+    const source = sourceOf(file);
+    const filename = `/home/agent/${file}`;
+    const module = { exports: file.endsWith('.json') ? parseJson(file, source) : {}, filename };
+    this.#loaded.set(file, module);
+    if (file.endsWith('.json')) return module.exports;
+    try {
+      const require = (request: unknown): unknown => this.#require(String(request), file);
+      compile(file, source).call(module.exports, module.exports, require, module, filename, posix.dirname(filename));
+    } catch (error) {
+      this.#loaded.delete(file);
+      throw error;
+    }
+    return module.exports;
+  }
+
+  #require(request: string, from: string): unknown {
+    const found = call({ op: 'resolve', path: from, request });
+    if ('refusal' in found) throw notFound(found.refusal);
+    return 'builtin' in found ? this.#builtins[found.builtin] : this.load(found.file);
+  }
+}
+
+function notFound(message: string): Error {
+  return Object.assign(new Error(message), { code: 'MODULE_NOT_FOUND' });
+}
+
+function sourceOf(file: string): string {
+  try {
+    const loaded = call({ op: 'load', path: file });
+    if ('refusal' in loaded) throw new Error(loaded.refusal);
+    return loaded.source;
+  } catch (error) {
+    throw error instanceof HostError ? notFound(`The script ${file} does not exist. Add the file.`) : error;
+  }
+}
+
+function parseJson(file: string, source: string): unknown {
+  try {
+    return JSON.parse(source);
+  } catch (cause) {
+    throw new SyntaxError(`${file}: ${(cause as Error).message}`, { cause });
+  }
+}
+
+function compile(file: string, source: string): Wrapper {
+  // V8 ignores a sourceURL that has spaces or quotes.
+  const url = file.replace(/[\s"'%()]/g, (character) => escape(character));
+  // The wrapper opens on the script's first line, so that lines keep their numbers.
+  const opening = '(function (exports, require, module, __filename, __dirname) {';
+  try {
+    return evaluate(`${opening}${source.replace(/^#!/, '//')}\n})\n//# sourceURL=${url}`) as Wrapper;
+  } catch (error) {
+    // eval does not say where a syntax error is.
+    const found = call({ op: 'findSyntaxError', path: file });
+    if (!found) throw error;
+    throw Object.assign(new SyntaxError(found.message), { stack: `    at ${url}:${found.line}:${found.column}` });
+  }
+}

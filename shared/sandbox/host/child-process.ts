@@ -1,0 +1,98 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import type { Readable, Writable } from 'node:stream';
+import { ignore, LimitError, StepwrightError } from '../../core/errors.ts';
+import { formatBytes, limits } from '../../core/limits.ts';
+import { packageFile } from '../../core/package-files.ts';
+import { readFrames, replyDescriptor, toHost, type PassedLimit } from '../frames.ts';
+
+const limitMessages: Record<PassedLimit, string> = {
+  memory: `The script passed its memory limit of ${formatBytes(limits.scriptMemoryBytes)}. Work through large data in pieces.`,
+  message: `A message to or from the script passed the size limit of ${formatBytes(limits.messageBytes)}. Move large data as a file.`,
+  backlog:
+    'The script flooded the host: replies and events passed the backlog limit before it read them. Await each call.',
+};
+
+export interface ChildListener {
+  onFrame(kind: string, json: string): void;
+  onDeath(reason: Error): void;
+}
+
+/** The host's end of the pipes to one child. */
+export class SandboxProcess {
+  readonly ready: Promise<void>;
+  listener: ChildListener | undefined;
+  readonly #child: ChildProcess;
+  readonly #pipes: { input: Writable; replies: Writable };
+  readonly #exited: Promise<unknown>;
+  #deathReason: Error | undefined;
+  #isWornOut = false;
+
+  constructor() {
+    this.#child = spawn(process.execPath, ['--no-node-snapshot', packageFile('dist/sandbox/child.js')], {
+      env: {},
+      stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+      // Out of the terminal's process group, so that Ctrl-C reaches the host alone. It ends when its pipes close.
+      detached: true,
+      windowsHide: true,
+    });
+    const [input, output, errors] = this.#child.stdio as unknown as [Writable, Readable, Readable];
+    const replies = this.#child.stdio[replyDescriptor] as Writable;
+    this.#pipes = { input: input.on('error', ignore), replies: replies.on('error', ignore) };
+
+    const started = Promise.withResolvers<undefined>();
+    this.ready = started.promise;
+    this.ready.catch(ignore);
+    let complaints = '';
+    errors.setEncoding('utf8').on('data', (text: string) => (complaints = (complaints + text).slice(0, 4000)));
+    this.#child.on('error', (error) => (complaints += error.message));
+    this.#exited = new Promise((resolve) => this.#child.on('close', resolve)).then(() => {
+      const detail = `${this.#child.signalCode ?? `exit code ${this.#child.exitCode}`}) ${complaints}`.trim();
+      started.reject(new StepwrightError('SandboxError', `The sandbox did not start. Run "doctor". (${detail}`));
+      // V8 aborts the whole process when a Map or an array outgrows the heap.
+      if (/out of memory|invalid (table )?size|OOM|is_heap_oom/i.test(complaints)) this.#passLimit('memory');
+      else this.kill(new StepwrightError('SandboxError', `The script's sandbox process died (${detail}`));
+    });
+
+    const onFrame = (kind: string, json: string): void => {
+      if (this.#deathReason) return;
+      if (kind === toHost.ready) started.resolve(undefined);
+      else if (kind === toHost.wornOut) this.#isWornOut = true;
+      else if (kind === toHost.overLimit) this.#passLimit(json.slice(1, -1) as PassedLimit);
+      else this.listener?.onFrame(kind, json);
+    };
+    readFrames(output, limits.messageBytes, onFrame, () => this.#passLimit('message'));
+  }
+
+  get isReusable(): boolean {
+    return !this.#deathReason && !this.#isWornOut;
+  }
+
+  send(kind: string, message: unknown): void {
+    if (this.#deathReason) return;
+    const json = JSON.stringify(message);
+    if (json.length > limits.messageBytes) this.#passLimit('message');
+    else if (this.#pipes.input.writableLength > limits.backlogBytes) this.#passLimit('backlog');
+    else this.#pipes.input.write(`${kind}${json}\n`);
+  }
+
+  reply(message: unknown): void {
+    this.#pipes.replies.write(`${JSON.stringify(message)}\n`);
+  }
+
+  /** No frame of this child is read after this call. */
+  kill(reason: Error): void {
+    if (this.#deathReason) return;
+    this.#deathReason = reason;
+    this.#child.kill('SIGKILL');
+    this.listener?.onDeath(reason);
+  }
+
+  async stop(): Promise<void> {
+    this.kill(new StepwrightError('SandboxError', 'The sandbox was stopped.'));
+    await this.#exited;
+  }
+
+  #passLimit(limit: PassedLimit): void {
+    this.kill(new LimitError(limitMessages[limit]));
+  }
+}

@@ -1,0 +1,98 @@
+// What crosses between a script and the host: JSON text, and nothing else. The host checks each message against this.
+import { z } from 'zod';
+import type { JsonObject } from '../core/json.ts';
+import { MB } from '../core/limits.ts';
+import type { Entry } from '../storage/files.ts';
+import type { FileErrorCode } from '../system/files/errors.ts';
+import { logLevels } from '../workflow/format.ts';
+import type { BuiltinModule } from '../workflow/modules.ts';
+
+/** From the host: the one script that an isolate will run. */
+export interface Job {
+  script: string;
+  pageGuid: string;
+  /** Undefined on a node without `inputs`. */
+  args: JsonObject | undefined;
+  dictionary: JsonObject;
+  flowContext: JsonObject;
+  cookies: Record<string, string>;
+}
+
+const browserRequest = z.object({
+  id: z.string().max(40).optional(),
+  guid: z.string().max(100),
+  method: z.string().max(100),
+  params: z.record(z.string(), z.unknown()).default({}),
+  metadata: z
+    .object({
+      title: z.string().max(1000).optional(),
+      internal: z.boolean().optional(),
+      timeout: z.number().optional(),
+      location: z.object({ file: z.string().max(4000), line: z.int(), column: z.int() }).optional(),
+    })
+    .default({}),
+});
+export type BrowserRequest = z.output<typeof browserRequest>;
+
+/** From the script, with no reply to wait for. */
+export const post = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('browser'), request: browserRequest }),
+  z.object({ type: z.literal('log'), level: z.enum(logLevels), text: z.string() }),
+]);
+export type Post = z.output<typeof post>;
+
+const path = z.string().max(10_000);
+
+/** From the script, which is blocked until the reply. */
+export const call = z.discriminatedUnion('op', [
+  z.object({ op: z.enum(['stat', 'list', 'makeDirectory', 'load', 'findSyntaxError']), path }),
+  z.object({
+    op: z.literal('read'),
+    path,
+    offset: z.int().min(0),
+    length: z
+      .int()
+      .min(0)
+      .max(4 * MB),
+  }),
+  z.object({ op: z.literal('write'), path, base64: z.string(), mode: z.enum(['replace', 'append', 'create']) }),
+  z.object({ op: z.literal('remove'), path, kind: z.enum(['file', 'directory']) }),
+  z.object({ op: z.enum(['rename', 'copy']), path, to: path }),
+  z.object({ op: z.literal('resolve'), path, request: path }),
+]);
+export type Call = z.output<typeof call>;
+
+export interface Answers extends Record<Call['op'], unknown> {
+  stat: Entry;
+  list: [string, Entry['kind']][];
+  /** Base64. */
+  read: string;
+  resolve: { builtin: BuiltinModule } | { file: string } | { refusal: string };
+  load: { source: string } | { refusal: string };
+  findSyntaxError: { line: number; column: number; message: string } | null;
+}
+
+export type Reply = { value?: unknown } | { error: { code: FileErrorCode; hint?: string | undefined } };
+
+const thrown = z.object({ name: z.string(), message: z.string(), stack: z.string() });
+export type Thrown = z.output<typeof thrown>;
+
+/** The script's last message. What it holds came through JSON.parse, so it is JSON. */
+export const outcome = z.union([
+  z.object({ thrown }),
+  z.object({ returned: z.unknown().optional(), isHandoff: z.boolean(), dictionary: z.unknown() }),
+]);
+export type Outcome = z.output<typeof outcome>;
+
+/** The child's own services, which need nothing of the host. */
+export type Utility =
+  | { op: 'setTimer'; id: number; ms: number }
+  | { op: 'clearTimer'; id: number }
+  | { op: 'openDecoder'; label: string; fatal: boolean; ignoreBOM: boolean }
+  | { op: 'decode'; id: number; encoding: string; fatal: boolean; ignoreBOM: boolean; base64: string; stream: boolean };
+
+/** The one function that the child puts into an isolate. */
+export type Send = (kind: 'post' | 'call' | 'outcome' | 'utility', json: string) => string | undefined;
+
+/** The one function that an isolate gives the child. */
+export type Receive = (kind: 'job' | 'browser' | 'timer' | 'rejection', json: string) => void;

@@ -1,0 +1,63 @@
+import type { Json } from '../core/json.ts';
+import type { Records } from './ports.ts';
+import { isNew, ordinal, Table } from './table.ts';
+
+export interface NewEvent {
+  time: string;
+  type: string;
+  node: string | null;
+  [detail: string]: Json | undefined;
+}
+
+export interface RunEvent extends NewEvent {
+  seq: number;
+}
+
+/** A run's events, stored in batches under the number of each batch's first event. Numbers start at 1, with no gaps. */
+export class EventStore {
+  readonly #batches: Table<{ events: string }>;
+  #nextSeq: number | undefined;
+
+  constructor(records: Records, runId: string) {
+    this.#batches = new Table(records, `events#${runId}`);
+  }
+
+  async append(batch: NewEvent[]): Promise<RunEvent[]> {
+    for (;;) {
+      const first = this.#nextSeq ?? (await this.lastSeq()) + 1;
+      const events = batch.map((event, index) => ({ seq: first + index, ...event }));
+      const text = JSON.stringify(events);
+      // Another writer may have taken the number. Finding our own batch there means that only the reply was lost.
+      const stored = await this.#batches.put(ordinal(first), { events: text }, [
+        { anyOf: [isNew, { field: 'events', equals: text }] },
+      ]);
+      this.#nextSeq = stored ? first + events.length : undefined;
+      if (stored) return events;
+    }
+  }
+
+  async lastSeq(): Promise<number> {
+    const [last] = await this.#batches.query({ descending: true, limit: 1 });
+    return (last && parse(last.item).at(-1)?.seq) ?? 0;
+  }
+
+  /** The stored events after `seq`, oldest first. */
+  async *after(seq: number): AsyncGenerator<RunEvent> {
+    const limit = 50;
+    const [containing] = await this.#batches.query({ from: ordinal(seq + 1), descending: true, limit: 1 });
+    for (let from = containing?.sort; from !== undefined;) {
+      const rows = await this.#batches.query({ from, limit });
+      const events = rows.flatMap(({ item }) => parse(item));
+      yield* events.filter((event) => event.seq > seq);
+      from = rows.length === limit ? ordinal((events.at(-1)?.seq ?? 0) + 1) : undefined;
+    }
+  }
+
+  clear(): Promise<void> {
+    return this.#batches.clear();
+  }
+}
+
+function parse({ events }: { events: string }): RunEvent[] {
+  return JSON.parse(events) as RunEvent[];
+}

@@ -1,0 +1,110 @@
+import { randomUUID } from 'node:crypto';
+import { posix } from 'node:path';
+import type { Readable } from 'node:stream';
+import type { Blobs, Storage } from './ports.ts';
+import { Table } from './table.ts';
+import { MissingValueError } from './values.ts';
+
+export const runFolders = ['uploads', 'workspace', 'downloads'] as const;
+export type RunFolder = (typeof runFolders)[number];
+
+export interface Entry {
+  kind: 'file' | 'directory';
+  size: number;
+  modified: number;
+}
+
+export interface StoredEntry extends Entry {
+  blob?: string | undefined;
+}
+
+export interface Usage {
+  bytes: number;
+  entries: number;
+}
+
+const usageKey = 'usage';
+
+/**
+ * One of a run's folders: an index in the records, and a blob with a random name for each content.
+ * Paths start with a slash. The index key doubles the last one, so a prefix finds a directory's own children.
+ */
+export class StoredFolder {
+  readonly #index: Table<StoredEntry>;
+  readonly #counter: Table<Usage>;
+  readonly #blobs: Blobs;
+  readonly #blobFolder: string;
+
+  constructor({ records, blobs }: Storage, runId: string, folder: RunFolder) {
+    this.#index = new Table(records, `${folder}#${runId}`);
+    this.#counter = new Table(records, `${folder}#${runId}`);
+    this.#blobs = blobs;
+    this.#blobFolder = `runs/${runId}/${folder}`;
+  }
+
+  entry(path: string): Promise<StoredEntry | undefined> {
+    return this.#index.get(childPrefix(posix.dirname(path)) + posix.basename(path));
+  }
+
+  children(directory: string): Promise<Map<string, StoredEntry>> {
+    return this.#list(childPrefix(directory));
+  }
+
+  everything(): Promise<Map<string, StoredEntry>> {
+    return this.#list('/');
+  }
+
+  async open({ blob }: StoredEntry): Promise<Readable> {
+    const content = blob && (await this.#blobs.get(`${this.#blobFolder}/${blob}`));
+    if (!content) throw new MissingValueError();
+    return content;
+  }
+
+  /** Stores what now stands at each path: an entry, with the local file that holds its content, or nothing. */
+  async apply(changes: Map<string, (Entry & { file?: string | undefined }) | undefined>): Promise<void> {
+    const growth: Usage = { bytes: 0, entries: 0 };
+    // Removals go last, so that a crash in the middle of a rename leaves both names and not neither.
+    for (const [path, change] of [...changes].sort(([, a], [, b]) => Number(!a) - Number(!b))) {
+      const key = childPrefix(posix.dirname(path)) + posix.basename(path);
+      const old = await this.#index.get(key);
+      if (change) {
+        const { kind, size, modified, file } = change;
+        const blob = file && randomUUID();
+        if (file) await this.#blobs.put(`${this.#blobFolder}/${blob}`, { file });
+        await this.#index.put(key, { kind, size, modified, blob });
+      } else if (old) {
+        await this.#index.delete(key);
+      }
+      if (old?.blob) await this.#blobs.delete(`${this.#blobFolder}/${old.blob}`);
+      growth.bytes += (change?.size ?? 0) - (old?.size ?? 0);
+      growth.entries += Number(!!change) - Number(!!old);
+    }
+    if (growth.bytes || growth.entries) await this.#counter.update(usageKey, { add: growth });
+  }
+
+  /** From a counter, which a crash can leave wrong. Recount before refusing a write. */
+  async usage(): Promise<Usage> {
+    return (await this.#counter.get(usageKey)) ?? { bytes: 0, entries: 0 };
+  }
+
+  async recount(): Promise<Usage> {
+    const entries = [...(await this.everything()).values()];
+    const usage = { bytes: entries.reduce((sum, { size }) => sum + size, 0), entries: entries.length };
+    await this.#counter.put(usageKey, usage);
+    return usage;
+  }
+
+  async clear(): Promise<void> {
+    await this.#index.clear();
+    await this.#blobs.deleteFolder(this.#blobFolder);
+  }
+
+  async #list(prefix: string): Promise<Map<string, StoredEntry>> {
+    const rows = await this.#index.query({ prefix });
+    return new Map(rows.map(({ sort, item }) => [sort.replace('//', '/'), item]));
+  }
+}
+
+function childPrefix(directory: string): string {
+  return directory === '/' ? '//' : `${directory}//`;
+}

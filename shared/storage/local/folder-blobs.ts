@@ -1,0 +1,55 @@
+import { randomUUID } from 'node:crypto';
+import { createReadStream, existsSync } from 'node:fs';
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import type { Readable } from 'node:stream';
+import { errorCode } from '../../core/errors.ts';
+import type { Blobs } from '../ports.ts';
+
+export class FolderBlobs implements Blobs {
+  readonly #root: string;
+
+  constructor(root: string) {
+    this.#root = root;
+  }
+
+  async put(key: string, content: Buffer | { file: string }): Promise<void> {
+    const target = this.#pathOf(key);
+    const partial = `${target}.${randomUUID()}.partial`;
+    await fs.mkdir(path.dirname(target), { recursive: true });
+    try {
+      const source = 'file' in content ? createReadStream(content.file, { highWaterMark: 1 << 20 }) : content;
+      await fs.writeFile(partial, source, { flush: true });
+      await fs.rename(partial, target);
+    } catch (error) {
+      await fs.rm(partial, { force: true });
+      throw error;
+    }
+  }
+
+  async get(key: string): Promise<Readable | undefined> {
+    try {
+      return (await fs.open(this.#pathOf(key))).createReadStream({ highWaterMark: 1 << 20 });
+    } catch (error) {
+      if (errorCode(error) === 'ENOENT') return undefined;
+      throw error;
+    }
+  }
+
+  async has(key: string): Promise<boolean> {
+    return existsSync(this.#pathOf(key));
+  }
+
+  delete(key: string): Promise<void> {
+    return fs.rm(this.#pathOf(key), { force: true });
+  }
+
+  deleteFolder(folder: string): Promise<void> {
+    return fs.rm(this.#pathOf(folder), { force: true, recursive: true });
+  }
+
+  #pathOf(key: string): string {
+    if (!/^[\w-]+(\/[\w-]+)*$/.test(key)) throw new Error(`"${key}" is not a blob key.`);
+    return path.join(this.#root, key);
+  }
+}

@@ -1,0 +1,56 @@
+// The two ports under every store. Each operation is one that DynamoDB or S3 offers as it is.
+import type { Readable } from 'node:stream';
+
+export interface Key {
+  partition: string;
+  sort: string;
+}
+
+export type Item = Record<string, unknown>;
+type Scalar = string | number | boolean;
+
+export type Clause =
+  | { field: string; equals: Scalar }
+  | { field: string; below: number }
+  | { field: string; exists: boolean }
+  | { anyOf: Clause[] };
+
+export interface Change<T = Item> {
+  /** A field that is set to undefined is removed. */
+  set?: Partial<T>;
+  add?: { [Field in keyof T]?: number };
+}
+
+export interface Query {
+  prefix?: string;
+  /** The first sort key to return, in the direction of the query. Not together with `prefix`. */
+  from?: string;
+  descending?: boolean;
+  limit?: number;
+}
+
+/** Small items. Reads see every finished write, and sort keys are ordered by their UTF-8 bytes. */
+export interface Records {
+  get(key: Key): Promise<Item | undefined>;
+  query(partition: string, query?: Query): Promise<{ sort: string; item: Item }[]>;
+  /** Replaces the item. False if a clause does not hold. */
+  put(key: Key, item: Item, when?: Clause[]): Promise<boolean>;
+  /** Changes or creates the item in one atomic write, and returns it. Undefined if a clause does not hold. */
+  update(key: Key, change: Change, when?: Clause[]): Promise<Item | undefined>;
+  delete(keys: Key[]): Promise<void>;
+}
+
+/** Large values. A blob appears whole or not at all. Keys are ours: no text from a user goes into one. */
+export interface Blobs {
+  put(key: string, content: Buffer | { file: string }): Promise<void>;
+  get(key: string): Promise<Readable | undefined>;
+  has(key: string): Promise<boolean>;
+  delete(key: string): Promise<void>;
+  /** Deletes every blob whose key starts with `folder/`. */
+  deleteFolder(folder: string): Promise<void>;
+}
+
+export interface Storage {
+  records: Records;
+  blobs: Blobs;
+}

@@ -1,0 +1,108 @@
+// The stored shape of a run. Both items stay small: whatever can grow is a `Stored` value.
+import type { Checkpoint, Cookies } from '../browser/checkpoint.ts';
+import type { Json, JsonObject } from '../core/json.ts';
+import type { Sealed } from '../credentials/cipher.ts';
+import type { Stored } from './values.ts';
+
+export const statuses = ['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled'] as const;
+export type Status = (typeof statuses)[number];
+
+export type CancelReason = 'script_failed' | 'user_requested' | 'max_steps' | 'timeout';
+export type FailReason = 'model_unavailable' | 'invalid_result' | 'interrupted' | 'browser_lost' | 'internal';
+
+export type StepError = {
+  node: string;
+  name: string;
+  message: string;
+  file: string | null;
+  line: number | null;
+  stack?: string;
+  url?: string;
+  screenshot?: string;
+  snapshot?: string;
+};
+
+export type Step = {
+  node: string;
+  to: string | null;
+  via: 'selector' | 'handoff' | 'only' | 'error' | null;
+  summary: string | null;
+  ms: number;
+  error: StepError | null;
+};
+
+export type Ending =
+  | { status: 'completed'; outcome: string; result: Json }
+  | { status: 'cancelled'; reason: CancelReason; error: StepError | null }
+  | { status: 'failed'; reason: FailReason; error: StepError };
+
+/** One node's newest value of one variable. */
+export interface Output {
+  node: string;
+  name: string;
+  value: Json;
+  /** A handoff's `output`, whose fields can be pinned by their own names. */
+  hasFields?: boolean;
+}
+
+/** What the caller gave, exactly. It is stored encrypted, and wiped with the run's state. */
+export interface RunRequest {
+  inputs: JsonObject;
+  cookies: Record<string, string>;
+  session: { sessionID: string; requestID: string; userID: string; userEmail: string };
+  /** Signs the run's placeholders. */
+  tokenKey: string;
+}
+
+export interface RunItem {
+  id: string;
+  workflow: string;
+  version: string;
+  profile?: string | undefined;
+  status: Status;
+  reason?: CancelReason | FailReason | undefined;
+  outcome?: string | undefined;
+  createdAt: string;
+  endedAt?: string | undefined;
+  request?: Stored<Sealed<RunRequest>> | undefined;
+  /** The request as the record shows it, masked. */
+  shown: Stored<{ inputs: JsonObject; message: string | null }>;
+  /** When an ended run's workspace, request and browser state are to be wiped. Gone once they are. */
+  keptUntil?: number | undefined;
+  /** What the driver wants to remember for a resume. */
+  driver?: Stored<JsonObject> | undefined;
+}
+
+export interface FlowItem {
+  /** How many steps have been committed. */
+  seq: number;
+  /** The node to run next, then the paths that wait their turn. */
+  node: string;
+  queued?: Stored<string[]> | undefined;
+  /** The step with this `seq` has made an outward call. */
+  actedAt?: number | undefined;
+  /** The newest step, until it is certain to be in the list of steps. */
+  lastStep?: Stored<Step> | undefined;
+  ending?: Stored<Ending> | undefined;
+
+  /** Where `maxSteps` counts from, and how much of `timeout` is spent. */
+  budgetSeq: number;
+  spentMs: number;
+
+  /** Oldest first. */
+  outputs?: Stored<Output[]> | undefined;
+  /** Absent while it equals the run's inputs. */
+  dictionary?: Stored<JsonObject> | undefined;
+
+  /** What the next browser step gets: a blank page, the checkpoint's page, or the one that a live browser holds. */
+  page: 'blank' | 'saved' | 'live';
+  cookies?: Stored<Sealed<Cookies>> | undefined;
+  checkpoint?: Stored<Sealed<Checkpoint>> | undefined;
+  /** How often in a row the browser was lost before this node could finish. */
+  losses?: { node: string; count: number } | undefined;
+
+  holder?: string | undefined;
+  holderProcess?: string | undefined;
+  leaseUntil?: number | undefined;
+  cancelRequested?: boolean | undefined;
+}

@@ -1,0 +1,113 @@
+import { InputError } from '../core/errors.ts';
+import { EventStore } from './events.ts';
+import { runFolders, StoredFolder, type RunFolder } from './files.ts';
+import type { Change, Clause, Storage } from './ports.ts';
+import type { FlowItem, RunItem, Step } from './run-items.ts';
+import { exists, isNew, ordinal, Table } from './table.ts';
+import { Values, type Stored } from './values.ts';
+
+export class UnknownRunError extends InputError {
+  constructor(id: string) {
+    super(`There is no run "${id}". "runs" lists the ones that there are.`);
+  }
+}
+
+/** All that is stored for one run. */
+export class RunStore {
+  readonly id: string;
+  readonly values: Values;
+  readonly events: EventStore;
+  readonly #storage: Storage;
+  readonly #runs: Table<RunItem>;
+  readonly #flows: Table<FlowItem>;
+  readonly #steps: Table<{ step: Stored<Step> }>;
+
+  constructor(storage: Storage, id: string) {
+    if (!/^[\w-]{1,80}$/.test(id)) throw new UnknownRunError(id);
+    this.id = id;
+    this.values = new Values(storage, id);
+    this.events = new EventStore(storage.records, id);
+    this.#storage = storage;
+    this.#runs = new Table(storage.records, `run#${id}`);
+    this.#flows = new Table(storage.records, `flow#${id}`);
+    this.#steps = new Table(storage.records, `steps#${id}`);
+  }
+
+  folder(name: RunFolder): StoredFolder {
+    return new StoredFolder(this.#storage, this.id, name);
+  }
+
+  /** The run exists from the last of these writes. */
+  async create(run: RunItem, flow: FlowItem): Promise<void> {
+    await this.#flows.put('root', flow, [isNew]);
+    await runIndex(this.#storage).put(indexKey(run), { id: this.id });
+    await this.#runs.put('run', run, [isNew]);
+  }
+
+  findRun(): Promise<RunItem | undefined> {
+    return this.#runs.get('run');
+  }
+
+  async run(): Promise<RunItem> {
+    return (await this.findRun()) ?? this.#unknown();
+  }
+
+  async flow(): Promise<FlowItem> {
+    return (await this.#flows.get('root')) ?? this.#unknown();
+  }
+
+  updateRun(change: Change<RunItem>, when: Clause[] = []): Promise<RunItem | undefined> {
+    return this.#runs.update('run', change, [exists, ...when]);
+  }
+
+  updateFlow(change: Change<FlowItem>, when: Clause[] = []): Promise<FlowItem | undefined> {
+    return this.#flows.update('root', change, [exists, ...when]);
+  }
+
+  /** Copies a committed step into the list, under its own number. Doing it twice changes nothing. */
+  async publishStep({ seq, lastStep }: FlowItem): Promise<void> {
+    if (lastStep) await this.#steps.put(ordinal(seq), { step: lastStep });
+  }
+
+  async steps({ seq, lastStep }: FlowItem): Promise<Step[]> {
+    const earlier = (await this.#steps.query()).filter(({ sort }) => sort < ordinal(seq)).map(({ item }) => item.step);
+    const steps: Step[] = [];
+    for (const step of lastStep ? [...earlier, lastStep] : earlier) steps.push(await this.values.read(step));
+    return steps;
+  }
+
+  /** The run item goes last, so that a deletion that was cut off can be asked for again. */
+  async delete(run: RunItem): Promise<void> {
+    for (const name of runFolders) await this.folder(name).clear();
+    await Promise.all([this.events.clear(), this.#steps.clear(), this.values.clear()]);
+    await this.#storage.blobs.deleteFolder(`runs/${this.id}`);
+    await this.#flows.clear();
+    await this.#runs.clear();
+    await runIndex(this.#storage).delete(indexKey(run));
+  }
+
+  #unknown(): never {
+    throw new UnknownRunError(this.id);
+  }
+}
+
+function runIndex({ records }: Storage): Table<{ id: string }> {
+  return new Table(records, 'runs');
+}
+
+function indexKey({ createdAt, id }: RunItem): string {
+  return `${createdAt}#${id}`;
+}
+
+export async function* newestRuns(storage: Storage): AsyncGenerator<RunItem> {
+  const limit = 100;
+  for (let from: string | undefined, isFull = true; isFull;) {
+    const rows = await runIndex(storage).query({ from, descending: true, limit });
+    for (const { sort, item } of rows) {
+      const run = sort !== from && (await new RunStore(storage, item.id).findRun());
+      if (run) yield run;
+    }
+    isFull = rows.length === limit;
+    from = rows.at(-1)?.sort;
+  }
+}

@@ -1,0 +1,62 @@
+import { StepwrightError } from '../core/errors.ts';
+import type { Change, Clause, Item, Query, Records } from './ports.ts';
+
+const format = 1;
+
+export const isNew: Clause = { field: 'format', exists: false };
+export const exists: Clause = { field: 'format', exists: true };
+
+/** One partition of the records, with typed items that carry a format version. */
+export class Table<T extends object> {
+  readonly #records: Records;
+  readonly #partition: string;
+
+  constructor(records: Records, partition: string) {
+    this.#records = records;
+    this.#partition = partition;
+  }
+
+  async get(sort: string): Promise<T | undefined> {
+    const item = await this.#records.get({ partition: this.#partition, sort });
+    return item && this.#open(item);
+  }
+
+  async query(query?: Query): Promise<{ sort: string; item: T }[]> {
+    const rows = await this.#records.query(this.#partition, query);
+    return rows.map(({ sort, item }) => ({ sort, item: this.#open(item) }));
+  }
+
+  put(sort: string, item: T, when?: Clause[]): Promise<boolean> {
+    return this.#records.put({ partition: this.#partition, sort }, { ...item, format }, when);
+  }
+
+  async update(sort: string, { set, add }: Change<T>, when?: Clause[]): Promise<T | undefined> {
+    const change = { set: { ...set, format }, add };
+    const item = await this.#records.update({ partition: this.#partition, sort }, change, when);
+    return item && this.#open(item);
+  }
+
+  delete(...sorts: string[]): Promise<void> {
+    return this.#records.delete(sorts.map((sort) => ({ partition: this.#partition, sort })));
+  }
+
+  async clear(prefix?: string): Promise<void> {
+    const limit = 1000;
+    for (let full = true; full;) {
+      const rows = await this.#records.query(this.#partition, { prefix, limit });
+      await this.delete(...rows.map(({ sort }) => sort));
+      full = rows.length === limit;
+    }
+  }
+
+  #open({ format: found, ...item }: Item): T {
+    if (found === format) return item as T;
+    const message = `A stored record has the format ${String(found)}, which this release cannot read. Upgrade Stepwright.`;
+    throw new StepwrightError('FormatError', message);
+  }
+}
+
+/** A number as a sort key. */
+export function ordinal(number: number): string {
+  return String(number).padStart(15, '0');
+}

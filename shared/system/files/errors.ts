@@ -1,0 +1,14 @@
+export type FileErrorCode =
+  'ENOENT' | 'EEXIST' | 'EISDIR' | 'ENOTDIR' | 'ENOTEMPTY' | 'EROFS' | 'ENOSPC' | 'EINVAL' | 'EPERM' | 'ENAMETOOLONG';
+
+/** Becomes an error like Node's in the script. `hint` says what only Stepwright knows. */
+export class FileError extends Error {
+  readonly code: FileErrorCode;
+  readonly hint: string | undefined;
+
+  constructor(code: FileErrorCode, hint?: string) {
+    super(hint ? `${code}: ${hint}` : code);
+    this.code = code;
+    this.hint = hint;
+  }
+}

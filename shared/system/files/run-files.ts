@@ -1,0 +1,79 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import { join, posix } from 'node:path';
+import { Serial } from '../../core/async.ts';
+import { StoredFolder } from '../../storage/files.ts';
+import type { Storage } from '../../storage/ports.ts';
+import type { Bundle } from '../../workflow/bundle.ts';
+import { FileSystem } from './file-system.ts';
+import { safeFileName, type FolderName } from './paths.ts';
+import { SharedFolder } from './shared-folder.ts';
+import { WorkingFolder } from './working-folder.ts';
+
+/** A run's files in one process. The script and the browser's downloads take turns at them. */
+export class RunFiles implements AsyncDisposable {
+  readonly #scratch = fs.mkdtempSync(join(os.tmpdir(), 'stepwright-files-'));
+  readonly #turns = new Serial();
+  readonly #stores: Record<'workspace' | 'downloads', StoredFolder>;
+  readonly #folders: Record<FolderName, WorkingFolder>;
+  readonly #system: FileSystem;
+
+  constructor(storage: Storage, runId: string, bundle: Bundle) {
+    this.#stores = {
+      workspace: new StoredFolder(storage, runId, 'workspace'),
+      downloads: new StoredFolder(storage, runId, 'downloads'),
+    };
+    this.#folders = {
+      shared: new WorkingFolder('shared', new SharedFolder(bundle), this.#scratch),
+      uploads: new WorkingFolder('uploads', new StoredFolder(storage, runId, 'uploads'), this.#scratch),
+      workspace: new WorkingFolder('workspace', this.#stores.workspace, this.#scratch),
+      downloads: new WorkingFolder('downloads', this.#stores.downloads, this.#scratch),
+    };
+    this.#system = new FileSystem(this.#folders);
+  }
+
+  use<T>(work: (system: FileSystem) => Promise<T>): Promise<T> {
+    return this.#turns.run(() => work(this.#system));
+  }
+
+  /** False once a script has written to this file of `shared/`, such as `shared/login/login.js`. */
+  isAsAuthored(file: string): boolean {
+    return !this.#folders.shared.isChanged(file.slice('shared'.length));
+  }
+
+  /** Stores a file in `downloads/` under a name that is free, and returns its path from the working directory. */
+  async addDownload(name: string, content: Buffer | { file: string }, subfolder = ''): Promise<string> {
+    const directory = posix.join('downloads', subfolder);
+    const { name: stem, ext } = posix.parse(safeFileName(name));
+    const added = await this.use(async (system) => {
+      if (!(await system.exists(directory))) await system.makeDirectory(directory);
+      let path = `${directory}/${stem}${ext}`;
+      for (let copy = 1; await system.exists(path); copy++) path = `${directory}/${stem} (${copy})${ext}`;
+      await ('file' in content ? system.copyIn(content.file, path) : system.write(path, content, 'create'));
+      return path;
+    });
+    await this.save();
+    return added;
+  }
+
+  save(): Promise<void> {
+    return this.#turns.run(() => this.#save());
+  }
+
+  /** Stores the step's writes, and lets those to `shared/` vanish. */
+  endStep(): Promise<void> {
+    return this.#turns.run(async () => {
+      await this.#save();
+      for (const folder of Object.values(this.#folders)) await folder.forget();
+    });
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.#turns.run(() => fs.promises.rm(this.#scratch, { recursive: true, force: true }));
+  }
+
+  async #save(): Promise<void> {
+    await this.#folders.workspace.saveTo(this.#stores.workspace);
+    await this.#folders.downloads.saveTo(this.#stores.downloads);
+  }
+}

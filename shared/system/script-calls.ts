@@ -1,0 +1,82 @@
+// The host's answers to a script's blocking calls: files and modules.
+import { asError } from '../core/errors.ts';
+import { limits } from '../core/limits.ts';
+import { decodeText } from '../core/text.ts';
+import type { Tokens } from '../credentials/tokens.ts';
+import type { Answers, Call, Reply } from '../sandbox/messages.ts';
+import { missingModule, resolveModule } from '../workflow/modules.ts';
+import { parseScript } from '../workflow/script-facts.ts';
+import { FileError } from './files/errors.ts';
+import type { FileSystem } from './files/file-system.ts';
+import type { RunFiles } from './files/run-files.ts';
+
+export class ScriptCalls {
+  readonly #files: RunFiles;
+  readonly #tokens: Tokens;
+
+  constructor(files: RunFiles, tokens: Tokens) {
+    this.#files = files;
+    this.#tokens = tokens;
+  }
+
+  async answer(call: Call): Promise<Reply> {
+    try {
+      return { value: await this.#files.use((system) => this.#perform(system, call)) };
+    } catch (error) {
+      if (error instanceof FileError) return { error: { code: error.code, hint: error.hint } };
+      throw error;
+    }
+  }
+
+  async #perform(system: FileSystem, call: Call): Promise<unknown> {
+    // A placeholder means nothing outside this run, so names and contents get the token back.
+    const path = this.#tokens.deactivate(call.path);
+    switch (call.op) {
+      case 'stat':
+        return system.stat(path);
+      case 'list':
+        return system.list(path);
+      case 'read':
+        return (await system.read(path, call.offset, call.length)).toString('base64');
+      case 'write':
+        return system.write(path, this.#tokens.deactivateBytes(Buffer.from(call.base64, 'base64')), call.mode);
+      case 'makeDirectory':
+        return system.makeDirectory(path);
+      case 'remove':
+        return system.remove(path, call.kind);
+      case 'rename':
+        return system.rename(path, this.#tokens.deactivate(call.to));
+      case 'copy':
+        return system.copy(path, this.#tokens.deactivate(call.to));
+      case 'resolve':
+        return this.#resolve(system, call.request, path);
+      case 'load':
+        return this.#load(system, path);
+      case 'findSyntaxError': {
+        const loaded = await this.#load(system, path);
+        const parsed = 'source' in loaded && parseScript(loaded.source);
+        return parsed && 'syntaxError' in parsed ? parsed.syntaxError : null;
+      }
+    }
+  }
+
+  async #resolve(system: FileSystem, request: string, from: string): Promise<Answers['resolve']> {
+    const resolution = resolveModule(request, from);
+    if (!('candidates' in resolution)) return resolution;
+    for (const file of resolution.candidates) if (await system.exists(file)) return { file };
+    return { refusal: missingModule(request, resolution.candidates) };
+  }
+
+  async #load(system: FileSystem, file: string): Promise<Answers['load']> {
+    if (!/^shared(\/(?!\.\.?(\/|$))[^/]+)+$/.test(file)) return { refusal: `${file} is not inside shared/.` };
+    const bytes = await system.read(file, 0, limits.folderBytes.shared);
+    try {
+      const source = decodeText(bytes, file);
+      // JSON is data, and so is a file that a script wrote: their tokens stay text.
+      const isAuthored = /\.c?js$/.test(file) && this.#files.isAsAuthored(file);
+      return { source: isAuthored ? this.#tokens.activate(source) : source };
+    } catch (error) {
+      return { refusal: asError(error).message };
+    }
+  }
+}

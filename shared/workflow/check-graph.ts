@@ -1,0 +1,53 @@
+// Checks that need more than one node.
+import { propertiesOf } from './coerce.ts';
+import type { SourceDocument } from './document.ts';
+import { edgesOf, type BrowserNode, type Workflow } from './graph.ts';
+import { slugOf } from './slug.ts';
+
+export function checkGraph(workflow: Workflow, document: SourceDocument): void {
+  for (const node of workflow.nodes.values()) {
+    if (node.type !== 'browser') continue;
+    checkSlugs(workflow, node, document);
+    checkPins(workflow, node, document);
+  }
+  // A misspelt target would make every node behind it look unreachable too.
+  if (!document.problems.some(({ severity }) => severity === 'error')) checkReach(workflow, document);
+}
+
+function checkSlugs(workflow: Workflow, node: BrowserNode, document: SourceDocument): void {
+  const targetsBySlug = new Map<string, string>();
+  const handoffTargets = new Set<string>();
+  node.transitions.forEach(({ to, selector }, index) => {
+    const target = workflow.nodes.get(to);
+    if (!target) return;
+    const report = (message: string): void => document.report(['nodes', node.key, 'transitions', index], message);
+    const slug = slugOf(target.name);
+    const other = targetsBySlug.get(slug) ?? to;
+    if (other !== to) report(`The nodes "${other}" and "${to}" both have the slug "${slug}". Rename one of them.`);
+    targetsBySlug.set(slug, to);
+    if (selector) return;
+    if (!slug) report(`No handoff can name the node "${to}". Put a letter or a digit in its name.`);
+    if (handoffTargets.has(to)) report(`There are two transitions to "${to}". Remove one, or give it a selector.`);
+    handoffTargets.add(to);
+  });
+}
+
+function checkPins(workflow: Workflow, node: BrowserNode, document: SourceDocument): void {
+  if (!workflow.inputs) return;
+  for (const [name, { from }] of node.pins) {
+    if (from !== 'workflow_input' || Object.hasOwn(propertiesOf(workflow.inputs), name)) continue;
+    const message = `"${name}" is pinned to a workflow input, but the workflow declares none of that name.`;
+    document.report(['nodes', node.key, 'inputs', 'properties', name], message, 'warning');
+  }
+}
+
+function checkReach(workflow: Workflow, document: SourceDocument): void {
+  const reached = new Set([workflow.start, workflow.onBrowserLost ?? workflow.start]);
+  for (const key of reached) {
+    const node = workflow.nodes.get(key);
+    for (const { to } of node ? edgesOf(node) : []) reached.add(to);
+  }
+  for (const key of workflow.nodes.keys()) {
+    if (!reached.has(key)) document.report(['nodes', key], `Nothing leads to the node "${key}".`, 'warning');
+  }
+}

@@ -1,0 +1,88 @@
+import { asError } from '../core/errors.ts';
+import { decodeText, suggest } from '../core/text.ts';
+import type { Bundle } from './bundle.ts';
+import { SourceDocument } from './document.ts';
+import type { BrowserNode } from './graph.ts';
+import { missingModule, resolveModule } from './modules.ts';
+import type { Problem } from './problems.ts';
+import { factsOf, parseScript, type Position, type ScriptFacts } from './script-facts.ts';
+
+/** Checks nodes' scripts and the files that they require, each file once. */
+export class ScriptChecker {
+  readonly problems: Problem[] = [];
+  readonly #bundle: Bundle;
+  readonly #checked = new Map<string, { facts?: ScriptFacts; requires: string[] }>();
+
+  constructor(bundle: Bundle) {
+    this.#bundle = bundle;
+  }
+
+  checkNode({ key, script, inputs }: BrowserNode, document: SourceDocument): void {
+    if (!script) return;
+    if (!this.#bundle.files.has(script)) {
+      const scripts = [...this.#bundle.files.keys()].filter((file) => /\.c?js$/.test(file));
+      const remedy = scripts.length > 0 ? suggest(script, scripts) : 'Add the file.';
+      document.report(['nodes', key, 'script'], `The script ${script} does not exist. ${remedy}`, 'script');
+      return;
+    }
+    const facts = this.#checkFile(script);
+    if (facts && !facts.mentionsExports) {
+      this.#report(script, start, 'It exports nothing. Write module.exports = async ({ page, args }) => { … }.');
+    }
+    if (inputs && facts?.takesPageAlone) {
+      const message = `The node "${key}" declares inputs, so its script must take ({ page, args }), not (page).`;
+      this.#report(script, facts.takesPageAlone, message, 'error');
+    }
+  }
+
+  /** Whether the script, or a file that it requires, builds a handoff. */
+  mayHandOff(script: string): boolean {
+    const files = new Set([script]);
+    for (const file of files) for (const required of this.#checked.get(file)?.requires ?? []) files.add(required);
+    return [...files].some((file) => this.#checked.get(file)?.facts?.mayHandOff);
+  }
+
+  #checkFile(file: string): ScriptFacts | undefined {
+    const known = this.#checked.get(file);
+    if (known) return known.facts;
+    const facts = this.#read(file);
+    const requires: string[] = [];
+    this.#checked.set(file, { facts, requires });
+    for (const position of facts?.dynamicImports ?? []) this.#report(file, position, 'Use require(…), not import(…).');
+    for (const { request, inTry, ...position } of facts?.requires ?? []) {
+      const resolution = resolveModule(request, file);
+      if ('builtin' in resolution) continue;
+      const found = 'candidates' in resolution && resolution.candidates.find((path) => this.#bundle.files.has(path));
+      if (found) {
+        requires.push(found);
+        this.#checkFile(found);
+      } else {
+        const message = 'refusal' in resolution ? resolution.refusal : missingModule(request, resolution.candidates);
+        this.#report(file, position, message, inTry ? 'warning' : 'script');
+      }
+    }
+    return facts;
+  }
+
+  #read(file: string): ScriptFacts | undefined {
+    const bytes = this.#bundle.files.get(file) ?? Buffer.alloc(0);
+    try {
+      if (file.endsWith('.json')) {
+        for (const problem of new SourceDocument(file, bytes).problems) this.#report(file, problem, problem.message);
+        return undefined;
+      }
+      const parsed = parseScript(decodeText(bytes, file));
+      if ('program' in parsed) return factsOf(parsed.program);
+      this.#report(file, parsed.syntaxError, parsed.syntaxError.message);
+    } catch (error) {
+      this.#report(file, start, asError(error).message);
+    }
+    return undefined;
+  }
+
+  #report(file: string, { line, column }: Position, message: string, severity: Problem['severity'] = 'script'): void {
+    this.problems.push({ file, line, column, severity, message });
+  }
+}
+
+const start: Position = { line: 1, column: 1 };

@@ -1,0 +1,107 @@
+import { CST, isAlias, isMap, isNode, isScalar, isSeq, Lexer, LineCounter, parseDocument, type Document } from 'yaml';
+import { asError } from '../core/errors.ts';
+import type { Json, JsonObject } from '../core/json.ts';
+import { decodeText } from '../core/text.ts';
+import type { Place, Problem } from './problems.ts';
+import { keepWrittenScalars } from './written-scalars.ts';
+
+export type Path = readonly (string | number)[];
+
+/** A YAML or JSON file that knows where each of its values stands, and collects the problems found in it. */
+export class SourceDocument {
+  readonly file: string;
+  readonly problems: Problem[] = [];
+  /** Undefined if the file does not parse. */
+  readonly value: Json | undefined;
+  readonly #lines = new LineCounter();
+  readonly #document: Document;
+
+  /** `schema` says which values are text, however much they look like numbers. */
+  constructor(file: string, bytes: Uint8Array, schema?: JsonObject) {
+    this.file = file;
+    const isJson = /\.json$/i.test(file);
+    const text = decodeText(bytes, file);
+    this.#document = parseDocument(text, {
+      schema: isJson ? 'json' : 'core',
+      merge: !isJson,
+      stringKeys: !isJson,
+      lineCounter: this.#lines,
+      prettyErrors: false,
+      logLevel: 'error',
+    });
+    for (const { message, pos } of [...this.#document.errors, ...this.#document.warnings]) {
+      this.#add('error', pos[0], explain(message, isJson));
+    }
+    if (this.problems.length > 0) return;
+    if (!isJson) this.#warnOfCommentedTokens(text);
+    keepWrittenScalars(this.#document.contents, schema);
+    try {
+      // The round trip refuses an alias that contains itself.
+      this.value = JSON.parse(JSON.stringify(this.#document.toJS() ?? null)) as Json;
+    } catch (error) {
+      this.#add('error', 0, `Its aliases cannot be expanded: ${asError(error).message.split('\n')[0]}`);
+    }
+  }
+
+  report(path: Path, message: string, severity: Problem['severity'] = 'error'): void {
+    this.#add(severity, this.#offsetOf(path), message);
+  }
+
+  placeOf(path: Path): Place {
+    return this.#placeAt(this.#offsetOf(path));
+  }
+
+  /** An object lists keys such as "2" first, whatever the order in the file. */
+  inWrittenOrder(path: Path, keys: string[]): string[] {
+    const offsets = new Map(keys.map((key) => [key, this.#offsetOf([...path, key])]));
+    return keys.toSorted((a, b) => (offsets.get(a) ?? 0) - (offsets.get(b) ?? 0));
+  }
+
+  /** Where the path stands or, if it is missing, its nearest parent. */
+  #offsetOf(path: Path): number {
+    let node: unknown = this.#document.contents;
+    let offset = this.#document.contents?.range?.[0] ?? 0;
+    for (const step of path) {
+      if (isAlias(node)) node = node.resolve(this.#document);
+      const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === step) : undefined;
+      node = isSeq(node) ? node.items[Number(step)] : pair?.value;
+      const marker = pair?.key ?? node;
+      if (!isNode(marker)) break;
+      offset = marker.range?.[0] ?? offset;
+    }
+    return offset;
+  }
+
+  #add(severity: Problem['severity'], offset: number, message: string): void {
+    this.problems.push({ ...this.#placeAt(offset), severity, message });
+  }
+
+  #placeAt(offset: number): Place {
+    const { line, col } = this.#lines.linePos(offset);
+    return { file: this.file, line: Math.max(line, 1), column: Math.max(col, 1) };
+  }
+
+  #warnOfCommentedTokens(text: string): void {
+    if (!text.includes('##')) return;
+    let offset = 0;
+    for (const token of new Lexer().lex(text)) {
+      const [swallowed] = /^##[A-Z][A-Z0-9_]*##/.exec(token) ?? [];
+      const inBlockText = token.endsWith('\n');
+      if (swallowed && !inBlockText) {
+        this.#add('warning', offset, `YAML reads an unquoted ${swallowed} as a comment. Put the text in quotes.`);
+      }
+      if (!lexerMarkers.has(token)) offset += token.length;
+    }
+  }
+}
+
+// The lexer adds these to the stream; they are not in the text.
+const lexerMarkers = new Set<string>([CST.DOCUMENT, CST.FLOW_END, CST.SCALAR]);
+
+function explain(message: string, isJson: boolean): string {
+  if (isJson && message.startsWith('Unresolved plain scalar')) {
+    return `${message.replace('Unresolved plain scalar ', '')} is not valid JSON. Put text in double quotes, and remove comments.`;
+  }
+  if (message.startsWith('Source contains multiple documents')) return 'The file holds several documents. Keep one.';
+  return `${message}. Correct the ${isJson ? 'JSON' : 'YAML'} here.`;
+}

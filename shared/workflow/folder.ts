@@ -1,0 +1,66 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { errorCode, InputError } from '../core/errors.ts';
+import { formatBytes, formatCount, limits } from '../core/limits.ts';
+import { workflowFileNames, type Bundle } from './bundle.ts';
+
+const clutter = new Set(['.DS_Store', 'Thumbs.db', '.git']);
+
+/** Reads a workflow's folder, given the folder or its workflow file. */
+export function readFolder(location: string): Bundle & { folder: string } {
+  const folder = workflowFileNames.includes(path.basename(location)) ? path.dirname(location) : location;
+  try {
+    if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+      throw new InputError(`${folder} is not a folder. Name a workflow's folder, or make one with "init".`);
+    }
+    const reader = new FolderReader(fs.realpathSync(folder));
+    for (const name of fs.readdirSync(folder)) {
+      if (name === 'shared' || workflowFileNames.includes(name)) reader.add(name, []);
+    }
+    return { folder, name: path.basename(path.resolve(folder)).normalize('NFC'), files: reader.files };
+  } catch (error) {
+    if (!errorCode(error)) throw error;
+    throw new InputError(`Cannot read the workflow in ${folder}: ${(error as Error).message}`, { cause: error });
+  }
+}
+
+class FolderReader {
+  readonly files = new Map<string, Buffer>();
+  readonly #root: string;
+  #sharedBytes = 0;
+  #entries = 0;
+
+  constructor(root: string) {
+    this.#root = root;
+  }
+
+  add(file: string, parents: string[]): void {
+    const real = fs.realpathSync(path.join(this.#root, file));
+    // A link must not hand a script a file from elsewhere on this machine.
+    if (!real.startsWith(this.#root + path.sep) || parents.includes(real)) {
+      throw new InputError(`${file} is a link that leaves the workflow's folder, or loops. Put a copy in its place.`);
+    }
+    if (++this.#entries > limits.folderEntries) {
+      throw new InputError(`shared/ has more than ${formatCount(limits.folderEntries)} entries. Remove some.`);
+    }
+    const stats = fs.statSync(real);
+    if (stats.isDirectory()) {
+      for (const name of fs.readdirSync(real)) if (!clutter.has(name)) this.add(`${file}/${name}`, [...parents, real]);
+    } else if (stats.isFile()) {
+      this.#checkSize(file, stats.size);
+      this.files.set(file.normalize('NFC'), fs.readFileSync(real));
+    }
+  }
+
+  #checkSize(file: string, size: number): void {
+    if (!file.startsWith('shared/')) {
+      if (size <= limits.documentBytes) return;
+      throw new InputError(`${file} is over ${formatBytes(limits.documentBytes)}. Move its data into shared/.`);
+    }
+    this.#sharedBytes += size;
+    if (this.#sharedBytes > limits.folderBytes.shared) {
+      const limit = formatBytes(limits.folderBytes.shared);
+      throw new InputError(`shared/ passes its limit of ${limit} at ${file}. Give large files to a run with --upload.`);
+    }
+  }
+}

@@ -1,0 +1,116 @@
+// The workflow file's fields. These shapes validate a file and generate the JSON Schema for editors.
+import { z } from 'zod';
+import { isObject, type Json, type JsonObject } from '../core/json.ts';
+import { limits } from '../core/limits.ts';
+import { durationPattern, formatDuration, parseDuration } from './duration.ts';
+
+const durationRemedy = 'must be a positive number of seconds, or text such as 500ms, 30s, 5m, 2h or 3d';
+const duration = z
+  .union([z.number(), z.string().regex(durationPattern, durationRemedy)], durationRemedy)
+  .transform(parseDuration)
+  .refine((ms) => ms > 0, durationRemedy);
+
+const label = z.union([z.string(), z.number()], 'must be text').transform(String);
+const anyValue = z.unknown() as z.ZodType<Json>;
+const userSchema = z
+  .unknown()
+  .refine(isObject, 'must be a JSON Schema, such as { type: object, properties: { … } }')
+  .meta({ type: 'object' }) as z.ZodType<JsonObject>;
+
+const model = z
+  .string()
+  .regex(
+    /^(none|(bedrock|anthropic|openai|openai-compatible):\S+)$/,
+    'must be none, bedrock:ID, anthropic:ID, openai:ID or openai-compatible:ID',
+  )
+  .describe('The model to fall back on, or "none".');
+
+export const nodeKey = z
+  .string()
+  .regex(/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_. -]{0,99}$/u, 'must be 1 to 100 letters, digits, spaces, "_", "-" or "."');
+
+export const profileName = z
+  .string()
+  .regex(/^[A-Za-z0-9][\w.-]{0,63}$/, 'must be 1 to 64 ASCII letters, digits, "_", "-" or "."');
+
+export const logLevels = ['debug', 'info', 'warning', 'error'] as const;
+export type LogLevel = (typeof logLevels)[number];
+
+const oneOrMoreNodes = z
+  .union([label, z.array(label).min(1)], 'must be a node key or a list of node keys')
+  .transform((keys) => [keys].flat());
+
+export const sourceFormat = z.discriminatedUnion(
+  'from',
+  [
+    z.strictObject({ from: z.literal('workflow_input') }),
+    z.strictObject({ from: z.literal('node_output'), node: oneOrMoreNodes }),
+    z.strictObject({ from: z.literal('llm') }),
+  ],
+  'must be workflow_input, node_output or llm',
+);
+
+export const transitionFields = {
+  to: label.describe('The key of the next node.'),
+  description: z.string().describe('When to take this transition.').optional(),
+  selector: z.string().min(1).describe('Take this transition when a matching element is visible.').optional(),
+  schema: userSchema.describe("JSON Schema for the handoff's output.").optional(),
+};
+
+const commonFields = {
+  name: label.describe('The display name. Handoffs use its slug. Default: the key.').optional(),
+  description: z.string().optional(),
+};
+
+export const browserFields = {
+  type: z.literal('browser').optional(),
+  ...commonFields,
+  script: z.string().min(1).describe('A page script, relative to shared/<node key>/.').optional(),
+  instructions: z.string().min(1).describe('What a model should do on this node.').optional(),
+  inputs: userSchema.describe("JSON Schema for the script's args. Pin a property with x-source.").optional(),
+  transitions: z.array(z.unknown()).optional(),
+  onScriptFailure: z
+    .enum(['fallback', 'cancel', 'error'])
+    .describe('Default: fallback with instructions, else error with an error edge, else cancel.')
+    .optional(),
+  error: oneOrMoreNodes.describe('Where to go when the script fails or is interrupted.').optional(),
+  model: model.optional(),
+  timeout: duration
+    .refine((ms) => !(ms > limits.longestScriptMs), `must be at most ${formatDuration(limits.longestScriptMs)}`)
+    .describe("The script's time limit. Default: 5m.")
+    .optional(),
+  idempotent: z.boolean().describe('The step is safe to run again after an interruption.').optional(),
+};
+
+export const outputFields = {
+  type: z.literal('output'),
+  ...commonFields,
+  outcome: label.describe('Default: success. The outcome "failure" makes the run not ok.').optional(),
+  result: anyValue.describe('The result, with ${variables.…} placeholders. Default: the variable output.').optional(),
+  schema: userSchema.describe('JSON Schema for the result.').optional(),
+};
+
+export const nodeFields = { browser: browserFields, output: outputFields };
+
+export const workflowFields = {
+  $schema: z.string().optional(),
+  title: label.optional(),
+  description: z.string().optional(),
+  start: label.describe('The key of the first node to run. Default: the first one written.').optional(),
+  inputs: userSchema.describe("JSON Schema for the run's inputs.").optional(),
+  profile: profileName.describe('The default credential profile.').optional(),
+  maxSteps: z.int().positive().describe('Default: 1000.').optional(),
+  timeout: duration.describe("The run's time limit. Default: 1h.").optional(),
+  onBrowserLost: label.describe('The node to go to when the browser has died.').optional(),
+  captureFailures: z.boolean().describe('Save a screenshot and a snapshot of a failed step. Default: true.').optional(),
+  logLevel: z.enum(logLevels).describe('The lowest level that is kept. Default: debug.').optional(),
+  model: model.optional(),
+  nodes: z.unknown().refine((nodes) => isObject(nodes) && Object.keys(nodes).length > 0, 'must map keys to nodes'),
+};
+
+export function editorSchema(): object {
+  const transitions = z.array(z.strictObject(transitionFields)).optional();
+  const node = z.union([z.strictObject({ ...browserFields, transitions }), z.strictObject(outputFields)]);
+  const workflow = z.strictObject({ ...workflowFields, nodes: z.record(z.string(), node) });
+  return z.toJSONSchema(workflow.meta({ title: 'Stepwright workflow' }), { io: 'input', target: 'draft-7' });
+}

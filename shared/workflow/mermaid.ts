@@ -1,0 +1,23 @@
+import { edgesOf, type Workflow } from './graph.ts';
+
+export function toMermaid(workflow: Workflow): string {
+  // Keys could be Mermaid's own words, such as `end`, so nodes get numbered ids.
+  const ids = new Map([...workflow.nodes.keys()].map((key, index) => [key, `n${index}`]));
+  const lines = ['flowchart TD', `start((" ")) --> ${ids.get(workflow.start)}`];
+  for (const node of workflow.nodes.values()) {
+    const name = quote(node.name);
+    lines.push(`${ids.get(node.key)}${node.type === 'output' ? `([${name}])` : `[${name}]`}`);
+  }
+  for (const node of workflow.nodes.values()) {
+    for (const { to, kind, label } of edgesOf(node)) {
+      const arrow = kind === 'error' ? '-.->|error|' : `-->${label ? `|${quote(label)}|` : ''}`;
+      lines.push(`${ids.get(node.key)} ${arrow} ${ids.get(to)}`);
+    }
+  }
+  if (workflow.onBrowserLost) lines.push(`lost{{"browser lost"}} -.-> ${ids.get(workflow.onBrowserLost)}`);
+  return lines.join('\n  ');
+}
+
+function quote(text: string): string {
+  return `"${text.replace(/\s+/g, ' ').replace(/["#&<>`|%]/g, (character) => `#${character.charCodeAt(0)};`)}"`;
+}

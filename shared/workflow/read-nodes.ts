@@ -1,0 +1,123 @@
+import { posix } from 'node:path';
+import { z } from 'zod';
+import { own, type Json, type JsonObject } from '../core/json.ts';
+import { limits } from '../core/limits.ts';
+import { suggest } from '../core/text.ts';
+import { propertiesOf } from './coerce.ts';
+import type { Path, SourceDocument } from './document.ts';
+import { readFields, readInputsSchema, readSchema, readValue } from './fields.ts';
+import { browserFields, nodeFields, nodeKey, outputFields, sourceFormat, transitionFields } from './format.ts';
+import type { BrowserNode, OutputNode, Source, Transition, WorkflowNode } from './graph.ts';
+import { strayPlaceholders } from './templates.ts';
+
+const nodeType = z.enum(Object.keys(nodeFields) as (keyof typeof nodeFields)[]).default('browser');
+
+/** Turns the entries under `nodes` into nodes, and reports what is wrong with each on its own. */
+export class NodeReader {
+  readonly #document: SourceDocument;
+  readonly #keys: Set<string>;
+
+  constructor(document: SourceDocument, keys: string[]) {
+    this.#document = document;
+    this.#keys = new Set(keys);
+  }
+
+  read(key: string, value: Json): WorkflowNode | undefined {
+    const path = ['nodes', key];
+    readValue(this.#document, path, key, nodeKey);
+    switch (readValue(this.#document, [...path, 'type'], own(value, 'type'), nodeType)) {
+      case 'browser':
+        return this.#browserNode(key, path, value);
+      case 'output':
+        return this.#outputNode(key, path, value);
+      case undefined:
+        return undefined;
+    }
+  }
+
+  checkTarget(path: Path, key: string | undefined): void {
+    if (key === undefined || this.#keys.has(key)) return;
+    this.#document.report(path, `There is no node "${key}". ${suggest(key, this.#keys)}`);
+  }
+
+  #browserNode(key: string, path: Path, value: Json): BrowserNode {
+    const fields = readFields(this.#document, path, value, browserFields);
+    const has = (field: string): boolean => own(value, field) !== undefined;
+    const inputs = readInputsSchema(this.#document, [...path, 'inputs'], fields.inputs);
+    const error = fields.error ?? [];
+    error.forEach((target, index) => this.checkTarget([...path, 'error', index], target));
+
+    if (!has('script') && !has('instructions')) {
+      this.#document.report(path, `The node "${key}" has nothing to do. Give it a script, instructions or both.`);
+    }
+    const needed = { fallback: 'instructions', error: 'error', cancel: undefined }[fields.onScriptFailure ?? 'cancel'];
+    if (needed && !has(needed)) {
+      const message = `onScriptFailure: ${fields.onScriptFailure} needs the field "${needed}". Add it, or choose cancel.`;
+      this.#document.report([...path, 'onScriptFailure'], message);
+    }
+    return {
+      type: 'browser',
+      key,
+      name: fields.name ?? key,
+      description: fields.description,
+      script: fields.script && this.#scriptPath(key, [...path, 'script'], fields.script),
+      instructions: fields.instructions,
+      inputs,
+      pins: this.#pins([...path, 'inputs', 'properties'], fields.inputs),
+      transitions: (fields.transitions ?? []).map((item, index) =>
+        this.#transition([...path, 'transitions', index], item as Json),
+      ),
+      onScriptFailure:
+        fields.onScriptFailure ?? (fields.instructions ? 'fallback' : error.length > 0 ? 'error' : 'cancel'),
+      error,
+      model: fields.model,
+      timeoutMs: fields.timeout ?? limits.defaultScriptMs,
+      idempotent: fields.idempotent ?? false,
+    };
+  }
+
+  #scriptPath(key: string, path: Path, written: string): string | undefined {
+    const relative = written.replaceAll('\\', '/');
+    const resolved = posix.resolve('/home/agent/shared', key, relative).normalize('NFC');
+    if (resolved.startsWith('/home/agent/shared/')) return posix.relative('/home/agent', resolved);
+    this.#document.report(path, `The script "${written}" is outside shared/. Its path starts from shared/${key}/.`);
+    return undefined;
+  }
+
+  #transition(path: Path, value: Json): Transition {
+    const { to, description, selector, schema } = readFields(this.#document, path, value, transitionFields);
+    this.checkTarget([...path, 'to'], to);
+    if (selector && schema) {
+      this.#document.report([...path, 'schema'], 'A selector transition carries no data. Remove schema or selector.');
+    }
+    return { to: to ?? '', description, selector, schema: readSchema(this.#document, [...path, 'schema'], schema) };
+  }
+
+  #pins(path: Path, inputs: JsonObject | undefined): Map<string, Source> {
+    const pins = new Map<string, Source>();
+    for (const [name, property] of Object.entries(propertiesOf(inputs))) {
+      const at = [...path, name, 'x-source'];
+      const source = readValue(this.#document, at, own(property, 'x-source'), sourceFormat.optional());
+      if (source) pins.set(name, source);
+      if (source?.from === 'node_output') source.node.forEach((key, i) => this.checkTarget([...at, 'node', i], key));
+    }
+    return pins;
+  }
+
+  #outputNode(key: string, path: Path, value: Json): OutputNode {
+    const { name, description, outcome, result, schema } = readFields(this.#document, path, value, outputFields);
+    for (const stray of strayPlaceholders(result ?? null)) {
+      const message = `${stray} stays as it is written. A placeholder starts with variables., dictionary. or session.`;
+      this.#document.report([...path, 'result'], message, 'warning');
+    }
+    return {
+      type: 'output',
+      key,
+      name: name ?? key,
+      description,
+      outcome: outcome ?? 'success',
+      result,
+      schema: readSchema(this.#document, [...path, 'schema'], schema),
+    };
+  }
+}

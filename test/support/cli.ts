@@ -1,0 +1,73 @@
+// Runs the built CLI as a user does.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
+import { onTestFinished } from 'vitest';
+import { tempFolder } from './folders.ts';
+import { workflowFiles } from './workflows.ts';
+
+export const repository = path.resolve(import.meta.dirname, '../..');
+
+/** A user with a data folder, a temporary folder and a working directory of their own. */
+export function user(environment = {}) {
+  const [home, tmp, cwd] = [tempFolder(), tempFolder(), tempFolder()];
+  const env = {
+    ...process.env,
+    STEPWRIGHT_HOME: home,
+    TMPDIR: tmp,
+    NO_COLOR: '1',
+    FORCE_COLOR: undefined,
+    ...environment,
+  };
+
+  function start(args, { stdin = '', env: more = {} } = {}) {
+    const child = spawn(process.execPath, [path.join(repository, 'dist/cli.js'), ...args], {
+      cwd,
+      env: { ...env, ...more },
+    });
+    onTestFinished(() => void child.kill('SIGKILL'));
+    const output = { stdout: '', stderr: '' };
+    for (const name of ['stdout', 'stderr'])
+      child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
+    child.stdin.on('error', () => undefined).end(stdin);
+    const done = once(child, 'close').then(([code, signal]) => ({
+      ...output,
+      code,
+      signal,
+      get json() {
+        return JSON.parse(output.stdout);
+      },
+    }));
+    return { child, output, done, runId: () => /^Run (\S+) of/m.exec(output.stderr)?.[1] };
+  }
+
+  return { home, tmp, cwd, start, cli: (...args) => start(args).done };
+}
+
+export function workflowFolder(workflow) {
+  return tempFolder(workflowFiles(workflow));
+}
+
+/** The live processes that descend from `pid`, as `{ pid, command }`. Linux only. */
+export function descendantsOf(pid) {
+  const all = fs.readdirSync('/proc').flatMap((name) => describeProcess(name) ?? []);
+  const found = all.filter(({ parent }) => parent === pid);
+  for (const child of found) found.push(...all.filter(({ parent }) => parent === child.pid));
+  return found;
+}
+
+export const isAlive = ({ pid }) => describeProcess(pid) !== undefined;
+
+function describeProcess(pid) {
+  try {
+    const [state, parent] = fs.readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1).split(' ');
+    const command = fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ');
+    return state === 'Z' || !/^\d+$/.test(pid) ? undefined : { pid: Number(pid), parent: Number(parent), command };
+  } catch {
+    return undefined;
+  }
+}
+
+export const browserOf = (pid) => descendantsOf(pid).find(({ command }) => command.includes('--remote-debugging-pipe'));
+export const sandboxOf = (pid) => descendantsOf(pid).find(({ command }) => command.includes('sandbox/child.js'));

@@ -1,0 +1,37 @@
+import { onTestFinished } from 'vitest';
+import { listen } from '../sites/server.ts';
+
+/** A route is HTML, or a function that returns HTML or answers by itself. Every request is kept in `requests`. */
+export async function serve(routes = {}) {
+  const requests = [];
+  const server = await listen(async (request, response) => {
+    requests.push(request);
+    const route = routes[request.path] ?? '<title>Empty</title>';
+    response.setHeader('content-type', 'text/html; charset=utf-8');
+    const html = typeof route === 'function' ? await route(request, response) : route;
+    if (typeof html === 'string') response.end(html);
+  });
+  return { ...server, requests, hits: (path) => requests.filter((request) => request.path === path) };
+}
+
+/** A site for the current test. */
+export async function site(routes = {}) {
+  const started = await serve(routes);
+  onTestFinished(started.close);
+  return started;
+}
+
+export const redirect =
+  (location, status = 302) =>
+  (_request, response) =>
+    response.writeHead(status, { location }).end();
+
+export const attachment = (name, content) => (_request, response) =>
+  response
+    .writeHead(200, {
+      'content-type': 'application/octet-stream',
+      'content-disposition': `attachment; filename="${name}"`,
+    })
+    .end(content);
+
+export const neverAnswers = () => undefined;

@@ -1,0 +1,49 @@
+// What a page script can use. A workflow's jsconfig.json includes this file.
+/// <reference types="node" />
+
+declare module 'stepwright' {
+  import type { Page } from 'playwright-core';
+
+  export type { Locator, Page } from 'playwright-core';
+
+  export type HandoffOptions = {
+    /** The slug of the target's name: `File Claim (v2)` is `file_claim_v2`. */
+    to: string;
+    /** Why, for whoever reads the run's record. */
+    summary?: string;
+  } & (
+    | { /** For a transition with a schema. It becomes the variable `output`. */ output?: unknown; variables?: never }
+    | { /** For a transition without one. */ variables?: { name: string; value: unknown }[]; output?: never }
+  );
+
+  const handoffBrand: unique symbol;
+  export type Handoff = HandoffOptions & { readonly [handoffBrand]: true };
+
+  /** Chooses the next node. It has an effect only if the script returns it. */
+  export function handoff(options: HandoffOptions): Handoff;
+
+  /** What a script exports. Each key of a returned object becomes a variable. */
+  export type PageScript<Args = Record<string, unknown>> = (context: { page: Page; args: Args }) => Promise<unknown>;
+}
+
+declare module 'asteroid' {
+  export * from 'stepwright';
+}
+
+declare module 'system/cookies' {
+  /** The cookies of the request that started the run. They are not the browser's. */
+  export function get(name: string): string | undefined;
+  export function has(name: string): boolean;
+  export function all(): Record<string, string>;
+}
+
+/** The flow's own data. It starts as a copy of the run's inputs, and a script that fails loses its changes. */
+declare var dictionary: Record<string, any>;
+
+declare const flowContext: {
+  readonly flowId: string;
+  readonly parentFlowId?: string;
+  readonly rootFlowId: string;
+  readonly sessionId: string;
+  readonly requestId: string;
+};
