@@ -14,7 +14,7 @@ export const limits = {
   longestScriptMs: 14 * 60_000,
   messageBytes: 80 * MB,
   pendingCalls: 5_000,
-  backlogMessages: 50_000,
+  backlogMessages: 20_000,
   backlogBytes: 256 * MB,
   logLines: 20_000,
   logBytes: 16 * MB,

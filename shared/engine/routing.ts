@@ -25,6 +25,6 @@ async function isVisible(browser: LiveBrowser, selector: string, triesLeft = 3):
     const { message } = asError(cause);
     // A navigation cut the check off, so it has not been made yet.
     if (triesLeft > 1 && message.includes('context was destroyed')) return isVisible(browser, selector, triesLeft - 1);
-    throw new Error(`The selector transition "${selector}" could not be checked: ${message}`, { cause });
+    throw new Error(`The selector transition "${selector}" could not be checked: ${message.split('\n')[0]}`, { cause });
   }
 }

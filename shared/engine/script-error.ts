@@ -1,4 +1,5 @@
 import { StepwrightError } from '../core/errors.ts';
+import { limitMessages } from '../sandbox/host/child-process.ts';
 import type { Thrown } from '../sandbox/messages.ts';
 import type { Located } from './visit.ts';
 
@@ -11,7 +12,8 @@ export class ScriptError extends StepwrightError implements Located {
   readonly scriptStack: string | undefined;
 
   constructor({ name, message, stack }: Thrown) {
-    super(name, message);
+    // This is all that V8 says when the isolate's limit refuses a buffer.
+    super(name, message === 'Array buffer allocation failed' ? limitMessages.memory : message);
     const frames = stack
       .split('\n')
       .flatMap((text) => (text.length < 2000 ? [userFrame.exec(text) ?? []] : []))
@@ -32,7 +34,5 @@ export class ScriptError extends StepwrightError implements Located {
 
 /** Undoes the escaping that a sourceURL needs. */
 export function fileOf(url: string): string {
-  return url.replace(/%u?((?<=u)[0-9A-F]{4}|[0-9A-F]{2})/g, (_match, hex: string) =>
-    String.fromCharCode(parseInt(hex, 16)),
-  );
+  return url.replace(/%([0-9a-f]{4})/g, (_match, hex: string) => String.fromCharCode(parseInt(hex, 16)));
 }

@@ -26,7 +26,7 @@ export class EgressProxy implements AsyncDisposable {
         (site) => {
           answer('REQUEST_GRANTED');
           // A reset must arrive as a reset: a clean end would pass a cut-off response as whole.
-          site.on('error', () => socket.destroyed || (socket as net.Socket).resetAndDestroy());
+          site.on('error', () => socket instanceof net.Socket && !socket.destroyed && socket.resetAndDestroy());
           socket.pipe(site).pipe(socket);
         },
         (error: unknown) => {

@@ -8,6 +8,8 @@ import { isObject, own, type Json, type JsonObject } from '../core/json.ts';
 import { cutText } from '../core/text.ts';
 import type { Path } from './document.ts';
 
+type AjvCore = ReturnType<typeof formats.default>;
+
 export interface Mismatch {
   path: Path;
   message: string;
@@ -23,10 +25,10 @@ const options: Options = {
   strictTuples: false,
   keywords: ['x-source'],
 };
-const dialects = new Map<typeof Ajv, Ajv>();
+const dialects = new Map<unknown, AjvCore>();
 const compiled = new WeakMap<JsonObject, ValidateFunction>();
 
-function dialectOf({ $schema }: JsonObject): Ajv {
+function dialectOf({ $schema }: JsonObject): AjvCore {
   const [year] = (typeof $schema === 'string' && /2019|2020/.exec($schema)) || [];
   const Dialect = year === '2020' ? Ajv2020 : year === '2019' ? Ajv2019 : Ajv;
   const ajv = dialects.get(Dialect) ?? formats.default(new Dialect(options));

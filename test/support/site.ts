@@ -35,3 +35,9 @@ export const attachment = (name, content) => (_request, response) =>
     .end(content);
 
 export const neverAnswers = () => undefined;
+
+export function endless(_request, response) {
+  const chunk = Buffer.alloc(1 << 22);
+  response.setHeader('content-type', 'application/octet-stream').on('drain', () => response.write(chunk));
+  response.write(chunk);
+}

@@ -38,11 +38,11 @@ export class ScriptIsolate {
     await this.#receive;
   }
 
-  deliver(...message: Parameters<Receive>): void {
+  deliver(kind: Parameters<Receive>[0], json: string): void {
     if (this.#hasEnded) return;
     if (++this.#backlog > limits.backlogMessages) this.#events.onLimit('backlog');
     this.#receive
-      .then((receive) => receive.apply(undefined, message))
+      .then((receive) => receive.apply(undefined, [kind, json]))
       .then(
         () => this.#backlog--,
         (error: unknown) => {

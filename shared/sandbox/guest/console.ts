@@ -32,7 +32,7 @@ export const scriptConsole = {
   groupEnd: () => undefined,
   warn,
   error,
-  assert: (holds: unknown, ...values: unknown[]) => void (holds || error('Assertion failed:', ...values)),
+  assert: (holds: unknown, ...values: unknown[]) => (holds ? undefined : error('Assertion failed:', ...values)),
   count: (label = 'default') => info(`${label}: ${counts.set(label, (counts.get(label) ?? 0) + 1).get(label)}`),
   time: (label = 'default') => void timerStarts.set(label, Date.now()),
   timeLog,

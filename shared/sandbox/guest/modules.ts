@@ -65,7 +65,7 @@ function parseJson(file: string, source: string): unknown {
 
 function compile(file: string, source: string): Wrapper {
   // V8 ignores a sourceURL that has spaces or quotes.
-  const url = file.replace(/[\s"'%()]/g, (character) => escape(character));
+  const url = file.replace(/[\s"'%()]/g, (character) => `%${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
   // The wrapper opens on the script's first line, so that lines keep their numbers.
   const opening = '(function (exports, require, module, __filename, __dirname) {';
   try {

@@ -5,8 +5,8 @@ export function checkPlainData(value: unknown, path: string, parents: unknown[] 
   };
   if (typeof value === 'number' && !Number.isFinite(value)) refuse(String(value));
   if (['function', 'symbol', 'bigint'].includes(typeof value)) refuse(`a ${typeof value}`);
-  if (typeof value !== 'object' || value === null || value instanceof URL) return;
-  if (value instanceof Date) return void (Number.isNaN(value.getTime()) && refuse('an invalid Date'));
+  if (value instanceof Date && Number.isNaN(value.getTime())) refuse('an invalid Date');
+  if (typeof value !== 'object' || value === null || value instanceof URL || value instanceof Date) return;
   if (parents.includes(value)) refuse('a circular reference');
   if (value instanceof Promise) refuse('a Promise that was not awaited');
   const prototype = Object.getPrototypeOf(value) as { constructor?: { name: string } } | null;

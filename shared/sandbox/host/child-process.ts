@@ -5,7 +5,7 @@ import { formatBytes, limits } from '../../core/limits.ts';
 import { packageFile } from '../../core/package-files.ts';
 import { readFrames, replyDescriptor, toHost, type PassedLimit } from '../frames.ts';
 
-const limitMessages: Record<PassedLimit, string> = {
+export const limitMessages: Record<PassedLimit, string> = {
   memory: `The script passed its memory limit of ${formatBytes(limits.scriptMemoryBytes)}. Work through large data in pieces.`,
   message: `A message to or from the script passed the size limit of ${formatBytes(limits.messageBytes)}. Move large data as a file.`,
   backlog:

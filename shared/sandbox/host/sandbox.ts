@@ -33,7 +33,9 @@ export class Sandbox implements AsyncDisposable {
     const child = this.#child;
     const ended = Promise.withResolvers<Outcome>();
     const isRunning = (): boolean => child.listener === listener;
-    const stop = (reason: unknown): void => void (isRunning() && child.kill(asError(reason)));
+    const stop = (reason: unknown): void => {
+      if (isRunning()) child.kill(asError(reason));
+    };
     const onAbort = (): void => stop(signal.reason);
     const detach = (): void => {
       child.listener = undefined;
@@ -63,7 +65,9 @@ export class Sandbox implements AsyncDisposable {
     child.send(toChild.job, job);
     return {
       outcome: ended.promise,
-      sendBrowserMessage: (message) => void (isRunning() && child.send(toChild.browser, message)),
+      sendBrowserMessage: (message) => {
+        if (isRunning()) child.send(toChild.browser, message);
+      },
       stop,
     };
   }
