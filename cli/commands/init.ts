@@ -40,7 +40,7 @@ function writeStarter(folder: string): void {
       target: 'es2024',
       module: 'preserve',
       types: [],
-      skipLibCheck: true,
+      skipLibCheck: true, maxNodeModuleJsDepth: 0,
     },
     include: ['shared/**/*.js', installed('types/scripts.d.ts')],
   };

@@ -167,7 +167,7 @@ test('validation says which nodes can call the model, and why', () => {
 
 test('names stay text in a Mermaid graph', () => {
   const nodes = {
-    end: { run: script, name: 'Say "hi" <b>', transitions: [{ to: 'end', selector: '#a|b' }], error: 'out' },
+    end: { run: script, name: 'Say "hi" <b>', transitions: [{ to: 'end', selector: '#a[b|=c]' }], error: 'out' },
     out: output,
   };
   expect(toMermaid(check(workflowFiles({ nodes })).workflow).split('\n  ')).toEqual([
@@ -175,7 +175,7 @@ test('names stay text in a Mermaid graph', () => {
     'start((" ")) --> n0',
     'n0["Say #34;hi#34; #60;b#62;"]',
     'n1(["out"])',
-    'n0 -->|"#35;a#124;b"| n0',
+    'n0 -->|"#35;a[b#124;=c]"| n0',
     'n0 -.->|error| n1',
   ]);
 });

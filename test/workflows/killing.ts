@@ -36,7 +36,7 @@ export async function fileClaimsWhileKilling({ kills, seed }) {
       id ? await goOn() : ['run', `${repository}/workflows/file-claims`, ...inputs, '--allow-host', portal.host],
     );
     const [{ aim, share }, sentBefore] = [moments[killed], portal.received.length];
-    const until = (isDue) => expect.poll(() => isDue() || life.child.exitCode !== null, { interval: 2 }).toBe(true);
+    const until = (isDue) => expect.poll(() => isDue() || life.child.exitCode !== null, { interval: 2 }).toBeTruthy();
     const wasSent = () => portal.received.length > sentBefore;
     await until(() => (id ??= life.runId()));
     if (aim !== 'anywhere')
