@@ -8,17 +8,27 @@ import { fileURLToPath } from 'node:url';
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const node24 = path.resolve('node_modules/node/bin', process.platform === 'win32' ? 'node.exe' : 'node');
 
-function fingerprint(files) {
-  const hash = createHash('sha256');
-  for (const file of files) hash.update(file).update(fs.readFileSync(file));
-  return hash.digest('hex');
+const readIfThere = (file) => (fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : undefined);
+
+function isInstalled() {
+  // npm writes this last, when an install has succeeded.
+  const installed = JSON.parse(readIfThere('node_modules/.package-lock.json') ?? '{}').packages ?? {};
+  const wanted = Object.entries(JSON.parse(readIfThere('package-lock.json')).packages).filter(([name]) => name);
+  return (
+    fs.existsSync(node24) &&
+    wanted.every(([name, { version, optional }]) => optional || installed[name]?.version === version)
+  );
 }
 
-function whenChanged(stamp, files, work) {
-  const current = fingerprint(files);
-  if (fs.existsSync(stamp) && fs.readFileSync(stamp, 'utf8') === current) return;
-  work();
-  fs.writeFileSync(stamp, current);
+function fingerprint(folders) {
+  const files = folders.flatMap((folder) =>
+    fs.readdirSync(folder, { recursive: true }).map((file) => path.join(folder, file)),
+  );
+  const hash = createHash('sha256');
+  for (const file of ['package-lock.json', ...files.filter((file) => file.endsWith('.ts')).sort()]) {
+    hash.update(file).update(fs.readFileSync(file));
+  }
+  return hash.digest('hex');
 }
 
 function run(what, command, args, options) {
@@ -29,17 +39,13 @@ function run(what, command, args, options) {
   process.exit(1);
 }
 
-whenChanged('node_modules/.installed', ['package-lock.json'], () => {
+if (!isInstalled()) {
   console.error('Installing dependencies…');
   run('Installing', 'npm ci --include=dev --no-audit --no-fund --loglevel=error', [], { shell: true });
-});
+}
 
-const sources = ['cli', 'shared', 'scripts'].flatMap((folder) =>
-  fs
-    .readdirSync(folder, { recursive: true })
-    .filter((file) => file.endsWith('.ts'))
-    .map((file) => path.join(folder, file)),
-);
-whenChanged('dist/.built', ['package-lock.json', ...sources.sort()], () =>
-  run('Building', node24, ['scripts/build.ts']),
-);
+const sources = fingerprint(['cli', 'shared', 'scripts']);
+if (readIfThere('dist/.built') !== sources) {
+  run('Building', node24, ['scripts/build.ts']);
+  fs.writeFileSync('dist/.built', sources);
+}

@@ -23,7 +23,10 @@ declare module 'stepwright' {
   export function handoff(options: HandoffOptions): Handoff;
 
   /** What a script exports. Each key of a returned object becomes a variable. */
-  export type PageScript<Args = Record<string, unknown>> = (context: { page: Page; args: Args }) => Promise<object | string | number | boolean | null | void>;
+  export type PageScript<Args = Record<string, unknown>> = (context: {
+    page: Page;
+    args: Args;
+  }) => Promise<object | string | number | boolean | null | void>;
 }
 
 declare module 'asteroid' {

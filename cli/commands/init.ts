@@ -40,7 +40,8 @@ function writeStarter(folder: string): void {
       target: 'es2024',
       module: 'preserve',
       types: [],
-      skipLibCheck: true, maxNodeModuleJsDepth: 0,
+      skipLibCheck: true,
+      maxNodeModuleJsDepth: 0,
     },
     include: ['shared/**/*.js', installed('types/scripts.d.ts')],
   };

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
 import type { Download } from 'playwright-core';
 import { asError, ignore, LimitError } from '../core/errors.ts';
 import { formatBytes, limits } from '../core/limits.ts';
@@ -33,6 +34,8 @@ export class Downloads {
 
   /** Waits for the downloads that are under way. Throws if one arrived and could not be kept. */
   async settled(): Promise<void> {
+    // Playwright hands this process its events a tick late, and a quick script has ended by then.
+    await setImmediate();
     while (this.#underWay.size > 0) await Promise.all(this.#underWay.values());
     const unsaved = this.#unsaved;
     this.#unsaved = undefined;

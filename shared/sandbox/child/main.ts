@@ -25,7 +25,7 @@ function start(job: string): void {
   // Some allocations escape the isolate's own limit. This thread stays free while a script runs, so it can watch.
   watchdog = setInterval(() => {
     if (process.memoryUsage.rss() > idleBytes + limits.scriptMemoryBytes + slackBytes) giveUp('memory');
-  }, 10);
+  }, 25);
 }
 
 function finish(outcome: string): void {

@@ -12,6 +12,9 @@ export const limitMessages: Record<PassedLimit, string> = {
     'The script flooded the host: replies and events passed the backlog limit before it read them. Await each call.',
 };
 
+// isolated-vm needs the first. With the second, the guest's cached code is complete, and no isolate compiles it again.
+const nodeFlags = ['--no-node-snapshot', '--no-lazy'];
+
 export interface ChildListener {
   onFrame(kind: string, json: string): void;
   onDeath(reason: Error): void;
@@ -28,7 +31,7 @@ export class SandboxProcess {
   #isWornOut = false;
 
   constructor() {
-    this.#child = spawn(process.execPath, ['--no-node-snapshot', packageFile('dist/sandbox/child.js')], {
+    this.#child = spawn(process.execPath, [...nodeFlags, packageFile('dist/sandbox/child.js')], {
       env: {},
       stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
       // Out of the terminal's process group, so that Ctrl-C reaches the host alone. It ends when its pipes close.
