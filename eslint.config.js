@@ -16,11 +16,15 @@ const mayImport = {
   browser: ['core', 'credentials', 'network', 'playwright', 'system'],
   engine: ['core', 'workflow', 'storage', 'credentials', 'sandbox', 'system', 'browser'],
   runs: ['core', 'workflow', 'storage', 'credentials', 'system', 'engine'],
+  aws: ['core', 'workflow', 'storage', 'credentials', 'engine', 'runs'],
 };
 
-const outside = { regex: '^(\\.\\./)+(cli|scripts|test)/', message: 'shared/ must not import an entry point.' };
+const outside = { regex: '^(\\.\\./)+(cli|functions|infra|scripts|test)/', message: 'Nothing imports an entry point.' };
 const privateApi = { regex: '^playwright-core/', message: "Playwright's private API belongs in shared/playwright/." };
-const adapters = { regex: 'storage/local/|^node:sqlite$', message: 'Use the ports. A driver chooses the adapter.' };
+const adapters = {
+  regex: 'storage/(local|aws)/|^node:sqlite$|^@aws-sdk/',
+  message: 'Use the ports. A driver chooses the adapter.',
+};
 const guestCode = { regex: '/guest/', message: 'Guest code runs in the isolate only.' };
 
 const restrict = (files, ...patterns) => ({
@@ -38,16 +42,16 @@ function layer([name, allowed]) {
     outside,
     privateApi,
     guestCode,
-    ...(name === 'storage' ? [] : [adapters]),
+    ...(['storage', 'aws'].includes(name) ? [] : [adapters]),
   );
 }
 
 export default defineConfig(
-  { ignores: ['dist', '.stepwright'] },
+  { ignores: ['dist', 'cdk.out', '.stepwright'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {
-    files: ['{cli,shared,scripts}/**/*.ts'],
+    files: ['{cli,functions,infra,shared,scripts}/**/*.ts'],
     extends: [ts.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
@@ -60,7 +64,7 @@ export default defineConfig(
     },
   },
   ...Object.entries(mayImport).map(layer),
-  restrict(['cli/**/*.ts'], privateApi, guestCode),
+  restrict(['{cli,functions,infra}/**/*.ts'], outside, privateApi, guestCode),
   restrict(['shared/{sandbox,playwright}/guest/**/*.ts'], {
     regex: '^(?!\\./|\\.\\./(host|text)\\.ts$|.*/guest/|(buffer|path|stream|playwright-client)$)',
     allowTypeImports: true,

@@ -1,6 +1,7 @@
 // The commands and their flags. Each command's code is loaded when it is used, so that the others start quickly.
 import fs from 'node:fs';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { InputError } from '../shared/core/errors.ts';
 import { packageFile } from '../shared/core/package-files.ts';
 import { statuses } from '../shared/storage/run-items.ts';
 
@@ -11,6 +12,8 @@ const load = {
   init: () => import('./commands/init.ts'),
   profile: () => import('./commands/profile.ts'),
   doctor: () => import('./commands/doctor.ts'),
+  runInStack: () => import('./commands/run-in-stack.ts'),
+  doctorInStack: () => import('./commands/doctor-in-stack.ts'),
 };
 
 function repeated(value: string, earlier: string[] = []): string[] {
@@ -24,15 +27,23 @@ function wholeNumber(least: number): (text: string) => number {
   };
 }
 
-/** A command gets its arguments, then its flags, and returns the exit code. */
-function perform<Module extends Record<Name, (...args: never[]) => number | Promise<number>>, Name extends string>(
-  module: () => Promise<Module>,
+type Loader<Name extends string> = () => Promise<Record<Name, (...args: never[]) => number | Promise<number>>>;
+
+/** A command gets its arguments, then its flags, and returns the exit code. With --stack it comes from `inStack`. */
+function perform<Name extends string>(
+  module: NoInfer<Loader<Name>>,
   name: Name,
+  inStack = module,
 ): (this: Command) => Promise<void> {
   return async function () {
-    const args = [...(this.processedArgs as unknown[]), this.optsWithGlobals()];
-    process.exitCode = await (await module())[name](...(args as never[]));
+    const flags = this.optsWithGlobals();
+    const loaded = await (flags.stack === undefined ? module : inStack)();
+    process.exitCode = await loaded[name](...([...(this.processedArgs as unknown[]), flags] as never[]));
   };
+}
+
+function readsAFolderOnly(): never {
+  throw new InputError('This command works on a folder of this machine. Leave out --stack.');
 }
 
 function withDriveFlags(command: Command): Command {
@@ -50,6 +61,7 @@ export function createProgram(): Command {
     .description('Runs graphs of sandboxed Playwright scripts against a live browser.')
     .version(version)
     .option('--json', 'print the result as JSON')
+    .option('--stack <name>', 'act on a deployed stack, and not on this machine')
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('Add --help to see what the command takes.')
     .exitOverride();
@@ -57,7 +69,7 @@ export function createProgram(): Command {
   withDriveFlags(
     program
       .command('run <dir>')
-      .description('run a workflow')
+      .description('run a workflow; with --stack, the deployed one of that name')
       .option('--input <name=value>', "an input, typed by the workflow's schema; repeatable", repeated)
       .option('--inputs <file>', 'inputs from a JSON or YAML file; repeatable', repeated)
       .option('--upload <file>', 'put a file in uploads/; repeatable', repeated)
@@ -67,7 +79,7 @@ export function createProgram(): Command {
       .option('--user-id <id>', 'who the run is for, as session.userID')
       .option('--user-email <address>', 'who the run is for, as session.userEmail')
       .option('--entry <name>', "the workflow's entry"),
-  ).action(perform(load.run, 'run'));
+  ).action(perform(load.run, 'run', load.runInStack));
 
   withDriveFlags(
     program
@@ -75,19 +87,22 @@ export function createProgram(): Command {
       .description('go on with a run whose process died, or with a failed one')
       .option('--from <node>', "go on from this node, with the run's data, cookies and saved page")
       .option('--latest', "with --from, use the workflow's current files"),
-  ).action(perform(load.run, 'resume'));
+  ).action(perform(load.run, 'resume', load.runInStack));
 
   program
     .command('validate <dir>')
     .description('report every problem in a workflow, and which nodes can call the model')
     .option('--model-free', 'make a node that can call the model an error')
-    .action(perform(load.workflow, 'validate'));
-  program.command('graph <dir>').description('print the graph as Mermaid').action(perform(load.workflow, 'graph'));
+    .action(perform(load.workflow, 'validate', readsAFolderOnly));
+  program
+    .command('graph <dir>')
+    .description('print the graph as Mermaid')
+    .action(perform(load.workflow, 'graph', readsAFolderOnly));
   program
     .command('init')
     .argument('[dir]', 'the folder', '.')
     .description('make a working starter')
-    .action(perform(load.init, 'init'));
+    .action(perform(load.init, 'init', readsAFolderOnly));
 
   program
     .command('runs')
@@ -131,6 +146,6 @@ export function createProgram(): Command {
   program
     .command('doctor')
     .description('check the sandbox, the browser and the stores')
-    .action(perform(load.doctor, 'doctor'));
+    .action(perform(load.doctor, 'doctor', load.doctorInStack));
   return program;
 }

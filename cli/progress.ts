@@ -3,7 +3,7 @@ import type { RunEvent } from '../shared/storage/events.ts';
 import type { Step, StepError } from '../shared/storage/run-items.ts';
 import { indent, tell } from './terminal.ts';
 
-/** Shows an event of the run that this process is running. */
+/** Shows an event of the run that this process is running or watching. */
 export function showProgress(event: RunEvent): void {
   const { type, node } = event;
   const detail = (name: string): string => (typeof event[name] === 'string' ? event[name] : '');

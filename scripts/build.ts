@@ -1,14 +1,40 @@
-// Builds dist/: the CLI, the sandbox's child process, and the runtime that goes into each isolate.
+// Builds dist/: the CLI, the construct, the functions, the sandbox's child process and the runtime of each isolate.
 import fs from 'node:fs';
 import path from 'node:path';
 import { build, type BuildOptions } from 'esbuild';
+import ts from 'typescript';
 import { playwrightClient } from '../shared/playwright/build/plugin.ts';
 
 const guest = path.resolve('shared/sandbox/guest');
 const forNode: BuildOptions = { bundle: true, platform: 'node', target: 'node24', format: 'esm', packages: 'external' };
 
+/** With our own copy of the AWS SDK, since the one in Lambda's runtime changes without notice. */
+async function buildFunction(name: string): Promise<void> {
+  const folder = `dist/functions/${name}`;
+  await build({
+    ...forNode,
+    entryPoints: [`functions/${name}.ts`],
+    outfile: `${folder}/index.js`,
+    packages: 'bundle',
+    external: ['playwright-core'],
+    mainFields: ['module', 'main'],
+    // Bundled CommonJS packages call `require` for Node's own modules.
+    banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+  });
+  const manifest = { type: 'module', imports: { '#package.json': './package.json' } };
+  fs.writeFileSync(`${folder}/package.json`, JSON.stringify(manifest));
+}
+
+async function buildConstruct(): Promise<void> {
+  const entry = 'infra/stepwright.ts';
+  await build({ ...forNode, entryPoints: [entry], outfile: 'dist/cdk.js' });
+  fs.writeFileSync('dist/cdk.d.ts', ts.transpileDeclaration(fs.readFileSync(entry, 'utf8'), {}).outputText);
+}
+
 fs.rmSync('dist', { recursive: true, force: true });
 await Promise.all([
+  ...['dispatch', 'runner', 'finish'].map(buildFunction),
+  buildConstruct(),
   build({
     ...forNode,
     entryPoints: { cli: 'cli/main.ts' },

@@ -44,7 +44,7 @@ if (!isInstalled()) {
   run('Installing', 'npm ci --include=dev --no-audit --no-fund --loglevel=error', [], { shell: true });
 }
 
-const sources = fingerprint(['cli', 'shared', 'scripts']);
+const sources = fingerprint(['cli', 'functions', 'infra', 'shared', 'scripts']);
 if (readIfThere('dist/.built') !== sources) {
   run('Building', node24, ['scripts/build.ts']);
   fs.writeFileSync('dist/.built', sources);

@@ -6,23 +6,23 @@ import { decodeText, suggest } from '../../shared/core/text.ts';
 import { readCredential, readKey, type Credentials } from '../../shared/credentials/credential.ts';
 import type { Profiles } from '../../shared/credentials/profiles.ts';
 import { profileName } from '../../shared/workflow/format.ts';
-import { openHome } from '../local/home.ts';
-import { print, printJson, table, tell, type JsonOption } from '../terminal.ts';
+import { openDriver, type DriverFlags } from '../open-driver.ts';
+import { print, printJson, table, tell } from '../terminal.ts';
 
 export async function set(
   name: string,
   writtenKey: string,
-  { json, totp, plain, origin }: JsonOption & { totp?: boolean; plain?: boolean; origin?: string[] },
+  { json, totp, plain, origin, stack }: DriverFlags & { totp?: boolean; plain?: boolean; origin?: string[] },
 ): Promise<number> {
   const [problem] = profileName.safeParse(name).error?.issues ?? [];
   if (problem) throw new InputError(`A profile's name ${problem.message}, and "${name}" is not.`);
   const key = readKey(writtenKey);
+  using driver = await openDriver({ stack });
   const value = process.stdin.isTTY ? await askUnseen(`Value of ${key}: `) : await readPipedValue();
   const credential = readCredential({ value, totp, plain, origins: origin });
 
-  using home = await openHome();
-  const old = (await home.profiles.get(name))?.[key];
-  await home.profiles.set(name, key, credential);
+  const old = (await driver.profiles.get(name))?.[key];
+  await driver.profiles.set(name, key, credential);
   if (old?.origins?.length && !origin)
     tell(`${key} was bound to ${old.origins.join(', ')}, and is now bound to no origin.`, 'yellow');
   tell(`Stored ${key} in the profile ${name}. Scripts use it as ##${key}##.`);
@@ -30,12 +30,12 @@ export async function set(
   return 0;
 }
 
-export async function list(only: string | undefined, { json }: JsonOption): Promise<number> {
-  using home = await openHome();
+export async function list(only: string | undefined, { json, stack }: DriverFlags): Promise<number> {
+  using driver = await openDriver({ stack });
   const entries = [];
-  for (const profile of only === undefined ? await home.profiles.names() : [only]) {
+  for (const profile of only === undefined ? await driver.profiles.names() : [only]) {
     for (const [key, { totp = false, plain = false, origins = [] }] of Object.entries(
-      await existing(home.profiles, profile),
+      await existing(driver.profiles, profile),
     )) {
       entries.push({ profile, key, totp, plain, origins });
     }
@@ -52,14 +52,18 @@ export async function list(only: string | undefined, { json }: JsonOption): Prom
   return 0;
 }
 
-export async function remove(name: string, writtenKey: string | undefined, { json }: JsonOption): Promise<number> {
-  using home = await openHome();
+export async function remove(
+  name: string,
+  writtenKey: string | undefined,
+  { json, stack }: DriverFlags,
+): Promise<number> {
+  using driver = await openDriver({ stack });
   const key = writtenKey === undefined ? undefined : readKey(writtenKey);
   // A whole profile is removed unread, so that one whose key was lost can be removed too.
-  await checkExists(home.profiles, name);
-  const keys = key ? Object.keys(await existing(home.profiles, name)) : [];
+  await checkExists(driver.profiles, name);
+  const keys = key ? Object.keys(await existing(driver.profiles, name)) : [];
   if (key && !keys.includes(key)) throw new InputError(`The profile "${name}" has no ${key}. ${suggest(key, keys)}`);
-  await home.profiles.remove(name, key);
+  await driver.profiles.remove(name, key);
   tell(key ? `Removed ${key} from the profile ${name}.` : `Removed the profile ${name}.`);
   if (json) printJson({ profile: name, key: key ?? null, deleted: true });
   return 0;

@@ -1,25 +1,25 @@
 // The commands that look at stored runs, or end them.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { cancelRun } from '../../shared/runs/cancel.ts';
-import { deleteRun } from '../../shared/runs/delete.ts';
-import { followEvents, isAbandoned } from '../../shared/runs/follow.ts';
+import type { Driver } from '../../shared/runs/driver.ts';
+import { followEvents } from '../../shared/runs/follow.ts';
 import { hasEnded, readRecord, summaryOf, type RunSummary } from '../../shared/runs/record.ts';
 import { wipeOverdueRuns } from '../../shared/runs/wipe.ts';
 import type { Status } from '../../shared/storage/run-items.ts';
 import { newestRuns, RunStore } from '../../shared/storage/run-store.ts';
-import { openHome, type Home } from '../local/home.ts';
+import { commandFor, openDriver, type DriverFlags } from '../open-driver.ts';
 import { copyDownloads, prepareOutFolder } from '../out-folder.ts';
 import { describeEnd, describeStep } from '../progress.ts';
-import { print, printJson, table, tell, wantsJson, type JsonOption } from '../terminal.ts';
+import { print, printJson, table, tell, wantsJson } from '../terminal.ts';
 
 export async function runs(
-  flags: JsonOption & { workflow?: string; status?: Status; limit?: number },
+  flags: DriverFlags & { workflow?: string; status?: Status; limit?: number },
 ): Promise<number> {
-  using home = await openHome();
-  await wipeOverdueRuns(home);
+  using driver = await openDriver(flags);
+  // A stack sweeps by itself.
+  if (flags.stack === undefined) await wipeOverdueRuns(driver.stores);
   const found: RunSummary[] = [];
-  for await (const run of newestRuns(home.storage)) {
+  for await (const run of newestRuns(driver.stores.storage)) {
     if (run.workflow === (flags.workflow ?? run.workflow) && run.status === (flags.status ?? run.status))
       found.push(summaryOf(run));
     if (found.length === flags.limit) break;
@@ -37,9 +37,9 @@ export async function runs(
   return 0;
 }
 
-export async function show(id: string, flags: JsonOption & { out?: string }): Promise<number> {
-  using home = await openHome();
-  const store = new RunStore(home.storage, id);
+export async function show(id: string, flags: DriverFlags & { out?: string }): Promise<number> {
+  using driver = await openDriver(flags);
+  const store = new RunStore(driver.stores.storage, id);
   const record = await readRecord(store);
   if (flags.out !== undefined) {
     await prepareOutFolder(flags.out);
@@ -53,45 +53,49 @@ export async function show(id: string, flags: JsonOption & { out?: string }): Pr
     print(describeEnd(record));
     if (record.status === 'completed') printJson(record.result);
   }
-  await tellIfAbandoned(home, store);
+  await tellIfAbandoned(driver, store, flags);
   return 0;
 }
 
-export async function events(id: string, flags: { follow?: boolean; after?: number; type?: string }): Promise<number> {
-  using home = await openHome();
-  const store = new RunStore(home.storage, id);
+export async function events(
+  id: string,
+  flags: DriverFlags & { follow?: boolean; after?: number; type?: string },
+): Promise<number> {
+  using driver = await openDriver(flags);
+  const store = new RunStore(driver.stores.storage, id);
   await store.run();
   const after = flags.after ?? 0;
-  for await (const event of flags.follow ? followEvents(home, store, after) : store.events.after(after)) {
+  for await (const event of flags.follow ? followEvents(driver, store, after) : store.events.after(after)) {
     if (event.type.startsWith(flags.type ?? '')) print(JSON.stringify(event));
     if (process.stdout.destroyed) break;
     if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
   }
-  await tellIfAbandoned(home, store);
+  await tellIfAbandoned(driver, store, flags);
   return 0;
 }
 
-export async function cancel(id: string, { json }: JsonOption): Promise<number> {
-  using home = await openHome();
-  const store = new RunStore(home.storage, id);
-  await cancelRun(home, store);
+export async function cancel(id: string, flags: DriverFlags): Promise<number> {
+  using driver = await openDriver(flags);
+  const store = new RunStore(driver.stores.storage, id);
+  await driver.cancel(store);
   // The holder closes the run. Waiting for that lets this command say how it really ended.
-  for (let polls = 0; polls < 150 && !hasEnded(await store.run()); polls++) await sleep(100);
+  for (let polls = 0; polls < 150 && !hasEnded(await store.run()); polls++) await sleep(driver.pollMs);
   const record = await readRecord(store);
   tell(hasEnded(record) ? describeEnd(record) : 'The run is marked to be cancelled. Its process has not answered yet.');
-  if (json) printJson(record);
+  if (flags.json) printJson(record);
   return 0;
 }
 
-export async function remove(id: string, { json }: JsonOption): Promise<number> {
-  using home = await openHome();
-  await deleteRun(home, new RunStore(home.storage, id));
+export async function remove(id: string, flags: DriverFlags): Promise<number> {
+  using driver = await openDriver(flags);
+  await driver.delete(new RunStore(driver.stores.storage, id));
   tell(`Deleted the run ${id}, with its events and files.`);
-  if (json) printJson({ id, deleted: true });
+  if (flags.json) printJson({ id, deleted: true });
   return 0;
 }
 
-async function tellIfAbandoned(home: Home, store: RunStore): Promise<void> {
-  if (await isAbandoned(home, store))
-    tell(`No process is running this run. Use "resume ${store.id}" or "cancel ${store.id}".`, 'yellow');
+async function tellIfAbandoned(driver: Driver, store: RunStore, flags: DriverFlags): Promise<void> {
+  if (!(await driver.isAbandoned(store))) return;
+  const [resume, cancel] = ['resume', 'cancel'].map((verb) => commandFor(verb, store.id, flags));
+  tell(`No process is running this run. Use "${resume}" or "${cancel}".`, 'yellow');
 }

@@ -1,13 +1,15 @@
 // The commands that read a workflow and run nothing.
+import { selectorProblem } from '../../shared/playwright/host/server.ts';
 import { versionOf } from '../../shared/workflow/bundle.ts';
 import { edgesOf } from '../../shared/workflow/graph.ts';
+import { validateFolder } from '../../shared/workflow/load.ts';
 import { toMermaid } from '../../shared/workflow/mermaid.ts';
 import { formatProblem } from '../../shared/workflow/problems.ts';
-import { loadWorkflow, validateFolder } from '../load-workflow.ts';
+import { loadWorkflow } from '../load-workflow.ts';
 import { print, printJson, tell, type JsonOption } from '../terminal.ts';
 
 export function validate(location: string, { json, modelFree }: JsonOption & { modelFree?: boolean }): number {
-  const { bundle, problems, modelUses } = validateFolder(location, modelFree);
+  const { bundle, problems, modelUses } = validateFolder(location, { selectorProblem, modelFree });
   const errors = problems.filter(({ severity }) => severity !== 'warning').length;
   for (const problem of problems) tell(formatProblem(problem), problem.severity === 'warning' ? 'yellow' : 'red');
   if (json) {

@@ -50,7 +50,7 @@ export class ConnectionFailures {
   /** For a step that failed in some other way, such as a wait for a page that was never allowed to load. */
   withRefusal(message: string): string {
     const refusal = [...this.#byTarget.values()].findLast((error) => error instanceof RefusedAddressError);
-    return refusal && !message.includes('--allow-host')
+    return refusal && !message.includes('The network policy refuses')
       ? `${message.trimEnd()}\nAlso in this step: ${refusal.message}`
       : message;
   }

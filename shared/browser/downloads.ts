@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import type { Download } from 'playwright-core';
-import { asError, ignore, LimitError } from '../core/errors.ts';
+import { asError, ignore, LimitError, Stop } from '../core/errors.ts';
 import { formatBytes, limits } from '../core/limits.ts';
 import { artifactOf } from '../playwright/host/server.ts';
 
@@ -73,6 +73,7 @@ export class Downloads {
     try {
       return await this.#save(name, { file });
     } catch (error) {
+      if (error instanceof Stop) throw (this.#unsaved = error);
       throw (this.#unsaved = new LimitError(`The download "${name}" could not be kept. ${asError(error).message}.`));
     } finally {
       await fs.promises.rm(file, { force: true });

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { asError, ignore, StepwrightError } from './errors.ts';
 
 /** Stops waiting for `work` when `signal` aborts. The work itself goes on. */
@@ -27,9 +28,21 @@ export async function within<T>(ms: number, work: Promise<T>): Promise<T> {
 export class Serial {
   #last: Promise<unknown> = Promise.resolve();
 
+  #unfinished = 0;
+
+  get isIdle(): boolean {
+    return this.#unfinished === 0;
+  }
+
   run<T>(task: () => T | Promise<T>): Promise<T> {
-    const result = this.#last.then(task);
+    this.#unfinished++;
+    const result = this.#last.then(task).finally(() => this.#unfinished--);
     this.#last = result.catch(ignore);
     return result;
   }
+}
+
+/** Waits before the next try: a random time, under a ceiling that doubles up to two seconds. */
+export function backOff(tries: number): Promise<void> {
+  return sleep(Math.random() * Math.min(50 * 2 ** tries, 2000));
 }

@@ -8,6 +8,7 @@ export const limits = {
   dictionaryBytes: 1.5 * MB,
   valueDepth: 100,
   credentialBytes: 8 * KB,
+  deployedProfileBytes: 64 * KB,
 
   scriptMemoryBytes: 512 * MB,
   defaultScriptMs: 5 * 60_000,
@@ -29,6 +30,8 @@ export const limits = {
   nameBytes: 255,
 
   recoveriesInARow: 3,
+  runnersForAStep: 10,
+  deployedTransitions: 600,
   keptStateMs: 24 * 3_600_000,
 } as const;
 

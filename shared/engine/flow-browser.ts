@@ -11,6 +11,8 @@ import { BrowserLost } from './stops.ts';
 
 const checkpointMs = 20_000;
 
+export type MoveLoss = 'nothing' | 'tabs' | 'typed input';
+
 /** A flow's browser: opened when a step needs it, from whatever the flow's state says that it should show. */
 export class FlowBrowser implements AsyncDisposable {
   readonly #flow: Flow;
@@ -51,23 +53,32 @@ export class FlowBrowser implements AsyncDisposable {
     return { page: 'live', checkpoint: undefined, ...(await this.#changedCookies(this.#live)) };
   }
 
-  /** Saves the page and closes the browser, if that loses no typed input and no tab. */
-  async moveIfLossless(): Promise<void> {
+  async lossOfAMove(): Promise<MoveLoss> {
     const page = await this.#live?.page().catch(ignore);
-    if (page?.context().pages().length !== 1 || (await within(checkpointMs, hasTypedInput(page)).catch(() => true)))
-      return;
-    if (await this.#save('saved')) await this.close();
+    if (!page) return 'nothing';
+    if (await within(checkpointMs, hasTypedInput(page)).catch(() => true)) return 'typed input';
+    return page.context().pages().length > 1 ? 'tabs' : 'nothing';
   }
 
-  /** Saves what can be saved, because this process is about to leave. */
-  async park(): Promise<void> {
+  /** Saves the page and closes the browser, if that loses no typed input and no tab. */
+  async moveIfLossless(): Promise<void> {
+    if ((await this.lossOfAMove()) === 'nothing' && (await this.#saveAs('saved'))) await this.close();
+  }
+
+  /** Saves what can be saved, because this process may be about to leave. */
+  async save(): Promise<void> {
     const page = await this.#live?.page().catch(ignore);
-    if (page) {
-      const losesInput = await within(2000, hasTypedInput(page)).catch(() => true);
-      const isFirstStep = this.#flow.state.page === 'blank';
-      await this.#save(isFirstStep ? 'blank' : losesInput ? 'live' : 'saved');
-    }
-    await this.close();
+    if (!page) return;
+    const losesInput = await within(2000, hasTypedInput(page)).catch(() => true);
+    const isFirstStep = this.#flow.state.page === 'blank';
+    await this.#saveAs(isFirstStep ? 'blank' : losesInput ? 'live' : 'saved');
+  }
+
+  /** Only a run that has completed cannot be resumed. */
+  async saveForResume(): Promise<void> {
+    const { state, store } = this.#flow;
+    const ending = state.ending && (await store.values.read(state.ending));
+    if (ending?.status !== 'completed') await this.save();
   }
 
   async close(): Promise<void> {
@@ -86,7 +97,7 @@ export class FlowBrowser implements AsyncDisposable {
     return this.close();
   }
 
-  async #save(page: FlowItem['page']): Promise<boolean> {
+  async #saveAs(page: FlowItem['page']): Promise<boolean> {
     const live = this.#live;
     if (!live) return false;
     await within(checkpointMs, live.downloads.settled()).catch(ignore);

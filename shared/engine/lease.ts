@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { Serial } from '../core/async.ts';
+import { backOff, Serial } from '../core/async.ts';
 import { ignore, InputError } from '../core/errors.ts';
 import type { Clause } from '../storage/ports.ts';
 import type { FlowItem } from '../storage/run-items.ts';
 import type { RunStore } from '../storage/run-store.ts';
-import type { Processes, Services } from './services.ts';
-import { Cancelled, LeaseLost } from './stops.ts';
+import type { Processes, Stores } from './services.ts';
+import { LeaseLost, Marked } from './stops.ts';
 
 const leaseMs = 30_000;
 const renewMs = 5_000;
@@ -24,8 +24,8 @@ export function isHeld({ holderProcess, leaseUntil = 0 }: FlowItem, processes: P
 /** The right to run a flow. Every write to the flow's item goes through here, and fails once the right is lost. */
 export class Lease implements AsyncDisposable {
   readonly #store: RunStore;
-  readonly #mine: Clause[];
-  readonly #writes = new Serial();
+  readonly #isMine: Clause;
+  readonly #turns = new Serial();
   readonly #stopped = new AbortController();
   readonly #heartbeat: NodeJS.Timeout;
   #flow: FlowItem;
@@ -33,25 +33,23 @@ export class Lease implements AsyncDisposable {
   private constructor(store: RunStore, flow: FlowItem, holder: string, cancelCheckMs: number) {
     this.#store = store;
     this.#flow = flow;
-    this.#mine = [{ field: 'holder', equals: holder }];
+    this.#isMine = { field: 'holder', equals: holder };
     // A beat that fails is made up for by the next, or by `confirm`.
-    this.#heartbeat = setInterval(() => void this.#beat().catch(ignore), cancelCheckMs);
+    this.#heartbeat = setInterval(() => this.#turns.isIdle && void this.refresh().catch(ignore), cancelCheckMs);
   }
 
-  static async take(store: RunStore, { processes, cancelCheckMs }: Services): Promise<Lease> {
+  static async take(store: RunStore, { processes, cancelCheckMs, leaseWaitMs = 0 }: Stores): Promise<Lease> {
     const holder = randomUUID();
-    for (;;) {
-      const seen = await store.flow();
-      if (isHeld(seen, processes)) throw new HeldError(store.id, seen.holderProcess);
-      const unchanged: Clause[] = seen.holder
-        ? [
-            { field: 'holder', equals: seen.holder },
-            { field: 'leaseUntil', equals: seen.leaseUntil ?? 0 },
-          ]
-        : [{ field: 'holder', exists: false }];
-      const set = { holder, holderProcess: processes.self, leaseUntil: Date.now() + leaseMs };
-      const flow = await store.updateFlow({ set }, unchanged);
-      if (flow) return new Lease(store, flow, holder, cancelCheckMs);
+    const giveUpAt = Date.now() + leaseWaitMs;
+    for (let tries = 0; ; await backOff(tries++)) {
+      let flow: FlowItem | undefined = await store.flow();
+      // It is ours already if the last try succeeded and its reply was lost.
+      if (flow.holder !== holder && !isHeld(flow, processes)) {
+        const set = { holder, holderProcess: processes.self, leaseUntil: Date.now() + leaseMs };
+        flow = await store.updateFlow({ set }, hasTheSameLease(flow));
+      }
+      if (flow?.holder === holder) return new Lease(store, flow, holder, cancelCheckMs);
+      if (flow && Date.now() >= giveUpAt) throw new HeldError(store.id, flow.holderProcess);
     }
   }
 
@@ -59,15 +57,19 @@ export class Lease implements AsyncDisposable {
     return this.#flow;
   }
 
-  /** Aborts when the lease is lost or a cancel is requested. */
+  /** Aborts when the lease is lost, or the flow is marked to end. */
   get signal(): AbortSignal {
     return this.#stopped.signal;
   }
 
   update(set: Partial<FlowItem>): Promise<FlowItem> {
-    return this.#writes.run(async () => {
-      const flow = await this.#store.updateFlow({ set: { ...set, leaseUntil: Date.now() + leaseMs } }, this.#mine);
-      return (this.#flow = this.#heed(flow));
+    return this.#turns.run(() => this.#write(set));
+  }
+
+  /** Reads what others have written to the flow's item, and renews the lease if that is due. */
+  refresh(): Promise<FlowItem> {
+    return this.#turns.run(async () => {
+      return this.#remainingMs() <= leaseMs - renewMs ? this.#write({}) : this.#heed(await this.#store.findFlow());
     });
   }
 
@@ -77,15 +79,27 @@ export class Lease implements AsyncDisposable {
     this.signal.throwIfAborted();
   }
 
-  async [Symbol.asyncDispose](): Promise<void> {
-    clearInterval(this.#heartbeat);
-    const set = { holder: undefined, holderProcess: undefined, leaseUntil: undefined };
-    await this.#writes.run(() => this.#store.updateFlow({ set }, this.#mine));
+  /** False, with the lease kept, if a clause does not hold. */
+  release(set: Partial<FlowItem> = {}, clauses: Clause[] = []): Promise<boolean> {
+    return this.#turns.run(async () => {
+      const free = { ...set, holder: undefined, holderProcess: undefined, leaseUntil: undefined };
+      const flow = await this.#store.updateFlow({ set: free }, [this.#isMine, ...clauses]);
+      if (flow) this.#lose();
+      return flow !== undefined;
+    });
   }
 
-  async #beat(): Promise<void> {
-    if (this.#remainingMs() <= leaseMs - renewMs) await this.update({});
-    else this.#heed(await this.#store.flow());
+  async [Symbol.asyncDispose](): Promise<void> {
+    clearInterval(this.#heartbeat);
+    if (!(this.signal.reason instanceof LeaseLost)) await this.release();
+  }
+
+  async #write(set: Partial<FlowItem>): Promise<FlowItem> {
+    // A request that timed out can still arrive, and must not undo a later step. A retry of this one must pass.
+    const steps = new Set([this.#flow.seq, set.seq ?? this.#flow.seq]);
+    const isOfThisStep = { anyOf: [...steps].map((seq) => ({ field: 'seq', equals: seq })) };
+    const change = { set: { ...set, leaseUntil: Date.now() + leaseMs } };
+    return this.#heed(await this.#store.updateFlow(change, [this.#isMine, isOfThisStep]));
   }
 
   #remainingMs(): number {
@@ -93,11 +107,24 @@ export class Lease implements AsyncDisposable {
   }
 
   #heed(flow: FlowItem | undefined): FlowItem {
-    if (!flow || flow.holder !== this.#flow.holder) {
-      this.#stopped.abort(new LeaseLost());
-      throw new LeaseLost();
-    }
-    if (flow.cancelRequested) this.#stopped.abort(Cancelled.byUser());
-    return flow;
+    if (!flow || flow.holder !== this.#flow.holder) throw this.#lose();
+    const marked = Marked.on(flow);
+    if (marked) this.#stopped.abort(marked);
+    return (this.#flow = flow);
   }
+
+  #lose(): LeaseLost {
+    const lost = new LeaseLost();
+    clearInterval(this.#heartbeat);
+    this.#stopped.abort(lost);
+    return lost;
+  }
+}
+
+function hasTheSameLease({ holder, leaseUntil = 0 }: FlowItem): Clause[] {
+  if (!holder) return [{ field: 'holder', exists: false }];
+  return [
+    { field: 'holder', equals: holder },
+    { field: 'leaseUntil', equals: leaseUntil },
+  ];
 }

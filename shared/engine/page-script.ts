@@ -1,7 +1,7 @@
 import { Guard } from '../browser/guard/guard.ts';
 import type { LiveBrowser } from '../browser/live-browser.ts';
 import { abortable, deadline } from '../core/async.ts';
-import { asError, StepwrightError } from '../core/errors.ts';
+import { asError, StepwrightError, Stop } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
 import type { ScriptHost } from '../sandbox/host/sandbox.ts';
 import type { Job, Outcome } from '../sandbox/messages.ts';
@@ -10,7 +10,6 @@ import { formatDuration } from '../workflow/duration.ts';
 import type { Flow } from './flow.ts';
 import { fileOf, ScriptError } from './script-error.ts';
 import { scriptLog } from './script-log.ts';
-import { Stop } from './stops.ts';
 
 export type Returned = Exclude<Outcome, { thrown: unknown }>;
 

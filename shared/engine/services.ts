@@ -11,16 +11,26 @@ export interface Processes {
   stateOf(process: string): 'alive' | 'dead' | 'unknown';
 }
 
-/** What a driver gives the engine. */
-export interface Services {
+/** What it takes to read runs, and to hold one. */
+export interface Stores {
   storage: Storage;
-  cipher: Cipher;
-  credentialsOf(profile: string | undefined): Promise<Credentials>;
   processes: Processes;
   /** How often a lease holder looks for a request to cancel. */
   cancelCheckMs: number;
-  policy: NetworkPolicy;
-  browser: BrowserSettings;
+  /** How long to wait for a lease that another process holds. */
+  leaseWaitMs?: number;
   /** Sees each event once it is stored. */
   onEvent?: ((event: RunEvent) => void) | undefined;
+}
+
+/** What it takes to start or resume a run. */
+export interface RunServices extends Stores {
+  cipher: Cipher;
+  credentialsOf(profile: string | undefined): Promise<Credentials>;
+}
+
+/** What it takes to run a step. */
+export interface Services extends RunServices {
+  policy: NetworkPolicy;
+  browser: BrowserSettings;
 }

@@ -1,6 +1,6 @@
 // One step: run the flow's next node under the rules for interruptions, and commit. Every driver calls this.
 import { deadline } from '../core/async.ts';
-import { StepwrightError } from '../core/errors.ts';
+import { StepwrightError, Stop } from '../core/errors.ts';
 import { limits } from '../core/limits.ts';
 import type { Ending } from '../storage/run-items.ts';
 import { formatDuration } from '../workflow/duration.ts';
@@ -9,12 +9,21 @@ import { commit, commitEnding } from './commit.ts';
 import type { Flow } from './flow.ts';
 import { visitBrowserNode } from './nodes/browser.ts';
 import { visitOutputNode } from './nodes/output.ts';
-import { BrowserLost, Cancelled, Stop } from './stops.ts';
+import { BrowserLost, Cancelled, Marked } from './stops.ts';
 import { stepErrorOf, takeErrorEdge, type Visit } from './visit.ts';
 
-/** Afterwards the flow's state names the next node or has an ending. If `leaving` aborts, nothing is committed. */
-export async function runStep(flow: Flow, leaving: AbortSignal): Promise<void> {
-  const node = nodeOf(flow.workflow, flow.state.node);
+export interface StepBounds {
+  /** If this aborts, nothing is committed. */
+  leaving?: AbortSignal;
+  /** All the time that this process has left for a script. */
+  longestMs?: number;
+}
+
+/** Afterwards the flow's state names the next node or has an ending. */
+export async function runStep(flow: Flow, bounds: StepBounds): Promise<void> {
+  const node = cutToFit(nodeOf(flow.workflow, flow.state.node), bounds);
+  const marked = Marked.on(flow.state);
+  if (marked) return commitEnding(flow, marked.ending);
   const cancelled = reasonToCancel(flow);
   if (cancelled) return commitEnding(flow, cancellation(flow, node, cancelled));
   if (mustNotRepeat(flow, node)) return commitInterruption(flow, node, 'Its process ended', 0);
@@ -22,7 +31,7 @@ export async function runStep(flow: Flow, leaving: AbortSignal): Promise<void> {
   const startedAt = performance.now();
   const elapsed = (): number => Math.round(performance.now() - startedAt);
   using runLimit = deadline(flow.workflow.timeoutMs - flow.state.spentMs, () => timedOut(flow));
-  const signal = AbortSignal.any([leaving, flow.lease.signal, runLimit.signal]);
+  const signal = AbortSignal.any([flow.lease.signal, runLimit.signal, ...(bounds.leaving ? [bounds.leaving] : [])]);
   let visit: Visit;
   try {
     visit = await visitNode(flow, node, signal);
@@ -30,11 +39,15 @@ export async function runStep(flow: Flow, leaving: AbortSignal): Promise<void> {
     if (error instanceof BrowserLost) {
       await flow.browser.close();
       if (mustNotRepeat(flow, node)) return await commitInterruption(flow, node, 'The browser died', elapsed());
-      if (await redirectAfterLoss(flow, node, error)) return await runStep(flow, leaving);
+      if (await redirectAfterLoss(flow, node, error)) return await runStep(flow, bounds);
     }
     visit = stoppedVisit(flow, node, error);
   }
   await commit(flow, visit, elapsed());
+}
+
+function cutToFit(node: WorkflowNode, { longestMs = Infinity }: StepBounds): WorkflowNode {
+  return 'timeoutMs' in node ? { ...node, timeoutMs: Math.min(node.timeoutMs, longestMs) } : node;
 }
 
 async function visitNode(flow: Flow, node: WorkflowNode, signal: AbortSignal): Promise<Visit> {
@@ -44,7 +57,7 @@ async function visitNode(flow: Flow, node: WorkflowNode, signal: AbortSignal): P
 
 function reasonToCancel(flow: Flow): Cancelled | undefined {
   const { state, workflow } = flow;
-  if (state.cancelRequested) return Cancelled.byUser();
+
   if (state.spentMs >= workflow.timeoutMs) return timedOut(flow);
   if (state.seq - state.budgetSeq < workflow.maxSteps) return undefined;
   return new Cancelled(
@@ -61,12 +74,7 @@ function timedOut({ workflow }: Flow): Cancelled {
 }
 
 function cancellation(flow: Flow, node: WorkflowNode, cancelled: Cancelled): Ending {
-  const { reason } = cancelled;
-  return {
-    status: 'cancelled',
-    reason,
-    error: reason === 'user_requested' ? null : stepErrorOf(flow, node, cancelled),
-  };
+  return { status: 'cancelled', reason: cancelled.reason, error: stepErrorOf(flow, node, cancelled) };
 }
 
 /** The step has reached the outside world, and nobody knows with what effect. */
@@ -102,6 +110,7 @@ async function redirectAfterLoss(flow: Flow, node: WorkflowNode, { message }: Br
 
 function stoppedVisit(flow: Flow, node: WorkflowNode, thrown: unknown): Visit {
   const error = stepErrorOf(flow, node, thrown);
+  if (thrown instanceof Marked) return { error, ending: thrown.ending };
   if (thrown instanceof Cancelled) return { error, ending: cancellation(flow, node, thrown) };
   if (thrown instanceof BrowserLost) {
     const hasRecovery = flow.workflow.onBrowserLost !== undefined || flow.state.page === 'blank';

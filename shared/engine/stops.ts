@@ -1,8 +1,6 @@
 // The reasons for which a step is stopped from outside. None of them is the script's failure.
-import { StepwrightError } from '../core/errors.ts';
-import type { CancelReason } from '../storage/run-items.ts';
-
-export class Stop extends StepwrightError {}
+import { Stop } from '../core/errors.ts';
+import type { CancelReason, Ending, FlowItem } from '../storage/run-items.ts';
 
 export class Cancelled extends Stop {
   readonly reason: CancelReason;
@@ -11,9 +9,25 @@ export class Cancelled extends Stop {
     super('Cancelled', message);
     this.reason = reason;
   }
+}
 
-  static byUser(): Cancelled {
-    return new Cancelled('user_requested', 'The run was cancelled on request.');
+/** Someone has marked the flow's item, to say how the flow must end. */
+export class Marked extends Stop {
+  readonly ending: Ending;
+
+  private constructor(name: string, message: string, ending: Ending) {
+    super(name, message);
+    this.ending = ending;
+  }
+
+  static on({ cancelRequested, fault, node }: FlowItem): Marked | undefined {
+    if (cancelRequested) {
+      const ending: Ending = { status: 'cancelled', reason: 'user_requested', error: null };
+      return new Marked('Cancelled', 'The run was cancelled on request.', ending);
+    }
+    if (fault === undefined) return undefined;
+    const error = { node, name: 'StackError', message: fault, file: null, line: null };
+    return new Marked(error.name, fault, { status: 'failed', reason: 'internal', error });
   }
 }
 

@@ -5,13 +5,13 @@ import ipaddr from 'ipaddr.js';
 import { InputError, StepwrightError } from '../core/errors.ts';
 
 export type Resolver = (host: string) => Promise<LookupAddress[]>;
-type Address = ipaddr.IPv4 | ipaddr.IPv6;
-type Allowance = { port?: number | undefined } & ({ name: string } | { range: [Address, number] });
+export type Address = ipaddr.IPv4 | ipaddr.IPv6;
+export type Allowance = { port?: number | undefined } & ({ name: string } | { range: [Address, number] });
 
 export class RefusedAddressError extends StepwrightError {
-  constructor(target: string, address: string) {
+  constructor(target: string, address: string, remedy: string) {
     const reason = target.startsWith(address) ? 'it is not a public address' : `${address} is not a public address`;
-    const remedy = `To allow it, pass --allow-host ${target} or add it to STEPWRIGHT_ALLOW_HOSTS`;
+
     super('RefusedAddressError', `The network policy refuses ${target}, because ${reason}. ${remedy}.`);
   }
 }
@@ -33,7 +33,17 @@ export class NetworkPolicy {
     const found = family ? [{ address: name, family }] : await this.#resolve(name);
     const allowed = found.filter(({ address }) => this.#allows(name, ipaddr.process(address), port));
     if (allowed.length > 0) return allowed;
-    throw new RefusedAddressError(hostAndPort(name, port), found[0]?.address ?? name);
+    const target = hostAndPort(name, port);
+    throw new RefusedAddressError(target, found[0]?.address ?? name, this.remedyFor(target));
+  }
+
+  protected remedyFor(target: string): string {
+    return `To allow it, pass --allow-host ${target} or add it to STEPWRIGHT_ALLOW_HOSTS`;
+  }
+
+  /** Whether an allowance that names this address may open it. */
+  protected mayOpen(_address: Address, _port: number, _allowance: Allowance): boolean {
+    return true;
   }
 
   #allows(name: string, address: Address, port: number): boolean {
@@ -41,6 +51,7 @@ export class NetworkPolicy {
       isPublic(address) ||
       this.#allowances.some((allowance) => {
         if (allowance.port !== undefined && allowance.port !== port) return false;
+        if (!this.mayOpen(address, port, allowance)) return false;
         if ('name' in allowance) return allowance.name === name;
         return allowance.range[0].kind() === address.kind() && address.match(allowance.range);
       })
@@ -67,7 +78,7 @@ function canonicalHost(host: string): string | undefined {
   return URL.parse(`http://${net.isIPv6(host) ? `[${host}]` : host}`)?.hostname.replace(/^\[|\]$|\.$/g, '');
 }
 
-function readAllowance(written: string): Allowance {
+export function readAllowance(written: string): Allowance {
   if (ipaddr.isValidCIDR(written)) return { range: ipaddr.parseCIDR(written) };
   const [, host = written, portText] = /^(\[.+\]|[^:]+):(\d{1,5})$/.exec(written) ?? [];
   const port = portText === undefined ? undefined : Number(portText);

@@ -1,11 +1,11 @@
 import { Lease } from '../engine/lease.ts';
-import type { Services } from '../engine/services.ts';
+import type { Stores } from '../engine/services.ts';
 import { UnknownRunError, type RunStore } from '../storage/run-store.ts';
 
 /** Removes a run with its events and files. Refused while a live process runs it. */
-export async function deleteRun(services: Services, store: RunStore): Promise<void> {
+export async function deleteRun(stores: Stores, store: RunStore): Promise<void> {
   const run = await store.run();
-  await using _lease = await Lease.take(store, services).catch((error: unknown) => {
+  await using _lease = await Lease.take(store, stores).catch((error: unknown) => {
     // An earlier deletion was cut off after the flow's item had gone.
     if (!(error instanceof UnknownRunError)) throw error;
     return undefined;

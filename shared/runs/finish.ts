@@ -1,11 +1,12 @@
 import { limits } from '../core/limits.ts';
 import type { Lease } from '../engine/lease.ts';
-import type { Services } from '../engine/services.ts';
+import type { Stores } from '../engine/services.ts';
+import type { RunItem } from '../storage/run-items.ts';
 import type { RunStore } from '../storage/run-store.ts';
 import { scheduleWipe, wipe } from './wipe.ts';
 
 /** Closes the run of a flow that has ended. Safe to repeat, so a process may die anywhere in it. */
-export async function finishRun(services: Services, store: RunStore, lease: Lease): Promise<void> {
+export async function finishRun(stores: Stores, store: RunStore, lease: Lease): Promise<RunItem> {
   if (!lease.flow.ending) throw new Error(`The run ${store.id} cannot be closed before its flow has ended.`);
   const ending = await store.values.read(lease.flow.ending);
   const { status } = ending;
@@ -13,11 +14,12 @@ export async function finishRun(services: Services, store: RunStore, lease: Leas
   const time = new Date();
   const keptUntil = time.getTime() + (status === 'completed' ? 0 : limits.keptStateMs);
 
-  await scheduleWipe(services.storage, store.id, keptUntil);
+  await scheduleWipe(stores.storage, store.id, keptUntil);
   // Before the status, so that whoever follows the events until the run ends sees this one.
   const details = { status, reason: reason ?? null, outcome: outcome ?? null };
   const events = await store.events.append([{ time: time.toISOString(), type: 'run.ended', node: null, ...details }]);
-  await store.updateRun({ set: { status, reason, outcome, endedAt: time.toISOString(), keptUntil } });
-  for (const event of events) services.onEvent?.(event);
-  if (status === 'completed') await wipe(services.storage, store, lease);
+  const run = await store.updateRun({ set: { status, reason, outcome, endedAt: time.toISOString(), keptUntil } });
+  for (const event of events) stores.onEvent?.(event);
+  if (status === 'completed') await wipe(stores.storage, store, lease);
+  return run ?? (await store.run());
 }

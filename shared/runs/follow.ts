@@ -1,28 +1,26 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isHeld } from '../engine/lease.ts';
-import type { Services } from '../engine/services.ts';
 import type { RunEvent } from '../storage/events.ts';
 import type { RunStore } from '../storage/run-store.ts';
+import type { Driver } from './driver.ts';
 import { hasEnded } from './record.ts';
 
-const pollMs = 100;
+const pollsForALook = 10;
 
-/** True for an open run that no process is running. It waits for `resume` or `cancel`. */
-export async function isAbandoned({ processes }: Services, store: RunStore): Promise<boolean> {
-  return !isHeld(await store.flow(), processes) && !hasEnded(await store.run());
-}
-
-/** The events after `seq`, as they come, until the run ends or its process is found dead. */
-export async function* followEvents(services: Services, store: RunStore, seq: number): AsyncGenerator<RunEvent> {
-  // A new run has no holder for a moment.
-  const patience = 10;
-  for (let abandonedPolls = 0; abandonedPolls < patience; await sleep(pollMs)) {
+/** The events after `seq`, as they come, until the run ends or is found abandoned. */
+export async function* followEvents(
+  driver: Driver,
+  store: RunStore,
+  seq: number,
+  signal?: AbortSignal,
+): AsyncGenerator<RunEvent> {
+  // A run is in nobody's hands for a moment at its start and its end, so it must be found so twice.
+  for (let polls = 1, timesAbandoned = 0; timesAbandoned < 2; polls++, await sleep(driver.pollMs)) {
     const wasOver = hasEnded(await store.run());
     for await (const event of store.events.after(seq)) {
       seq = event.seq;
       yield event;
     }
-    if (wasOver) return;
-    abandonedPolls = (await isAbandoned(services, store)) ? abandonedPolls + 1 : 0;
+    if (wasOver || signal?.aborted) return;
+    if (polls % pollsForALook === 0) timesAbandoned = (await driver.isAbandoned(store)) ? timesAbandoned + 1 : 0;
   }
 }

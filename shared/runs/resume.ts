@@ -2,7 +2,7 @@ import { InputError } from '../core/errors.ts';
 import { suggest } from '../core/text.ts';
 import type { Lease } from '../engine/lease.ts';
 import { readRequest } from '../engine/request.ts';
-import type { Services } from '../engine/services.ts';
+import type { RunServices } from '../engine/services.ts';
 import type { RunStore } from '../storage/run-store.ts';
 import { loadVersion, saveVersion } from '../storage/versions.ts';
 import type { Bundle } from '../workflow/bundle.ts';
@@ -17,7 +17,7 @@ export interface ResumeRequest {
 
 /** Makes a run ready for its next step. The lease shows that no live process has it. */
 export async function reopenRun(
-  services: Services,
+  services: RunServices,
   store: RunStore,
   lease: Lease,
   { from, latest }: ResumeRequest,
@@ -49,6 +49,8 @@ export async function reopenRun(
     losses: undefined,
     ending: undefined,
     cancelRequested: undefined,
+    fault: undefined,
+    attempts: undefined,
   });
   await store.updateRun({
     set: { status: 'running', version, reason: undefined, endedAt: undefined, keptUntil: undefined },

@@ -6,7 +6,7 @@ import { jsonBytes, type JsonObject } from '../core/json.ts';
 import { formatBytes, formatCount, limits } from '../core/limits.ts';
 import { Secrets } from '../credentials/secrets.ts';
 import { writeRequest } from '../engine/request.ts';
-import type { Services } from '../engine/services.ts';
+import type { RunServices } from '../engine/services.ts';
 import type { Entry } from '../storage/files.ts';
 import { RunStore } from '../storage/run-store.ts';
 import { saveVersion } from '../storage/versions.ts';
@@ -28,6 +28,9 @@ export interface StartRequest {
   userEmail?: string | undefined;
   /** What the driver wants to remember for a resume. */
   driver?: JsonObject;
+  /** In a stack the id is chosen first, because the run's execution is named for it. */
+  id?: string;
+  execution?: string;
 }
 
 export class InvalidInputsError extends InputError {
@@ -45,7 +48,7 @@ export function describeInput({ path, message }: Mismatch): string {
 
 /** Checks the request and stores a run that is ready for its first step. A refused request stores nothing. */
 export async function createRun(
-  services: Services,
+  services: RunServices,
   bundle: Bundle,
   workflow: Workflow,
   request: StartRequest,
@@ -62,7 +65,7 @@ export async function createRun(
     );
   }
 
-  const id = randomUUID();
+  const { id = randomUUID(), execution } = request;
   const store = new RunStore(storage, id);
   const session = {
     sessionID: randomUUID(),
@@ -83,7 +86,7 @@ export async function createRun(
       shown: await store.values.write({ inputs: secrets.mask(inputs), message: secrets.mask(request.message ?? null) }),
       driver: request.driver && (await store.values.write(request.driver)),
     },
-    { seq: 0, node: workflow.start, budgetSeq: 0, spentMs: 0, page: 'blank' },
+    { seq: 0, node: workflow.start, budgetSeq: 0, spentMs: 0, page: 'blank', execution },
   );
   return store;
 }

@@ -1,6 +1,6 @@
 // What a run needs only in order to go on is wiped when it completes, or a day after it fails.
 import { HeldError, Lease } from '../engine/lease.ts';
-import type { Services } from '../engine/services.ts';
+import type { Stores } from '../engine/services.ts';
 import type { Storage } from '../storage/ports.ts';
 import { RunStore } from '../storage/run-store.ts';
 import { ordinal, Table } from '../storage/table.ts';
@@ -26,15 +26,15 @@ export async function wipe(storage: Storage, store: RunStore, lease: Lease): Pro
   await schedule(storage).delete(keyOf(store.id, keptUntil));
 }
 
-export async function wipeOverdueRuns(services: Services): Promise<void> {
-  const { storage } = services;
+export async function wipeOverdueRuns(stores: Stores): Promise<void> {
+  const { storage } = stores;
   for (const { sort, item } of await schedule(storage).query({ from: ordinal(Date.now()), descending: true })) {
     const store = new RunStore(storage, item.id);
     // A run that was resumed or deleted has left its entry behind.
     const isDue = async (): Promise<boolean> => (await store.findRun())?.keptUntil === item.due;
     try {
       if (await isDue()) {
-        await using lease = await Lease.take(store, services);
+        await using lease = await Lease.take(store, stores);
         if (await isDue()) await wipe(storage, store, lease);
       }
       await schedule(storage).delete(sort);

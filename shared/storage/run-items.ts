@@ -104,5 +104,17 @@ export interface FlowItem {
   holder?: string | undefined;
   holderProcess?: string | undefined;
   leaseUntil?: number | undefined;
+
+  /** Marks, which anyone may set and the holder obeys: the run is to be cancelled, or to fail for this reason. */
   cancelRequested?: boolean | undefined;
+  fault?: string | undefined;
+
+  /** In a stack: the execution that is to close the run. */
+  execution?: string | undefined;
+  /** The mailbox: the machine's newest task, the step that it asks for, and which execution and version asked. */
+  token?: string | undefined;
+  taskSeq?: number | undefined;
+  taskFrom?: { since: number; version: string } | undefined;
+  /** How many runners have taken up the step with this `seq`. */
+  attempts?: { seq: number; count: number; lastError?: string | undefined } | undefined;
 }

@@ -1,6 +1,8 @@
 import { InputError } from '../core/errors.ts';
 import { EventStore } from './events.ts';
 import { runFolders, StoredFolder, type RunFolder } from './files.ts';
+import { flowItems, rootFlow } from './flow-items.ts';
+import { openExecutions } from './open-executions.ts';
 import type { Change, Clause, Storage } from './ports.ts';
 import type { FlowItem, RunItem, Step } from './run-items.ts';
 import { exists, isNew, ordinal, Table } from './table.ts';
@@ -15,6 +17,7 @@ export class UnknownRunError extends InputError {
 /** All that is stored for one run. */
 export class RunStore {
   readonly id: string;
+  readonly flowId: string;
   readonly values: Values;
   readonly events: EventStore;
   readonly #storage: Storage;
@@ -22,14 +25,15 @@ export class RunStore {
   readonly #flows: Table<FlowItem>;
   readonly #steps: Table<{ step: Stored<Step> }>;
 
-  constructor(storage: Storage, id: string) {
+  constructor(storage: Storage, id: string, flowId = rootFlow) {
     if (!/^[\w-]{1,80}$/.test(id)) throw new UnknownRunError(id);
     this.id = id;
+    this.flowId = flowId;
     this.values = new Values(storage, id);
     this.events = new EventStore(storage.records, id);
     this.#storage = storage;
     this.#runs = new Table(storage.records, `run#${id}`);
-    this.#flows = new Table(storage.records, `flow#${id}`);
+    this.#flows = flowItems(storage.records, id);
     this.#steps = new Table(storage.records, `steps#${id}`);
   }
 
@@ -39,7 +43,8 @@ export class RunStore {
 
   /** The run exists from the last of these writes. */
   async create(run: RunItem, flow: FlowItem): Promise<void> {
-    await this.#flows.put('root', flow, [isNew]);
+    if (flow.execution) await openExecutions(this.#storage).put(flow.execution, { run: this.id, openedAt: Date.now() });
+    await this.#flows.put(this.flowId, flow, [isNew]);
     await runIndex(this.#storage).put(indexKey(run), { id: this.id });
     await this.#runs.put('run', run, [isNew]);
   }
@@ -52,8 +57,12 @@ export class RunStore {
     return (await this.findRun()) ?? this.#unknown();
   }
 
+  findFlow(): Promise<FlowItem | undefined> {
+    return this.#flows.get(this.flowId);
+  }
+
   async flow(): Promise<FlowItem> {
-    return (await this.#flows.get('root')) ?? this.#unknown();
+    return (await this.findFlow()) ?? this.#unknown();
   }
 
   updateRun(change: Change<RunItem>, when: Clause[] = []): Promise<RunItem | undefined> {
@@ -61,7 +70,7 @@ export class RunStore {
   }
 
   updateFlow(change: Change<FlowItem>, when: Clause[] = []): Promise<FlowItem | undefined> {
-    return this.#flows.update('root', change, [exists, ...when]);
+    return this.#flows.update(this.flowId, change, [exists, ...when]);
   }
 
   /** Copies a committed step into the list, under its own number. Doing it twice changes nothing. */

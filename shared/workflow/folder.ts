@@ -8,7 +8,7 @@ const clutter = new Set(['.DS_Store', 'Thumbs.db', '.git']);
 
 /** Reads a workflow's folder, given the folder or its workflow file. */
 export function readFolder(location: string): Bundle & { folder: string } {
-  const folder = workflowFileNames.includes(path.basename(location)) ? path.dirname(location) : location;
+  const folder = folderOf(location);
   try {
     if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
       throw new InputError(`${folder} is not a folder. Name a workflow's folder, or make one with "init".`);
@@ -17,11 +17,19 @@ export function readFolder(location: string): Bundle & { folder: string } {
     for (const name of fs.readdirSync(folder)) {
       if (name === 'shared' || workflowFileNames.includes(name)) reader.add(name, []);
     }
-    return { folder, name: path.basename(path.resolve(folder)).normalize('NFC'), files: reader.files };
+    return { folder, name: workflowNameOf(folder), files: reader.files };
   } catch (error) {
     if (!errorCode(error)) throw error;
     throw new InputError(`Cannot read the workflow in ${folder}: ${(error as Error).message}`, { cause: error });
   }
+}
+
+export function workflowNameOf(location: string): string {
+  return path.basename(path.resolve(folderOf(location))).normalize('NFC');
+}
+
+function folderOf(location: string): string {
+  return workflowFileNames.includes(path.basename(location)) ? path.dirname(location) : location;
 }
 
 class FolderReader {

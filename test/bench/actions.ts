@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import os from 'node:os';
-import { drive } from '../../cli/local/driver.ts';
+import { drive } from '../../cli/local/drive.ts';
 import { openHome } from '../../cli/local/home.ts';
 import { launchChromium } from '../../shared/browser/launch.ts';
 import { NetworkPolicy } from '../../shared/network/policy.ts';

@@ -199,7 +199,7 @@ describe('when Chromium dies', () => {
 test("neither child has the host's environment, and a killed sandbox fails only its script", async () => {
   const run = await stuck({ node: { error: 'look' } });
   const environmentOf = ({ pid }) => fs.readFileSync(`/proc/${pid}/environ`, 'utf8');
-  expect(environmentOf(sandboxOf(run.pid))).toBe('');
+  expect(environmentOf(sandboxOf(run.pid))).toMatch(/^(LD_LIBRARY_PATH=[^\0]*\0)?$/);
   expect(environmentOf(browserOf(run.pid))).not.toContain('STEPWRIGHT');
   process.kill(sandboxOf(run.pid).pid, 'SIGKILL');
   expect((await run.running.done).json).toMatchObject({

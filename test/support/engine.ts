@@ -1,7 +1,7 @@
 // Runs workflows in this process, with real Chromium, real isolates and real stores.
 import { buffer } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
-import { drive } from '../../cli/local/driver.ts';
+import { drive } from '../../cli/local/drive.ts';
 import { openHome } from '../../cli/local/home.ts';
 import { NetworkPolicy } from '../../shared/network/policy.ts';
 import { readRecord } from '../../shared/runs/record.ts';

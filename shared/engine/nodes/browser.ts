@@ -1,6 +1,6 @@
 import type { LiveBrowser } from '../../browser/live-browser.ts';
 import { abortable } from '../../core/async.ts';
-import { asError, StepwrightError } from '../../core/errors.ts';
+import { asError, StepwrightError, Stop } from '../../core/errors.ts';
 import type { StepError } from '../../storage/run-items.ts';
 import type { BrowserNode } from '../../workflow/graph.ts';
 import { checkArgs, resolveArgs } from '../args.ts';
@@ -9,7 +9,7 @@ import type { Flow } from '../flow.ts';
 import { runPageScript } from '../page-script.ts';
 import { readReturnValue } from '../return-value.ts';
 import { chooseTransition } from '../routing.ts';
-import { BrowserLost, Stop } from '../stops.ts';
+import { BrowserLost } from '../stops.ts';
 import { stepErrorOf, takeErrorEdge, type Located, type Visit } from '../visit.ts';
 
 export async function visitBrowserNode(flow: Flow, node: BrowserNode, signal: AbortSignal): Promise<Visit> {

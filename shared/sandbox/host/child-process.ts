@@ -32,7 +32,8 @@ export class SandboxProcess {
 
   constructor() {
     this.#child = spawn(process.execPath, [...nodeFlags, packageFile('dist/sandbox/child.js')], {
-      env: {},
+      // On Lambda, Node finds its own libraries through this.
+      env: { LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH },
       stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
       // Out of the terminal's process group, so that Ctrl-C reaches the host alone. It ends when its pipes close.
       detached: true,

@@ -32,9 +32,8 @@ export async function drive(services: Services, store: RunStore, options: DriveO
     });
     await runSteps(flow, options);
 
-    const ending = flow.state.ending && (await store.values.read(flow.state.ending));
-    if (ending?.status !== 'completed') await flow.browser.park();
-    if (!ending) flow.events.emit('run.paused', flow.state.node);
+    await flow.browser.saveForResume();
+    if (!flow.state.ending) flow.events.emit('run.paused', flow.state.node);
   }
   if (lease.flow.ending) await finishRun(services, store, lease);
 }
@@ -51,7 +50,7 @@ async function runSteps(flow: Flow, { moveBrowser, pause }: DriveOptions): Promi
   try {
     while (!flow.state.ending && !pause?.aborted) {
       if (moveBrowser && nodeOf(flow.workflow, flow.state.node).type === 'browser') await flow.browser.moveIfLossless();
-      await runStep(flow, leaving.signal);
+      await runStep(flow, { leaving: leaving.signal });
     }
   } catch (error) {
     if (!(error instanceof Paused)) throw error;

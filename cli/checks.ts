@@ -1,0 +1,59 @@
+// What `doctor` does alike on this machine and in a stack.
+import { randomUUID } from 'node:crypto';
+import { text } from 'node:stream/consumers';
+import { asError } from '../shared/core/errors.ts';
+import type { RunRecord } from '../shared/runs/record.ts';
+import type { Storage } from '../shared/storage/ports.ts';
+import { Table } from '../shared/storage/table.ts';
+import type { Bundle } from '../shared/workflow/bundle.ts';
+import { print, printJson, type JsonOption } from './terminal.ts';
+
+/** Each check says what it found, or throws with the remedy. */
+export type Checks = Record<string, () => Promise<string>>;
+
+export async function runChecks(checks: Checks, { json }: JsonOption): Promise<number> {
+  const results = [];
+  for (const [name, check] of Object.entries(checks)) {
+    const result = await check().then(
+      (detail) => ({ name, ok: true, detail }),
+      (error: unknown) => ({ name, ok: false, detail: asError(error).message }),
+    );
+    results.push(result);
+    if (!json) print(`${result.ok ? '✓' : '✗'} ${name}: ${result.detail}`);
+  }
+  const ok = results.every((result) => result.ok);
+  const model = 'none; a step that needs one fails with model_unavailable';
+  if (json) printJson({ ok, checks: results, model });
+  else print(`- model: ${model}`);
+  return Number(!ok);
+}
+
+export async function keepsWhatIsWritten({ records, blobs }: Storage): Promise<boolean> {
+  const [table, id] = [new Table<{ id: string }>(records, 'doctor'), randomUUID()];
+  await Promise.all([table.put(id, { id }), blobs.put(`doctor/${id}`, Buffer.from(id))]);
+  const [item, blob] = await Promise.all([table.get(id), blobs.get(`doctor/${id}`)]);
+  const isIntact = item?.id === id && blob !== undefined && (await text(blob)) === id;
+  await Promise.all([table.delete(id), blobs.delete(`doctor/${id}`)]);
+  return isIntact;
+}
+
+const trialScript = `module.exports = async (page) => {
+  await page.setContent('<input>');
+  await page.fill('input', 'typed');
+  return page.inputValue('input');
+};`;
+
+export const trialWorkflow: Bundle = {
+  name: 'doctor',
+  files: new Map([
+    ['workflow.yaml', Buffer.from('nodes: { check: { script: check.js, timeout: 30 } }')],
+    ['shared/check/check.js', Buffer.from(trialScript)],
+  ]),
+};
+
+export const trialRequest = { inputs: {}, uploads: [], cookies: {} };
+
+export function judgeTrial({ variables, error }: RunRecord): string {
+  if (variables.script_output === 'typed') return 'a script in the sandbox typed into a page';
+  throw new Error(error?.message ?? 'The script gave a wrong answer. Install Stepwright again.');
+}

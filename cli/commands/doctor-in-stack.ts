@@ -1,0 +1,77 @@
+import { functionName } from '../../shared/aws/names.ts';
+import { Stack } from '../../shared/aws/stack.ts';
+import { asError } from '../../shared/core/errors.ts';
+import { followEvents } from '../../shared/runs/follow.ts';
+import { hasEnded, readRecord, type RunRecord } from '../../shared/runs/record.ts';
+import { openExecutions } from '../../shared/storage/open-executions.ts';
+import { judgeTrial, keepsWhatIsWritten, runChecks, trialRequest, trialWorkflow } from '../checks.ts';
+import type { JsonOption } from '../terminal.ts';
+
+/** Runners that took every slot would leave none for the functions that feed them. */
+const spareSlots = 3;
+const trialMs = 150_000;
+
+export async function doctor(flags: JsonOption & { stack: string }): Promise<number> {
+  const stack = await Stack.open(flags.stack);
+  const checks = { workflows, stores, profiles, quotas, runner };
+  return runChecks(
+    Object.fromEntries(Object.entries(checks).map(([name, check]) => [name, () => check(stack)])),
+    flags,
+  );
+}
+
+async function workflows(stack: Stack): Promise<string> {
+  const names = (await stack.catalogue()).map(({ name }) => name);
+  for (const name of names) await stack.bundleOf(name);
+  return names.join(', ');
+}
+
+async function stores({ stores: { storage }, deployment: { table, bucket } }: Stack): Promise<string> {
+  if (await keepsWhatIsWritten(storage)) return `wrote and read a record in ${table} and a file in ${bucket}`;
+  throw new Error(`What was written did not come back. See whether something else writes to ${table} or ${bucket}.`);
+}
+
+async function profiles({ profiles: secrets }: Stack): Promise<string> {
+  await secrets.cipher({ mayCreate: true });
+  const names = await secrets.names();
+  for (const name of names) await secrets.credentialsOf(name);
+  return `${names.length} stored, and each can be read, as can the stack's key`;
+}
+
+async function quotas(stack: Stack): Promise<string> {
+  const { maxRunners } = stack.deployment;
+  const [slots, open] = await Promise.all([stack.lambdaSlots(), openExecutions(stack.stores.storage).query()]);
+  const room = slots - spareSlots;
+  const found = `Lambda allows ${slots} invocations at once, and maxRunners is ${maxRunners}`;
+  const askAws = 'ask for more "Concurrent executions" of Lambda in the Service Quotas console';
+  if (maxRunners > room) {
+    throw new Error(`${found}. The other functions need ${spareSlots}. Lower maxRunners, or ${askAws}.`);
+  }
+  if (open.length <= maxRunners) return found;
+  const remedy = room >= open.length ? 'raise maxRunners' : `${askAws}, then raise maxRunners`;
+  return `${found}. ${open.length} runs are open, so some are waiting. To run more at once, ${remedy}.`;
+}
+
+async function runner(stack: Stack): Promise<string> {
+  const { stack: name } = stack.deployment;
+  const log = `See the log of the function ${functionName(name, 'runner')}.`;
+  const record = await runTrial(stack);
+  if (!hasEnded(record)) {
+    throw new Error(`A trial run did not end in ${trialMs / 1000} s. Every runner is busy, or none can start. ${log}`);
+  }
+  try {
+    return `${judgeTrial(record)}, through Step Functions and Lambda`;
+  } catch (cause) {
+    const remedy = 'Deploy again with the newest Stepwright, and with runnerMemoryMb at its default.';
+    throw new Error(`${asError(cause).message}\n${log} ${remedy}`, { cause });
+  }
+}
+
+async function runTrial(stack: Stack): Promise<RunRecord> {
+  const [machine] = await stack.catalogue();
+  const store = await stack.start(trialWorkflow, trialRequest, machine?.name);
+  await Array.fromAsync(followEvents(stack, store, 0, AbortSignal.timeout(trialMs)));
+  const record = await readRecord(store);
+  await (hasEnded(record) ? stack.delete(store) : stack.cancel(store));
+  return record;
+}

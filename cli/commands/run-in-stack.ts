@@ -1,0 +1,72 @@
+// `run` and `resume` with --stack. The stack runs the run, and this process only watches.
+import fs from 'node:fs';
+import type { RunnerOptions } from '../../shared/aws/runner.ts';
+import { Stack } from '../../shared/aws/stack.ts';
+import { InputError } from '../../shared/core/errors.ts';
+import { followEvents } from '../../shared/runs/follow.ts';
+import { RunStore } from '../../shared/storage/run-store.ts';
+import { versionOf, type Bundle } from '../../shared/workflow/bundle.ts';
+import { readFolder, workflowNameOf } from '../../shared/workflow/folder.ts';
+import { readStoredWorkflow } from '../../shared/workflow/read-workflow.ts';
+import { listenForInterruption } from '../interruption.ts';
+import { commandFor } from '../open-driver.ts';
+import { prepareOutFolder } from '../out-folder.ts';
+import { showProgress } from '../progress.ts';
+import { report } from '../report.ts';
+import { startAsFlagged, type DriveFlags, type ResumeFlags, type RunFlags } from '../run-flags.ts';
+import { tell } from '../terminal.ts';
+
+type InStack<Flags> = Flags & { stack: string };
+
+/** `location` is a deployed workflow's name, or its folder. */
+export async function run(location: string, flags: InStack<RunFlags>): Promise<number> {
+  const stack = await open(flags);
+  const bundle = await stack.bundleOf(workflowNameOf(location));
+  warnIfChanged(location, bundle);
+  const store = await startAsFlagged(readStoredWorkflow(bundle), flags, (request) =>
+    stack.start(bundle, { ...request, driver: runnerOptions(flags) }),
+  );
+  return watch(stack, store, 0, flags);
+}
+
+export async function resume(id: string, flags: InStack<ResumeFlags>): Promise<number> {
+  const stack = await open(flags);
+  const store = new RunStore(stack.stores.storage, id);
+  const [{ workflow }, seen] = await Promise.all([store.run(), store.events.lastSeq()]);
+  const latest = flags.latest ? await stack.bundleOf(workflow) : undefined;
+  await stack.resume(store, { from: flags.from, latest }, runnerOptions(flags));
+  return watch(stack, store, seen, flags);
+}
+
+async function open({ stack, allowHost, headed, out }: InStack<DriveFlags>): Promise<Stack> {
+  if (allowHost) throw new InputError("--allow-host is for local runs. Add the host to the construct's allowHosts.");
+  if (headed) throw new InputError('--headed is for local runs. To see what a run in a stack did, use --trace.');
+  if (out !== undefined) await prepareOutFolder(out);
+  return Stack.open(stack);
+}
+
+function runnerOptions({ trace, moveBrowser }: DriveFlags): RunnerOptions {
+  return { trace, moveBrowser };
+}
+
+function warnIfChanged(location: string, deployed: Bundle): void {
+  if (!fs.existsSync(location) || versionOf(readFolder(location)) === versionOf(deployed)) return;
+  tell(
+    `warning: ${location} differs from the deployed version, which is the one that runs. Use "cdk deploy".`,
+    'yellow',
+  );
+}
+
+async function watch(stack: Stack, store: RunStore, seq: number, flags: DriveFlags): Promise<number> {
+  const interruption = listenForInterruption('Leaving.');
+  const [resume, cancel] = ['resume', 'cancel'].map((verb) => commandFor(verb, store.id, flags));
+  const note = `The run is still open in the stack. Go on with "${resume}", or stop it with "${cancel}".`;
+  try {
+    for await (const event of followEvents(stack, store, seq, interruption.signal)) showProgress(event);
+  } catch (error) {
+    // Without this, a lost connection would tempt the user to start the same work again.
+    tell(note, 'yellow');
+    throw error;
+  }
+  return report(store, flags, { note, exitCode: interruption.exitCode });
+}

@@ -1,0 +1,46 @@
+import type { Profiles } from '../../shared/credentials/profiles.ts';
+import { HeldError, isHeld, Lease } from '../../shared/engine/lease.ts';
+import { endAsMarked, markCancelled } from '../../shared/runs/cancel.ts';
+import { deleteRun } from '../../shared/runs/delete.ts';
+import type { Driver } from '../../shared/runs/driver.ts';
+import { finishRun } from '../../shared/runs/finish.ts';
+import { hasEnded } from '../../shared/runs/record.ts';
+import type { RunStore } from '../../shared/storage/run-store.ts';
+import type { Home } from './home.ts';
+
+/** The runs in STEPWRIGHT_HOME, which other processes of this machine may be running. */
+export class LocalDriver implements Driver, Disposable {
+  readonly stores: Home;
+  readonly profiles: Profiles;
+  readonly pollMs = 100;
+
+  constructor(home: Home) {
+    this.stores = home;
+    this.profiles = home.profiles;
+  }
+
+  /** A live holder sees the mark. With none, the run is closed at once. */
+  async cancel(store: RunStore): Promise<void> {
+    if (!(await markCancelled(store))) return;
+    try {
+      await using lease = await Lease.take(store, this.stores);
+      if (hasEnded(await store.run())) return;
+      await endAsMarked(store, lease);
+      await finishRun(this.stores, store, lease);
+    } catch (error) {
+      if (!(error instanceof HeldError)) throw error;
+    }
+  }
+
+  delete(store: RunStore): Promise<void> {
+    return deleteRun(this.stores, store);
+  }
+
+  async isAbandoned(store: RunStore): Promise<boolean> {
+    return !isHeld(await store.flow(), this.stores.processes) && !hasEnded(await store.run());
+  }
+
+  [Symbol.dispose](): void {
+    this.stores[Symbol.dispose]();
+  }
+}

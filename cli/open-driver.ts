@@ -1,0 +1,25 @@
+import type { Stack } from '../shared/aws/stack.ts';
+import type { Driver } from '../shared/runs/driver.ts';
+import { openHome } from './local/home.ts';
+import { LocalDriver } from './local/local-driver.ts';
+import type { JsonOption } from './terminal.ts';
+
+export interface DriverFlags extends JsonOption {
+  stack?: string;
+}
+
+export async function openDriver({ stack }: DriverFlags): Promise<Driver & Disposable> {
+  if (stack === undefined) return new LocalDriver(await openHome());
+  return Object.assign(await openStack(stack), { [Symbol.dispose]: () => undefined });
+}
+
+/** The AWS SDK is slow to load, so a local command does without it. */
+export async function openStack(name: string): Promise<Stack> {
+  const { Stack } = await import('../shared/aws/stack.ts');
+  return Stack.open(name);
+}
+
+/** A command about a run, as the user must type it. */
+export function commandFor(verb: string, id: string, { stack }: DriverFlags): string {
+  return `${verb} ${id}${stack === undefined ? '' : ` --stack ${stack}`}`;
+}

@@ -1,0 +1,16 @@
+import { fromAFunction } from '../shared/aws/clients.ts';
+import { dispatch } from '../shared/aws/dispatch.ts';
+import { setting } from '../shared/aws/function-settings.ts';
+import type { Task } from '../shared/aws/machine-state.ts';
+import { WakeQueue } from '../shared/aws/queue.ts';
+import { tableRecords } from '../shared/aws/stores.ts';
+import { logger, observed } from './observed.ts';
+
+const records = tableRecords(fromAFunction, setting('table'));
+const queue = new WakeQueue(fromAFunction, setting('queue'));
+
+export const handler = observed(async (task: Task): Promise<void> => {
+  const { run, flow, seq } = task.state;
+  logger.appendKeys({ run, flow, seq });
+  if (await dispatch(records, queue, task)) logger.info('Woke a runner.');
+});

@@ -1,0 +1,63 @@
+import type { EventBridgeEvent, ScheduledEvent } from 'aws-lambda';
+import { fromAFunction } from '../shared/aws/clients.ts';
+import { closeRun, sweep, type Ended } from '../shared/aws/close.ts';
+import { setting } from '../shared/aws/function-settings.ts';
+import type { Closing, MachineState } from '../shared/aws/machine-state.ts';
+import { StepFunctions } from '../shared/aws/step-functions.ts';
+import { stackStores } from '../shared/aws/stores.ts';
+import { summaryOf, type RunSummary } from '../shared/runs/record.ts';
+import { wipeOverdueRuns } from '../shared/runs/wipe.ts';
+import { RunStore } from '../shared/storage/run-store.ts';
+import { logger, measure, observed } from './observed.ts';
+
+type StatusChange = EventBridgeEvent<
+  'Step Functions Execution Status Change',
+  { executionArn: string; status: string; input: string | null; error?: string | null; cause?: string | null }
+>;
+
+const stores = stackStores(fromAFunction, { table: setting('table'), bucket: setting('bucket') }, 'finish');
+const machines = new StepFunctions(fromAFunction);
+
+/** `failed` decides whether the machine that called ends in its Fail state. */
+export const handler = observed(
+  async (event: Closing | StatusChange | ScheduledEvent): Promise<{ failed: boolean }> => {
+    if ('state' in event) {
+      const { run, error } = event.state;
+      await close({ run, execution: event.execution, error: error?.Error, cause: error?.Cause });
+      const item = await new RunStore(stores.storage, run).findRun();
+      return { failed: error !== undefined || (item !== undefined && summaryOf(item).ok === false) };
+    }
+    if (event['detail-type'] === 'Scheduled Event') await sweepAndWipe();
+    else await closeAfter(event.detail);
+    return { failed: false };
+  },
+);
+
+async function close(ended: Ended): Promise<void> {
+  logger.appendKeys({ run: ended.run });
+  // Long enough for a live runner to stop, and for a dead one's lease to run out.
+  const closed = await closeRun({ ...stores, leaseWaitMs: 90_000 }, ended);
+  if (closed) report(closed);
+}
+
+async function closeAfter({ executionArn, status, input, error, cause }: StatusChange['detail']): Promise<void> {
+  // Anyone can start an execution from the console, with any input.
+  const { run } = (JSON.parse(input ?? '{}') ?? {}) as Partial<MachineState>;
+  if (typeof run !== 'string') return;
+  const wasAborted = status === 'ABORTED';
+  await close({ run, execution: executionArn, wasAborted, error: error ?? status, cause: cause ?? undefined });
+}
+
+async function sweepAndWipe(): Promise<void> {
+  for await (const outcome of sweep(stores, machines)) {
+    if (outcome instanceof Error) logger.warn('A run is left for the next sweep.', { error: outcome });
+    else report(outcome);
+  }
+  await wipeOverdueRuns(stores);
+}
+
+function report({ id: run, workflow, status, ok, reason, outcome, createdAt, endedAt }: RunSummary): void {
+  logger.info('A run has ended.', { run, workflow, status, reason, outcome });
+  const RunDuration = Date.parse(endedAt ?? createdAt) - Date.parse(createdAt);
+  measure({ Runs: 1, RunFailures: Number(!ok) }, { RunDuration }, { run, workflow });
+}

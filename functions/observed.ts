@@ -1,0 +1,27 @@
+import { Logger } from '@aws-lambda-powertools/logger';
+import { injectLambdaContext } from '@aws-lambda-powertools/logger/middleware';
+import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
+import middy, { type MiddyfiedHandler } from '@middy/core';
+import type { Context } from 'aws-lambda';
+import { setting } from '../shared/aws/function-settings.ts';
+
+export const logger = new Logger({ serviceName: setting('stack') });
+const metrics = new Metrics({ namespace: 'Stepwright', serviceName: setting('stack') });
+
+/** Published at once, because a runner lives for minutes and may be killed. */
+export function measure(counts: Record<string, number>, durations: Record<string, number>, about: object): void {
+  for (const [name, count] of Object.entries(counts)) metrics.addMetric(name, MetricUnit.Count, count);
+  for (const [name, ms] of Object.entries(durations)) metrics.addMetric(name, MetricUnit.Milliseconds, ms);
+  for (const [name, value] of Object.entries(about)) metrics.addMetadata(name, String(value));
+  metrics.publishStoredMetrics();
+}
+
+/** A handler whose log lines are JSON and name their request. Events are not logged: they hold task tokens. */
+export function observed<Event, Result>(
+  handler: (event: Event, context: Context) => Promise<Result>,
+): MiddyfiedHandler<Event, Result> {
+  return middy<Event, Result>({ timeoutEarlyInMillis: 0 })
+    .use(injectLambdaContext(logger, { resetKeys: true, logEvent: false }))
+    .onError(({ error }) => logger.error('The invocation failed.', { error }))
+    .handler(handler);
+}

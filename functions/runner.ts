@@ -1,0 +1,55 @@
+import path from 'node:path';
+import type { SQSEvent } from 'aws-lambda';
+import { fromAFunction } from '../shared/aws/clients.ts';
+import { setting } from '../shared/aws/function-settings.ts';
+import type { Wake } from '../shared/aws/machine-state.ts';
+import { serveFlow } from '../shared/aws/runner.ts';
+import { StackSecrets } from '../shared/aws/secrets.ts';
+import { StepFunctions } from '../shared/aws/step-functions.ts';
+import { stackStores } from '../shared/aws/stores.ts';
+import { packageFile } from '../shared/core/package-files.ts';
+import type { Cipher } from '../shared/credentials/cipher.ts';
+import type { Services } from '../shared/engine/services.ts';
+import { LambdaPolicy } from '../shared/network/lambda-policy.ts';
+import type { RunEvent } from '../shared/storage/events.ts';
+import type { Step } from '../shared/storage/run-items.ts';
+import { logger, measure, observed } from './observed.ts';
+import { emptyScratchFolder, lastingFolder } from './scratch.ts';
+
+const stores = stackStores(fromAFunction, { table: setting('table'), bucket: setting('bucket') }, 'a runner');
+const machines = new StepFunctions(fromAFunction);
+const secrets = new StackSecrets(fromAFunction, setting('stack'));
+const allowHosts = setting('allowHosts').split(',').filter(Boolean);
+const policy = new LambdaPolicy(allowHosts, process.env.AWS_LAMBDA_RUNTIME_API ?? '');
+let cipher: Cipher | undefined;
+
+export const handler = observed(async ({ Records }: SQSEvent, context): Promise<void> => {
+  const totalMs = context.getRemainingTimeInMillis();
+  for (const { body } of Records) {
+    const wake = JSON.parse(body) as Wake;
+    logger.appendKeys({ run: wake.run, flow: wake.flow });
+    using _scratch = emptyScratchFolder();
+    const life = () => ({ totalMs, remainingMs: context.getRemainingTimeInMillis() });
+    const why = await serveFlow({ stores, machines, life, services: () => servicesFor(wake) }, wake);
+    logger.info('The runner leaves.', { why });
+  }
+});
+
+async function servicesFor({ run }: Wake): Promise<Services> {
+  return {
+    ...stores,
+    cipher: (cipher ??= await secrets.cipher({ mayCreate: false })),
+    credentialsOf: (name) => secrets.credentialsOf(name),
+    policy,
+    browser: { cache: path.join(lastingFolder, 'stepwright'), fonts: packageFile('fonts') },
+    onEvent: (event) => report(run, event),
+  };
+}
+
+/** What scripts and pages say stays in the run's own events, and out of the account's logs. */
+function report(run: string, event: RunEvent): void {
+  if (event.type !== 'step.completed' && event.type !== 'step.failed') return;
+  const { node, to, via, ms, error } = event as unknown as Step;
+  logger.info('A step has ended.', { node, to, via, ms, failed: error !== null });
+  measure({ Steps: 1, StepFailures: Number(error !== null) }, { StepDuration: ms }, { run, node });
+}

@@ -1,0 +1,49 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { InputError } from '../shared/core/errors.ts';
+import { selectorProblem } from '../shared/playwright/host/server.ts';
+import { workflowFileNames, type Bundle } from '../shared/workflow/bundle.ts';
+import type { Workflow } from '../shared/workflow/graph.ts';
+import { validateFolder } from '../shared/workflow/load.ts';
+import { formatProblem, ProblemsError } from '../shared/workflow/problems.ts';
+
+export interface FoundWorkflow {
+  workflow: Workflow;
+  bundle: Bundle;
+}
+
+/** Each location is a workflow's folder, or a folder of them. Throws with every problem of every workflow. */
+export function findWorkflows(locations: string[], warn: (text: string) => void): FoundWorkflow[] {
+  const folders = locations.flatMap((location) => foldersIn(location, warn));
+  const loaded = folders.map((folder) => validateFolder(folder, { selectorProblem }));
+  const problems = loaded.flatMap((each) => each.problems);
+  if (problems.some(({ severity }) => severity !== 'warning')) throw new ProblemsError(problems);
+  for (const problem of problems) warn(formatProblem(problem));
+
+  if (loaded.length === 0) {
+    throw new InputError(`There is no workflow in [${locations.join(', ')}]. Make one there with "stepwright init".`);
+  }
+  for (const [name, [first, second]] of Map.groupBy(loaded, ({ bundle }) => bundle.name)) {
+    if (first && second) throw new InputError(`${first.folder} and ${second.folder} are both "${name}". Rename one.`);
+  }
+  return loaded.flatMap(({ workflow, bundle }) => (workflow ? [{ workflow, bundle }] : []));
+}
+
+function foldersIn(location: string, warn: (text: string) => void): string[] {
+  if (isWorkflow(location) || !isFolder(location)) return [location];
+  const names = fs.readdirSync(location).filter((name) => !name.startsWith('.') && name !== 'node_modules');
+  const folders = names
+    .sort()
+    .map((name) => path.join(location, name))
+    .filter(isFolder);
+  for (const folder of folders) if (!isWorkflow(folder)) warn(`${folder} has no workflow.yaml, and is not deployed.`);
+  return folders.filter(isWorkflow);
+}
+
+function isFolder(location: string): boolean {
+  return fs.statSync(location, { throwIfNoEntry: false })?.isDirectory() ?? false;
+}
+
+function isWorkflow(folder: string): boolean {
+  return workflowFileNames.some((name) => fs.existsSync(path.join(folder, name)));
+}

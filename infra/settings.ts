@@ -1,0 +1,38 @@
+import fs from 'node:fs';
+import { RetentionDays } from 'aws-cdk-lib/aws-logs';
+import { InputError } from '../shared/core/errors.ts';
+import { checkLambdaAllowance } from '../shared/network/lambda-policy.ts';
+import type { StepwrightProps } from './stepwright.ts';
+
+export type Settings = Required<Omit<StepwrightProps, 'workflows' | 'fonts'>> & { fonts: string | undefined };
+
+/** The rest of the 4 KB that a function's environment holds is ours. */
+const allowHostsBytes = 3000;
+
+/** The props, checked and with their defaults. */
+export function settingsOf(props: StepwrightProps): Settings {
+  const {
+    allowHosts = [],
+    maxRunners = 6,
+    runnerMemoryMb = 3008,
+    fonts,
+    logRetention = RetentionDays.ONE_MONTH,
+  } = props;
+  checkRange('maxRunners', maxRunners, 2, 1000);
+  checkRange('runnerMemoryMb', runnerMemoryMb, 1536, 10_240);
+  allowHosts.forEach(checkLambdaAllowance);
+  if (Buffer.byteLength(allowHosts.join(',')) > allowHostsBytes) {
+    throw new InputError(
+      `allowHosts is over its limit of ${allowHostsBytes} characters. Use ranges such as 10.0.0.0/8.`,
+    );
+  }
+  if (fonts !== undefined && !fs.statSync(fonts, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new InputError(`fonts is "${fonts}", which is not a folder. Name a folder of font files.`);
+  }
+  return { allowHosts, maxRunners, runnerMemoryMb, fonts, logRetention };
+}
+
+function checkRange(name: string, value: number, least: number, most: number): void {
+  if (Number.isInteger(value) && value >= least && value <= most) return;
+  throw new InputError(`${name} is ${value}. Give a whole number from ${least} to ${most}.`);
+}

@@ -1,0 +1,100 @@
+import { Annotations, CfnOutput, Lazy, RemovalPolicy, Stack, Token } from 'aws-cdk-lib';
+import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
+import { ManagedPolicy, type IManagedPolicy } from 'aws-cdk-lib/aws-iam';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import { LogGroup, type RetentionDays } from 'aws-cdk-lib/aws-logs';
+import type { IBucket } from 'aws-cdk-lib/aws-s3';
+import { Construct } from 'constructs';
+import type { Catalogue, Deployment } from '../shared/aws/deployment.ts';
+import { deploymentOutput } from '../shared/aws/names.ts';
+import { InputError } from '../shared/core/errors.ts';
+import { assetOf } from './assets.ts';
+import { createData } from './data.ts';
+import { findWorkflows } from './find-workflows.ts';
+import { createFunctions, createRole, createWakeQueue } from './functions.ts';
+import { arnIn, permissionsOf } from './permissions.ts';
+import { settingsOf } from './settings.ts';
+import { WorkflowStack } from './workflow-stack.ts';
+
+export interface StepwrightProps {
+  /** A workflow's folder, or a folder of them, or a list of either. */
+  readonly workflows: string | string[];
+  /** Private addresses that runs may reach: HOST, HOST:PORT or a CIDR range. */
+  readonly allowHosts?: string[];
+  /** How many runs are worked on at once. The rest wait. Default 6, which suits a new account's 10 Lambda slots. */
+  readonly maxRunners?: number;
+  /** Default 3008, the most that a new account may have. */
+  readonly runnerMemoryMb?: number;
+  /** A folder of further fonts for the browser, such as those for CJK, Arabic or emoji. */
+  readonly fonts?: string;
+  /** Default one month. */
+  readonly logRetention?: RetentionDays;
+}
+
+/** Runs workflows in this account. A stack holds one, and `--stack` finds it by the stack's name. */
+export class Stepwright extends Construct {
+  /** Holds the runs' records. It is retained when the stack is deleted. */
+  readonly table: ITable;
+  /** Holds the runs' files and the workflows' versions. It is retained when the stack is deleted. */
+  readonly bucket: IBucket;
+  readonly runner: IFunction;
+  /** All that the CLI needs with `--stack`. Attach it to the role of whoever starts runs and sets credentials. */
+  readonly operatorPolicy: IManagedPolicy;
+
+  constructor(scope: Construct, id: string, props: StepwrightProps) {
+    super(scope, id);
+    const stack = Stack.of(this);
+    checkPlace(this, stack);
+    const settings = settingsOf(props);
+    const warn = (text: string): void => Annotations.of(this).addWarningV2('stepwright:workflow', text);
+    const workflows = findWorkflows([props.workflows].flat(), warn);
+
+    const data = createData(this);
+    const queue = createWakeQueue(this);
+    const assetsArn = Lazy.string({ produce: () => catalogueAsset.bucket.bucketArn });
+    const permissions = permissionsOf(stack, data, queue, assetsArn);
+    const functions = createFunctions(this, { settings, data, queue, permissions });
+
+    const machineRole = createRole(this, 'MachineRole', 'states', permissions.machines);
+    // One for all, under this prefix, or the account's one log policy would overflow.
+    const machineLogs = new LogGroup(this, 'MachineLogs', {
+      logGroupName: `/aws/vendedlogs/states/${stack.stackName}`,
+      retention: settings.logRetention,
+      removalPolicy: RemovalPolicy.DESTROY,
+    });
+    const stacks = workflows.map((found) => new WorkflowStack(this, found, machineRole, machineLogs));
+    const catalogue: Catalogue = { format: 1, workflows: stacks.map(({ entry }) => entry) };
+    const catalogueAsset = assetOf(this, 'Catalogue', 'catalogue', JSON.stringify(catalogue));
+
+    const deployment: Deployment = {
+      format: 1,
+      stack: stack.stackName,
+      table: data.table.tableName,
+      bucket: data.bucket.bucketName,
+      assets: catalogueAsset.s3BucketName,
+      catalogue: catalogueAsset.s3ObjectKey,
+      machines: arnIn(stack, 'states', 'stateMachine', ''),
+      maxRunners: settings.maxRunners,
+    };
+    this.table = data.table;
+    this.bucket = data.bucket;
+    this.runner = functions.runner;
+    this.operatorPolicy = new ManagedPolicy(this, 'Operator', { statements: permissions.operator });
+    this.#output(deploymentOutput, stack.toJsonString(deployment), 'How the CLI finds the parts of this stack.');
+    this.#output('OperatorPolicy', this.operatorPolicy.managedPolicyArn, 'What the CLI needs with --stack.');
+  }
+
+  #output(name: string, value: string, description: string): void {
+    new CfnOutput(this, name, { value, description }).overrideLogicalId(name);
+  }
+}
+
+function checkPlace(self: Construct, stack: Stack): void {
+  if (Token.isUnresolved(stack.stackName)) {
+    throw new InputError('Stepwright names its parts after its stack. Put it in a stack that is not nested.');
+  }
+  const other = stack.node.findAll().find((construct) => construct instanceof Stepwright && construct !== self);
+  if (other) {
+    throw new InputError(`This stack has a Stepwright already, ${other.node.path}. Give that one all the workflows.`);
+  }
+}

@@ -1,0 +1,60 @@
+import { CfnOutput, NestedStack, Stack } from 'aws-cdk-lib';
+import type { IRole } from 'aws-cdk-lib/aws-iam';
+import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
+import { CfnStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
+import type { Construct } from 'constructs';
+import type { CatalogueEntry } from '../shared/aws/deployment.ts';
+import { asciiName, functionName, machineName } from '../shared/aws/names.ts';
+import { InputError } from '../shared/core/errors.ts';
+import { formatCount, limits } from '../shared/core/limits.ts';
+import { packBundle, versionOf } from '../shared/workflow/bundle.ts';
+import { edgesOf, type Workflow } from '../shared/workflow/graph.ts';
+import { acknowledge } from './acknowledge.ts';
+import { assetOf } from './assets.ts';
+import { compile } from './compile.ts';
+import type { FoundWorkflow } from './find-workflows.ts';
+
+/** One workflow's machine and files. Each has a stack of its own, because a template holds only some twenty. */
+export class WorkflowStack extends NestedStack {
+  readonly entry: CatalogueEntry;
+
+  constructor(scope: Construct, { workflow, bundle }: FoundWorkflow, role: IRole, logGroup: ILogGroup) {
+    super(scope, `Workflow-${asciiName(workflow.name, 60)}`);
+    checkSize(workflow);
+    const { stackName } = Stack.of(scope);
+    const version = versionOf(bundle);
+    const definition = compile(workflow, {
+      partition: this.partition,
+      dispatch: functionName(stackName, 'dispatch'),
+      finish: functionName(stackName, 'finish'),
+      version,
+    });
+    const machine = new CfnStateMachine(this, 'Machine', {
+      stateMachineName: machineName(stackName, workflow.name),
+      definitionString: JSON.stringify(definition),
+      roleArn: role.roleArn,
+      loggingConfiguration: {
+        level: 'ERROR',
+        includeExecutionData: false,
+        destinations: [{ cloudWatchLogsLogGroup: { logGroupArn: logGroup.logGroupArn } }],
+      },
+    });
+    acknowledge(machine, {
+      SF1: "Errors are logged. Everything else is in the execution's history and in the run's record already.",
+      SF2: 'A trace would end at the queue, before the runner that does the work.',
+    });
+
+    const asset = assetOf(this, 'Files', 'workflow', packBundle(bundle)).s3ObjectKey;
+    new CfnOutput(this, 'Asset', { value: asset, description: '"cdk gc" deletes an asset that no template names.' });
+    this.entry = { name: workflow.name, version, asset };
+  }
+}
+
+function checkSize({ name, nodes }: Workflow): void {
+  const count = [...nodes.values()].flatMap(edgesOf).length;
+  if (count <= limits.deployedTransitions) return;
+  const limit = `the ${formatCount(limits.deployedTransitions)} that a state machine holds`;
+  throw new InputError(
+    `The workflow ${name} has ${formatCount(count)} transitions, more than ${limit}. Split it in two.`,
+  );
+}

@@ -1,0 +1,16 @@
+// How the construct configures the functions.
+export const timeoutSeconds = { dispatch: 50, runner: 900, finish: 300 };
+
+export const variables = {
+  stack: 'STEPWRIGHT_STACK',
+  table: 'STEPWRIGHT_TABLE',
+  bucket: 'STEPWRIGHT_BUCKET',
+  queue: 'STEPWRIGHT_QUEUE',
+  allowHosts: 'STEPWRIGHT_ALLOW_HOSTS',
+} as const;
+
+export function setting(name: keyof typeof variables): string {
+  const value = process.env[variables[name]];
+  if (value === undefined) throw new Error(`The variable ${variables[name]} is not set. Run "cdk deploy" again.`);
+  return value;
+}

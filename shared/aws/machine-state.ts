@@ -1,0 +1,58 @@
+// What passes between a state machine and the functions. It holds ids and numbers, never a run's data.
+import { createHash } from 'node:crypto';
+
+export interface MachineState {
+  run: string;
+  flow: string;
+  /** The run's first execution, or that of its newest resume. Only this one closes the run. */
+  lead: string;
+  /** How many steps the flow has committed. */
+  seq: number;
+  /** The `seq` at which this execution began. */
+  since: number;
+}
+
+/** A runner's answer to a task, which becomes the machine's state. */
+export interface Answer extends MachineState {
+  /** A transition's id, or one of `routes`. Whatever a Choice does not know leads to `Step`. */
+  next: string;
+  /** The name of the execution that is to go on, if `next` is `Successor`. */
+  successor?: string;
+}
+
+/** The payload of `dispatch`. */
+export interface Task {
+  state: MachineState;
+  token: string;
+  /** The workflow version that the machine was compiled from. */
+  version: string;
+}
+
+/** The payload of `finish`, from the machine or from `cancel`. */
+export interface Closing {
+  state: { run: string; error?: { Error?: string; Cause?: string } };
+  execution: string;
+}
+
+/** The body of a message that wakes a runner. */
+export interface Wake {
+  run: string;
+  flow: string;
+}
+
+export const routes = { step: 'Step', successor: 'Successor', finish: 'Finish' } as const;
+
+/** The error with which a runner fails a task, so that the machine sends it again for another runner. */
+export const handoffError = 'Stepwright.Handoff';
+
+/** The error of `dispatch` for a task that nobody will answer. */
+export const runClosedError = 'RunClosed';
+
+/** A step takes 8 of the 25,000 events that an execution's history holds. The rest is room for retries. */
+export const stepsPerExecution = 1000;
+
+export const heartbeatSeconds = 60;
+
+export function transitionId(from: string, to: string): string {
+  return createHash('sha256').update(`${from}/${to}`).digest('hex').slice(0, 12);
+}

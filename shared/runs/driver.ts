@@ -1,0 +1,17 @@
+import type { Profiles } from '../credentials/profiles.ts';
+import type { Stores } from '../engine/services.ts';
+import type { RunStore } from '../storage/run-store.ts';
+
+/** Where runs live and are moved along: this machine, or a deployed stack. */
+export interface Driver {
+  readonly stores: Stores;
+  readonly profiles: Profiles;
+  /** How often a follower looks for news. */
+  readonly pollMs: number;
+  /** Returns once the request is stored. The run ends a moment later. */
+  cancel(store: RunStore): Promise<void>;
+  /** Refused while the run is being run. */
+  delete(store: RunStore): Promise<void>;
+  /** True for an open run that nothing is running. It waits for `resume` or `cancel`. */
+  isAbandoned(store: RunStore): Promise<boolean>;
+}

@@ -1,0 +1,80 @@
+import { createReadStream } from 'node:fs';
+import { Readable } from 'node:stream';
+import {
+  DeleteObjectCommand,
+  DeleteObjectsCommand,
+  GetObjectCommand,
+  HeadObjectCommand,
+  paginateListObjectsV2,
+  type S3Client,
+} from '@aws-sdk/client-s3';
+import { Upload } from '@aws-sdk/lib-storage';
+import { backOff } from '../../core/async.ts';
+import { asError, ServiceError, when } from '../../core/errors.ts';
+import type { Blobs } from '../ports.ts';
+
+const readTries = 10;
+
+export class S3Blobs implements Blobs {
+  readonly #client: S3Client;
+  readonly #bucket: string;
+
+  constructor(client: S3Client, bucket: string) {
+    this.#client = client;
+    this.#bucket = bucket;
+  }
+
+  async put(key: string, content: Buffer | { file: string }): Promise<void> {
+    // The SDK cannot retry a stream. Upload sends it in parts that it can.
+    const body = 'file' in content ? createReadStream(content.file, { highWaterMark: 1 << 20 }) : content;
+    await new Upload({ client: this.#client, params: { Bucket: this.#bucket, Key: key, Body: body } }).done();
+  }
+
+  async get(key: string): Promise<Readable | undefined> {
+    const body = await this.#open(key).catch(when('NoSuchKey'));
+    return body && Readable.from(this.#readToTheEnd(key, body), { objectMode: false });
+  }
+
+  async has(key: string): Promise<boolean> {
+    const command = new HeadObjectCommand({ Bucket: this.#bucket, Key: key });
+    return (await this.#client.send(command).catch(when('NotFound'))) !== undefined;
+  }
+
+  async delete(key: string): Promise<void> {
+    await this.#client.send(new DeleteObjectCommand({ Bucket: this.#bucket, Key: key }));
+  }
+
+  async deleteFolder(folder: string): Promise<void> {
+    const Bucket = this.#bucket;
+    for await (const page of paginateListObjectsV2({ client: this.#client }, { Bucket, Prefix: `${folder}/` })) {
+      const Objects = page.Contents?.map(({ Key }) => ({ Key })) ?? [];
+      if (Objects.length === 0) continue;
+      const command = new DeleteObjectsCommand({ Bucket, Delete: { Objects, Quiet: true } });
+      // A batch reports its failures in a successful answer. One at a time, each is retried or thrown.
+      for (const { Key = '' } of (await this.#client.send(command)).Errors ?? []) await this.delete(Key);
+    }
+  }
+
+  async #open(key: string, offset = 0): Promise<Readable> {
+    const Range = offset > 0 ? `bytes=${offset}-` : undefined;
+    const { Body } = await this.#client.send(new GetObjectCommand({ Bucket: this.#bucket, Key: key, Range }));
+    return Body as Readable;
+  }
+
+  /** The SDK's retries end with the headers. A blob never changes, so a body that breaks off is taken up again. */
+  async *#readToTheEnd(key: string, body: Readable): AsyncGenerator<Buffer> {
+    for (let offset = 0, tries = 1; ; body = await this.#open(key, offset)) {
+      try {
+        for await (const chunk of body as AsyncIterable<Buffer>) {
+          offset += chunk.length;
+          yield chunk;
+        }
+        return;
+      } catch (cause) {
+        const { name, message } = asError(cause);
+        if (tries === readTries) throw new ServiceError(name, `S3 kept breaking off a read: ${message}.`, true);
+        await backOff(tries++);
+      }
+    }
+  }
+}

@@ -1,0 +1,14 @@
+import path from 'node:path';
+import type { Bundle } from './bundle.ts';
+import { readFolder } from './folder.ts';
+import { validate, type Validation, type ValidationOptions } from './validate.ts';
+
+export type LoadedFolder = Validation & { bundle: Bundle; folder: string };
+
+/** Problems name their files as the user named the folder, so that a terminal can open them. */
+export function validateFolder(location: string, options: ValidationOptions): LoadedFolder {
+  const { folder, ...bundle } = readFolder(location);
+  const validation = validate(bundle, options);
+  const problems = validation.problems.map((problem) => ({ ...problem, file: path.join(folder, problem.file) }));
+  return { ...validation, problems, bundle, folder: path.resolve(folder) };
+}
