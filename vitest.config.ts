@@ -1,13 +1,46 @@
 import { defineConfig } from 'vitest/config';
+import { whatIsMissing } from './test/cloud/offline/install.ts';
 
-export default defineConfig(({ mode }) => ({
-  test: {
-    include: [mode === 'soak' ? 'test/**/*.soak.ts' : 'test/**/*.test.ts'],
-    // Tests start real browsers. These bound a hang; they measure nothing.
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
-    expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 25 } },
-    maxWorkers: 2,
-    setupFiles: ['test/support/setup.ts'],
-  },
-}));
+const onBothDrivers = [
+  'test/engine/{routing,args,failure}.test.ts',
+  'test/workflows/patterns.test.ts',
+  'test/credentials/in-scripts.test.ts',
+  'test/system/files.test.ts',
+  'test/storage/ports.test.ts',
+];
+
+export default defineConfig(({ mode }) => {
+  const kind = mode === 'soak' ? 'soak' : 'test';
+  const project = (name, settings) => ({ extends: true, test: { name, ...settings } });
+  const local = project('local', { include: [`test/**/*.${kind}.ts`], exclude: ['test/cloud/**'] });
+  const inTheCloud = [
+    project('stack', { include: kind === 'test' ? onBothDrivers : [], globalSetup: 'test/cloud/shared-stack.ts' }),
+    project('cloud', { include: [`test/cloud/**/*.${kind}.ts`], globalSetup: 'test/cloud/programs.ts' }),
+  ];
+  const missing = whatIsMissing();
+  if (missing) reportLeftOut(missing);
+
+  return {
+    test: {
+      projects: missing ? [local] : [local, ...inTheCloud],
+      // Tests start real browsers. These bound a hang; they measure nothing.
+      testTimeout: 120_000,
+      hookTimeout: 120_000,
+      expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 25 } },
+      maxWorkers: 2,
+      maxConcurrency: 16,
+      setupFiles: ['test/support/setup.ts'],
+    },
+  };
+});
+
+function reportLeftOut(missing) {
+  const what = `test/cloud/, and the run of these files against a stack:\n  ${onBothDrivers.join('\n  ')}`;
+  const message = `The offline cloud cannot be set up. ${missing}\nLeft out: ${what}`;
+  if (process.env.CI) throw new Error(message);
+  if (process.listeners('exit').some(({ name }) => name === 'sayWhatWasLeftOut')) return;
+  // Last, where it is read.
+  process.on('exit', function sayWhatWasLeftOut() {
+    console.error(`\n${message}\n`);
+  });
+}

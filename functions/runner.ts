@@ -2,6 +2,7 @@ import path from 'node:path';
 import type { SQSEvent } from 'aws-lambda';
 import { fromAFunction } from '../shared/aws/clients.ts';
 import { setting } from '../shared/aws/function-settings.ts';
+import type { Life } from '../shared/aws/leaving.ts';
 import type { Wake } from '../shared/aws/machine-state.ts';
 import { serveFlow } from '../shared/aws/runner.ts';
 import { StackSecrets } from '../shared/aws/secrets.ts';
@@ -29,7 +30,7 @@ export const handler = observed(async ({ Records }: SQSEvent, context): Promise<
     const wake = JSON.parse(body) as Wake;
     logger.appendKeys({ run: wake.run, flow: wake.flow });
     using _scratch = emptyScratchFolder();
-    const life = () => ({ totalMs, remainingMs: context.getRemainingTimeInMillis() });
+    const life = (): Life => ({ totalMs, remainingMs: context.getRemainingTimeInMillis() });
     const why = await serveFlow({ stores, machines, life, services: () => servicesFor(wake) }, wake);
     logger.info('The runner leaves.', { why });
   }

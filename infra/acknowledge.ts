@@ -7,3 +7,12 @@ export function acknowledge(scope: IConstruct, reasons: Record<string, string>):
     Validations.of(scope).acknowledge({ id: `AwsSolutions-${rule}`, reason });
   }
 }
+
+/** For a role or policy of ours alone, and not for what a user adds to it. */
+export function acknowledgeWildcards(policy: IConstruct): void {
+  acknowledge(policy.node.defaultChild ?? policy, {
+    IAM5:
+      "Files, secrets and executions are made at run time, so they are granted by this stack's own prefix. " +
+      '"*" stands only where AWS offers no narrower grant without a cycle: task tokens, log delivery, ListSecrets and GetAccountSettings.',
+  });
+}

@@ -8,7 +8,7 @@ import { Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { timeoutSeconds, variables } from '../shared/aws/function-settings.ts';
 import { functionName, prefixOf, type FunctionName } from '../shared/aws/names.ts';
-import { acknowledge } from './acknowledge.ts';
+import { acknowledge, acknowledgeWildcards } from './acknowledge.ts';
 import { codeOf, runnerCode } from './assets.ts';
 import type { Data } from './data.ts';
 import { arnIn, type Permissions } from './permissions.ts';
@@ -76,6 +76,7 @@ function createFunction(
     actions: ['logs:CreateLogStream', 'logs:PutLogEvents'],
     resources: [logGroup.logGroupArn],
   });
+  acknowledge(scope, { L1: 'The sandbox is native code, built for Node 24.' });
   return new Function(scope, 'Function', {
     ...own,
     functionName: functionName(Stack.of(scope).stackName, name),
@@ -90,10 +91,12 @@ function createFunction(
 
 /** The policy is part of the role, so that whatever depends on the role finds it complete. */
 export function createRole(scope: Construct, id: string, service: string, statements: PolicyStatement[]): Role {
-  return new Role(scope, id, {
+  const role = new Role(scope, id, {
     assumedBy: new ServicePrincipal(`${service}.amazonaws.com`),
     inlinePolicies: { Stepwright: new PolicyDocument({ statements }) },
   });
+  acknowledgeWildcards(role);
+  return role;
 }
 
 function callWhenAnExecutionBreaksOff(scope: Construct, finish: Function): void {

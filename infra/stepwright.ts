@@ -8,6 +8,7 @@ import { Construct } from 'constructs';
 import type { Catalogue, Deployment } from '../shared/aws/deployment.ts';
 import { deploymentOutput } from '../shared/aws/names.ts';
 import { InputError } from '../shared/core/errors.ts';
+import { acknowledgeWildcards } from './acknowledge.ts';
 import { assetOf } from './assets.ts';
 import { createData } from './data.ts';
 import { findWorkflows } from './find-workflows.ts';
@@ -80,6 +81,7 @@ export class Stepwright extends Construct {
     this.bucket = data.bucket;
     this.runner = functions.runner;
     this.operatorPolicy = new ManagedPolicy(this, 'Operator', { statements: permissions.operator });
+    acknowledgeWildcards(this.operatorPolicy);
     this.#output(deploymentOutput, stack.toJsonString(deployment), 'How the CLI finds the parts of this stack.');
     this.#output('OperatorPolicy', this.operatorPolicy.managedPolicyArn, 'What the CLI needs with --stack.');
   }

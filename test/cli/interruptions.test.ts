@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { browserOf, descendantsOf, isAlive, sandboxOf, user, workflowFolder } from '../support/cli.ts';
+import { user, workflowFolder } from '../support/cli.ts';
+import { browserOf, descendantsOf, isAlive, sandboxOf } from '../support/processes.ts';
 import { writeFiles } from '../support/folders.ts';
 import { site } from '../support/site.ts';
 import { output, pathOf, to } from '../support/workflows.ts';

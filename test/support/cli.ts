@@ -1,7 +1,6 @@
 // Runs the built CLI as a user does.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import fs from 'node:fs';
 import path from 'node:path';
 import { onTestFinished } from 'vitest';
 import { tempFolder } from './folders.ts';
@@ -48,26 +47,3 @@ export function user(environment = {}) {
 export function workflowFolder(workflow) {
   return tempFolder(workflowFiles(workflow));
 }
-
-/** The live processes that descend from `pid`, as `{ pid, command }`. Linux only. */
-export function descendantsOf(pid) {
-  const all = fs.readdirSync('/proc').flatMap((name) => describeProcess(name) ?? []);
-  const found = all.filter(({ parent }) => parent === pid);
-  for (const child of found) found.push(...all.filter(({ parent }) => parent === child.pid));
-  return found;
-}
-
-export const isAlive = ({ pid }) => describeProcess(pid) !== undefined;
-
-function describeProcess(pid) {
-  try {
-    const [state, parent] = fs.readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1).split(' ');
-    const command = fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ');
-    return state === 'Z' || !/^\d+$/.test(pid) ? undefined : { pid: Number(pid), parent: Number(parent), command };
-  } catch {
-    return undefined;
-  }
-}
-
-export const browserOf = (pid) => descendantsOf(pid).find(({ command }) => command.includes('--remote-debugging-pipe'));
-export const sandboxOf = (pid) => descendantsOf(pid).find(({ command }) => command.includes('sandbox/child.js'));

@@ -1,14 +1,15 @@
-// Runs workflows in this process, with real Chromium, real isolates and real stores.
-import { buffer } from 'node:stream/consumers';
-import { onTestFinished } from 'vitest';
+// Runs workflows with real Chromium, real isolates and real stores: in this process, or in the project's stack.
+import { inject, onTestFinished } from 'vitest';
 import { drive } from '../../cli/local/drive.ts';
 import { openHome } from '../../cli/local/home.ts';
 import { NetworkPolicy } from '../../shared/network/policy.ts';
-import { readRecord } from '../../shared/runs/record.ts';
 import { createRun } from '../../shared/runs/start.ts';
 import { readStoredWorkflow } from '../../shared/workflow/read-workflow.ts';
 import { tempFolder } from './folders.ts';
+import { credentialsOf, report, requestOf } from './runs.ts';
 import { bundleOf, taking, workflowFiles } from './workflows.ts';
+
+const sharedStack = inject('sharedStack');
 
 export async function testHome(overrides = {}) {
   const home = await openHome({ ...process.env, STEPWRIGHT_HOME: tempFolder() });
@@ -16,29 +17,19 @@ export async function testHome(overrides = {}) {
   return { ...home, ...overrides };
 }
 
-/** A stored run that has not begun. `site` is allowed, and its URL is the input `site`. */
+/** A stored local run that has not begun. `site` is allowed. */
 export async function prepare(workflow, options = {}) {
-  const { site, allow = [], inputs = {}, credentials = {}, uploads = {}, resolve, browser, request } = options;
-  const stored = Object.entries(credentials).map(([key, value]) => [
-    key,
-    typeof value === 'string' ? { value } : value,
-  ]);
+  const { site, allow = [], resolve, browser } = options;
   const services = await testHome({
     policy: new NetworkPolicy([...allow, ...(site ? [site.host] : [])], resolve ?? refuseToResolve),
-    credentialsOf: async () => Object.fromEntries(stored),
+    credentialsOf: async () => Object.fromEntries(credentialsOf(options)),
   });
   services.browser = { ...services.browser, ...browser };
   const bundle = bundleOf(workflowFiles(workflow));
-  const uploadFolder = tempFolder(uploads);
-  const store = await createRun(services, bundle, readStoredWorkflow(bundle), {
-    inputs: { ...(site && { site: site.url }), ...inputs },
-    uploads: Object.keys(uploads).map((name) => `${uploadFolder}/${name}`),
-    cookies: {},
-    ...request,
-  });
+  const store = await createRun(services, bundle, readStoredWorkflow(bundle), requestOf(options));
   const go = async (driveOptions = {}) => {
     await drive(services, store, driveOptions);
-    return await report(services, store);
+    return await report(store);
   };
   return { services, store, go };
 }
@@ -48,21 +39,14 @@ async function refuseToResolve(host) {
   throw Object.assign(new Error(`getaddrinfo ENOTFOUND ${host}`), { code: 'ENOTFOUND' });
 }
 
-async function report(services, store) {
-  const events = await Array.fromAsync(store.events.after(0));
-  const downloads = store.folder('downloads');
-  return {
-    ...(await readRecord(store)),
-    events,
-    logs: events.filter(({ type }) => type.startsWith('log.')).map(({ text }) => text),
-    download: async (path) =>
-      buffer(await downloads.open(await downloads.entry(`/${path.replace(/^downloads\//, '')}`))),
-    home: services.folder,
-  };
+export async function runWorkflow(workflow, options = {}) {
+  if (sharedStack) return (await import('./stack.ts')).runOnSharedStack(workflow, options);
+  return (await prepare(workflow, options)).go({ moveBrowser: options.moveBrowser });
 }
 
-export async function runWorkflow(workflow, options = {}) {
-  return (await prepare(workflow, options)).go({ moveBrowser: options.moveBrowser });
+/** The stores of this test's driver. A stack's are not empty. */
+export async function testStorage() {
+  return (sharedStack ? (await (await import('./stack.ts')).openSharedStack()).stores : await testHome()).storage;
 }
 
 /** A workflow of one script, which gets every input as `args`. */

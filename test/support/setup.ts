@@ -1,4 +1,11 @@
+import { inject } from 'vitest';
+import { offlineEnvironment, withoutAws } from '../cloud/offline/environment.ts';
+
 // A developer's own settings must not reach the tests, but their choice of browser does.
+const kept = withoutAws(process.env);
 for (const name of Object.keys(process.env)) {
-  if (name.startsWith('STEPWRIGHT_') && name !== 'STEPWRIGHT_CHROMIUM') delete process.env[name];
+  if (!(name in kept) || (name.startsWith('STEPWRIGHT_') && name !== 'STEPWRIGHT_CHROMIUM')) delete process.env[name];
 }
+
+const shared = inject('sharedStack');
+if (shared) Object.assign(process.env, offlineEnvironment(shared.url, `operator-${shared.name}`));

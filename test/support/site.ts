@@ -1,10 +1,11 @@
-import { onTestFinished } from 'vitest';
+import { randomInt } from 'node:crypto';
+import { inject, onTestFinished } from 'vitest';
 import { listen } from '../sites/server.ts';
 
 /** A route is HTML, or a function that returns HTML or answers by itself. Every request is kept in `requests`. */
 export async function serve(routes = {}) {
   const requests = [];
-  const server = await listen(async (request, response) => {
+  const server = await listenWhereAllowed(async (request, response) => {
     requests.push(request);
     const route = routes[request.path] ?? '<title>Empty</title>';
     response.setHeader('content-type', 'text/html; charset=utf-8');
@@ -12,6 +13,13 @@ export async function serve(routes = {}) {
     if (typeof html === 'string') response.end(html);
   });
   return { ...server, requests, hits: (path) => requests.filter((request) => request.path === path) };
+}
+
+async function listenWhereAllowed(handle) {
+  const ports = inject('sharedStack')?.ports ?? [0];
+  return listen(handle, ports[randomInt(ports.length)]).catch((error) =>
+    error.code === 'EADDRINUSE' ? listenWhereAllowed(handle) : Promise.reject(error),
+  );
 }
 
 /** A site for the current test. */

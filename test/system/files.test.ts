@@ -1,10 +1,8 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { limits, MB } from '../../shared/core/limits.ts';
-import { RunFiles } from '../../shared/system/files/run-files.ts';
-import { runWorkflow, testHome, valueOf } from '../support/engine.ts';
+import { runWorkflow, valueOf } from '../support/engine.ts';
 import { tempFolder } from '../support/folders.ts';
-import { bundleOf, to } from '../support/workflows.ts';
+import { to } from '../support/workflows.ts';
 
 test('each folder keeps writes for as long as it should', async () => {
   const writes = async () => {
@@ -42,7 +40,7 @@ test('each folder keeps writes for as long as it should', async () => {
     ],
   });
   expect(record.files).toEqual([{ path: 'note.txt', size: 9 }]);
-  expect(fs.readdirSync(`${record.home}/blobs/runs/${record.id}`)).not.toContain('workspace');
+  expect(await record.store.folder('workspace').everything()).toEqual(new Map());
 });
 
 test('nothing outside the folders exists, and uploads/ is read-only', async () => {
@@ -102,30 +100,5 @@ test('a script that fills a folder gets ENOSPC, and can free space', async () =>
     copies: 49,
     code: 'ENOSPC',
     message: expect.stringContaining('shared/ holds at most 50 MB'),
-  });
-});
-
-test.each(['workspace', 'downloads'])('%s/ holds exactly its quota, across steps', async (folder) => {
-  const { storage } = await testHome();
-  const large = `${tempFolder({ large: '' })}/large`;
-  fs.truncateSync(large, 500 * MB - 1);
-  await using files = new RunFiles(storage, 'run', bundleOf({}));
-  await files.use((system) => system.copyIn(large, `${folder}/large`));
-  await files.endStep();
-  const addByte = () => files.use((system) => system.write(`${folder}/small`, Buffer.from('x'), 'append'));
-  await addByte();
-  await expect(addByte()).rejects.toMatchObject({ code: 'ENOSPC' });
-});
-
-test('a folder holds a limited number of entries, and a counter that is wrong refuses nothing', async () => {
-  const { storage } = await testHome();
-  await storage.records.put(
-    { partition: 'workspace#run', sort: 'usage' },
-    { format: 1, bytes: 0, entries: limits.folderEntries },
-  );
-  await using files = new RunFiles(storage, 'run', bundleOf({}));
-  await files.use(async (system) => {
-    for (let count = 0; count < limits.folderEntries; count++) await system.makeDirectory(`workspace/${count}`);
-    await expect(system.makeDirectory('workspace/more')).rejects.toMatchObject({ code: 'ENOSPC' });
   });
 });

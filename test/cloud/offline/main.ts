@@ -1,0 +1,40 @@
+// `npm run cloud [-- FOLDER…]`: deploys workflows to the offline cloud, and leaves it running beside the demo portal.
+import fs from 'node:fs';
+import path from 'node:path';
+import { account, startPortal } from '../../sites/portal/portal.ts';
+import { bootstrap, deploy } from './cdk.ts';
+import { startCloud } from './cloud.ts';
+import { offlineEnvironment } from './environment.ts';
+import { install, whatIsMissing } from './install.ts';
+
+function giveUp(message) {
+  console.error(message);
+  process.exit(1);
+}
+
+const missing = whatIsMissing();
+if (missing) giveUp(`The offline cloud cannot start. ${missing}`);
+install();
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit());
+
+console.error('Starting the offline cloud, and running "cdk bootstrap" and "cdk deploy"…');
+const [cloud, portal] = await Promise.all([startCloud(), startPortal()]);
+const workflows = process.argv.length > 2 ? process.argv.slice(2) : ['workflows'];
+await bootstrap(cloud)
+  .then(() => deploy(cloud, { stack: 'Stepwright', workflows, allowHosts: portal.host }))
+  .catch((error) => giveUp(error.stderr));
+
+const settings = path.join(cloud.folder, 'settings.sh');
+const exports = Object.entries(offlineEnvironment(cloud.url)).map(([name, value]) => `export ${name}=${value}\n`);
+fs.writeFileSync(settings, `unset AWS_PROFILE AWS_SESSION_TOKEN\n${exports.join('')}`);
+
+const stepwright = 'npm run -s stepwright -- --stack Stepwright';
+console.log(`
+The offline cloud is at ${cloud.url}, and the demo portal at ${portal.url}. In another terminal:
+
+  . ${settings}
+  printf %s '${account.username}' | ${stepwright} profile set demo USERNAME
+  printf %s '${account.password}' | ${stepwright} profile set demo PASSWORD
+  ${stepwright} run file-claims --profile demo --inputs workflows/file-claims/claims.yaml --input portal=${portal.url}
+
+The functions' logs are in ${cloud.folder}. Ctrl-C ends it all, and keeps nothing.`);

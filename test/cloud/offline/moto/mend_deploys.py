@@ -1,0 +1,33 @@
+"""Where moto 5.1.22 deploys a stack differently from AWS."""
+
+from moto import settings
+from moto.cloudformation.models import Stack
+from moto.cloudformation.utils import get_stack_from_s3_url
+from moto.sqs.models import Queue
+from moto.stepfunctions import models as inert_machines
+from moto.stepfunctions.parser.models import stepfunctions_parser_backends
+
+
+def apply():
+    keep_away_from_docker()
+    update_nested_stacks_in_place()
+    # CloudFormation would put its machines where none is ever executed.
+    inert_machines.stepfunctions_backends = stepfunctions_parser_backends
+
+
+def keep_away_from_docker():
+    settings.moto_server_host = lambda: "http://127.0.0.1"
+    # A queue that knows of a mapping starts the function in a container. The front reads the queue instead.
+    Queue.lambda_event_source_mappings = property(lambda _queue: {}, lambda _queue, _mappings: None)
+
+
+def update_nested_stacks_in_place():
+    """moto makes a new one, which loses the executions of its machine."""
+
+    def update(original_resource, cloudformation_json, account_id, **_rest):
+        properties = cloudformation_json["Properties"]
+        template = get_stack_from_s3_url(properties["TemplateURL"], account_id, "aws")
+        original_resource.update(template, parameters=properties.get("Parameters"))
+        return original_resource
+
+    Stack.update_from_cloudformation_json = staticmethod(update)

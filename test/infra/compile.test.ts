@@ -1,0 +1,76 @@
+import validate from 'asl-validator';
+import { expect, test } from 'vitest';
+import { transitionId } from '../../shared/aws/machine-state.ts';
+import { longWorkflow, synth, workflowsFolder } from '../support/synth.ts';
+import { output, to } from '../support/workflows.ts';
+
+const run = 'module.exports = async () => {};';
+const definitionOf = (workflow) => synth({ workflows: workflowsFolder({ one: workflow }) }).definitions[0];
+const transitionsIn = ({ States }) =>
+  Object.keys(States).filter((name) => States[name].Type === 'Task' && name.includes(' to '));
+
+test("each of the example's transitions is one state, followed by its target's Choice", () => {
+  const [definition] = synth({ workflows: 'workflows/file-claims' }).definitions;
+  expect(transitionsIn(definition).sort()).toEqual([
+    'Check Claim to Next Claim',
+    'Fill Claim to Submit Claim',
+    'Next Claim to Check Claim',
+    'Next Claim to Fill Claim',
+    'Next Claim to done',
+    'Sign In to Next Claim',
+    'Sign In to Sign-in Refused',
+    'Submit Claim to Check Claim',
+    'Submit Claim to Next Claim',
+  ]);
+  const { StartAt, States } = definition;
+  const choice = States[States['Next Claim to Fill Claim'].Next];
+  expect([StartAt, choice.Default]).toEqual(['Step', 'Step']);
+  expect(choice.Choices).toContainEqual({
+    Variable: '$.next',
+    StringEquals: transitionId('fill_claim', 'submit_claim'),
+    Next: 'Fill Claim to Submit Claim',
+  });
+  expect(validate(definition)).toMatchObject({ isValid: true, errors: [] });
+});
+
+test('any names give states that Step Functions accepts, and stay text', () => {
+  const names = [
+    'Prüfung läuft',
+    '請求',
+    '申請',
+    'Step',
+    'Finish',
+    '${Token[TOKEN.1]} "\\',
+    `${'long '.repeat(20)}a`,
+    `${'long '.repeat(20)}b`,
+    `${'long '.repeat(20)}c`,
+  ];
+  const nodes = names.map((name, index) => [`n${index}`, { name, run, transitions: to(`n${index + 1}`) }]);
+  const definition = definitionOf({ nodes: { ...Object.fromEntries(nodes), [`n${names.length}`]: output } });
+  expect(transitionsIn(definition)).toHaveLength(names.length);
+  expect(transitionsIn(definition)).toContain('Prufung lauft to n1');
+  expect(Object.keys(definition.States).filter((name) => !/^[ -~]{1,80}$/.test(name))).toEqual([]);
+  expect(validate(definition)).toMatchObject({ isValid: true, errors: [] });
+});
+
+test('the validator notices a state that is missing', () => {
+  const definition = definitionOf({ nodes: { only: output } });
+  expect(validate(definition).isValid).toBe(true);
+  delete definition.States.Finish;
+  expect(validate(definition).isValid).toBe(false);
+});
+
+test('a step waits out a busy stack and a dead runner, and every Task has a time limit', () => {
+  const { States } = definitionOf(longWorkflow(3));
+  const tasks = Object.values(States).filter(({ Type }) => Type === 'Task');
+  expect(tasks.filter(({ TimeoutSeconds }) => !TimeoutSeconds)).toEqual([]);
+  for (const step of tasks.filter(({ Resource }) => Resource.endsWith('.waitForTaskToken'))) {
+    expect(step).toMatchObject({ HeartbeatSeconds: 60, Catch: [{ ErrorEquals: ['States.ALL'], Next: 'Finish' }] });
+    expect(step.Retry).toContainEqual({
+      ErrorEquals: expect.arrayContaining(['Lambda.TooManyRequestsException', 'States.Timeout']),
+      MaxAttempts: 2000,
+      MaxDelaySeconds: 5,
+      JitterStrategy: 'FULL',
+    });
+  }
+});

@@ -1,0 +1,150 @@
+// What the offline cloud would not notice if it were wrong.
+import fs from 'node:fs';
+import path from 'node:path';
+import { Stack, Validations } from 'aws-cdk-lib';
+import { Bucket } from 'aws-cdk-lib/aws-s3';
+import { AwsSolutionsChecks } from 'cdk-nag';
+import { Stepwright } from 'stepwright/cdk';
+import { expect, test } from 'vitest';
+import { limits, MB } from '../../shared/core/limits.ts';
+import { filesUnder, tempFolder } from '../support/folders.ts';
+import { joined, longWorkflow, synth, workflowsFolder } from '../support/synth.ts';
+import { output } from '../support/workflows.ts';
+
+test('the data is encrypted, private, recoverable and retained, under ids that must never change', () => {
+  const { Resources } = synth().template;
+  const retained = Object.entries(Resources).filter(([, { DeletionPolicy }]) => DeletionPolicy === 'Retain');
+  expect(Object.fromEntries(retained)).toEqual({
+    StepwrightTable96712391: expect.objectContaining({
+      Properties: expect.objectContaining({
+        BillingMode: 'PAY_PER_REQUEST',
+        PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true },
+      }),
+    }),
+    StepwrightBucket1BF11ECD: expect.objectContaining({
+      Properties: expect.objectContaining({
+        BucketEncryption: {
+          ServerSideEncryptionConfiguration: [{ ServerSideEncryptionByDefault: { SSEAlgorithm: 'AES256' } }],
+        },
+        PublicAccessBlockConfiguration: {
+          BlockPublicAcls: true,
+          BlockPublicPolicy: true,
+          IgnorePublicAcls: true,
+          RestrictPublicBuckets: true,
+        },
+      }),
+    }),
+  });
+});
+
+test('the functions fit a new account', () => {
+  const { all } = synth();
+  const functions = all('Lambda::Function').map(({ Properties }) => Properties);
+  expect(functions).toMatchObject([
+    { FunctionName: 'Test_dispatch', Runtime: 'nodejs24.x' },
+    {
+      FunctionName: 'Test_runner',
+      Architectures: ['x86_64'],
+      MemorySize: 3008,
+      EphemeralStorage: { Size: 4096 },
+      Timeout: 900,
+    },
+    { FunctionName: 'Test_finish' },
+  ]);
+  expect(functions.filter((each) => 'ReservedConcurrentExecutions' in each)).toEqual([]);
+  expect(all('Lambda::EventSourceMapping')).toMatchObject([
+    { Properties: { BatchSize: 1, ScalingConfig: { MaximumConcurrency: 6 } } },
+  ]);
+  expect(all('SQS::Queue')[0].Properties.VisibilityTimeout).toBeGreaterThan(900);
+});
+
+test("finish hears of this stack's broken executions, and sweeps every five minutes", () => {
+  const [ended, sweep] = synth()
+    .all('Events::Rule')
+    .map(({ Properties }) => Properties);
+  const { status, stateMachineArn } = ended.EventPattern.detail;
+  expect(status).toEqual(['FAILED', 'TIMED_OUT', 'ABORTED']);
+  expect(joined(stateMachineArn[0].prefix)).toBe('arn:aws:states:us-east-1:123456789012:stateMachine:Test_');
+  expect(sweep.ScheduleExpression).toBe('rate(5 minutes)');
+  for (const { Targets } of [ended, sweep]) expect(JSON.stringify(Targets)).toContain('StepwrightfinishFunction');
+});
+
+test('cdk-nag finds nothing that is not acknowledged, and does find a bare bucket', () => {
+  const nagging = (app) => Validations.of(app).addPlugins(new AwsSolutionsChecks(app));
+  expect(() => synth({}, { before: nagging })).not.toThrow();
+  const withABucket = (app) => [nagging(app), new Bucket(new Stack(app, 'Other'), 'Bare')];
+  expect(() => synth({}, { before: withABucket })).toThrow();
+});
+
+test("the runner's asset is under 120 MB and every other under 5 MB", () => {
+  const { outdir } = synth({ fonts: tempFolder({ 'extra.ttf': 'A font' }) }, { withAssets: true });
+  const assets = fs
+    .readdirSync(outdir)
+    .filter((name) => name.startsWith('asset.'))
+    .map((name) => path.join(outdir, name));
+  const sizeOf = (asset) =>
+    (fs.statSync(asset).isFile() ? [asset] : filesUnder(asset)).reduce((sum, file) => sum + fs.statSync(file).size, 0);
+  const [runner, ...others] = assets.sort((a, b) => sizeOf(b) - sizeOf(a));
+  console.log(`Assets, in MB: ${assets.map((asset) => (sizeOf(asset) / MB).toFixed(1)).join(', ')}`);
+  expect(fs.readdirSync(`${runner}/fonts`)).toEqual(['extra.ttf']);
+  expect(sizeOf(runner)).toBeLessThan(120 * MB);
+  expect(others).toHaveLength(4);
+  expect(sizeOf(others[0])).toBeLessThan(5 * MB);
+});
+
+test.each([
+  ['a workflow of 200 nodes', { long: longWorkflow(200) }],
+  ['30 workflows', Object.fromEntries(Array.from({ length: 30 }, (_, index) => [`job-${index}`, longWorkflow(20, 3)]))],
+])('%s: no size warning, and no environment that grows', (_name, workflows) => {
+  const { files, messages, definitions, all } = synth({ workflows: workflowsFolder(workflows) });
+  expect([definitions.length, messages]).toEqual([Object.keys(workflows).length, []]);
+  // The CDK warns from 80% of CloudFormation's 1 MB.
+  expect(Math.max(...files.map((file) => fs.statSync(file).size))).toBeLessThan(800_000);
+  const environments = (functions) => functions.map(({ Properties }) => Properties.Environment);
+  expect(environments(all('Lambda::Function'))).toEqual(environments(synth().all('Lambda::Function')));
+});
+
+test('two stacks with long, like names share no name, and no name passes its limit', () => {
+  const workflows = workflowsFolder({
+    [`prüfung-${'x'.repeat(50)}-a`]: { nodes: { only: output } },
+    [`prüfung-${'x'.repeat(50)}-b`]: { nodes: { only: output } },
+  });
+  const names = ['A', 'B'].flatMap((end) => {
+    const { all } = synth({ workflows }, { name: `${'Long'.repeat(25)}${end}` });
+    return [...all('Lambda::Function'), ...all('StepFunctions::StateMachine')].map(
+      ({ Properties }) => Properties.FunctionName ?? Properties.StateMachineName,
+    );
+  });
+  expect(new Set(names).size).toBe(10);
+  expect(names.filter((name) => !/^[\w-]{1,80}$/.test(name) || /^.{65,}(dispatch|runner|finish)$/.test(name))).toEqual(
+    [],
+  );
+});
+
+test.each([
+  [{ maxRunners: 1 }, 'maxRunners is 1. Give a whole number from 2 to 1000.'],
+  [{ runnerMemoryMb: NaN }, 'runnerMemoryMb is NaN'],
+  [{ allowHosts: ['169.254.169.254'] }, 'Link-local addresses can never be allowed'],
+  [{ allowHosts: ['localhost'] }, 'Name one HOST:PORT'],
+  [{ fonts: 'nowhere' }, 'is not a folder'],
+  [{ workflows: 'nowhere' }, 'nowhere'],
+  [{ workflows: [] }, 'There is no workflow'],
+  [{ workflows: ['workflows', 'workflows/file-claims'] }, 'are both "file-claims"'],
+])('the props %j are refused', (props, message) => {
+  expect(() => synth(props)).toThrow(message);
+});
+
+test('the largest workflow fits a template, and one more transition is refused', () => {
+  const chain = (transitions) => ({ workflows: workflowsFolder({ long: longWorkflow(transitions + 1, 1) }) });
+  const { files } = synth(chain(limits.deployedTransitions), { name: 'Long'.repeat(10) });
+  expect(Math.max(...files.map((file) => fs.statSync(file).size))).toBeLessThan(1_000_000);
+  expect(() => synth(chain(limits.deployedTransitions + 1))).toThrow('Split it in two');
+});
+
+test('a second construct in one stack is refused', () => {
+  const before = (app) => {
+    const stack = new Stack(app, 'Twice');
+    for (const id of ['First', 'Second']) new Stepwright(stack, id, { workflows: 'workflows' });
+  };
+  expect(() => synth({}, { before })).toThrow('has a Stepwright already');
+});
