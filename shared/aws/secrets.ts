@@ -118,7 +118,9 @@ export class StackSecrets implements Profiles {
 
   async #read(SecretId: string): Promise<{ text: string; version: string } | undefined> {
     const isGone = when('ResourceNotFoundException', 'InvalidRequestException');
-    const secret = await this.#client.send(new GetSecretValueCommand({ SecretId })).catch(isGone);
+    const secret = await this.#client
+      .send(new GetSecretValueCommand({ SecretId, VersionStage: 'AWSCURRENT' }))
+      .catch(isGone);
     return secret && { text: secret.SecretString ?? '', version: secret.VersionId ?? '' };
   }
 

@@ -62,7 +62,7 @@ export class Stack implements Driver {
 
   /** The machine of `workflow` runs `bundle`, which need not be the version that it was compiled from. */
   async start(bundle: Bundle, request: StartRequest, workflow = bundle.name): Promise<RunStore> {
-    const id = randomUUID();
+    const { id = randomUUID() } = request;
     const execution = this.#executionOf(workflow, id);
     const run = { ...request, id, execution };
     const store = await createRun(await this.#services(), bundle, readStoredWorkflow(bundle), run);

@@ -84,8 +84,10 @@ export class Lease implements AsyncDisposable {
     return this.#turns.run(async () => {
       const free = { ...set, holder: undefined, holderProcess: undefined, leaseUntil: undefined };
       const flow = await this.#store.updateFlow({ set: free }, [this.#isMine, ...clauses]);
-      if (flow) this.#lose();
-      return flow !== undefined;
+      // A release whose reply was lost is refused on its second try, with the lease gone.
+      const isReleased = flow !== undefined || (await this.#store.findFlow())?.holder !== this.#flow.holder;
+      if (isReleased) this.#lose();
+      return isReleased;
     });
   }
 

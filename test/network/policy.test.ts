@@ -1,5 +1,6 @@
 // These check address strings and injected resolvers. Nothing here opens a connection.
 import { expect, test } from 'vitest';
+import { LambdaPolicy } from '../../shared/network/lambda-policy.ts';
 import { NetworkPolicy } from '../../shared/network/policy.ts';
 
 const resolvingTo =
@@ -74,3 +75,20 @@ test.each(['', '*', 'http://intranet.example', 'host:0', 'host:99999', '10.0.0.0
     expect(() => new NetworkPolicy([allow])).toThrow('Write HOST, HOST:PORT or a range');
   },
 );
+
+test.each([
+  ['0.0.0.0/0', '10.1.2.3', 80, 'allowed'],
+  ['127.0.0.1:8080', '127.0.0.1', 8080, 'allowed'],
+  ['0.0.0.0/0', '169.254.169.254', 80, 'refused'],
+  ['0.0.0.0/0', '127.0.0.1', 8080, 'refused'],
+  ['::/0', 'fd00:ec2::254', 80, 'refused'],
+  ['127.0.0.1:9001', '127.0.0.1', 9001, 'refused'],
+  ['intranet.example', 'intranet.example', 80, 'refused'],
+])('on Lambda, with %s allowed, %s port %d is %s', async (allow, host, port, expected) => {
+  const policy = new LambdaPolicy([allow], '127.0.0.1:9001', resolvingTo('169.254.170.2'));
+  const found = await policy.addressesOf(host, port).then(
+    () => 'allowed',
+    ({ message }) => (message.includes('allowHosts') ? 'refused' : message),
+  );
+  expect(found).toBe(expected);
+});

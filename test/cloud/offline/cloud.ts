@@ -74,6 +74,7 @@ export async function startCloud(port = 0) {
     folder,
     lambda,
     denied,
+    deployed: moto.deployed,
     /** `interceptor(call, pass)` gives each call's reply. If it throws, the connection breaks. Returns its undoing. */
     intercept(interceptor) {
       interceptors.add(interceptor);

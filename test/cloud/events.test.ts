@@ -1,0 +1,122 @@
+// Replays each sample in events/ into its deployed function.
+import fs from 'node:fs';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { deleteRun } from '../../shared/runs/delete.ts';
+import { readRecord } from '../../shared/runs/record.ts';
+import { openExecutions } from '../../shared/storage/open-executions.ts';
+import { repository } from '../support/cli.ts';
+import { requestOf } from '../support/runs.ts';
+import { output } from '../support/workflows.ts';
+import { deployMs, openAccount } from './account.ts';
+import { jsonReply } from './offline/calls.ts';
+
+const cloud = await openAccount();
+const sample = (name) => JSON.parse(fs.readFileSync(`${repository}/events/${name}.json`, 'utf8'));
+const replay = (name, event = sample(name)) => cloud.lambda.invoke(`Stepwright_${name.split('-')[0]}`, event);
+const { run: id, lead } = sample('dispatch-task').state;
+let stack;
+beforeAll(async () => {
+  await cloud.bootstrap();
+  stack = await cloud.deploy({
+    stack: 'Stepwright',
+    workflows: { 'file-claims': { nodes: { done: { ...output, result: 'Ran' } } } },
+  });
+}, deployMs);
+
+/** The samples' run, stored. Nothing happens to it but what a test replays, for its execution and its messages go nowhere. */
+async function openRun() {
+  const messages = [];
+  const undo = cloud.intercept((call, pass) => {
+    if (call.action === 'StartExecution') return jsonReply({});
+    if (call.action !== 'SendMessage') return pass();
+    messages.push(call.input.MessageBody);
+    return jsonReply({ MD5OfMessageBody: sample('runner-wake').Records[0].md5OfBody });
+  });
+  const store = await stack.start(await stack.bundleOf('file-claims'), { ...requestOf({}), id });
+  onTestFinished(async () => {
+    undo();
+    await deleteRun(stack.stores, store);
+  });
+  return { store, messages, record: () => readRecord(store) };
+}
+
+const checks = {
+  async 'dispatch-task'({ store, messages }) {
+    await replay('dispatch-task');
+    expect([(await store.flow()).token, messages]).toEqual([
+      sample('dispatch-task').token,
+      [sample('runner-wake').Records[0].body],
+    ]);
+    await replay('finish-cancel');
+    expect(await replay('dispatch-task')).toMatchObject({ failed: true, payload: { errorType: 'RunClosed' } });
+  },
+  async 'runner-wake'({ record }) {
+    await replay('dispatch-task');
+    expect(await replay('runner-wake')).toMatchObject({ failed: false });
+    expect(await record()).toMatchObject({ status: 'running', steps: [{ node: 'done' }] });
+  },
+  async 'finish-last-state'({ record }) {
+    for (const name of ['dispatch-task', 'runner-wake']) await replay(name);
+    await replay('finish-last-state', { ...sample('finish-last-state'), execution: `${lead}-root-from-1000` });
+    expect((await record()).status).toBe('running');
+    for (let times = 0; times < 2; times++)
+      expect((await replay('finish-last-state')).payload).toEqual({ failed: false });
+    expect(await record()).toMatchObject({ status: 'completed', result: 'Ran' });
+  },
+  async 'finish-caught-error'({ record }) {
+    expect((await replay('finish-caught-error')).payload).toEqual({ failed: true });
+    expect(await record()).toMatchObject({
+      status: 'failed',
+      error: { message: expect.stringContaining('Lambda.ServiceException') },
+    });
+  },
+  async 'finish-cancel'({ store, record }) {
+    await store.updateFlow({ set: { cancelRequested: true } });
+    await replay('finish-cancel');
+    expect((await record()).status).toBe('cancelled');
+  },
+  async 'finish-execution-ended'({ record }) {
+    await replay('finish-execution-ended');
+    expect(await record()).toMatchObject({ status: 'cancelled', reason: 'user_requested' });
+  },
+  async 'finish-sweep'({ record }) {
+    await replay('finish-sweep');
+    expect((await record()).status).toBe('running');
+    await openExecutions(stack.stores.storage).put(lead, { run: id, openedAt: Date.now() - 300_000 });
+    await replay('finish-sweep');
+    expect(await record()).toMatchObject({
+      status: 'failed',
+      error: { message: expect.stringContaining('it never started') },
+    });
+    expect(await openExecutions(stack.stores.storage).query()).toEqual([]);
+  },
+};
+
+test.each(fs.readdirSync(`${repository}/events`))('%s', async (file) => {
+  await checks[file.replace('.json', '')](await openRun());
+});
+
+test('the sweep closes a run whose execution was stopped unheard', async () => {
+  cloud.lambda.slots = 0;
+  const store = await stack.start(await stack.bundleOf('file-claims'), requestOf({}));
+  await replay('finish-sweep');
+  expect((await store.run()).status).toBe('running');
+  const { execution: executionArn } = await store.flow();
+  await cloud.sfn.stopExecution({ executionArn });
+  await expect.poll(async () => (await cloud.sfn.describeExecution({ executionArn })).status).toBe('ABORTED');
+  cloud.lambda.slots = 10;
+  await replay('finish-sweep');
+  expect((await store.run()).status).toBe('cancelled');
+});
+
+test('the samples have the fields that a machine really sends', async () => {
+  const sent = [];
+  onTestFinished(
+    cloud.intercept((call, pass) => (call.action === 'InvokeFunction' && sent.push(JSON.parse(call.bytes)), pass())),
+  );
+  await stack.start(await stack.bundleOf('file-claims'), requestOf({}));
+  await expect.poll(() => sent.length).toBe(2);
+  const shape = (event) =>
+    JSON.parse(JSON.stringify(event, (_key, value) => (typeof value === 'object' ? value : typeof value)));
+  expect(sent.map(shape)).toEqual(['dispatch-task', 'finish-last-state'].map(sample).map(shape));
+});

@@ -1,0 +1,282 @@
+// The ways in which Lambda, SQS and Step Functions fail a run. The timings are the real ones, so the tests wait side by side.
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterAll, beforeAll, describe, test } from 'vitest';
+import { limits } from '../../shared/core/limits.ts';
+import { requestOf } from '../support/runs.ts';
+import { ended } from '../support/stack.ts';
+import { output, pathOf } from '../support/workflows.ts';
+import { deployMs, executionOf, openAccount } from './account.ts';
+import { refusal } from './offline/calls.ts';
+import { node, oneStop, startScenes, twoStops, typing, visiting } from './scenes.ts';
+
+const workflows = {
+  one: oneStop,
+  two: twoStops,
+  typing,
+  repeatable: { nodes: { first: visiting('first', 'done', { idempotent: true }), done: output } },
+  late: {
+    nodes: {
+      first: node(async ({ page, args }) => {
+        await page.goto(args.at + 'first');
+        console.log('Waiting');
+        await new Promise((resolve) => setTimeout(resolve, 25_000));
+        await page.goto(args.at + 'late');
+      }, 'done'),
+      done: output,
+    },
+  },
+  moving: {
+    nodes: {
+      first: node(async ({ page, args }) => {
+        await page.goto(args.at + 'first');
+        await page.evaluate(() => [(document.cookie = 'session=kept'), localStorage.setItem('draft', 'kept')]);
+      }, 'second'),
+      second: node(
+        async ({ page }) => ({
+          seen: await page.evaluate(() => [
+            document.querySelector('h1').textContent,
+            document.cookie,
+            localStorage.draft,
+          ]),
+        }),
+        'done',
+      ),
+      done: output,
+    },
+  },
+};
+
+const cloud = await openAccount();
+const scenes = await startScenes();
+const shortLived = new Set();
+let stack;
+afterAll(scenes.close);
+beforeAll(async () => {
+  await cloud.bootstrap();
+  stack = await cloud.deploy({ stack: 'Frail', workflows, allowHosts: scenes.host, maxRunners: 20 });
+  cloud.lambda.slots = 30;
+  cloud.lambda.timeoutMsOf = (config, event) => (shortLived.has(runOf(event)) ? 290_000 : config.Timeout * 1000);
+}, deployMs);
+
+const runOf = (event) => event?.Records && JSON.parse(event.Records[0].body).run;
+const writes = (call, field) => call.action === 'UpdateItem' && writtenBy(call).includes(field);
+const writtenBy = ({ input }) =>
+  input.UpdateExpression.match(/#\w+/g).map((name) => input.ExpressionAttributeNames[name]);
+
+/** A run that has not started yet, so that a test can lie in wait for its calls. */
+function plan(workflow, ...held) {
+  const [id, scene] = [randomUUID(), scenes.scene(...held)];
+  const isOurs = (call) => runOf(call.worker?.event) === id || call.bytes.includes(id);
+  const intercept = (interceptor) => cloud.intercept((call, pass) => (isOurs(call) ? interceptor(call, pass) : pass()));
+  return {
+    ...scene,
+    id,
+    intercept,
+    start: async () => stack.start(await stack.bundleOf(workflow), { ...requestOf(scene), id }),
+    runner: () => cloud.lambda.workers.find(({ event }) => runOf(event) === id),
+    history: () => cloud.historyOf(executionOf(stack, workflow, id)),
+    /** Holds back the next call that `matches`. Its `send()` gives it to AWS, and its `answer()` gives the caller the reply. */
+    hold: (matches) =>
+      new Promise((resolve) => {
+        const undo = intercept((call, pass) => {
+          if (!matches(call)) return pass();
+          undo();
+          return new Promise((answer) => {
+            let reply;
+            const send = () => (reply ??= pass());
+            resolve({ ...call, send, answer: async () => answer(await send()) });
+          });
+        });
+      }),
+  };
+}
+
+describe.concurrent('a run', { timeout: 300_000 }, () => {
+  test('takes no step twice for a duplicated message', async ({ expect }) => {
+    const run = plan('two', 'first');
+    const store = await run.start();
+    await run.reached('first');
+    const { event } = run.runner();
+    await Promise.all([1, 2].map(() => cloud.lambda.invoke('Frail_runner', event)));
+    run.release('first');
+    expect(await ended(store)).toMatchObject({ status: 'completed' });
+    expect(await cloud.lambda.invoke('Frail_runner', event)).toMatchObject({ failed: false });
+    expect(run.visits).toEqual(['first', 'second']);
+  });
+
+  test('answers from what is stored, after a death between commit and callback', async ({ expect }) => {
+    const run = plan('one');
+    const callback = run.hold(({ action }) => action === 'SendTaskSuccess');
+    const store = await run.start();
+    (await callback).worker.kill();
+    expect(await ended(store)).toMatchObject({ status: 'completed' });
+    expect(run.visits).toEqual(['first']);
+    expect(await run.history()).toMatchObject({
+      tasks: ['Step', 'first to done', 'Finish'],
+      errors: ['States.Timeout'],
+    });
+  });
+
+  test('keeps its idle runner, if a step arrives as that is leaving', async ({ expect }) => {
+    const run = plan('two');
+    const task = run.hold((call) => call.action === 'InvokeFunction' && JSON.parse(call.bytes).state.seq === 1);
+    const release = run.hold((call) => writes(call, 'holder') && writes(call, 'token'));
+    const store = await run.start();
+    await release;
+    await (await task).answer();
+    await (await release).answer();
+    expect(await ended(store)).toMatchObject({ status: 'completed' });
+    expect(run.visits).toEqual(['first', 'second']);
+    expect((await run.history()).errors).toEqual([]);
+  });
+
+  test('goes on in a new runner, after an idle one has left', async ({ expect }) => {
+    const run = plan('moving');
+    const task = run.hold((call) => call.action === 'InvokeFunction' && JSON.parse(call.bytes).state.seq === 1);
+    const store = await run.start();
+    await task;
+    await expect.poll(run.runner).toBeUndefined();
+    await (await task).answer();
+    expect((await ended(store)).variables.seen).toEqual(['first', 'session=kept', 'kept']);
+  });
+
+  test('loses no step that arrives before the last one is cleared away', async ({ expect }) => {
+    const run = plan('two');
+    const callback = run.hold(({ action }) => action === 'SendTaskSuccess');
+    const store = await run.start();
+    await (await callback).send();
+    await expect.poll(async () => (await store.flow()).taskSeq).toBe(1);
+    // A runner's second look begins when its first has ended, so by then it has seen the new token.
+    for (let looks = 0; looks < 2; looks++) {
+      await (
+        await run.hold(({ worker, input }) => runOf(worker?.event) && input.Key?.pk.S.startsWith('flow#'))
+      ).answer();
+    }
+    await (await callback).answer();
+    expect(await ended(store)).toMatchObject({ status: 'completed' });
+    expect((await run.history()).errors).toEqual([]);
+  });
+
+  test("refuses a paused runner's commit, once it has a successor", async ({ expect }) => {
+    const run = plan('one');
+    const firstCommit = run.hold((call) => writes(call, 'lastStep'));
+    const store = await run.start();
+    const stale = await firstCommit;
+    stale.worker.pause();
+    const fresh = await run.hold((call) => writes(call, 'lastStep'));
+    await stale.answer();
+    stale.worker.unpause();
+    await fresh.answer();
+    expect(String((await stale.send()).body)).toContain('ConditionalCheckFailedException');
+    expect(await ended(store)).toMatchObject({ reason: 'interrupted', steps: [{ node: 'first' }] });
+    expect(run.visits).toEqual(['first']);
+  });
+
+  test("lets no paused runner's click land after it has ended", async ({ expect }) => {
+    const run = plan('late');
+    const waiting = run.hold(({ action, bytes }) => action === 'PutItem' && bytes.includes('Waiting'));
+    const store = await run.start();
+    const { worker, answer } = await waiting;
+    worker.pause();
+    await answer();
+    expect(await ended(store)).toMatchObject({ reason: 'interrupted' });
+    // With DynamoDB slow, only its own clock can tell the runner that its lease is over.
+    const undo = run.intercept((call, pass) => (call.worker === worker ? sleep(5000).then(pass) : pass()));
+    worker.unpause();
+    await expect.poll(() => runOf(worker.event)).not.toBe(run.id);
+    undo();
+    expect(run.visits).toEqual(['first']);
+  });
+
+  test.for([
+    ['one', { status: 'failed', reason: 'interrupted' }, ['first']],
+    ['repeatable', { status: 'completed' }, ['first', 'first']],
+  ])('repeats a killed step only if it is idempotent (%s)', async ([workflow, record, visits], { expect }) => {
+    const run = plan(workflow, 'first');
+    const store = await run.start();
+    await run.reached('first');
+    run.runner().kill();
+    run.release('first');
+    expect(await ended(store)).toMatchObject(record);
+    expect(run.visits).toEqual(visits);
+  });
+
+  test('outlives a runner that is short of time, through a browser move', async ({ expect }) => {
+    const run = plan('moving');
+    shortLived.add(run.id);
+    const record = await ended(await run.start());
+    expect(record.variables.seen).toEqual(['first', 'session=kept', 'kept']);
+    expect(record.events).toContainEqual(expect.objectContaining({ type: 'browser.moved', node: 'second' }));
+    expect((await run.history()).errors).toEqual(['Stepwright.Handoff']);
+  });
+
+  test('keeps a runner that is short of time, rather than lose typed input', async ({ expect }) => {
+    const run = plan('typing');
+    shortLived.add(run.id);
+    expect((await ended(await run.start())).variables.typed).toBe('Zoë');
+    expect((await run.history()).errors).toEqual([]);
+  });
+
+  test('keeps a step alive past the heartbeat limit', async ({ expect }) => {
+    const run = plan('one', 'first');
+    const store = await run.start();
+    await run.reached('first');
+    await sleep(65_000);
+    run.release('first');
+    expect(await ended(store)).toMatchObject({ status: 'completed' });
+    expect((await run.history()).errors).toEqual([]);
+  });
+
+  const faults = {
+    throttled: (call) =>
+      refusal(
+        call,
+        call.service === 's3' ? 503 : 429,
+        { s3: 'SlowDown', lambda: 'TooManyRequestsException' }[call.service] ?? 'ThrottlingException',
+        'Slow down.',
+      ),
+    'carried out with its reply lost': (_call, pass) =>
+      pass().then(() => Promise.reject(new Error('Lost on purpose.'))),
+  };
+  test.for(Object.keys(faults))(
+    'loses nothing and repeats nothing, when each call is first %s',
+    async (fault, { expect }) => {
+      const run = plan('two');
+      const hit = new Set();
+      run.intercept((call, pass) => {
+        const isFirstTry = call.headers['amz-sdk-request']?.startsWith('attempt=1;');
+        if (!isFirstTry || call.service === 'lambda') return pass();
+        hit.add(call.action);
+        return faults[fault](call, pass);
+      });
+      const record = await ended(await run.start());
+      expect([record.status, pathOf(record), run.visits]).toEqual([
+        'completed',
+        ['first', 'second', 'done'],
+        ['first', 'second'],
+      ]);
+      expect(record.events.map(({ type }) => type).filter((type) => !type.startsWith('step.'))).toEqual([
+        'run.started',
+        'run.ended',
+      ]);
+      expect(record.events).toHaveLength(8);
+      expect([...hit]).toEqual(
+        expect.arrayContaining(['UpdateItem', 'GetObject', 'SendMessage', 'SendTaskSuccess', 'StartExecution']),
+      );
+    },
+  );
+
+  test('fails when too many runners in a row have died at one step', async ({ expect }) => {
+    const run = plan('one');
+    const wake = run.hold(({ action }) => action === 'SendMessage');
+    const store = await run.start();
+    await store.updateFlow({ set: { attempts: { seq: 0, count: limits.runnersForAStep } } });
+    await (await wake).answer();
+    expect(await ended(store)).toMatchObject({
+      reason: 'internal',
+      error: { message: expect.stringContaining('raise runnerMemoryMb') },
+    });
+    expect(run.visits).toEqual([]);
+  });
+});
