@@ -267,6 +267,17 @@ describe.concurrent('a run', { timeout: 300_000 }, () => {
     },
   );
 
+  test('takes up a download from S3 that breaks off', async ({ expect }) => {
+    const run = plan('one');
+    const ranges = [];
+    run.intercept(async (call, pass) => {
+      if (call.action !== 'GetObject' || !call.worker) return pass();
+      return { ...(await pass()), breaksOff: ranges.push(call.headers.range) < 3 };
+    });
+    expect(await ended(await run.start())).toMatchObject({ status: 'completed' });
+    expect(ranges).toEqual([undefined, ...Array(2).fill(expect.stringMatching(/^bytes=[1-9]/))]);
+  });
+
   test('fails when too many runners in a row have died at one step', async ({ expect }) => {
     const run = plan('one');
     const wake = run.hold(({ action }) => action === 'SendMessage');

@@ -5,20 +5,22 @@ import { listen } from '../sites/server.ts';
 /** A route is HTML, or a function that returns HTML or answers by itself. Every request is kept in `requests`. */
 export async function serve(routes = {}) {
   const requests = [];
-  const server = await listenWhereAllowed(async (request, response) => {
+  const handle = async (request, response) => {
     requests.push(request);
     const route = routes[request.path] ?? '<title>Empty</title>';
     response.setHeader('content-type', 'text/html; charset=utf-8');
     const html = typeof route === 'function' ? await route(request, response) : route;
     if (typeof html === 'string') response.end(html);
-  });
+  };
+  const server = await onAnAllowedPort((port) => listen(handle, port));
   return { ...server, requests, hits: (path) => requests.filter((request) => request.path === path) };
 }
 
-async function listenWhereAllowed(handle) {
+/** Starts a server on a port that this test's driver lets runs reach. */
+export async function onAnAllowedPort(start) {
   const ports = inject('sharedStack')?.ports ?? [0];
-  return listen(handle, ports[randomInt(ports.length)]).catch((error) =>
-    error.code === 'EADDRINUSE' ? listenWhereAllowed(handle) : Promise.reject(error),
+  return start(ports[randomInt(ports.length)]).catch((error) =>
+    error.code === 'EADDRINUSE' ? onAnAllowedPort(start) : Promise.reject(error),
   );
 }
 

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { pdf } from '../sites/portal/pages.ts';
 import { account, startPortal } from '../sites/portal/portal.ts';
 import { runWorkflow } from '../support/engine.ts';
-import { site } from '../support/site.ts';
+import { site, onAnAllowedPort } from '../support/site.ts';
 import { output, pathOf, to } from '../support/workflows.ts';
 
 const opening = (path) => ({
@@ -19,7 +19,7 @@ test.each([
   [account.password, 'Claims Home'],
   ['wrong', 'Access Denied'],
 ])('signing in, and routing by what the portal shows: %s', async (password, outcome) => {
-  const portal = await startPortal({ delayMs: 0 });
+  const portal = await onAnAllowedPort((port) => startPortal({ port, delayMs: 0 }));
   onTestFinished(portal.close);
   const run = `const asteroid = require('asteroid');
     module.exports = async ({ page }) => {

@@ -51,8 +51,10 @@ export async function startCloud(port = 0) {
         (next, intercept) => () => intercept(call, next),
         () => answer(call),
       );
-      const { status, headers, body } = await pass();
-      response.writeHead(status, headers).end(body);
+      const { status, headers, body, breaksOff } = await pass();
+      response.writeHead(status, headers);
+      if (breaksOff) response.write(body.subarray(0, body.length / 2), () => response.destroy());
+      else response.end(body);
     } catch (error) {
       fs.appendFile(path.join(folder, 'front.log'), `${error.stack}\n`, () => response.destroy());
     }

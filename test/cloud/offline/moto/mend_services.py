@@ -1,8 +1,9 @@
-"""Where moto 5.1.22 deploys a stack differently from AWS."""
+"""Where moto 5.1.22 differs from AWS, outside the execution of state machines."""
 
 from moto import settings
 from moto.cloudformation.models import Stack
 from moto.cloudformation.utils import get_stack_from_s3_url
+from moto.s3.models import FakeMultipart
 from moto.sqs.models import Queue
 from moto.stepfunctions import models as inert_machines
 from moto.stepfunctions.parser.models import stepfunctions_parser_backends
@@ -11,6 +12,7 @@ from moto.stepfunctions.parser.models import stepfunctions_parser_backends
 def apply():
     keep_away_from_docker()
     update_nested_stacks_in_place()
+    mark_checksums_of_parts()
     # CloudFormation would put its machines where none is ever executed.
     inert_machines.stepfunctions_backends = stepfunctions_parser_backends
 
@@ -31,3 +33,14 @@ def update_nested_stacks_in_place():
         return original_resource
 
     Stack.update_from_cloudformation_json = staticmethod(update)
+
+
+def mark_checksums_of_parts():
+    """S3 ends a checksum that is made of its parts' with their number. Without that, the SDK finds it wrong."""
+    complete = FakeMultipart.complete
+
+    def complete_and_mark(upload, parts):
+        content, etag, checksum = complete(upload, parts)
+        return content, etag, checksum and f"{checksum}-{etag.split('-')[1]}"
+
+    FakeMultipart.complete = complete_and_mark
