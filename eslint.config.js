@@ -12,7 +12,7 @@ const mayImport = {
   credentials: ['core', 'storage'],
   sandbox: ['core', 'workflow'],
   playwright: ['core'],
-  system: ['core', 'workflow', 'storage'],
+  system: ['core', 'workflow', 'storage', 'credentials', 'network'],
   browser: ['core', 'credentials', 'network', 'playwright', 'system'],
   engine: ['core', 'workflow', 'storage', 'credentials', 'sandbox', 'system', 'browser'],
   runs: ['core', 'workflow', 'storage', 'credentials', 'system', 'engine'],
@@ -66,7 +66,8 @@ export default defineConfig(
   ...Object.entries(mayImport).map(layer),
   restrict(['{cli,functions,infra}/**/*.ts'], outside, privateApi, guestCode),
   restrict(['shared/{sandbox,playwright}/guest/**/*.ts'], {
-    regex: '^(?!\\./|\\.\\./(host|text)\\.ts$|.*/guest/|(buffer|path|stream|playwright-client)$)',
+    regex:
+      '^(?!\\./|\\.\\./(host|text|console|plain-data|fs/index)\\.ts$|.*/guest/|(buffer|path|stream|playwright-client)$)',
     allowTypeImports: true,
     message: 'Guest code takes nothing from the host but types.',
   }),
@@ -76,10 +77,21 @@ export default defineConfig(
     rules: { '@typescript-eslint/no-require-imports': 'off', '@typescript-eslint/unbound-method': 'off' },
   },
   { files: ['test/**/*.ts', 'types/*.ts', '*.config.ts'], extends: [ts.configs.recommended] },
-  { files: ['types/*.ts'], rules: { '@typescript-eslint/no-explicit-any': 'off', 'no-var': 'off' } },
+  {
+    files: ['types/*.ts'],
+    rules: {
+      '@typescript-eslint/no-explicit-any': 'off',
+      'no-var': 'off',
+      '@typescript-eslint/triple-slash-reference': 'off',
+    },
+  },
   { files: ['test/**/*.ts'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
   {
     files: ['{workflows,cli/starter}/**/*.js'],
-    languageOptions: { sourceType: 'commonjs', globals: { ...globals.browser, dictionary: 'writable' } },
+    languageOptions: {
+      sourceType: 'commonjs',
+      globals: { ...globals.browser, dictionary: 'writable', flowContext: 'readonly' },
+    },
   },
+  { files: ['workflows/*/src/scripts/**/*.js'], languageOptions: { sourceType: 'module' } },
 );

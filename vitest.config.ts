@@ -3,7 +3,8 @@ import { whatIsMissing } from './test/cloud/offline/install.ts';
 
 const onBothDrivers = [
   'test/engine/{routing,args,failure}.test.ts',
-  'test/workflows/patterns.test.ts',
+  'test/flows/*.test.ts',
+  'test/workflows/{patterns,examples}.test.ts',
   'test/credentials/in-scripts.test.ts',
   'test/system/files.test.ts',
   'test/storage/ports.test.ts',

@@ -5,18 +5,26 @@ import { indent, tell } from './terminal.ts';
 
 /** Shows an event of the run that this process is running or watching. */
 export function showProgress(event: RunEvent): void {
+  const [line, colour] = lineOf(event) ?? [];
+  if (line !== undefined)
+    tell(typeof event.branch === 'number' ? line.replace(/^/gm, `  [${event.branch}] `) : line, colour);
+}
+
+function lineOf(event: RunEvent): Parameters<typeof tell> | undefined {
   const { type, node } = event;
   const detail = (name: string): string => (typeof event[name] === 'string' ? event[name] : '');
-  if (type === 'run.started') tell(`Run ${detail('id')} of ${detail('workflow')}`);
-  else if (type === 'run.resumed') tell(`Run ${detail('id')} of ${detail('workflow')}, resumed`);
-  else if (type === 'step.started') tell(`▸ ${node}`, 'dim');
-  else if (type === 'step.completed') tell(describeStep(event as unknown as Step), 'green');
-  else if (type === 'step.failed') tell(describeStep(event as unknown as Step), 'red');
-  else if (type === 'browser.moved') tell(indent('The browser moved to a new process.'), 'dim');
-  else if (type === 'browser.download') tell(indent(`Saved ${detail('path')}`), 'dim');
-  else if (type === 'browser.lost') tell(`! ${detail('text')} Going to ${detail('to')}.`, 'yellow');
-  else if (type === 'log.info' || type === 'log.debug') tell(indent(detail('text')));
-  else if ('text' in event) tell(indent(detail('text')), 'yellow');
+  if (type === 'run.started') return [`Run ${detail('id')} of ${detail('workflow')}`];
+  if (type === 'run.resumed') return [`Run ${detail('id')} of ${detail('workflow')}, resumed`];
+  if (type === 'step.started') return [`▸ ${node}`, 'dim'];
+  if (type === 'step.completed') return [describeStep(event as unknown as Step), 'green'];
+  if (type === 'step.failed') return [describeStep(event as unknown as Step), 'red'];
+  if (type === 'browser.moved') return [indent('The browser moved to a new process.'), 'dim'];
+  if (type === 'browser.download') return [indent(`Saved ${detail('path')}`), 'dim'];
+  if (type === 'browser.lost') return [`! ${detail('text')} Going to ${detail('to')}.`, 'yellow'];
+  if (type === 'log.info' || type === 'log.debug') return [indent(detail('text'))];
+  if (type === 'chat.error') return [indent(`» ${detail('text')}`), 'red'];
+  if (type.startsWith('chat.')) return [indent(`» ${detail('text')}`), type === 'chat.out' ? undefined : 'dim'];
+  return 'text' in event ? [indent(detail('text')), 'yellow'] : undefined;
 }
 
 export function describeStep({ node, to, via, ms, summary, error }: Step): string {

@@ -15,7 +15,7 @@ export async function report(
   if (hasEnded(record)) tell(describeEnd(record), record.ok ? 'green' : 'red');
   else tell(ifOpen.note, 'yellow');
   if (json) printJson(record);
-  else if (record.status === 'completed') print(JSON.stringify(record.result, null, 2));
+  else if (record.status === 'completed') print(JSON.stringify(record.result ?? record.response, null, 2));
   if (out !== undefined) await copyDownloads(store, out);
   return hasEnded(record) ? Number(!record.ok) : ifOpen.exitCode;
 }

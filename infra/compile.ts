@@ -1,8 +1,8 @@
 // A workflow's graph as a state machine. Each transition is a Task that runs its target, followed by that node's Choice.
 import { routes, transitionId } from '../shared/aws/machine-state.ts';
-import { edgesOf, nodeOf, type Workflow } from '../shared/workflow/graph.ts';
+import { edgesOf, isFanOut, nodeOf, type Workflow, type WorkflowNode } from '../shared/workflow/graph.ts';
 import { labelOf, StateNames } from './state-names.ts';
-import { closingStates, stepTask, successorTask, type State, type Target } from './states.ts';
+import { branchesMap, closingStates, stepTask, successorTask, waitState, type State, type Target } from './states.ts';
 
 export interface Definition {
   StartAt: string;
@@ -17,29 +17,57 @@ interface Transition {
 
 const afterStep = 'After Step';
 
+const insideTheMap: [string, string] = ['Branch', 'Branch Ended'];
+
+/** A runner's answer, and the state that it leads to. */
+type Route = [answer: string, state: string];
+
 export function compile(workflow: Workflow, target: Target): Definition {
-  // Besides the graph's own transitions, a runner may answer with any route. Each is the state of that name.
+  // Any run can be served by these, whichever version it has. Each route is the state of that name.
   const common = {
     [routes.step]: stepTask(target, afterStep),
     [routes.successor]: successorTask(target),
+    [routes.wait]: waitState(routes.step),
+    [routes.branches]: branchesMap(target, insideTheMap, routes.step),
     ...closingStates(target),
   };
-  const names = new StateNames([afterStep, ...Object.keys(common)]);
+  const names = new StateNames([afterStep, ...insideTheMap, ...Object.keys(common)]);
   const transitions = transitionsOf(workflow, names);
-  const states = new Map<string, State>([...Object.entries(common), [afterStep, choiceOf(transitions)]]);
+  const toItself = (route: string): Route => [route, route];
+  const everyRoute = Object.values(routes)
+    .filter((route) => route !== routes.step)
+    .map(toItself);
+  const hasBranches = [...workflow.nodes.values()].some(isFanOut);
+  const endings = [routes.successor, routes.finish, ...(hasBranches ? [routes.branchEnded] : [])].map(toItself);
 
+  const states = new Map<string, State>([...Object.entries(common), [afterStep, choiceOf(transitions, everyRoute)]]);
   const leaving = Map.groupBy(transitions, ({ from }) => from);
   for (const [key, arriving] of Map.groupBy(transitions, ({ to }) => to)) {
-    const choice = names.take(`After ${labelOf(nodeOf(workflow, key))}`);
+    const node = nodeOf(workflow, key);
+    const choice = names.take(`After ${labelOf(node)}`);
     for (const { state } of arriving) states.set(state, stepTask(target, choice));
-    states.set(choice, choiceOf(leaving.get(key) ?? []));
+    states.set(choice, choiceOf(leaving.get(key) ?? [], [...addDetour(node, choice), ...endings]));
   }
   return { StartAt: routes.step, States: Object.fromEntries(states) };
+
+  /** A node that pauses has a Wait or a Map of its own, and a Task that ends its step. */
+  function addDetour(node: WorkflowNode, choice: string): Route[] {
+    if (node.type !== 'wait' && !isFanOut(node)) return [];
+    const named = (what: string): string => names.take(`${labelOf(node)} (${what})`);
+    const [detour, goOn] = node.type === 'wait' ? [named('wait'), named('go on')] : [named('branches'), named('join')];
+    states.set(
+      detour,
+      node.type === 'wait' ? waitState(goOn) : branchesMap(target, [named('branch'), named('branch ended')], goOn),
+    );
+    states.set(goOn, stepTask(target, choice));
+    return [[node.type === 'wait' ? routes.wait : routes.branches, detour]];
+  }
 }
 
+/** A branch begins in an execution of its own, so the edge to it is no transition. */
 function transitionsOf(workflow: Workflow, names: StateNames): Transition[] {
   return [...workflow.nodes.values()].flatMap((node) =>
-    [...new Set(edgesOf(node).map(({ to }) => to))].map((to) => ({
+    [...new Set(edgesOf(node).flatMap(({ to, kind }) => (kind === 'branch' ? [] : [to])))].map((to) => ({
       from: node.key,
       to,
       state: names.take(`${labelOf(node)} to ${labelOf(nodeOf(workflow, to))}`),
@@ -47,11 +75,9 @@ function transitionsOf(workflow: Workflow, names: StateNames): Transition[] {
   );
 }
 
-function choiceOf(transitions: Transition[]): State {
-  const choices = [
-    ...transitions.map(({ from, to, state }) => [transitionId(from, to), state]),
-    ...Object.values(routes).flatMap((route) => (route === routes.step ? [] : [[route, route]])),
-  ];
+/** Any other answer leads to `Step`, which asks again and knows them all. */
+function choiceOf(transitions: Transition[], others: Route[]): State {
+  const choices = [...transitions.map(({ from, to, state }): Route => [transitionId(from, to), state]), ...others];
   return {
     Type: 'Choice',
     Choices: choices.map(([answer, Next]) => ({ Variable: '$.next', StringEquals: answer, Next })),

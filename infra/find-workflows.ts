@@ -45,5 +45,5 @@ function isFolder(location: string): boolean {
 }
 
 function isWorkflow(folder: string): boolean {
-  return workflowFileNames.some((name) => fs.existsSync(path.join(folder, name)));
+  return [...workflowFileNames, 'src/flows'].some((name) => fs.existsSync(path.join(folder, name)));
 }

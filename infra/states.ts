@@ -38,29 +38,67 @@ export function stepTask({ partition, dispatch, version }: Target, next: string)
   };
 }
 
-/** Goes on in a new execution of the same machine, with an empty history, and waits for it. */
-export function successorTask({ partition }: Target): State {
-  const state = { 'run.$': '$.run', 'flow.$': '$.flow', 'lead.$': '$.lead', 'seq.$': '$.seq', 'since.$': '$.seq' };
+/** Starts an execution of the same machine, and waits for it. Its output is dropped: results are in the store. */
+function childTask({ partition }: Target, name: string, input: object): State {
   const notStarted = ['AWSStepFunctionsException', 'ExecutionLimitExceededException', 'SdkClientException'];
   return {
     Type: 'Task',
     Resource: `arn:${partition}:states:::states:startExecution.sync:2`,
     Parameters: {
       'StateMachineArn.$': '$$.StateMachine.Id',
-      'Name.$': '$.successor',
-      Input: { ...state, 'AWS_STEP_FUNCTIONS_STARTED_BY_EXECUTION_ID.$': '$$.Execution.Id' },
+      'Name.$': name,
+      Input: {
+        'run.$': '$.run',
+        'flow.$': '$.flow',
+        'lead.$': '$.lead',
+        ...input,
+        'AWS_STEP_FUNCTIONS_STARTED_BY_EXECUTION_ID.$': '$$.Execution.Id',
+      },
     },
     ResultPath: null,
     TimeoutSeconds: 360 * 86_400,
     Retry: [
       retry(
-        notStarted.map((name) => `StepFunctions.${name}`),
+        notStarted.map((error) => `StepFunctions.${error}`),
         20,
         60,
       ),
     ],
+  };
+}
+
+/** Goes on in a new execution, with an empty history. */
+export function successorTask(target: Target): State {
+  return {
+    ...childTask(target, '$.successor', { 'seq.$': '$.seq', 'since.$': '$.since' }),
     Catch: toFinish,
     Next: routes.finish,
+  };
+}
+
+export function waitState(next: string): State {
+  return { Type: 'Wait', SecondsPath: '$.seconds', Next: next };
+}
+
+/** Runs one pass of branches, each in an execution of its own. `run` and `ended` name the states inside it. */
+export function branchesMap(target: Target, [run, ended]: [string, string], next: string): State {
+  const child = childTask(target, "States.Format('{}{}', $.prefix, $.flow)", { seq: 0, since: 0 });
+  // A failure that left the Map would abort the other branches. The join finds it in the store.
+  const whateverHappens = { Catch: [{ ErrorEquals: ['States.ALL'], ResultPath: null, Next: ended }], Next: ended };
+  return {
+    Type: 'Map',
+    ItemsPath: '$.branches',
+    MaxConcurrencyPath: '$.concurrency',
+    ItemSelector: { 'run.$': '$.run', 'lead.$': '$.lead', 'prefix.$': '$.prefix', 'flow.$': '$$.Map.Item.Value' },
+    ItemProcessor: {
+      ProcessorConfig: { Mode: 'INLINE' },
+      StartAt: run,
+      States: { [run]: { ...child, ...whateverHappens }, [ended]: { Type: 'Pass', Result: 0, End: true } },
+    },
+    ResultSelector: { all: true },
+    ResultPath: '$.joined',
+    Catch: toFinish,
+    Next: next,
   };
 }
 

@@ -8,7 +8,7 @@ import { asciiName, functionName, machineName } from '../shared/aws/names.ts';
 import { InputError } from '../shared/core/errors.ts';
 import { formatCount, limits } from '../shared/core/limits.ts';
 import { packBundle, versionOf } from '../shared/workflow/bundle.ts';
-import { edgesOf, type Workflow } from '../shared/workflow/graph.ts';
+import { edgesOf, isFanOut, type Workflow } from '../shared/workflow/graph.ts';
 import { acknowledge } from './acknowledge.ts';
 import { assetOf } from './assets.ts';
 import { compile } from './compile.ts';
@@ -51,7 +51,9 @@ export class WorkflowStack extends NestedStack {
 }
 
 function checkSize({ name, nodes }: Workflow): void {
-  const count = [...nodes.values()].flatMap(edgesOf).length;
+  // A Map or a Wait, with the Task after it, takes the room of three.
+  const detours = [...nodes.values()].filter((node) => node.type === 'wait' || isFanOut(node)).length;
+  const count = [...nodes.values()].flatMap(edgesOf).length + 3 * detours;
   if (count <= limits.deployedTransitions) return;
   const limit = `the ${formatCount(limits.deployedTransitions)} that a state machine holds`;
   throw new InputError(

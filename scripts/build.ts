@@ -44,8 +44,8 @@ await Promise.all([
   }),
   build({ ...forNode, entryPoints: ['shared/sandbox/child/main.ts'], outfile: 'dist/sandbox/child.js' }),
   build({
-    entryPoints: [path.join(guest, 'main.ts')],
-    outfile: 'dist/sandbox/guest.js',
+    entryPoints: { 'page-guest': path.join(guest, 'page-main.ts'), 'flow-guest': path.join(guest, 'flow-main.ts') },
+    outdir: 'dist/sandbox',
     bundle: true,
     platform: 'browser',
     target: 'es2024',

@@ -1,5 +1,6 @@
-// What a page script can use. A workflow's jsconfig.json includes this file.
+// What a script can use. A workflow's jsconfig.json includes this file.
 /// <reference types="node" />
+/// <reference path="./system.d.ts" />
 
 declare module 'stepwright' {
   import type { Page } from 'playwright-core';
@@ -22,22 +23,17 @@ declare module 'stepwright' {
   /** Chooses the next node. It has an effect only if the script returns it. */
   export function handoff(options: HandoffOptions): Handoff;
 
-  /** What a script exports. Each key of a returned object becomes a variable. */
-  export type PageScript<Args = Record<string, unknown>> = (context: {
-    page: Page;
-    args: Args;
-  }) => Promise<object | string | number | boolean | null | void>;
+  type Returned = object | string | number | boolean | null | void;
+
+  /** A flow script's `exec`. Each key of a returned object becomes a variable. */
+  export type Exec<Prop extends string = string> = (props: Record<Prop, string>) => Returned | Promise<Returned>;
+
+  /** What a page script exports. Each key of a returned object becomes a variable. */
+  export type PageScript<Args = Record<string, unknown>> = (context: { page: Page; args: Args }) => Promise<Returned>;
 }
 
 declare module 'asteroid' {
   export * from 'stepwright';
-}
-
-declare module 'system/cookies' {
-  /** The cookies of the request that started the run. They are not the browser's. */
-  export function get(name: string): string | undefined;
-  export function has(name: string): boolean;
-  export function all(): Record<string, string>;
 }
 
 /** The flow's own data. It starts as a copy of the run's inputs, and a script that fails loses its changes. */

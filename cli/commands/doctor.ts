@@ -41,7 +41,7 @@ const checks: Checks = {
   },
 
   async sandbox() {
-    await using sandbox = new Sandbox();
+    await using sandbox = new Sandbox('page');
     await sandbox.prepare(AbortSignal.timeout(30_000)).catch((cause: unknown) => {
       throw new Error(
         `${asError(cause).message}\nInstall again with Node 24. isolated-vm has no ready build for Intel Macs.`,

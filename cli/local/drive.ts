@@ -3,12 +3,11 @@ import { deadline } from '../../shared/core/async.ts';
 import { Flow } from '../../shared/engine/flow.ts';
 import { Lease } from '../../shared/engine/lease.ts';
 import type { Services } from '../../shared/engine/services.ts';
-import { runStep } from '../../shared/engine/step.ts';
 import { Paused } from '../../shared/engine/stops.ts';
 import { finishRun } from '../../shared/runs/finish.ts';
 import { reopenRun, type ResumeRequest } from '../../shared/runs/resume.ts';
 import type { RunStore } from '../../shared/storage/run-store.ts';
-import { nodeOf } from '../../shared/workflow/graph.ts';
+import { runFlow } from './run-flow.ts';
 
 /** How long the current step may go on after a request to pause. One that finishes needs no recovery. */
 const graceMs = 2000;
@@ -47,12 +46,5 @@ async function runSteps(flow: Flow, { moveBrowser, pause }: DriveOptions): Promi
   };
   pause?.addEventListener('abort', leaveSoon);
   timers.defer(() => pause?.removeEventListener('abort', leaveSoon));
-  try {
-    while (!flow.state.ending && !pause?.aborted) {
-      if (moveBrowser && nodeOf(flow.workflow, flow.state.node).type === 'browser') await flow.browser.moveIfLossless();
-      await runStep(flow, { leaving: leaving.signal });
-    }
-  } catch (error) {
-    if (!(error instanceof Paused)) throw error;
-  }
+  await runFlow(flow, { moveBrowser, pause, leaving: leaving.signal });
 }

@@ -16,7 +16,7 @@ export async function dispatch(records: Records, queue: WakeQueue, { state, toke
   // The lease is read from this write's own answer. Read before it, the runner could leave in between.
   const item = await flowItems(records, run).update(
     flow,
-    { set: { token, taskSeq: seq, taskFrom: { since, version } } },
+    { set: { token, taskSeq: seq, taskFrom: { since, version, joined: state.joined && state.branches?.at(-1) } } },
     [{ field: 'execution', equals: lead }, isNotLate],
   );
   if (!item) throw new StepwrightError(runClosedError, `The run ${run} is closed, or has gone on without this task.`);

@@ -1,10 +1,14 @@
 // When a runner gives up its flow. Lambda ends it after 15 minutes whatever it is doing, so it must choose its moment.
 import type { MoveLoss } from '../engine/flow-browser.ts';
+import type { Pause } from '../storage/run-items.ts';
 
 /** Kept back for saving the page and handing over. */
 export const reserveMs = 30_000;
 const idleMs = 30_000;
 const typedInputMs = 120_000;
+/** A one-time code must meet the page that asked for it. */
+const keptPageMs = 5 * 60_000;
+const briefWaitMs = 2000;
 
 export interface Life {
   totalMs: number;
@@ -27,7 +31,21 @@ export async function shouldLeaveBefore(stepMs: number, { totalMs, remainingMs }
   }
 }
 
-export async function shouldLeaveIdle(idleForMs: number, { remainingMs }: Life, loss: Loss): Promise<boolean> {
-  if (remainingMs < reserveMs / 2) return true;
-  return idleForMs >= idleMs && (remainingMs < typedInputMs || (await loss()) !== 'typed input');
+export interface Idle {
+  forMs: number;
+  pause: Pause | undefined;
+  hasABrowser: boolean;
+}
+
+export async function shouldLeaveIdle(idle: Idle, { remainingMs }: Life, loss: Loss): Promise<boolean> {
+  const waitMs = idle.pause && 'until' in idle.pause ? idle.pause.until - Date.now() : 0;
+  if (remainingMs < reserveMs / 2 + Math.max(waitMs, 0)) return true;
+  return !isWorthStaying(idle) && (remainingMs < typedInputMs || (await loss()) !== 'typed input');
+}
+
+function isWorthStaying({ forMs, pause, hasABrowser }: Idle): boolean {
+  if (!pause) return forMs < idleMs;
+  // Branches need the runner's place.
+  if (!('until' in pause)) return false;
+  return pause.until - pause.since <= (hasABrowser ? keptPageMs : briefWaitMs) && Date.now() < pause.until + idleMs;
 }

@@ -8,9 +8,22 @@ export interface MachineState {
   lead: string;
   /** How many steps the flow has committed. */
   seq: number;
-  /** The `seq` at which this execution began. */
+  /** How many steps and detours the flow had behind it when this execution began. */
   since: number;
+  /** A Map state sets this when the branches of `Detour` have had their turn. */
+  joined?: object;
+  branches?: string[];
 }
+
+/** What the machine is to do before it asks for the same step again. */
+export type Detour =
+  | { next: typeof routes.wait; seconds: number }
+  | {
+      next: typeof routes.branches;
+      branches: string[];
+      concurrency: number;
+      /** The children's names begin with this. */ prefix: string;
+    };
 
 /** A runner's answer to a task, which becomes the machine's state. */
 export interface Answer extends MachineState {
@@ -40,7 +53,14 @@ export interface Wake {
   flow: string;
 }
 
-export const routes = { step: 'Step', successor: 'Successor', finish: 'Finish' } as const;
+export const routes = {
+  step: 'Step',
+  successor: 'Successor',
+  finish: 'Finish',
+  wait: 'Wait',
+  branches: 'Fan Out',
+  branchEnded: 'Done',
+} as const;
 
 /** The error with which a runner fails a task, so that the machine sends it again for another runner. */
 export const handoffError = 'Stepwright.Handoff';

@@ -1,7 +1,15 @@
 import { ignore } from '../core/errors.ts';
 import type { Lease } from '../engine/lease.ts';
 import type { RunStore } from '../storage/run-store.ts';
-import { routes, stepsPerExecution, transitionId, type Answer } from './machine-state.ts';
+import {
+  routes,
+  stepsPerExecution,
+  transitionId,
+  type Answer,
+  type Detour,
+  type MachineState,
+} from './machine-state.ts';
+import { childPrefix } from './names.ts';
 import type { StepFunctions } from './step-functions.ts';
 
 const heartbeatMs = 5000;
@@ -46,6 +54,24 @@ export class Mailbox implements Disposable {
     this.#answered = token;
   }
 
+  /** True if the execution's history is too full for more. `answer` then passes the flow to a successor. */
+  get needsASuccessor(): boolean {
+    const { seq, detours = 0, taskFrom } = this.#lease.flow;
+    return seq + detours - (taskFrom?.since ?? 0) >= stepsPerExecution;
+  }
+
+  /** The step has begun, and the machine has something to do before it can end. */
+  async answerWith(detour: Detour): Promise<void> {
+    const [token, { detours = 0 }] = [this.#token, this.#lease.flow];
+    // A step with many detours has many runners, and none of them has died.
+    await this.#lease.update({
+      attempts: undefined,
+      detours: detours + 1 + ('branches' in detour ? detour.branches.length : 0),
+    });
+    await this.#machines.answer(token, { ...this.#state, ...detour });
+    this.#answered = token;
+  }
+
   /** False if a task has arrived, which no other runner has been woken for. */
   leaveIfEmpty(): Promise<boolean> {
     return this.#releaseWith(this.#answered ?? '');
@@ -75,13 +101,23 @@ export class Mailbox implements Disposable {
     return this.#lease.release({ token: undefined }, [{ field: 'token', equals: token }]);
   }
 
+  get #state(): MachineState {
+    const { seq, execution = '', taskFrom } = this.#lease.flow;
+    return { run: this.#store.id, flow: this.#store.flowId, lead: execution, seq, since: taskFrom?.since ?? 0 };
+  }
+
   async #storedAnswer(): Promise<Answer> {
-    const { seq, node, lastStep, ending, execution = '', taskFrom } = this.#lease.flow;
-    const { id: run, flowId: flow } = this.#store;
-    const state = { run, flow, lead: execution, seq, since: taskFrom?.since ?? 0 };
-    if (ending) return { ...state, next: routes.finish };
-    if (seq - state.since >= stepsPerExecution) {
-      return { ...state, next: routes.successor, successor: `${run}-${flow}-from-${seq}` };
+    const { seq, detours = 0, node, lastStep, ending, branch, taskFrom } = this.#lease.flow;
+    const state = this.#state;
+    if (ending) return { ...state, next: branch ? routes.branchEnded : routes.finish };
+    if (this.needsASuccessor) {
+      const since = seq + detours;
+      return {
+        ...state,
+        since,
+        next: routes.successor,
+        successor: `${childPrefix(state.run, state.lead)}${state.flow}-from-${since}`,
+      };
     }
     // On a machine of another version, a transition's name could describe some other node.
     if (!lastStep || taskFrom?.version !== this.#version) return { ...state, next: routes.step };

@@ -32,3 +32,8 @@ export function executionArn(machineArn: string, name: string): string {
 }
 
 export const deploymentOutput = 'StepwrightDeployment';
+
+/** A name is taken for 90 days, so the children of a resumed run's execution need names of their own. */
+export function childPrefix(run: string, lead: string): string {
+  return lead.endsWith(`:${run}`) ? `${run}-` : `${run}-${lead.slice(-8)}-`;
+}

@@ -11,6 +11,7 @@ import { LeaseLost } from '../engine/stops.ts';
 import { endAsMarked } from '../runs/cancel.ts';
 import { RunStore, UnknownRunError } from '../storage/run-store.ts';
 import { nodeOf } from '../workflow/graph.ts';
+import { detourOf } from './detours.ts';
 import { reserveMs, shouldLeaveBefore, shouldLeaveIdle, type Life } from './leaving.ts';
 import type { Wake } from './machine-state.ts';
 import { Mailbox } from './mailbox.ts';
@@ -78,9 +79,10 @@ async function runSteps(
     if (mailbox.isEmpty && !flow.lease.signal.aborted) {
       if (!(await waitForATask(host, flow, mailbox))) return undefined;
     } else if (mailbox.asksForAStep || flow.lease.signal.aborted) {
+      if (await sendOnADetour(flow, mailbox)) continue;
       const node = nodeOf(flow.workflow, flow.state.node);
       const stepMs = 'timeoutMs' in node ? node.timeoutMs : 0;
-      const mayLeave = !isFresh && node.type !== 'output' && !flow.lease.signal.aborted;
+      const mayLeave = !isFresh && node.type !== 'output' && !flow.state.pause && !flow.lease.signal.aborted;
       if (mayLeave && (await shouldLeaveBefore(stepMs, host.life(), () => browser.lossOfAMove()))) {
         await browser.save();
         return 'The next step needs a runner with more time.';
@@ -96,12 +98,22 @@ async function runSteps(
   return 'The flow has ended.';
 }
 
+/** True if the step cannot go on yet, and the machine has been told what to do meanwhile. */
+async function sendOnADetour(flow: Flow, mailbox: Mailbox): Promise<boolean> {
+  const detour = flow.lease.signal.aborted ? undefined : await detourOf(flow);
+  if (!detour) return false;
+  await flow.events.flush();
+  await (mailbox.needsASuccessor ? mailbox.answer() : mailbox.answerWith(detour));
+  return true;
+}
+
 /** False if it gave up, and released the flow. */
 async function waitForATask(host: RunnerHost, flow: Flow, mailbox: Mailbox): Promise<boolean> {
   const idleSince = Date.now();
   while (mailbox.isEmpty && !flow.lease.signal.aborted) {
     const idleMs = Date.now() - idleSince;
-    if (await shouldLeaveIdle(idleMs, host.life(), () => flow.browser.lossOfAMove())) {
+    const idle = { forMs: idleMs, pause: flow.state.pause, hasABrowser: flow.browser.live !== undefined };
+    if (await shouldLeaveIdle(idle, host.life(), () => flow.browser.lossOfAMove())) {
       // The browser stays open until the release has succeeded, in case a task gets in first.
       await flow.browser.save();
       await flow.events.flush();

@@ -149,8 +149,8 @@ export class Stack implements Driver {
   }
 
   async #launch(store: RunStore, type: string): Promise<void> {
-    const [{ id, workflow }, { seq, execution = '' }] = await Promise.all([store.run(), store.flow()]);
+    const [{ id, workflow }, { seq, detours = 0, execution = '' }] = await Promise.all([store.run(), store.flow()]);
     await store.events.append([{ time: new Date().toISOString(), type, node: null, id, workflow }]);
-    await this.#machines.start({ run: id, flow: store.flowId, lead: execution, seq, since: seq });
+    await this.#machines.start({ run: id, flow: store.flowId, lead: execution, seq, since: seq + detours });
   }
 }

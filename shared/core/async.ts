@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { asError, ignore, StepwrightError } from './errors.ts';
 
 /** Stops waiting for `work` when `signal` aborts. The work itself goes on. */
@@ -45,4 +46,18 @@ export class Serial {
 /** Waits before the next try: a random time, under a ceiling that doubles up to two seconds. */
 export function backOff(tries: number): Promise<void> {
   return sleep(Math.random() * Math.min(50 * 2 ** tries, 2000));
+}
+
+/** Like `map`, a few at a time. After a failure nothing more begins, and it throws once all that has begun is over. */
+export async function inParallel<T, R>(
+  items: T[],
+  work: (item: T, index: number) => Promise<R>,
+  atOnce = 16,
+): Promise<R[]> {
+  const failures: unknown[] = [];
+  const results = await pLimit(atOnce).map(items, async (item, index) =>
+    failures.length > 0 ? undefined : work(item, index).catch((error: unknown) => void failures.push(error)),
+  );
+  if (failures.length > 0) throw failures[0];
+  return results as R[];
 }

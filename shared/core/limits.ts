@@ -6,7 +6,20 @@ export const limits = {
   documentBytes: 5 * MB,
   variablesBytes: 5 * MB,
   dictionaryBytes: 1.5 * MB,
+  sessionBytes: 1.5 * MB,
+  agentEntryBytes: 300 * KB,
+  agentWrites: 1_000,
   valueDepth: 100,
+
+  httpResponseBytes: 10 * MB,
+  httpTimeoutMs: 15_000,
+  httpRedirects: 5,
+
+  callDepth: 100,
+  branchDepth: 5,
+  branches: 10_000,
+  branchesAtOnce: 40,
+  longestWaitMs: 90 * 86_400_000,
   credentialBytes: 8 * KB,
   deployedProfileBytes: 64 * KB,
 

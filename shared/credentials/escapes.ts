@@ -34,9 +34,14 @@ function escapeInSelector(value: string, before: string): string {
   throw new StepwrightError('CredentialError', message);
 }
 
-export function surroundingsOfBody(contentType = ''): Surroundings {
+export function looksLikeJson(text: string): boolean {
+  return /^\s*(\{\s*"[^]*\}|\[\s*["{[][^]*\])\s*$/.test(text);
+}
+
+export function surroundingsOfBody(contentType = '', body = ''): Surroundings {
   if (/json/i.test(contentType)) return 'json';
   if (/x-www-form-urlencoded/i.test(contentType)) return 'form';
   if (/javascript/i.test(contentType)) return 'code';
-  return /html|xml/i.test(contentType) ? 'markup' : 'text';
+  if (/html|xml/i.test(contentType)) return 'markup';
+  return looksLikeJson(body) ? 'json' : 'text';
 }

@@ -14,11 +14,19 @@ export class EventLog implements AsyncDisposable {
   readonly #store: EventStore;
   readonly #secrets: Secrets;
   readonly #onStored: ((event: RunEvent) => void) | undefined;
+  /** Says which branch the events come from. */
+  readonly #origin: Record<string, Json> | undefined;
   readonly #flushes = new Serial();
   readonly #waiting: NewEvent[] = [];
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(store: EventStore, secrets: Secrets, onStored?: (event: RunEvent) => void) {
+  constructor(
+    store: EventStore,
+    secrets: Secrets,
+    onStored?: (event: RunEvent) => void,
+    origin?: Record<string, Json>,
+  ) {
+    this.#origin = origin;
     this.#store = store;
     this.#secrets = secrets;
     this.#onStored = onStored;
@@ -26,7 +34,7 @@ export class EventLog implements AsyncDisposable {
 
   emit(type: string, node: string | null, details: Record<string, Json> = {}): void {
     const shown = mapText(this.#secrets.mask(details), (text) => cutText(text, limits.logLineBytes));
-    this.#waiting.push({ time: new Date().toISOString(), type, node, ...shown });
+    this.#waiting.push({ time: new Date().toISOString(), type, node, ...this.#origin, ...shown });
     // Events that could not be stored stay in line for the next flush.
     this.#timer ??= setTimeout(() => void this.flush().catch(ignore), gatherMs);
   }

@@ -74,11 +74,11 @@ export class FlowBrowser implements AsyncDisposable {
     await this.#saveAs(isFirstStep ? 'blank' : losesInput ? 'live' : 'saved');
   }
 
-  /** Only a run that has completed cannot be resumed. */
+  /** A run that has completed cannot be resumed, nor can a branch that has ended. */
   async saveForResume(): Promise<void> {
     const { state, store } = this.#flow;
     const ending = state.ending && (await store.values.read(state.ending));
-    if (ending?.status !== 'completed') await this.save();
+    if (!ending || (ending.status !== 'completed' && !state.branch)) await this.save();
   }
 
   async close(): Promise<void> {

@@ -18,6 +18,10 @@ export class FlowData {
 
   static async read(values: Values, flow: FlowItem, inputs: JsonObject): Promise<FlowData> {
     const outputs = flow.outputs ? await values.read(flow.outputs) : [];
+    const { branch } = flow;
+    // Until a branch has variables of its own, it has its parent's and its item.
+    if (branch?.item && flow.outputs?.borrowed)
+      outputs.push({ node: branch.node, name: 'item', value: await values.read(branch.item) });
     return new FlowData(inputs, outputs, flow.dictionary ? await values.read(flow.dictionary) : inputs);
   }
 
@@ -46,15 +50,24 @@ export class FlowData {
   }
 
   checkLimits(): this {
+    // Nodes can nest a value in itself, one level in each pass of a loop.
+    checkDepth(this.dictionary, 2 * limits.valueDepth);
     checkSize('The variables', this.variables, limits.variablesBytes);
     checkSize('The dictionary', this.dictionary, limits.dictionaryBytes);
     return this;
   }
 }
 
-function checkSize(subject: string, value: Json, limit: number): void {
+export function checkSize(subject: string, value: Json, limit: number): void {
   const bytes = jsonBytes(value);
   if (bytes <= limit) return;
   const sizes = `${formatCount(bytes)} bytes of JSON, over the limit of ${formatCount(limit)}`;
   throw new LimitError(`${subject} would take ${sizes}. Keep large data in a file in workspace/.`);
+}
+
+export function checkDepth(value: unknown, levelsLeft: number): void {
+  if (typeof value !== 'object' || value === null) return;
+  if (levelsLeft === 0)
+    throw new LimitError(`The script's data is nested deeper than the limit of ${limits.valueDepth} levels.`);
+  for (const item of Object.values(value)) checkDepth(item, levelsLeft - 1);
 }

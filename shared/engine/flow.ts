@@ -1,7 +1,10 @@
 import { Secrets } from '../credentials/secrets.ts';
-import { Sandbox } from '../sandbox/host/sandbox.ts';
+import { SandboxPool } from '../sandbox/host/pool.ts';
+import { valuesOwnedBy } from '../storage/flow-items.ts';
 import type { FlowItem, RunRequest } from '../storage/run-items.ts';
 import type { RunStore } from '../storage/run-store.ts';
+import type { Session } from '../storage/session.ts';
+import { idOf } from '../storage/values.ts';
 import { loadVersion } from '../storage/versions.ts';
 import { RunFiles } from '../system/files/run-files.ts';
 import type { Bundle } from '../workflow/bundle.ts';
@@ -14,13 +17,13 @@ import type { Lease } from './lease.ts';
 import { readRequest } from './request.ts';
 import type { Services } from './services.ts';
 
-const replaceableValues = ['queued', 'outputs', 'dictionary', 'cookies', 'checkpoint', 'ending'] as const;
-
-interface Loaded {
+/** What is the same for all flows of a run. */
+interface RunParts {
   bundle: Bundle;
+  workflow: Workflow;
   request: RunRequest;
   secrets: Secrets;
-  data: FlowData;
+  sandboxes: SandboxPool;
 }
 
 /** A flow that this process holds, with all that its steps share. Only the browser's page cannot be loaded again. */
@@ -28,57 +31,61 @@ export class Flow implements AsyncDisposable {
   readonly services: Services;
   readonly store: RunStore;
   readonly lease: Lease;
+  readonly bundle: Bundle;
   readonly workflow: Workflow;
   readonly request: RunRequest;
   readonly secrets: Secrets;
+  readonly session: Session;
+  readonly sandboxes: SandboxPool;
   readonly events: EventLog;
   readonly files: RunFiles;
   readonly browser: FlowBrowser;
   /** As of the last commit. */
   data: FlowData;
   readonly #resources = new AsyncDisposableStack();
-  #sandbox: Sandbox | undefined;
 
-  private constructor(services: Services, store: RunStore, lease: Lease, { bundle, request, secrets, data }: Loaded) {
+  private constructor(services: Services, store: RunStore, lease: Lease, run: RunParts, data: FlowData) {
+    const { branch } = lease.flow;
     this.services = services;
     this.store = store;
     this.lease = lease;
-    this.workflow = readStoredWorkflow(bundle);
-    this.request = request;
-    this.secrets = secrets;
+    this.bundle = run.bundle;
+    this.workflow = run.workflow;
+    this.request = run.request;
+    this.secrets = run.secrets;
+    this.sandboxes = run.sandboxes;
+    this.session = store.session(run.request.session);
     this.data = data;
-    this.events = this.#resources.use(new EventLog(store.events, secrets, services.onEvent));
-    this.files = this.#resources.use(new RunFiles(services.storage, store.id, bundle));
+    const origin = branch && { flow: store.flowId, branch: branch.index };
+    this.events = this.#resources.use(new EventLog(store.events, run.secrets, services.onEvent, origin));
+    this.files = this.#resources.use(new RunFiles(services.storage, store.id, run.bundle, { isABranch: !!branch }));
     this.browser = this.#resources.use(new FlowBrowser(this));
   }
 
-  static async open(services: Services, store: RunStore, lease: Lease): Promise<Flow> {
-    const run = await store.run();
-    const [bundle, request, credentials] = await Promise.all([
-      loadVersion(services.storage.blobs, run.version),
-      readRequest(store, services.cipher, run),
-      services.credentialsOf(run.profile),
-      // The last holder may have died between its commit and this.
-      store.publishStep(lease.flow),
-    ]);
-    const secrets = new Secrets(request.tokenKey, credentials, run.profile);
-    const data = await FlowData.read(store.values, lease.flow, request.inputs);
-    return new Flow(services, store, lease, { bundle, request, secrets, data });
+  /** `parent` lends what it has loaded to a branch in the same process. */
+  static async open(services: Services, store: RunStore, lease: Lease, parent?: Flow): Promise<Flow> {
+    // The last holder may have died between its commit and publishing it.
+    const [run] = await Promise.all([parent ?? loadRun(services, store), store.publishStep(lease.flow)]);
+    const flow = new Flow(
+      services,
+      store,
+      lease,
+      run,
+      await FlowData.read(store.values, lease.flow, run.request.inputs),
+    );
+    if (!parent) flow.#resources.use(run.sandboxes);
+    return flow;
   }
 
   get state(): FlowItem {
     return this.lease.flow;
   }
 
-  get sandbox(): Sandbox {
-    return (this.#sandbox ??= this.#resources.use(new Sandbox()));
-  }
-
   /** One conditional write. The values that it replaces are discarded afterwards. */
   async update(set: Partial<FlowItem>): Promise<void> {
-    const before = this.state;
-    await this.lease.update(set);
-    for (const field of replaceableValues) if (field in set) await this.store.values.discard(before[field]);
+    const before = valuesOwnedBy(this.state);
+    const kept = new Set(valuesOwnedBy(await this.lease.update(set)).map(idOf));
+    for (const stored of before) if (!kept.has(idOf(stored))) await this.store.values.discard(stored);
   }
 
   get hasActed(): boolean {
@@ -95,4 +102,15 @@ export class Flow implements AsyncDisposable {
   [Symbol.asyncDispose](): Promise<void> {
     return this.#resources.disposeAsync();
   }
+}
+
+async function loadRun(services: Services, store: RunStore): Promise<RunParts> {
+  const run = await store.run();
+  const [bundle, request, credentials] = await Promise.all([
+    loadVersion(services.storage.blobs, run.version),
+    readRequest(store, services.cipher, run),
+    services.credentialsOf(run.profile),
+  ]);
+  const secrets = new Secrets(request.tokenKey, credentials, run.profile);
+  return { bundle, workflow: readStoredWorkflow(bundle), request, secrets, sandboxes: new SandboxPool() };
 }

@@ -1,19 +1,15 @@
 import { Guard } from '../browser/guard/guard.ts';
 import type { LiveBrowser } from '../browser/live-browser.ts';
-import { abortable, deadline } from '../core/async.ts';
-import { asError, StepwrightError, Stop } from '../core/errors.ts';
+import { abortable } from '../core/async.ts';
+import { asError, Stop } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
-import type { ScriptHost } from '../sandbox/host/sandbox.ts';
-import type { Job, Outcome } from '../sandbox/messages.ts';
-import { ScriptCalls } from '../system/script-calls.ts';
-import { formatDuration } from '../workflow/duration.ts';
+import type { Sandbox } from '../sandbox/host/sandbox.ts';
 import type { Flow } from './flow.ts';
+import { jobBase, startScript, timeLimit, type Returned } from './script.ts';
 import { fileOf, ScriptError } from './script-error.ts';
-import { scriptLog } from './script-log.ts';
-
-export type Returned = Exclude<Outcome, { thrown: unknown }>;
 
 export interface PageScript {
+  sandbox: Sandbox;
   script: string;
   args: JsonObject | undefined;
   timeoutMs: number;
@@ -26,10 +22,7 @@ export async function runPageScript(
   script: PageScript,
   stepSignal: AbortSignal,
 ): Promise<Returned> {
-  using limit = deadline(script.timeoutMs, () => {
-    const message = `The script passed its time limit of ${formatDuration(script.timeoutMs)}. Make it end, or raise the node's timeout.`;
-    return new StepwrightError('TimeoutError', message);
-  });
+  using limit = timeLimit(script.timeoutMs);
   const signal = AbortSignal.any([stepSignal, limit.signal]);
   try {
     const returned = await runGuarded(flow, browser, script, signal);
@@ -44,39 +37,31 @@ export async function runPageScript(
 async function runGuarded(
   flow: Flow,
   browser: LiveBrowser,
-  script: PageScript,
+  { sandbox, script, args }: PageScript,
   signal: AbortSignal,
 ): Promise<Returned> {
   const guard = new Guard(browser, await abortable(browser.page(), signal), flow.secrets, {
     beforeOutwardCall: () => flow.beforeOutwardCall(),
-    send: (message) => running.sendBrowserMessage(message),
+    send: (message) => running.send('browser', message),
     stop: (reason) => running.stop(reason),
   });
-  const log = scriptLog(flow);
-  const calls = new ScriptCalls(flow.files, flow.secrets.tokens);
-  const host: ScriptHost = {
-    onPost: (post, size) => (post.type === 'log' ? log(post.level, post.text) : guard.receive(post.request, size)),
-    onCall: (call) => calls.answer(call),
-  };
-  const running = flow.sandbox.start(jobOf(flow, script, guard.pageGuid), host, signal);
-
-  let hasFailed = true;
-  try {
-    const outcome = await running.outcome;
-    if ('thrown' in outcome) throw new ScriptError(outcome.thrown);
-    hasFailed = false;
-    return outcome;
-  } catch (error) {
-    const place = guard.waitingAt;
-    if (error instanceof ScriptError || error instanceof Stop || !place) throw error;
-    throw Object.assign(asError(error), { file: fileOf(place.file), line: place.line });
-  } finally {
-    await guard.close({ hasFailed });
-  }
-}
-
-function jobOf({ request, data, store }: Flow, { script, args }: PageScript, pageGuid: string): Job {
-  const { sessionID: sessionId, requestID: requestId } = request.session;
-  const flowContext = { flowId: store.id, rootFlowId: store.id, sessionId, requestId };
-  return { script, args, pageGuid, dictionary: data.dictionary, flowContext, cookies: request.cookies };
+  const job = { ...jobBase(flow, script), args, pageGuid: guard.pageGuid };
+  const running = startScript(flow, sandbox, job, signal, (request, size) => guard.receive(request, size));
+  // The guard closes as the script dies, and does not wait for its last call to the host.
+  const closed = running.outcome
+    .then(
+      (outcome) => 'thrown' in outcome,
+      () => true,
+    )
+    .then(async (hasFailed) => {
+      const place = guard.waitingAt;
+      await guard.close({ hasFailed });
+      return place;
+    });
+  const [result] = await Promise.allSettled([running.returned, closed]);
+  const place = await closed;
+  if (result.status === 'fulfilled') return result.value;
+  const error = asError(result.reason);
+  if (error instanceof ScriptError || error instanceof Stop || !place) throw error;
+  throw Object.assign(error, { file: fileOf(place.file), line: place.line });
 }

@@ -1,6 +1,6 @@
 // Turns what a script returned into variables and a handoff. All of it is hostile.
 import { z } from 'zod';
-import { LimitError, StepwrightError } from '../core/errors.ts';
+import { StepwrightError } from '../core/errors.ts';
 import { isObject, type Json } from '../core/json.ts';
 import { limits } from '../core/limits.ts';
 import { cutText } from '../core/text.ts';
@@ -9,8 +9,8 @@ import { nodeOf, type BrowserNode, type Transition } from '../workflow/graph.ts'
 import { slugOf } from '../workflow/slug.ts';
 import { describeMismatches, mismatches } from '../workflow/user-schema.ts';
 import type { Flow } from './flow.ts';
-import type { FlowData } from './flow-data.ts';
-import type { Returned } from './page-script.ts';
+import { checkDepth, checkSize, type FlowData } from './flow-data.ts';
+import type { Returned } from './script.ts';
 
 type Variable = Omit<Output, 'node'>;
 
@@ -33,20 +33,30 @@ class HandoffError extends StepwrightError {
 export function readReturnValue(
   flow: Flow,
   node: BrowserNode,
-  { returned, isHandoff, dictionary }: Returned,
+  outcome: Returned,
 ): { data: FlowData; handoff?: { to: string; summary: string | undefined } | undefined } {
+  checkDepth([outcome.returned, outcome.dictionary], limits.valueDepth + 1);
+  const handoff = outcome.isHandoff ? readHandoff(flow, node, outcome.returned) : undefined;
+  return { data: dataAfter(flow, handoff?.variables ?? variablesOf(outcome.returned as Json), outcome), handoff };
+}
+
+/** Of what a flow script returns, only a plain object becomes variables. */
+export function readExecValue(flow: Flow, outcome: Returned): { data: FlowData; returned: Json | undefined } {
+  checkDepth([outcome.returned, outcome.dictionary], limits.valueDepth + 1);
+  const returned = outcome.returned as Json | undefined;
+  const data = dataAfter(flow, isObject(returned) ? variablesOf(returned) : [], outcome);
+  checkSize('The return value', returned ?? null, limits.variablesBytes);
+  return { data, returned: flow.secrets.mask(returned) };
+}
+
+function dataAfter({ secrets, data, state }: Flow, variables: Variable[], { dictionary }: Returned): FlowData {
   if (!isObject(dictionary))
     throw new TypeError('dictionary must stay an object. Set its keys, and do not replace it.');
-  checkDepth([returned, dictionary], limits.valueDepth + 1);
-  const handoff = isHandoff ? readHandoff(flow, node, returned) : undefined;
-  const outputs = (handoff?.variables ?? variablesOf(returned as Json)).map(({ name, value, ...rest }) => {
-    return { ...rest, node: node.key, name: flow.secrets.mask(name), value: flow.secrets.mask(value) };
+  const outputs = variables.map(({ name, value, ...rest }) => {
+    return { ...rest, node: state.node, name: secrets.mask(name), value: secrets.mask(value) };
   });
-  const isUnchanged = JSON.stringify(dictionary) === JSON.stringify(flow.data.dictionary);
-  return {
-    data: flow.data.with(outputs, isUnchanged ? undefined : flow.secrets.mask(dictionary)).checkLimits(),
-    handoff,
-  };
+  const isUnchanged = JSON.stringify(dictionary) === JSON.stringify(data.dictionary);
+  return data.with(outputs, isUnchanged ? undefined : secrets.mask(dictionary)).checkLimits();
 }
 
 function variablesOf(returned: Json | undefined): Variable[] {
@@ -100,11 +110,4 @@ function transitionTo({ workflow }: Flow, node: BrowserNode, slug: string): Tran
   const remedy =
     open.length > 0 ? `The valid targets are: ${[...bySlug.keys()].join(', ')}.` : 'Add a transition with no selector.';
   throw new HandoffError(`The node "${node.key}" cannot hand off to "${slug}". ${remedy}`);
-}
-
-function checkDepth(value: unknown, levelsLeft: number): void {
-  if (typeof value !== 'object' || value === null) return;
-  if (levelsLeft === 0)
-    throw new LimitError(`The script's data is nested deeper than the limit of ${limits.valueDepth} levels.`);
-  for (const item of Object.values(value)) checkDepth(item, levelsLeft - 1);
 }

@@ -3,7 +3,7 @@ import { limitMessages } from '../sandbox/host/child-process.ts';
 import type { Thrown } from '../sandbox/messages.ts';
 import type { Located } from './visit.ts';
 
-const userFrame = /^ +at (?:(.*?) \()?(?:async )?(shared\/\S+):(\d+):(\d+)\)?$/;
+const userFrame = /^ +at (?:(.*?) \()?(?:async )?((?:shared|src\/scripts)\/\S+):(\d+):(\d+)\)?$/;
 
 /** What a script threw, placed at the innermost line of the user's own files. */
 export class ScriptError extends StepwrightError implements Located {

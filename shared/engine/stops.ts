@@ -1,6 +1,8 @@
 // The reasons for which a step is stopped from outside. None of them is the script's failure.
 import { Stop } from '../core/errors.ts';
 import type { CancelReason, Ending, FlowItem } from '../storage/run-items.ts';
+import { formatDuration } from '../workflow/duration.ts';
+import type { Workflow } from '../workflow/graph.ts';
 
 export class Cancelled extends Stop {
   readonly reason: CancelReason;
@@ -9,6 +11,13 @@ export class Cancelled extends Stop {
     super('Cancelled', message);
     this.reason = reason;
   }
+}
+
+export function timedOut({ timeoutMs }: Workflow): Cancelled {
+  return new Cancelled(
+    'timeout',
+    `The run passed its time limit of ${formatDuration(timeoutMs)}. Raise the workflow's timeout.`,
+  );
 }
 
 /** Someone has marked the flow's item, to say how the flow must end. */

@@ -1,4 +1,5 @@
 import { limits } from '../core/limits.ts';
+import { stopBranches } from '../engine/branches.ts';
 import type { Lease } from '../engine/lease.ts';
 import type { Stores } from '../engine/services.ts';
 import type { RunItem } from '../storage/run-items.ts';
@@ -9,6 +10,7 @@ import { scheduleWipe, wipe } from './wipe.ts';
 export async function finishRun(stores: Stores, store: RunStore, lease: Lease): Promise<RunItem> {
   if (!lease.flow.ending) throw new Error(`The run ${store.id} cannot be closed before its flow has ended.`);
   const ending = await store.values.read(lease.flow.ending);
+  await Promise.all([stopBranches(stores, store, lease.flow), store.publishStep(lease.flow)]);
   const { status } = ending;
   const [outcome, reason] = status === 'completed' ? [ending.outcome, undefined] : [undefined, ending.reason];
   const time = new Date();

@@ -1,8 +1,9 @@
 import type { Json, JsonObject } from '../core/json.ts';
 import { FlowData } from '../engine/flow-data.ts';
-import type { RunItem, Status, Step, StepError } from '../storage/run-items.ts';
+import { rootChannel } from '../storage/agents.ts';
+import type { FlowItem, RunItem, Status, Step, StepError } from '../storage/run-items.ts';
 import type { RunStore } from '../storage/run-store.ts';
-import { MissingValueError } from '../storage/values.ts';
+import { againIfReplaced } from '../storage/values.ts';
 
 export interface RunSummary {
   id: string;
@@ -39,8 +40,8 @@ export function summaryOf(run: RunItem): RunSummary {
   return { id, workflow, version, status, ok, reason, outcome, createdAt, endedAt };
 }
 
-export async function readRecord(store: RunStore, triesLeft = 10): Promise<RunRecord> {
-  try {
+export function readRecord(store: RunStore): Promise<RunRecord> {
+  return againIfReplaced(async () => {
     const run = await store.run();
     const flow = await store.flow();
     const { inputs, message } = await store.values.read(run.shown);
@@ -51,7 +52,7 @@ export async function readRecord(store: RunStore, triesLeft = 10): Promise<RunRe
       ...summaryOf(run),
       error: ending && 'error' in ending ? ending.error : null,
       result: ending && 'result' in ending ? ending.result : null,
-      response: null,
+      response: await responseOf(store, run, flow),
       message,
       variables,
       dictionary,
@@ -59,9 +60,15 @@ export async function readRecord(store: RunStore, triesLeft = 10): Promise<RunRe
       steps: await store.steps(flow),
       files: downloads.map(([path, { size }]) => ({ path: path.slice(1), size })),
     };
-  } catch (error) {
-    // A commit has replaced a value since the flow's item was read.
-    if (error instanceof MissingValueError && triesLeft > 1) return readRecord(store, triesLeft - 1);
-    throw error;
-  }
+  });
+}
+
+async function responseOf(store: RunStore, { rootAgent }: RunItem, { returned }: FlowItem): Promise<Json> {
+  const [newest] = await store.agents.read({
+    kind: 'response',
+    channel: rootChannel,
+    agentID: rootAgent,
+    newestOnly: true,
+  });
+  return newest?.response ?? (returned ? store.values.read(returned) : null);
 }

@@ -1,11 +1,14 @@
 import { InputError } from '../core/errors.ts';
 import { suggest } from '../core/text.ts';
+import { stopBranches } from '../engine/branches.ts';
 import type { Lease } from '../engine/lease.ts';
 import { readRequest } from '../engine/request.ts';
 import type { RunServices } from '../engine/services.ts';
+import type { FlowItem } from '../storage/run-items.ts';
 import type { RunStore } from '../storage/run-store.ts';
 import { loadVersion, saveVersion } from '../storage/versions.ts';
 import type { Bundle } from '../workflow/bundle.ts';
+import type { Workflow } from '../workflow/graph.ts';
 import { readStoredWorkflow } from '../workflow/read-workflow.ts';
 import { hasEnded } from './record.ts';
 
@@ -38,13 +41,15 @@ export async function reopenRun(
   await Promise.all([readRequest(store, services.cipher, run), services.credentialsOf(run.profile)]);
 
   const version = latest ? await saveVersion(blobs, latest) : run.version;
+  await stopBranches(services, store, lease.flow);
   const { seq, checkpoint, ending } = lease.flow;
   await lease.update({
     node: from,
     page: checkpoint ? 'saved' : 'blank',
     budgetSeq: seq,
     spentMs: 0,
-    queued: undefined,
+    ...(!(await fitsTheAgenda(store, lease.flow, nodes, from)) && { agenda: undefined }),
+    pause: undefined,
     actedAt: undefined,
     losses: undefined,
     ending: undefined,
@@ -56,4 +61,17 @@ export async function reopenRun(
     set: { status: 'running', version, reason: undefined, endedAt: undefined, keptUntil: undefined },
   });
   await store.values.discard(ending);
+}
+
+/** The calls and paths that were waiting still hold for the node at which the run stopped, if this version has them. */
+async function fitsTheAgenda(
+  store: RunStore,
+  { node, agenda }: FlowItem,
+  nodes: Workflow['nodes'],
+  from: string,
+): Promise<boolean> {
+  if (!agenda || from !== node) return false;
+  return (await store.values.read(agenda)).every((pending) =>
+    'call' in pending ? nodes.get(pending.call)?.type === 'call' : nodes.has(pending.node),
+  );
 }

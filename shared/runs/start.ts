@@ -4,9 +4,11 @@ import path from 'node:path';
 import { asError, InputError } from '../core/errors.ts';
 import { jsonBytes, type JsonObject } from '../core/json.ts';
 import { formatBytes, formatCount, limits } from '../core/limits.ts';
+import { suggest } from '../core/text.ts';
 import { Secrets } from '../credentials/secrets.ts';
 import { writeRequest } from '../engine/request.ts';
 import type { RunServices } from '../engine/services.ts';
+import { draftOf, type Draft } from '../storage/agents.ts';
 import type { Entry } from '../storage/files.ts';
 import { RunStore } from '../storage/run-store.ts';
 import { saveVersion } from '../storage/versions.ts';
@@ -59,11 +61,7 @@ export async function createRun(
   const secrets = new Secrets(tokenKey, await services.credentialsOf(profile));
   const inputs = checkInputs(workflow, request.inputs, secrets);
   const uploads = checkUploads(request.uploads);
-  if (request.entry !== undefined && request.entry !== workflow.start) {
-    throw new InputError(
-      `This workflow has one entry, "${workflow.start}", and no "${request.entry}". Leave the entry out.`,
-    );
-  }
+  const start = startOf(workflow, request.entry);
 
   const { id = randomUUID(), execution } = request;
   const store = new RunStore(storage, id);
@@ -73,6 +71,8 @@ export async function createRun(
     userID: request.userId ?? '',
     userEmail: request.userEmail ?? '',
   };
+  const prompts = request.message === undefined ? [] : [promptOf(secrets.mask(request.message), workflow, session)];
+  await store.agents.publish(await store.agents.prepare(prompts));
   await store.folder('uploads').apply(uploads);
   await store.create(
     {
@@ -80,15 +80,43 @@ export async function createRun(
       workflow: workflow.name,
       version: await saveVersion(storage.blobs, bundle),
       profile,
+      rootAgent: workflow.rootAgent,
       status: 'running',
       createdAt: new Date().toISOString(),
       request: await writeRequest(store, cipher, { inputs, cookies: request.cookies, session, tokenKey }),
       shown: await store.values.write({ inputs: secrets.mask(inputs), message: secrets.mask(request.message ?? null) }),
       driver: request.driver && (await store.values.write(request.driver)),
     },
-    { seq: 0, node: workflow.start, budgetSeq: 0, spentMs: 0, page: 'blank', execution },
+    { seq: 0, node: start, budgetSeq: 0, spentMs: 0, page: 'blank', execution },
   );
   return store;
+}
+
+function startOf({ entries, start }: Workflow, entry: string | undefined): string {
+  const node = entry === undefined ? start : entries.get(entry.normalize('NFC'));
+  if (node !== undefined) return node;
+  if (entry !== undefined) throw new InputError(`There is no entry "${entry}". ${suggest(entry, entries.keys())}`);
+  throw new InputError(`This project has several entries. Choose one with --entry: ${[...entries.keys()].join(', ')}.`);
+}
+
+function promptOf(
+  prompt: string,
+  { rootAgent }: Workflow,
+  { sessionID, requestID }: { sessionID: string; requestID: string },
+): Draft {
+  try {
+    return draftOf('prompt', {
+      agentID: rootAgent,
+      sessionID,
+      requestID,
+      prompt,
+      role: 'user',
+      agentChat: true,
+      timestamp: Date.now(),
+    });
+  } catch (cause) {
+    throw new InputError(`The message is too long. ${asError(cause).message}`, { cause });
+  }
 }
 
 function checkInputs(workflow: Workflow, given: JsonObject, secrets: Secrets): JsonObject {

@@ -1,6 +1,8 @@
 // What a run needs only in order to go on is wiped when it completes, or a day after it fails.
+import { inParallel } from '../core/async.ts';
 import { HeldError, Lease } from '../engine/lease.ts';
 import type { Stores } from '../engine/services.ts';
+import { fanOutOf, valuesOwnedBy } from '../storage/flow-items.ts';
 import type { Storage } from '../storage/ports.ts';
 import { RunStore } from '../storage/run-store.ts';
 import { ordinal, Table } from '../storage/table.ts';
@@ -19,11 +21,23 @@ export async function scheduleWipe(storage: Storage, id: string, due: number): P
 
 export async function wipe(storage: Storage, store: RunStore, lease: Lease): Promise<void> {
   const { request, keptUntil = 0 } = await store.run();
-  await store.folder('workspace').clear();
-  for (const stored of [lease.flow.cookies, lease.flow.checkpoint, request]) await store.values.discard(stored);
+  await Promise.all([store.folder('workspace').clear(), store.session().wipe(), removeBranches(store)]);
+  const lent = fanOutOf(lease.flow);
+  for (const stored of [lease.flow.cookies, lease.flow.checkpoint, lent?.cookies, lent?.checkpoint, request])
+    await store.values.discard(stored);
   await lease.update({ cookies: undefined, checkpoint: undefined });
   await store.updateRun({ set: { request: undefined, keptUntil: undefined } });
   await schedule(storage).delete(keyOf(store.id, keptUntil));
+}
+
+/** What they came to is in their parents' variables, and what they did is in the events. */
+async function removeBranches(store: RunStore): Promise<void> {
+  const branches = (await store.flows.query()).filter(({ item }) => item.branch);
+  await inParallel(
+    branches.flatMap(({ item }) => valuesOwnedBy(item)),
+    (stored) => store.values.discard(stored),
+  );
+  await store.flows.delete(...branches.map(({ sort }) => sort));
 }
 
 export async function wipeOverdueRuns(stores: Stores): Promise<void> {

@@ -4,18 +4,39 @@ import type { JsonObject } from '../core/json.ts';
 import { MB } from '../core/limits.ts';
 import type { Entry } from '../storage/files.ts';
 import type { FileErrorCode } from '../system/files/errors.ts';
+import type { FlowModule } from '../workflow/flow-modules.ts';
 import { logLevels } from '../workflow/format.ts';
 import type { BuiltinModule } from '../workflow/modules.ts';
+import { chatLine, httpRequest, systemCall, type SystemAnswers } from './system-messages.ts';
+
+export type ScriptKind = 'page' | 'flow';
 
 /** From the host: the one script that an isolate will run. */
-export interface Job {
+export type Job = PageJob | FlowJob;
+
+export interface JobBase {
   script: string;
+  dictionary: JsonObject;
+  flowContext: {
+    flowId: string;
+    parentFlowId?: string | undefined;
+    rootFlowId: string;
+    sessionId: string;
+    requestId: string;
+  };
+  cookies: Record<string, string>;
+}
+
+export interface PageJob extends JobBase {
   pageGuid: string;
   /** Undefined on a node without `inputs`. */
   args: JsonObject | undefined;
-  dictionary: JsonObject;
-  flowContext: JsonObject;
-  cookies: Record<string, string>;
+}
+
+export interface FlowJob extends JobBase {
+  props: Record<string, string>;
+  /** For the child, which links them. The script is first. */
+  modules?: FlowModule[] | undefined;
 }
 
 const browserRequest = z.object({
@@ -38,13 +59,14 @@ export type BrowserRequest = z.output<typeof browserRequest>;
 export const post = z.discriminatedUnion('type', [
   z.object({ type: z.literal('browser'), request: browserRequest }),
   z.object({ type: z.literal('log'), level: z.enum(logLevels), text: z.string() }),
+  z.object({ type: z.literal('chat'), line: chatLine }),
+  z.object({ type: z.literal('http'), id: z.int(), request: httpRequest }),
 ]);
 export type Post = z.output<typeof post>;
 
 const path = z.string().max(10_000);
 
-/** From the script, which is blocked until the reply. */
-export const call = z.discriminatedUnion('op', [
+const fileCall = z.discriminatedUnion('op', [
   z.object({ op: z.enum(['stat', 'list', 'makeDirectory', 'load', 'findSyntaxError']), path }),
   z.object({
     op: z.literal('read'),
@@ -60,9 +82,13 @@ export const call = z.discriminatedUnion('op', [
   z.object({ op: z.enum(['rename', 'copy']), path, to: path }),
   z.object({ op: z.literal('resolve'), path, request: path }),
 ]);
+export type FileCall = z.output<typeof fileCall>;
+
+/** From the script, which is blocked until the reply. */
+export const call = z.discriminatedUnion('op', [fileCall, systemCall]);
 export type Call = z.output<typeof call>;
 
-export interface Answers extends Record<Call['op'], unknown> {
+export interface Answers extends Record<FileCall['op'], unknown>, SystemAnswers {
   stat: Entry;
   list: [string, Entry['kind']][];
   /** Base64. */
@@ -72,7 +98,10 @@ export interface Answers extends Record<Call['op'], unknown> {
   findSyntaxError: { line: number; column: number; message: string } | null;
 }
 
-export type Reply = { value?: unknown } | { error: { code: FileErrorCode; hint?: string | undefined } };
+export type Reply =
+  | { value?: unknown }
+  | { error: { code: FileErrorCode; hint?: string | undefined } }
+  | { thrown: { name: string; message: string } };
 
 const thrown = z.object({ name: z.string(), message: z.string(), stack: z.string() });
 export type Thrown = z.output<typeof thrown>;
@@ -88,6 +117,7 @@ export type Outcome = z.output<typeof outcome>;
 export type Utility =
   | { op: 'setTimer'; id: number; ms: number }
   | { op: 'clearTimer'; id: number }
+  | { op: 'uuid' }
   | { op: 'openDecoder'; label: string; fatal: boolean; ignoreBOM: boolean }
   | { op: 'decode'; id: number; encoding: string; fatal: boolean; ignoreBOM: boolean; base64: string; stream: boolean };
 
@@ -95,4 +125,4 @@ export type Utility =
 export type Send = (kind: 'post' | 'call' | 'outcome' | 'utility', json: string) => string | undefined;
 
 /** The one function that an isolate gives the child. */
-export type Receive = (kind: 'job' | 'browser' | 'timer' | 'rejection', json: string) => void;
+export type Receive = (kind: 'job' | 'browser' | 'http' | 'timer' | 'rejection', json: string) => void;

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import type { Readable } from 'node:stream';
 import type { Blobs, Storage } from './ports.ts';
-import { Table } from './table.ts';
+import { isNew, Table } from './table.ts';
 import { MissingValueError } from './values.ts';
 
 export const runFolders = ['uploads', 'workspace', 'downloads'] as const;
@@ -32,12 +32,14 @@ const usageKey = 'usage';
 export class StoredFolder {
   readonly #index: Table<StoredEntry>;
   readonly #counter: Table<Usage>;
+  readonly #claims: Table<{ claimant: string }>;
   readonly #blobs: Blobs;
   readonly #blobFolder: string;
 
   constructor({ records, blobs }: Storage, runId: string, folder: RunFolder) {
     this.#index = new Table(records, `${folder}#${runId}`);
     this.#counter = new Table(records, `${folder}#${runId}`);
+    this.#claims = new Table(records, `${folder}#${runId}`);
     this.#blobs = blobs;
     this.#blobFolder = `runs/${runId}/${folder}`;
   }
@@ -80,6 +82,14 @@ export class StoredFolder {
       growth.entries += Number(!!change) - Number(!!old);
     }
     if (growth.bytes || growth.entries) await this.#counter.update(usageKey, { add: growth });
+  }
+
+  /** Reserves a name among branches that store files at once. False if another has it. */
+  claim(path: string): Promise<boolean> {
+    const claimant = randomUUID();
+    return this.#claims.put(`claim${path}`, { claimant }, [
+      { anyOf: [isNew, { field: 'claimant', equals: claimant }] },
+    ]);
   }
 
   /** From a counter, which a crash can leave wrong. Recount before refusing a write. */

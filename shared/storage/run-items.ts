@@ -2,13 +2,22 @@
 import type { Checkpoint, Cookies } from '../browser/checkpoint.ts';
 import type { Json, JsonObject } from '../core/json.ts';
 import type { Sealed } from '../credentials/cipher.ts';
+import type { EntryItem } from './agents.ts';
 import type { Stored } from './values.ts';
 
 export const statuses = ['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled'] as const;
 export type Status = (typeof statuses)[number];
 
 export type CancelReason = 'script_failed' | 'user_requested' | 'max_steps' | 'timeout';
-export type FailReason = 'model_unavailable' | 'invalid_result' | 'interrupted' | 'browser_lost' | 'internal';
+export type FailReason =
+  | 'script_error'
+  | 'branch_failed'
+  | 'invalid_input'
+  | 'model_unavailable'
+  | 'invalid_result'
+  | 'interrupted'
+  | 'browser_lost'
+  | 'internal';
 
 export type StepError = {
   node: string;
@@ -22,10 +31,12 @@ export type StepError = {
   snapshot?: string;
 };
 
+export type Via = 'selector' | 'handoff' | 'only' | 'next' | 'else' | 'body' | 'flow' | 'error';
+
 export type Step = {
   node: string;
   to: string | null;
-  via: 'selector' | 'handoff' | 'only' | 'error' | null;
+  via: Via | null;
   summary: string | null;
   ms: number;
   error: StepError | null;
@@ -59,6 +70,8 @@ export interface RunItem {
   workflow: string;
   version: string;
   profile?: string | undefined;
+  /** The agent whose newest response is the run's. */
+  rootAgent: string;
   status: Status;
   reason?: CancelReason | FailReason | undefined;
   outcome?: string | undefined;
@@ -73,12 +86,62 @@ export interface RunItem {
   driver?: Stored<JsonObject> | undefined;
 }
 
+/** A path that waits its turn, or a `call` node that waits for the paths before it. */
+export type Pending = { node: string; via: Via } | { call: string };
+
+export interface LoopPosition {
+  node: string;
+  /** A digest of the list, and how many of its items have been given. */
+  list: string;
+  given: number;
+  /** The last of those is to be given again. */
+  again?: boolean;
+}
+
+/** A step that has begun, and goes on after a time or when its branches have ended. */
+export type Pause = Waiting | FanOut;
+
+export interface Waiting {
+  since: number;
+  until: number;
+}
+
+export interface FanOut {
+  since: number;
+  /** Its branches' ids begin with this. */
+  id: string;
+  count: number;
+  concurrency: number;
+  /** This many branches, from the first on, have had their turn. */
+  settled: number;
+  items?: Stored<Json[]> | undefined;
+  /** The browser that each branch starts with. */
+  page: FlowItem['page'];
+  cookies?: FlowItem['cookies'];
+  checkpoint?: FlowItem['checkpoint'];
+}
+
+export interface Branch {
+  parent: string;
+  /** The node that started it, and its place among that node's branches. */
+  node: string;
+  index: number;
+  depth: number;
+  item?: Stored<Json> | undefined;
+  /** The branch whose place it takes among those that run at once. Its clock goes on from that one's. */
+  follows?: string | undefined;
+}
+
 export interface FlowItem {
+  /** Absent for the root flow. */
+  branch?: Branch | undefined;
   /** How many steps have been committed. */
   seq: number;
-  /** The node to run next, then the paths that wait their turn. */
+  /** The node to run next, and what comes after it. */
   node: string;
-  queued?: Stored<string[]> | undefined;
+  agenda?: Stored<Pending[]> | undefined;
+  loops?: Stored<LoopPosition[]> | undefined;
+  pause?: Pause | undefined;
   /** The step with this `seq` has made an outward call. */
   actedAt?: number | undefined;
   /** The newest step, until it is certain to be in the list of steps. */
@@ -93,6 +156,10 @@ export interface FlowItem {
   outputs?: Stored<Output[]> | undefined;
   /** Absent while it equals the run's inputs. */
   dictionary?: Stored<JsonObject> | undefined;
+  /** The last value that a flow script of the root flow returned. */
+  returned?: Stored<Json> | undefined;
+  /** The newest step's prompts and responses, until they are certain to be published. */
+  agentWrites?: Stored<EntryItem[]> | undefined;
 
   /** What the next browser step gets: a blank page, the checkpoint's page, or the one that a live browser holds. */
   page: 'blank' | 'saved' | 'live';
@@ -114,7 +181,9 @@ export interface FlowItem {
   /** The mailbox: the machine's newest task, the step that it asks for, and which execution and version asked. */
   token?: string | undefined;
   taskSeq?: number | undefined;
-  taskFrom?: { since: number; version: string } | undefined;
+  taskFrom?: { since: number; version: string; joined?: string | undefined } | undefined;
+  /** How many waits and branches its machines have been sent through. They fill a history as steps do. */
+  detours?: number | undefined;
   /** How many runners have taken up the step with this `seq`. */
   attempts?: { seq: number; count: number; lastError?: string | undefined } | undefined;
 }

@@ -1,10 +1,12 @@
 import { InputError } from '../core/errors.ts';
+import { AgentStore } from './agents.ts';
 import { EventStore } from './events.ts';
 import { runFolders, StoredFolder, type RunFolder } from './files.ts';
 import { flowItems, rootFlow } from './flow-items.ts';
 import { openExecutions } from './open-executions.ts';
 import type { Change, Clause, Storage } from './ports.ts';
 import type { FlowItem, RunItem, Step } from './run-items.ts';
+import { Session, type SessionValue } from './session.ts';
 import { exists, isNew, ordinal, Table } from './table.ts';
 import { Values, type Stored } from './values.ts';
 
@@ -20,6 +22,7 @@ export class RunStore {
   readonly flowId: string;
   readonly values: Values;
   readonly events: EventStore;
+  readonly agents: AgentStore;
   readonly #storage: Storage;
   readonly #runs: Table<RunItem>;
   readonly #flows: Table<FlowItem>;
@@ -31,6 +34,7 @@ export class RunStore {
     this.flowId = flowId;
     this.values = new Values(storage, id);
     this.events = new EventStore(storage.records, id);
+    this.agents = new AgentStore(storage, id, this.values);
     this.#storage = storage;
     this.#runs = new Table(storage.records, `run#${id}`);
     this.#flows = flowItems(storage.records, id);
@@ -39,6 +43,20 @@ export class RunStore {
 
   folder(name: RunFolder): StoredFolder {
     return new StoredFolder(this.#storage, this.id, name);
+  }
+
+  session(given?: Record<string, SessionValue>): Session {
+    return new Session(this.#storage, this.id, given);
+  }
+
+  /** The same run, seen from another of its flows. */
+  ofFlow(flowId: string): RunStore {
+    return new RunStore(this.#storage, this.id, flowId);
+  }
+
+  /** All of the run's flows, by id. */
+  get flows(): Table<FlowItem> {
+    return this.#flows;
   }
 
   /** The run exists from the last of these writes. */
@@ -73,9 +91,10 @@ export class RunStore {
     return this.#flows.update(this.flowId, change, [exists, ...when]);
   }
 
-  /** Copies a committed step into the list, under its own number. Doing it twice changes nothing. */
-  async publishStep({ seq, lastStep }: FlowItem): Promise<void> {
-    if (lastStep) await this.#steps.put(ordinal(seq), { step: lastStep });
+  /** Copies what a commit carries to where readers look for it. Doing it twice changes nothing. */
+  async publishStep({ seq, lastStep, agentWrites, branch }: FlowItem): Promise<void> {
+    if (lastStep && !branch) await this.#steps.put(ordinal(seq), { step: lastStep });
+    if (agentWrites) await this.agents.publish(await this.values.read(agentWrites));
   }
 
   async steps({ seq, lastStep }: FlowItem): Promise<Step[]> {
@@ -88,7 +107,13 @@ export class RunStore {
   /** The run item goes last, so that a deletion that was cut off can be asked for again. */
   async delete(run: RunItem): Promise<void> {
     for (const name of runFolders) await this.folder(name).clear();
-    await Promise.all([this.events.clear(), this.#steps.clear(), this.values.clear()]);
+    await Promise.all([
+      this.events.clear(),
+      this.#steps.clear(),
+      this.values.clear(),
+      this.agents.clear(),
+      this.session().wipe(),
+    ]);
     await this.#storage.blobs.deleteFolder(`runs/${this.id}`);
     await this.#flows.clear();
     await this.#runs.clear();

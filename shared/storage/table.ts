@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { StepwrightError } from '../core/errors.ts';
 import type { Change, Clause, Item, Query, Records } from './ports.ts';
 
@@ -24,6 +25,22 @@ export class Table<T extends object> {
   async query(query?: Query): Promise<{ sort: string; item: T }[]> {
     const rows = await this.#records.query(this.#partition, query);
     return rows.map(({ sort, item }) => ({ sort, item: this.#open(item) }));
+  }
+
+  /** The items whose keys have a prefix, read a page at a time. */
+  async *scan(
+    prefix: string,
+    { descending = false, from = descending ? `${prefix}\u{10FFFF}` : prefix }: Pick<Query, 'descending' | 'from'> = {},
+  ): AsyncGenerator<{ sort: string; item: T }> {
+    for (let limit = 10, last: string | undefined; ; limit = Math.min(limit * 10, 1000)) {
+      const rows = await this.query({ from: last ?? from, descending, limit });
+      for (const row of rows) {
+        if (!row.sort.startsWith(prefix)) return;
+        if (row.sort !== last) yield row;
+      }
+      if (rows.length < limit) return;
+      last = rows.at(-1)?.sort;
+    }
   }
 
   put(sort: string, item: T, when?: Clause[]): Promise<boolean> {
@@ -59,4 +76,9 @@ export class Table<T extends object> {
 /** A number as a sort key. */
 export function ordinal(number: number): string {
   return String(number).padStart(15, '0');
+}
+
+/** A user's text, of any length, as a part of a sort key. */
+export function digest(text: string): string {
+  return createHash('sha256').update(text, 'utf16le').digest('hex').slice(0, 32);
 }

@@ -3,14 +3,21 @@ import { buffer } from 'node:stream/consumers';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { StepwrightError } from '../core/errors.ts';
 import { KB } from '../core/limits.ts';
-import type { Blobs, Storage } from './ports.ts';
+import type { Storage } from './ports.ts';
 import { Table } from './table.ts';
 
 /** Stands for a JSON value of any size inside an item that must stay small. */
-export type Stored<T> = ({ json: string } | { record: string } | { blob: string }) & { _holds?: T };
+export type Stored<T> = ({ json: string } | { record: string; chunks: number } | { blob: string }) & {
+  /** Another flow owns the value, and will discard it. */
+  borrowed?: true;
+  _holds?: T;
+};
 
 const inlineBytes = 400;
-const recordBytes = 100 * KB;
+const blobBytes = 100 * KB;
+const chunkBytes = 192 * KB;
+/** One partition of DynamoDB takes only 1 MB of writes a second. */
+const partitions = 8;
 
 /** A newer commit has replaced the value. Read the item that points at it again. */
 export class MissingValueError extends StepwrightError {
@@ -19,57 +26,98 @@ export class MissingValueError extends StepwrightError {
   }
 }
 
+/** `read` reads an item and then the values that it points at, which a writer may replace in between. */
+export async function againIfReplaced<T>(read: () => Promise<T>, triesLeft = 20): Promise<T> {
+  try {
+    return await read();
+  } catch (error) {
+    if (error instanceof MissingValueError && triesLeft > 1) return againIfReplaced(read, triesLeft - 1);
+    throw error;
+  }
+}
+
+/** Undefined for a value that is held in the item itself. */
+export function idOf(stored: Stored<unknown>): string | undefined {
+  return 'record' in stored ? stored.record : 'blob' in stored ? stored.blob : undefined;
+}
+
+export function borrow<T>(stored: Stored<T> | undefined): Stored<T> | undefined {
+  return stored && { ...stored, borrowed: true };
+}
+
 /** A run's immutable values. One is written first, and becomes real when a commit points at it. */
 export class Values {
-  readonly #table: Table<{ gzip: string }>;
-  readonly #blobs: Blobs;
+  readonly #storage: Storage;
+  readonly #partition: string;
   readonly #folder: string;
 
-  constructor({ records, blobs }: Storage, runId: string) {
-    this.#table = new Table(records, `values#${runId}`);
-    this.#blobs = blobs;
-    this.#folder = `runs/${runId}/values`;
+  /** The values of one `group` can be cleared by themselves. */
+  constructor(storage: Storage, runId: string, group = 'values') {
+    this.#storage = storage;
+    this.#partition = `${group}#${runId}`;
+    this.#folder = `runs/${runId}/${group}`;
   }
 
-  async write<T>(value: T): Promise<Stored<T>> {
+  /** A large value goes to the blobs, unless it is to stay `inRecords`. */
+  async write<T>(value: T, { inRecords = false } = {}): Promise<Stored<T>> {
     const json = JSON.stringify(value);
     const bytes = Buffer.byteLength(json);
     if (bytes <= inlineBytes) return { json };
     const id = randomUUID();
     const gzip = gzipSync(json, { level: 1 });
-    if (bytes <= recordBytes) {
-      await this.#table.put(id, { gzip: gzip.toString('base64') });
-      return { record: id };
+    if (bytes > blobBytes && !inRecords) {
+      await this.#storage.blobs.put(`${this.#folder}/${id}`, gzip);
+      return { blob: id };
     }
-    await this.#blobs.put(`${this.#folder}/${id}`, gzip);
-    return { blob: id };
+    const stored = { record: id, chunks: Math.ceil(gzip.length / chunkBytes) };
+    await this.#eachChunk(stored, (table, sort, index) =>
+      table.put(sort, { gzip: gzip.toString('base64', index * chunkBytes, (index + 1) * chunkBytes) }),
+    );
+    return stored;
   }
 
   async read<T>(stored: Stored<T>): Promise<T> {
     if ('json' in stored) return JSON.parse(stored.json) as T;
-    const gzip = 'record' in stored ? await this.#readRecord(stored.record) : await this.#readBlob(stored.blob);
-    if (!gzip) throw new MissingValueError();
+    const gzip = 'record' in stored ? await this.#readChunks(stored) : await this.#readBlob(stored.blob);
     return JSON.parse(gunzipSync(gzip).toString()) as T;
   }
 
   async discard(stored: Stored<unknown> | undefined): Promise<void> {
-    if (!stored || 'json' in stored) return;
-    await ('record' in stored
-      ? this.#table.delete(stored.record)
-      : this.#blobs.delete(`${this.#folder}/${stored.blob}`));
+    if (!stored || stored.borrowed || 'json' in stored) return;
+    if ('record' in stored) await this.#eachChunk(stored, (table, sort) => table.delete(sort));
+    else await this.#storage.blobs.delete(`${this.#folder}/${stored.blob}`);
   }
 
   async clear(): Promise<void> {
-    await Promise.all([this.#table.clear(), this.#blobs.deleteFolder(this.#folder)]);
+    const tables = Array.from({ length: partitions }, (_, index) => this.#tableOf(index));
+    await Promise.all([...tables.map((table) => table.clear()), this.#storage.blobs.deleteFolder(this.#folder)]);
   }
 
-  async #readRecord(id: string): Promise<Buffer | undefined> {
-    const item = await this.#table.get(id);
-    return item && Buffer.from(item.gzip, 'base64');
+  #tableOf(chunk: number): Table<{ gzip: string }> {
+    return new Table(this.#storage.records, `${this.#partition}#${chunk % partitions}`);
   }
 
-  async #readBlob(id: string): Promise<Buffer | undefined> {
-    const stream = await this.#blobs.get(`${this.#folder}/${id}`);
-    return stream && buffer(stream);
+  #eachChunk<R>(
+    { record, chunks }: { record: string; chunks: number },
+    work: (table: Table<{ gzip: string }>, sort: string, index: number) => Promise<R>,
+  ): Promise<R[]> {
+    return Promise.all(
+      Array.from({ length: chunks }, (_, index) => work(this.#tableOf(index), `${record}#${index}`, index)),
+    );
+  }
+
+  async #readChunks(stored: { record: string; chunks: number }): Promise<Buffer> {
+    const chunks = await this.#eachChunk(stored, async (table, sort) => {
+      const item = await table.get(sort);
+      if (!item) throw new MissingValueError();
+      return Buffer.from(item.gzip, 'base64');
+    });
+    return Buffer.concat(chunks);
+  }
+
+  async #readBlob(id: string): Promise<Buffer> {
+    const stream = await this.#storage.blobs.get(`${this.#folder}/${id}`);
+    if (!stream) throw new MissingValueError();
+    return buffer(stream);
   }
 }

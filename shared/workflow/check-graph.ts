@@ -1,10 +1,10 @@
 // Checks that need more than one node.
 import { propertiesOf } from './coerce.ts';
-import type { SourceDocument } from './document.ts';
-import { edgesOf, type BrowserNode, type Workflow } from './graph.ts';
+import type { Reporter } from './document.ts';
+import { reachableFrom, type BrowserNode, type Workflow } from './graph.ts';
 import { slugOf } from './slug.ts';
 
-export function checkGraph(workflow: Workflow, document: SourceDocument): void {
+export function checkGraph(workflow: Workflow, document: Reporter): void {
   for (const node of workflow.nodes.values()) {
     if (node.type !== 'browser') continue;
     checkSlugs(workflow, node, document);
@@ -14,7 +14,7 @@ export function checkGraph(workflow: Workflow, document: SourceDocument): void {
   if (!document.problems.some(({ severity }) => severity === 'error')) checkReach(workflow, document);
 }
 
-function checkSlugs(workflow: Workflow, node: BrowserNode, document: SourceDocument): void {
+function checkSlugs(workflow: Workflow, node: BrowserNode, document: Reporter): void {
   const targetsBySlug = new Map<string, string>();
   const handoffTargets = new Set<string>();
   node.transitions.forEach(({ to, selector }, index) => {
@@ -32,7 +32,7 @@ function checkSlugs(workflow: Workflow, node: BrowserNode, document: SourceDocum
   });
 }
 
-function checkPins(workflow: Workflow, node: BrowserNode, document: SourceDocument): void {
+function checkPins(workflow: Workflow, node: BrowserNode, document: Reporter): void {
   if (!workflow.inputs) return;
   for (const [name, { from }] of node.pins) {
     if (from !== 'workflow_input' || Object.hasOwn(propertiesOf(workflow.inputs), name)) continue;
@@ -41,12 +41,9 @@ function checkPins(workflow: Workflow, node: BrowserNode, document: SourceDocume
   }
 }
 
-function checkReach(workflow: Workflow, document: SourceDocument): void {
-  const reached = new Set([workflow.start, workflow.onBrowserLost ?? workflow.start]);
-  for (const key of reached) {
-    const node = workflow.nodes.get(key);
-    for (const { to } of node ? edgesOf(node) : []) reached.add(to);
-  }
+function checkReach(workflow: Workflow, document: Reporter): void {
+  const { entries, onBrowserLost } = workflow;
+  const reached = reachableFrom(workflow, [...entries.values(), ...(onBrowserLost ? [onBrowserLost] : [])]);
   for (const key of workflow.nodes.keys()) {
     if (!reached.has(key)) document.report(['nodes', key], `Nothing leads to the node "${key}".`, 'warning');
   }

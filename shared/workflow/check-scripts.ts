@@ -1,7 +1,7 @@
 import { asError } from '../core/errors.ts';
 import { decodeText, suggest } from '../core/text.ts';
 import type { Bundle } from './bundle.ts';
-import { SourceDocument } from './document.ts';
+import { SourceDocument, type Reporter } from './document.ts';
 import type { BrowserNode } from './graph.ts';
 import { missingModule, resolveModule } from './modules.ts';
 import type { Problem } from './problems.ts';
@@ -17,7 +17,7 @@ export class ScriptChecker {
     this.#bundle = bundle;
   }
 
-  checkNode({ key, script, inputs }: BrowserNode, document: SourceDocument): void {
+  checkNode({ key, script, inputs }: BrowserNode, document: Reporter): void {
     if (!script) return;
     if (!this.#bundle.files.has(script)) {
       const scripts = [...this.#bundle.files.keys()].filter((file) => /\.c?js$/.test(file));

@@ -7,6 +7,9 @@ import { keepWrittenScalars } from './written-scalars.ts';
 
 export type Path = readonly (string | number)[];
 
+/** Collects problems, given their paths in a workflow file. */
+export type Reporter = Pick<SourceDocument, 'problems' | 'report' | 'inWrittenOrder'>;
+
 /** A YAML or JSON file that knows where each of its values stands, and collects the problems found in it. */
 export class SourceDocument {
   readonly file: string;
@@ -19,7 +22,7 @@ export class SourceDocument {
   /** `schema` says which values are text, however much they look like numbers. */
   constructor(file: string, bytes: Uint8Array, schema?: JsonObject) {
     this.file = file;
-    const isJson = /\.json$/i.test(file);
+    const isJson = /\.(json|flow)$/i.test(file);
     const text = decodeText(bytes, file);
     this.#document = parseDocument(text, {
       schema: isJson ? 'json' : 'core',

@@ -1,3 +1,8 @@
+import { StepwrightError } from '../core/errors.ts';
+import type { Json } from '../core/json.ts';
+import { limits } from '../core/limits.ts';
+import { cutText } from '../core/text.ts';
+
 const unitMs = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 } as const;
 
 export const durationPattern = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)?$/;
@@ -12,4 +17,11 @@ export function parseDuration(duration: number | string): number {
 export function formatDuration(ms: number): string {
   const [unit, size] = Object.entries(unitMs).find(([, size]) => ms >= size && ms % size === 0) ?? ['ms', 1];
   return `${ms / size}${unit}`;
+}
+
+export function waitMsOf(duration: Json): number {
+  const ms = typeof duration === 'number' || typeof duration === 'string' ? parseDuration(duration) : NaN;
+  if (ms >= 0 && ms <= limits.longestWaitMs) return ms;
+  const remedy = `Give seconds, or text such as 30s, 5m or 2h, up to ${formatDuration(limits.longestWaitMs)}.`;
+  throw new StepwrightError('InvalidInput', `Cannot wait for ${cutText(JSON.stringify(duration), 200)}. ${remedy}`);
 }

@@ -1,14 +1,14 @@
 import type { z } from 'zod';
 import { isObject, own, type Json, type JsonObject } from '../core/json.ts';
 import { suggest } from '../core/text.ts';
-import type { Path, SourceDocument } from './document.ts';
+import type { Path, Reporter } from './document.ts';
 import { checkSchema } from './user-schema.ts';
 
 type Shape = Record<string, z.ZodType>;
 export type Fields<S extends Shape> = { [Key in keyof S]?: z.output<S[Key]> };
 
 /** Reads each field by itself and keeps the good ones, so that one mistake hides no other. */
-export function readFields<S extends Shape>(document: SourceDocument, path: Path, value: Json, shape: S): Fields<S> {
+export function readFields<S extends Shape>(document: Reporter, path: Path, value: Json, shape: S): Fields<S> {
   if (!isObject(value)) {
     document.report(path, `${nameOf(path)} must be a map of fields (${Object.keys(shape).join(', ')}).`);
     return {};
@@ -23,7 +23,7 @@ export function readFields<S extends Shape>(document: SourceDocument, path: Path
   return Object.fromEntries(entries) as Fields<S>;
 }
 
-export function readValue<T>(document: SourceDocument, path: Path, value: unknown, type: z.ZodType<T>): T | undefined {
+export function readValue<T>(document: Reporter, path: Path, value: unknown, type: z.ZodType<T>): T | undefined {
   const parsed = type.safeParse(value, { error: wording, reportInput: true });
   for (const issue of parsed.error?.issues ?? []) {
     const at = [...path, ...(issue.path as Path)];
@@ -34,7 +34,7 @@ export function readValue<T>(document: SourceDocument, path: Path, value: unknow
 }
 
 /** The schema if it can be used. */
-export function readSchema(document: SourceDocument, path: Path, schema?: JsonObject): JsonObject | undefined {
+export function readSchema(document: Reporter, path: Path, schema?: JsonObject): JsonObject | undefined {
   if (!schema) return undefined;
   const { errors, warnings } = checkSchema(schema);
   for (const error of errors) {
@@ -45,7 +45,7 @@ export function readSchema(document: SourceDocument, path: Path, schema?: JsonOb
   return errors.length === 0 ? schema : undefined;
 }
 
-export function readInputsSchema(document: SourceDocument, path: Path, schema?: JsonObject): JsonObject | undefined {
+export function readInputsSchema(document: Reporter, path: Path, schema?: JsonObject): JsonObject | undefined {
   const usable = readSchema(document, path, schema);
   if (!usable || usable.type === 'object' || (usable.type === undefined && usable.properties)) return usable;
   document.report(path, `${nameOf(path)} must describe an object: { type: object, properties: { <name>: … } }.`);

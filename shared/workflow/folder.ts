@@ -17,6 +17,7 @@ export function readFolder(location: string): Bundle & { folder: string } {
     for (const name of fs.readdirSync(folder)) {
       if (name === 'shared' || workflowFileNames.includes(name)) reader.add(name, []);
     }
+    for (const name of ['src/scripts', 'src/flows']) if (fs.existsSync(path.join(folder, name))) reader.add(name, []);
     return { folder, name: workflowNameOf(folder), files: reader.files };
   } catch (error) {
     if (!errorCode(error)) throw error;
@@ -49,7 +50,9 @@ class FolderReader {
       throw new InputError(`${file} is a link that leaves the workflow's folder, or loops. Put a copy in its place.`);
     }
     if (++this.#entries > limits.folderEntries) {
-      throw new InputError(`shared/ has more than ${formatCount(limits.folderEntries)} entries. Remove some.`);
+      throw new InputError(
+        `The workflow's folder has more than ${formatCount(limits.folderEntries)} entries. Remove some.`,
+      );
     }
     const stats = fs.statSync(real);
     if (stats.isDirectory()) {
@@ -61,14 +64,16 @@ class FolderReader {
   }
 
   #checkSize(file: string, size: number): void {
-    if (!file.startsWith('shared/')) {
-      if (size <= limits.documentBytes) return;
+    if (!file.startsWith('shared/') && size > limits.documentBytes) {
       throw new InputError(`${file} is over ${formatBytes(limits.documentBytes)}. Move its data into shared/.`);
     }
+    if (workflowFileNames.includes(file)) return;
     this.#sharedBytes += size;
     if (this.#sharedBytes > limits.folderBytes.shared) {
       const limit = formatBytes(limits.folderBytes.shared);
-      throw new InputError(`shared/ passes its limit of ${limit} at ${file}. Give large files to a run with --upload.`);
+      throw new InputError(
+        `shared/ and src/ pass their limit of ${limit} at ${file}. Give large files to a run with --upload.`,
+      );
     }
   }
 }

@@ -1,23 +1,23 @@
-// The workflow file's fields. These shapes validate a file and generate the JSON Schema for editors.
+// The workflow file's fields. These shapes, and those in flow-format.ts, validate a file and generate the schema for editors.
 import { z } from 'zod';
 import { isObject, type Json, type JsonObject } from '../core/json.ts';
 import { limits } from '../core/limits.ts';
 import { durationPattern, formatDuration, parseDuration } from './duration.ts';
 
 const durationRemedy = 'must be a positive number of seconds, or text such as 500ms, 30s, 5m, 2h or 3d';
-const duration = z
+export const duration = z
   .union([z.number(), z.string().regex(durationPattern, durationRemedy)], durationRemedy)
   .transform(parseDuration)
   .refine((ms) => ms > 0, durationRemedy);
 
-const label = z.union([z.string(), z.number()], 'must be text').transform(String);
-const anyValue = z.unknown() as z.ZodType<Json>;
-const userSchema = z
+export const label = z.union([z.string(), z.number()], 'must be text').transform(String);
+export const anyValue = z.unknown() as z.ZodType<Json>;
+export const userSchema = z
   .unknown()
   .refine(isObject, 'must be a JSON Schema, such as { type: object, properties: { … } }')
   .meta({ type: 'object' }) as z.ZodType<JsonObject>;
 
-const model = z
+export const model = z
   .string()
   .regex(
     /^(none|(bedrock|anthropic|openai|openai-compatible):\S+)$/,
@@ -36,7 +36,7 @@ export const profileName = z
 export const logLevels = ['debug', 'info', 'warning', 'error'] as const;
 export type LogLevel = (typeof logLevels)[number];
 
-const oneOrMoreNodes = z
+export const oneOrMoreNodes = z
   .union([label, z.array(label).min(1)], 'must be a node key or a list of node keys')
   .transform((keys) => [keys].flat());
 
@@ -57,9 +57,17 @@ export const transitionFields = {
   schema: userSchema.describe("JSON Schema for the handoff's output.").optional(),
 };
 
-const commonFields = {
+export const commonFields = {
   name: label.describe('The display name. Handoffs use its slug. Default: the key.').optional(),
   description: z.string().optional(),
+};
+
+export const scriptFields = {
+  timeout: duration
+    .refine((ms) => !(ms > limits.longestScriptMs), `must be at most ${formatDuration(limits.longestScriptMs)}`)
+    .describe("The script's time limit. Default: 5m.")
+    .optional(),
+  idempotent: z.boolean().describe('The step is safe to run again after an interruption.').optional(),
 };
 
 export const browserFields = {
@@ -75,11 +83,7 @@ export const browserFields = {
     .optional(),
   error: oneOrMoreNodes.describe('Where to go when the script fails or is interrupted.').optional(),
   model: model.optional(),
-  timeout: duration
-    .refine((ms) => !(ms > limits.longestScriptMs), `must be at most ${formatDuration(limits.longestScriptMs)}`)
-    .describe("The script's time limit. Default: 5m.")
-    .optional(),
-  idempotent: z.boolean().describe('The step is safe to run again after an interruption.').optional(),
+  ...scriptFields,
 };
 
 export const outputFields = {
@@ -89,8 +93,6 @@ export const outputFields = {
   result: anyValue.describe('The result, with ${variables.…} placeholders. Default: the variable output.').optional(),
   schema: userSchema.describe('JSON Schema for the result.').optional(),
 };
-
-export const nodeFields = { browser: browserFields, output: outputFields };
 
 export const workflowFields = {
   $schema: z.string().optional(),
@@ -105,12 +107,8 @@ export const workflowFields = {
   captureFailures: z.boolean().describe('Save a screenshot and a snapshot of a failed step. Default: true.').optional(),
   logLevel: z.enum(logLevels).describe('The lowest level that is kept. Default: debug.').optional(),
   model: model.optional(),
+  rootAgent: label
+    .describe("The agent that gets the run's message and gives its response. Default: the workflow's name.")
+    .optional(),
   nodes: z.unknown().refine((nodes) => isObject(nodes) && Object.keys(nodes).length > 0, 'must map keys to nodes'),
 };
-
-export function editorSchema(): object {
-  const transitions = z.array(z.strictObject(transitionFields)).optional();
-  const node = z.union([z.strictObject({ ...browserFields, transitions }), z.strictObject(outputFields)]);
-  const workflow = z.strictObject({ ...workflowFields, nodes: z.record(z.string(), node) });
-  return z.toJSONSchema(workflow.meta({ title: 'Stepwright workflow' }), { io: 'input', target: 'draft-7' });
-}

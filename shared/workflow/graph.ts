@@ -39,12 +39,103 @@ export interface OutputNode extends NodeBase {
   schema?: JsonObject | undefined;
 }
 
-export type WorkflowNode = BrowserNode | OutputNode;
+export interface ScriptNode extends NodeBase {
+  type: 'script';
+  /** From `src/scripts/`, with placeholders. */
+  script: string;
+  props: JsonObject;
+  next: string[];
+  error: string[];
+  timeoutMs: number;
+  idempotent: boolean;
+}
+
+export interface AssignNode extends NodeBase {
+  type: 'assign';
+  set: [path: string, value: Json][];
+  next: string[];
+}
+
+export interface ConditionNode extends NodeBase {
+  type: 'condition';
+  if: string;
+  next: string[];
+  else: string[];
+}
+
+export interface LoopNode extends NodeBase {
+  type: 'loop';
+  items: Json;
+  as: string;
+  body: string[];
+  next: string[];
+}
+
+export interface CallNode extends NodeBase {
+  type: 'call';
+  flow: string;
+  next: string[];
+  error: string[];
+}
+
+interface FanOutBase extends NodeBase {
+  /** How many branches may fail. */
+  tolerateFailures: number;
+  next: string[];
+  error: string[];
+}
+
+export interface ParallelNode extends FanOutBase {
+  type: 'parallel';
+  flows: string[];
+}
+
+export interface EachNode extends FanOutBase {
+  type: 'each';
+  items: Json;
+  flow: string;
+  concurrency?: number | undefined;
+}
+
+export interface WaitNode extends NodeBase {
+  type: 'wait';
+  /** A duration, or a template for one. */
+  for: number | string;
+  next: string[];
+}
+
+export interface LlmNode extends NodeBase {
+  type: 'llm';
+  agent?: string | undefined;
+  prompts: { role: string; content: string }[];
+  saveAs?: string | undefined;
+  schema?: JsonObject | undefined;
+  model?: string | undefined;
+  next: string[];
+  error: string[];
+}
+
+export type FanOutNode = ParallelNode | EachNode;
+export type WorkflowNode =
+  | BrowserNode
+  | OutputNode
+  | ScriptNode
+  | AssignNode
+  | ConditionNode
+  | LoopNode
+  | CallNode
+  | FanOutNode
+  | WaitNode
+  | LlmNode;
 
 export interface Workflow {
   name: string;
   title: string;
-  start: string;
+  /** The node at which each entry starts. A workflow file has one, which is named after its node. */
+  entries: Map<string, string>;
+  /** Undefined if a run must choose its entry. */
+  start: string | undefined;
+  rootAgent: string;
   inputs?: JsonObject | undefined;
   profile?: string | undefined;
   maxSteps: number;
@@ -58,18 +149,43 @@ export interface Workflow {
 
 export interface Edge {
   to: string;
-  kind: 'transition' | 'selector' | 'error';
+  /** A `branch` starts a flow of its own. Every other edge is taken by the node's flow. */
+  kind: 'transition' | 'selector' | 'next' | 'else' | 'body' | 'flow' | 'branch' | 'error';
   label?: string | undefined;
 }
 
 export function edgesOf(node: WorkflowNode): Edge[] {
-  if (node.type === 'output') return [];
+  const edges = (kind: Edge['kind'], targets: string[]): Edge[] => targets.map((to) => ({ to, kind }));
+  const transitions = 'transitions' in node ? node.transitions : [];
   return [
-    ...node.transitions.map(({ to, selector, description }): Edge => {
+    ...transitions.map(({ to, selector, description }): Edge => {
       return { to, kind: selector ? 'selector' : 'transition', label: selector ?? description };
     }),
-    ...node.error.map((to): Edge => ({ to, kind: 'error' })),
+    ...edges('branch', isFanOut(node) ? branchStartsOf(node) : []),
+    ...edges('flow', node.type === 'call' ? [node.flow] : []),
+    ...edges('body', 'body' in node ? node.body : []),
+    ...edges('next', 'next' in node ? node.next : []),
+    ...edges('else', 'else' in node ? node.else : []),
+    ...edges('error', 'error' in node ? node.error : []),
   ];
+}
+
+export function isFanOut(node: WorkflowNode): node is FanOutNode {
+  return node.type === 'parallel' || node.type === 'each';
+}
+
+export function branchStartsOf(node: FanOutNode): string[] {
+  return node.type === 'each' ? [node.flow] : node.flows;
+}
+
+/** The nodes that can follow from these, in any flow, and these themselves. */
+export function reachableFrom({ nodes }: Workflow, keys: Iterable<string>): Set<string> {
+  const reached = new Set(keys);
+  for (const key of reached) {
+    const node = nodes.get(key);
+    for (const { to } of node ? edgesOf(node) : []) reached.add(to);
+  }
+  return reached;
 }
 
 export function nodeOf(workflow: Workflow, key: string): WorkflowNode {

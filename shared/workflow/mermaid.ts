@@ -3,13 +3,14 @@ import { edgesOf, type Workflow } from './graph.ts';
 export function toMermaid(workflow: Workflow): string {
   // Keys could be Mermaid's own words, such as `end`, so nodes get numbered ids.
   const ids = new Map([...workflow.nodes.keys()].map((key, index) => [key, `n${index}`]));
-  const lines = ['flowchart TD', `start((" ")) --> ${ids.get(workflow.start)}`];
+  const lines = ['flowchart TD'];
+  for (const key of workflow.entries.values()) lines.push(`start((" ")) --> ${ids.get(key)}`);
   for (const node of workflow.nodes.values()) {
     const name = quote(node.name);
     lines.push(`${ids.get(node.key)}${node.type === 'output' ? `([${name}])` : `[${name}]`}`);
   }
   for (const node of workflow.nodes.values()) {
-    for (const { to, kind, label } of edgesOf(node)) {
+    for (const { to, kind, label = ['else', 'body', 'flow', 'branch'].includes(kind) ? kind : '' } of edgesOf(node)) {
       const arrow = kind === 'error' ? '-.->|error|' : `-->${label ? `|${quote(label)}|` : ''}`;
       lines.push(`${ids.get(node.key)} ${arrow} ${ids.get(to)}`);
     }

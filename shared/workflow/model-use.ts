@@ -1,6 +1,6 @@
 import { own } from '../core/json.ts';
 import { propertiesOf, requiredOf } from './coerce.ts';
-import { edgesOf, type BrowserNode, type Workflow } from './graph.ts';
+import { edgesOf, type Workflow, type WorkflowNode } from './graph.ts';
 
 export interface ModelUse {
   node: string;
@@ -12,17 +12,17 @@ export function modelUses(workflow: Workflow, mayHandOff: (script: string) => bo
   const nodes = [...workflow.nodes.values()];
   const followsANode = new Set(nodes.flatMap((node) => edgesOf(node).map(({ to }) => to)));
   return nodes
-    .filter((node) => node.type === 'browser')
     .map((node) => ({ node: node.key, reasons: reasonsOf(workflow, node, followsANode.has(node.key), mayHandOff) }))
     .filter(({ reasons }) => reasons.length > 0);
 }
 
 function reasonsOf(
   workflow: Workflow,
-  node: BrowserNode,
+  node: WorkflowNode,
   followsANode: boolean,
   mayHandOff: (script: string) => boolean,
 ): string[] {
+  if (node.type !== 'browser') return node.type === 'llm' ? ['it is an llm node'] : [];
   if (!node.script) return ['it has instructions and no script'];
   const reasons: string[] = [];
   if (node.onScriptFailure === 'fallback') reasons.push('it falls back on its instructions if the script fails');

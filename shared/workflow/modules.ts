@@ -2,7 +2,19 @@
 import { posix } from 'node:path';
 
 const nodeModules = ['fs', 'fs/promises', 'path', 'url', 'buffer'] as const;
-const builtinModules = ['asteroid', 'stepwright', ...nodeModules, 'system/cookies'] as const;
+export const systemModules = [
+  'system/session',
+  'system/chat',
+  'system/log',
+  'system/agent',
+  'system/tools',
+  'system/http',
+  'system/cookies',
+  'system/dictionary',
+  'system/files',
+] as const;
+const builtinModules = ['asteroid', 'stepwright', ...nodeModules, ...systemModules] as const;
+export type SystemModule = (typeof systemModules)[number];
 
 export type BuiltinModule = (typeof builtinModules)[number];
 export type Resolution = { builtin: BuiltinModule } | { candidates: string[] } | { refusal: string };

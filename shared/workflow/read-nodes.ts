@@ -2,58 +2,41 @@ import { posix } from 'node:path';
 import { z } from 'zod';
 import { own, type Json, type JsonObject } from '../core/json.ts';
 import { limits } from '../core/limits.ts';
-import { suggest } from '../core/text.ts';
 import { propertiesOf } from './coerce.ts';
-import type { Path, SourceDocument } from './document.ts';
+import type { Path } from './document.ts';
 import { readFields, readInputsSchema, readSchema, readValue } from './fields.ts';
-import { browserFields, nodeFields, nodeKey, outputFields, sourceFormat, transitionFields } from './format.ts';
+import { flowNodeFields, type FlowNodeType } from './flow-format.ts';
+import { browserFields, nodeKey, outputFields, sourceFormat, transitionFields } from './format.ts';
 import type { BrowserNode, OutputNode, Source, Transition, WorkflowNode } from './graph.ts';
-import { strayPlaceholders } from './templates.ts';
+import { NodeContext } from './node-context.ts';
+import { readFlowNode } from './read-flow-nodes.ts';
 
-const nodeType = z.enum(Object.keys(nodeFields) as (keyof typeof nodeFields)[]).default('browser');
+const nodeType = z.enum(['browser', 'output', ...(Object.keys(flowNodeFields) as FlowNodeType[])]).default('browser');
 
 /** Turns the entries under `nodes` into nodes, and reports what is wrong with each on its own. */
-export class NodeReader {
-  readonly #document: SourceDocument;
-  readonly #keys: Set<string>;
-
-  constructor(document: SourceDocument, keys: string[]) {
-    this.#document = document;
-    this.#keys = new Set(keys);
-  }
-
+export class NodeReader extends NodeContext {
   read(key: string, value: Json): WorkflowNode | undefined {
     const path = ['nodes', key];
-    readValue(this.#document, path, key, nodeKey);
-    switch (readValue(this.#document, [...path, 'type'], own(value, 'type'), nodeType)) {
-      case 'browser':
-        return this.#browserNode(key, path, value);
-      case 'output':
-        return this.#outputNode(key, path, value);
-      case undefined:
-        return undefined;
-    }
-  }
-
-  checkTarget(path: Path, key: string | undefined): void {
-    if (key === undefined || this.#keys.has(key)) return;
-    this.#document.report(path, `There is no node "${key}". ${suggest(key, this.#keys)}`);
+    readValue(this.document, path, key, nodeKey);
+    const type = readValue(this.document, [...path, 'type'], own(value, 'type'), nodeType);
+    if (type === 'browser') return this.#browserNode(key, path, value);
+    if (type === 'output') return this.#outputNode(key, path, value);
+    return type && readFlowNode(this, type, key, value);
   }
 
   #browserNode(key: string, path: Path, value: Json): BrowserNode {
-    const fields = readFields(this.#document, path, value, browserFields);
+    const fields = readFields(this.document, path, value, browserFields);
     const has = (field: string): boolean => own(value, field) !== undefined;
-    const inputs = readInputsSchema(this.#document, [...path, 'inputs'], fields.inputs);
-    const error = fields.error ?? [];
-    error.forEach((target, index) => this.checkTarget([...path, 'error', index], target));
+    const inputs = readInputsSchema(this.document, [...path, 'inputs'], fields.inputs);
+    const error = this.checkTargets([...path, 'error'], fields.error);
 
     if (!has('script') && !has('instructions')) {
-      this.#document.report(path, `The node "${key}" has nothing to do. Give it a script, instructions or both.`);
+      this.document.report(path, `The node "${key}" has nothing to do. Give it a script, instructions or both.`);
     }
     const needed = { fallback: 'instructions', error: 'error', cancel: undefined }[fields.onScriptFailure ?? 'cancel'];
     if (needed && !has(needed)) {
       const message = `onScriptFailure: ${fields.onScriptFailure} needs the field "${needed}". Add it, or choose cancel.`;
-      this.#document.report([...path, 'onScriptFailure'], message);
+      this.document.report([...path, 'onScriptFailure'], message);
     }
     return {
       type: 'browser',
@@ -80,36 +63,33 @@ export class NodeReader {
     const relative = written.replaceAll('\\', '/');
     const resolved = posix.resolve('/home/agent/shared', key, relative).normalize('NFC');
     if (resolved.startsWith('/home/agent/shared/')) return posix.relative('/home/agent', resolved);
-    this.#document.report(path, `The script "${written}" is outside shared/. Its path starts from shared/${key}/.`);
+    this.document.report(path, `The script "${written}" is outside shared/. Its path starts from shared/${key}/.`);
     return undefined;
   }
 
   #transition(path: Path, value: Json): Transition {
-    const { to, description, selector, schema } = readFields(this.#document, path, value, transitionFields);
+    const { to, description, selector, schema } = readFields(this.document, path, value, transitionFields);
     this.checkTarget([...path, 'to'], to);
     if (selector && schema) {
-      this.#document.report([...path, 'schema'], 'A selector transition carries no data. Remove schema or selector.');
+      this.document.report([...path, 'schema'], 'A selector transition carries no data. Remove schema or selector.');
     }
-    return { to: to ?? '', description, selector, schema: readSchema(this.#document, [...path, 'schema'], schema) };
+    return { to: to ?? '', description, selector, schema: readSchema(this.document, [...path, 'schema'], schema) };
   }
 
   #pins(path: Path, inputs: JsonObject | undefined): Map<string, Source> {
     const pins = new Map<string, Source>();
     for (const [name, property] of Object.entries(propertiesOf(inputs))) {
       const at = [...path, name, 'x-source'];
-      const source = readValue(this.#document, at, own(property, 'x-source'), sourceFormat.optional());
+      const source = readValue(this.document, at, own(property, 'x-source'), sourceFormat.optional());
       if (source) pins.set(name, source);
-      if (source?.from === 'node_output') source.node.forEach((key, i) => this.checkTarget([...at, 'node', i], key));
+      if (source?.from === 'node_output') this.checkTargets([...at, 'node'], source.node);
     }
     return pins;
   }
 
   #outputNode(key: string, path: Path, value: Json): OutputNode {
-    const { name, description, outcome, result, schema } = readFields(this.#document, path, value, outputFields);
-    for (const stray of strayPlaceholders(result ?? null)) {
-      const message = `${stray} stays as it is written. A placeholder starts with variables., dictionary. or session.`;
-      this.#document.report([...path, 'result'], message, 'warning');
-    }
+    const { name, description, outcome, result, schema } = readFields(this.document, path, value, outputFields);
+    this.checkTemplate([...path, 'result'], result);
     return {
       type: 'output',
       key,
@@ -117,7 +97,7 @@ export class NodeReader {
       description,
       outcome: outcome ?? 'success',
       result,
-      schema: readSchema(this.#document, [...path, 'schema'], schema),
+      schema: readSchema(this.document, [...path, 'schema'], schema),
     };
   }
 }

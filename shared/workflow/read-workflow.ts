@@ -1,16 +1,25 @@
 import { isObject } from '../core/json.ts';
 import { workflowFileOf, type Bundle } from './bundle.ts';
 import { checkGraph } from './check-graph.ts';
-import { SourceDocument } from './document.ts';
+import { SourceDocument, type Reporter } from './document.ts';
 import { readFields, readInputsSchema } from './fields.ts';
 import { workflowFields } from './format.ts';
 import type { Workflow, WorkflowNode } from './graph.ts';
+import { isKeenProject, KeenProject } from './keen/project.ts';
 import { ProblemsError } from './problems.ts';
 import { NodeReader } from './read-nodes.ts';
 
-/** The graph in a bundle's workflow file. It can be run only if the document has no errors. */
-export function readWorkflow(bundle: Bundle): { workflow: Workflow | undefined; document: SourceDocument } {
-  const document = new SourceDocument(...workflowFileOf(bundle));
+// Props arrive as text, so `1.50` must stay as it is written.
+const propsAreText = {
+  properties: {
+    nodes: { additionalProperties: { properties: { props: { additionalProperties: { type: 'string' } } } } },
+  },
+};
+
+/** The graph in a bundle's workflow file or Keen project. It can be run only if the document has no errors. */
+export function readWorkflow(bundle: Bundle): { workflow: Workflow | undefined; document: Reporter } {
+  const project = isKeenProject(bundle) ? new KeenProject(bundle) : undefined;
+  const document = project ?? new SourceDocument(...workflowFileOf(bundle), propsAreText);
   if (document.value === undefined) return { workflow: undefined, document };
 
   const fields = readFields(document, [], document.value, workflowFields);
@@ -20,15 +29,19 @@ export function readWorkflow(bundle: Bundle): { workflow: Workflow | undefined; 
   const nodes = new Map<string, WorkflowNode>();
   for (const key of keys) {
     const node = reader.read(key, written[key] ?? {});
-    if (node) nodes.set(key, node);
+    if (node) nodes.set(key, project?.complete(node) ?? node);
   }
   reader.checkTarget(['start'], fields.start);
   reader.checkTarget(['onBrowserLost'], fields.onBrowserLost);
 
+  const start = fields.start ?? keys[0] ?? '';
+  const entries = project?.entries ?? new Map([[start, start]]);
   const workflow: Workflow = {
     name: bundle.name,
     title: fields.title ?? bundle.name,
-    start: fields.start ?? keys[0] ?? '',
+    entries,
+    start: entries.size === 1 ? [...entries.values()][0] : entries.get('Project-Start'),
+    rootAgent: fields.rootAgent ?? bundle.name,
     inputs: readInputsSchema(document, ['inputs'], fields.inputs),
     profile: fields.profile,
     maxSteps: fields.maxSteps ?? 1000,

@@ -1,4 +1,4 @@
-// What can be learnt from a page script's text without running it.
+// What can be learnt from a script's text without running it.
 import { parse, type AnyNode, type Program } from 'acorn';
 import { ancestor } from 'acorn-walk';
 
@@ -16,9 +16,19 @@ export interface ScriptFacts {
   mayHandOff: boolean;
 }
 
-export function parseScript(source: string): { program: Program } | { syntaxError: Position & { message: string } } {
+export function parseScript(
+  source: string,
+  sourceType: 'script' | 'module' = 'script',
+): { program: Program } | { syntaxError: Position & { message: string } } {
   try {
-    return { program: parse(source, { ecmaVersion: 'latest', allowReturnOutsideFunction: true, locations: true }) };
+    return {
+      program: parse(source, {
+        ecmaVersion: 'latest',
+        sourceType,
+        allowReturnOutsideFunction: sourceType === 'script',
+        locations: true,
+      }),
+    };
   } catch (error) {
     const { message, loc = { line: 1, column: 0 } } = error as Error & { loc?: Position };
     const reason = message.includes('sourceType')
@@ -51,6 +61,33 @@ export function factsOf(program: Program): ScriptFacts {
     },
   });
   return facts;
+}
+
+export interface ModuleFacts {
+  imports: (Position & { request: string })[];
+  dynamicImports: Position[];
+  mayExportExec: boolean;
+}
+
+export function moduleFactsOf(program: Program): ModuleFacts {
+  const facts: ModuleFacts = { imports: [], dynamicImports: [], mayExportExec: false };
+  ancestor(program, { ImportExpression: (expression) => facts.dynamicImports.push(positionOf(expression)) });
+  for (const statement of program.body) {
+    if ('source' in statement && statement.source) {
+      facts.imports.push({ ...positionOf(statement), request: String(statement.source.value) });
+    }
+    facts.mayExportExec ||= mayExportExec(statement);
+  }
+  return facts;
+}
+
+function mayExportExec(statement: AnyNode): boolean {
+  if (statement.type !== 'ExportNamedDeclaration') return statement.type === 'ExportAllDeclaration';
+  const { declaration, specifiers } = statement;
+  const declared =
+    declaration?.type === 'VariableDeclaration' ? declaration.declarations : declaration ? [declaration] : [];
+  const names = [...declared.map(({ id }) => id), ...specifiers.map(({ exported }) => exported)];
+  return names.some((name) => name.type !== 'Identifier' || name.name === 'exec');
 }
 
 function nameOf(node: AnyNode): string {

@@ -1,5 +1,6 @@
 // `${variables.a.b}`: a lookup of own keys, never code. One pass, so that data is not expanded again.
 import { isObject, own, type Json } from '../core/json.ts';
+import { keysOf, lookUp } from './data-paths.ts';
 
 export const scopeNames = ['variables', 'dictionary', 'session'] as const;
 export type Scopes = Record<(typeof scopeNames)[number], Json>;
@@ -13,21 +14,37 @@ export function expand(template: Json, scopes: Scopes): Json {
     return Object.fromEntries(Object.entries(template).map(([key, item]) => [key, expand(item, scopes)]));
   }
   if (typeof template !== 'string') return template;
-  const [, path] = onePlaceholder.exec(template) ?? [];
-  return path ? (lookUp(scopes, path) ?? null) : expandText(template, scopes);
+  const path = solePlaceholder(template);
+  return path ? (valueIn(scopes, path) ?? null) : expandText(template, scopes);
 }
 
 export function expandText(template: string, scopes: Scopes): string {
-  return template.replace(placeholder, (_match, path: string) => {
-    const value = lookUp(scopes, path);
-    if (value === undefined) return '';
-    return typeof value === 'string' ? value : JSON.stringify(value);
-  });
+  return replacePlaceholders(template, (path) => asText(valueIn(scopes, path)));
 }
 
-export function lookUp(root: Json, path: string): Json | undefined {
-  const keys = path.replace(/\[(\d+)\]/g, '.$1').split('.');
-  return keys.reduce<Json | undefined>((value, key) => own(value, key), root);
+export function asText(value: Json | undefined): string {
+  return typeof value === 'string' ? value : value === undefined ? '' : JSON.stringify(value);
+}
+
+export function replacePlaceholders(text: string, replace: (path: string) => string): string {
+  return text.replace(placeholder, (_match, path: string) => replace(path));
+}
+
+/** The path, if the template is one placeholder and nothing else. */
+export function solePlaceholder(template: Json): string | undefined {
+  return typeof template === 'string' ? onePlaceholder.exec(template)?.[1] : undefined;
+}
+
+export function placeholdersIn(template: Json): string[] {
+  if (typeof template === 'string') return [...template.matchAll(placeholder)].map(([, path = '']) => path);
+  return typeof template === 'object' && template ? Object.values(template).flatMap(placeholdersIn) : [];
+}
+
+export function valueIn(scopes: Scopes, path: string): Json | undefined {
+  // The session is flat, so a dot is a part of the key.
+  return path.startsWith('session.')
+    ? own(scopes.session, path.slice('session.'.length))
+    : lookUp(scopes, keysOf(path));
 }
 
 /** Text that looks like a placeholder and is none, such as `${variable.id}`. */

@@ -1,9 +1,12 @@
 import type { Bundle } from './bundle.ts';
 import { ScriptChecker } from './check-scripts.ts';
-import type { Workflow } from './graph.ts';
+import type { Reporter } from './document.ts';
+import { flowScriptPath, linkFlowScript, missingScript } from './flow-modules.ts';
+import type { ScriptNode, Workflow } from './graph.ts';
 import { modelUses, type ModelUse } from './model-use.ts';
-import { inFileOrder, type Problem } from './problems.ts';
+import { formatProblem, inFileOrder, type Problem } from './problems.ts';
 import { readWorkflow } from './read-workflow.ts';
+import { placeholdersIn } from './templates.ts';
 
 export interface Validation {
   /** Undefined if there is an error, so that nothing can run it. */
@@ -22,7 +25,11 @@ export interface ValidationOptions {
 export function validate(bundle: Bundle, { selectorProblem, modelFree }: ValidationOptions): Validation {
   const { workflow, document } = readWorkflow(bundle);
   const scripts = new ScriptChecker(bundle);
+  // Nodes can share a flow script, and scripts a helper.
+  const imported = new Map<string, Problem>();
   for (const node of workflow?.nodes.values() ?? []) {
+    if (node.type === 'script')
+      for (const problem of flowScriptProblems(bundle, node, document)) imported.set(formatProblem(problem), problem);
     if (node.type !== 'browser') continue;
     scripts.checkNode(node, document);
     node.transitions.forEach(({ selector }, index) => {
@@ -34,7 +41,15 @@ export function validate(bundle: Bundle, { selectorProblem, modelFree }: Validat
   for (const { node, reasons } of modelFree ? uses : []) {
     document.report(['nodes', node], `The node "${node}" can call the model: ${reasons.join('; ')}.`);
   }
-  const problems = inFileOrder([...document.problems, ...scripts.problems]);
+  const problems = inFileOrder([...document.problems, ...scripts.problems, ...imported.values()]);
   const canRun = !problems.some(({ severity }) => severity === 'error');
   return { workflow: canRun ? workflow : undefined, problems, modelUses: uses };
+}
+
+function flowScriptProblems(bundle: Bundle, { key, script }: ScriptNode, document: Reporter): Problem[] {
+  const file = script && placeholdersIn(script).length === 0 && flowScriptPath(script);
+  if (!file) return [];
+  if (bundle.files.has(file)) return linkFlowScript(bundle, file).problems;
+  document.report(['nodes', key, 'script'], missingScript(bundle, file), 'script');
+  return [];
 }

@@ -24,6 +24,14 @@ const counting = {
   },
 };
 
+const wide = {
+  nodes: {
+    all: { type: 'each', items: '${dictionary.items}', flow: 'double', next: 'done' },
+    double: { exec: () => ({ output: (dictionary.item *= 2) }) },
+    done: output,
+  },
+};
+
 const cloud = await openAccount();
 const portal = await startPortal({ delayMs: 40 });
 let stack;
@@ -33,7 +41,7 @@ beforeAll(async () => {
   stack = await cloud.deploy({
     stack: 'Soak',
     folders: ['workflows'],
-    workflows: { counting },
+    workflows: { counting, wide },
     allowHosts: portal.host,
   });
 }, deployMs);
@@ -112,3 +120,18 @@ test(
     expect(lead.events.length).toBeLessThan(10_000);
   },
 );
+
+test('an each over 1,000 items completes, with its results in order', { timeout: 1_800_000 }, async () => {
+  const items = Array.from({ length: 1000 }, (_, index) => index);
+  const { id, status, variables, dictionary } = await ended(
+    await stack.start(await stack.bundleOf('wide'), requestOf({ inputs: { items } })),
+  );
+  const doubled = items.map((item) => item * 2);
+  expect([status, variables.branches.map(({ result }) => result), dictionary.items.map(({ item }) => item)]).toEqual([
+    'completed',
+    doubled,
+    doubled,
+  ]);
+  const { events, tasks } = await cloud.historyOf(executionOf(stack, 'wide', id));
+  expect([events.filter(({ type }) => type === 'MapStateEntered').length, tasks.at(-2)]).toEqual([2, 'Successor']);
+});

@@ -1,12 +1,11 @@
 // The ways in which Lambda, SQS and Step Functions fail a run. The timings are the real ones, so the tests wait side by side.
-import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { limits } from '../../shared/core/limits.ts';
-import { requestOf } from '../support/runs.ts';
 import { ended } from '../support/stack.ts';
 import { output, pathOf } from '../support/workflows.ts';
-import { deployMs, executionOf, openAccount } from './account.ts';
+import { deployMs, openAccount } from './account.ts';
+import { planRun, runOf, writes } from './ambush.ts';
 import { refusal } from './offline/calls.ts';
 import { node, oneStop, startScenes, twoStops, typing, visiting } from './scenes.ts';
 
@@ -59,38 +58,7 @@ beforeAll(async () => {
   cloud.lambda.timeoutMsOf = (config, event) => (shortLived.has(runOf(event)) ? 290_000 : config.Timeout * 1000);
 }, deployMs);
 
-const runOf = (event) => event?.Records && JSON.parse(event.Records[0].body).run;
-const writes = (call, field) => call.action === 'UpdateItem' && writtenBy(call).includes(field);
-const writtenBy = ({ input }) =>
-  input.UpdateExpression.match(/#\w+/g).map((name) => input.ExpressionAttributeNames[name]);
-
-/** A run that has not started yet, so that a test can lie in wait for its calls. */
-function plan(workflow, ...held) {
-  const [id, scene] = [randomUUID(), scenes.scene(...held)];
-  const isOurs = (call) => runOf(call.worker?.event) === id || call.bytes.includes(id);
-  const intercept = (interceptor) => cloud.intercept((call, pass) => (isOurs(call) ? interceptor(call, pass) : pass()));
-  return {
-    ...scene,
-    id,
-    intercept,
-    start: async () => stack.start(await stack.bundleOf(workflow), { ...requestOf(scene), id }),
-    runner: () => cloud.lambda.workers.find(({ event }) => runOf(event) === id),
-    history: () => cloud.historyOf(executionOf(stack, workflow, id)),
-    /** Holds back the next call that `matches`. Its `send()` gives it to AWS, and its `answer()` gives the caller the reply. */
-    hold: (matches) =>
-      new Promise((resolve) => {
-        const undo = intercept((call, pass) => {
-          if (!matches(call)) return pass();
-          undo();
-          return new Promise((answer) => {
-            let reply;
-            const send = () => (reply ??= pass());
-            resolve({ ...call, send, answer: async () => answer(await send()) });
-          });
-        });
-      }),
-  };
-}
+const plan = (...args) => planRun({ cloud, scenes, stack }, ...args);
 
 describe.concurrent('a run', { timeout: 300_000 }, () => {
   test('takes no step twice for a duplicated message', async ({ expect }) => {

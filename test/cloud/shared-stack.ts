@@ -11,7 +11,11 @@ export async function setup(project) {
   const first = randomInt(20_000, 30_000);
   const ports = Array.from({ length: 100 }, (_, index) => first + index);
   await bootstrap(cloud);
-  await deploy(cloud, { stack: 'Shared', allowHosts: ports.map((port) => `127.0.0.1:${port}`) });
+  await deploy(cloud, {
+    stack: 'Shared',
+    workflows: 'workflows/file-claims',
+    allowHosts: ports.map((port) => `127.0.0.1:${port}`),
+  });
   project.provide('sharedStack', { url: cloud.url, name: 'Shared', machine: 'file-claims', ports });
 
   return () => {

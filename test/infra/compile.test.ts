@@ -74,3 +74,27 @@ test('a step waits out a busy stack and a dead runner, and every Task has a time
     });
   }
 });
+
+test('a fan-out is a Map over child executions, and a wait is a Wait', () => {
+  const nodes = {
+    first: { type: 'assign', set: {}, next: 'all' },
+    all: { type: 'each', items: [1], flow: 'done', next: 'rest' },
+    rest: { type: 'wait', for: '3d', next: 'done' },
+    done: output,
+  };
+  const definition = definitionOf({ nodes });
+  const { States } = definition;
+  const targetsOf = (task) => States[States[task].Next].Choices.map(({ Next }) => Next);
+  expect([targetsOf('first to all'), targetsOf('all to rest')]).toEqual([
+    expect.arrayContaining(['all (branches)', 'all to rest']),
+    expect.arrayContaining(['rest (wait)', 'rest to done']),
+  ]);
+  expect(States['rest (wait)']).toEqual({ Type: 'Wait', SecondsPath: '$.seconds', Next: 'rest (go on)' });
+  expect(States['all (branches)']).toMatchObject({ Type: 'Map', Next: 'all (join)' });
+  expect(States['all (branches)'].ItemProcessor.States['all (branch)']).toMatchObject({
+    Resource: 'arn:aws:states:::states:startExecution.sync:2',
+    ResultPath: null,
+    Catch: [{ ErrorEquals: ['States.ALL'] }],
+  });
+  expect(validate(definition)).toMatchObject({ isValid: true, errors: [] });
+});

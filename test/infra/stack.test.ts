@@ -77,7 +77,10 @@ test('cdk-nag finds nothing that is not acknowledged, and does find a bare bucke
 });
 
 test("the runner's asset is under 120 MB and every other under 5 MB", () => {
-  const { outdir } = synth({ fonts: tempFolder({ 'extra.ttf': 'A font' }) }, { withAssets: true });
+  const { outdir } = synth(
+    { workflows: 'workflows/file-claims', fonts: tempFolder({ 'extra.ttf': 'A font' }) },
+    { withAssets: true },
+  );
   const assets = fs
     .readdirSync(outdir)
     .filter((name) => name.startsWith('asset.'))
@@ -139,6 +142,23 @@ test('the largest workflow fits a template, and one more transition is refused',
   const { files } = synth(chain(limits.deployedTransitions), { name: 'Long'.repeat(10) });
   expect(Math.max(...files.map((file) => fs.statSync(file).size))).toBeLessThan(1_000_000);
   expect(() => synth(chain(limits.deployedTransitions + 1))).toThrow('Split it in two');
+});
+
+test('so does one with the most fan-outs', () => {
+  const length = limits.deployedTransitions / 5;
+  const each = (index) => ({
+    name: `Number ${index} of the many steps of a long job`,
+    type: 'each',
+    items: [],
+    flow: 'done',
+    next: index + 1 < length ? `n${index + 1}` : 'done',
+  });
+  const nodes = {
+    ...Object.fromEntries(Array.from({ length }, (_, index) => [`n${index}`, each(index)])),
+    done: output,
+  };
+  const { files } = synth({ workflows: workflowsFolder({ wide: { nodes } }) }, { name: 'Long'.repeat(10) });
+  expect(Math.max(...files.map((file) => fs.statSync(file).size))).toBeLessThan(1_000_000);
 });
 
 test('a second construct in one stack is refused', () => {

@@ -65,3 +65,15 @@ export async function valueOf(run, options = {}) {
   if (error) throw new Error(`${error.name}: ${error.message}\n${error.stack}`);
   return variables.value;
 }
+
+/** A workflow of one flow script. */
+export function runExec(exec, { node, files, workflow, ...options } = {}) {
+  return runWorkflow({ ...workflow, files, nodes: { main: { exec, ...node } } }, options);
+}
+
+/** What the flow script returns. Throws if it fails. */
+export async function responseOf(exec, options) {
+  const { response, error } = await runExec(exec, options);
+  if (error) throw new Error(`${error.name}: ${error.message}\n${error.stack}`);
+  return response;
+}

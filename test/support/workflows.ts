@@ -2,16 +2,55 @@ import { stringify } from 'yaml';
 
 /**
  * The files of a workflow. A node's `run` becomes its script: a function, which can use nothing from around it, or
- * the text of a whole file.
+ * the text of a whole file. Its `exec` becomes a flow script in the same way, and a function can use the names below.
  */
-export function workflowFiles({ nodes, files = {}, ...fields }) {
+export function workflowFiles({ nodes = {}, files = {}, ...fields }) {
   const scripts = {};
-  const written = Object.entries(nodes).map(([key, { run, ...node }]) => {
+  const written = Object.entries(nodes).map(([key, { run, exec, ...node }]) => {
+    if (exec) {
+      scripts[`src/scripts/${key}.js`] =
+        typeof exec === 'function' ? `${importsFor(String(exec))}export const exec = ${exec};` : exec;
+      return [key, { type: 'script', script: `${key}.js`, ...node }];
+    }
     if (!run) return [key, node];
     scripts[`shared/${key}/script.js`] = typeof run === 'function' ? `module.exports = ${run};` : run;
     return [key, { script: 'script.js', ...node }];
   });
-  return { 'workflow.yaml': stringify({ ...fields, nodes: Object.fromEntries(written) }), ...scripts, ...files };
+  return {
+    ...(written.length > 0 && { 'workflow.yaml': stringify({ ...fields, nodes: Object.fromEntries(written) }) }),
+    ...scripts,
+    ...files,
+  };
+}
+
+function importsFor(source) {
+  const modules = {
+    Session: 'session',
+    Chat: 'chat',
+    Log: 'log',
+    Agent: 'agent',
+    Tools: 'tools',
+    Http: 'http',
+    Cookies: 'cookies',
+    Dictionary: 'dictionary',
+    Files: 'files',
+  };
+  return Object.entries(modules)
+    .filter(([name]) => source.includes(name))
+    .map(([name, module]) => `import ${name} from 'system/${module}'; `)
+    .join('');
+}
+
+/** Nodes that lead one to the next. A function stands for a flow script. */
+export function inARow(nodes) {
+  const keys = Object.keys(nodes);
+  return Object.fromEntries(
+    keys.map((key, index) => {
+      const node = typeof nodes[key] === 'function' ? { exec: nodes[key] } : nodes[key];
+      const next = node.type === 'output' ? undefined : keys[index + 1];
+      return [key, { ...(node.run ? { transitions: next && to(next) } : { next }), ...node }];
+    }),
+  );
 }
 
 export function bundleOf(files) {

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { selectorProblem } from '../../shared/playwright/host/server.ts';
 import { readFolder } from '../../shared/workflow/folder.ts';
-import { editorSchema } from '../../shared/workflow/format.ts';
+import { editorSchema } from '../../shared/workflow/editor-schema.ts';
 import { toMermaid } from '../../shared/workflow/mermaid.ts';
 import { slugOf } from '../../shared/workflow/slug.ts';
 import { validate } from '../../shared/workflow/validate.ts';

@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import { StepwrightError } from '../../core/errors.ts';
 import { isObject, own } from '../../core/json.ts';
 import { cutText } from '../../core/text.ts';
-import { surroundingsOfBody, type Surroundings } from '../../credentials/escapes.ts';
+import { looksLikeJson, surroundingsOfBody } from '../../credentials/escapes.ts';
 import type { Secrets } from '../../credentials/secrets.ts';
 import type { Kind, Rule } from './rules.ts';
 
@@ -61,8 +61,7 @@ export function fillCall(rule: Rule, params: Params, secrets: Secrets, defaultHe
     const bytes = Buffer.from(body, isBase64 ? 'base64' : 'utf8');
     if (!isUtf8(bytes)) return body;
     const text = bytes.toString();
-    const declared = surroundingsOfBody(contentTypeIn(params.headers ?? defaultHeaders));
-    const surroundings: Surroundings = declared === 'text' && looksLikeJson(text) ? 'json' : declared;
+    const surroundings = surroundingsOfBody(contentTypeIn(params.headers ?? defaultHeaders), text);
     return Buffer.from(secrets.fill(text, surroundings, exposed)).toString(isBase64 ? 'base64' : 'utf8');
   };
 
@@ -82,10 +81,6 @@ export function fillCall(rule: Rule, params: Params, secrets: Secrets, defaultHe
 function kindOfField(key: string, kind: Kind): Kind {
   if (kind === 'argument') return key === 'p' ? 'code' : key === 'u' ? 'url' : kind;
   return kind === 'text' && key === 'buffer' ? 'body' : kind;
-}
-
-function looksLikeJson(text: string): boolean {
-  return /^\s*(\{\s*"[^]*\}|\[\s*["{[][^]*\])\s*$/.test(text);
 }
 
 function contentTypeIn(headers: unknown): string | undefined {

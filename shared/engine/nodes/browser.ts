@@ -6,11 +6,12 @@ import type { BrowserNode } from '../../workflow/graph.ts';
 import { checkArgs, resolveArgs } from '../args.ts';
 import { captureFailure } from '../failure-capture.ts';
 import type { Flow } from '../flow.ts';
-import { runPageScript } from '../page-script.ts';
+import { runPageScript, type PageScript } from '../page-script.ts';
 import { readReturnValue } from '../return-value.ts';
 import { chooseTransition } from '../routing.ts';
 import { BrowserLost } from '../stops.ts';
 import { stepErrorOf, takeErrorEdge, type Located, type Visit } from '../visit.ts';
+import { modelError, needsModel } from './model.ts';
 
 export async function visitBrowserNode(flow: Flow, node: BrowserNode, signal: AbortSignal): Promise<Visit> {
   const { script } = node;
@@ -22,18 +23,29 @@ export async function visitBrowserNode(flow: Flow, node: BrowserNode, signal: Ab
   }
 
   // The child starts while the browser does.
-  const { sandbox } = flow;
+  return flow.sandboxes.use('page', (sandbox) =>
+    visitWithScript(flow, node, { sandbox, script, args, timeoutMs: node.timeoutMs }, signal),
+  );
+}
+
+async function visitWithScript(flow: Flow, node: BrowserNode, script: PageScript, signal: AbortSignal): Promise<Visit> {
+  signal.throwIfAborted();
   const browser = await flow.browser.open(signal);
-  await sandbox.prepare(signal);
+  await script.sandbox.prepare(signal);
   browser.failures.clear();
   try {
-    checkArgs(node, args);
-    const outcome = await runPageScript(flow, browser, { script, args, timeoutMs: node.timeoutMs }, signal);
+    checkArgs(node, script.args);
+    const outcome = await runPageScript(flow, browser, script, signal);
     const { data, handoff } = readReturnValue(flow, node, outcome);
     const next = await abortable(chooseTransition(node, browser, handoff?.to), signal);
-    if (next || node.transitions.length === 0) return { next, data, summary: handoff?.summary };
+    if (next || node.transitions.length === 0)
+      return { next, data, agentWrites: outcome.agentWrites, summary: handoff?.summary };
     const why = `it has ${node.transitions.length} transitions, no selector matched and the script returned no handoff`;
-    return { ...needsModel(flow, node, why, 'Return asteroid.handoff({ to: … }) from the script'), data };
+    return {
+      ...needsModel(flow, node, why, 'Return asteroid.handoff({ to: … }) from the script'),
+      data,
+      agentWrites: outcome.agentWrites,
+    };
   } catch (thrown) {
     if (thrown instanceof Stop) throw thrown;
     return await visitAfterFailure(flow, node, browser, asError(thrown));
@@ -56,7 +68,7 @@ async function visitAfterFailure(
   const error: StepError = { ...stepErrorOf(flow, node, explained), ...(await captureFailure(flow, browser)) };
   switch (node.onScriptFailure) {
     case 'error':
-      return takeErrorEdge(flow, node, error);
+      return takeErrorEdge(flow.data, node, error);
     case 'cancel':
       return { error, ending: { status: 'cancelled', reason: 'script_failed', error } };
     case 'fallback': {
@@ -72,15 +84,4 @@ async function visitAfterFailure(
       };
     }
   }
-}
-
-function needsModel(flow: Flow, node: BrowserNode, why: string, remedy: string): Visit {
-  const error = modelError(flow, node, why, remedy);
-  return { error, ending: { status: 'failed', reason: 'model_unavailable', error } };
-}
-
-function modelError(flow: Flow, node: BrowserNode, why: string, remedy: string): StepError {
-  const lack = (node.model ?? flow.workflow.model) === 'none' ? 'Its model is "none"' : 'No model is available';
-  const message = `The node "${node.key}" needs a model, because ${why}. ${lack}. ${remedy}.`;
-  return stepErrorOf(flow, node, new StepwrightError('ModelUnavailable', message));
 }

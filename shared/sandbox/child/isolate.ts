@@ -2,13 +2,14 @@ import { readFileSync } from 'node:fs';
 import ivm from 'isolated-vm';
 import { limits, MB } from '../../core/limits.ts';
 import { toHost, type PassedLimit } from '../frames.ts';
-import type { Receive, Send, Thrown } from '../messages.ts';
+import type { Receive, ScriptKind, Send, Thrown } from '../messages.ts';
+import { evaluateModules } from './es-modules.ts';
 import { readReply, writeFrame } from './pipes.ts';
 import { Utilities } from './utilities.ts';
 
-const guestSource = readFileSync(new URL('guest.js', import.meta.url), 'utf8');
 // Cached data is machine code, so it never leaves this process or comes from outside it.
-let cachedData: ivm.ExternalCopy<ArrayBuffer> | undefined;
+const guests: Partial<Record<ScriptKind, { source: string; cachedData?: ivm.ExternalCopy<ArrayBuffer> | undefined }>> =
+  {};
 
 export interface IsolateEvents {
   onOutcome(json: string): void;
@@ -20,52 +21,62 @@ export class ScriptIsolate {
   readonly #events: IsolateEvents;
   readonly #utilities = new Utilities((id) => this.deliver('timer', JSON.stringify(id)));
   readonly #isolate: ivm.Isolate;
-  readonly #receive: Promise<ivm.Reference<Receive>>;
+  readonly #booted: Promise<{ context: ivm.Context; receive: ivm.Reference<Receive> }>;
   #backlog = 0;
   #hasEnded = false;
 
-  constructor(events: IsolateEvents) {
+  constructor(kind: ScriptKind, events: IsolateEvents) {
     this.#events = events;
     this.#isolate = new ivm.Isolate({
       memoryLimit: limits.scriptMemoryBytes / MB,
       onCatastrophicError: () => events.onLimit('memory'),
       onUnhandledRejection: (reason: unknown) => this.deliver('rejection', JSON.stringify(describe(reason))),
     });
-    this.#receive = this.#boot();
+    this.#booted = this.#boot(kind);
   }
 
   async ready(): Promise<void> {
-    await this.#receive;
+    await this.#booted;
   }
 
   deliver(kind: Parameters<Receive>[0], json: string): void {
     if (this.#hasEnded) return;
     if (++this.#backlog > limits.backlogMessages) this.#events.onLimit('backlog');
-    this.#receive
-      .then((receive) => receive.apply(undefined, [kind, json]))
+    this.#booted
+      .then(({ receive }) => receive.apply(undefined, [kind, json]))
       .then(
         () => this.#backlog--,
-        (error: unknown) => {
-          if (this.#hasEnded) return;
-          // isolated-vm disposes of an isolate that passes its limit.
-          if (this.#isolate.isDisposed) this.#events.onLimit('memory');
-          else this.#end(JSON.stringify({ thrown: describe(error) }));
-        },
+        (error: unknown) => this.#fail(error),
       );
   }
 
-  async #boot(): Promise<ivm.Reference<Receive>> {
+  /** Runs a flow script's modules, after its job has been delivered. */
+  evaluate(modules: string): void {
+    this.#booted
+      .then(({ context }) => evaluateModules(this.#isolate, context, modules))
+      .catch((error: unknown) => this.#fail(error));
+  }
+
+  #fail(error: unknown): void {
+    if (this.#hasEnded) return;
+    // isolated-vm disposes of an isolate that passes its limit.
+    if (this.#isolate.isDisposed) this.#events.onLimit('memory');
+    else this.#end(JSON.stringify({ thrown: describe(error) }));
+  }
+
+  async #boot(kind: ScriptKind): Promise<{ context: ivm.Context; receive: ivm.Reference<Receive> }> {
+    const guest = (guests[kind] ??= { source: readFileSync(new URL(`${kind}-guest.js`, import.meta.url), 'utf8') });
     const context = await this.#isolate.createContext();
-    const script = await this.#isolate.compileScript(guestSource, {
+    const script = await this.#isolate.compileScript(guest.source, {
       filename: '/stepwright/guest.js',
-      ...(cachedData ? { cachedData } : { produceCachedData: true }),
+      ...(guest.cachedData ? { cachedData: guest.cachedData } : { produceCachedData: true }),
     });
-    cachedData ??= (script as ivm.CachedDataResult).cachedData;
+    guest.cachedData ??= (script as ivm.CachedDataResult).cachedData;
     await script.run(context, { release: true });
     // A Callback is a plain function to the guest. A Reference would be an isolated-vm object, and a way out.
     const send = new ivm.Callback((kind: unknown, json: unknown) => this.#serve(kind, json));
     const receive = await context.evalClosure('return __connect($0)', [send], { result: { reference: true } });
-    return receive as ivm.Reference<Receive>;
+    return { context, receive: receive as ivm.Reference<Receive> };
   }
 
   #serve(kind: unknown, json: unknown): string | undefined {

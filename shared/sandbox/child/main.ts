@@ -1,6 +1,7 @@
 // The process that holds isolates. It knows no secret and may be killed at any moment.
 import { limits, MB } from '../../core/limits.ts';
 import { readFrames, toChild, toHost, type PassedLimit } from '../frames.ts';
+import type { ScriptKind } from '../messages.ts';
 import { ScriptIsolate } from './isolate.ts';
 import { die, writeFrame } from './pipes.ts';
 
@@ -10,18 +11,27 @@ const leftoverBytes = 128 * MB;
 
 let current: ScriptIsolate | undefined;
 let watchdog: NodeJS.Timeout | undefined;
-let next = newIsolate();
-await next.ready();
+/** They come just before a flow script's job. */
+let modules: string | undefined;
+/** Isolates that are booted ahead of time, of the kinds that have been asked for. */
+const spare = new Map<ScriptKind, ScriptIsolate>();
+
+await bootSpare(process.argv[2] as ScriptKind).ready();
 const idleBytes = process.memoryUsage.rss();
 
-function newIsolate(): ScriptIsolate {
-  return new ScriptIsolate({ onLimit: giveUp, onOutcome: finish });
+function bootSpare(kind: ScriptKind): ScriptIsolate {
+  const isolate = new ScriptIsolate(kind, { onLimit: giveUp, onOutcome: finish });
+  spare.set(kind, isolate);
+  return isolate;
 }
 
 function start(job: string): void {
-  current = next;
+  const kind = modules === undefined ? 'page' : 'flow';
+  current = spare.get(kind) ?? bootSpare(kind);
   current.deliver('job', job);
-  next = newIsolate();
+  if (modules !== undefined) current.evaluate(modules);
+  modules = undefined;
+  bootSpare(kind);
   // Some allocations escape the isolate's own limit. This thread stays free while a script runs, so it can watch.
   watchdog = setInterval(() => {
     if (process.memoryUsage.rss() > idleBytes + limits.scriptMemoryBytes + slackBytes) giveUp('memory');
@@ -44,7 +54,11 @@ function giveUp(limit: PassedLimit): void {
 readFrames(
   process.stdin.on('end', die),
   limits.backlogBytes,
-  (kind, json) => (kind === toChild.job ? start(json) : current?.deliver('browser', json)),
+  (kind, json) => {
+    if (kind === toChild.modules) modules = json;
+    else if (kind === toChild.job) start(json);
+    else current?.deliver(kind === toChild.http ? 'http' : 'browser', json);
+  },
   () => giveUp('message'),
 );
 writeFrame(toHost.ready);

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { TextDecoder } from 'node:util';
 import type { Utility } from '../messages.ts';
 
@@ -38,6 +39,8 @@ export class Utilities implements Disposable {
           );
         return undefined;
       }
+      case 'uuid':
+        return randomUUID();
       case 'openDecoder':
         return new TextDecoder(request.label, request).encoding;
       case 'decode': {

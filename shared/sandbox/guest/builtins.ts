@@ -5,10 +5,11 @@ import type { Job } from '../messages.ts';
 import { pathOf } from './fs/calls.ts';
 import fs, { promises } from './fs/index.ts';
 import { handoff } from './handoff.ts';
+import { systemModulesFor } from './system/index.ts';
 
 export function builtinsFor(job: Job): Record<BuiltinModule, unknown> {
   const stepwright = { handoff };
-  const cookies = new Map(Object.entries(job.cookies));
+
   return {
     asteroid: stepwright,
     stepwright,
@@ -23,10 +24,6 @@ export function builtinsFor(job: Job): Record<BuiltinModule, unknown> {
       pathToFileURL: (file: string) =>
         new URL(`file://${encodeURI(path.resolve(file)).replace(/[?#]/g, encodeURIComponent)}`),
     },
-    'system/cookies': {
-      get: (name: string) => cookies.get(name),
-      has: (name: string) => cookies.has(name),
-      all: () => Object.fromEntries(cookies),
-    },
+    ...systemModulesFor(job),
   };
 }

@@ -4,16 +4,17 @@ import { post } from './host.ts';
 // The host cuts lines shorter than this, after masking, so that no credential is cut in two.
 const longestLine = 64 * 1024;
 
-function format(...values: unknown[]): string {
+export function lineOf(...values: unknown[]): string {
   // Loaded on first use, because most scripts log plain text or nothing.
   const isPlain = values.length === 1 && typeof values[0] === 'string';
-  return isPlain
+  const text = isPlain
     ? String(values[0])
     : (require('node-inspect-extracted') as typeof import('node:util')).format(...values);
+  return text.slice(0, longestLine);
 }
 
-function logger(level: LogLevel): (...values: unknown[]) => void {
-  return (...values) => post({ type: 'log', level, text: format(...values).slice(0, longestLine) });
+export function logger(level: LogLevel): (...values: unknown[]) => void {
+  return (...values) => post({ type: 'log', level, text: lineOf(...values) });
 }
 
 const [debug, info, warn, error] = [logger('debug'), logger('info'), logger('warning'), logger('error')];

@@ -31,6 +31,7 @@ export class HostError extends Error {
 export function call<C extends Call>(request: C): Answers[C['op']] {
   const reply = parse(send('call', stringify(request)) ?? '') as Reply;
   if ('error' in reply) throw new HostError(reply.error);
+  if ('thrown' in reply) throw Object.assign(new Error(), reply.thrown);
   return reply.value as Answers[C['op']];
 }
 

@@ -4,6 +4,7 @@ import { ignore, LimitError, StepwrightError } from '../../core/errors.ts';
 import { formatBytes, limits } from '../../core/limits.ts';
 import { packageFile } from '../../core/package-files.ts';
 import { readFrames, replyDescriptor, toHost, type PassedLimit } from '../frames.ts';
+import type { ScriptKind } from '../messages.ts';
 
 export const limitMessages: Record<PassedLimit, string> = {
   memory: `The script passed its memory limit of ${formatBytes(limits.scriptMemoryBytes)}. Work through large data in pieces.`,
@@ -30,8 +31,9 @@ export class SandboxProcess {
   #deathReason: Error | undefined;
   #isWornOut = false;
 
-  constructor() {
-    this.#child = spawn(process.execPath, [...nodeFlags, packageFile('dist/sandbox/child.js')], {
+  /** `first` is the kind of script that it gets ready for. */
+  constructor(first: ScriptKind) {
+    this.#child = spawn(process.execPath, [...nodeFlags, packageFile('dist/sandbox/child.js'), first], {
       // On Lambda, Node finds its own libraries through this.
       env: { LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH },
       stdio: ['pipe', 'pipe', 'pipe', 'pipe'],

@@ -2,7 +2,17 @@ import type { z } from 'zod';
 import { abortable } from '../../core/async.ts';
 import { asError, StepwrightError } from '../../core/errors.ts';
 import { toChild, toHost } from '../frames.ts';
-import { call, outcome, post, type Call, type Job, type Outcome, type Post, type Reply } from '../messages.ts';
+import {
+  call,
+  outcome,
+  post,
+  type Call,
+  type Job,
+  type Outcome,
+  type Post,
+  type Reply,
+  type ScriptKind,
+} from '../messages.ts';
 import { SandboxProcess } from './child-process.ts';
 
 /** What a script may ask of the host. A throw from either method ends the script. */
@@ -14,14 +24,20 @@ export interface ScriptHost {
 export interface RunningScript {
   /** Rejects if the script was stopped from outside: by the signal, by a limit, or by `stop`. */
   outcome: Promise<Outcome>;
-  sendBrowserMessage(message: object): void;
+  send(kind: 'browser' | 'http', message: object): void;
   stop(reason: Error): void;
 }
 
 /** Runs scripts one at a time, each in a fresh isolate, in a child process that stays warm until it must be killed. */
 export class Sandbox implements AsyncDisposable {
-  #child = new SandboxProcess();
+  readonly #first: ScriptKind;
+  #child: SandboxProcess;
   #retired: Promise<unknown> = Promise.resolve();
+
+  constructor(first: ScriptKind) {
+    this.#first = first;
+    this.#child = new SandboxProcess(first);
+  }
 
   async prepare(signal: AbortSignal): Promise<void> {
     this.#replaceIfSpent();
@@ -62,11 +78,12 @@ export class Sandbox implements AsyncDisposable {
     child.listener = listener;
     signal.addEventListener('abort', onAbort);
     if (signal.aborted) onAbort();
-    child.send(toChild.job, job);
+    if ('modules' in job) child.send(toChild.modules, job.modules);
+    child.send(toChild.job, { ...job, modules: undefined });
     return {
       outcome: ended.promise,
-      sendBrowserMessage: (message) => {
-        if (isRunning()) child.send(toChild.browser, message);
+      send: (kind, message) => {
+        if (isRunning()) child.send(toChild[kind], message);
       },
       stop,
     };
@@ -79,7 +96,7 @@ export class Sandbox implements AsyncDisposable {
   #replaceIfSpent(): void {
     if (this.#child.isReusable) return;
     this.#retired = this.#child.stop();
-    this.#child = new SandboxProcess();
+    this.#child = new SandboxProcess(this.#first);
   }
 }
 

@@ -103,7 +103,7 @@ export class FileSystem {
     if (location === 'home') throw new FileError('EISDIR');
     const entry = await this.#existing(location);
     if (entry.kind !== 'file') throw new FileError('EISDIR');
-    return { file: await this.#folders[location.folder].localCopy(entry), size: entry.size };
+    return this.#folders[location.folder].localCopy(location.path);
   }
 
   /** A path that may be changed, inside a directory that exists. */

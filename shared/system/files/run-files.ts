@@ -17,8 +17,11 @@ export class RunFiles implements AsyncDisposable {
   readonly #stores: Record<'workspace' | 'downloads', StoredFolder>;
   readonly #folders: Record<FolderName, WorkingFolder>;
   readonly #system: FileSystem;
+  readonly #isABranch: boolean;
 
-  constructor(storage: Storage, runId: string, bundle: Bundle) {
+  /** Other flows are at work on the files of a flow that `isABranch`. */
+  constructor(storage: Storage, runId: string, bundle: Bundle, { isABranch = false } = {}) {
+    this.#isABranch = isABranch;
     this.#stores = {
       workspace: new StoredFolder(storage, runId, 'workspace'),
       downloads: new StoredFolder(storage, runId, 'downloads'),
@@ -48,7 +51,10 @@ export class RunFiles implements AsyncDisposable {
     const added = await this.use(async (system) => {
       if (!(await system.exists(directory))) await system.makeDirectory(directory);
       let path = `${directory}/${stem}${ext}`;
-      for (let copy = 1; await system.exists(path); copy++) path = `${directory}/${stem} (${copy})${ext}`;
+      const isFree = async (): Promise<boolean> =>
+        !(await system.exists(path)) &&
+        (!this.#isABranch || this.#stores.downloads.claim(path.slice('downloads'.length)));
+      for (let copy = 1; !(await isFree()); copy++) path = `${directory}/${stem} (${copy})${ext}`;
       await ('file' in content ? system.copyIn(content.file, path) : system.write(path, content, 'create'));
       return path;
     });

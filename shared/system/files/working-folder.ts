@@ -3,6 +3,7 @@ import fs from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { formatBytes, formatCount, limits } from '../../core/limits.ts';
 import type { Entry, StoredEntry, StoredFolder, Usage } from '../../storage/files.ts';
+import { againIfReplaced } from '../../storage/values.ts';
 import { FileError } from './errors.ts';
 import type { FolderName } from './paths.ts';
 
@@ -52,18 +53,26 @@ export class WorkingFolder {
     return this.#unsaved.has(path);
   }
 
-  async localCopy(entry: WorkingEntry): Promise<string> {
-    if (entry.file) return entry.file;
-    const file = this.#newFile();
-    await fs.writeFile(file, await this.#source.open(entry));
-    return (entry.file = file);
+  localCopy(path: string): Promise<{ file: string; size: number }> {
+    return againIfReplaced(async () => {
+      const entry = await this.entry(path);
+      if (!entry) throw new FileError('ENOENT');
+      if (!entry.file) {
+        // If another branch has replaced the file, the next try must look it up afresh.
+        this.#known.delete(path);
+        const file = this.#newFile();
+        await fs.writeFile(file, await this.#source.open(entry));
+        entry.file = file;
+        this.#known.set(path, entry);
+      }
+      return { file: entry.file, size: entry.size };
+    });
   }
 
   async write(path: string, bytes: Buffer, append: boolean): Promise<void> {
-    const old = await this.entry(path);
-    const kept = append ? old : undefined;
+    const kept = append && (await this.entry(path)) ? await this.localCopy(path) : undefined;
     await this.#change(path, { kind: 'file', size: (kept?.size ?? 0) + bytes.length }, async () => {
-      const file = kept ? await this.localCopy(kept) : this.#newFile();
+      const file = kept?.file ?? this.#newFile();
       await fs.appendFile(file, bytes);
       return file;
     });

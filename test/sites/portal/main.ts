@@ -1,4 +1,6 @@
-import { account, startPortal } from './portal.ts';
+import { account, apiKey, startPortal } from './portal.ts';
 
 const portal = await startPortal({ port: Number(process.argv[2] ?? 4180) });
-console.log(`The demo portal is at ${portal.url}\nUser name: ${account.username}\nPassword: ${account.password}`);
+console.log(
+  `The demo portal is at ${portal.url}\nUser name: ${account.username}\nPassword: ${account.password}\nAPI key: ${apiKey}`,
+);

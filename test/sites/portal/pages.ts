@@ -27,7 +27,7 @@ export const signIn = (problem?) =>
 export const dashboard = ({ username }) =>
   layout(
     'Your claims',
-    `<p id="dashboard">Signed in as ${text(username)}. <a href="/claims/new">New claim</a></p>
+    `<p id="dashboard">Signed in as ${text(username)}. <a href="/claims/new">New claim</a> <a href="/invoices">Invoices</a></p>
     <table aria-busy="true"><thead><tr><th>Claim<th>Status<th>Reference<tbody></table>
     <script>
       fetch('/api/claims').then((response) => response.json()).then((claims) => {
@@ -39,6 +39,9 @@ export const dashboard = ({ username }) =>
       });
     </script>`,
   );
+
+export const invoices = (all) =>
+  layout('Your invoices', `<ul>${all.map(({ id }) => `<li><a href="/invoices/${id}.pdf">${id}</a>`).join('')}</ul>`);
 
 export const memberStep = (session) =>
   layout(

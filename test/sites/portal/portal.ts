@@ -5,7 +5,30 @@ import { listen } from '../server.ts';
 import * as pages from './pages.ts';
 
 export const account = { username: 'demo-clinic', password: 'c0rrect "horse" \\ $& staple' };
+export const apiKey = 'demo-key-7f3a9c';
 const highestAmount = 10_000;
+const invoices = [
+  { id: 'INV-101', due: '2026-01-15', cents: 42_000, paidCents: 42_000 },
+  { id: 'INV-102', due: '2026-02-15', cents: 18_050, paidCents: 5_000 },
+  { id: 'INV-103', due: '2026-03-15', cents: 9_900, paidCents: 0 },
+  { id: 'INV-104', due: '2026-04-15', cents: 61_275, paidCents: 61_275 },
+];
+const json = (value, status = 200) => ({
+  status,
+  body: JSON.stringify(value),
+  headers: { 'content-type': 'application/json' },
+});
+const pdfHeaders = (name) => ({
+  'content-type': 'application/pdf',
+  'content-disposition': `attachment; filename="${name}.pdf"`,
+});
+
+function api(path, { authorization }) {
+  if (authorization !== `Bearer ${apiKey}`) return json({ error: 'The API key is wrong.' }, 401);
+  if (path === '/api/v1/invoices') return json(invoices.map(({ id }) => ({ id })));
+  const invoice = invoices.find(({ id }) => path === `/api/v1/invoices/${id}`);
+  return invoice ? json(invoice) : json({ error: 'There is no such invoice.' }, 404);
+}
 
 export async function startPortal({ port = 0, delayMs = 150 } = {}) {
   const sessions = new Map();
@@ -22,7 +45,14 @@ export async function startPortal({ port = 0, delayMs = 150 } = {}) {
       return { to: '/', headers: { 'set-cookie': `session=${id}; HttpOnly; Path=/` } };
     },
     'GET /': ({ session }) => ({ html: pages.dashboard(session) }),
-    'GET /api/claims': () => ({ body: JSON.stringify(received), headers: { 'content-type': 'application/json' } }),
+    'GET /api/claims': () => json(received),
+    'GET /invoices': () => ({ html: pages.invoices(invoices) }),
+    ...Object.fromEntries(
+      invoices.map(({ id, due }) => [
+        `GET /invoices/${id}.pdf`,
+        async () => ({ headers: pdfHeaders(id), body: await pages.pdf(`Invoice ${id}`, `Due ${due}`) }),
+      ]),
+    ),
     'GET /claims/new': ({ session }) => ({ html: pages.memberStep(session) }),
     'POST /claims/new/member': ({ session, fields: { id, member } }) => {
       session.draft = { id, member };
@@ -46,12 +76,8 @@ export async function startPortal({ port = 0, delayMs = 150 } = {}) {
   async function receipt({ path }) {
     const claim = received.find(({ reference }) => path === `/receipts/${reference}.pdf`);
     if (!claim) return { status: 404, html: pages.problem('There is no such page.') };
-    const headers = {
-      'content-type': 'application/pdf',
-      'content-disposition': `attachment; filename="${claim.reference}.pdf"`,
-    };
     return {
-      headers,
+      headers: pdfHeaders(claim.reference),
       body: await pages.pdf(`Receipt ${claim.reference}`, `Amount ${Number(claim.amount).toFixed(2)}`),
     };
   }
@@ -59,6 +85,7 @@ export async function startPortal({ port = 0, delayMs = 150 } = {}) {
   function answer({ method, path, headers, body }) {
     const session = sessions.get(/\bsession=([\w-]+)/.exec(headers.cookie ?? '')?.[1]);
     const fields = Object.fromEntries(new URLSearchParams(body));
+    if (path.startsWith('/api/v1/')) return api(path, headers);
     if (path !== '/login' && !session) return { to: '/login' };
     if (path !== '/login' && method === 'POST' && fields.token !== session.token) {
       return { status: 403, html: pages.problem('The form has expired.') };
@@ -76,6 +103,7 @@ export async function startPortal({ port = 0, delayMs = 150 } = {}) {
   const credentials = {
     STEPWRIGHT_CREDENTIAL_USERNAME: account.username,
     STEPWRIGHT_CREDENTIAL_PASSWORD: account.password,
+    STEPWRIGHT_CREDENTIAL_API_KEY: apiKey,
   };
-  return { ...server, received, credentials };
+  return { ...server, received, sessions, credentials };
 }

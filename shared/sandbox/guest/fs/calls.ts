@@ -1,5 +1,5 @@
 import { Buffer } from 'buffer';
-import type { Answers, Call } from '../../messages.ts';
+import type { Answers, FileCall } from '../../messages.ts';
 import { call, HostError } from '../host.ts';
 
 export type PathLike = string | Buffer | URL;
@@ -34,7 +34,7 @@ export function pathOf(path: PathLike): string {
 }
 
 /** Asks the host, and throws what Node would throw for `syscall`. */
-export function ask<C extends Call>(syscall: string, request: C): Answers[C['op']] {
+export function ask<C extends FileCall>(syscall: string, request: C): Answers[C['op']] {
   const { path } = request;
   if (path.length > 4096) throw fileError('ENAMETOOLONG', syscall, `${path.slice(0, 100)}…`);
   try {

@@ -3,14 +3,14 @@ import { asError } from '../core/errors.ts';
 import { limits } from '../core/limits.ts';
 import { decodeText } from '../core/text.ts';
 import type { Tokens } from '../credentials/tokens.ts';
-import type { Answers, Call, Reply } from '../sandbox/messages.ts';
+import type { Answers, FileCall, Reply } from '../sandbox/messages.ts';
 import { missingModule, resolveModule } from '../workflow/modules.ts';
 import { parseScript } from '../workflow/script-facts.ts';
 import { FileError } from './files/errors.ts';
 import type { FileSystem } from './files/file-system.ts';
 import type { RunFiles } from './files/run-files.ts';
 
-export class ScriptCalls {
+export class FileCalls {
   readonly #files: RunFiles;
   readonly #tokens: Tokens;
 
@@ -19,7 +19,7 @@ export class ScriptCalls {
     this.#tokens = tokens;
   }
 
-  async answer(call: Call): Promise<Reply> {
+  async answer(call: FileCall): Promise<Reply> {
     try {
       return { value: await this.#files.use((system) => this.#perform(system, call)) };
     } catch (error) {
@@ -28,7 +28,7 @@ export class ScriptCalls {
     }
   }
 
-  async #perform(system: FileSystem, call: Call): Promise<unknown> {
+  async #perform(system: FileSystem, call: FileCall): Promise<unknown> {
     // A placeholder means nothing outside this run, so names and contents get the token back.
     const path = this.#tokens.deactivate(call.path);
     switch (call.op) {

@@ -1,0 +1,72 @@
+import { asError, StepwrightError, Stop } from '../../core/errors.ts';
+import { mapText } from '../../core/json.ts';
+import type { FlowJob } from '../../sandbox/messages.ts';
+import { flowScriptPath, linkFlowScript, missingScript, scriptOutside } from '../../workflow/flow-modules.ts';
+import type { ScriptNode } from '../../workflow/graph.ts';
+import { asText, expand, expandText } from '../../workflow/templates.ts';
+import type { Flow } from '../flow.ts';
+import { readExecValue } from '../return-value.ts';
+import { scopesFor } from '../scopes.ts';
+import { jobBase, startScript, timeLimit, type Returned } from '../script.ts';
+import { failNode, onward, type Located, type Visit } from '../visit.ts';
+
+export async function visitScriptNode(flow: Flow, node: ScriptNode, signal: AbortSignal): Promise<Visit> {
+  let job: FlowJob | undefined;
+  try {
+    job = await jobOf(flow, node);
+    const outcome = await run(flow, job, node.timeoutMs, signal);
+    return { ...onward(node), ...readExecValue(flow, outcome), agentWrites: outcome.agentWrites };
+  } catch (thrown) {
+    if (thrown instanceof Stop) throw thrown;
+    const error: Error & Located = asError(thrown);
+    return failNode(flow, node, Object.assign(error, { file: error.file ?? job?.script }), 'script_error');
+  }
+}
+
+async function jobOf(flow: Flow, node: ScriptNode): Promise<FlowJob> {
+  const { bundle, secrets } = flow;
+  const scopes = await scopesFor(flow, [node.script, node.props]);
+  const written = expandText(node.script, scopes);
+  const script = flowScriptPath(written);
+  if (!script || !bundle.files.has(script)) {
+    throw new StepwrightError('ScriptNotFound', script ? missingScript(bundle, script) : scriptOutside(written));
+  }
+  const {
+    modules,
+    problems: [problem],
+  } = linkFlowScript(bundle, script);
+  if (problem)
+    throw Object.assign(new StepwrightError('InvalidScript', problem.message), {
+      file: problem.file,
+      line: problem.line,
+    });
+
+  // Tokens are activated before data comes in, so that one in the data stays text. JSON is data too.
+  const activate = (authored: string): string => secrets.tokens.activate(authored);
+  const props = Object.entries(node.props).map(([name, value]) => {
+    const template = mapText(value ?? '', activate);
+    return [
+      name,
+      typeof template === 'string' ? expandText(template, scopes) : asText(expand(template, scopes)),
+    ] as const;
+  });
+  return {
+    ...jobBase(flow, script),
+    props: Object.fromEntries(props),
+    modules: modules.map((module) =>
+      module.file.endsWith('.json') ? module : { ...module, source: activate(module.source) },
+    ),
+  };
+}
+
+function run(flow: Flow, job: FlowJob, timeoutMs: number, signal: AbortSignal): Promise<Returned> {
+  return flow.sandboxes.use('flow', async (sandbox) => {
+    await sandbox.prepare(signal);
+    using limit = timeLimit(timeoutMs);
+    try {
+      return await startScript(flow, sandbox, job, AbortSignal.any([signal, limit.signal])).returned;
+    } finally {
+      await flow.files.endStep();
+    }
+  });
+}

@@ -1,0 +1,14 @@
+import type { Waiting } from '../../storage/run-items.ts';
+import { waitMsOf } from '../../workflow/duration.ts';
+import type { WaitNode } from '../../workflow/graph.ts';
+import { expand } from '../../workflow/templates.ts';
+import type { Flow } from '../flow.ts';
+import { scopesFor } from '../scopes.ts';
+import { onward, type Visit } from '../visit.ts';
+
+/** The first visit gives the pause, and the driver comes back when it is over. */
+export async function visitWaitNode(flow: Flow, node: WaitNode): Promise<Visit | { pause: Waiting }> {
+  if (flow.state.pause) return onward(node);
+  const since = Date.now();
+  return { pause: { since, until: since + waitMsOf(expand(node.for, await scopesFor(flow, node.for))) } };
+}

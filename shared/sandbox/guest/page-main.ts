@@ -1,0 +1,33 @@
+// The entry point of a page script's isolate.
+import './globals.ts';
+import { PlaywrightClient } from '../../playwright/guest/client.ts';
+import type { PageJob } from '../messages.ts';
+import { builtinsFor } from './builtins.ts';
+import { hasBuiltAHandoff, isHandoff } from './handoff.ts';
+import { post } from './host.ts';
+import { Modules } from './modules.ts';
+import { finishWith, serve } from './runtime.ts';
+
+const playwright = new PlaywrightClient((request) => post({ type: 'browser', request }));
+
+async function run(job: PageJob): Promise<unknown> {
+  const page = await playwright.page(job.pageGuid);
+  const script = new Modules(builtinsFor(job)).load(job.script);
+  if (typeof script !== 'function') {
+    throw new TypeError(`${job.script} must export a function: module.exports = async ({ page, args }) => { … }.`);
+  }
+  // With no inputs a script may take `page` or `{ page, args }`, and one object serves as both.
+  const argument = job.args
+    ? { page, args: job.args }
+    : Object.defineProperties(page, { page: { value: page }, args: { value: {} } });
+  const returned: unknown = await (script as (argument: object) => unknown)(argument);
+  if (hasBuiltAHandoff() && !isHandoff(returned)) {
+    console.warn('The script built a handoff and did not return it. Write: return asteroid.handoff({ … }).');
+  }
+  return returned;
+}
+
+serve<PageJob>({
+  start: (job) => finishWith(() => run(job)),
+  onBrowserMessage: (message) => playwright.receive(message),
+});

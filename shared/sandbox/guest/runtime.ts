@@ -1,0 +1,73 @@
+// What the isolates of both kinds of script do alike. One is booted ahead of time, then runs one script.
+import type { Job, Receive, Send, Thrown } from '../messages.ts';
+import type { HttpReply } from '../system-messages.ts';
+import { isHandoff } from './handoff.ts';
+import { connect, finish } from './host.ts';
+import { checkPlainData } from './plain-data.ts';
+import { receiveHttpReply } from './system/http.ts';
+import { fireTimer } from './timers.ts';
+
+const { parse } = JSON;
+
+export interface Guest<J extends Job> {
+  start(job: J): void;
+  onBrowserMessage?(message: object): void;
+}
+
+export function serve<J extends Job>(guest: Guest<J>): void {
+  const receive: Receive = (kind, json) => {
+    try {
+      const message: unknown = parse(json);
+      if (kind === 'job') {
+        const job = message as J;
+        Object.assign(globalThis, { dictionary: job.dictionary, flowContext: Object.freeze(job.flowContext) });
+        guest.start(job);
+      } else if (kind === 'browser') guest.onBrowserMessage?.(message as object);
+      else if (kind === 'http') receiveHttpReply(message as HttpReply);
+      else if (kind === 'timer') fireTimer(message as number);
+      else fail(message);
+    } catch (error) {
+      // As in Node, an error that nothing catches ends the script.
+      fail(error);
+    }
+  };
+  Error.stackTraceLimit = 30;
+  Object.assign(globalThis, {
+    __connect(send: Send): Receive {
+      Reflect.deleteProperty(globalThis, '__connect');
+      connect(send);
+      return receive;
+    },
+  });
+}
+
+/** Ends the isolate with what `script` returns or throws. */
+export function finishWith(script: () => Promise<unknown>): void {
+  script()
+    .then((returned) => {
+      const dictionary: unknown = Reflect.get(globalThis, 'dictionary');
+      checkPlainData(returned, isHandoff(returned) ? 'handoff' : 'The return value');
+      checkPlainData(dictionary, 'dictionary');
+      finish({ returned, isHandoff: isHandoff(returned), dictionary });
+    })
+    .catch(fail);
+}
+
+function fail(thrown: unknown): void {
+  finish({ thrown: describe(thrown) });
+}
+
+function describe(thrown: unknown): Thrown {
+  try {
+    const { name = 'Error', message, stack = '' } = Object(thrown) as Record<string, unknown>;
+    const text = message ?? (typeof thrown === 'object' ? JSON.stringify(thrown) : thrown);
+    const [longestText, asText] = [100_000, String];
+    return {
+      name: asText(name).slice(0, 100),
+      message: asText(text).slice(0, longestText),
+      stack: asText(stack).slice(-longestText),
+    };
+  } catch {
+    return { name: 'Error', message: 'The script threw a value that cannot be shown. Throw an Error.', stack: '' };
+  }
+}

@@ -1,0 +1,70 @@
+import type { Json } from '../../../core/json.ts';
+import type { AgentEntry, EntryFilter, EntryKind } from '../../../storage/agents.ts';
+import { call } from '../host.ts';
+import { checkPlainData } from '../plain-data.ts';
+import { nameOf } from './arguments.ts';
+
+type Ids = { sessionID?: unknown; requestID?: unknown } | null;
+
+function ofAgent(kind: EntryKind, agentID: unknown, filter: Partial<EntryFilter> = {}): AgentEntry[] {
+  return call({ op: 'agent.read', filter: { kind, channel: 'root', agentID: nameOf(agentID, 'agentID'), ...filter } });
+}
+
+function newest(kind: EntryKind, agentID: unknown, filter: Partial<EntryFilter> = {}): AgentEntry | null {
+  return ofAgent(kind, agentID, { ...filter, newestOnly: true })[0] ?? null;
+}
+
+function onChannel(op: 'agent.read' | 'agent.consume', kind: EntryKind): (channel: unknown, ids?: Ids) => AgentEntry[] {
+  return (channel, ids) => {
+    const [sessionID, requestID] = (['sessionID', 'requestID'] as const).map((id) =>
+      ids?.[id] === undefined ? undefined : nameOf(ids[id], id),
+    );
+    return call({ op, filter: { kind, channel: nameOf(channel, 'channel'), sessionID, requestID } });
+  };
+}
+
+function write(kind: EntryKind, entry: unknown): AgentEntry {
+  checkPlainData(entry, `The ${kind}`);
+  return call({ op: 'agent.write', kind, entry: (entry ?? null) as Json });
+}
+
+/** A payload that is not valid is answered with an Error, which a script can overlook. So it is logged too. */
+function setAgentPrompt(agentID: unknown, payload?: object): AgentEntry | Error {
+  try {
+    return write('prompt', { ...payload, agentID });
+  } catch (error) {
+    if (!(error instanceof Error) || error.name !== 'TypeError') throw error;
+    console.warn(`No prompt was stored. ${error.message}`);
+    return error;
+  }
+}
+
+const consumeChannelPrompts = onChannel('agent.consume', 'prompt');
+const consumeChannelResponses = onChannel('agent.consume', 'response');
+const session = (id: unknown): Partial<EntryFilter> => ({ sessionID: nameOf(id, 'sessionID') });
+const request = (id: unknown): Partial<EntryFilter> => ({ requestID: nameOf(id, 'requestID') });
+
+export const agent = {
+  getAgentLastResponse: (agentID: unknown) => newest('response', agentID),
+  getAgentLastResponses: (agentID: unknown) => ofAgent('response', agentID),
+  getAgentLastResponseByRequestId: (agentID: unknown, requestID: unknown) =>
+    newest('response', agentID, request(requestID)),
+  getAgentLastResponseBySessionId: (agentID: unknown, sessionID: unknown) =>
+    newest('response', agentID, session(sessionID)),
+  getAgentResponseBySessionRequestIds: (agentID: unknown, sessionID: unknown, requestID: unknown) =>
+    newest('response', agentID, { ...session(sessionID), ...request(requestID) }),
+  setAgentResponse: (response: unknown): void => void write('response', response),
+
+  setAgentPrompt,
+  setRootAgentPrompt: (agentID: unknown, payload?: object) =>
+    setAgentPrompt(agentID, { ...payload, role: 'user', agentChat: true }),
+  getRootAgentPrompt: (agentID: unknown) => newest('prompt', agentID, { fromUser: true }),
+  getAgentLastPrompt: (agentID: unknown) => newest('prompt', agentID),
+
+  getChannelPrompts: onChannel('agent.read', 'prompt'),
+  getChannelResponses: onChannel('agent.read', 'response'),
+  consumeChannelPrompts,
+  consumeChannelResponses,
+  deleteChannel: (channel: unknown, ids?: Ids) =>
+    consumeChannelPrompts(channel, ids).length + consumeChannelResponses(channel, ids).length,
+};

@@ -1,0 +1,93 @@
+import { Buffer } from 'buffer';
+import type { HttpReply, HttpRequest, HttpResponse } from '../../system-messages.ts';
+import { post } from '../host.ts';
+import { checkPlainData } from '../plain-data.ts';
+import { kindOf, nameOf } from './arguments.ts';
+
+interface Options {
+  headers?: Record<string, unknown> | undefined;
+  timeout?: unknown;
+}
+
+interface Spec extends Options {
+  url: unknown;
+  method?: unknown;
+  body?: unknown;
+}
+
+const waiting = new Map<number, (reply: HttpReply) => void>();
+let lastId = 0;
+
+export function receiveHttpReply(reply: HttpReply): void {
+  waiting.get(reply.id)?.(reply);
+  waiting.delete(reply.id);
+}
+
+async function send(spec: Spec, impliedType?: string): Promise<HttpResponse> {
+  const [id, request] = [++lastId, requestOf(spec, impliedType)];
+  // Made now, while the stack still names the script's line.
+  const error = new Error();
+  const reply = await new Promise<HttpReply>((resolve) => {
+    waiting.set(id, resolve);
+    post({ type: 'http', id, request });
+  });
+  if ('thrown' in reply) throw Object.assign(error, reply.thrown);
+  return reply.response;
+}
+
+function requestOf({ url, method = 'GET', headers: given, body, timeout }: Spec, impliedType?: string): HttpRequest {
+  if (timeout !== undefined && !(typeof timeout === 'number' && timeout > 0 && timeout < Infinity)) {
+    throw new TypeError(`timeout must be a positive number of milliseconds, but is ${kindOf(timeout)}.`);
+  }
+  const headers = Object.entries(given ?? {}).map(([name, value]): [string, string] => [
+    name,
+    nameOf(value, `The header ${name}`),
+  ]);
+  const [content, type = impliedType] = contentOf(body);
+  if (type && !headers.some(([name]) => name.toLowerCase() === 'content-type')) headers.push(['content-type', type]);
+  return {
+    url: url instanceof URL ? url.href : nameOf(url, 'url'),
+    method: nameOf(method, 'method').toUpperCase(),
+    headers,
+    body: content,
+    timeoutMs: timeout,
+  };
+}
+
+function contentOf(body: unknown): [HttpRequest['body'], type?: string] {
+  if (body === undefined || body === null) return [undefined];
+  if (typeof body === 'string') return [{ text: body }];
+  if (body instanceof Uint8Array || body instanceof ArrayBuffer)
+    return [{ base64: Buffer.from(new Uint8Array(body)).toString('base64') }];
+  if (body instanceof URLSearchParams) return [{ text: body.toString() }, 'application/x-www-form-urlencoded'];
+  return [{ text: jsonOf(body) }, 'application/json'];
+}
+
+function jsonOf(body: unknown): string {
+  checkPlainData(body, 'The body');
+  return JSON.stringify(body);
+}
+
+async function request(spec: Spec): Promise<string> {
+  return (await send(spec)).body;
+}
+
+async function parsed(sent: Promise<HttpResponse>): Promise<unknown> {
+  const { status, body } = await sent;
+  try {
+    return JSON.parse(body);
+  } catch {
+    const seen = body === '' ? 'is empty' : `begins ${JSON.stringify(body.slice(0, 200))}`;
+    throw new SyntaxError(`The response (status ${status}) is not JSON: it ${seen}. Http.send gives it as it is.`);
+  }
+}
+
+export const http = {
+  get: (url: unknown, options?: Options) => request({ ...options, url }),
+  getJson: (url: unknown, options?: Options) => parsed(send({ ...options, url })),
+  post: (url: unknown, body: unknown, options?: Options) => request({ ...options, url, method: 'POST', body }),
+  postJson: async (url: unknown, body: unknown, options?: Options) =>
+    parsed(send({ ...options, url, method: 'POST', body: jsonOf(body) }, 'application/json')),
+  request,
+  send: (spec: Spec) => send(spec),
+};

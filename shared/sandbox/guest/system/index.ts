@@ -1,0 +1,33 @@
+import type { SystemModule } from '../../../workflow/modules.ts';
+import type { Job } from '../../messages.ts';
+import { logger } from '../console.ts';
+import fs from '../fs/index.ts';
+import { call, utility } from '../host.ts';
+import { agent } from './agent.ts';
+import { nameOf } from './arguments.ts';
+import { chat } from './chat.ts';
+import { http } from './http.ts';
+import { session } from './session.ts';
+
+export function systemModulesFor(job: Job): Record<SystemModule, object> {
+  const cookies = new Map(Object.entries(job.cookies));
+  return {
+    'system/session': session,
+    'system/chat': chat,
+    'system/agent': agent,
+    'system/http': http,
+    'system/files': fs,
+    'system/log': { debug: logger('debug'), info: logger('info'), warning: logger('warning'), error: logger('error') },
+    'system/tools': { generateUUID: () => utility({ op: 'uuid' }), getTimestamp: () => Date.now() },
+    'system/cookies': {
+      get: (name: string) => cookies.get(name),
+      has: (name: string) => cookies.has(name),
+      all: () => Object.fromEntries(cookies),
+    },
+    'system/dictionary': {
+      // The root flow has no parent, so an absent id is a miss and no mistake.
+      get: ({ flowID, path }: { flowID?: unknown; path?: unknown }) =>
+        call({ op: 'dictionary.get', flowId: nameOf(flowID ?? '', 'flowID'), path: nameOf(path, 'path') }),
+    },
+  };
+}

@@ -1,0 +1,86 @@
+// What the `system/*` modules ask of the host.
+import { z } from 'zod';
+import type { Json } from '../core/json.ts';
+import type { AgentEntry } from '../storage/agents.ts';
+import type { SessionValue } from '../storage/session.ts';
+
+// It came through JSON.parse.
+const json = z.unknown() as z.ZodType<Json>;
+const kind = z.enum(['prompt', 'response']);
+const text = z.string().optional();
+const channel = { channel: z.string(), sessionID: text, requestID: text };
+
+export const systemCall = z.discriminatedUnion('op', [
+  z.object({ op: z.literal('session.get'), key: z.string() }),
+  z.object({
+    op: z.literal('session.set'),
+    key: z.string(),
+    value: z.union([z.string(), z.number(), z.boolean(), z.null()]).optional(),
+  }),
+  z.object({ op: z.enum(['session.size', 'session.clear']) }),
+  z.object({ op: z.literal('agent.write'), kind, entry: json }),
+  z.object({
+    op: z.literal('agent.read'),
+    filter: z.object({
+      kind,
+      ...channel,
+      agentID: text,
+      fromUser: z.boolean().optional(),
+      newestOnly: z.boolean().optional(),
+    }),
+  }),
+  z.object({ op: z.literal('agent.consume'), filter: z.object({ kind, ...channel }) }),
+  z.object({ op: z.literal('dictionary.get'), flowId: z.string(), path: z.string() }),
+  z.object({ op: z.literal('chat.file'), name: z.string(), base64: z.string() }),
+]);
+export type SystemCall = z.output<typeof systemCall>;
+
+export interface SystemAnswers extends Record<SystemCall['op'], unknown> {
+  'session.get': SessionValue | undefined;
+  'session.size': number;
+  'agent.write': AgentEntry;
+  'agent.read': AgentEntry[];
+  'agent.consume': AgentEntry[];
+  'dictionary.get': Json;
+  /** Its path. */
+  'chat.file': string;
+}
+
+export const chatLine = z.object({
+  kind: z.enum(['out', 'thinking', 'error', 'files', 'agent_start', 'agent_progress', 'agent_stream', 'agent_end']),
+  text: z.string(),
+  details: z.partialRecord(
+    z.enum([
+      'files',
+      'mainSessionId',
+      'subSessionId',
+      'agentName',
+      'flowEntry',
+      'current',
+      'total',
+      'isPartial',
+      'status',
+      'result',
+      'duration',
+    ]),
+    json,
+  ),
+});
+export type ChatLine = z.output<typeof chatLine>;
+
+export const httpRequest = z.object({
+  url: z.string(),
+  method: z.string(),
+  headers: z.array(z.tuple([z.string(), z.string()])),
+  body: z.union([z.object({ text: z.string() }), z.object({ base64: z.string() })]).optional(),
+  timeoutMs: z.number().positive().optional(),
+});
+export type HttpRequest = z.output<typeof httpRequest>;
+
+export interface HttpResponse {
+  status: number;
+  headers: Record<string, string>;
+  body: string;
+}
+
+export type HttpReply = { id: number } & ({ response: HttpResponse } | { thrown: { name: string; message: string } });

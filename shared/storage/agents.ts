@@ -1,0 +1,159 @@
+// A run's prompts and responses. An entry never changes, but for the mark of whoever consumes it.
+import { randomUUID } from 'node:crypto';
+import { inParallel } from '../core/async.ts';
+import { LimitError } from '../core/errors.ts';
+import { jsonBytes, type Json } from '../core/json.ts';
+import { formatBytes, limits } from '../core/limits.ts';
+import type { Storage } from './ports.ts';
+import { digest, exists, isNew, ordinal, Table } from './table.ts';
+import type { Stored, Values } from './values.ts';
+
+export const rootChannel = 'root';
+export type EntryKind = 'prompt' | 'response';
+
+export interface AgentEntry {
+  agentID: string;
+  sessionID: string;
+  requestID: string;
+  timestamp: number;
+  channel?: string;
+  [field: string]: Json | undefined;
+}
+
+export interface EntryFilter {
+  kind: EntryKind;
+  channel: string;
+  /** On the root channel only. */
+  agentID?: string | undefined;
+  sessionID?: string | undefined;
+  requestID?: string | undefined;
+  /** Only a user's prompt in the agent's chat. */
+  fromUser?: boolean | undefined;
+  newestOnly?: boolean | undefined;
+}
+
+/** What a filter looks at, so that an entry's text is read only if it is wanted. */
+interface Labels {
+  /** Newer entries sort later. */
+  order: string;
+  session: string;
+  request: string;
+  fromUser: boolean;
+  bytes: number;
+}
+
+/** An entry that a step has written and not committed. */
+export interface Draft extends Labels {
+  sort: string;
+  entry: AgentEntry;
+}
+
+/** An entry under its final key, ready to be published. */
+export interface EntryItem extends Labels {
+  sort: string;
+  entry: Stored<AgentEntry>;
+  consumedBy?: string;
+}
+
+export function draftOf(kind: EntryKind, entry: AgentEntry): Draft {
+  const bytes = jsonBytes(entry);
+  if (bytes > limits.agentEntryBytes) {
+    const sizes = `${formatBytes(bytes)}, over the limit of ${formatBytes(limits.agentEntryBytes)}`;
+    throw new LimitError(`The ${kind} takes ${sizes}. Keep large data in a file.`);
+  }
+  const { agentID, channel = rootChannel, timestamp, sessionID, requestID, role, agentChat } = entry;
+  const microseconds = Math.round((performance.timeOrigin + performance.now()) * 1000);
+  const order = `${ordinal(Math.floor(timestamp))}#${microseconds}#${randomUUID()}`;
+  const labels = {
+    order,
+    bytes,
+    session: digest(sessionID),
+    request: digest(requestID),
+    fromUser: role === 'user' && agentChat === true,
+  };
+  return { ...labels, entry, sort: prefixOf({ kind, channel, agentID }) + order };
+}
+
+export function matches({ sort, session, request, fromUser }: Draft | EntryItem, filter: EntryFilter): boolean {
+  const fits = (wanted: string | undefined, found: string): boolean => wanted === undefined || digest(wanted) === found;
+  return (
+    sort.startsWith(prefixOf(filter)) &&
+    fits(filter.sessionID, session) &&
+    fits(filter.requestID, request) &&
+    (fromUser || !filter.fromUser)
+  );
+}
+
+/** The root channel is filed by agent, so that finding one agent's newest entry reads no other's. */
+function prefixOf({ kind, channel, agentID }: Pick<EntryFilter, 'kind' | 'channel' | 'agentID'>): string {
+  return `${kind}#${digest(channel)}#${channel === rootChannel && agentID !== undefined ? `${digest(agentID)}#` : ''}`;
+}
+
+export class AgentStore {
+  readonly #table: Table<EntryItem>;
+  readonly #values: Values;
+
+  constructor({ records }: Storage, runId: string, values: Values) {
+    this.#table = new Table(records, `agents#${runId}`);
+    this.#values = values;
+  }
+
+  prepare(drafts: Draft[]): Promise<EntryItem[]> {
+    return inParallel(drafts, async (draft) => ({ ...draft, entry: await this.#values.write(draft.entry) }));
+  }
+
+  /** Doing it twice changes nothing, and brings back nothing that was consumed. */
+  async publish(items: EntryItem[]): Promise<void> {
+    await inParallel(items, (item) => this.#table.put(item.sort, item, [isNew]));
+  }
+
+  /** Newest first. `drafts` are the reader's own. */
+  async read(filter: EntryFilter, drafts: Draft[] = []): Promise<AgentEntry[]> {
+    const entries = await this.#entriesOf([
+      ...(await this.#find(filter)),
+      ...drafts.filter((draft) => matches(draft, filter)),
+    ]);
+    return filter.newestOnly ? entries.slice(0, 1) : entries;
+  }
+
+  /** Takes what matches and nobody else has taken, and gives it together with `drafts`, newest first. */
+  async consume(filter: EntryFilter, drafts: Draft[]): Promise<AgentEntry[]> {
+    const consumedBy = randomUUID();
+    // It is ours already if a try succeeded and its reply was lost.
+    const isFree = {
+      anyOf: [
+        { field: 'consumedBy', exists: false },
+        { field: 'consumedBy', equals: consumedBy },
+      ],
+    };
+    const taken = await inParallel(await this.#find(filter), ({ sort }) =>
+      this.#table.update(sort, { set: { consumedBy } }, [exists, isFree]),
+    );
+    return this.#entriesOf([...taken.filter((item) => item !== undefined), ...drafts]);
+  }
+
+  clear(): Promise<void> {
+    return this.#table.clear();
+  }
+
+  async #find(filter: EntryFilter): Promise<EntryItem[]> {
+    const found: EntryItem[] = [];
+    let bytes = 0;
+    for await (const { item } of this.#table.scan(prefixOf(filter), { descending: true })) {
+      if (item.consumedBy || !matches(item, filter)) continue;
+      if ((bytes += item.bytes) > limits.messageBytes) {
+        throw new LimitError(
+          `These ${filter.kind}s pass the ${formatBytes(limits.messageBytes)} that one read gives. Consume them sooner.`,
+        );
+      }
+      found.push(item);
+      if (filter.newestOnly) break;
+    }
+    return found;
+  }
+
+  #entriesOf(found: (Draft | EntryItem)[]): Promise<AgentEntry[]> {
+    const newestFirst = found.toSorted((a, b) => (a.order < b.order ? 1 : -1));
+    return inParallel(newestFirst, async ({ entry }) => ('agentID' in entry ? entry : this.#values.read(entry)));
+  }
+}

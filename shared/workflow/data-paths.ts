@@ -1,0 +1,19 @@
+// Paths such as `claims[0].id`. They go through own keys only.
+import { isObject, own, type Json } from '../core/json.ts';
+
+export function keysOf(path: string): string[] {
+  return path.replace(/\[(\d+)\]/g, '.$1').split('.');
+}
+
+export function lookUp(root: Json, keys: string[]): Json | undefined {
+  return keys.reduce<Json | undefined>((value, key) => own(value, key), root);
+}
+
+/** A copy of `root` with `value` at the path. What stands in the way and can hold no such key becomes an object. */
+export function withValueAt(root: Json | undefined, [key, ...rest]: string[], value: Json): Json {
+  if (key === undefined) return value;
+  const child = withValueAt(own(root, key), rest, value);
+  if (Array.isArray(root) && /^\d+$/.test(key) && Number(key) <= root.length)
+    return root.toSpliced(Number(key), 1, child);
+  return { ...(isObject(root) && root), [key]: child };
+}

@@ -1,0 +1,127 @@
+// Says a Keen node in the words of a workflow file.
+import { own, type Json, type JsonObject } from '../../core/json.ts';
+import { asText } from '../templates.ts';
+import type { KeenNode } from './flow-file.ts';
+
+/** Each of these reports what it cannot find. */
+export interface Links {
+  keyOf(id: string): string;
+  entry(name: Json | undefined): string;
+  parallelFlow(id: string): string;
+}
+
+const kinds = [
+  'startNode',
+  'endNode',
+  'joinNode',
+  'noteNode',
+  'scriptNode',
+  'assignmentNode',
+  'conditionNode',
+  'loopNode',
+  'runFlowNode',
+  'jumpFlowNode',
+  'parallelInNode',
+  'parallelFlowNode',
+  'parallelContextNode',
+  'agentNode',
+] as const;
+
+export function kindOf({ id }: KeenNode): (typeof kinds)[number] | undefined {
+  return kinds.find((kind) => kind === prefixOf(id));
+}
+
+export function unknownKind({ id }: KeenNode): string {
+  return `The kind ${prefixOf(id)} is not supported. Replace this node with one of: ${kinds.join(', ')}.`;
+}
+
+function prefixOf(id: string): string {
+  return /^[a-z]*/i.exec(id)?.[0] ?? '';
+}
+
+/** Undefined for what is no node of the graph. */
+export function translate(node: KeenNode, links: Links): Record<string, Json | undefined> | undefined {
+  const { settings } = node;
+  const paths = (ids: string[]): string[] | undefined =>
+    ids.length > 0 ? ids.map((id) => links.keyOf(id)) : undefined;
+  const [next, second, error] = [node.next_1, node.next_2, node.error].map(paths);
+  const passThrough = { type: 'assign', set: {} };
+  switch (kindOf(node)) {
+    case 'startNode':
+    case 'joinNode':
+      return { ...passThrough, next };
+    // No `output`, which would end the caller's flow too.
+    case 'endNode':
+      return passThrough;
+    case 'jumpFlowNode':
+      return { ...passThrough, next: links.entry(settings.value) };
+    case 'scriptNode':
+      return { type: 'script', script: settings.value, props: Object.fromEntries(pairsOf(settings)), next, error };
+    case 'assignmentNode':
+      return { type: 'assign', set: Object.fromEntries(assignmentsOf(settings)), next };
+    case 'conditionNode':
+      return { type: 'condition', if: settings.value, next, else: second };
+    case 'loopNode':
+      return {
+        type: 'loop',
+        items: placeholderFor(settings.value),
+        as: dictionaryKey(settings.setto),
+        body: second,
+        next,
+      };
+    case 'runFlowNode':
+      return { type: 'call', flow: links.entry(settings.value), next, error };
+    case 'parallelInNode':
+      return {
+        type: 'parallel',
+        flows: node.wait.map((id) => links.parallelFlow(id)),
+        tolerateFailures: true,
+        next,
+        error,
+      };
+    case 'parallelContextNode': {
+      const [items, flow] = [placeholderFor(settings.contextCollection), links.entry(settings.pipe)];
+      return { type: 'each', items, flow, tolerateFailures: true, next, error };
+    }
+    case 'agentNode': {
+      const saveAs = dictionaryKey(settings.agentResponseProperty) || undefined;
+      return { type: 'llm', agent: settings.agentId ?? undefined, prompts: promptsOf(settings), saveAs, next, error };
+    }
+    default:
+      return undefined;
+  }
+}
+
+export function assignmentsOf(settings: JsonObject): [string, Json][] {
+  return pairsOf(settings).map(([key, value]) => [dictionaryKey(key), value]);
+}
+
+/** The editor keeps rows that were never filled in. */
+function pairsOf({ keyValuePairs }: JsonObject): [string, Json][] {
+  return [keyValuePairs ?? []]
+    .flat()
+    .map((pair): [string, Json] => [asText(own(pair, 'key') ?? ''), own(pair, 'value') ?? ''])
+    .filter(([key]) => key !== '');
+}
+
+function promptsOf({ prompts }: JsonObject): Json {
+  return [prompts ?? []].flat().map((prompt) => ({
+    role: own(prompt, 'role') ?? 'user',
+    content: asText(own(prompt, 'content') ?? prompt),
+  }));
+}
+
+function bare(path: Json | undefined): string {
+  return asText(path ?? '')
+    .trim()
+    .replace(/^\$\{(.*)\}$/, '$1')
+    .trim();
+}
+
+function placeholderFor(path: Json | undefined): string {
+  return `\${${bare(path)}}`;
+}
+
+function dictionaryKey(path: Json | undefined): string {
+  return bare(path).replace(/^dictionary\./, '');
+}

@@ -1,0 +1,33 @@
+import { suggest } from '../core/text.ts';
+import type { Json } from '../core/json.ts';
+import type { Path, Reporter } from './document.ts';
+import { strayPlaceholders } from './templates.ts';
+
+/** What the readers of all kinds of node need. */
+export class NodeContext {
+  readonly document: Reporter;
+  readonly #keys: Set<string>;
+
+  constructor(document: Reporter, keys: string[]) {
+    this.document = document;
+    this.#keys = new Set(keys);
+  }
+
+  checkTarget(path: Path, key: string | undefined): void {
+    if (key === undefined || this.#keys.has(key)) return;
+    this.document.report(path, `There is no node "${key}". ${suggest(key, this.#keys)}`);
+  }
+
+  checkTargets(path: Path, keys: string[] = []): string[] {
+    keys.forEach((key, index) => this.checkTarget([...path, index], key));
+    return keys;
+  }
+
+  checkTemplate<T extends Json | undefined>(path: Path, template: T): T {
+    for (const stray of strayPlaceholders(template ?? null)) {
+      const message = `${stray} stays as it is written. A placeholder starts with variables., dictionary. or session.`;
+      this.document.report(path, message, 'warning');
+    }
+    return template;
+  }
+}

@@ -1,0 +1,138 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { parseCondition } from '../../shared/workflow/condition.ts';
+import { toMermaid } from '../../shared/workflow/mermaid.ts';
+import { validate } from '../../shared/workflow/validate.ts';
+import { keenFiles } from '../support/keen.ts';
+import { bundleOf } from '../support/workflows.ts';
+
+const check = (files) => validate(bundleOf(files), { selectorProblem: () => undefined });
+const problemsOf = (files) => check(files).problems.map(({ file, line, message }) => `${file}:${line} ${message}`);
+const beginning = (...texts) => texts.map((text) => expect.toSatisfy((problem) => problem.startsWith(text), text));
+
+test('every problem of the nodes and their scripts is reported once, with its file and line', () => {
+  const workflow = `nodes:
+  a: { type: script, script: a.js, props: { x: '\${dict.x}' }, next: [b, nowhere] }
+  a2: { type: script, script: a.js }
+  b: { type: script, script: ../outside.js }
+  c: { type: script, script: missing.js }
+  d: { type: loop, items: dictionary.rows, as: row }
+  e: { type: each, items: [], flow: a, concurrency: 41, tolerateFailures: some }
+  f: { type: wait, for: soon }
+  g: { type: condition, if: 'check()', els: a }
+  h: { type: parallel, flows: [] }
+  i: { type: script, script: '\${dictionary.any}.js' }
+`;
+  const files = {
+    'workflow.yaml': workflow,
+    'src/scripts/a.js': "import './helper.js';\nimport 'lodash';",
+    'src/scripts/helper.js': '\n\nlet let;',
+  };
+  expect(problemsOf(files)).toEqual(
+    beginning(
+      'src/scripts/a.js:1 It exports no exec',
+      "src/scripts/a.js:2 Cannot import 'lodash'",
+      'src/scripts/helper.js:3',
+      'workflow.yaml:2 ${dict.x} stays as it is written',
+      'workflow.yaml:2 There is no node "nowhere"',
+      'workflow.yaml:4 The script "../outside.js" is outside src/scripts/',
+      'workflow.yaml:5 The script src/scripts/missing.js does not exist',
+      'workflow.yaml:6 nodes.d.body is required',
+      'workflow.yaml:6 nodes.d.items must be a list, or one placeholder',
+      'workflow.yaml:7 nodes.e.concurrency must be at most 40',
+      'workflow.yaml:7 nodes.e.tolerateFailures must be true, false or how many',
+      'workflow.yaml:8 Cannot wait for "soon"',
+      'workflow.yaml:9 A condition takes only literals, placeholders and operators, and no call',
+      'workflow.yaml:9 Unknown field "els". Did you mean "else"?',
+      'workflow.yaml:10 nodes.h.flows must not be empty',
+    ),
+  );
+});
+
+describe('a condition', () => {
+  test.each([
+    ["'${dictionary.a}' === 'x'", 'Remove the quotes'],
+    ['`${dictionary.a}`', 'no template literal'],
+    ['${dictionary.a}.includes("x")', 'no call'],
+    ['${dictionary.a} === paid', 'the bare name paid'],
+    ['${dictionary.a} = 1', 'no assignment'],
+    ['${dict.a} > 1', '${dict.a} is no placeholder'],
+    ['/a/', 'no regular expression'],
+    ['true; false', 'one expression'],
+    ['1 >', 'does not parse'],
+  ])('%s is refused', (text, message) => {
+    expect(() => parseCondition(text)).toThrow(message);
+  });
+
+  test('gives what JavaScript gives', () => {
+    const operators = '=== !== == != < <= > >= + - * / % ** & | ^ << >> >>> && || ??'.split(' ');
+    const { expression } = fc.letrec((tie) => ({
+      expression: fc.oneof(
+        { maxDepth: 3 },
+        fc.constantFrom('${variables.a}', '${variables.b}', '0', '2', "''", "'2'", 'null', 'true', 'undefined'),
+        fc
+          .tuple(tie('expression'), fc.constantFrom(...operators), tie('expression'))
+          .map((parts) => `(${parts.join(' ')})`),
+        fc
+          .tuple(fc.constantFrom('!', '-', '+', '~', 'typeof'), tie('expression'))
+          .map((parts) => `(${parts.join(' ')})`),
+        fc
+          .tuple(tie('expression'), tie('expression'), tie('expression'))
+          .map(([test, a, b]) => `(${test} ? ${a} : ${b})`),
+      ),
+    }));
+    const value = fc.oneof(fc.string(), fc.integer(), fc.boolean(), fc.constant(null), fc.array(fc.nat(3)));
+    fc.assert(
+      fc.property(expression, value, value, (text, a, b) => {
+        const expected = new Function('a', 'b', `return Boolean(${text.replace(/\$\{variables\.(.)\}/g, '$1')})`)(a, b);
+        expect(parseCondition(text)({ variables: { a, b }, dictionary: {}, session: {} })).toBe(expected);
+      }),
+      { seed: 1, numRuns: 2000 },
+    );
+  });
+});
+
+describe('a Keen project', () => {
+  const start = (next) => ({ startNode_1: { label: 'Start', next_1: [next] } });
+
+  test.each(['json', 'flow'])('has its problems reported in its own .%s files', (extension) => {
+    const problemsIn = (flow) =>
+      problemsOf(keenFiles({ Project: flow }, extension)).map((problem) =>
+        problem.replace(`.${extension}`, '.x').replace(/:[1-9]\d+ /, ':N '),
+      );
+    expect(
+      problemsIn({ ...start('webhookNode_1'), webhookNode_1: {}, runFlowNode_1: { value: 'Project-Stat' } }),
+    ).toEqual(
+      beginning(
+        'src/flows/Project.x:N The kind webhookNode is not supported',
+        'src/flows/Project.x:N There is no entry "Project-Stat". Did you mean "Project-Start"?',
+      ),
+    );
+    expect(problemsIn({ ...start('scriptNode_1'), scriptNode_1: { value: 'gone.js' } })).toEqual(
+      beginning('src/flows/Project.x:N The script src/scripts/gone.js does not exist'),
+    );
+  });
+
+  test('is read with a BOM and CRLF, from the compiled file where there are both, and says which nodes call the model', () => {
+    const [[file, compiled]] = Object.entries(
+      keenFiles({ Prüfung: { ...start('agentNode_1'), agentNode_1: { agentId: 'clerk' } } }, 'json'),
+    );
+    const { workflow, problems, modelUses } = check({
+      [file]: `\uFEFF${compiled.replaceAll('\n', '\r\n')}`,
+      'src/flows/Prüfung.flow': 'stale',
+    });
+    expect([problems, [...workflow.entries.keys()], modelUses]).toEqual([
+      [],
+      ['Prüfung-Start'],
+      [{ node: 'agentNode_1', reasons: ['it is an llm node'] }],
+    ]);
+    expect(toMermaid(workflow)).toContain('n0 --> n1');
+  });
+
+  test('that is broken, or has no start, is refused', () => {
+    expect(problemsOf({ 'src/flows/A.flow': '{ "nodes": 5 }', 'src/flows/B.json': '{' })).toEqual(
+      beginning('src/flows/A.flow:1 nodes must be a list', 'src/flows/B.json:1'),
+    );
+    expect(() => check({ 'src/flows/A.json': '{}' })).toThrow('has a startNode');
+  });
+});

@@ -1,0 +1,147 @@
+// The `system/*` modules. Each has named exports, and a default export that holds them all.
+
+declare module 'system/session' {
+  export type SessionValue = string | number | boolean | null;
+  export function hasSessionKey(key: string): boolean;
+  export function getSessionValue(key: string): SessionValue | undefined;
+  /** Takes effect at once, for all branches. Throws if the session would pass 1.5 MB. */
+  export function setSessionValue(key: string, value: SessionValue): void;
+  export function deleteSessionValue(key: string): void;
+  /** The bytes of the session's JSON. */
+  export function getSessionSize(): number;
+  /** Leaves sessionID, requestID, userID and userEmail. */
+  export function clearSessionStorage(): void;
+  export * as default from 'system/session';
+}
+
+declare module 'system/chat' {
+  export function writeOut(...values: unknown[]): void;
+  export function writeThinking(...values: unknown[]): void;
+  /** Only reports. To take the `error` edge, throw. */
+  export function writeError(...values: unknown[]): void;
+  export function writeAgentStart(
+    mainSessionId: string,
+    subSessionId: string,
+    agentName: string,
+    flowEntry?: string,
+  ): void;
+  export function writeAgentProgress(subSessionId: string, current: number, total: number, message?: string): void;
+  export function writeAgentStream(subSessionId: string, content: string, isPartial?: boolean): void;
+  export function writeAgentEnd(subSessionId: string, status: string, result?: unknown, duration?: number): void;
+  /** Saves them in downloads/. */
+  export function writeFiles(
+    files: { name: string; content: string | Uint8Array | ArrayBuffer; mimeType?: string }[],
+  ): void;
+  export * as default from 'system/chat';
+}
+
+declare module 'system/log' {
+  export function debug(...values: unknown[]): void;
+  export function info(...values: unknown[]): void;
+  export function warning(...values: unknown[]): void;
+  export function error(...values: unknown[]): void;
+  export * as default from 'system/log';
+}
+
+declare module 'system/agent' {
+  export interface AgentResponse {
+    agentID: string;
+    agentName: string;
+    sessionID: string;
+    requestID: string;
+    response: string;
+    timestamp: number;
+    channel?: string;
+  }
+  export interface AgentPrompt {
+    agentID: string;
+    sessionID: string;
+    requestID: string;
+    prompt: string;
+    role: string;
+    timestamp: number;
+    agentChat?: boolean;
+    channel?: string;
+    files?: unknown[];
+    filePaths?: unknown[];
+    images?: unknown[];
+  }
+  /** The ids default to the run's, and the role to `user`. */
+  export type AgentPromptSet = Partial<Omit<AgentPrompt, 'timestamp'>> & { prompt: string };
+  export type Filter = { sessionID?: string; requestID?: string };
+
+  export function getAgentLastResponse(agentID: string): AgentResponse | null;
+  /** Newest first, as every list here. */
+  export function getAgentLastResponses(agentID: string): AgentResponse[];
+  export function getAgentLastResponseByRequestId(agentID: string, requestID: string): AgentResponse | null;
+  export function getAgentLastResponseBySessionId(agentID: string, sessionID: string): AgentResponse | null;
+  export function getAgentResponseBySessionRequestIds(
+    agentID: string,
+    sessionID: string,
+    requestID: string,
+  ): AgentResponse | null;
+  export function setAgentResponse(response: Partial<AgentResponse> & { agentID: string; response: string }): void;
+
+  export function setAgentPrompt(agentID: string, payload: AgentPromptSet): AgentPrompt | Error;
+  export function setRootAgentPrompt(agentID: string, payload: AgentPromptSet): AgentPrompt | Error;
+  export function getRootAgentPrompt(agentID: string): AgentPrompt | null;
+  export function getAgentLastPrompt(agentID: string): AgentPrompt | null;
+
+  export function getChannelPrompts(channel: string, filter?: Filter): AgentPrompt[];
+  export function getChannelResponses(channel: string, filter?: Filter): AgentResponse[];
+  /** Takes effect at once. No entry goes to two consumers. */
+  export function consumeChannelPrompts(channel: string, filter?: Filter): AgentPrompt[];
+  export function consumeChannelResponses(channel: string, filter?: Filter): AgentResponse[];
+  /** Gives how many prompts and responses it removed. */
+  export function deleteChannel(channel: string, filter?: Filter): number;
+  export * as default from 'system/agent';
+}
+
+declare module 'system/tools' {
+  export function generateUUID(): string;
+  export function getTimestamp(): number;
+  export * as default from 'system/tools';
+}
+
+declare module 'system/http' {
+  export interface Options {
+    headers?: Record<string, string | number>;
+    /** In milliseconds, for the whole response. Default: 15,000. */
+    timeout?: number;
+  }
+  /** Any other object is sent as JSON. */
+  export type Body = string | Uint8Array | ArrayBuffer | URLSearchParams | object;
+  export interface Spec extends Options {
+    url: string | URL;
+    method?: string;
+    body?: Body;
+  }
+
+  /** These give the body whatever the status. */
+  export function get(url: string | URL, options?: Options): Promise<string>;
+  export function getJson(url: string | URL, options?: Options): Promise<any>;
+  export function post(url: string | URL, body?: Body, options?: Options): Promise<string>;
+  export function postJson(url: string | URL, body: unknown, options?: Options): Promise<any>;
+  export function request(spec: Spec): Promise<string>;
+  export function send(spec: Spec): Promise<{ status: number; headers: Record<string, string>; body: string }>;
+  export * as default from 'system/http';
+}
+
+declare module 'system/cookies' {
+  /** The cookies of the request that started the run. They are not the browser's. */
+  export function get(name: string): string | undefined;
+  export function has(name: string): boolean;
+  export function all(): Record<string, string>;
+  export * as default from 'system/cookies';
+}
+
+declare module 'system/dictionary' {
+  /** One value of a flow's dictionary, as of that flow's last step. A miss is null. */
+  export function get(where: { flowID: string | undefined; path: string }): any;
+  export * as default from 'system/dictionary';
+}
+
+declare module 'system/files' {
+  import fs = require('node:fs');
+  export = fs;
+}

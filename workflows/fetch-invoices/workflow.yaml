@@ -1,0 +1,41 @@
+# yaml-language-server: $schema=../../schema/workflow.schema.json
+title: Fetch invoices
+description: Signs in to the demo portal once, and downloads its invoices three at a time.
+model: none
+inputs:
+  type: object
+  properties:
+    portal: { type: string, format: uri, description: "The portal's address." }
+  required: [portal]
+
+nodes:
+  list_invoices:
+    name: List Invoices
+    script: list.js
+    idempotent: true
+    inputs:
+      type: object
+      properties: { portal: { type: string } }
+      required: [portal]
+    transitions: [{ to: each_invoice }]
+
+  # Each branch gets a browser of its own, signed in and at the list.
+  each_invoice:
+    name: Each Invoice
+    type: each
+    items: ${variables.invoices}
+    flow: download
+    concurrency: 3
+    next: done
+
+  download:
+    script: download.js
+    idempotent: true
+    inputs:
+      type: object
+      properties: { item: { type: string } }
+      required: [item]
+
+  done:
+    type: output
+    result: { fetched: '${variables.invoices}' }
