@@ -82,6 +82,7 @@ export default defineConfig(
     rules: {
       '@typescript-eslint/no-explicit-any': 'off',
       'no-var': 'off',
+      '@typescript-eslint/no-require-imports': 'off',
       '@typescript-eslint/triple-slash-reference': 'off',
     },
   },

@@ -1,10 +1,10 @@
 import { Secrets } from '../credentials/secrets.ts';
 import { SandboxPool } from '../sandbox/host/pool.ts';
-import { valuesOwnedBy } from '../storage/flow-items.ts';
+import { valuesDroppedBy } from '../storage/flow-items.ts';
 import type { FlowItem, RunRequest } from '../storage/run-items.ts';
 import type { RunStore } from '../storage/run-store.ts';
 import type { Session } from '../storage/session.ts';
-import { idOf } from '../storage/values.ts';
+
 import { loadVersion } from '../storage/versions.ts';
 import { RunFiles } from '../system/files/run-files.ts';
 import type { Bundle } from '../workflow/bundle.ts';
@@ -83,9 +83,8 @@ export class Flow implements AsyncDisposable {
 
   /** One conditional write. The values that it replaces are discarded afterwards. */
   async update(set: Partial<FlowItem>): Promise<void> {
-    const before = valuesOwnedBy(this.state);
-    const kept = new Set(valuesOwnedBy(await this.lease.update(set)).map(idOf));
-    for (const stored of before) if (!kept.has(idOf(stored))) await this.store.values.discard(stored);
+    const before = this.state;
+    for (const stored of valuesDroppedBy(before, await this.lease.update(set))) await this.store.values.discard(stored);
   }
 
   get hasActed(): boolean {

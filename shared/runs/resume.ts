@@ -4,6 +4,7 @@ import { stopBranches } from '../engine/branches.ts';
 import type { Lease } from '../engine/lease.ts';
 import { readRequest } from '../engine/request.ts';
 import type { RunServices } from '../engine/services.ts';
+import { valuesDroppedBy } from '../storage/flow-items.ts';
 import type { FlowItem } from '../storage/run-items.ts';
 import type { RunStore } from '../storage/run-store.ts';
 import { loadVersion, saveVersion } from '../storage/versions.ts';
@@ -42,7 +43,8 @@ export async function reopenRun(
 
   const version = latest ? await saveVersion(blobs, latest) : run.version;
   await stopBranches(services, store, lease.flow);
-  const { seq, checkpoint, ending } = lease.flow;
+  const before = lease.flow;
+  const { seq, checkpoint } = before;
   await lease.update({
     node: from,
     page: checkpoint ? 'saved' : 'blank',
@@ -60,7 +62,7 @@ export async function reopenRun(
   await store.updateRun({
     set: { status: 'running', version, reason: undefined, endedAt: undefined, keptUntil: undefined },
   });
-  await store.values.discard(ending);
+  for (const stored of valuesDroppedBy(before, lease.flow)) await store.values.discard(stored);
 }
 
 /** The calls and paths that were waiting still hold for the node at which the run stopped, if this version has them. */

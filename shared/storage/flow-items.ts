@@ -1,7 +1,7 @@
 import type { Records } from './ports.ts';
 import type { FanOut, FlowItem } from './run-items.ts';
 import { Table } from './table.ts';
-import type { Stored } from './values.ts';
+import { idOf, type Stored } from './values.ts';
 
 export const rootFlow = 'root';
 
@@ -35,4 +35,9 @@ export function valuesOwnedBy(flow: FlowItem): Stored<unknown>[] {
     ...ofABranch,
   ];
   return all.filter((stored) => stored !== undefined);
+}
+
+export function valuesDroppedBy(before: FlowItem, after: FlowItem): Stored<unknown>[] {
+  const kept = new Set(valuesOwnedBy(after).map(idOf));
+  return valuesOwnedBy(before).filter((stored) => !kept.has(idOf(stored)));
 }

@@ -9,7 +9,10 @@ import { node, startScenes, visiting } from './scenes.ts';
 
 const begin = { type: 'assign', set: {} };
 const asking = {
-  exec: async ({ url }) => ({ output: (await Http.get(url, { timeout: 200_000 })).slice(4, 5) }),
+  exec: async ({ url }) => {
+    Chat.writeOut('Asking');
+    return { output: (await Http.get(url, { timeout: 200_000 })).slice(4, 5) };
+  },
   props: { url: '${variables.at}${variables.item}' },
 };
 const filling = (letter) => ({
@@ -57,12 +60,15 @@ const branchAt = async (store, index) =>
   (await store.flows.query()).find(({ item }) => item.branch?.index === index).sort;
 
 describe.concurrent('in a stack', { timeout: 300_000 }, () => {
-  test('a fan-out is a Map, and its parent holds no runner meanwhile', async ({ expect }) => {
+  test('a fan-out is a Map; meanwhile its parent holds no runner, and its chat can be read', async ({ expect }) => {
     const run = plan('wide', 'a', 'b');
     const store = await run.start();
     await Promise.all([run.reached('a'), run.reached('b')]);
     await expect.poll(async () => (await store.flow()).holder).toBeUndefined();
     expect(run.visits).toHaveLength(2);
+    await expect
+      .poll(async () => (await Array.fromAsync(store.events.after(0))).filter(({ type }) => type === 'chat.out'))
+      .toHaveLength(2);
     ['b', 'a'].forEach(run.release);
     expect((await ended(store)).variables.branches.map(({ result }) => result)).toEqual(['a', 'b', 'c']);
     const { events, tasks, errors } = await run.history();
