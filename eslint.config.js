@@ -15,7 +15,9 @@ const mayImport = {
   system: ['core', 'workflow', 'storage', 'credentials', 'network'],
   browser: ['core', 'credentials', 'network', 'playwright', 'system'],
   engine: ['core', 'workflow', 'storage', 'credentials', 'sandbox', 'system', 'browser'],
-  runs: ['core', 'workflow', 'storage', 'credentials', 'system', 'engine'],
+  runs: ['core', 'workflow', 'storage', 'credentials', 'network', 'system', 'engine'],
+  client: [],
+  api: ['core', 'workflow', 'storage', 'runs'],
   aws: ['core', 'workflow', 'storage', 'credentials', 'engine', 'runs'],
 };
 

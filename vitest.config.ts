@@ -4,6 +4,7 @@ import { whatIsMissing } from './test/cloud/offline/install.ts';
 const onBothDrivers = [
   'test/engine/{routing,args,failure}.test.ts',
   'test/flows/*.test.ts',
+  'test/api/*.test.ts',
   'test/workflows/{patterns,examples}.test.ts',
   'test/credentials/in-scripts.test.ts',
   'test/system/files.test.ts',

@@ -1,14 +1,13 @@
 // A run's inputs, from --inputs files and --input flags.
-import fs from 'node:fs';
-import { asError, InputError } from '../shared/core/errors.ts';
-import { isObject, type JsonObject } from '../shared/core/json.ts';
-import { formatBytes, limits } from '../shared/core/limits.ts';
+import { InputError } from '../shared/core/errors.ts';
+import type { JsonObject } from '../shared/core/json.ts';
 import { suggest } from '../shared/core/text.ts';
-import { describeInput } from '../shared/runs/start.ts';
+import { describeInput } from '../shared/runs/inputs.ts';
 import { propertiesOf } from '../shared/workflow/coerce.ts';
-import { SourceDocument } from '../shared/workflow/document.ts';
-import { formatProblem, ProblemsError } from '../shared/workflow/problems.ts';
+import type { SourceDocument } from '../shared/workflow/document.ts';
+import { formatProblem } from '../shared/workflow/problems.ts';
 import type { Mismatch } from '../shared/workflow/user-schema.ts';
+import { readDocument } from './read-document.ts';
 
 export class CommandLineInputs {
   readonly values: JsonObject;
@@ -19,7 +18,7 @@ export class CommandLineInputs {
   /** A later file beats an earlier one, and a flag beats them all. */
   constructor(schema: JsonObject | undefined, files: string[], flags: string[]) {
     this.#schema = schema;
-    this.#files = files.map((file) => readInputsFile(file, schema));
+    this.#files = files.map((file) => readDocument('inputs', file, schema));
     this.#flags = readPairs('--input', flags);
     const fromFiles = this.#files.flatMap(({ value }) => Object.entries(value as JsonObject));
     this.values = { ...Object.fromEntries(fromFiles), ...this.#flags };
@@ -56,24 +55,4 @@ export function readPairs(flag: string, pairs: string[]): Record<string, string>
     return [pair.slice(0, at), pair.slice(at + 1)] as const;
   });
   return Object.fromEntries(entries);
-}
-
-function readInputsFile(file: string, schema: JsonObject | undefined): SourceDocument {
-  const document = new SourceDocument(file, readBounded(file), schema);
-  if (document.value !== undefined && !isObject(document.value)) {
-    document.report([], 'The file must map the names of inputs to their values, such as "portal: https://…".');
-  }
-  if (document.problems.some(({ severity }) => severity === 'error')) throw new ProblemsError(document.problems);
-  return document;
-}
-
-function readBounded(file: string): Buffer {
-  try {
-    if (fs.statSync(file).size <= limits.documentBytes) return fs.readFileSync(file);
-  } catch (cause) {
-    throw new InputError(`Cannot read the inputs in ${file}. Check its path. (${asError(cause).message})`, { cause });
-  }
-  throw new InputError(
-    `${file} is over the limit of ${formatBytes(limits.documentBytes)}. Give large data with --upload.`,
-  );
 }

@@ -12,6 +12,8 @@ const load = {
   init: () => import('./commands/init.ts'),
   profile: () => import('./commands/profile.ts'),
   doctor: () => import('./commands/doctor.ts'),
+  keys: () => import('./commands/keys.ts'),
+  serve: () => import('./commands/serve.ts'),
   runInStack: () => import('./commands/run-in-stack.ts'),
   doctorInStack: () => import('./commands/doctor-in-stack.ts'),
 };
@@ -20,10 +22,12 @@ function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-function wholeNumber(least: number): (text: string) => number {
+function wholeNumber(least: number, most = Infinity): (text: string) => number {
   return (text) => {
-    if (/^\d{1,15}$/.test(text) && Number(text) >= least) return Number(text);
-    throw new InvalidArgumentError(`It must be a whole number, at least ${least}.`);
+    if (/^\d{1,15}$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(
+      `It must be a whole number, at least ${least}${most < Infinity ? ` and at most ${most}` : ''}.`,
+    );
   };
 }
 
@@ -74,7 +78,7 @@ export function createProgram(): Command {
       .option('--inputs <file>', 'inputs from a JSON or YAML file; repeatable', repeated)
       .option('--upload <file>', 'put a file in uploads/; repeatable', repeated)
       .option('--profile <name>', 'the credentials to use')
-      .option('--message <text>', "a message to keep in the run's record")
+      .option('--message <text>', "a message, which becomes the root agent's prompt")
       .option('--cookie <name=value>', 'a cookie for system/cookies; repeatable', repeated)
       .option('--user-id <id>', 'who the run is for, as session.userID')
       .option('--user-email <address>', 'who the run is for, as session.userEmail')
@@ -88,6 +92,26 @@ export function createProgram(): Command {
       .option('--from <node>', "go on from this node, with the run's data, cookies and saved page")
       .option('--latest', "with --from, use the workflow's current files"),
   ).action(perform(load.run, 'resume', load.runInStack));
+
+  withDriveFlags(
+    program
+      .command('answer <id> <answer>')
+      .description("answer a run's question, with JSON or plain text, and go on with the run")
+      .option('--question <id>', 'which question, if the run has several'),
+  ).action(perform(load.run, 'answer', load.runInStack));
+  withDriveFlags(
+    program
+      .command('trigger <dir> <event>')
+      .description("replay an EventBridge event, from a JSON file, into a workflow's triggers"),
+  ).action(perform(load.run, 'trigger', load.runInStack));
+
+  program
+    .command('serve <dir>')
+    .description('serve the API on this machine, for a workflow or a folder of them')
+    .option('--port <port>', 'the port; 0 takes a free one', wholeNumber(0, 65_535), 4100)
+    .option('--triggers', "also keep the workflows' schedules, and watch the inbox")
+    .option('--allow-host <host>', 'let runs reach a private HOST, HOST:PORT or CIDR range; repeatable', repeated)
+    .action(perform(load.serve, 'serve', readsAFolderOnly));
 
   program
     .command('validate <dir>')
@@ -142,6 +166,15 @@ export function createProgram(): Command {
     .command('delete <name> [key]')
     .description('remove a credential or a profile')
     .action(perform(load.profile, 'remove'));
+
+  const key = program.command('key').description("manage the API's keys");
+  key
+    .command('create')
+    .argument('[name]', 'what it is for', '')
+    .description('make a key, and print it once')
+    .action(perform(load.keys, 'create'));
+  key.command('list').description('list ids and names, never keys').action(perform(load.keys, 'list'));
+  key.command('revoke <id>').description('stop a key from working').action(perform(load.keys, 'revoke'));
 
   program
     .command('doctor')

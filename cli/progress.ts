@@ -15,6 +15,7 @@ function lineOf(event: RunEvent): Parameters<typeof tell> | undefined {
   const detail = (name: string): string => (typeof event[name] === 'string' ? event[name] : '');
   if (type === 'run.started') return [`Run ${detail('id')} of ${detail('workflow')}`];
   if (type === 'run.resumed') return [`Run ${detail('id')} of ${detail('workflow')}, resumed`];
+  if (type === 'run.waiting') return [`? ${detail('text')}`, 'yellow'];
   if (type === 'step.started') return [`▸ ${node}`, 'dim'];
   if (type === 'step.completed') return [describeStep(event as unknown as Step), 'green'];
   if (type === 'step.failed') return [describeStep(event as unknown as Step), 'red'];

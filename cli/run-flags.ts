@@ -1,4 +1,5 @@
-import { InvalidInputsError, type StartRequest } from '../shared/runs/start.ts';
+import { InvalidInputsError } from '../shared/runs/inputs.ts';
+import type { StartRequest } from '../shared/runs/start.ts';
 import type { Workflow } from '../shared/workflow/graph.ts';
 import { CommandLineInputs, readPairs } from './inputs.ts';
 import type { DriverFlags } from './open-driver.ts';
@@ -22,6 +23,10 @@ export interface RunFlags extends DriveFlags {
   entry?: string;
   userId?: string;
   userEmail?: string;
+}
+
+export interface AnswerFlags extends DriveFlags {
+  question?: string;
 }
 
 export interface ResumeFlags extends DriveFlags {

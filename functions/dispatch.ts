@@ -1,5 +1,5 @@
 import { fromAFunction } from '../shared/aws/clients.ts';
-import { dispatch } from '../shared/aws/dispatch.ts';
+import { awaitAnswer, dispatch } from '../shared/aws/dispatch.ts';
 import { setting } from '../shared/aws/function-settings.ts';
 import type { Task } from '../shared/aws/machine-state.ts';
 import { WakeQueue } from '../shared/aws/queue.ts';
@@ -12,5 +12,6 @@ const queue = new WakeQueue(fromAFunction, setting('queue'));
 export const handler = observed(async (task: Task): Promise<void> => {
   const { run, flow, seq } = task.state;
   logger.appendKeys({ run, flow, seq });
-  if (await dispatch(records, queue, task)) logger.info('Woke a runner.');
+  if (task.isAsking) await awaitAnswer(records, task);
+  else if (await dispatch(records, queue, task)) logger.info('Woke a runner.');
 });

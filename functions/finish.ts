@@ -1,14 +1,18 @@
 import type { EventBridgeEvent, ScheduledEvent } from 'aws-lambda';
-import { fromAFunction } from '../shared/aws/clients.ts';
+import { Bus } from '../shared/aws/bus.ts';
+import { fromAFunction, fromATerminal } from '../shared/aws/clients.ts';
 import { closeRun, sweep, type Ended } from '../shared/aws/close.ts';
 import { setting } from '../shared/aws/function-settings.ts';
-import type { Closing, MachineState } from '../shared/aws/machine-state.ts';
+import type { Closing, MachineState, Notifying } from '../shared/aws/machine-state.ts';
+import { StackSecrets } from '../shared/aws/secrets.ts';
 import { StepFunctions } from '../shared/aws/step-functions.ts';
 import { stackStores } from '../shared/aws/stores.ts';
+import { deliverNotices, type Courier } from '../shared/runs/notify.ts';
 import { summaryOf, type RunSummary } from '../shared/runs/record.ts';
 import { wipeOverdueRuns } from '../shared/runs/wipe.ts';
 import { RunStore } from '../shared/storage/run-store.ts';
 import { logger, measure, observed } from './observed.ts';
+import { policy } from './policy.ts';
 
 type StatusChange = EventBridgeEvent<
   'Step Functions Execution Status Change',
@@ -17,17 +21,26 @@ type StatusChange = EventBridgeEvent<
 
 const stores = stackStores(fromAFunction, { table: setting('table'), bucket: setting('bucket') }, 'finish');
 const machines = new StepFunctions(fromAFunction);
+const [secrets, bus] = [new StackSecrets(fromATerminal, setting('stack')), new Bus(fromATerminal, setting('stack'))];
+const courier: Courier = {
+  storage: stores.storage,
+  policy,
+  credentialsOf: (name) => secrets.credentialsOf(name),
+  toBus: (notice) => bus.send(notice),
+  onFailure: (message) => logger.warn(message),
+};
 
 /** `failed` decides whether the machine that called ends in its Fail state. */
 export const handler = observed(
-  async (event: Closing | StatusChange | ScheduledEvent): Promise<{ failed: boolean }> => {
+  async (event: Closing | Notifying | StatusChange | ScheduledEvent): Promise<{ failed: boolean }> => {
     if ('state' in event) {
       const { run, error } = event.state;
       await close({ run, execution: event.execution, error: error?.Error, cause: error?.Cause });
       const item = await new RunStore(stores.storage, run).findRun();
       return { failed: error !== undefined || (item !== undefined && summaryOf(item).ok === false) };
     }
-    if (event['detail-type'] === 'Scheduled Event') await sweepAndWipe();
+    if ('notify' in event) await deliverNotices(courier, event.notify);
+    else if (event['detail-type'] === 'Scheduled Event') await sweepAndWipe();
     else await closeAfter(event.detail);
     return { failed: false };
   },
@@ -37,7 +50,12 @@ async function close(ended: Ended): Promise<void> {
   logger.appendKeys({ run: ended.run });
   // Long enough for a live runner to stop, and for a dead one's lease to run out.
   const closed = await closeRun({ ...stores, leaseWaitMs: 90_000 }, ended);
-  if (closed) report(closed);
+  if (!closed) return;
+  report(closed);
+  // The run is closed whatever becomes of these, and the sweep tries again.
+  await deliverNotices(courier, closed.id).catch((error: unknown) =>
+    logger.warn('Notifications are left for the sweep.', { error }),
+  );
 }
 
 async function closeAfter({ executionArn, status, input, error, cause }: StatusChange['detail']): Promise<void> {
@@ -53,7 +71,7 @@ async function sweepAndWipe(): Promise<void> {
     if (outcome instanceof Error) logger.warn('A run is left for the next sweep.', { error: outcome });
     else report(outcome);
   }
-  await wipeOverdueRuns(stores);
+  await Promise.all([wipeOverdueRuns(stores), deliverNotices(courier)]);
 }
 
 function report({ id: run, workflow, status, ok, reason, outcome, createdAt, endedAt }: RunSummary): void {

@@ -1,27 +1,28 @@
 import path from 'node:path';
 import type { SQSEvent } from 'aws-lambda';
-import { fromAFunction } from '../shared/aws/clients.ts';
+import { fromAFunction, fromATerminal } from '../shared/aws/clients.ts';
 import { setting } from '../shared/aws/function-settings.ts';
+import { Functions } from '../shared/aws/functions.ts';
 import type { Life } from '../shared/aws/leaving.ts';
 import type { Wake } from '../shared/aws/machine-state.ts';
 import { serveFlow } from '../shared/aws/runner.ts';
 import { StackSecrets } from '../shared/aws/secrets.ts';
 import { StepFunctions } from '../shared/aws/step-functions.ts';
 import { stackStores } from '../shared/aws/stores.ts';
+import { ignore } from '../shared/core/errors.ts';
 import { packageFile } from '../shared/core/package-files.ts';
 import type { Cipher } from '../shared/credentials/cipher.ts';
 import type { Services } from '../shared/engine/services.ts';
-import { LambdaPolicy } from '../shared/network/lambda-policy.ts';
 import type { RunEvent } from '../shared/storage/events.ts';
 import type { Step } from '../shared/storage/run-items.ts';
 import { logger, measure, observed } from './observed.ts';
+import { policy } from './policy.ts';
 import { emptyScratchFolder, lastingFolder } from './scratch.ts';
 
 const stores = stackStores(fromAFunction, { table: setting('table'), bucket: setting('bucket') }, 'a runner');
 const machines = new StepFunctions(fromAFunction);
 const secrets = new StackSecrets(fromAFunction, setting('stack'));
-const allowHosts = setting('allowHosts').split(',').filter(Boolean);
-const policy = new LambdaPolicy(allowHosts, process.env.AWS_LAMBDA_RUNTIME_API ?? '');
+const functions = new Functions(fromATerminal, setting('stack'));
 let cipher: Cipher | undefined;
 
 export const handler = observed(async ({ Records }: SQSEvent, context): Promise<void> => {
@@ -43,6 +44,8 @@ async function servicesFor({ run }: Wake): Promise<Services> {
     credentialsOf: (name) => secrets.credentialsOf(name),
     policy,
     browser: { cache: path.join(lastingFolder, 'stepwright'), fonts: packageFile('fonts') },
+    // If this fails, the sweep delivers them.
+    onNotices: (notify) => functions.callFinish({ notify }).catch(ignore),
     onEvent: (event) => report(run, event),
   };
 }

@@ -25,6 +25,8 @@ try {
   new Stepwright(new Stack(app, name ?? 'Stepwright'), 'Stepwright', {
     workflows: list('workflows') ?? 'workflows',
     allowHosts: list('allowHosts'),
+    buckets: list('buckets'),
+    requestsPerSecond: number('requestsPerSecond'),
     maxRunners: number('maxRunners'),
     runnerMemoryMb: number('runnerMemoryMb'),
     fonts: app.node.tryGetContext('fonts') as string | undefined,

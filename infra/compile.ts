@@ -1,8 +1,17 @@
 // A workflow's graph as a state machine. Each transition is a Task that runs its target, followed by that node's Choice.
 import { routes, transitionId } from '../shared/aws/machine-state.ts';
-import { edgesOf, isFanOut, nodeOf, type Workflow, type WorkflowNode } from '../shared/workflow/graph.ts';
+import { edgesOf, isFanOut, nodeOf, pauses, type Workflow, type WorkflowNode } from '../shared/workflow/graph.ts';
 import { labelOf, StateNames } from './state-names.ts';
-import { branchesMap, closingStates, stepTask, successorTask, waitState, type State, type Target } from './states.ts';
+import {
+  askTask,
+  branchesMap,
+  closingStates,
+  stepTask,
+  successorTask,
+  waitState,
+  type State,
+  type Target,
+} from './states.ts';
 
 export interface Definition {
   StartAt: string;
@@ -28,6 +37,7 @@ export function compile(workflow: Workflow, target: Target): Definition {
     [routes.step]: stepTask(target, afterStep),
     [routes.successor]: successorTask(target),
     [routes.wait]: waitState(routes.step),
+    [routes.ask]: askTask(target, routes.step),
     [routes.branches]: branchesMap(target, insideTheMap, routes.step),
     ...closingStates(target),
   };
@@ -50,17 +60,18 @@ export function compile(workflow: Workflow, target: Target): Definition {
   }
   return { StartAt: routes.step, States: Object.fromEntries(states) };
 
-  /** A node that pauses has a Wait or a Map of its own, and a Task that ends its step. */
+  /** A node that pauses has a state of its own for that, and a Task that ends its step. */
   function addDetour(node: WorkflowNode, choice: string): Route[] {
-    if (node.type !== 'wait' && !isFanOut(node)) return [];
+    if (!pauses(node)) return [];
     const named = (what: string): string => names.take(`${labelOf(node)} (${what})`);
-    const [detour, goOn] = node.type === 'wait' ? [named('wait'), named('go on')] : [named('branches'), named('join')];
-    states.set(
-      detour,
-      node.type === 'wait' ? waitState(goOn) : branchesMap(target, [named('branch'), named('branch ended')], goOn),
-    );
-    states.set(goOn, stepTask(target, choice));
-    return [[node.type === 'wait' ? routes.wait : routes.branches, detour]];
+    const [detour, goOn] = isFanOut(node) ? [named('branches'), named('join')] : [named(node.type), named('go on')];
+    const [route, state] = isFanOut(node)
+      ? [routes.branches, branchesMap(target, [named('branch'), named('branch ended')], goOn)]
+      : node.type === 'ask'
+        ? [routes.ask, askTask(target, goOn)]
+        : [routes.wait, waitState(goOn)];
+    states.set(detour, state).set(goOn, stepTask(target, choice));
+    return [[route, detour]];
   }
 }
 

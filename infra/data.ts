@@ -22,7 +22,10 @@ export function createData(scope: Construct): Data {
     encryption: BucketEncryption.S3_MANAGED,
     blockPublicAccess: BlockPublicAccess.BLOCK_ALL,
     enforceSSL: true,
-    lifecycleRules: [{ abortIncompleteMultipartUploadAfter: Duration.days(1) }],
+    lifecycleRules: [
+      { abortIncompleteMultipartUploadAfter: Duration.days(1) },
+      { prefix: 'incoming/', expiration: Duration.days(2) },
+    ],
     removalPolicy: RemovalPolicy.RETAIN,
   });
   acknowledge(bucket, { S1: "Access logs need a second bucket. CloudTrail's data events can be turned on instead." });

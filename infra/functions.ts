@@ -2,7 +2,7 @@ import { Duration, RemovalPolicy, Size, Stack } from 'aws-cdk-lib';
 import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
 import { PolicyDocument, PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
-import { Architecture, Function, Runtime, type FunctionProps } from 'aws-cdk-lib/aws-lambda';
+import { Architecture, Function, Runtime, type CfnFunction, type FunctionProps } from 'aws-cdk-lib/aws-lambda';
 import { LogGroup, type RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
@@ -18,7 +18,10 @@ export interface FunctionsProps {
   settings: Settings;
   data: Data;
   queue: Queue;
+  deadLetters: Queue;
   permissions: Permissions;
+  /** As JSON. */
+  deployment: string;
 }
 
 export function createWakeQueue(scope: Construct): Queue {
@@ -33,10 +36,14 @@ export function createWakeQueue(scope: Construct): Queue {
 }
 
 export function createFunctions(scope: Construct, props: FunctionsProps): Record<FunctionName, Function> {
-  const { settings, data, queue, permissions } = props;
+  const { settings, data, queue, deadLetters, permissions, deployment } = props;
   const { stackName } = Stack.of(scope);
   const always = { [variables.stack]: stackName, [variables.table]: data.table.tableName };
-  const withFiles = { ...always, [variables.bucket]: data.bucket.bucketName };
+  const withFiles = {
+    ...always,
+    [variables.bucket]: data.bucket.bucketName,
+    [variables.allowHosts]: settings.allowHosts.join(','),
+  };
   const create = (name: FunctionName, own: Own): Function =>
     createFunction(new Construct(scope, name), name, permissions[name], settings.logRetention, own);
 
@@ -49,7 +56,7 @@ export function createFunctions(scope: Construct, props: FunctionsProps): Record
     code: runnerCode(settings.fonts),
     memorySize: settings.runnerMemoryMb,
     ephemeralStorageSize: Size.gibibytes(4),
-    environment: { ...withFiles, [variables.allowHosts]: settings.allowHosts.join(',') },
+    environment: withFiles,
   });
   // Reserved concurrency would do too, but fails the deploy in a new account.
   runner.addEventSourceMapping('Wake', {
@@ -59,7 +66,15 @@ export function createFunctions(scope: Construct, props: FunctionsProps): Record
   });
   const finish = create('finish', { code: codeOf('finish'), memorySize: 512, environment: withFiles });
   callWhenAnExecutionBreaksOff(scope, finish);
-  return { dispatch, runner, finish };
+  const starter = {
+    memorySize: 1024,
+    environment: { [variables.stack]: stackName, [variables.deployment]: deployment },
+  };
+  const api = create('api', { ...starter, code: codeOf('api') });
+  const trigger = create('trigger', { ...starter, code: codeOf('trigger') });
+  // The prop for this would give the role a second policy, for what its own allows already.
+  (trigger.node.defaultChild as CfnFunction).deadLetterConfig = { targetArn: deadLetters.queueArn };
+  return { dispatch, runner, finish, api, trigger };
 }
 
 type Own = Pick<FunctionProps, 'code' | 'memorySize' | 'ephemeralStorageSize' | 'environment'>;

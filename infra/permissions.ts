@@ -5,7 +5,7 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { functionName, prefixOf, secretPrefix, type FunctionName } from '../shared/aws/names.ts';
 import type { Data } from './data.ts';
 
-export type Permissions = Record<FunctionName | 'machines' | 'operator', PolicyStatement[]>;
+export type Permissions = Record<FunctionName | 'machines' | 'scheduler' | 'operator', PolicyStatement[]>;
 
 function allow(
   service: string,
@@ -20,7 +20,18 @@ export function arnIn(stack: Stack, service: string, resource: string, resourceN
   return stack.formatArn({ service, resource, resourceName, arnFormat: ArnFormat.COLON_RESOURCE_NAME });
 }
 
-export function permissionsOf(stack: Stack, { table, bucket }: Data, queue: IQueue, assetsArn: string): Permissions {
+export interface Resources extends Data {
+  queue: IQueue;
+  deadLetters: IQueue;
+  assetsArn: string;
+  /** The names of other buckets that triggers read. */
+  buckets: string[];
+}
+
+export function permissionsOf(
+  stack: Stack,
+  { table, bucket, queue, deadLetters, assetsArn, buckets }: Resources,
+): Permissions {
   // Grants name machines by their prefix, because a grant on the machine itself would make a cycle.
   const [machines, executions] = ['stateMachine', 'execution'].map((kind) => [
     arnIn(stack, 'states', kind, `${prefixOf(stack.stackName)}*`),
@@ -45,7 +56,49 @@ export function permissionsOf(stack: Stack, { table, bucket }: Data, queue: IQue
   const editSecrets = ['CreateSecret', 'PutSecretValue', 'UpdateSecretVersionStage', 'DeleteSecret'];
   const flowsOnly = { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': ['flow#*'] } };
 
+  const readSecrets = allow('secretsmanager', ['GetSecretValue'], secrets);
+  const wakeAQuestion = allow('states', ['SendTaskSuccess'], ['*']);
+  const others = buckets.map((name) => `arn:${stack.partition}:s3:::${name}`);
+  const readOtherBuckets =
+    others.length > 0
+      ? [
+          allow('s3', ['ListBucket'], others),
+          allow(
+            's3',
+            ['GetObject'],
+            others.map((arn) => `${arn}/*`),
+          ),
+        ]
+      : [];
+  const startRuns = [
+    ...useStores,
+    readSecrets,
+    writeFiles('runs/*'),
+    allow('s3', ['GetObject', 'PutObject'], [bucket.arnForObjects('versions/*')]),
+    allow('s3', ['GetObject'], [`${assetsArn}/*.catalogue`, `${assetsArn}/*.workflow`]),
+    allow(
+      'secretsmanager',
+      ['CreateSecret'],
+      [arnIn(stack, 'secretsmanager', 'secret', `${secretPrefix(stack.stackName)}key-*`)],
+    ),
+    allow('states', ['StartExecution'], machines),
+  ];
+  const steerRuns = [
+    wakeAQuestion,
+    allow('states', ['DescribeExecution', 'StopExecution'], executions),
+    allow('lambda', ['InvokeFunction'], functions('finish')),
+  ];
+  const deadLetter = allow('sqs', ['SendMessage'], [deadLetters.queueArn]);
+
   return {
+    api: [...startRuns, ...steerRuns, writeFiles('incoming/*')],
+    trigger: [
+      ...startRuns,
+      ...readOtherBuckets,
+      allow('s3', ['GetObject'], [bucket.arnForObjects('inbox/*')]),
+      deadLetter,
+    ],
+    scheduler: [allow('lambda', ['InvokeFunction'], functions('trigger')), deadLetter],
     dispatch: [
       allow('dynamodb', ['UpdateItem'], [table.tableArn], flowsOnly),
       allow('sqs', ['SendMessage'], [queue.queueArn]),
@@ -54,11 +107,24 @@ export function permissionsOf(stack: Stack, { table, bucket }: Data, queue: IQue
       ...useStores,
       writeFiles('runs/*'),
       allow('s3', ['GetObject'], [bucket.arnForObjects('versions/*')]),
-      allow('secretsmanager', ['GetSecretValue'], secrets),
+      readSecrets,
+      allow('lambda', ['InvokeFunction'], functions('finish')),
       allow('states', ['SendTaskSuccess', 'SendTaskFailure', 'SendTaskHeartbeat'], ['*']),
       allow('sqs', ['ReceiveMessage', 'DeleteMessage', 'GetQueueAttributes'], [queue.queueArn]),
     ],
-    finish: [...useStores, writeFiles('runs/*'), allow('states', ['DescribeExecution'], executions)],
+    finish: [
+      ...useStores,
+      readSecrets,
+      wakeAQuestion,
+      writeFiles('runs/*'),
+      allow('s3', ['DeleteObject'], [bucket.arnForObjects('incoming/*')]),
+      allow('states', ['DescribeExecution'], executions),
+      allow(
+        'events',
+        ['PutEvents'],
+        [stack.formatArn({ service: 'events', resource: 'event-bus', resourceName: 'default' })],
+      ),
+    ],
     machines: [
       allow('lambda', ['InvokeFunction'], functions('dispatch', 'finish')),
       allow('states', ['StartExecution'], machines),
@@ -68,14 +134,12 @@ export function permissionsOf(stack: Stack, { table, bucket }: Data, queue: IQue
     ],
     operator: [
       allow('cloudformation', ['DescribeStacks'], [stack.stackId]),
-      ...useStores,
+      ...startRuns,
+      ...steerRuns,
+      ...readOtherBuckets,
       writeFiles('*'),
-      allow('s3', ['GetObject'], [`${assetsArn}/*.catalogue`, `${assetsArn}/*.workflow`]),
-      allow('secretsmanager', ['GetSecretValue', ...editSecrets], secrets),
+      allow('secretsmanager', editSecrets, secrets),
       allow('secretsmanager', ['ListSecrets'], ['*']),
-      allow('states', ['StartExecution'], machines),
-      allow('states', ['DescribeExecution', 'StopExecution'], executions),
-      allow('lambda', ['InvokeFunction'], functions('finish')),
       allow('lambda', ['GetAccountSettings'], ['*']),
     ],
   };

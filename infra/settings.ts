@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { InputError } from '../shared/core/errors.ts';
+import { limits } from '../shared/core/limits.ts';
 import { checkLambdaAllowance } from '../shared/network/lambda-policy.ts';
 import type { StepwrightProps } from './stepwright.ts';
 
@@ -13,6 +14,8 @@ const allowHostsBytes = 3000;
 export function settingsOf(props: StepwrightProps): Settings {
   const {
     allowHosts = [],
+    buckets = [],
+    requestsPerSecond = limits.requestsPerSecond,
     maxRunners = 6,
     runnerMemoryMb = 3008,
     fonts,
@@ -20,6 +23,9 @@ export function settingsOf(props: StepwrightProps): Settings {
   } = props;
   checkRange('maxRunners', maxRunners, 2, 1000);
   checkRange('runnerMemoryMb', runnerMemoryMb, 1536, 10_240);
+  checkRange('requestsPerSecond', requestsPerSecond, 1, 2500);
+  const odd = buckets.find((name) => !/^[a-z\d][a-z\d.-]{1,61}[a-z\d]$/.test(name));
+  if (odd !== undefined) throw new InputError(`buckets has "${odd}". Give each bucket's plain name.`);
   allowHosts.forEach(checkLambdaAllowance);
   if (Buffer.byteLength(allowHosts.join(',')) > allowHostsBytes) {
     throw new InputError(
@@ -29,7 +35,7 @@ export function settingsOf(props: StepwrightProps): Settings {
   if (fonts !== undefined && !fs.statSync(fonts, { throwIfNoEntry: false })?.isDirectory()) {
     throw new InputError(`fonts is "${fonts}", which is not a folder. Name a folder of font files.`);
   }
-  return { allowHosts, maxRunners, runnerMemoryMb, fonts, logRetention };
+  return { allowHosts, buckets, requestsPerSecond, maxRunners, runnerMemoryMb, fonts, logRetention };
 }
 
 function checkRange(name: string, value: number, least: number, most: number): void {

@@ -80,6 +80,20 @@ export function waitState(next: string): State {
   return { Type: 'Wait', SecondsPath: '$.seconds', Next: next };
 }
 
+/** Holds a token until the answer comes or the time is up. The step that follows finds out which. */
+export function askTask({ partition, dispatch }: Target, next: string): State {
+  return {
+    Type: 'Task',
+    Resource: `arn:${partition}:states:::lambda:invoke.waitForTaskToken`,
+    Parameters: { FunctionName: dispatch, Payload: { 'state.$': '$', 'token.$': '$$.Task.Token', isAsking: true } },
+    TimeoutSecondsPath: '$.seconds',
+    ResultPath: null,
+    Retry: [retry([throttled], 2000, 5)],
+    Catch: [{ ErrorEquals: ['States.ALL'], ResultPath: null, Next: next }],
+    Next: next,
+  };
+}
+
 /** Runs one pass of branches, each in an execution of its own. `run` and `ended` name the states inside it. */
 export function branchesMap(target: Target, [run, ended]: [string, string], next: string): State {
   const child = childTask(target, "States.Format('{}{}', $.prefix, $.flow)", { seq: 0, since: 0 });

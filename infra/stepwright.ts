@@ -4,17 +4,22 @@ import { ManagedPolicy, type IManagedPolicy } from 'aws-cdk-lib/aws-iam';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { LogGroup, type RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import type { Catalogue, Deployment } from '../shared/aws/deployment.ts';
 import { deploymentOutput } from '../shared/aws/names.ts';
 import { InputError } from '../shared/core/errors.ts';
+import { selectorProblem } from '../shared/playwright/host/server.ts';
+import { findWorkflows } from '../shared/workflow/find.ts';
+import { inbox } from '../shared/workflow/triggers/read.ts';
 import { acknowledgeWildcards } from './acknowledge.ts';
 import { assetOf } from './assets.ts';
 import { createData } from './data.ts';
-import { findWorkflows } from './find-workflows.ts';
 import { createFunctions, createRole, createWakeQueue } from './functions.ts';
+import { createGateway } from './gateway.ts';
 import { arnIn, permissionsOf } from './permissions.ts';
 import { settingsOf } from './settings.ts';
+import { addTriggers, admitRules, createDeadLetters } from './triggers.ts';
 import { WorkflowStack } from './workflow-stack.ts';
 
 export interface StepwrightProps {
@@ -22,6 +27,10 @@ export interface StepwrightProps {
   readonly workflows: string | string[];
   /** Private addresses that runs may reach: HOST, HOST:PORT or a CIDR range. */
   readonly allowHosts?: string[];
+  /** The names of other S3 buckets that triggers may read. */
+  readonly buckets?: string[];
+  /** What the API takes, with bursts of twice as many. Default 50. */
+  readonly requestsPerSecond?: number;
   /** How many runs are worked on at once. The rest wait. Default 6, which suits a new account's 10 Lambda slots. */
   readonly maxRunners?: number;
   /** Default 3008, the most that a new account may have. */
@@ -39,6 +48,10 @@ export class Stepwright extends Construct {
   /** Holds the runs' files and the workflows' versions. It is retained when the stack is deleted. */
   readonly bucket: IBucket;
   readonly runner: IFunction;
+  /** The API's address, without `/v1`. */
+  readonly apiUrl: string;
+  /** Holds the triggers' events that could not be handled. */
+  readonly deadLetterQueue: IQueue;
   /** All that the CLI needs with `--stack`. Attach it to the role of whoever starts runs and sets credentials. */
   readonly operatorPolicy: IManagedPolicy;
 
@@ -48,13 +61,14 @@ export class Stepwright extends Construct {
     checkPlace(this, stack);
     const settings = settingsOf(props);
     const warn = (text: string): void => Annotations.of(this).addWarningV2('stepwright:workflow', text);
-    const workflows = findWorkflows([props.workflows].flat(), warn);
+    const workflows = findWorkflows([props.workflows].flat(), { selectorProblem, warn });
 
     const data = createData(this);
     const queue = createWakeQueue(this);
     const assetsArn = Lazy.string({ produce: () => catalogueAsset.bucket.bucketArn });
-    const permissions = permissionsOf(stack, data, queue, assetsArn);
-    const functions = createFunctions(this, { settings, data, queue, permissions });
+    const deadLetters = createDeadLetters(this);
+    const { buckets } = settings;
+    const permissions = permissionsOf(stack, { ...data, queue, deadLetters, assetsArn, buckets });
 
     const machineRole = createRole(this, 'MachineRole', 'states', permissions.machines);
     // One for all, under this prefix, or the account's one log policy would overflow.
@@ -77,12 +91,32 @@ export class Stepwright extends Construct {
       machines: arnIn(stack, 'states', 'stateMachine', ''),
       maxRunners: settings.maxRunners,
     };
+    const functions = createFunctions(this, {
+      settings,
+      data,
+      queue,
+      deadLetters,
+      permissions,
+      deployment: stack.toJsonString(deployment),
+    });
+    // The API offers a workflow only once its machine is there.
+    functions.api.node.defaultChild?.node.addDependency(...stacks);
+    const schedulerRole = createRole(this, 'SchedulerRole', 'scheduler', permissions.scheduler);
+    const wiring = { stack, target: functions.trigger, deadLetters, schedulerRole, bucket: data.bucket, buckets };
+    admitRules(wiring);
+    for (const nested of stacks) addTriggers(nested, nested.workflow, wiring);
+
+    this.apiUrl = createGateway(this, functions.api, settings).apiEndpoint;
+    this.deadLetterQueue = deadLetters;
     this.table = data.table;
     this.bucket = data.bucket;
     this.runner = functions.runner;
     this.operatorPolicy = new ManagedPolicy(this, 'Operator', { statements: permissions.operator });
     acknowledgeWildcards(this.operatorPolicy);
     this.#output(deploymentOutput, stack.toJsonString(deployment), 'How the CLI finds the parts of this stack.');
+    this.#output('ApiUrl', this.apiUrl, 'The address of the API.');
+    this.#output('Inbox', `s3://${data.bucket.bucketName}/${inbox}`, 'Where upload triggers look.');
+    this.#output('DeadLetterQueue', deadLetters.queueUrl, "The triggers' events that could not be handled.");
     this.#output('OperatorPolicy', this.operatorPolicy.managedPolicyArn, 'What the CLI needs with --stack.');
   }
 

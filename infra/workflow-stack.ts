@@ -8,19 +8,21 @@ import { asciiName, functionName, machineName } from '../shared/aws/names.ts';
 import { InputError } from '../shared/core/errors.ts';
 import { formatCount, limits } from '../shared/core/limits.ts';
 import { packBundle, versionOf } from '../shared/workflow/bundle.ts';
-import { edgesOf, isFanOut, type Workflow } from '../shared/workflow/graph.ts';
+import type { FoundWorkflow } from '../shared/workflow/find.ts';
+import { edgesOf, pauses, type Workflow } from '../shared/workflow/graph.ts';
 import { acknowledge } from './acknowledge.ts';
 import { assetOf } from './assets.ts';
 import { compile } from './compile.ts';
-import type { FoundWorkflow } from './find-workflows.ts';
 
 /** One workflow's machine and files. Each has a stack of its own, because a template holds only some twenty. */
 export class WorkflowStack extends NestedStack {
   readonly entry: CatalogueEntry;
+  readonly workflow: Workflow;
 
   constructor(scope: Construct, { workflow, bundle }: FoundWorkflow, role: IRole, logGroup: ILogGroup) {
     super(scope, `Workflow-${asciiName(workflow.name, 60)}`);
     checkSize(workflow);
+    this.workflow = workflow;
     const { stackName } = Stack.of(scope);
     const version = versionOf(bundle);
     const definition = compile(workflow, {
@@ -51,8 +53,8 @@ export class WorkflowStack extends NestedStack {
 }
 
 function checkSize({ name, nodes }: Workflow): void {
-  // A Map or a Wait, with the Task after it, takes the room of three.
-  const detours = [...nodes.values()].filter((node) => node.type === 'wait' || isFanOut(node)).length;
+  // The state that pauses, with the Task after it, takes the room of three.
+  const detours = [...nodes.values()].filter(pauses).length;
   const count = [...nodes.values()].flatMap(edgesOf).length + 3 * detours;
   if (count <= limits.deployedTransitions) return;
   const limit = `the ${formatCount(limits.deployedTransitions)} that a state machine holds`;

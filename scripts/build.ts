@@ -1,4 +1,4 @@
-// Builds dist/: the CLI, the construct, the functions, the sandbox's child process and the runtime of each isolate.
+// Builds dist/: the CLI, the construct, the client, the functions, the sandbox's child process and the runtime of each isolate.
 import fs from 'node:fs';
 import path from 'node:path';
 import { build, type BuildOptions } from 'esbuild';
@@ -31,10 +31,25 @@ async function buildConstruct(): Promise<void> {
   fs.writeFileSync('dist/cdk.d.ts', ts.transpileDeclaration(fs.readFileSync(entry, 'utf8'), {}).outputText);
 }
 
+async function buildClient(): Promise<void> {
+  await build({
+    entryPoints: ['shared/client/index.ts'],
+    outdir: 'dist/client',
+    bundle: true,
+    format: 'esm',
+    target: 'es2022',
+  });
+  for (const file of fs.readdirSync('shared/client')) {
+    const { outputText } = ts.transpileDeclaration(fs.readFileSync(`shared/client/${file}`, 'utf8'), {});
+    fs.writeFileSync(`dist/client/${file.replace(/ts$/, 'd.ts')}`, outputText.replaceAll(".ts'", ".js'"));
+  }
+}
+
 fs.rmSync('dist', { recursive: true, force: true });
 await Promise.all([
-  ...['dispatch', 'runner', 'finish'].map(buildFunction),
+  ...['api', 'trigger', 'dispatch', 'runner', 'finish'].map(buildFunction),
   buildConstruct(),
+  buildClient(),
   build({
     ...forNode,
     entryPoints: { cli: 'cli/main.ts' },

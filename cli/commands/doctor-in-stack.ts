@@ -21,7 +21,7 @@ export async function doctor(flags: JsonOption & { stack: string }): Promise<num
 }
 
 async function workflows(stack: Stack): Promise<string> {
-  const names = (await stack.catalogue()).map(({ name }) => name);
+  const names = await stack.workflowNames();
   for (const name of names) await stack.bundleOf(name);
   return names.join(', ');
 }
@@ -40,7 +40,7 @@ async function profiles({ profiles: secrets }: Stack): Promise<string> {
 
 async function quotas(stack: Stack): Promise<string> {
   const { maxRunners } = stack.deployment;
-  const [slots, open] = await Promise.all([stack.lambdaSlots(), openExecutions(stack.stores.storage).query()]);
+  const [slots, open] = await Promise.all([stack.functions.slots(), openExecutions(stack.stores.storage).query()]);
   const room = slots - spareSlots;
   const found = `Lambda allows ${slots} invocations at once, and maxRunners is ${maxRunners}`;
   const askAws = 'ask for more "Concurrent executions" of Lambda in the Service Quotas console';

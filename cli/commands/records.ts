@@ -10,6 +10,7 @@ import { newestRuns, RunStore } from '../../shared/storage/run-store.ts';
 import { commandFor, openDriver, type DriverFlags } from '../open-driver.ts';
 import { copyDownloads, prepareOutFolder } from '../out-folder.ts';
 import { describeEnd, describeStep } from '../progress.ts';
+import { howToAnswer } from '../report.ts';
 import { print, printJson, table, tell, wantsJson } from '../terminal.ts';
 
 export async function runs(
@@ -95,6 +96,7 @@ export async function remove(id: string, flags: DriverFlags): Promise<number> {
 }
 
 async function tellIfAbandoned(driver: Driver, store: RunStore, flags: DriverFlags): Promise<void> {
+  if ((await store.run()).status === 'waiting') return tell(howToAnswer(await readRecord(store), flags), 'yellow');
   if (!(await driver.isAbandoned(store))) return;
   const [resume, cancel] = ['resume', 'cancel'].map((verb) => commandFor(verb, store.id, flags));
   tell(`No process is running this run. Use "${resume}" or "${cancel}".`, 'yellow');

@@ -1,9 +1,10 @@
-// `run` and `resume` with --stack. The stack runs the run, and this process only watches.
+// `run`, `resume`, `answer` and `trigger` with --stack. The stack runs the run, and this process only watches.
 import fs from 'node:fs';
 import type { RunnerOptions } from '../../shared/aws/runner.ts';
 import { Stack } from '../../shared/aws/stack.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { followEvents } from '../../shared/runs/follow.ts';
+import { hasEnded, isAtRest } from '../../shared/runs/record.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
 import { versionOf, type Bundle } from '../../shared/workflow/bundle.ts';
 import { readFolder, workflowNameOf } from '../../shared/workflow/folder.ts';
@@ -12,8 +13,10 @@ import { listenForInterruption } from '../interruption.ts';
 import { commandFor } from '../open-driver.ts';
 import { prepareOutFolder } from '../out-folder.ts';
 import { showProgress } from '../progress.ts';
+import { answerIn, hasATerminal, promptFor } from '../prompt.ts';
+import { replay } from '../replay.ts';
 import { report } from '../report.ts';
-import { startAsFlagged, type DriveFlags, type ResumeFlags, type RunFlags } from '../run-flags.ts';
+import { startAsFlagged, type AnswerFlags, type DriveFlags, type ResumeFlags, type RunFlags } from '../run-flags.ts';
 import { tell } from '../terminal.ts';
 
 type InStack<Flags> = Flags & { stack: string };
@@ -36,6 +39,20 @@ export async function resume(id: string, flags: InStack<ResumeFlags>): Promise<n
   const latest = flags.latest ? await stack.bundleOf(workflow) : undefined;
   await stack.resume(store, { from: flags.from, latest }, runnerOptions(flags));
   return watch(stack, store, seen, flags);
+}
+
+export async function answer(id: string, written: string, flags: InStack<AnswerFlags>): Promise<number> {
+  const stack = await open(flags);
+  const store = new RunStore(stack.stores.storage, id);
+  const seen = await store.events.lastSeq();
+  await stack.answer(store, { answer: answerIn(written), questionId: flags.question });
+  return watch(stack, store, seen, flags);
+}
+
+export async function trigger(location: string, file: string, flags: InStack<DriveFlags>): Promise<number> {
+  const stack = await open(flags);
+  const store = await replay(stack, await stack.bundleOf(workflowNameOf(location)), file);
+  return store ? watch(stack, store, 0, flags) : 0;
 }
 
 async function open({ stack, allowHost, headed, out }: InStack<DriveFlags>): Promise<Stack> {
@@ -62,7 +79,9 @@ async function watch(stack: Stack, store: RunStore, seq: number, flags: DriveFla
   const [resume, cancel] = ['resume', 'cancel'].map((verb) => commandFor(verb, store.id, flags));
   const note = `The run is still open in the stack. Go on with "${resume}", or stop it with "${cancel}".`;
   try {
-    for await (const event of followEvents(stack, store, seq, interruption.signal)) showProgress(event);
+    await using _prompt = promptFor(store, (request) => stack.answer(store, request));
+    const isOver = hasATerminal ? hasEnded : isAtRest;
+    for await (const event of followEvents(stack, store, seq, interruption.signal, isOver)) showProgress(event);
   } catch (error) {
     // Without this, a lost connection would tempt the user to start the same work again.
     tell(note, 'yellow');

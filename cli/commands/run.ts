@@ -1,17 +1,29 @@
 import { InputError } from '../../shared/core/errors.ts';
+import { limits } from '../../shared/core/limits.ts';
 import type { Services } from '../../shared/engine/services.ts';
-import { createRun } from '../../shared/runs/start.ts';
+import { storeAnswer } from '../../shared/runs/answer.ts';
+import { followEvents } from '../../shared/runs/follow.ts';
+import { hasEnded, isAtRest } from '../../shared/runs/record.ts';
+import { createRun, type StartRequest } from '../../shared/runs/start.ts';
 import { wipeOverdueRuns } from '../../shared/runs/wipe.ts';
+import type { Waiting } from '../../shared/storage/run-items.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
+import type { Bundle } from '../../shared/workflow/bundle.ts';
 import { listenForInterruption } from '../interruption.ts';
 import { loadWorkflow } from '../load-workflow.ts';
 import { drive, type DriveOptions } from '../local/drive.ts';
 import { openHome, operatorPolicy, type Home } from '../local/home.ts';
+import { LocalDriver } from '../local/local-driver.ts';
+import { deliverLocally } from '../local/notices.ts';
+import { localObjects } from '../local/objects.ts';
 import { useOwnTemporaryFolder } from '../local/scratch.ts';
 import { prepareOutFolder } from '../out-folder.ts';
 import { showProgress } from '../progress.ts';
+import { answerIn, hasATerminal, promptFor } from '../prompt.ts';
+import { replay } from '../replay.ts';
 import { report } from '../report.ts';
-import { startAsFlagged, type DriveFlags, type ResumeFlags, type RunFlags } from '../run-flags.ts';
+import { startAsFlagged, type AnswerFlags, type DriveFlags, type ResumeFlags, type RunFlags } from '../run-flags.ts';
+import { tell } from '../terminal.ts';
 
 /** Kept with a run, so that `resume ID` needs no flags. */
 type Remembered = { folder: string; allowHosts: string[] };
@@ -30,13 +42,47 @@ export function run(location: string, flags: RunFlags): Promise<number> {
 export async function resume(id: string, flags: ResumeFlags): Promise<number> {
   using home = await openHome();
   const store = new RunStore(home.storage, id);
-  const { driver, workflow } = await store.run();
-  const { folder, allowHosts = [] } = (driver ? await store.values.read(driver) : {}) as Partial<Remembered>;
+  const { folder, allowHosts = [] } = await rememberedOf(store);
   if (flags.latest && !folder)
-    throw new InputError(`This run does not know the folder of ${workflow}. Leave out --latest.`);
+    throw new InputError("This run does not know its workflow's folder. Leave out --latest.");
   const latest = flags.latest && folder ? loadWorkflow(folder).bundle : undefined;
   const services = await servicesFor(home, [...allowHosts, ...(flags.allowHost ?? [])], flags);
   return await driveAndReport(services, store, flags, { from: flags.from, latest });
+}
+
+export async function answer(id: string, written: string, flags: AnswerFlags): Promise<number> {
+  using home = await openHome();
+  const store = new RunStore(home.storage, id);
+  const { allowHosts = [] } = await rememberedOf(store);
+  const services = await servicesFor(home, [...allowHosts, ...(flags.allowHost ?? [])], flags);
+  const seen = await store.events.lastSeq();
+  await storeAnswer(store, home.cipher, { answer: answerIn(written), questionId: flags.question });
+  // A process that holds the run finds the answer, unless it is just leaving.
+  const driver = new LocalDriver(home);
+  if (!(await driver.isAbandoned(store))) {
+    for await (const event of followEvents(driver, store, seen, undefined, isAtRest)) showProgress(event);
+  }
+  if (await driver.isAbandoned(store)) return await driveAndReport(services, store, flags, {});
+  return await report(store, flags, { note: 'The run goes on in another process.', exitCode: 0 });
+}
+
+export async function trigger(location: string, file: string, flags: DriveFlags): Promise<number> {
+  const { workflow, bundle, folder } = loadWorkflow(location);
+  const driver: Remembered = { folder, allowHosts: flags.allowHost ?? [] };
+  using home = await openHome();
+  const services = await servicesFor(home, driver.allowHosts, flags);
+  const start = (_bundle: Bundle, request: StartRequest): Promise<RunStore> =>
+    createRun(services, bundle, workflow, { ...request, driver });
+  const store = await replay({ stores: home, objects: localObjects(home), start }, bundle, file);
+  if (!store) return 0;
+  if (!hasEnded(await store.run())) return await driveAndReport(services, store, flags);
+  tell(`This event has had its run, ${store.id}. For another, change the event's id or time.`, 'yellow');
+  return await report(store, flags, { note: '', exitCode: 1 });
+}
+
+async function rememberedOf(store: RunStore): Promise<Partial<Remembered>> {
+  const { driver } = await store.run();
+  return driver ? store.values.read(driver) : {};
 }
 
 async function servicesFor(home: Home, allowHosts: string[], { headed, trace, out }: DriveFlags): Promise<Services> {
@@ -54,7 +100,24 @@ async function driveAndReport(
 ): Promise<number> {
   useOwnTemporaryFolder();
   const interruption = listenForInterruption('Pausing.');
-  await drive(services, store, { resume, moveBrowser: flags.moveBrowser, pause: interruption.signal });
-  const note = `Run paused. Go on with: stepwright resume ${store.id}`;
-  return report(store, flags, { note, exitCode: interruption.exitCode });
+  const deliveries: Promise<void>[] = [];
+  const onNotices = (): void => void deliveries.push(deliverLocally(services));
+  // With nobody to ask, only an open page is worth waiting for.
+  const shouldPark = ({ since, question }: Waiting, hasABrowser: boolean): boolean =>
+    !hasATerminal && question !== undefined && !(hasABrowser && Date.now() < since + limits.keptPageMs);
+  try {
+    {
+      await using _prompt = promptFor(store, (request) => storeAnswer(store, services.cipher, request));
+      await drive({ ...services, onNotices }, store, {
+        resume,
+        moveBrowser: flags.moveBrowser,
+        pause: interruption.signal,
+        shouldPark,
+      });
+    }
+    const note = `Run paused. Go on with: stepwright resume ${store.id}`;
+    return await report(store, flags, { note, exitCode: interruption.exitCode });
+  } finally {
+    await Promise.all(deliveries);
+  }
 }

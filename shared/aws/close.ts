@@ -9,10 +9,11 @@ import { hasEnded, summaryOf, type RunSummary } from '../runs/record.ts';
 import { openExecutions, type OpenExecution } from '../storage/open-executions.ts';
 import type { FlowItem } from '../storage/run-items.ts';
 import { RunStore } from '../storage/run-store.ts';
+import { wakeAnswered } from './answers.ts';
 import type { StepFunctions } from './step-functions.ts';
 
-/** A run is stored a moment before its execution starts. */
-const startGraceMs = 2 * 60_000;
+/** A run is stored before its execution starts, and a caller that died between the two may try again. */
+const startGraceMs = 15 * 60_000;
 
 export interface Ended {
   run: string;
@@ -66,6 +67,8 @@ async function sweepOne(
   { run, openedAt }: OpenExecution,
 ): Promise<RunSummary | undefined> {
   const found = await machines.describe(execution);
+  // Whoever answered may have died before it could tell the machine.
+  if (found?.status === 'RUNNING') await wakeAnswered(new RunStore(stores.storage, run), machines);
   if (found?.status === 'RUNNING' || (!found && Date.now() - openedAt < startGraceMs)) return undefined;
   const { status, error, cause } = found ?? { cause: 'it never started, or its workflow was removed from the stack' };
   return closeRun(stores, { run, execution, wasAborted: status === 'ABORTED', error, cause });

@@ -1,5 +1,6 @@
 import { isOfThisPass, openPass, settlePass } from '../engine/branches.ts';
 import type { Flow } from '../engine/flow.ts';
+import { announce, dueAtOf } from '../engine/questions.ts';
 import { fanOutOf } from '../storage/flow-items.ts';
 import { routes, type Detour } from './machine-state.ts';
 import { childPrefix } from './names.ts';
@@ -8,8 +9,9 @@ import { childPrefix } from './names.ts';
 export async function detourOf(flow: Flow): Promise<Detour | undefined> {
   const { pause, taskFrom, execution = '' } = flow.state;
   if (pause && 'until' in pause) {
-    const seconds = Math.ceil((pause.until - Date.now()) / 1000);
-    return seconds > 0 ? { next: routes.wait, seconds } : undefined;
+    await announce(flow, pause);
+    const seconds = Math.ceil(((await dueAtOf(flow.store, flow.state)) - Date.now()) / 1000);
+    return seconds > 0 ? { next: pause.question ? routes.ask : routes.wait, seconds } : undefined;
   }
   const fanOut = fanOutOf(flow.state);
   if (!fanOut || fanOut.settled === fanOut.count) return undefined;

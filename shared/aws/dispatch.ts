@@ -24,3 +24,13 @@ export async function dispatch(records: Records, queue: WakeQueue, { state, toke
   await queue.send({ run, flow });
   return true;
 }
+
+/** Leaves the token for whoever answers. If the answer has come first, the task fails, and the machine goes on. */
+export async function awaitAnswer(records: Records, { state: { run, flow, lead }, token }: Task): Promise<void> {
+  const item = await flowItems(records, run).update(flow, { set: { askToken: token } }, [
+    { field: 'execution', equals: lead },
+  ]);
+  const question = item?.pause && 'until' in item.pause ? item.pause.question : undefined;
+  if (!question || question.id === item?.answered)
+    throw new StepwrightError('NotAsking', 'The question is no longer open.');
+}

@@ -1,10 +1,11 @@
 // How the construct configures the functions.
-export const timeoutSeconds = { dispatch: 50, runner: 900, finish: 300 };
+export const timeoutSeconds = { api: 29, trigger: 300, dispatch: 50, runner: 900, finish: 300 };
 
 export const variables = {
   stack: 'STEPWRIGHT_STACK',
   table: 'STEPWRIGHT_TABLE',
   bucket: 'STEPWRIGHT_BUCKET',
+  deployment: 'STEPWRIGHT_DEPLOYMENT',
   queue: 'STEPWRIGHT_QUEUE',
   allowHosts: 'STEPWRIGHT_ALLOW_HOSTS',
 } as const;

@@ -1,4 +1,5 @@
 // When a runner gives up its flow. Lambda ends it after 15 minutes whatever it is doing, so it must choose its moment.
+import { limits } from '../core/limits.ts';
 import type { MoveLoss } from '../engine/flow-browser.ts';
 import type { Pause } from '../storage/run-items.ts';
 
@@ -6,8 +7,7 @@ import type { Pause } from '../storage/run-items.ts';
 export const reserveMs = 30_000;
 const idleMs = 30_000;
 const typedInputMs = 120_000;
-/** A one-time code must meet the page that asked for it. */
-const keptPageMs = 5 * 60_000;
+
 const briefWaitMs = 2000;
 
 export interface Life {
@@ -38,7 +38,7 @@ export interface Idle {
 }
 
 export async function shouldLeaveIdle(idle: Idle, { remainingMs }: Life, loss: Loss): Promise<boolean> {
-  const waitMs = idle.pause && 'until' in idle.pause ? idle.pause.until - Date.now() : 0;
+  const waitMs = idle.pause && 'until' in idle.pause && !idle.pause.question ? idle.pause.until - Date.now() : 0;
   if (remainingMs < reserveMs / 2 + Math.max(waitMs, 0)) return true;
   return !isWorthStaying(idle) && (remainingMs < typedInputMs || (await loss()) !== 'typed input');
 }
@@ -47,5 +47,8 @@ function isWorthStaying({ forMs, pause, hasABrowser }: Idle): boolean {
   if (!pause) return forMs < idleMs;
   // Branches need the runner's place.
   if (!('until' in pause)) return false;
-  return pause.until - pause.since <= (hasABrowser ? keptPageMs : briefWaitMs) && Date.now() < pause.until + idleMs;
+  if (pause.question) return hasABrowser && Date.now() < pause.since + limits.keptPageMs;
+  return (
+    pause.until - pause.since <= (hasABrowser ? limits.keptPageMs : briefWaitMs) && Date.now() < pause.until + idleMs
+  );
 }

@@ -1,5 +1,6 @@
 // What passes between a state machine and the functions. It holds ids and numbers, never a run's data.
 import { createHash } from 'node:crypto';
+import type { JsonObject } from '../core/json.ts';
 
 export interface MachineState {
   run: string;
@@ -17,7 +18,7 @@ export interface MachineState {
 
 /** What the machine is to do before it asks for the same step again. */
 export type Detour =
-  | { next: typeof routes.wait; seconds: number }
+  | { next: typeof routes.wait | typeof routes.ask; seconds: number }
   | {
       next: typeof routes.branches;
       branches: string[];
@@ -39,12 +40,26 @@ export interface Task {
   token: string;
   /** The workflow version that the machine was compiled from. */
   version: string;
+  /** The token is for whoever answers the flow's question, and not for a runner. */
+  isAsking?: boolean;
 }
 
 /** The payload of `finish`, from the machine or from `cancel`. */
 export interface Closing {
   state: { run: string; error?: { Error?: string; Cause?: string } };
   execution: string;
+}
+
+/** The payload of `finish`, from a runner whose run has notifications to deliver. */
+export interface Notifying {
+  notify: string;
+}
+
+/** The payload of `trigger`. The workflow's name is percent-encoded, because it passes through AWS's templates. */
+export interface Firing {
+  workflow: string;
+  trigger: string;
+  event: JsonObject;
 }
 
 /** The body of a message that wakes a runner. */
@@ -58,6 +73,7 @@ export const routes = {
   successor: 'Successor',
   finish: 'Finish',
   wait: 'Wait',
+  ask: 'Ask',
   branches: 'Fan Out',
   branchEnded: 'Done',
 } as const;

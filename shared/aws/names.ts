@@ -17,7 +17,7 @@ export function machineName(stack: string, workflow: string): string {
   return prefixOf(stack) + asciiName(workflow, 80 - prefixOf(stack).length);
 }
 
-export type FunctionName = 'dispatch' | 'runner' | 'finish';
+export type FunctionName = 'api' | 'trigger' | 'dispatch' | 'runner' | 'finish';
 
 export function functionName(stack: string, name: FunctionName): string {
   return prefixOf(stack) + name;

@@ -1,39 +1,45 @@
 import { randomUUID } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
-import { GetAccountSettingsCommand, InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
-import { InputError, ServiceError } from '../core/errors.ts';
+import { ConflictError, NotFoundError, ServiceError } from '../core/errors.ts';
 import { suggest } from '../core/text.ts';
 import { Lease } from '../engine/lease.ts';
 import type { RunServices, Stores } from '../engine/services.ts';
+import { storeAnswer, type AnswerRequest } from '../runs/answer.ts';
 import { markCancelled } from '../runs/cancel.ts';
 import { deleteRun } from '../runs/delete.ts';
-import type { Driver } from '../runs/driver.ts';
 import { hasEnded } from '../runs/record.ts';
 import { reopenRun, type ResumeRequest } from '../runs/resume.ts';
+import type { Objects, Service } from '../runs/service.ts';
 import { createRun, type StartRequest } from '../runs/start.ts';
 import { openExecutions } from '../storage/open-executions.ts';
 import type { Blobs } from '../storage/ports.ts';
 import type { RunStore } from '../storage/run-store.ts';
 import { unpackBundle, type Bundle } from '../workflow/bundle.ts';
 import { readStoredWorkflow } from '../workflow/read-workflow.ts';
-import { connect, fromATerminal, type Connection } from './clients.ts';
+import { wakeAnswered } from './answers.ts';
+import { fromATerminal, type Connection } from './clients.ts';
 import { findDeployment, missingAsset, readCatalogue, type CatalogueEntry, type Deployment } from './deployment.ts';
-import type { Closing } from './machine-state.ts';
-import { executionArn, functionName, machineName } from './names.ts';
+import { Functions } from './functions.ts';
+import { executionArn, machineName } from './names.ts';
+import { S3Objects } from './objects.ts';
 import type { RunnerOptions } from './runner.ts';
 import { StackSecrets } from './secrets.ts';
 import { StepFunctions } from './step-functions.ts';
 import { bucketBlobs, stackStores } from './stores.ts';
 
 /** Starts and steers runs in a deployed stack. */
-export class Stack implements Driver {
+export class Stack implements Service {
   readonly deployment: Deployment;
   readonly stores: Stores;
   readonly profiles: StackSecrets;
+  readonly objects: Objects;
+  readonly functions: Functions;
   readonly pollMs = 300;
   readonly #machines: StepFunctions;
-  readonly #lambda: LambdaClient;
   readonly #assets: Blobs;
+  /** Neither changes while the deployment stays the same. */
+  #catalogue: CatalogueEntry[] | undefined;
+  #lastBundle: Bundle | undefined;
 
   constructor(connection: Connection, deployment: Deployment) {
     this.deployment = deployment;
@@ -41,7 +47,8 @@ export class Stack implements Driver {
     this.stores = { ...stackStores(connection, deployment, 'a command'), leaseWaitMs: 35_000 };
     this.profiles = new StackSecrets(connection, deployment.stack);
     this.#machines = new StepFunctions(connection);
-    this.#lambda = connect(LambdaClient, connection);
+    this.functions = new Functions(connection, deployment.stack);
+    this.objects = new S3Objects(connection, deployment.bucket);
     this.#assets = bucketBlobs(connection, deployment.assets);
   }
 
@@ -49,15 +56,20 @@ export class Stack implements Driver {
     return new Stack(connection, await findDeployment(connection, name));
   }
 
-  catalogue(): Promise<CatalogueEntry[]> {
-    return readCatalogue(this.#assets, this.deployment);
+  async catalogue(): Promise<CatalogueEntry[]> {
+    return (this.#catalogue ??= await readCatalogue(this.#assets, this.deployment));
+  }
+
+  async workflowNames(): Promise<string[]> {
+    return (await this.catalogue()).map(({ name }) => name);
   }
 
   /** The workflow as it was last deployed. */
   async bundleOf(workflow: string): Promise<Bundle> {
-    const stream = await this.#assets.get((await this.#entryOf(workflow)).asset);
+    if (this.#lastBundle?.name === workflow) return this.#lastBundle;
+    const stream = await this.#assets.get((await this.#entryOf(workflow.normalize('NFC'))).asset);
     if (!stream) throw missingAsset(this.deployment.stack);
-    return unpackBundle(await buffer(stream));
+    return (this.#lastBundle = unpackBundle(await buffer(stream)));
   }
 
   /** The machine of `workflow` runs `bundle`, which need not be the version that it was compiled from. */
@@ -67,10 +79,11 @@ export class Stack implements Driver {
     const run = { ...request, id, execution };
     const store = await createRun(await this.#services(), bundle, readStoredWorkflow(bundle), run);
     try {
-      await this.#launch(store, 'run.started');
+      await this.#launch(store);
     } catch (error) {
-      // After an outage the execution may have started all the same. The sweep finds out.
-      if (!(error instanceof ServiceError && error.isTransient)) await store.delete(await store.run());
+      // After an outage the execution may have started all the same, and a request that can be repeated may come again.
+      const mayYetRun = request.fingerprint !== undefined || (error instanceof ServiceError && error.isTransient);
+      if (!mayYetRun) await store.delete(await store.run());
       throw error;
     }
     return store;
@@ -94,7 +107,19 @@ export class Stack implements Driver {
       await lease.update({ execution, token: undefined, taskSeq: undefined });
       await store.updateRun({ set: { driver: await store.values.write(options) } });
     }
-    await this.#launch(store, 'run.resumed');
+    await store.events.append([
+      { time: new Date().toISOString(), type: 'run.resumed', node: null, id: run.id, workflow: run.workflow },
+    ]);
+    await this.#launch(store);
+  }
+
+  async answer(store: RunStore, request: AnswerRequest): Promise<void> {
+    try {
+      await storeAnswer(store, await this.profiles.cipher({ mayCreate: false }), request);
+    } finally {
+      // Also for a second answer, which may come because the first one's caller was cut off.
+      await wakeAnswered(store, this.#machines);
+    }
   }
 
   async cancel(store: RunStore): Promise<void> {
@@ -102,11 +127,7 @@ export class Stack implements Driver {
     if (!execution) return;
     await this.#machines.stop(execution);
     // The event for the stop calls it too, but that is best effort.
-    const closing: Closing = { state: { run: store.id }, execution };
-    const FunctionName = functionName(this.deployment.stack, 'finish');
-    await this.#lambda.send(
-      new InvokeCommand({ FunctionName, InvocationType: 'Event', Payload: JSON.stringify(closing) }),
-    );
+    await this.functions.callFinish({ state: { run: store.id }, execution });
   }
 
   async delete(store: RunStore): Promise<void> {
@@ -120,15 +141,9 @@ export class Stack implements Driver {
     return !isRunning && !hasEnded(await store.run());
   }
 
-  /** How many invocations the account's functions may have at once, less those that are reserved for others. */
-  async lambdaSlots(): Promise<number> {
-    const { AccountLimit } = await this.#lambda.send(new GetAccountSettingsCommand());
-    return AccountLimit?.UnreservedConcurrentExecutions ?? 0;
-  }
-
-  #stillRunning({ id }: RunStore): InputError {
+  #stillRunning({ id }: RunStore): ConflictError {
     const remedy = `Wait for it, or stop it with "cancel ${id} --stack ${this.deployment.stack}".`;
-    return new InputError(`The run ${id} is still running. ${remedy}`);
+    return new ConflictError(`The run ${id} is still running. ${remedy}`);
   }
 
   async #services(): Promise<RunServices> {
@@ -141,16 +156,17 @@ export class Stack implements Driver {
     const entry = entries.get(workflow);
     if (entry) return entry;
     const remedy = `${suggest(workflow, entries.keys())} A new one needs "cdk deploy".`;
-    throw new InputError(`The stack ${this.deployment.stack} has no workflow "${workflow}". ${remedy}`);
+    throw new NotFoundError(`The stack ${this.deployment.stack} has no workflow "${workflow}". ${remedy}`);
   }
 
   #executionOf(workflow: string, name: string): string {
     return executionArn(this.deployment.machines + machineName(this.deployment.stack, workflow), name);
   }
 
-  async #launch(store: RunStore, type: string): Promise<void> {
-    const [{ id, workflow }, { seq, detours = 0, execution = '' }] = await Promise.all([store.run(), store.flow()]);
-    await store.events.append([{ time: new Date().toISOString(), type, node: null, id, workflow }]);
-    await this.#machines.start({ run: id, flow: store.flowId, lead: execution, seq, since: seq + detours });
+  /** Asking twice starts one execution, and a run that is closed has none. */
+  async #launch(store: RunStore): Promise<void> {
+    const { seq, detours = 0, execution } = await store.flow();
+    if (execution)
+      await this.#machines.start({ run: store.id, flow: store.flowId, lead: execution, seq, since: seq + detours });
   }
 }

@@ -43,7 +43,7 @@ export class StepFunctions {
     await this.#client.send(command).catch(when('ExecutionDoesNotExist'));
   }
 
-  async answer(taskToken: string, answer: Answer): Promise<void> {
+  async answer(taskToken: string, answer: Partial<Answer>): Promise<void> {
     await this.#client.send(new SendTaskSuccessCommand({ taskToken, output: JSON.stringify(answer) })).catch(isStale);
   }
 

@@ -8,10 +8,19 @@ export class StepwrightError extends Error {
 
 /** A bad workflow, input or request. Nothing was run. */
 export class InputError extends StepwrightError {
-  constructor(message: string, options?: ErrorOptions) {
+  /** The path of the request's field that is at fault, where one is. */
+  readonly field: string | undefined;
+
+  constructor(message: string, options?: ErrorOptions & { field?: string }) {
     super('InputError', message, options);
+    this.field = options?.field;
   }
 }
+
+export class NotFoundError extends InputError {}
+
+/** The request is well formed, and does not fit how things stand. */
+export class ConflictError extends InputError {}
 
 export class LimitError extends StepwrightError {
   constructor(message: string) {
@@ -52,4 +61,13 @@ export function when(...names: string[]): (thrown: unknown) => undefined {
     if (!names.includes(asError(thrown).name)) throw thrown;
     return undefined;
   };
+}
+
+/** Says which field of a request `check` is about, if it refuses. */
+export async function aboutField<T>(field: string, check: () => T | Promise<T>): Promise<T> {
+  try {
+    return await check();
+  } catch (cause) {
+    throw cause instanceof InputError ? new InputError(cause.message, { cause, field }) : cause;
+  }
 }

@@ -43,6 +43,18 @@ export const limits = {
   nameBytes: 255,
 
   recoveriesInARow: 3,
+  /** Through a wait or a question, so that a one-time code meets the page that asked for it. */
+  keptPageMs: 5 * 60_000,
+  answerBytes: 64 * KB,
+  requestBytes: 2 * MB,
+  shownFieldBytes: MB,
+  longestPollSeconds: 25,
+  requestsPerSecond: 50,
+  signedUrlSeconds: { upload: 3600, download: 300 },
+  keptUploadMs: 24 * 3_600_000,
+  webhookTimeoutMs: 10_000,
+  webhookRetryMs: 24 * 3_600_000,
+
   runnersForAStep: 10,
   deployedTransitions: 600,
   keptStateMs: 24 * 3_600_000,

@@ -10,6 +10,7 @@ const handledByACall = new Set<FailReason | CancelReason>([
   'script_failed',
   'branch_failed',
   'invalid_input',
+  'no_answer',
   'model_unavailable',
   'interrupted',
   'browser_lost',

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { backOff, Serial } from '../core/async.ts';
-import { ignore, InputError } from '../core/errors.ts';
+import { ignore, ConflictError } from '../core/errors.ts';
 import type { Clause } from '../storage/ports.ts';
 import type { FlowItem } from '../storage/run-items.ts';
 import type { RunStore } from '../storage/run-store.ts';
@@ -10,7 +10,7 @@ import { LeaseLost, Marked } from './stops.ts';
 const leaseMs = 30_000;
 const renewMs = 5_000;
 
-export class HeldError extends InputError {
+export class HeldError extends ConflictError {
   constructor(id: string, process: string | undefined) {
     super(`The run ${id} is being run by a live process (${process}). Wait for it, or stop it with "cancel ${id}".`);
   }

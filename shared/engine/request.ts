@@ -1,4 +1,4 @@
-import { InputError } from '../core/errors.ts';
+import { ConflictError } from '../core/errors.ts';
 import type { Cipher } from '../credentials/cipher.ts';
 import type { RunItem, RunRequest } from '../storage/run-items.ts';
 import type { RunStore } from '../storage/run-store.ts';
@@ -13,7 +13,7 @@ export async function readRequest(
   { request, keptUntil = Infinity }: RunItem,
 ): Promise<RunRequest> {
   if (!request || keptUntil < Date.now()) {
-    throw new InputError(
+    throw new ConflictError(
       `The state of run ${store.id} was kept for 24 hours after its end, and is gone. Start a new run.`,
     );
   }

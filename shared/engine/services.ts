@@ -19,6 +19,8 @@ export interface Stores {
   cancelCheckMs: number;
   /** How long to wait for a lease that another process holds. */
   leaseWaitMs?: number;
+  /** A run has notifications in the outbox. This must neither fail nor wait for a receiver. */
+  onNotices?: ((runId: string) => Promise<void> | void) | undefined;
   /** Sees each event once it is stored. */
   onEvent?: ((event: RunEvent) => void) | undefined;
 }

@@ -1,4 +1,4 @@
-import { InputError } from '../core/errors.ts';
+import { ConflictError } from '../core/errors.ts';
 import type { Lease } from '../engine/lease.ts';
 import { Marked } from '../engine/stops.ts';
 import type { FlowItem } from '../storage/run-items.ts';
@@ -9,7 +9,8 @@ import { hasEnded } from './record.ts';
 export async function markCancelled(store: RunStore): Promise<FlowItem | undefined> {
   const run = await store.run();
   if (run.status === 'cancelled') return undefined;
-  if (hasEnded(run)) throw new InputError(`The run ${run.id} has already ${run.status}. There is nothing to cancel.`);
+  if (hasEnded(run))
+    throw new ConflictError(`The run ${run.id} has already ${run.status}. There is nothing to cancel.`);
   const marked = await store.updateFlow({ set: { cancelRequested: true } }, [{ field: 'ending', exists: false }]);
   return marked ?? (await store.flow());
 }

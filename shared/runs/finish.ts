@@ -2,8 +2,10 @@ import { limits } from '../core/limits.ts';
 import { stopBranches } from '../engine/branches.ts';
 import type { Lease } from '../engine/lease.ts';
 import type { Stores } from '../engine/services.ts';
+import { post } from '../storage/outbox.ts';
 import type { RunItem } from '../storage/run-items.ts';
 import type { RunStore } from '../storage/run-store.ts';
+import { summaryOf } from './record.ts';
 import { scheduleWipe, wipe } from './wipe.ts';
 
 /** Closes the run of a flow that has ended. Safe to repeat, so a process may die anywhere in it. */
@@ -17,11 +19,23 @@ export async function finishRun(stores: Stores, store: RunStore, lease: Lease): 
   const keptUntil = time.getTime() + (status === 'completed' ? 0 : limits.keptStateMs);
 
   await scheduleWipe(stores.storage, store.id, keptUntil);
-  // Before the status, so that whoever follows the events until the run ends sees this one.
   const details = { status, reason: reason ?? null, outcome: outcome ?? null };
+  const open = await store.run();
+  const { id, workflow, ok } = summaryOf({ ...open, status, outcome });
+  await post(stores.storage, store, open, `ended ${open.resumes ?? 0}`, {
+    id,
+    workflow,
+    ok,
+    ...details,
+    question: null,
+    questionId: null,
+  });
+  // Before the status, so that whoever follows the events until the run ends sees this one.
   const events = await store.events.append([{ time: time.toISOString(), type: 'run.ended', node: null, ...details }]);
   const run = await store.updateRun({ set: { status, reason, outcome, endedAt: time.toISOString(), keptUntil } });
   for (const event of events) stores.onEvent?.(event);
+  await store.questions.clear();
   if (status === 'completed') await wipe(stores.storage, store, lease);
+  await stores.onNotices?.(id);
   return run ?? (await store.run());
 }

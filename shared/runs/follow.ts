@@ -6,16 +6,17 @@ import { hasEnded } from './record.ts';
 
 const pollsForALook = 10;
 
-/** The events after `seq`, as they come, until the run ends or is found abandoned. */
+/** The events after `seq`, as they come, until the run is over or is found abandoned. */
 export async function* followEvents(
   driver: Driver,
   store: RunStore,
   seq: number,
   signal?: AbortSignal,
+  isOver = hasEnded,
 ): AsyncGenerator<RunEvent> {
   // A run is in nobody's hands for a moment at its start and its end, so it must be found so twice.
   for (let polls = 1, timesAbandoned = 0; timesAbandoned < 2; polls++, await sleep(driver.pollMs)) {
-    const wasOver = hasEnded(await store.run());
+    const wasOver = isOver(await store.run());
     for await (const event of store.events.after(seq)) {
       seq = event.seq;
       yield event;

@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from '../core/json.ts';
 import { FlowData } from '../engine/flow-data.ts';
 import { rootChannel } from '../storage/agents.ts';
+import { isOpen, type Wording } from '../storage/questions.ts';
 import type { FlowItem, RunItem, Status, Step, StepError } from '../storage/run-items.ts';
 import type { RunStore } from '../storage/run-store.ts';
 import { againIfReplaced } from '../storage/values.ts';
@@ -17,11 +18,20 @@ export interface RunSummary {
   endedAt: string | null;
 }
 
+export interface Question extends Wording {
+  id: string;
+  node: string;
+  expiresAt: string;
+}
+
 export interface RunRecord extends RunSummary {
   error: StepError | null;
   result: Json;
   response: Json;
   message: string | null;
+  /** The text of the first of `questions`, which are those that wait for an answer. */
+  question: string | null;
+  questions: Question[];
   variables: JsonObject;
   dictionary: JsonObject;
   modelCalls: number;
@@ -32,6 +42,11 @@ export interface RunRecord extends RunSummary {
 
 export function hasEnded({ status }: { status: Status }): boolean {
   return status === 'completed' || status === 'failed' || status === 'cancelled';
+}
+
+/** It can go no further without someone's doing. */
+export function isAtRest(run: { status: Status }): boolean {
+  return hasEnded(run) || run.status === 'waiting';
 }
 
 export function summaryOf(run: RunItem): RunSummary {
@@ -48,12 +63,15 @@ export function readRecord(store: RunStore): Promise<RunRecord> {
     const { variables, dictionary } = await FlowData.read(store.values, flow, inputs);
     const ending = hasEnded(run) && flow.ending ? await store.values.read(flow.ending) : undefined;
     const downloads = [...(await store.folder('downloads').everything())].filter(([, { kind }]) => kind === 'file');
+    const questions = run.status === 'waiting' ? await openQuestions(store) : [];
     return {
       ...summaryOf(run),
       error: ending && 'error' in ending ? ending.error : null,
       result: ending && 'result' in ending ? ending.result : null,
       response: await responseOf(store, run, flow),
       message,
+      question: questions[0]?.text ?? null,
+      questions,
       variables,
       dictionary,
       modelCalls: 0,
@@ -71,4 +89,20 @@ async function responseOf(store: RunStore, { rootAgent }: RunItem, { returned }:
     newestOnly: true,
   });
   return newest?.response ?? (returned ? store.values.read(returned) : null);
+}
+
+/** Oldest first. */
+export async function openQuestions(store: RunStore): Promise<Question[]> {
+  const open = (await store.questions.query())
+    .map(({ item }) => item)
+    .filter(isOpen)
+    .sort((a, b) => a.since - b.since);
+  return Promise.all(
+    open.map(async ({ id, node, wording, until }) => ({
+      id,
+      node,
+      ...(await store.values.read(wording)),
+      expiresAt: new Date(until).toISOString(),
+    })),
+  );
 }

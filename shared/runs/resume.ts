@@ -1,4 +1,4 @@
-import { InputError } from '../core/errors.ts';
+import { ConflictError, InputError } from '../core/errors.ts';
 import { suggest } from '../core/text.ts';
 import { stopBranches } from '../engine/branches.ts';
 import type { Lease } from '../engine/lease.ts';
@@ -27,17 +27,22 @@ export async function reopenRun(
   { from, latest }: ResumeRequest,
 ): Promise<void> {
   const run = await store.run();
-  if (run.status === 'completed') throw new InputError(`The run ${run.id} has completed. There is nothing to resume.`);
+  if (run.status === 'completed')
+    throw new ConflictError(`The run ${run.id} has completed. There is nothing to resume.`);
   if (from === undefined) {
-    if (latest) throw new InputError('A newer version may have other nodes. With --latest, also name one with --from.');
+    if (latest)
+      throw new InputError('A newer version may have other nodes. With --latest, also name one with --from.', {
+        field: 'from',
+      });
     if (!hasEnded(run)) return;
     const remedy = `To go on with its data, choose a node: resume ${run.id} --from NODE`;
-    throw new InputError(`The run ${run.id} has ended: ${run.status}, ${run.reason}. ${remedy}`);
+    throw new ConflictError(`The run ${run.id} has ended: ${run.status}, ${run.reason}. ${remedy}`);
   }
 
   const { blobs } = services.storage;
-  const { nodes } = readStoredWorkflow(latest ?? (await loadVersion(blobs, run.version)));
-  if (!nodes.has(from)) throw new InputError(`There is no node "${from}". ${suggest(from, nodes.keys())}`);
+  const { nodes, webhooks } = readStoredWorkflow(latest ?? (await loadVersion(blobs, run.version)));
+  if (!nodes.has(from))
+    throw new InputError(`There is no node "${from}". ${suggest(from, nodes.keys())}`, { field: 'from' });
   // Whatever would stop the run from going on must refuse before its ending is erased.
   await Promise.all([readRequest(store, services.cipher, run), services.credentialsOf(run.profile)]);
 
@@ -59,8 +64,18 @@ export async function reopenRun(
     fault: undefined,
     attempts: undefined,
   });
+  await store.questions.clear();
+  const told = webhooks.length > 0 ? await store.values.write(webhooks) : undefined;
   await store.updateRun({
-    set: { status: 'running', version, reason: undefined, endedAt: undefined, keptUntil: undefined },
+    set: {
+      status: 'running',
+      version,
+      webhooks: told,
+      resumes: (run.resumes ?? 0) + 1,
+      reason: undefined,
+      endedAt: undefined,
+      keptUntil: undefined,
+    },
   });
   for (const stored of valuesDroppedBy(before, lease.flow)) await store.values.discard(stored);
 }

@@ -1,51 +1,53 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import fs from 'node:fs';
-import path from 'node:path';
-import { asError, InputError } from '../core/errors.ts';
-import { jsonBytes, type JsonObject } from '../core/json.ts';
-import { formatBytes, formatCount, limits } from '../core/limits.ts';
-import { suggest } from '../core/text.ts';
+import { aboutField, asError, ConflictError, InputError } from '../core/errors.ts';
+import type { JsonObject } from '../core/json.ts';
+import { limits } from '../core/limits.ts';
+import { cutText, suggest } from '../core/text.ts';
 import { Secrets } from '../credentials/secrets.ts';
 import { writeRequest } from '../engine/request.ts';
 import type { RunServices } from '../engine/services.ts';
-import { draftOf, type Draft } from '../storage/agents.ts';
-import type { Entry } from '../storage/files.ts';
+import { draftOf, type AgentEntry, type Draft } from '../storage/agents.ts';
+import { claimOf, idFrom, type Claim } from '../storage/claims.ts';
+import type { Upload } from '../storage/files.ts';
+import type { Storage } from '../storage/ports.ts';
+import type { Ending, RunRequest } from '../storage/run-items.ts';
 import { RunStore } from '../storage/run-store.ts';
+import { isNew } from '../storage/table.ts';
+import { idOf } from '../storage/values.ts';
 import { saveVersion } from '../storage/versions.ts';
-import { safeFileName } from '../system/files/paths.ts';
 import type { Bundle } from '../workflow/bundle.ts';
 import type { Workflow } from '../workflow/graph.ts';
-import { applySchema } from '../workflow/inputs.ts';
-import { mismatches, type Mismatch } from '../workflow/user-schema.ts';
+import { checkInputs } from './inputs.ts';
+import { checkUploads } from './uploads.ts';
 
 export interface StartRequest {
   inputs: JsonObject;
-  /** Paths of local files. */
-  uploads: string[];
+  /** Text is the path of a local file. A function is called only if the run is new. */
+  uploads: string[] | (() => Promise<Upload[]>);
   cookies: Record<string, string>;
   profile?: string | undefined;
   message?: string | undefined;
   entry?: string | undefined;
+  sessionId?: string | undefined;
   userId?: string | undefined;
   userEmail?: string | undefined;
   /** What the driver wants to remember for a resume. */
   driver?: JsonObject;
-  /** In a stack the id is chosen first, because the run's execution is named for it. */
-  id?: string;
+  id?: string | undefined;
+  /** Makes the request repeatable: the same `id` and fingerprint give the same run. */
+  fingerprint?: string | undefined;
+  /** Nobody is there to hear a refusal, so it is stored as a failed run. */
+  isUnattended?: boolean;
+  /** In a stack, the execution that is to run it. */
   execution?: string;
 }
 
-export class InvalidInputsError extends InputError {
-  readonly mismatches: Mismatch[];
-
-  constructor(found: Mismatch[]) {
-    super(found.map(describeInput).join('\n'));
-    this.mismatches = found;
-  }
-}
-
-export function describeInput({ path, message }: Mismatch): string {
-  return path.length > 0 ? `The input "${path.join('.')}" ${message}.` : `The inputs ${message}.`;
+interface Checked {
+  secrets: Secrets;
+  inputs: JsonObject;
+  uploads: Upload[];
+  start: string;
+  refusal?: Ending;
 }
 
 /** Checks the request and stores a run that is ready for its first step. A refused request stores nothing. */
@@ -56,40 +58,115 @@ export async function createRun(
   request: StartRequest,
 ): Promise<RunStore> {
   const { storage, cipher } = services;
-  const profile = request.profile ?? workflow.profile;
-  const tokenKey = randomBytes(32).toString('base64url');
-  const secrets = new Secrets(tokenKey, await services.credentialsOf(profile));
-  const inputs = checkInputs(workflow, request.inputs, secrets);
-  const uploads = checkUploads(request.uploads);
-  const start = startOf(workflow, request.entry);
-
-  const { id = randomUUID(), execution } = request;
+  const { id = randomUUID(), fingerprint, execution, cookies, message } = request;
   const store = new RunStore(storage, id);
-  const session = {
-    sessionID: randomUUID(),
+  if (fingerprint !== undefined && (await findClaim(storage, id, fingerprint)) && (await store.findRun())) return store;
+
+  const tokenKey = randomBytes(32).toString('base64url');
+  const { secrets, inputs, uploads, start, refusal } = await check(services, workflow, request, tokenKey);
+  const session: RunRequest['session'] = {
+    sessionID: request.sessionId ?? idFrom(id, 'session'),
     requestID: id,
     userID: request.userId ?? '',
     userEmail: request.userEmail ?? '',
   };
-  const prompts = request.message === undefined ? [] : [promptOf(secrets.mask(request.message), workflow, session)];
-  await store.agents.publish(await store.agents.prepare(prompts));
-  await store.folder('uploads').apply(uploads);
-  await store.create(
+  const promptAt = (timestamp: number): Draft[] => {
+    const ids = { agentID: workflow.rootAgent, sessionID: secrets.mask(session.sessionID), requestID: id };
+    return message === undefined ? [] : [rootPrompt({ ...ids, prompt: secrets.mask(message), timestamp })];
+  };
+  promptAt(Date.now());
+
+  // From here on, callers with one request may be at work side by side. Each write is the same for all, or the first one's stands.
+  const createdAt = fingerprint === undefined ? new Date().toISOString() : await claim(storage, id, fingerprint);
+  await store.agents.publish(await store.agents.prepare(promptAt(Date.parse(createdAt))));
+  await store.folder('uploads').stage(uploads);
+  const started = await store.events.begin({
+    time: createdAt,
+    type: 'run.started',
+    node: null,
+    id,
+    workflow: workflow.name,
+  });
+  const sealed = await writeRequest(store, cipher, { inputs, cookies, session, tokenKey });
+  const run = await store.create(
     {
       id,
       workflow: workflow.name,
       version: await saveVersion(storage.blobs, bundle),
-      profile,
+      profile: request.profile ?? workflow.profile,
       rootAgent: workflow.rootAgent,
+      webhooks: workflow.webhooks.length > 0 ? await store.values.write(workflow.webhooks) : undefined,
+      isInAStack: execution !== undefined,
       status: 'running',
-      createdAt: new Date().toISOString(),
-      request: await writeRequest(store, cipher, { inputs, cookies: request.cookies, session, tokenKey }),
-      shown: await store.values.write({ inputs: secrets.mask(inputs), message: secrets.mask(request.message ?? null) }),
+      createdAt,
+      request: sealed,
+      shown: await store.values.write({ inputs: secrets.mask(inputs), message: secrets.mask(message ?? null) }),
       driver: request.driver && (await store.values.write(request.driver)),
     },
-    { seq: 0, node: start, budgetSeq: 0, spentMs: 0, page: 'blank', execution },
+    {
+      seq: 0,
+      node: start,
+      budgetSeq: 0,
+      spentMs: 0,
+      page: 'blank',
+      execution,
+      ending: refusal && (await store.values.write(refusal)),
+    },
   );
+  if (sealed && idOf(sealed) !== (run.request && idOf(run.request))) await store.values.discard(sealed);
+  if (started) services.onEvent?.(started);
   return store;
+}
+
+async function check(
+  services: RunServices,
+  workflow: Workflow,
+  request: StartRequest,
+  tokenKey: string,
+): Promise<Checked> {
+  let secrets = new Secrets(tokenKey, {});
+  try {
+    secrets = new Secrets(
+      tokenKey,
+      await aboutField('profile', () => services.credentialsOf(request.profile ?? workflow.profile)),
+    );
+    const inputs = checkInputs(workflow, request.inputs, secrets);
+    const uploads = checkUploads(
+      services.storage.blobs,
+      Array.isArray(request.uploads) ? request.uploads : await request.uploads(),
+    );
+    return { secrets, inputs, uploads, start: await aboutField('entry', () => startOf(workflow, request.entry)) };
+  } catch (thrown) {
+    if (!request.isUnattended || !(thrown instanceof InputError)) throw thrown;
+    const start = workflow.start ?? '';
+    const error = {
+      node: start,
+      name: 'InvalidInput',
+      message: cutText(thrown.message, limits.errorTextBytes),
+      file: null,
+      line: null,
+    };
+    return { secrets, inputs: {}, uploads: [], start, refusal: { status: 'failed', reason: 'invalid_input', error } };
+  }
+}
+
+/** When the first caller with this id came. */
+async function claim(storage: Storage, id: string, fingerprint: string): Promise<string> {
+  const createdAt = new Date().toISOString();
+  await claimOf(storage, id).put('claim', { fingerprint, createdAt }, [isNew]);
+  return (await findClaim(storage, id, fingerprint))?.createdAt ?? createdAt;
+}
+
+async function findClaim(storage: Storage, id: string, fingerprint: string): Promise<Claim | undefined> {
+  const found = await claimOf(storage, id).get('claim');
+  if (found?.wasDeleted)
+    throw new ConflictError(
+      `This request started the run ${id}, which has been deleted. For a new run, use a new Idempotency-Key.`,
+    );
+  if (!found || found.fingerprint === fingerprint) return found;
+  throw new ConflictError(
+    `This Idempotency-Key started the run ${id} with another request. Send the same request, or use a new key.`,
+  );
 }
 
 function startOf({ entries, start }: Workflow, entry: string | undefined): string {
@@ -99,64 +176,10 @@ function startOf({ entries, start }: Workflow, entry: string | undefined): strin
   throw new InputError(`This project has several entries. Choose one with --entry: ${[...entries.keys()].join(', ')}.`);
 }
 
-function promptOf(
-  prompt: string,
-  { rootAgent }: Workflow,
-  { sessionID, requestID }: { sessionID: string; requestID: string },
-): Draft {
+function rootPrompt(entry: AgentEntry): Draft {
   try {
-    return draftOf('prompt', {
-      agentID: rootAgent,
-      sessionID,
-      requestID,
-      prompt,
-      role: 'user',
-      agentChat: true,
-      timestamp: Date.now(),
-    });
+    return draftOf('prompt', { ...entry, role: 'user', agentChat: true }, '0');
   } catch (cause) {
-    throw new InputError(`The message is too long. ${asError(cause).message}`, { cause });
+    throw new InputError(`The message is too long. ${asError(cause).message}`, { cause, field: 'message' });
   }
-}
-
-function checkInputs(workflow: Workflow, given: JsonObject, secrets: Secrets): JsonObject {
-  const inputs = applySchema(workflow.inputs, given);
-  if (jsonBytes(inputs) > limits.dictionaryBytes) {
-    const limit = `${formatCount(limits.dictionaryBytes)} bytes of JSON`;
-    throw new InputError(
-      `The inputs are over the limit of ${limit}, which the dictionary holds. Give large data as an upload.`,
-    );
-  }
-  const found = workflow.inputs ? mismatches(workflow.inputs, inputs) : [];
-  if (found.length > 0)
-    throw new InvalidInputsError(found.map(({ path, message }) => ({ path, message: secrets.mask(message) })));
-  return inputs;
-}
-
-function checkUploads(files: string[]): Map<string, Entry & { file: string }> {
-  const uploads = new Map<string, Entry & { file: string }>();
-  let bytes = 0;
-  for (const file of files) {
-    const { size, mtimeMs } = statUpload(file);
-    const name = safeFileName(path.basename(file));
-    if (uploads.has(`/${name}`)) throw new InputError(`Two uploads have the name "${name}". Rename one.`);
-    uploads.set(`/${name}`, { kind: 'file', size, modified: Math.round(mtimeMs), file });
-    if ((bytes += size) > limits.folderBytes.uploads) {
-      throw new InputError(
-        `With ${file}, the uploads pass their limit of ${formatBytes(limits.folderBytes.uploads)}. Split the work into more runs.`,
-      );
-    }
-  }
-  return uploads;
-}
-
-function statUpload(file: string): fs.Stats {
-  try {
-    fs.accessSync(file, fs.constants.R_OK);
-  } catch (cause) {
-    throw new InputError(`Cannot read the upload ${file}. Check its path. (${asError(cause).message})`, { cause });
-  }
-  const stats = fs.statSync(file);
-  if (stats.isFile()) return stats;
-  throw new InputError(`The upload ${file} is not a file. Name each file by itself.`);
 }

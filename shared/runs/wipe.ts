@@ -3,6 +3,7 @@ import { inParallel } from '../core/async.ts';
 import { HeldError, Lease } from '../engine/lease.ts';
 import type { Stores } from '../engine/services.ts';
 import { fanOutOf, valuesOwnedBy } from '../storage/flow-items.ts';
+import { Incoming } from '../storage/incoming.ts';
 import type { Storage } from '../storage/ports.ts';
 import { RunStore } from '../storage/run-store.ts';
 import { ordinal, Table } from '../storage/table.ts';
@@ -42,6 +43,7 @@ async function removeBranches(store: RunStore): Promise<void> {
 
 export async function wipeOverdueRuns(stores: Stores): Promise<void> {
   const { storage } = stores;
+  await new Incoming(storage).removeOld();
   for (const { sort, item } of await schedule(storage).query({ from: ordinal(Date.now()), descending: true })) {
     const store = new RunStore(storage, item.id);
     // A run that was resumed or deleted has left its entry behind.

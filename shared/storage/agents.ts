@@ -55,7 +55,8 @@ export interface EntryItem extends Labels {
   consumedBy?: string;
 }
 
-export function draftOf(kind: EntryKind, entry: AgentEntry): Draft {
+/** Drafts with one `fixedOrder` and one time become one entry. */
+export function draftOf(kind: EntryKind, entry: AgentEntry, fixedOrder?: string): Draft {
   const bytes = jsonBytes(entry);
   if (bytes > limits.agentEntryBytes) {
     const sizes = `${formatBytes(bytes)}, over the limit of ${formatBytes(limits.agentEntryBytes)}`;
@@ -63,7 +64,7 @@ export function draftOf(kind: EntryKind, entry: AgentEntry): Draft {
   }
   const { agentID, channel = rootChannel, timestamp, sessionID, requestID, role, agentChat } = entry;
   const microseconds = Math.round((performance.timeOrigin + performance.now()) * 1000);
-  const order = `${ordinal(Math.floor(timestamp))}#${microseconds}#${randomUUID()}`;
+  const order = `${ordinal(Math.floor(timestamp))}#${fixedOrder ?? `${microseconds}#${randomUUID()}`}`;
   const labels = {
     order,
     bytes,

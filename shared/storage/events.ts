@@ -36,6 +36,12 @@ export class EventStore {
     }
   }
 
+  /** Stores the run's first event. Undefined if it has one. */
+  async begin(event: NewEvent): Promise<RunEvent | undefined> {
+    const first = { seq: 1, ...event };
+    return (await this.#batches.put(ordinal(1), { events: JSON.stringify([first]) }, [isNew])) ? first : undefined;
+  }
+
   async lastSeq(): Promise<number> {
     const [last] = await this.#batches.query({ descending: true, limit: 1 });
     return (last && parse(last.item).at(-1)?.seq) ?? 0;

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import type { Readable } from 'node:stream';
+import { inParallel } from '../core/async.ts';
 import type { Blobs, Storage } from './ports.ts';
-import { isNew, Table } from './table.ts';
+import { digest, isNew, Table } from './table.ts';
 import { MissingValueError } from './values.ts';
 
 export const runFolders = ['uploads', 'workspace', 'downloads'] as const;
@@ -21,6 +22,14 @@ export interface StoredEntry extends Entry {
 export interface Usage {
   bytes: number;
   entries: number;
+}
+
+/** A file for `uploads/`, wherever it now is. */
+export interface Upload {
+  name: string;
+  size: number;
+  modified: number;
+  copyTo(blobKey: string): Promise<void>;
 }
 
 const usageKey = 'usage';
@@ -56,8 +65,26 @@ export class StoredFolder {
     return this.#list('/');
   }
 
-  async open({ blob }: StoredEntry): Promise<Readable> {
-    const content = blob && (await this.#blobs.get(`${this.#blobFolder}/${blob}`));
+  blobKeyOf({ blob }: StoredEntry): string {
+    return `${this.#blobFolder}/${blob}`;
+  }
+
+  /** Fills an empty folder. Several callers can do so at once with the same files. */
+  async stage(uploads: Upload[]): Promise<void> {
+    await inParallel(uploads, async (upload) => {
+      const entry: StoredEntry = {
+        kind: 'file',
+        size: upload.size,
+        modified: upload.modified,
+        blob: digest(upload.name),
+      };
+      await upload.copyTo(this.blobKeyOf(entry));
+      await this.#index.put(childPrefix('/') + upload.name, entry);
+    });
+  }
+
+  async open(entry: StoredEntry): Promise<Readable> {
+    const content = entry.blob && (await this.#blobs.get(this.blobKeyOf(entry)));
     if (!content) throw new MissingValueError();
     return content;
   }

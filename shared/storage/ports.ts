@@ -42,9 +42,11 @@ export interface Records {
 
 /** Large values. A blob appears whole or not at all. Keys are ours: no text from a user goes into one. */
 export interface Blobs {
-  put(key: string, content: Buffer | { file: string }): Promise<void>;
+  put(key: string, content: Buffer | { file: string } | Readable): Promise<void>;
   get(key: string): Promise<Readable | undefined>;
-  has(key: string): Promise<boolean>;
+  /** Undefined if there is no such blob. */
+  sizeOf(key: string): Promise<number | undefined>;
+  copy(from: string, to: string): Promise<void>;
   delete(key: string): Promise<void>;
   /** Deletes every blob whose key starts with `folder/`. */
   deleteFolder(folder: string): Promise<void>;

@@ -2,7 +2,9 @@
 import type { Checkpoint, Cookies } from '../browser/checkpoint.ts';
 import type { Json, JsonObject } from '../core/json.ts';
 import type { Sealed } from '../credentials/cipher.ts';
+import type { Webhook } from '../workflow/graph.ts';
 import type { EntryItem } from './agents.ts';
+import type { Wording } from './questions.ts';
 import type { Stored } from './values.ts';
 
 export const statuses = ['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled'] as const;
@@ -11,6 +13,7 @@ export type Status = (typeof statuses)[number];
 export type CancelReason = 'script_failed' | 'user_requested' | 'max_steps' | 'timeout';
 export type FailReason =
   | 'script_error'
+  | 'no_answer'
   | 'branch_failed'
   | 'invalid_input'
   | 'model_unavailable'
@@ -72,11 +75,16 @@ export interface RunItem {
   profile?: string | undefined;
   /** The agent whose newest response is the run's. */
   rootAgent: string;
+  /** Who is told when it ends or asks. A stack also tells its event bus. */
+  webhooks?: Stored<Webhook[]> | undefined;
+  isInAStack?: boolean | undefined;
   status: Status;
   reason?: CancelReason | FailReason | undefined;
   outcome?: string | undefined;
   createdAt: string;
   endedAt?: string | undefined;
+  /** How often it was resumed after it had ended. */
+  resumes?: number;
   request?: Stored<Sealed<RunRequest>> | undefined;
   /** The request as the record shows it, masked. */
   shown: Stored<{ inputs: JsonObject; message: string | null }>;
@@ -98,12 +106,14 @@ export interface LoopPosition {
   again?: boolean;
 }
 
-/** A step that has begun, and goes on after a time or when its branches have ended. */
+/** A step that has begun, and goes on after a time, with an answer, or when its branches have ended. */
 export type Pause = Waiting | FanOut;
 
 export interface Waiting {
   since: number;
   until: number;
+  /** An answer to this ends it sooner. */
+  question?: { id: string; wording: Stored<Wording> };
 }
 
 export interface FanOut {
@@ -184,6 +194,9 @@ export interface FlowItem {
   taskFrom?: { since: number; version: string; joined?: string | undefined } | undefined;
   /** How many waits and branches its machines have been sent through. They fill a history as steps do. */
   detours?: number | undefined;
+  /** The token of the state that waits for an answer, and the id of the last question that has got one. */
+  askToken?: string | undefined;
+  answered?: string | undefined;
   /** How many runners have taken up the step with this `seq`. */
   attempts?: { seq: number; count: number; lastError?: string | undefined } | undefined;
 }

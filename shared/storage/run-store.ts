@@ -1,16 +1,18 @@
-import { InputError } from '../core/errors.ts';
+import { NotFoundError } from '../core/errors.ts';
 import { AgentStore } from './agents.ts';
+import { claimOf } from './claims.ts';
 import { EventStore } from './events.ts';
 import { runFolders, StoredFolder, type RunFolder } from './files.ts';
 import { flowItems, rootFlow } from './flow-items.ts';
 import { openExecutions } from './open-executions.ts';
 import type { Change, Clause, Storage } from './ports.ts';
+import { questionItems, type QuestionItem } from './questions.ts';
 import type { FlowItem, RunItem, Step } from './run-items.ts';
 import { Session, type SessionValue } from './session.ts';
 import { exists, isNew, ordinal, Table } from './table.ts';
 import { Values, type Stored } from './values.ts';
 
-export class UnknownRunError extends InputError {
+export class UnknownRunError extends NotFoundError {
   constructor(id: string) {
     super(`There is no run "${id}". "runs" lists the ones that there are.`);
   }
@@ -23,6 +25,7 @@ export class RunStore {
   readonly values: Values;
   readonly events: EventStore;
   readonly agents: AgentStore;
+  readonly questions: Table<QuestionItem>;
   readonly #storage: Storage;
   readonly #runs: Table<RunItem>;
   readonly #flows: Table<FlowItem>;
@@ -35,6 +38,7 @@ export class RunStore {
     this.values = new Values(storage, id);
     this.events = new EventStore(storage.records, id);
     this.agents = new AgentStore(storage, id, this.values);
+    this.questions = questionItems(storage.records, id);
     this.#storage = storage;
     this.#runs = new Table(storage.records, `run#${id}`);
     this.#flows = flowItems(storage.records, id);
@@ -59,12 +63,12 @@ export class RunStore {
     return this.#flows;
   }
 
-  /** The run exists from the last of these writes. */
-  async create(run: RunItem, flow: FlowItem): Promise<void> {
+  /** The run exists from the last of these writes. Of several callers, the first one's items stand. */
+  async create(run: RunItem, flow: FlowItem): Promise<RunItem> {
     if (flow.execution) await openExecutions(this.#storage).put(flow.execution, { run: this.id, openedAt: Date.now() });
     await this.#flows.put(this.flowId, flow, [isNew]);
     await runIndex(this.#storage).put(indexKey(run), { id: this.id });
-    await this.#runs.put('run', run, [isNew]);
+    return (await this.#runs.put('run', run, [isNew])) ? run : this.run();
   }
 
   findRun(): Promise<RunItem | undefined> {
@@ -106,12 +110,14 @@ export class RunStore {
 
   /** The run item goes last, so that a deletion that was cut off can be asked for again. */
   async delete(run: RunItem): Promise<void> {
+    await claimOf(this.#storage, this.id).update('claim', { set: { wasDeleted: true } }, [exists]);
     for (const name of runFolders) await this.folder(name).clear();
     await Promise.all([
       this.events.clear(),
       this.#steps.clear(),
       this.values.clear(),
       this.agents.clear(),
+      this.questions.clear(),
       this.session().wipe(),
     ]);
     await this.#storage.blobs.deleteFolder(`runs/${this.id}`);
@@ -129,13 +135,14 @@ function runIndex({ records }: Storage): Table<{ id: string }> {
   return new Table(records, 'runs');
 }
 
-function indexKey({ createdAt, id }: RunItem): string {
+export function indexKey({ createdAt, id }: RunItem): string {
   return `${createdAt}#${id}`;
 }
 
-export async function* newestRuns(storage: Storage): AsyncGenerator<RunItem> {
+/** `after` is the index key of the last run that the caller has seen. */
+export async function* newestRuns(storage: Storage, after?: string): AsyncGenerator<RunItem> {
   const limit = 100;
-  for (let from: string | undefined, isFull = true; isFull;) {
+  for (let from = after, isFull = true; isFull;) {
     const rows = await runIndex(storage).query({ from, descending: true, limit });
     for (const { sort, item } of rows) {
       const run = sort !== from && (await new RunStore(storage, item.id).findRun());

@@ -5,7 +5,8 @@ import type { Blobs } from './ports.ts';
 
 export async function saveVersion(blobs: Blobs, bundle: Bundle): Promise<string> {
   const version = versionOf(bundle);
-  if (!(await blobs.has(`versions/${version}`))) await blobs.put(`versions/${version}`, packBundle(bundle));
+  if ((await blobs.sizeOf(`versions/${version}`)) === undefined)
+    await blobs.put(`versions/${version}`, packBundle(bundle));
   return version;
 }
 

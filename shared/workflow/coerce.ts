@@ -42,11 +42,14 @@ export function coerce(value: Json, schema: Json | undefined): Json {
   return read !== undefined && accepts(typeOf(read)) ? read : value;
 }
 
-function readJson(text: string): Json | undefined {
-  const keepLongIds = (_key: string, value: unknown, { source = '' }: { source?: string } = {}): unknown =>
-    typeof value === 'number' && readNumber(source) === undefined ? source : value;
+/** For JSON.parse: a number with more digits than a number holds stays text. */
+export function keepingLongIds(_key: string, value: unknown, { source = '' }: { source?: string } = {}): unknown {
+  return typeof value === 'number' && readNumber(source) === undefined ? source : value;
+}
+
+export function readJson(text: string): Json | undefined {
   try {
-    return JSON.parse(text, keepLongIds) as Json;
+    return JSON.parse(text, keepingLongIds) as Json;
   } catch {
     return undefined;
   }

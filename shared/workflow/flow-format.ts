@@ -2,11 +2,12 @@
 import { z } from 'zod';
 import { isObject, type Json, type JsonObject } from '../core/json.ts';
 import { limits } from '../core/limits.ts';
-import { commonFields, label, model, oneOrMoreNodes, scriptFields, userSchema } from './format.ts';
+import { formatDuration } from './duration.ts';
+import { commonFields, duration, label, model, oneOrMoreNodes, scriptFields, userSchema } from './format.ts';
 import { solePlaceholder } from './templates.ts';
 
 // Zod's own record would drop the key __proto__.
-const map = z.unknown().refine(isObject, 'must be a map').meta({ type: 'object' }) as z.ZodType<JsonObject>;
+export const map = z.unknown().refine(isObject, 'must be a map').meta({ type: 'object' }) as z.ZodType<JsonObject>;
 const next = oneOrMoreNodes.describe('Where to go next. A list is paths that run one after the other.').optional();
 const error = oneOrMoreNodes.describe('Where to go when this fails.').optional();
 const items = z
@@ -93,6 +94,18 @@ export const flowNodeFields = {
       .union([z.number(), z.string()], 'must be a duration, such as 30s')
       .describe('Seconds, or text such as 30s, 5m, 2h or 3d. It may have placeholders.'),
     next,
+  },
+  ask: {
+    type: z.literal('ask'),
+    ...commonFields,
+    question: z.string().min(1).describe('What to ask a person. It may have placeholders.'),
+    schema: userSchema.describe('JSON Schema for the answer.').optional(),
+    timeout: duration
+      .refine((ms) => !(ms > limits.longestWaitMs), `must be at most ${formatDuration(limits.longestWaitMs)}`)
+      .describe('How long to wait for the answer. Default: 24h.')
+      .optional(),
+    next,
+    error,
   },
   llm: {
     type: z.literal('llm'),

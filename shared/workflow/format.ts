@@ -110,5 +110,18 @@ export const workflowFields = {
   rootAgent: label
     .describe("The agent that gets the run's message and gives its response. Default: the workflow's name.")
     .optional(),
+  triggers: z.array(z.unknown()).optional(),
+  webhooks: z
+    .array(
+      z.strictObject({
+        url: z.string().regex(/^(https?:\/\/\S+|##\w+##\S*)$/, 'must be an http or https address'),
+        secret: z
+          .string('must be a token in quotes, such as "##WEBHOOK_SECRET##"')
+          .regex(/^##[A-Z][A-Z0-9_]*##$/, 'must be a token, such as "##WEBHOOK_SECRET##", and not the secret itself'),
+      }),
+    )
+    .max(10, 'must list at most 10')
+    .describe('Told when a run ends or asks.')
+    .optional(),
   nodes: z.unknown().refine((nodes) => isObject(nodes) && Object.keys(nodes).length > 0, 'must map keys to nodes'),
 };

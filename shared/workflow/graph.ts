@@ -1,6 +1,7 @@
 // A loaded workflow: every default is applied and every name refers to a node.
 import type { Json, JsonObject } from '../core/json.ts';
 import type { LogLevel } from './format.ts';
+import type { Trigger } from './triggers/read.ts';
 
 export interface Transition {
   to: string;
@@ -104,6 +105,15 @@ export interface WaitNode extends NodeBase {
   next: string[];
 }
 
+export interface AskNode extends NodeBase {
+  type: 'ask';
+  question: string;
+  schema?: JsonObject | undefined;
+  patienceMs: number;
+  next: string[];
+  error: string[];
+}
+
 export interface LlmNode extends NodeBase {
   type: 'llm';
   agent?: string | undefined;
@@ -126,7 +136,14 @@ export type WorkflowNode =
   | CallNode
   | FanOutNode
   | WaitNode
+  | AskNode
   | LlmNode;
+
+export interface Webhook {
+  url: string;
+  /** A token. */
+  secret: string;
+}
 
 export interface Workflow {
   name: string;
@@ -136,6 +153,8 @@ export interface Workflow {
   /** Undefined if a run must choose its entry. */
   start: string | undefined;
   rootAgent: string;
+  triggers: Trigger[];
+  webhooks: Webhook[];
   inputs?: JsonObject | undefined;
   profile?: string | undefined;
   maxSteps: number;
@@ -172,6 +191,11 @@ export function edgesOf(node: WorkflowNode): Edge[] {
 
 export function isFanOut(node: WorkflowNode): node is FanOutNode {
   return node.type === 'parallel' || node.type === 'each';
+}
+
+/** Its step begins, and ends after something else has happened. */
+export function pauses(node: WorkflowNode): boolean {
+  return node.type === 'wait' || node.type === 'ask' || isFanOut(node);
 }
 
 export function branchStartsOf(node: FanOutNode): string[] {

@@ -104,6 +104,22 @@ export function readFlowNode(context: NodeContext, type: FlowNodeType, key: stri
       check('for', fixed(fields.for), waitMsOf);
       return { type, ...common(fields), for: fields.for ?? 0 };
     }
+    case 'ask': {
+      const {
+        question = '',
+        timeout: patienceMs = 86_400_000,
+        ...fields
+      } = readFields(document, path, value, flowNodeFields.ask);
+      const schema = readSchema(document, [...path, 'schema'], fields.schema);
+      return {
+        type,
+        ...common(fields),
+        question: template('question', question),
+        schema,
+        patienceMs,
+        error: targets('error', fields.error),
+      };
+    }
     case 'llm': {
       const { agent, prompts = [], saveAs, model, ...fields } = readFields(document, path, value, flowNodeFields.llm);
       const schema = readSchema(document, [...path, 'schema'], fields.schema);

@@ -1,4 +1,4 @@
-import { isObject } from '../core/json.ts';
+import { isObject, type Json } from '../core/json.ts';
 import { workflowFileOf, type Bundle } from './bundle.ts';
 import { checkGraph } from './check-graph.ts';
 import { SourceDocument, type Reporter } from './document.ts';
@@ -8,6 +8,7 @@ import type { Workflow, WorkflowNode } from './graph.ts';
 import { isKeenProject, KeenProject } from './keen/project.ts';
 import { ProblemsError } from './problems.ts';
 import { NodeReader } from './read-nodes.ts';
+import { readTriggers } from './triggers/read.ts';
 
 // Props arrive as text, so `1.50` must stay as it is written.
 const propsAreText = {
@@ -42,6 +43,8 @@ export function readWorkflow(bundle: Bundle): { workflow: Workflow | undefined; 
     entries,
     start: entries.size === 1 ? [...entries.values()][0] : entries.get('Project-Start'),
     rootAgent: fields.rootAgent ?? bundle.name,
+    triggers: readTriggers(document, (fields.triggers ?? []) as Json[]),
+    webhooks: fields.webhooks ?? [],
     inputs: readInputsSchema(document, ['inputs'], fields.inputs),
     profile: fields.profile,
     maxSteps: fields.maxSteps ?? 1000,

@@ -187,10 +187,9 @@ test('the examples and the system modules type-check, and a mistake does not', (
     spawnSync(process.execPath, [`${repository}/node_modules/typescript/bin/tsc`, '-p', `${folder}/jsconfig.json`], {
       encoding: 'utf8',
     }).stdout;
-  expect(['open-balance', 'fetch-invoices'].map((name) => typeCheck(`${repository}/workflows/${name}`))).toEqual([
-    '',
-    '',
-  ]);
+  expect(
+    ['open-balance', 'fetch-invoices', 'sign-in-with-code'].map((name) => typeCheck(`${repository}/workflows/${name}`)),
+  ).toEqual(['', '', '']);
   const config = fs
     .readFileSync(`${repository}/workflows/open-balance/jsconfig.json`, 'utf8')
     .replace('../..', repository);

@@ -261,9 +261,7 @@ describe('bad input', () => {
     const workflows = workflowFolder({
       nodes: { main: { run: 'module.exports = () => {};', transitions: to('nowhere') } },
     });
-    await expect(cdk(cloud, ['synth'], { workflows })).rejects.toMatchObject({
-      stderr: expect.stringMatching(/workflow\.yaml:5:\d+.*nowhere/),
-    });
+    await expect(cdk(cloud, ['synth'], { workflows })).rejects.toThrow(/workflow\.yaml:5:\d+.*nowhere/);
   });
 
   test.each([

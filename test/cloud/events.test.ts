@@ -1,9 +1,13 @@
 // Replays each sample in events/ into its deployed function.
 import fs from 'node:fs';
+import { S3 } from '@aws-sdk/client-s3';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { deleteRun } from '../../shared/runs/delete.ts';
 import { readRecord } from '../../shared/runs/record.ts';
+import { ApiKeys } from '../../shared/storage/api-keys.ts';
 import { openExecutions } from '../../shared/storage/open-executions.ts';
+import { outbox, post } from '../../shared/storage/outbox.ts';
+import { RunStore } from '../../shared/storage/run-store.ts';
 import { repository } from '../support/cli.ts';
 import { requestOf } from '../support/runs.ts';
 import { output } from '../support/workflows.ts';
@@ -19,6 +23,7 @@ beforeAll(async () => {
   await cloud.bootstrap();
   stack = await cloud.deploy({
     stack: 'Stepwright',
+    folders: ['workflows/fetch-invoices', 'workflows/open-balance'],
     workflows: { 'file-claims': { nodes: { done: { ...output, result: 'Ran' } } } },
   });
 }, deployMs);
@@ -36,11 +41,60 @@ async function openRun() {
   onTestFinished(async () => {
     undo();
     await deleteRun(stack.stores, store);
+    await openExecutions(stack.stores.storage).clear();
   });
   return { store, messages, record: () => readRecord(store) };
 }
 
+async function runOfTrigger(name) {
+  const { payload } = await replay(name);
+  return readRecord(new RunStore(stack.stores.storage, payload.run));
+}
+
 const checks = {
+  async 'api-request'({ store }) {
+    const { key } = await new ApiKeys(stack.stores.storage).create('sample');
+    const request = sample('api-request');
+    expect((await replay('api-request')).payload.statusCode).toBe(401);
+    expect(
+      (await replay('api-request', { ...request, headers: { ...request.headers, authorization: `Bearer ${key}` } }))
+        .payload.statusCode,
+    ).toBe(202);
+    await expect.poll(async () => (await store.flow()).execution).toBeUndefined();
+    expect((await store.run()).status).toBe('cancelled');
+  },
+  async 'trigger-schedule'() {
+    expect(await runOfTrigger('trigger-schedule')).toMatchObject({ workflow: 'fetch-invoices', status: 'running' });
+  },
+  async 'trigger-event'() {
+    expect(await runOfTrigger('trigger-event')).toMatchObject({
+      workflow: 'open-balance',
+      variables: { portal: 'http://127.0.0.1:4180' },
+    });
+  },
+  async 'trigger-upload'() {
+    await new S3().putObject({
+      Bucket: stack.deployment.bucket,
+      Key: 'inbox/wanted/février + mars.txt',
+      Body: 'INV-102\r\nINV-103\r\n',
+    });
+    expect(await runOfTrigger('trigger-upload')).toMatchObject({
+      status: 'running',
+      variables: { wanted: 'février + mars.txt' },
+    });
+  },
+  async 'dispatch-ask'({ store }) {
+    await store.updateFlow({ set: { pause: { since: 0, until: Date.now() + 300_000, question: { id: 'q' } } } });
+    await replay('dispatch-ask');
+    expect((await store.flow()).askToken).toBe(sample('dispatch-ask').token);
+    await store.updateFlow({ set: { answered: 'q' } });
+    expect((await replay('dispatch-ask')).payload.errorType).toBe('NotAsking');
+  },
+  async 'finish-notify'({ store }) {
+    await post(stack.stores.storage, store, await store.run(), 'sample', { id, status: 'waiting' });
+    const waiting = async () => (await outbox(stack.stores.storage).query({ prefix: id })).length;
+    expect([await waiting(), (await replay('finish-notify')).failed, await waiting()]).toEqual([1, false, 0]);
+  },
   async 'dispatch-task'({ store, messages }) {
     await replay('dispatch-task');
     expect([(await store.flow()).token, messages]).toEqual([
@@ -82,7 +136,7 @@ const checks = {
   async 'finish-sweep'({ record }) {
     await replay('finish-sweep');
     expect((await record()).status).toBe('running');
-    await openExecutions(stack.stores.storage).put(lead, { run: id, openedAt: Date.now() - 300_000 });
+    await openExecutions(stack.stores.storage).put(lead, { run: id, openedAt: Date.now() - 3_600_000 });
     await replay('finish-sweep');
     expect(await record()).toMatchObject({
       status: 'failed',

@@ -1,7 +1,10 @@
 // The one stack on which the tests for both drivers run a second time.
 import { randomInt } from 'node:crypto';
+import path from 'node:path';
+import { writeServedWorkflows } from '../api/workflows.ts';
 import { bootstrap, deploy } from './offline/cdk.ts';
 import { startCloud } from './offline/cloud.ts';
+import { startGateway } from './offline/gateway.ts';
 import { install } from './offline/install.ts';
 
 export async function setup(project) {
@@ -10,15 +13,27 @@ export async function setup(project) {
   // On Lambda a loopback port must be allowed by its number, so the tests' sites choose among these.
   const first = randomInt(20_000, 30_000);
   const ports = Array.from({ length: 100 }, (_, index) => first + index);
-  await bootstrap(cloud);
-  await deploy(cloud, {
-    stack: 'Shared',
-    workflows: 'workflows/file-claims',
-    allowHosts: ports.map((port) => `127.0.0.1:${port}`),
+  const workflows = ['workflows/file-claims', ...writeServedWorkflows(path.join(cloud.folder, 'workflows'))];
+  try {
+    await bootstrap(cloud);
+    await deploy(cloud, { stack: 'Shared', workflows, allowHosts: ports.map((port) => `127.0.0.1:${port}`) });
+  } catch (error) {
+    cloud.stop();
+    throw error;
+  }
+  const gateway = await startGateway(cloud, 'Shared_api');
+  // Twenty requests come at once.
+  cloud.lambda.slots = 40;
+  project.provide('sharedStack', {
+    url: cloud.url,
+    apiUrl: gateway.url,
+    name: 'Shared',
+    machine: 'file-claims',
+    ports,
   });
-  project.provide('sharedStack', { url: cloud.url, name: 'Shared', machine: 'file-claims', ports });
 
-  return () => {
+  return async () => {
+    await gateway.close();
     cloud.stop();
     if (cloud.denied.length === 0) return;
     process.exitCode = 1;

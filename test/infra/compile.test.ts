@@ -63,8 +63,8 @@ test('the validator notices a state that is missing', () => {
 test('a step waits out a busy stack and a dead runner, and every Task has a time limit', () => {
   const { States } = definitionOf(longWorkflow(3));
   const tasks = Object.values(States).filter(({ Type }) => Type === 'Task');
-  expect(tasks.filter(({ TimeoutSeconds }) => !TimeoutSeconds)).toEqual([]);
-  for (const step of tasks.filter(({ Resource }) => Resource.endsWith('.waitForTaskToken'))) {
+  expect(tasks.filter((task) => !task.TimeoutSeconds && !task.TimeoutSecondsPath)).toEqual([]);
+  for (const step of tasks.filter((task) => task.Resource.endsWith('.waitForTaskToken') && task !== States.Ask)) {
     expect(step).toMatchObject({ HeartbeatSeconds: 60, Catch: [{ ErrorEquals: ['States.ALL'], Next: 'Finish' }] });
     expect(step.Retry).toContainEqual({
       ErrorEquals: expect.arrayContaining(['Lambda.TooManyRequestsException', 'States.Timeout']),
@@ -73,6 +73,19 @@ test('a step waits out a busy stack and a dead runner, and every Task has a time
       JitterStrategy: 'FULL',
     });
   }
+});
+
+test('an ask holds a task token with no heartbeat, and goes on when its time is up', () => {
+  const definition = definitionOf({
+    nodes: { first: { type: 'assign', set: {}, next: 'code' }, code: { type: 'ask', question: 'Code?' } },
+  });
+  const task = definition.States['code (ask)'];
+  expect(task).toMatchObject({
+    Resource: expect.stringContaining('waitForTaskToken'),
+    TimeoutSecondsPath: '$.seconds',
+    Catch: [{ Next: 'code (go on)' }],
+  });
+  expect([task.HeartbeatSeconds, validate(definition).errors]).toEqual([undefined, []]);
 });
 
 test('a fan-out is a Map over child executions, and a wait is a Wait', () => {

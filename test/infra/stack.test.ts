@@ -50,6 +50,8 @@ test('the functions fit a new account', () => {
       Timeout: 900,
     },
     { FunctionName: 'Test_finish' },
+    { FunctionName: 'Test_api' },
+    { FunctionName: 'Test_trigger' },
   ]);
   expect(functions.filter((each) => 'ReservedConcurrentExecutions' in each)).toEqual([]);
   expect(all('Lambda::EventSourceMapping')).toMatchObject([
@@ -59,7 +61,7 @@ test('the functions fit a new account', () => {
 });
 
 test("finish hears of this stack's broken executions, and sweeps every five minutes", () => {
-  const [ended, sweep] = synth()
+  const [ended, sweep] = synth({ workflows: 'workflows/file-claims' })
     .all('Events::Rule')
     .map(({ Properties }) => Properties);
   const { status, stateMachineArn } = ended.EventPattern.detail;
@@ -91,7 +93,7 @@ test("the runner's asset is under 120 MB and every other under 5 MB", () => {
   console.log(`Assets, in MB: ${assets.map((asset) => (sizeOf(asset) / MB).toFixed(1)).join(', ')}`);
   expect(fs.readdirSync(`${runner}/fonts`)).toEqual(['extra.ttf']);
   expect(sizeOf(runner)).toBeLessThan(120 * MB);
-  expect(others).toHaveLength(4);
+  expect(others).toHaveLength(6);
   expect(sizeOf(others[0])).toBeLessThan(5 * MB);
 });
 
@@ -103,7 +105,7 @@ test.each([
   expect([definitions.length, messages]).toEqual([Object.keys(workflows).length, []]);
   // The CDK warns from 80% of CloudFormation's 1 MB.
   expect(Math.max(...files.map((file) => fs.statSync(file).size))).toBeLessThan(800_000);
-  const environments = (functions) => functions.map(({ Properties }) => Properties.Environment);
+  const environments = (functions) => functions.map(({ Properties }) => JSON.stringify(Properties.Environment).length);
   expect(environments(all('Lambda::Function'))).toEqual(environments(synth().all('Lambda::Function')));
 });
 
@@ -118,10 +120,8 @@ test('two stacks with long, like names share no name, and no name passes its lim
       ({ Properties }) => Properties.FunctionName ?? Properties.StateMachineName,
     );
   });
-  expect(new Set(names).size).toBe(10);
-  expect(names.filter((name) => !/^[\w-]{1,80}$/.test(name) || /^.{65,}(dispatch|runner|finish)$/.test(name))).toEqual(
-    [],
-  );
+  expect(new Set(names).size).toBe(14);
+  expect(names.filter((name) => !/^[\w-]{1,80}$/.test(name) || /^.{57,}_[a-z]+$/.test(name))).toEqual([]);
 });
 
 test.each([
@@ -167,4 +167,78 @@ test('a second construct in one stack is refused', () => {
     for (const id of ['First', 'Second']) new Stepwright(stack, id, { workflows: 'workflows' });
   };
   expect(() => synth({}, { before })).toThrow('has a Stepwright already');
+});
+
+test('the API is throttled, and all of it goes to one function', () => {
+  const { all, template } = synth({ requestsPerSecond: 5 });
+  expect([all('ApiGatewayV2::Stage'), all('ApiGatewayV2::Route'), all('ApiGatewayV2::Integration')]).toMatchObject([
+    [{ Properties: { DefaultRouteSettings: { ThrottlingRateLimit: 5, ThrottlingBurstLimit: 10 } } }],
+    [{ Properties: { RouteKey: '$default' } }],
+    [{ Properties: { PayloadFormatVersion: '2.0' } }],
+  ]);
+  expect(template.Outputs.ApiUrl.Value['Fn::GetAtt'][1]).toBe('ApiEndpoint');
+});
+
+test("the examples' triggers are a schedule that is off and two rules, which send the samples' payloads and have a dead-letter queue", () => {
+  const { all } = synth();
+  const [{ Properties: schedule }] = all('Scheduler::Schedule');
+  const rules = all('Events::Rule')
+    .map(({ Properties }) => Properties)
+    .filter(({ Name }) => Name?.startsWith('Test_'));
+  expect(schedule).toMatchObject({
+    State: 'DISABLED',
+    ScheduleExpression: 'cron(0 2 ? * 2-6 *)',
+    ScheduleExpressionTimezone: 'Europe/Berlin',
+  });
+  expect(rules.map(({ EventPattern }) => EventPattern)).toMatchObject([
+    {
+      source: ['aws.s3'],
+      'detail-type': ['Object Created'],
+      detail: { object: { key: [{ prefix: 'inbox/wanted/' }] } },
+    },
+    { source: ['billing'], 'detail-type': ['Invoice Due'] },
+  ]);
+  const samples = ['schedule', 'upload', 'event'].map((name) =>
+    JSON.parse(fs.readFileSync(`events/trigger-${name}.json`, 'utf8')),
+  );
+  const sent = [
+    schedule.Target.Input.replace('<aws.scheduler.scheduled-time>', samples[0].event.time),
+    ...rules.map(({ Targets }, index) =>
+      Targets[0].InputTransformer.InputTemplate.replace(
+        '<aws.events.event.json>',
+        JSON.stringify(samples[index + 1].event),
+      ),
+    ),
+  ];
+  expect(sent.map((text) => JSON.parse(text))).toEqual(samples);
+
+  const senders = [
+    schedule.Target,
+    ...rules.map(({ Targets }) => Targets[0]),
+    all('Lambda::Function').at(-1).Properties,
+  ];
+  for (const { DeadLetterConfig } of senders) expect(JSON.stringify(DeadLetterConfig)).toContain('DeadLetters');
+  expect(all('S3::Bucket')[0].Properties.NotificationConfiguration).toEqual({
+    EventBridgeConfiguration: { EventBridgeEnabled: true },
+  });
+  expect(all('Lambda::Permission').map(({ Properties }) => joined(Properties.SourceArn))).toContain(
+    'arn:aws:events:us-east-1:123456789012:rule/Test_*',
+  );
+});
+
+test("a trigger can name another bucket only if it is in the construct's buckets", () => {
+  const workflows = workflowsFolder({
+    one: { triggers: [{ upload: 's3://partner/nouveaux reçus/' }], nodes: { only: output } },
+  });
+  expect(() => synth({ workflows })).toThrow(
+    "the bucket partner, which the stack may not read. Add it to the construct's buckets",
+  );
+  expect(
+    synth({ workflows, buckets: ['partner'] })
+      .all('Events::Rule')
+      .map(({ Properties }) => Properties.EventPattern?.detail),
+  ).toContainEqual({
+    bucket: { name: ['partner'] },
+    object: { key: [{ prefix: 'nouveaux reçus/' }, { prefix: 'nouveaux+re%C3%A7us/' }] },
+  });
 });

@@ -79,10 +79,10 @@ test('blobs are stored from bytes or a file, and deleted by folder', async () =>
     'File',
   ]);
   await blobs.deleteFolder(id);
-  expect([await blobs.get(`${id}/one`), await blobs.has(`${id}/one`), await blobs.has(`${id}b/two`)]).toEqual([
+  expect([await blobs.get(`${id}/one`), await blobs.sizeOf(`${id}/one`), await blobs.sizeOf(`${id}b/two`)]).toEqual([
     undefined,
-    false,
-    true,
+    undefined,
+    4,
   ]);
 });
 

@@ -6,7 +6,16 @@ inputs:
   type: object
   properties:
     portal: { type: string, format: uri, description: "The portal's address." }
+    wanted: { type: string, description: "An upload with one invoice's number on each line. Default: every invoice." }
   required: [portal]
+
+triggers:
+  - schedule: 0 2 * * MON-FRI
+    timezone: Europe/Berlin
+    enabled: false
+    inputs: { portal: 'http://127.0.0.1:4180' }
+  - upload: wanted/
+    inputs: { portal: 'http://127.0.0.1:4180', wanted: '${event.name}' }
 
 nodes:
   list_invoices:
@@ -15,7 +24,7 @@ nodes:
     idempotent: true
     inputs:
       type: object
-      properties: { portal: { type: string } }
+      properties: { portal: { type: string }, wanted: { type: string } }
       required: [portal]
     transitions: [{ to: each_invoice }]
 

@@ -8,6 +8,10 @@ inputs:
     portal: { type: string, format: uri, description: "The portal's address." }
   required: [portal]
 
+triggers:
+  - event: { source: [billing], detail-type: [Invoice Due] }
+    inputs: { portal: 'http://127.0.0.1:4180' }
+
 nodes:
   list:
     type: script

@@ -3,6 +3,7 @@ import type { Pause } from '../../storage/run-items.ts';
 import type { WorkflowNode } from '../../workflow/graph.ts';
 import type { Flow } from '../flow.ts';
 import { failNode, type Visit } from '../visit.ts';
+import { visitAskNode } from './ask.ts';
 import { visitBrowserNode } from './browser.ts';
 import { visitAssignNode, visitCallNode, visitConditionNode, visitLoopNode } from './control.ts';
 import { visitFanOutNode } from './fan-out.ts';
@@ -39,6 +40,8 @@ export async function visitNode(
       return visitCallNode(flow, node).catch(unlessTheDataIsWrong);
     case 'wait':
       return visitWaitNode(flow, node).catch(unlessTheDataIsWrong);
+    case 'ask':
+      return visitAskNode(flow, node).catch(unlessTheDataIsWrong);
     case 'parallel':
     case 'each':
       return visitFanOutNode(flow, node).catch(unlessTheDataIsWrong);

@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { Readable } from 'node:stream';
 import {
+  CopyObjectCommand,
   DeleteObjectCommand,
   DeleteObjectsCommand,
   GetObjectCommand,
@@ -24,7 +25,7 @@ export class S3Blobs implements Blobs {
     this.#bucket = bucket;
   }
 
-  async put(key: string, content: Buffer | { file: string }): Promise<void> {
+  async put(key: string, content: Buffer | { file: string } | Readable): Promise<void> {
     // The SDK cannot retry a stream. Upload sends it in parts that it can.
     const body = 'file' in content ? createReadStream(content.file, { highWaterMark: 1 << 20 }) : content;
     await new Upload({ client: this.#client, params: { Bucket: this.#bucket, Key: key, Body: body } }).done();
@@ -35,9 +36,15 @@ export class S3Blobs implements Blobs {
     return body && Readable.from(this.#readToTheEnd(key, body), { objectMode: false });
   }
 
-  async has(key: string): Promise<boolean> {
+  async sizeOf(key: string): Promise<number | undefined> {
     const command = new HeadObjectCommand({ Bucket: this.#bucket, Key: key });
-    return (await this.#client.send(command).catch(when('NotFound'))) !== undefined;
+    return (await this.#client.send(command).catch(when('NotFound')))?.ContentLength;
+  }
+
+  async copy(from: string, to: string): Promise<void> {
+    await this.#client.send(
+      new CopyObjectCommand({ Bucket: this.#bucket, Key: to, CopySource: `${this.#bucket}/${from}` }),
+    );
   }
 
   async delete(key: string): Promise<void> {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { createReadStream, existsSync } from 'node:fs';
+import { createReadStream, statSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Readable } from 'node:stream';
@@ -13,7 +13,7 @@ export class FolderBlobs implements Blobs {
     this.#root = root;
   }
 
-  async put(key: string, content: Buffer | { file: string }): Promise<void> {
+  async put(key: string, content: Buffer | { file: string } | Readable): Promise<void> {
     const target = this.#pathOf(key);
     const partial = `${target}.${randomUUID()}.partial`;
     await fs.mkdir(path.dirname(target), { recursive: true });
@@ -36,8 +36,12 @@ export class FolderBlobs implements Blobs {
     }
   }
 
-  async has(key: string): Promise<boolean> {
-    return existsSync(this.#pathOf(key));
+  async sizeOf(key: string): Promise<number | undefined> {
+    return statSync(this.#pathOf(key), { throwIfNoEntry: false })?.size;
+  }
+
+  copy(from: string, to: string): Promise<void> {
+    return this.put(to, { file: this.#pathOf(from) });
   }
 
   delete(key: string): Promise<void> {

@@ -5,8 +5,10 @@ import { buffer } from 'node:stream/consumers';
 export async function readCall(request) {
   const { method, url, headers } = request;
   const bytes = await buffer(request);
-  const [caller, , , service] = /Credential=([^,]+)/.exec(headers.authorization ?? '')?.[1].split('/') ?? [];
   const { pathname, searchParams } = new URL(`http://front${url}`);
+  const credential =
+    searchParams.get('X-Amz-Credential') ?? /Credential=([^,]+)/.exec(headers.authorization ?? '')?.[1];
+  const [caller, , , service] = credential?.split('/') ?? [];
   const call = { method, url, headers, bytes, caller, service };
   if (headers['x-amz-target'])
     return { ...call, action: headers['x-amz-target'].split('.')[1], input: JSON.parse(bytes) };

@@ -26,6 +26,17 @@ export async function cdk({ url, folder }, args, context = {}) {
       env,
       maxBuffer: 1 << 26,
     });
+  } catch ({ stderr }) {
+    const endOf = (text) =>
+      text
+        .trimEnd()
+        .split('\n')
+        .filter((line) => !/: (start|success): /.test(line))
+        .slice(-25)
+        .join('\n');
+    throw new Error(
+      `${endOf(stderr)}\n\nThe end of moto's log:\n${endOf(fs.readFileSync(path.join(folder, 'moto.log'), 'utf8'))}`,
+    );
   } finally {
     fs.rmSync(output, { recursive: true, force: true });
   }

@@ -15,7 +15,10 @@ export async function startCloud(port = 0) {
   await once(server.listen(port, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${server.address().port}`;
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'sw-cloud-'));
-  const moto = await startMoto(folder, url);
+  const moto = await startMoto(folder, url).catch((error) => {
+    server.close();
+    throw error;
+  });
   const lambda = new Lambda({ folder, url });
   const mappings = new Mappings(url, lambda);
   const interceptors = new Set();

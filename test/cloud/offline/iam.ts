@@ -11,6 +11,7 @@ const resourcesOf = {
   sqs: ({ QueueUrl }) => [arn('sqs', QueueUrl.split('/').at(-1))],
   states: ({ stateMachineArn, executionArn }) => [stateMachineArn ?? executionArn ?? '*'],
   secretsmanager: ({ SecretId, Name = SecretId }) => [Name ? arn('secretsmanager', `secret:${Name}-AbCdEf`) : '*'],
+  events: () => [arn('events', 'event-bus/default')],
   lambda: ({ name }) => [name ? arn('lambda', `function:${name}`) : '*'],
   cloudformation: ({ StackName }, stacks) => [stacks[StackName] ?? arn('cloudformation', `stack/${StackName}/none`)],
 };
@@ -20,19 +21,25 @@ export function accessControl({ policies, stacks }) {
 
   function mayDo(caller, action, resource, partition) {
     // No policy tells one run from another, and a simulation is slow.
-    const kind = [caller, action, resource, partition].join().replace(/[\da-f-]{36,}/g, 'id');
+    const kind = [caller, action, resource, partition].join().replace(/[\da-f-]{32,}/g, 'id');
     const context = partition === undefined ? {} : { 'dynamodb:LeadingKeys': [partition] };
     if (!verdicts.has(kind)) verdicts.set(kind, isAllowed(policies[caller] ?? [], action, resource, context));
     return verdicts.get(kind);
   }
 
   /** AWS's message, if it would deny the call. */
-  return async function denialOf({ caller, service, action, input }) {
+  return async function denialOf({ caller, service, action, input, headers }) {
     // The CDK works in roles that it assumes, and STS gives those keys of this form.
     if (caller === 'admin' || /^ASIA[A-Z\d]+$/.test(caller)) return undefined;
-    for (const resource of resourcesOf[service]?.(input, stacks) ?? ['*']) {
-      if (await mayDo(caller, `${service}:${action}`, resource, (input.Key ?? input.Item)?.pk.S)) continue;
-      return `${caller} is not authorized to perform: ${service}:${action} on resource: ${resource}`;
+    const needs = (resourcesOf[service]?.(input, stacks) ?? ['*']).map((resource) => [
+      `${service}:${action}`,
+      resource,
+    ]);
+    const copied = headers['x-amz-copy-source'];
+    if (copied) needs.push(['s3:GetObject', `arn:aws:s3:::${decodeURIComponent(copied)}`]);
+    for (const [permission, resource] of needs) {
+      if (await mayDo(caller, permission, resource, (input.Key ?? input.Item)?.pk.S)) continue;
+      return `${caller} is not authorized to perform: ${permission} on resource: ${resource}`;
     }
     return undefined;
   };

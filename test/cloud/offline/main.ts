@@ -5,6 +5,7 @@ import { account, startPortal } from '../../sites/portal/portal.ts';
 import { bootstrap, deploy } from './cdk.ts';
 import { startCloud } from './cloud.ts';
 import { offlineEnvironment } from './environment.ts';
+import { startGateway } from './gateway.ts';
 import { install, whatIsMissing } from './install.ts';
 
 function giveUp(message) {
@@ -22,15 +23,16 @@ const [cloud, portal] = await Promise.all([startCloud(), startPortal()]);
 const workflows = process.argv.length > 2 ? process.argv.slice(2) : ['workflows'];
 await bootstrap(cloud)
   .then(() => deploy(cloud, { stack: 'Stepwright', workflows, allowHosts: portal.host }))
-  .catch((error) => giveUp(error.stderr));
+  .catch((error) => giveUp(error.message));
 
+const gateway = await startGateway(cloud, 'Stepwright_api');
 const settings = path.join(cloud.folder, 'settings.sh');
 const exports = Object.entries(offlineEnvironment(cloud.url)).map(([name, value]) => `export ${name}=${value}\n`);
 fs.writeFileSync(settings, `unset AWS_PROFILE AWS_SESSION_TOKEN\n${exports.join('')}`);
 
 const stepwright = 'npm run -s stepwright -- --stack Stepwright';
 console.log(`
-The offline cloud is at ${cloud.url}, and the demo portal at ${portal.url}. In another terminal:
+The offline cloud is at ${cloud.url}, its API at ${gateway.url}, and the demo portal at ${portal.url}. In another terminal:
 
   . ${settings}
   printf %s '${account.username}' | ${stepwright} profile set demo USERNAME

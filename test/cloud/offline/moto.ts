@@ -28,13 +28,17 @@ export async function startMoto(folder, frontUrl) {
       .end(bytes);
     const [response] = await once(request, 'response');
 
-    return { status: response.statusCode, headers: endToEnd(response.headers), body: await buffer(response) };
+    return {
+      status: response.statusCode,
+      headers: { ...endToEnd(response.headers), ...askedFor(url) },
+      body: await buffer(response),
+    };
   }
 
   // moto checks a write's condition and then writes, with no lock around the two.
-  const turns = { dynamodb: new Serial(), secretsmanager: new Serial() };
+  const turns = { dynamodb: new Serial(), secretsmanager: new Serial(), StartExecution: new Serial() };
   return {
-    answer: (call) => turns[call.service]?.run(() => send(call)) ?? send(call),
+    answer: (call) => (turns[call.service] ?? turns[call.action])?.run(() => send(call)) ?? send(call),
     deployed: async () => (await fetch(`http://127.0.0.1:${port}/_deployed`)).json(),
     stop: () => child.kill('SIGKILL'),
   };
@@ -44,4 +48,10 @@ function endToEnd(headers) {
   return Object.fromEntries(
     Object.entries(headers).filter(([name]) => !['connection', 'expect', 'transfer-encoding'].includes(name)),
   );
+}
+
+/** S3 answers with the headers that an address asks for. */
+function askedFor(url) {
+  const asked = [...new URLSearchParams(url.split('?')[1])].filter(([name]) => name.startsWith('response-content-'));
+  return Object.fromEntries(asked.map(([name, value]) => [name.slice('response-'.length), value]));
 }

@@ -23,6 +23,28 @@ export const signIn = (problem?) =>
     </form>`,
   );
 
+export const signInWithCode = () =>
+  layout(
+    'Sign in with a code',
+    `<label>User name <input id="username"></label><button id="send">Send a code</button>
+    <div hidden><label>Code <input id="code"></label><button id="check">Sign in</button></div>
+    <p role="alert" id="sign-in-error" hidden>The code is wrong.</p>
+    <script>
+      const post = (path, fields) => fetch(path, { method: 'POST', body: new URLSearchParams(fields) });
+      const problem = document.querySelector('[role=alert]');
+      let challenge;
+      send.onclick = async () => {
+        challenge = await (await post('/login/send', { username: username.value })).text();
+        document.querySelector('div').hidden = false;
+      };
+      check.onclick = async () => {
+        problem.hidden = true;
+        if ((await post('/login/check', { challenge, code: code.value })).ok) location.href = '/';
+        else problem.hidden = false;
+      };
+    </script>`,
+  );
+
 // The list arrives after the page, as it does on most portals.
 export const dashboard = ({ username }) =>
   layout(

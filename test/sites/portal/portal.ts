@@ -1,5 +1,5 @@
 // A payer's portal. Like many real ones it files whatever it is sent, a second time too, so tests judge by `received`.
-import { randomUUID } from 'node:crypto';
+import { randomInt, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listen } from '../server.ts';
 import * as pages from './pages.ts';
@@ -30,9 +30,16 @@ function api(path, { authorization }) {
   return invoice ? json(invoice) : json({ error: 'There is no such invoice.' }, 404);
 }
 
-export async function startPortal({ port = 0, delayMs = 150 } = {}) {
+export async function startPortal({ port = 0, delayMs = 150, onCode = console.error } = {}) {
+  const codes = new Map();
   const sessions = new Map();
   const received = [];
+
+  function signIn() {
+    const id = randomUUID();
+    sessions.set(id, { username: account.username, token: randomUUID() });
+    return { 'set-cookie': `session=${id}; HttpOnly; Path=/` };
+  }
 
   const routes = {
     'GET /login': () => ({ html: pages.signIn() }),
@@ -40,10 +47,20 @@ export async function startPortal({ port = 0, delayMs = 150 } = {}) {
       if (fields.username !== account.username || fields.password !== account.password) {
         return { status: 401, html: pages.signIn('The user name or the password is wrong.') };
       }
-      const id = randomUUID();
-      sessions.set(id, { username: fields.username, token: randomUUID() });
-      return { to: '/', headers: { 'set-cookie': `session=${id}; HttpOnly; Path=/` } };
+      return { to: '/', headers: signIn() };
     },
+    'GET /login/code': () => ({ html: pages.signInWithCode() }),
+    // The challenge lives in the page's memory, so the code works only on the page that asked for it.
+    'POST /login/send': ({ fields }) => {
+      const [challenge, code] = [randomUUID(), `0${randomInt(10_000, 100_000)}`];
+      if (fields.username === account.username) {
+        codes.set(challenge, code);
+        onCode(`Text message: your code is ${code}`);
+      }
+      return { body: challenge };
+    },
+    'POST /login/check': ({ fields }) =>
+      codes.get(fields.challenge) === fields.code && fields.code ? { headers: signIn() } : { status: 401 },
     'GET /': ({ session }) => ({ html: pages.dashboard(session) }),
     'GET /api/claims': () => json(received),
     'GET /invoices': () => ({ html: pages.invoices(invoices) }),
@@ -86,8 +103,8 @@ export async function startPortal({ port = 0, delayMs = 150 } = {}) {
     const session = sessions.get(/\bsession=([\w-]+)/.exec(headers.cookie ?? '')?.[1]);
     const fields = Object.fromEntries(new URLSearchParams(body));
     if (path.startsWith('/api/v1/')) return api(path, headers);
-    if (path !== '/login' && !session) return { to: '/login' };
-    if (path !== '/login' && method === 'POST' && fields.token !== session.token) {
+    if (!path.startsWith('/login') && !session) return { to: '/login' };
+    if (!path.startsWith('/login') && method === 'POST' && fields.token !== session.token) {
       return { status: 403, html: pages.problem('The form has expired.') };
     }
     return (routes[`${method} ${path}`] ?? receipt)({ session, fields, path });

@@ -3,10 +3,23 @@
 from moto import settings
 from moto.cloudformation.models import Stack
 from moto.cloudformation.utils import get_stack_from_s3_url
+from moto.core.common_models import CloudFormationModel
 from moto.s3.models import FakeMultipart
 from moto.sqs.models import Queue
 from moto.stepfunctions import models as inert_machines
 from moto.stepfunctions.parser.models import stepfunctions_parser_backends
+
+
+class HttpApi(CloudFormationModel):
+    """moto skips an HTTP API, and then fails on the output that names its address. gateway.ts plays the API itself."""
+
+    __module__ = "moto.apigatewayv2.models"
+    physical_resource_id = "offline"
+    cloudformation_type = staticmethod(lambda: "AWS::ApiGatewayV2::Api")
+    cloudformation_name_type = staticmethod(lambda: "Name")
+    has_cfn_attr = staticmethod(lambda name: name == "ApiEndpoint")
+    get_cfn_attribute = staticmethod(lambda _name: "https://offline.invalid")
+    create_from_cloudformation_json = classmethod(lambda cls, *_args, **_keywords: cls())
 
 
 def apply():

@@ -1,4 +1,6 @@
-/** @type {import('stepwright').PageScript<{ portal: string }>} */
+const fs = require('fs');
+
+/** @type {import('stepwright').PageScript<{ portal: string, wanted?: string }>} */
 module.exports = async ({ page, args }) => {
   await page.goto(new URL('/login', args.portal).href);
   await page.getByLabel('User name').fill('##USERNAME##');
@@ -9,5 +11,11 @@ module.exports = async ({ page, args }) => {
 
   await page.getByRole('link', { name: 'Invoices' }).click();
   await page.getByRole('heading', { name: 'Your invoices' }).waitFor();
-  return { invoices: await page.getByRole('listitem').allInnerTexts() };
+  const listed = await page.getByRole('listitem').allInnerTexts();
+  if (args.wanted === undefined) return { invoices: listed };
+
+  const wanted = fs.readFileSync(`uploads/${args.wanted}`, 'utf8').match(/\S+/g) ?? [];
+  const unknown = wanted.filter((id) => !listed.includes(id));
+  if (unknown.length > 0) throw new Error(`The portal has no invoice ${unknown.join(', ')}. Correct ${args.wanted}.`);
+  return { invoices: [...new Set(wanted)] };
 };

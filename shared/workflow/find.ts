@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { InputError } from '../shared/core/errors.ts';
-import { selectorProblem } from '../shared/playwright/host/server.ts';
-import { workflowFileNames, type Bundle } from '../shared/workflow/bundle.ts';
-import type { Workflow } from '../shared/workflow/graph.ts';
-import { validateFolder } from '../shared/workflow/load.ts';
-import { formatProblem, ProblemsError } from '../shared/workflow/problems.ts';
+import { ignore, InputError } from '../core/errors.ts';
+import { workflowFileNames, type Bundle } from './bundle.ts';
+import type { Workflow } from './graph.ts';
+import { validateFolder } from './load.ts';
+import { formatProblem, ProblemsError } from './problems.ts';
+import type { ValidationOptions } from './validate.ts';
 
 export interface FoundWorkflow {
   workflow: Workflow;
@@ -13,8 +13,11 @@ export interface FoundWorkflow {
 }
 
 /** Each location is a workflow's folder, or a folder of them. Throws with every problem of every workflow. */
-export function findWorkflows(locations: string[], warn: (text: string) => void): FoundWorkflow[] {
-  const folders = locations.flatMap((location) => foldersIn(location, warn));
+export function findWorkflows(
+  locations: string[],
+  { selectorProblem, warn }: ValidationOptions & { warn: (text: string) => void },
+): FoundWorkflow[] {
+  const folders = locations.flatMap((location) => workflowFoldersIn(location, warn));
   const loaded = folders.map((folder) => validateFolder(folder, { selectorProblem }));
   const problems = loaded.flatMap((each) => each.problems);
   if (problems.some(({ severity }) => severity !== 'warning')) throw new ProblemsError(problems);
@@ -29,14 +32,14 @@ export function findWorkflows(locations: string[], warn: (text: string) => void)
   return loaded.flatMap(({ workflow, bundle }) => (workflow ? [{ workflow, bundle }] : []));
 }
 
-function foldersIn(location: string, warn: (text: string) => void): string[] {
+export function workflowFoldersIn(location: string, warn: (text: string) => void = ignore): string[] {
   if (isWorkflow(location) || !isFolder(location)) return [location];
   const names = fs.readdirSync(location).filter((name) => !name.startsWith('.') && name !== 'node_modules');
   const folders = names
     .sort()
     .map((name) => path.join(location, name))
     .filter(isFolder);
-  for (const folder of folders) if (!isWorkflow(folder)) warn(`${folder} has no workflow.yaml, and is not deployed.`);
+  for (const folder of folders) if (!isWorkflow(folder)) warn(`${folder} has no workflow.yaml, and is left out.`);
   return folders.filter(isWorkflow);
 }
 

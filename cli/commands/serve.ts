@@ -1,0 +1,89 @@
+import { once } from 'node:events';
+import http from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { getRequestListener } from '@hono/node-server';
+import { Hono } from 'hono';
+import { createApi } from '../../shared/api/router.ts';
+import { asError, ignore, InputError } from '../../shared/core/errors.ts';
+import { wipeOverdueRuns } from '../../shared/runs/wipe.ts';
+import { ApiKeys, isSameKey, newKey } from '../../shared/storage/api-keys.ts';
+import { listenForInterruption } from '../interruption.ts';
+import { openHome, operatorPolicy, type Home } from '../local/home.ts';
+import { deliverLocally } from '../local/notices.ts';
+import { useOwnTemporaryFolder } from '../local/scratch.ts';
+import { localLinks, serveBlobs } from '../serve/blob-links.ts';
+import { onlyFromThisMachine, throttled } from '../serve/guards.ts';
+import { LocalService } from '../serve/local-service.ts';
+import { LocalTriggers } from '../serve/local-triggers.ts';
+import { Supervisor } from '../serve/supervisor.ts';
+import { WorkflowFolders } from '../serve/workflow-folders.ts';
+import { print, tell, type JsonOption } from '../terminal.ts';
+
+interface ServeFlags extends JsonOption {
+  port: number;
+  triggers?: boolean;
+  allowHost?: string[];
+}
+
+export async function serve(location: string, { port, triggers, allowHost = [], json }: ServeFlags): Promise<number> {
+  const folders = new WorkflowFolders(location, (text) => tell(text, 'yellow'));
+  using opened = await openHome();
+  const home: Home = { ...opened, policy: operatorPolicy(allowHost) };
+  useOwnTemporaryFolder();
+  const interruption = listenForInterruption('Pausing the runs. The next "serve" goes on with them.');
+  const supervisor = new Supervisor(home, interruption.signal);
+  const service = new LocalService(home, folders, supervisor, allowHost);
+
+  const keys = new ApiKeys(home.storage);
+  const given = process.env.STEPWRIGHT_API_KEY ?? '';
+  const temporary = given === '' && (await keys.list()).length === 0 ? newKey().key : undefined;
+  const own = temporary ?? given;
+  const app = new Hono().use(onlyFromThisMachine).use('/v1/*', throttled());
+  serveBlobs(app, home);
+  createApi(
+    {
+      service,
+      linksFor: (request) => localLinks(home, request),
+      accepts: async (key) => (own !== '' && isSameKey(key, own)) || keys.accepts(key),
+      onError: (error) => tell(error.stack ?? error.message, 'red'),
+    },
+    app,
+  );
+
+  const server = await listen(app, port);
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  print(json ? JSON.stringify({ url, key: temporary }) : `Serving ${folders.names().join(', ')} at ${url}`);
+  if (temporary && !json) print(`The key, until this stops: ${temporary}`);
+
+  const { signal } = interruption;
+  const watcher = triggers ? new LocalTriggers(service, home.folder) : undefined;
+  await Promise.all([
+    repeat(500, signal, () => supervisor.look()),
+    repeat(500, signal, () => deliverLocally(home)),
+    repeat(5000, signal, async () => watcher && folders.refresh()),
+    repeat(300_000, signal, () => wipeOverdueRuns(home)),
+    repeat(1000, signal, async () => watcher?.look(folders.lastValid())),
+  ]);
+  server.close().closeAllConnections();
+  await supervisor.settled();
+  return interruption.exitCode;
+}
+
+async function listen(app: Hono, port: number): Promise<http.Server> {
+  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  const server = http.createServer((request, response) => void listener(request, response));
+  await once(server.listen(port, '127.0.0.1'), 'listening').catch((cause: unknown) => {
+    throw new InputError(`Cannot listen on port ${port}: ${asError(cause).message}. Choose another with --port.`, {
+      cause,
+    });
+  });
+  return server;
+}
+
+async function repeat(everyMs: number, signal: AbortSignal, work: () => Promise<void>): Promise<void> {
+  while (!signal.aborted) {
+    await work().catch((error: unknown) => tell(asError(error).message, 'red'));
+    await sleep(everyMs, undefined, { signal }).catch(ignore);
+  }
+}

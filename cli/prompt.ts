@@ -1,0 +1,55 @@
+// Puts a run's questions to the person at the terminal.
+import { createInterface } from 'node:readline/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { asError, ignore } from '../shared/core/errors.ts';
+import type { Json } from '../shared/core/json.ts';
+import type { AnswerRequest } from '../shared/runs/answer.ts';
+import { openQuestions } from '../shared/runs/record.ts';
+import type { RunStore } from '../shared/storage/run-store.ts';
+import { readJson, typesOf } from '../shared/workflow/coerce.ts';
+import { tell } from './terminal.ts';
+
+export const hasATerminal = process.stdin.isTTY && process.stderr.isTTY;
+
+/** JSON if it is that, and otherwise text, so that a code with a leading zero stays as it is. */
+export function answerIn(text: string): Json {
+  const value = readJson(text);
+  return value === undefined ? text : value;
+}
+
+/** Asks each question as it comes, until it is disposed of. With no terminal it does nothing. */
+export function promptFor(store: RunStore, answer: (request: AnswerRequest) => Promise<void>): AsyncDisposable {
+  const done = new AbortController();
+  const asking = (async (): Promise<void> => {
+    while (hasATerminal && !done.signal.aborted) {
+      await askOnce(store, answer, done.signal).catch(
+        (error: unknown) => done.signal.aborted || tell(asError(error).message, 'red'),
+      );
+      await sleep(300, undefined, { signal: done.signal }).catch(ignore);
+    }
+  })();
+  return { [Symbol.asyncDispose]: () => (done.abort(), asking) };
+}
+
+async function askOnce(
+  store: RunStore,
+  answer: (request: AnswerRequest) => Promise<void>,
+  done: AbortSignal,
+): Promise<void> {
+  const [question] = (await store.run()).status === 'waiting' ? await openQuestions(store) : [];
+  if (!question) return;
+  const settled = new AbortController();
+  using _watch = setInterval(() => {
+    void openQuestions(store).then((open) => open.some(({ id }) => id === question.id) || settled.abort(), ignore);
+  }, 500);
+  // Not in raw mode, so that Ctrl-C reaches the process as it does at any other time.
+  using lines = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
+  const typed = await lines
+    .question(`Your answer to ${question.node}: `, { signal: AbortSignal.any([done, settled.signal]) })
+    .catch(ignore);
+  if (typed === undefined) return;
+  await answer({
+    questionId: question.id,
+    answer: typesOf(question.schema).join() === 'string' ? typed : answerIn(typed),
+  });
+}

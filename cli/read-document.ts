@@ -1,0 +1,30 @@
+import fs from 'node:fs';
+import { asError, InputError } from '../shared/core/errors.ts';
+import { isObject, type JsonObject } from '../shared/core/json.ts';
+import { formatBytes, limits } from '../shared/core/limits.ts';
+import { SourceDocument } from '../shared/workflow/document.ts';
+import { ProblemsError } from '../shared/workflow/problems.ts';
+
+const shapes = {
+  inputs: 'map the names of inputs to their values, such as "portal: https://…"',
+  event: 'hold one EventBridge event',
+};
+
+/** A JSON or YAML file whose value is an object. */
+export function readDocument(what: keyof typeof shapes, file: string, schema?: JsonObject): SourceDocument {
+  const document = new SourceDocument(file, readBounded(what, file), schema);
+  if (document.value !== undefined && !isObject(document.value)) document.report([], `The file must ${shapes[what]}.`);
+  if (document.problems.some(({ severity }) => severity === 'error')) throw new ProblemsError(document.problems);
+  return document;
+}
+
+function readBounded(what: string, file: string): Buffer {
+  try {
+    if (fs.statSync(file).size <= limits.documentBytes) return fs.readFileSync(file);
+  } catch (cause) {
+    throw new InputError(`Cannot read the ${what} in ${file}. Check its path. (${asError(cause).message})`, { cause });
+  }
+  throw new InputError(
+    `${file} is over the limit of ${formatBytes(limits.documentBytes)}. Give large data with --upload.`,
+  );
+}

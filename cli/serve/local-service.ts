@@ -1,0 +1,72 @@
+import { randomUUID } from 'node:crypto';
+import { ConflictError } from '../../shared/core/errors.ts';
+import { Lease } from '../../shared/engine/lease.ts';
+import { storeAnswer, type AnswerRequest } from '../../shared/runs/answer.ts';
+import { hasEnded } from '../../shared/runs/record.ts';
+import { reopenRun, type ResumeRequest } from '../../shared/runs/resume.ts';
+import type { Objects, Service } from '../../shared/runs/service.ts';
+import { createRun, type StartRequest } from '../../shared/runs/start.ts';
+import type { RunStore } from '../../shared/storage/run-store.ts';
+import type { Bundle } from '../../shared/workflow/bundle.ts';
+import { ProblemsError } from '../../shared/workflow/problems.ts';
+import { readStoredWorkflow } from '../../shared/workflow/read-workflow.ts';
+import type { Home } from '../local/home.ts';
+import { LocalDriver } from '../local/local-driver.ts';
+import { localObjects } from '../local/objects.ts';
+import type { Supervisor } from './supervisor.ts';
+import type { WorkflowFolders } from './workflow-folders.ts';
+
+/** What a stack does for the API and the triggers, on this machine. */
+export class LocalService extends LocalDriver implements Service {
+  readonly objects: Objects;
+  readonly #folders: WorkflowFolders;
+  readonly #supervisor: Supervisor;
+  readonly #allowHosts: string[];
+
+  constructor(home: Home, folders: WorkflowFolders, supervisor: Supervisor, allowHosts: string[]) {
+    // A run shows as ended a moment before it is let go of.
+    super({ ...home, leaseWaitMs: 2000 });
+    this.objects = localObjects(home);
+    this.#folders = folders;
+    this.#supervisor = supervisor;
+    this.#allowHosts = allowHosts;
+  }
+
+  async workflowNames(): Promise<string[]> {
+    return this.#folders.names();
+  }
+
+  async bundleOf(workflow: string): Promise<Bundle> {
+    try {
+      return this.#folders.get(workflow).bundle;
+    } catch (cause) {
+      throw cause instanceof ProblemsError
+        ? new ConflictError(`The workflow ${workflow} must be mended first.\n${cause.message}`, { cause })
+        : cause;
+    }
+  }
+
+  async start(bundle: Bundle, { id = randomUUID(), ...request }: StartRequest): Promise<RunStore> {
+    await this.#supervisor.expect(id);
+    const store = await createRun(this.stores, bundle, readStoredWorkflow(bundle), {
+      ...request,
+      id,
+      driver: { allowHosts: this.#allowHosts },
+    });
+    await this.#supervisor.look();
+    return store;
+  }
+
+  async resume(store: RunStore, request: ResumeRequest): Promise<void> {
+    if (request.from !== undefined || request.latest || hasEnded(await store.run())) {
+      await using lease = await Lease.take(store, this.stores);
+      await reopenRun(this.stores, store, lease, request);
+    }
+    await this.#supervisor.wake(store.id);
+  }
+
+  async answer(store: RunStore, request: AnswerRequest): Promise<void> {
+    await storeAnswer(store, this.stores.cipher, request);
+    await this.#supervisor.wake(store.id);
+  }
+}

@@ -1,0 +1,51 @@
+import { ignore, InputError, NotFoundError } from '../../shared/core/errors.ts';
+import { suggest } from '../../shared/core/text.ts';
+import { selectorProblem } from '../../shared/playwright/host/server.ts';
+import { versionOf } from '../../shared/workflow/bundle.ts';
+import { findWorkflows, workflowFoldersIn, type FoundWorkflow } from '../../shared/workflow/find.ts';
+import { readFolder, workflowNameOf } from '../../shared/workflow/folder.ts';
+
+/** The workflows under a folder, as their files now stand. */
+export class WorkflowFolders {
+  readonly #location: string;
+  readonly #checked = new Map<string, FoundWorkflow>();
+
+  /** Throws with every problem of every workflow. */
+  constructor(location: string, warn: (text: string) => void) {
+    this.#location = location;
+    for (const found of findWorkflows([location], { selectorProblem, warn }))
+      this.#checked.set(found.bundle.name, found);
+  }
+
+  names(): string[] {
+    return workflowFoldersIn(this.#location).map(workflowNameOf);
+  }
+
+  get(name: string): FoundWorkflow {
+    const folder = workflowFoldersIn(this.#location).find((each) => workflowNameOf(each) === name.normalize('NFC'));
+    if (folder === undefined) throw new NotFoundError(`There is no workflow "${name}". ${suggest(name, this.names())}`);
+    const known = this.#checked.get(name);
+    if (known && versionOf(known.bundle) === versionOf(readFolder(folder))) return known;
+    const [found] = findWorkflows([folder], { selectorProblem, warn: ignore }) as [FoundWorkflow];
+    this.#checked.set(name, found);
+    return found;
+  }
+
+  /** Takes in what has been edited, added or removed. One that is broken in mid-edit stays as it was. */
+  refresh(): void {
+    const names = this.names();
+    for (const name of this.#checked.keys()) if (!names.includes(name)) this.#checked.delete(name);
+    for (const name of names) {
+      try {
+        this.get(name);
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+      }
+    }
+  }
+
+  /** Each as it was when it was last valid. */
+  lastValid(): FoundWorkflow[] {
+    return [...this.#checked.values()];
+  }
+}

@@ -1,0 +1,19 @@
+import type { APIGatewayProxyEventV2 } from 'aws-lambda';
+import { createApi } from '../shared/api/router.ts';
+import { fromATerminal } from '../shared/aws/clients.ts';
+import { requestOf, resultOf } from '../shared/aws/gateway.ts';
+import { presignedLinks } from '../shared/aws/links.ts';
+import { ApiKeys } from '../shared/storage/api-keys.ts';
+import { stack } from './deployed.ts';
+import { logger, observed } from './observed.ts';
+
+const keys = new ApiKeys(stack.stores.storage);
+const links = presignedLinks(fromATerminal, stack.deployment.bucket);
+const api = createApi({
+  service: stack,
+  linksFor: () => links,
+  accepts: (key) => keys.accepts(key),
+  onError: (error) => logger.error('A request failed.', { error }),
+});
+
+export const handler = observed(async (event: APIGatewayProxyEventV2) => resultOf(await api.fetch(requestOf(event))));

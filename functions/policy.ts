@@ -1,0 +1,7 @@
+import { setting } from '../shared/aws/function-settings.ts';
+import { LambdaPolicy } from '../shared/network/lambda-policy.ts';
+
+export const policy = new LambdaPolicy(
+  setting('allowHosts').split(',').filter(Boolean),
+  process.env.AWS_LAMBDA_RUNTIME_API ?? '',
+);

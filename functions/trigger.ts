@@ -1,0 +1,20 @@
+import type { Firing } from '../shared/aws/machine-state.ts';
+import { fire } from '../shared/runs/fire.ts';
+import { readStoredWorkflow } from '../shared/workflow/read-workflow.ts';
+import { stack } from './deployed.ts';
+import { logger, observed } from './observed.ts';
+
+/** Lambda tries an event three times, and then puts it in the dead-letter queue. */
+export const handler = observed(async ({ workflow, trigger: id, event }: Firing): Promise<{ run: string | null }> => {
+  const bundle = await stack.bundleOf(decodeURIComponent(workflow));
+  logger.appendKeys({ workflow: bundle.name, trigger: id });
+  const trigger = readStoredWorkflow(bundle).triggers.find((each) => each.id === id);
+  if (!trigger)
+    throw new Error(
+      `The workflow ${bundle.name} no longer has this trigger. Replay the event with "stepwright trigger".`,
+    );
+  const fired = await fire(stack, bundle, trigger, event);
+  if (typeof fired === 'string') logger.info('The trigger started no run.', { why: fired });
+  else logger.info('The trigger has its run.', { run: fired.id });
+  return { run: typeof fired === 'string' ? null : fired.id };
+});

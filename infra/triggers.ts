@@ -1,0 +1,121 @@
+// What sends a workflow's events to the function `trigger`.
+import { createHash } from 'node:crypto';
+import { Duration, type Stack } from 'aws-cdk-lib';
+import { CfnRule } from 'aws-cdk-lib/aws-events';
+import { PolicyStatement, ServicePrincipal, type IRole } from 'aws-cdk-lib/aws-iam';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import type { Bucket, CfnBucket } from 'aws-cdk-lib/aws-s3';
+import { CfnSchedule } from 'aws-cdk-lib/aws-scheduler';
+import { Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
+import type { Construct } from 'constructs';
+import { prefixOf } from '../shared/aws/names.ts';
+import { InputError } from '../shared/core/errors.ts';
+import type { Workflow } from '../shared/workflow/graph.ts';
+import type { Place, Trigger } from '../shared/workflow/triggers/read.ts';
+import { awsExpression } from '../shared/workflow/triggers/schedule.ts';
+import { acknowledge } from './acknowledge.ts';
+
+export interface Wiring {
+  stack: Stack;
+  target: IFunction;
+  deadLetters: Queue;
+  schedulerRole: IRole;
+  bucket: Bucket;
+  /** The other buckets that the stack may read. */
+  buckets: string[];
+}
+
+export function createDeadLetters(scope: Construct): Queue {
+  const queue = new Queue(scope, 'DeadLetters', {
+    encryption: QueueEncryption.SQS_MANAGED,
+    enforceSSL: true,
+    retentionPeriod: Duration.days(14),
+  });
+  acknowledge(queue, { SQS3: 'This is the dead-letter queue.' });
+  return queue;
+}
+
+/** One grant for all of the stack's rules, because a function's policy holds only 20 KB. */
+export function admitRules({ stack, target, deadLetters }: Wiring): void {
+  const principal = new ServicePrincipal('events.amazonaws.com');
+  const sourceArn = stack.formatArn({
+    service: 'events',
+    resource: 'rule',
+    resourceName: `${prefixOf(stack.stackName)}*`,
+  });
+  target.addPermission('Rules', { principal, sourceArn });
+  const conditions = { ArnLike: { 'aws:SourceArn': sourceArn } };
+  deadLetters.addToResourcePolicy(
+    new PolicyStatement({
+      principals: [principal],
+      actions: ['sqs:SendMessage'],
+      resources: [deadLetters.queueArn],
+      conditions,
+    }),
+  );
+}
+
+export function addTriggers(scope: Construct, workflow: Workflow, wiring: Wiring): void {
+  const { stack, target, deadLetters, schedulerRole } = wiring;
+  for (const trigger of workflow.triggers) {
+    checkBuckets(workflow, trigger, wiring.buckets);
+    const name =
+      prefixOf(stack.stackName) +
+      createHash('sha256').update(`${workflow.name} ${trigger.id}`).digest('hex').slice(0, 16);
+    const state = trigger.enabled ? 'ENABLED' : 'DISABLED';
+    const firing = (event: string): string =>
+      `{"workflow":"${encodeURIComponent(workflow.name)}","trigger":"${trigger.id}","event":${event}}`;
+    const delivery = { arn: target.functionArn, deadLetterConfig: { arn: deadLetters.queueArn } };
+
+    if ('schedule' in trigger) {
+      const input = firing(
+        JSON.stringify({
+          source: 'aws.scheduler',
+          'detail-type': 'Scheduled Event',
+          time: '<aws.scheduler.scheduled-time>',
+        }),
+      );
+      new CfnSchedule(scope, trigger.id, {
+        name,
+        state,
+        scheduleExpression: awsExpression(trigger.schedule),
+        scheduleExpressionTimezone: 'cron' in trigger.schedule ? trigger.schedule.timezone : undefined,
+        flexibleTimeWindow: { mode: 'OFF' },
+        target: { ...delivery, roleArn: schedulerRole.roleArn, input },
+      });
+    } else {
+      const eventPattern = 'pattern' in trigger ? trigger.pattern : uploadPattern(trigger.upload, wiring.bucket);
+      const inputTransformer = { inputTemplate: firing('<aws.events.event.json>') };
+      new CfnRule(scope, trigger.id, {
+        name,
+        state,
+        eventPattern,
+        targets: [{ id: 'trigger', ...delivery, inputTransformer }],
+      });
+    }
+  }
+}
+
+function uploadPattern({ bucket, prefix }: Place, own: Bucket): object {
+  // The CDK's own switch for this would add a custom resource.
+  if (!bucket)
+    (own.node.defaultChild as CfnBucket).notificationConfiguration = {
+      eventBridgeConfiguration: { eventBridgeEnabled: true },
+    };
+  const encoded = new URLSearchParams({ prefix }).toString().slice('prefix='.length).replaceAll('%2F', '/');
+  const key = [...new Set([prefix, encoded])].map((spelling) => ({ prefix: spelling }));
+  return {
+    source: ['aws.s3'],
+    'detail-type': ['Object Created'],
+    detail: { bucket: { name: [bucket ?? own.bucketName] }, ...(prefix && { object: { key } }) },
+  };
+}
+
+function checkBuckets({ name }: Workflow, trigger: Trigger, granted: string[]): void {
+  for (const bucket of ['upload' in trigger ? trigger.upload.bucket : undefined, trigger.uploads?.bucket]) {
+    if (bucket === undefined || granted.includes(bucket)) continue;
+    throw new InputError(
+      `A trigger of ${name} names the bucket ${bucket}, which the stack may not read. Add it to the construct's buckets.`,
+    );
+  }
+}

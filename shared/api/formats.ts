@@ -1,0 +1,135 @@
+// What the API takes and gives. Requests are checked against these, and the OpenAPI document is made from them.
+import { z } from 'zod';
+import { isObject, type Json, type JsonObject } from '../core/json.ts';
+import { formatBytes, limits } from '../core/limits.ts';
+import { statuses } from '../storage/run-items.ts';
+
+// Zod's own record would drop the key __proto__.
+const object = z.unknown().refine(isObject, 'must be an object').meta({ type: 'object' }) as z.ZodType<JsonObject>;
+const json = z.unknown() as z.ZodType<Json>;
+const short = z.string().max(1000);
+const time = z.iso.datetime();
+const count = (least: number, most: number): z.ZodNumber =>
+  z.coerce.number<number>().int().min(least).max(most) as unknown as z.ZodNumber;
+
+export const wait = count(0, limits.longestPollSeconds)
+  .default(0)
+  .describe('Wait up to this many seconds for the run to end or ask.');
+export const paging = {
+  limit: count(1, 1000).default(100),
+  cursor: z.string().max(4000).describe("The last page's next.").optional(),
+};
+export const runFilter = { workflow: z.string().optional(), status: z.enum(statuses).optional() };
+export const eventFilter = {
+  after: count(0, 1e14).default(0).describe('Only events with a greater seq.'),
+  type: z.string().default('').describe('Only events whose type starts with this.'),
+  wait: wait.describe('Wait up to this many seconds for an event.'),
+};
+
+export const startBody = z.strictObject({
+  inputs: object.optional(),
+  uploads: z.array(short).max(1000).describe('Ids from POST /v1/uploads.').optional(),
+  profile: short.optional(),
+  message: z.string().optional(),
+  cookies: z.record(z.string(), z.string()).optional(),
+  sessionId: short.optional(),
+  userId: short.optional(),
+  userEmail: short.optional(),
+  entry: short.optional(),
+});
+export const resumeBody = z.strictObject({ from: short.optional(), latest: z.boolean().optional() });
+export const answerBody = z.strictObject({
+  answer: json.refine((value: unknown) => value !== undefined, 'is required'),
+  questionId: short.describe('Needed when the run has several questions.').optional(),
+});
+export const uploadBody = z.strictObject({
+  name: short.min(1),
+  size: z
+    .int()
+    .min(0)
+    .max(limits.folderBytes.uploads, `must be at most ${formatBytes(limits.folderBytes.uploads)}`),
+});
+
+const link = z
+  .strictObject({ $url: z.url() })
+  .describe('Stands for a value too large for a response. GET it, with no key.');
+const stepError = z.looseObject({
+  node: z.string(),
+  name: z.string(),
+  message: z.string(),
+  file: z.string().nullable(),
+  line: z.int().nullable(),
+});
+const step = z.object({
+  node: z.string(),
+  to: z.string().nullable(),
+  via: z.string().nullable(),
+  summary: z.string().nullable(),
+  ms: z.number(),
+  error: stepError.nullable(),
+});
+const question = z.object({
+  id: z.string(),
+  node: z.string(),
+  text: z.string(),
+  schema: object.nullable(),
+  expiresAt: time,
+});
+export const file = z.object({ path: z.string(), size: z.int() });
+
+export const summary = z.object({
+  id: z.string(),
+  workflow: z.string(),
+  version: z.string(),
+  status: z.enum(statuses),
+  ok: z.boolean().nullable(),
+  reason: z.string().nullable(),
+  outcome: z.string().nullable(),
+  createdAt: time,
+  endedAt: time.nullable(),
+});
+export const record = summary
+  .extend({
+    error: stepError.nullable(),
+    result: json,
+    response: json,
+    message: z.string().nullable().or(link),
+    question: z.string().nullable(),
+    questions: z.array(question).or(link),
+    variables: object,
+    dictionary: object,
+    modelCalls: z.int(),
+    steps: z.array(step).or(link),
+    files: z.array(file).or(link),
+    linked: z.array(z.string()).describe('The fields that have been replaced by a link.'),
+  })
+  .describe('Any field over 1 MB is replaced by {"$url": …}.');
+
+export const event = z.looseObject({ seq: z.int(), time, type: z.string(), node: z.string().nullable() });
+export const upload = z.object({ id: z.string(), url: z.url(), headers: z.record(z.string(), z.string()) });
+
+const edge = z.object({ to: z.string(), kind: z.string(), label: z.string().optional() });
+export const workflow = z.object({
+  name: z.string(),
+  title: z.string(),
+  version: z.string(),
+  inputs: object.nullable(),
+  entries: z.array(z.string()),
+  graph: z.object({
+    start: z.string().nullable(),
+    nodes: z.array(z.object({ key: z.string(), name: z.string(), type: z.string(), edges: z.array(edge) })),
+  }),
+  triggers: z.array(object),
+});
+
+export const problem = z.object({
+  type: z.string(),
+  title: z.string(),
+  status: z.int(),
+  detail: z.string(),
+  errors: z.array(z.object({ path: z.string(), message: z.string() })).optional(),
+});
+
+export function listOf(item: z.ZodType): z.ZodType {
+  return z.object({ items: z.array(item), next: z.string().nullable() });
+}

@@ -1,0 +1,48 @@
+import { InputError } from '../core/errors.ts';
+import { jsonBytes } from '../core/json.ts';
+import { MB } from '../core/limits.ts';
+
+/** A filter that matches little must not make one request read everything. */
+const rowsForAPage = 2000;
+
+export interface Page<T> {
+  items: T[];
+  next: string | null;
+}
+
+export function cursorOf(position: string): string {
+  return Buffer.from(position).toString('base64url');
+}
+
+export function positionOf(cursor: string | undefined, format = /^.+$/s): string | undefined {
+  if (cursor === undefined) return undefined;
+  const position = Buffer.from(cursor, 'base64url').toString();
+  if (cursorOf(position) === cursor && format.test(position)) return position;
+  throw new InputError("The cursor is not one of this list's. Pass the last page's next as it is.", {
+    field: 'cursor',
+  });
+}
+
+/** Each row is its position, and its item if it is wanted. `last` is the position of the last row that was read. */
+export async function pageOf<T>(
+  rows: AsyncIterable<[string, T | undefined]> | Iterable<[string, T | undefined]>,
+  limit: number,
+): Promise<Page<T> & { last?: string | undefined }> {
+  const items: T[] = [];
+  let [read, bytes] = [0, 0];
+  let last: string | undefined;
+  for await (const [position, item] of rows) {
+    if (last !== undefined && (items.length === limit || read === rowsForAPage || bytes > MB))
+      return { items, next: cursorOf(last), last };
+    if (item !== undefined) {
+      items.push(item);
+      bytes += jsonBytes(item);
+    }
+    [read, last] = [read + 1, position];
+  }
+  return { items, next: null, last };
+}
+
+export function showPage({ items, next }: Page<unknown>): Response {
+  return Response.json({ items, next });
+}

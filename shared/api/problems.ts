@@ -1,0 +1,74 @@
+// Errors as RFC 9457 problems.
+import { STATUS_CODES } from 'node:http';
+import type { z } from 'zod';
+import { ConflictError, InputError, NotFoundError, ServiceError } from '../core/errors.ts';
+import { cutText } from '../core/text.ts';
+import { InvalidInputsError } from '../runs/inputs.ts';
+
+interface BadField {
+  path: string;
+  message: string;
+}
+
+export class Refusal extends Error {
+  readonly status: number;
+  readonly fields: BadField[] | undefined;
+
+  constructor(status: number, message: string, fields?: BadField[]) {
+    super(message);
+    this.status = status;
+    this.fields = fields;
+  }
+}
+
+export function checked<T>(format: z.ZodType<T>, value: unknown): T {
+  const parsed = format.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const fields = parsed.error.issues
+    .flatMap((issue) =>
+      issue.code === 'unrecognized_keys'
+        ? issue.keys.map((key) => ({
+            path: cutText([...issue.path, key].join('.'), 200),
+            message: 'is not known here',
+          }))
+        : [{ path: cutText(issue.path.join('.'), 200), message: issue.message }],
+    )
+    .slice(0, 50);
+  const detail = fields.map(({ path, message }) => `${path || 'The body'}: ${message}`).join('; ');
+  throw new Refusal(400, `${detail}. /v1/openapi.json says what each route takes.`, fields);
+}
+
+/** Undefined for an error that is ours, and no business of the caller's. */
+export function refusalOf(error: Error): Refusal | undefined {
+  if (error instanceof Refusal) return error;
+  if (error instanceof NotFoundError) return new Refusal(404, error.message);
+  if (error instanceof ConflictError) return new Refusal(409, error.message);
+  if (error instanceof InvalidInputsError) {
+    return new Refusal(
+      400,
+      error.message,
+      error.mismatches.map(({ path, message }) => ({ path: ['inputs', ...path].join('.'), message })),
+    );
+  }
+  if (error instanceof InputError)
+    return new Refusal(400, error.message, error.field ? [{ path: error.field, message: error.message }] : undefined);
+  return error instanceof ServiceError && error.isTransient
+    ? new Refusal(503, 'AWS is not answering. Try again.')
+    : undefined;
+}
+
+export function problem({ status, message, fields }: Refusal): Response {
+  const headers = {
+    'content-type': 'application/problem+json',
+    ...(status === 401 && { 'www-authenticate': 'Bearer' }),
+    ...((status === 429 || status === 503) && { 'retry-after': '1' }),
+  };
+  const body = {
+    type: 'about:blank',
+    title: STATUS_CODES[status],
+    status,
+    detail: cutText(message, 8000),
+    errors: fields,
+  };
+  return new Response(JSON.stringify(body), { status, headers });
+}

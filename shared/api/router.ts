@@ -1,0 +1,62 @@
+// The API, for API Gateway and for `serve` alike.
+import { Hono } from 'hono';
+import type { Links, Service } from '../runs/service.ts';
+import { jsonOf } from './body.ts';
+import { openApiDocument } from './openapi.ts';
+import { checked, problem, Refusal, refusalOf } from './problems.ts';
+import { fileRoutes } from './routes/files.ts';
+import { listRoutes } from './routes/lists.ts';
+import { runRoutes } from './routes/runs.ts';
+import { workflowRoutes } from './routes/workflows.ts';
+
+export interface ApiHost {
+  service: Service;
+  linksFor(request: Request): Links;
+  accepts(key: string): Promise<boolean>;
+  onError(error: Error): void;
+}
+
+const routes = [...workflowRoutes, ...runRoutes, ...listRoutes, ...fileRoutes];
+
+/** Adds the API to `app`, after whatever its host has put there. */
+export function createApi(host: ApiHost, app = new Hono()): Hono {
+  app.use(async (context, next) => {
+    await next();
+    context.header('cache-control', 'no-store');
+    context.header('x-content-type-options', 'nosniff');
+  });
+  app.get('/v1/openapi.json', (context) => context.json(openApiDocument(routes)));
+  app.use('/v1/*', async ({ req }, next) => {
+    const [, key] = /^Bearer +(\S+)$/i.exec(req.header('authorization') ?? '') ?? [];
+    if (key !== undefined && (await host.accepts(key))) return next();
+    throw new Refusal(
+      401,
+      `${key ? 'The key is not known' : 'There is no key'}. Send "Authorization: Bearer KEY", with one from "stepwright key create".`,
+    );
+  });
+
+  for (const route of routes) {
+    const path = `/v1${route.path.replace(/\{(\w+)\}/g, (_match, name: string) => (name === 'path' ? ':path{.+}' : `:${name}`))}`;
+    app.on(route.method, path, async ({ req }) => {
+      const query = route.query && checked(route.query, req.query());
+      const body = route.body && checked(route.body, await jsonOf(req.raw));
+      return route.handle({
+        service: host.service,
+        links: host.linksFor(req.raw),
+        params: req.param(),
+        query,
+        body,
+        request: req.raw,
+      });
+    });
+  }
+  app.notFound(({ req }) =>
+    problem(new Refusal(404, `There is no route ${req.method} ${req.path}. /v1/openapi.json lists them.`)),
+  );
+  app.onError((error) => {
+    const refusal = refusalOf(error);
+    if (!refusal || refusal.status >= 500) host.onError(error);
+    return problem(refusal ?? new Refusal(500, "Stepwright could not answer. The server's log says why."));
+  });
+  return app;
+}

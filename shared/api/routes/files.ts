@@ -1,0 +1,61 @@
+import { posix } from 'node:path';
+import { z } from 'zod';
+import { NotFoundError } from '../../core/errors.ts';
+import { limits } from '../../core/limits.ts';
+import { Incoming } from '../../storage/incoming.ts';
+import * as formats from '../formats.ts';
+import { pageOf, positionOf, showPage } from '../paging.ts';
+import { route } from '../route.ts';
+import { existingRun } from '../showing.ts';
+
+export const fileRoutes = [
+  route({
+    id: 'createUpload',
+    method: 'post',
+    path: '/uploads',
+    summary: "Gives an address to PUT a file to. Then list its id in a run's uploads",
+    body: formats.uploadBody,
+    responses: { 201: formats.upload },
+    async handle({ service, links, body: { name, size } }) {
+      const { id, blobKey } = await new Incoming(service.stores.storage).expect(name, size);
+      return Response.json({ id, ...(await links.forUpload(blobKey, size)) }, { status: 201 });
+    },
+  }),
+  route({
+    id: 'listFiles',
+    method: 'get',
+    path: '/runs/{id}/files',
+    summary: "What is in a run's downloads/, by path",
+    query: z.strictObject(formats.paging),
+    responses: { 200: formats.listOf(formats.file) },
+    async handle(call) {
+      const after = positionOf(call.query.cursor) ?? '';
+      const entries = [...(await (await existingRun(call)).folder('downloads').everything())];
+      const files = entries
+        .filter(([path, { kind }]) => kind === 'file' && path > after)
+        .sort(([a], [b]) => (a < b ? -1 : 1));
+      return showPage(
+        await pageOf(
+          files.map(([path, { size }]): [string, object] => [path, { path: path.slice(1), size }]),
+          call.query.limit,
+        ),
+      );
+    },
+  }),
+  route({
+    id: 'getFile',
+    method: 'get',
+    path: '/runs/{id}/files/{path}',
+    summary: 'Redirects to a short-lived address of the file',
+    responses: { 302: null },
+    async handle(call) {
+      const downloads = (await existingRun(call)).folder('downloads');
+      const path = `/${call.params.path ?? ''}`.normalize('NFC');
+      const entry = Buffer.byteLength(path) <= limits.pathBytes ? await downloads.entry(path) : undefined;
+      if (entry?.kind !== 'file')
+        throw new NotFoundError(`The run has no file downloads${path}. Its /files lists those that it has.`);
+      const location = await call.links.forDownload(downloads.blobKeyOf(entry), posix.basename(path));
+      return new Response(null, { status: 302, headers: { location } });
+    },
+  }),
+];

@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { hasEnded, summaryOf, type RunSummary } from '../../runs/record.ts';
+import type { RunEvent } from '../../storage/events.ts';
+import { indexKey, newestRuns } from '../../storage/run-store.ts';
+import * as formats from '../formats.ts';
+import { cursorOf, pageOf, positionOf, showPage, type Page } from '../paging.ts';
+import { route } from '../route.ts';
+import { existingRun, pollFor } from '../showing.ts';
+
+export const listRoutes = [
+  route({
+    id: 'listRuns',
+    method: 'get',
+    path: '/runs',
+    summary: 'Runs, newest first',
+    query: z.strictObject({ ...formats.runFilter, ...formats.paging }),
+    responses: { 200: formats.listOf(formats.summary) },
+    async handle({ service, query: { workflow, status, cursor, limit } }) {
+      const after = positionOf(cursor, /^[\dTZ:.-]{24}#[\w-]{1,80}$/);
+      async function* rows(): AsyncGenerator<[string, RunSummary | undefined]> {
+        for await (const run of newestRuns(service.stores.storage, after)) {
+          const isWanted =
+            run.workflow === (workflow?.normalize('NFC') ?? run.workflow) && run.status === (status ?? run.status);
+          yield [indexKey(run), isWanted ? summaryOf(run) : undefined];
+        }
+      }
+      return showPage(await pageOf(rows(), limit));
+    },
+  }),
+  route({
+    id: 'listEvents',
+    method: 'get',
+    path: '/runs/{id}/events',
+    summary: "A run's events, oldest first. next is null only after the last event of a run that has ended",
+    query: z.strictObject({ ...formats.eventFilter, ...formats.paging }),
+    responses: { 200: formats.listOf(formats.event) },
+    async handle(call) {
+      const { after, cursor, type, wait, limit } = call.query;
+      const store = await existingRun(call);
+      let seq = positionOf(cursor, /^\d{1,15}$/) ?? String(after);
+      async function* rows(): AsyncGenerator<[string, RunEvent | undefined]> {
+        for await (const event of store.events.after(Number(seq)))
+          yield [String(event.seq), event.type.startsWith(type) ? event : undefined];
+      }
+      let page: Page<RunEvent> = { items: [], next: null };
+      await pollFor(call, wait, async () => {
+        const wasOver = hasEnded(await store.run());
+        const { items, next, last = seq } = await pageOf(rows(), limit);
+        [seq, page] = [last, { items, next: next ?? (wasOver ? null : cursorOf(last)) }];
+        return items.length > 0 || wasOver;
+      });
+      return showPage(page);
+    },
+  }),
+];

@@ -1,0 +1,115 @@
+import { z } from 'zod';
+import { inParallel } from '../../core/async.ts';
+import { aboutField, InputError } from '../../core/errors.ts';
+import { isObject } from '../../core/json.ts';
+import { hasEnded } from '../../runs/record.ts';
+import { idFrom } from '../../storage/claims.ts';
+import type { Upload } from '../../storage/files.ts';
+import { Incoming } from '../../storage/incoming.ts';
+import { digest } from '../../storage/table.ts';
+import * as formats from '../formats.ts';
+import { route } from '../route.ts';
+import { existingRun, showRun } from '../showing.ts';
+
+const query = z.strictObject({ wait: formats.wait });
+const responses = { 200: formats.record, 202: formats.record };
+
+/** The order of keys and the white space do not make it another request. */
+function repeatable(request: Request, asked: object): { id?: string; fingerprint?: string } {
+  const key = request.headers.get('idempotency-key');
+  if (key === null) return {};
+  if (key === '' || key.length > 255)
+    throw new InputError('An Idempotency-Key has 1 to 255 characters.', { field: 'Idempotency-Key' });
+  const inOrder = (_key: string, value: unknown): unknown =>
+    isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+  return { id: idFrom('Idempotency-Key', key), fingerprint: digest(key + JSON.stringify(asked, inOrder)) };
+}
+
+export const runRoutes = [
+  route({
+    id: 'startRun',
+    method: 'post',
+    path: '/workflows/{name}/runs',
+    summary: 'Starts a run',
+    query,
+    body: formats.startBody,
+    headers: { 'Idempotency-Key': 'The same key and body give the same run.' },
+    responses,
+    async handle(call) {
+      const { service, params, body, request } = call;
+      const bundle = await service.bundleOf(params.name ?? '');
+      const incoming = new Incoming(service.stores.storage);
+      const uploads = (): Promise<Upload[]> =>
+        inParallel(body.uploads ?? [], (id, index) => aboutField(`uploads.${index}`, () => incoming.find(id)));
+      const asked = { inputs: {}, cookies: {}, ...body };
+      return showRun(
+        call,
+        await service.start(bundle, { ...asked, uploads, ...repeatable(request, [bundle.name, asked]) }),
+        202,
+      );
+    },
+  }),
+  route({
+    id: 'getRun',
+    method: 'get',
+    path: '/runs/{id}',
+    summary: "A run's record",
+    query,
+    responses: { 200: formats.record },
+    handle: async (call) => showRun(call, await existingRun(call), 200),
+  }),
+  route({
+    id: 'cancelRun',
+    method: 'post',
+    path: '/runs/{id}/cancel',
+    summary: 'Stops a run',
+    query,
+    responses,
+    async handle(call) {
+      const store = await existingRun(call);
+      await call.service.cancel(store);
+      return showRun(call, store, 202, hasEnded);
+    },
+  }),
+  route({
+    id: 'resumeRun',
+    method: 'post',
+    path: '/runs/{id}/resume',
+    summary: 'Goes on with a failed or cancelled run, from a node',
+    query,
+    body: formats.resumeBody,
+    responses,
+    async handle(call) {
+      const { service, body } = call;
+      const store = await existingRun(call);
+      const latest = body.latest ? await service.bundleOf((await store.run()).workflow) : undefined;
+      await service.resume(store, { from: body.from, latest });
+      return showRun(call, store, 202);
+    },
+  }),
+  route({
+    id: 'answerRun',
+    method: 'post',
+    path: '/runs/{id}/answer',
+    summary: "Answers a run's question",
+    query,
+    body: formats.answerBody,
+    responses,
+    async handle(call) {
+      const store = await existingRun(call);
+      await call.service.answer(store, call.body);
+      return showRun(call, store, 202);
+    },
+  }),
+  route({
+    id: 'deleteRun',
+    method: 'delete',
+    path: '/runs/{id}',
+    summary: 'Deletes a run that has ended, with its events and files',
+    responses: { 204: null },
+    async handle(call) {
+      await call.service.delete(await existingRun(call));
+      return new Response(null, { status: 204 });
+    },
+  }),
+];

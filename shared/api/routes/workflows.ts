@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import type { Service } from '../../runs/service.ts';
+import { versionOf } from '../../workflow/bundle.ts';
+import { edgesOf } from '../../workflow/graph.ts';
+import { readStoredWorkflow } from '../../workflow/read-workflow.ts';
+import * as formats from '../formats.ts';
+import { pageOf, positionOf, showPage } from '../paging.ts';
+import { route } from '../route.ts';
+
+async function describe(service: Service, name: string): Promise<object> {
+  const bundle = await service.bundleOf(name);
+  const { title, inputs = null, entries, start = null, nodes, triggers } = readStoredWorkflow(bundle);
+  return {
+    name: bundle.name,
+    title,
+    version: versionOf(bundle),
+    inputs,
+    entries: [...entries.keys()],
+    graph: {
+      start,
+      nodes: [...nodes.values()].map((node) => ({
+        key: node.key,
+        name: node.name,
+        type: node.type,
+        edges: edgesOf(node),
+      })),
+    },
+    triggers: triggers.map(({ written }) => written),
+  };
+}
+
+export const workflowRoutes = [
+  route({
+    id: 'listWorkflows',
+    method: 'get',
+    path: '/workflows',
+    summary: 'The workflows, by name',
+    query: z.strictObject(formats.paging),
+    responses: { 200: formats.listOf(formats.workflow) },
+    async handle({ service, query }) {
+      const after = positionOf(query.cursor) ?? '';
+      async function* rows(): AsyncGenerator<[string, object]> {
+        for (const name of (await service.workflowNames()).sort())
+          if (name > after) yield [name, await describe(service, name)];
+      }
+      return showPage(await pageOf(rows(), query.limit));
+    },
+  }),
+  route({
+    id: 'getWorkflow',
+    method: 'get',
+    path: '/workflows/{name}',
+    summary: "A workflow's inputs, graph, version and triggers",
+    responses: { 200: formats.workflow },
+    handle: async ({ service, params }) => Response.json(await describe(service, params.name ?? '')),
+  }),
+];

@@ -1,0 +1,62 @@
+// A run's record as a response, which on Lambda can be no larger than 6 MB.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { jsonBytes } from '../core/json.ts';
+import { limits, MB } from '../core/limits.ts';
+import { isAtRest, readRecord, type RunRecord } from '../runs/record.ts';
+import { RunStore } from '../storage/run-store.ts';
+import { digest } from '../storage/table.ts';
+import type { Call } from './route.ts';
+
+/** Lambda's reply holds the JSON as text, which can double its size. */
+const recordBytes = 2.5 * MB;
+
+type AnyCall = Call<unknown, unknown>;
+
+export async function existingRun({ service, params }: AnyCall): Promise<RunStore> {
+  const store = new RunStore(service.stores.storage, params.id ?? '');
+  await store.run();
+  return store;
+}
+
+/** Looks until `look` finds something, for up to `seconds`. */
+export async function pollFor(
+  { service, request }: AnyCall,
+  seconds: number,
+  look: () => Promise<boolean>,
+): Promise<void> {
+  const giveUpAt = Date.now() + seconds * 1000;
+  while (!(await look()) && Date.now() < giveUpAt && !request.signal.aborted) await sleep(service.pollMs);
+}
+
+/** 200 if the caller has waited and the run has come to rest, and otherwise `status`. */
+export async function showRun(
+  call: Call<{ wait: number }, unknown>,
+  store: RunStore,
+  status: number,
+  isOver = isAtRest,
+): Promise<Response> {
+  const { wait } = call.query;
+  if (wait > 0) await pollFor(call, wait, async () => isOver(await store.run()));
+  const record = await readRecord(store);
+  const headers = status === 202 ? { location: `/v1/runs/${store.id}` } : undefined;
+  return Response.json(await withLinks(call, record), { status: wait > 0 && isOver(record) ? 200 : status, headers });
+}
+
+async function withLinks({ service, links }: AnyCall, record: RunRecord): Promise<object> {
+  const { blobs } = service.stores.storage;
+  const shown: Record<string, unknown> = { ...record };
+  const fields = Object.entries(shown).map(([name, value]) => ({ name, bytes: jsonBytes(value) }));
+  // A script can return { $url } too, so a caller must be told which fields are ours.
+  const linked: string[] = [];
+  let total = fields.reduce((sum, { bytes }) => sum + bytes, 0);
+  for (const { name, bytes } of fields.sort((a, b) => b.bytes - a.bytes)) {
+    if (bytes <= limits.shownFieldBytes && total <= recordBytes) break;
+    const json = JSON.stringify(shown[name]);
+    const key = `runs/${record.id}/shown/${digest(json)}`;
+    if ((await blobs.sizeOf(key)) === undefined) await blobs.put(key, Buffer.from(json));
+    linked.push(name);
+    shown[name] = { $url: await links.forDownload(key, `${name}.json`) };
+    total -= bytes;
+  }
+  return { ...shown, linked };
+}

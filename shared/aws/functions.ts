@@ -1,0 +1,28 @@
+import { GetAccountSettingsCommand, InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
+import { connect, type Connection } from './clients.ts';
+import type { Closing, Notifying } from './machine-state.ts';
+import { functionName } from './names.ts';
+
+export class Functions {
+  readonly #client: LambdaClient;
+  readonly #stack: string;
+
+  constructor(connection: Connection, stack: string) {
+    this.#client = connect(LambdaClient, connection);
+    this.#stack = stack;
+  }
+
+  /** Returns once Lambda has the event, and not when `finish` is done. */
+  async callFinish(event: Closing | Notifying): Promise<void> {
+    const FunctionName = functionName(this.#stack, 'finish');
+    await this.#client.send(
+      new InvokeCommand({ FunctionName, InvocationType: 'Event', Payload: JSON.stringify(event) }),
+    );
+  }
+
+  /** How many invocations the account's functions may have at once, less those that are reserved for others. */
+  async slots(): Promise<number> {
+    const { AccountLimit } = await this.#client.send(new GetAccountSettingsCommand());
+    return AccountLimit?.UnreservedConcurrentExecutions ?? 0;
+  }
+}

@@ -1,0 +1,26 @@
+// Between API Gateway's payload format 2.0 and the web's Request and Response.
+import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2 } from 'aws-lambda';
+
+export function requestOf({
+  rawPath,
+  rawQueryString,
+  headers,
+  body,
+  isBase64Encoded,
+  requestContext,
+}: APIGatewayProxyEventV2): Request {
+  const url = Object.assign(new URL('https://api.invalid'), { pathname: rawPath, search: rawQueryString });
+  const { method } = requestContext.http;
+  // The router reads no others, and a caller's own can hold what Headers refuses.
+  const kept = ['authorization', 'idempotency-key'].flatMap((name): [string, string][] => {
+    const value = headers[name];
+    return value === undefined ? [] : [[name, Buffer.from(value).toString('latin1')]];
+  });
+  const content =
+    body && !['GET', 'HEAD'].includes(method) ? Buffer.from(body, isBase64Encoded ? 'base64' : 'utf8') : undefined;
+  return new Request(url, { method, headers: kept, body: content });
+}
+
+export async function resultOf(response: Response): Promise<APIGatewayProxyStructuredResultV2> {
+  return { statusCode: response.status, headers: Object.fromEntries(response.headers), body: await response.text() };
+}

@@ -1,0 +1,159 @@
+// `stepwright/client`. It needs only `fetch`.
+import { ApiError, send } from './http.ts';
+import type {
+  ClientOptions,
+  Json,
+  Run,
+  RunEvent,
+  RunFile,
+  RunSummary,
+  StartOptions,
+  Status,
+  Upload,
+  WaitOptions,
+  Workflow,
+} from './types.ts';
+
+export { ApiError };
+export type * from './types.ts';
+
+type Query = Record<string, string | number | undefined>;
+
+const wait = 25;
+const runPath = (id: string, rest = ''): string => `/runs/${encodeURIComponent(id)}${rest}`;
+
+export class Client {
+  readonly #options: ClientOptions;
+
+  constructor(options: ClientOptions) {
+    if (!URL.canParse(options.url) || !options.key) throw new TypeError('A Client needs the url of the API and a key.');
+    this.#options = options;
+  }
+
+  /** Uploads, starts and waits. A run that fails is returned, with `ok` false. */
+  async run(workflow: string, { onQuestion, ...options }: StartOptions & WaitOptions = {}): Promise<Run> {
+    return this.wait((await this.start(workflow, options)).id, { onQuestion });
+  }
+
+  async start(
+    workflow: string,
+    { uploads = [], idempotencyKey = crypto.randomUUID(), ...rest }: StartOptions = {},
+  ): Promise<Run> {
+    const ids: string[] = [];
+    for (const upload of uploads) ids.push(typeof upload === 'string' ? upload : await this.upload(upload));
+    const path = `/workflows/${encodeURIComponent(workflow)}/runs`;
+    return this.#record(
+      await this.#call('POST', path, {
+        body: { ...rest, uploads: ids },
+        canRepeat: true,
+        headers: { 'idempotency-key': idempotencyKey },
+      }),
+    );
+  }
+
+  /** Until the run has ended, or asks with nobody to answer. */
+  async wait(id: string, { onQuestion }: WaitOptions = {}): Promise<Run> {
+    for (;;) {
+      const run = await this.#record(await this.#call('GET', runPath(id), { query: { wait } }));
+      if (run.ok !== null || (run.status === 'waiting' && !onQuestion)) return run;
+      const [question] = run.questions;
+      if (!question || !onQuestion) continue;
+      await this.answer(id, await onQuestion(question), question.id).catch((error: unknown) => {
+        // Someone else has answered, or the time is up. The record will say.
+        if (!(error instanceof ApiError && error.status === 409)) throw error;
+      });
+    }
+  }
+
+  async get(id: string): Promise<Run> {
+    return this.#record(await this.#call('GET', runPath(id)));
+  }
+
+  async answer(id: string, answer: Json, questionId?: string): Promise<Run> {
+    return this.#record(await this.#call('POST', runPath(id, '/answer'), { body: { answer, questionId } }));
+  }
+
+  async cancel(id: string): Promise<Run> {
+    return this.#record(await this.#call('POST', runPath(id, '/cancel'), { query: { wait }, canRepeat: true }));
+  }
+
+  async resume(id: string, options: { from?: string; latest?: boolean } = {}): Promise<Run> {
+    return this.#record(await this.#call('POST', runPath(id, '/resume'), { body: options }));
+  }
+
+  async delete(id: string): Promise<void> {
+    await this.#call('DELETE', runPath(id));
+  }
+
+  /** Gives the id for a run's `uploads`. */
+  async upload({ name, content }: Upload): Promise<string> {
+    const blob = new Blob([content as BlobPart]);
+    const created = await this.#call('POST', '/uploads', { body: { name, size: blob.size }, canRepeat: true });
+    const { id, url, headers } = (await created.json()) as { id: string; url: string; headers: Record<string, string> };
+    await (await send(url, { method: 'PUT', headers, body: blob }, true, this.#options)).body?.cancel();
+    return id;
+  }
+
+  /** A file of the run's `downloads/`. Read it with `bytes()`, `text()` or `body`. */
+  download(id: string, path: string): Promise<Response> {
+    return this.#call('GET', runPath(id, `/files/${path.split('/').map(encodeURIComponent).join('/')}`));
+  }
+
+  /** As they come, until the run has ended. */
+  events(id: string, filter: { after?: number; type?: string } = {}): AsyncGenerator<RunEvent> {
+    return this.#list(runPath(id, '/events'), { ...filter, wait });
+  }
+
+  runs(filter: { workflow?: string; status?: Status } = {}): AsyncGenerator<RunSummary> {
+    return this.#list('/runs', filter);
+  }
+
+  files(id: string): AsyncGenerator<RunFile> {
+    return this.#list(runPath(id, '/files'), {});
+  }
+
+  workflows(): AsyncGenerator<Workflow> {
+    return this.#list('/workflows', {});
+  }
+
+  async workflow(name: string): Promise<Workflow> {
+    return (await (await this.#call('GET', `/workflows/${encodeURIComponent(name)}`)).json()) as Workflow;
+  }
+
+  async *#list<T>(path: string, query: Query): AsyncGenerator<T> {
+    let cursor: string | undefined;
+    do {
+      const page = (await (await this.#call('GET', path, { query: { ...query, cursor } })).json()) as {
+        items: T[];
+        next: string | null;
+      };
+      yield* page.items;
+      cursor = page.next ?? undefined;
+    } while (cursor);
+  }
+
+  /** With the fields that were too large for a response fetched. */
+  async #record(response: Response): Promise<Run> {
+    const { linked, ...run } = (await response.json()) as Record<string, unknown> & { linked: string[] };
+    for (const name of linked)
+      run[name] = await (await send((run[name] as { $url: string }).$url, {}, true, this.#options)).json();
+    return run as unknown as Run;
+  }
+
+  #call(
+    method: string,
+    path: string,
+    request: { query?: Query; body?: object; headers?: object; canRepeat?: boolean } = {},
+  ): Promise<Response> {
+    const { query = {}, body, canRepeat = method === 'GET' } = request;
+    const url = new URL(`${this.#options.url.replace(/\/+$/, '')}/v1${path}`);
+    for (const [name, value] of Object.entries(query))
+      if (value !== undefined) url.searchParams.set(name, String(value));
+    const headers = {
+      authorization: `Bearer ${this.#options.key}`,
+      ...(body && { 'content-type': 'application/json' }),
+      ...request.headers,
+    };
+    return send(url.href, { method, headers, body: JSON.stringify(body) }, canRepeat, this.#options);
+  }
+}

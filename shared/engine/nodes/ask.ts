@@ -1,0 +1,45 @@
+import { randomBytes } from 'node:crypto';
+import { StepwrightError } from '../../core/errors.ts';
+import { limits } from '../../core/limits.ts';
+import { cutText } from '../../core/text.ts';
+import type { Waiting } from '../../storage/run-items.ts';
+import { exists } from '../../storage/table.ts';
+import { formatDuration } from '../../workflow/duration.ts';
+import type { AskNode } from '../../workflow/graph.ts';
+import { expandText } from '../../workflow/templates.ts';
+import type { Flow } from '../flow.ts';
+import { showWhetherWaiting } from '../questions.ts';
+import { scopesFor } from '../scopes.ts';
+import { failNode, onward, type Visit } from '../visit.ts';
+
+/** The first visit gives the pause, and the driver comes back with an answer or when the time is up. */
+export async function visitAskNode(flow: Flow, node: AskNode): Promise<Visit | { pause: Waiting }> {
+  const {
+    store,
+    secrets,
+    services,
+    state: { pause },
+  } = flow;
+  if (!pause || !('until' in pause)) {
+    const text = cutText(
+      secrets.mask(expandText(node.question, await scopesFor(flow, node.question))),
+      limits.errorTextBytes,
+    );
+    const question = {
+      id: randomBytes(6).toString('hex'),
+      wording: await store.values.write({ text, schema: node.schema ?? null }),
+    };
+    const since = Date.now();
+    return { pause: { since, until: since + node.patienceMs, question } };
+  }
+
+  // One write closes it and reads it, so an answer that was accepted is never missed.
+  const asked = await store.questions.update(store.flowId, { set: { closed: true } }, [exists]);
+  await showWhetherWaiting(store);
+  if (asked?.answer && asked.id === pause.question?.id) {
+    const value = secrets.mask(services.cipher.open(asked.answer, `an answer for run ${store.id}`));
+    return { ...onward(node), data: flow.data.with([{ node: node.key, name: 'answer', value }]).checkLimits() };
+  }
+  const message = `Nobody answered within ${formatDuration(node.patienceMs)}. Answer sooner, or raise the node's timeout.`;
+  return failNode(flow, node, new StepwrightError('NoAnswer', message), 'no_answer');
+}

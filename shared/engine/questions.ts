@@ -1,0 +1,58 @@
+// A flow's question, from when it is put until the flow goes on.
+import { post } from '../storage/outbox.ts';
+import { isOpen } from '../storage/questions.ts';
+import type { FlowItem, Waiting } from '../storage/run-items.ts';
+import type { RunStore } from '../storage/run-store.ts';
+import { branchesOf } from './branches.ts';
+import type { Flow } from './flow.ts';
+
+/** Makes the pause's question known, if it has one. A driver calls this whenever it takes up a pause. */
+export async function announce(
+  { services, store, state, events }: Flow,
+  { since, until, question }: Waiting,
+): Promise<void> {
+  if (!question) return;
+  if ((await store.questions.get(store.flowId))?.id !== question.id) {
+    const [run, { text }] = await Promise.all([store.run(), store.values.read(question.wording)]);
+    const notice = {
+      id: run.id,
+      workflow: run.workflow,
+      ok: null,
+      reason: null,
+      outcome: null,
+      question: text,
+      questionId: question.id,
+    };
+    await post(services.storage, store, run, question.id, { ...notice, status: 'waiting' });
+    await store.questions.put(store.flowId, { ...question, node: state.node, since, until });
+    // Before the status, so that whoever follows the events until the run waits sees this one.
+    events.emit('run.waiting', state.node, { text, questionId: question.id });
+    await events.flush();
+  }
+  await showWhetherWaiting(store);
+  await services.onNotices?.(store.id);
+}
+
+/** Branches ask and are answered at any time, so whoever writes the status looks again afterwards. */
+export async function showWhetherWaiting(store: RunStore): Promise<void> {
+  const isGoing = { anyOf: ['running', 'waiting'].map((equals) => ({ field: 'status', equals })) };
+  for (let written: string | undefined; ;) {
+    const status = (await store.questions.query()).some(({ item }) => isOpen(item)) ? 'waiting' : 'running';
+    if (status === written) return;
+    await store.updateRun({ set: { status } }, [isGoing]);
+    written = status;
+  }
+}
+
+/** When a flow can next go on: at a time, or at once (0). */
+export async function dueAtOf(store: RunStore, flow: FlowItem): Promise<number> {
+  const { pause, cancelRequested, ending } = flow;
+  if (!pause || cancelRequested || ending) return 0;
+  if ('until' in pause) {
+    const asked = pause.question && (await store.questions.get(store.flowId));
+    return asked && asked.id === pause.question?.id && !isOpen(asked) ? 0 : pause.until;
+  }
+  const open = (await branchesOf(store, pause, pause.settled)).filter(({ item }) => !item.ending);
+  const times = await Promise.all(open.map(({ sort, item }) => dueAtOf(store.ofFlow(sort), item)));
+  return times.length > 0 ? Math.min(...times) : 0;
+}

@@ -1,0 +1,63 @@
+import { ConflictError, InputError } from '../core/errors.ts';
+import { jsonBytes, type Json } from '../core/json.ts';
+import { formatBytes, limits } from '../core/limits.ts';
+import type { Cipher } from '../credentials/cipher.ts';
+import { showWhetherWaiting } from '../engine/questions.ts';
+import { isOpen } from '../storage/questions.ts';
+import type { RunStore } from '../storage/run-store.ts';
+import { coerce } from '../workflow/coerce.ts';
+import { describeMismatches, mismatches } from '../workflow/user-schema.ts';
+import { hasEnded } from './record.ts';
+
+export interface AnswerRequest {
+  answer: Json;
+  /** Needed when several branches are asking. */
+  questionId?: string | undefined;
+}
+
+/** Stores the answer for its flow to find. The driver then sees that the flow goes on. */
+export async function storeAnswer(
+  store: RunStore,
+  cipher: Cipher,
+  { answer, questionId }: AnswerRequest,
+): Promise<void> {
+  const run = await store.run();
+  const all = hasEnded(run) ? [] : await store.questions.query();
+  const open = all.filter(({ item }) => isOpen(item) && item.until > Date.now() && item.id === (questionId ?? item.id));
+  const isTooLate = (): Error =>
+    new ConflictError(
+      `The run ${run.id} is not waiting for ${questionId ? 'that' : 'an'} answer: it has one, or its time is up, or it has not asked.`,
+    );
+  const [question, another] = open;
+  if (!question) throw isTooLate();
+  if (another) {
+    const ids = open
+      .slice(0, 20)
+      .map(({ item }) => item.id)
+      .join(', ');
+    throw new ConflictError(
+      `The run ${run.id} has several questions. Name one with questionId, or with --question: ${ids}.`,
+    );
+  }
+
+  const { schema } = await store.values.read(question.item.wording);
+  const value = coerce(answer, schema ?? undefined);
+  const refuse = (message: string): never => {
+    throw new InputError(message, { field: 'answer' });
+  };
+  if (jsonBytes(value) > limits.answerBytes)
+    refuse(`The answer is over the limit of ${formatBytes(limits.answerBytes)}. Shorten it.`);
+  const found = schema ? mismatches(schema, value) : [];
+  if (found.length > 0) refuse(`The answer does not fit the question: ${describeMismatches('answer', found)}.`);
+
+  const sealed = cipher.seal(value, `an answer for run ${store.id}`);
+  // Finding our own answer there means that only the reply was lost.
+  const isOurs = { field: 'answer', equals: sealed };
+  const stored = await store.questions.update(question.sort, { set: { answer: sealed } }, [
+    { field: 'id', equals: question.item.id },
+    { anyOf: [{ field: 'answer', exists: false }, isOurs] },
+    { anyOf: [{ field: 'closed', exists: false }, isOurs] },
+  ]);
+  if (!stored) throw isTooLate();
+  await showWhetherWaiting(store);
+}

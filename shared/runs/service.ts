@@ -1,0 +1,32 @@
+import type { Upload } from '../storage/files.ts';
+import type { RunStore } from '../storage/run-store.ts';
+import type { Bundle } from '../workflow/bundle.ts';
+import type { Place } from '../workflow/triggers/read.ts';
+import type { AnswerRequest } from './answer.ts';
+import type { Driver } from './driver.ts';
+import type { ResumeRequest } from './resume.ts';
+import type { StartRequest } from './start.ts';
+
+/** A driver that runs runs by itself, for callers who do not stay: a stack, or `serve`. */
+export interface Service extends Driver {
+  readonly objects: Objects;
+  workflowNames(): Promise<string[]>;
+  bundleOf(workflow: string): Promise<Bundle>;
+  start(bundle: Bundle, request: StartRequest): Promise<RunStore>;
+  resume(store: RunStore, request: ResumeRequest): Promise<void>;
+  answer(store: RunStore, request: AnswerRequest): Promise<void>;
+}
+
+/** The files that triggers name. */
+export interface Objects {
+  /** Undefined if it is gone, or is no longer the one that `etag` names. */
+  find(bucket: string | undefined, key: string, etag: string | undefined): Promise<Upload | undefined>;
+  list(place: Place): Promise<Upload[]>;
+}
+
+/** Short-lived addresses at which a caller moves a blob with no key, and past the API. */
+export interface Links {
+  forUpload(blobKey: string, size: number): Promise<{ url: string; headers: Record<string, string> }>;
+  /** It is served as an attachment of this name. */
+  forDownload(blobKey: string, name: string): Promise<string>;
+}

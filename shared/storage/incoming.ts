@@ -1,0 +1,52 @@
+// Files that callers have sent ahead of the run that is to have them.
+import { randomUUID } from 'node:crypto';
+import { InputError } from '../core/errors.ts';
+import { formatCount, limits } from '../core/limits.ts';
+import type { Upload } from './files.ts';
+import type { Storage } from './ports.ts';
+import { ordinal, Table } from './table.ts';
+
+export class Incoming {
+  readonly #table: Table<{ name: string; size: number }>;
+  readonly #blobs: Storage['blobs'];
+
+  constructor({ records, blobs }: Storage) {
+    this.#table = new Table(records, 'incoming');
+    this.#blobs = blobs;
+  }
+
+  /** Its id begins with the time, so that old ones are found by range. */
+  async expect(name: string, size: number): Promise<{ id: string; blobKey: string }> {
+    const id = `${ordinal(Date.now())}-${randomUUID()}`;
+    await this.#table.put(id, { name, size });
+    return { id, blobKey: blobKeyOf(id) };
+  }
+
+  async find(id: string): Promise<Upload> {
+    const item = /^\d{15}-[\da-f-]{36}$/.test(id) && id > oldest() ? await this.#table.get(id) : undefined;
+    if (!item)
+      throw new InputError('There is no such upload. One is kept for 24 hours; make another with POST /v1/uploads.');
+    const size = await this.#blobs.sizeOf(blobKeyOf(id));
+    if (size !== item.size) {
+      const found =
+        size === undefined ? 'has not arrived' : `has ${formatCount(size)} bytes, not ${formatCount(item.size)}`;
+      throw new InputError(`The file ${item.name} ${found}. PUT it to the upload's url first.`);
+    }
+    return { ...item, modified: Number.parseInt(id), copyTo: (key) => this.#blobs.copy(blobKeyOf(id), key) };
+  }
+
+  async removeOld(): Promise<void> {
+    for (const { sort: id } of await this.#table.query({ from: oldest(), descending: true, limit: 1000 })) {
+      await this.#blobs.delete(blobKeyOf(id));
+      await this.#table.delete(id);
+    }
+  }
+}
+
+function oldest(): string {
+  return ordinal(Date.now() - limits.keptUploadMs);
+}
+
+function blobKeyOf(id: string): string {
+  return `incoming/${id}`;
+}

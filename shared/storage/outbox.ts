@@ -1,0 +1,48 @@
+// Notifications that have yet to be delivered.
+import type { Webhook } from '../workflow/graph.ts';
+import type { Storage } from './ports.ts';
+import type { RunItem, Status } from './run-items.ts';
+import type { RunStore } from './run-store.ts';
+import { digest, isNew, Table } from './table.ts';
+
+export type Notice = {
+  id: string;
+  workflow: string;
+  status: Status;
+  ok: boolean | null;
+  reason: string | null;
+  outcome: string | null;
+  question: string | null;
+  questionId: string | null;
+};
+
+export interface Parcel {
+  notice: Notice;
+  /** Absent for the account's event bus. */
+  webhook?: Webhook | undefined;
+  profile?: string | undefined;
+  createdAt: number;
+  attempts: number;
+  dueAt: number;
+}
+
+/** By the run's id and the message's. */
+export function outbox({ records }: Storage): Table<Parcel> {
+  return new Table(records, 'outbox');
+}
+
+/** `occasion` gives the message its id, so that posting it again is the same message. */
+export async function post(
+  storage: Storage,
+  store: RunStore,
+  run: RunItem,
+  occasion: string,
+  notice: Notice,
+): Promise<void> {
+  const webhooks = run.webhooks ? await store.values.read(run.webhooks) : [];
+  const now = Date.now();
+  for (const [index, webhook] of [...webhooks, ...(run.isInAStack ? [undefined] : [])].entries()) {
+    const parcel = { notice, webhook, profile: run.profile, createdAt: now, attempts: 0, dueAt: now };
+    await outbox(storage).put(`${run.id}#msg_${digest(`${run.id} ${occasion} ${index}`)}`, parcel, [isNew]);
+  }
+}

@@ -1,0 +1,30 @@
+import type { Json, JsonObject } from '../core/json.ts';
+import type { Sealed } from '../credentials/cipher.ts';
+import type { Records } from './ports.ts';
+import { Table } from './table.ts';
+import type { Stored } from './values.ts';
+
+export interface Wording {
+  text: string;
+  schema: JsonObject | null;
+}
+
+export interface QuestionItem {
+  id: string;
+  node: string;
+  wording: Stored<Wording>;
+  since: number;
+  until: number;
+  answer?: Sealed<Json>;
+  /** The flow has gone on, with the answer or without one. */
+  closed?: boolean;
+}
+
+/** Each flow's newest question, by the flow's id. */
+export function questionItems(records: Records, runId: string): Table<QuestionItem> {
+  return new Table(records, `questions#${runId}`);
+}
+
+export function isOpen({ answer, closed }: QuestionItem): boolean {
+  return answer === undefined && !closed;
+}

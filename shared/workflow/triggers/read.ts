@@ -1,0 +1,117 @@
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+import { asError, InputError } from '../../core/errors.ts';
+import { isObject, mapText, own, type Json, type JsonObject } from '../../core/json.ts';
+import type { Reporter } from '../document.ts';
+import { readFields, type Fields } from '../fields.ts';
+import { map } from '../flow-format.ts';
+import { duration, profileName } from '../format.ts';
+import { expand, solePlaceholder } from '../templates.ts';
+import { compilePattern } from './pattern.ts';
+import { awsExpression, checkTimezone, type Schedule } from './schedule.ts';
+
+/** With no bucket it is the stack's own, or the local data folder. */
+export interface Place {
+  bucket?: string | undefined;
+  prefix: string;
+}
+
+type Cause = { schedule: Schedule; overlap: boolean } | { pattern: JsonObject } | { upload: Place };
+
+export type Trigger = Cause & {
+  /** It stays the same while the trigger starts the same runs. */
+  id: string;
+  enabled: boolean;
+  inputs: JsonObject;
+  profile: string | undefined;
+  uploads: Place | undefined;
+  written: Json;
+};
+
+const s3Url = /^s3:\/\/([a-z\d][a-z\d.-]{1,61}[a-z\d])(?:\/(.*))?$/;
+export const inbox = 'inbox/';
+const causes = ['schedule', 'every', 'event', 'upload'] as const;
+
+export const triggerFields = {
+  schedule: z.string().describe('Five-field cron, such as "0 2 * * MON-FRI".').optional(),
+  timezone: z.string().describe('For schedule. Default: UTC.').optional(),
+  every: duration.describe('Whole minutes, such as 15m.').optional(),
+  overlap: z.boolean().describe("Start a run even while the schedule's last one is open.").optional(),
+  event: map.describe('An EventBridge pattern.').optional(),
+  upload: z
+    .string()
+    .refine(
+      (text) => s3Url.test(text) || !/^\/|:\/\/|(^|\/)\.\.(\/|$)/.test(text),
+      'must be a prefix under inbox/, or s3://bucket/prefix',
+    )
+    .describe('A prefix under inbox/, or s3://bucket/prefix.')
+    .optional(),
+  inputs: map.describe("The run's inputs, with ${event.…} placeholders.").optional(),
+  profile: profileName.optional(),
+  uploads: z.string().regex(s3Url, 'must be s3://bucket/prefix').describe('Objects to put in uploads/.').optional(),
+  enabled: z.boolean().describe('Default: true.').optional(),
+};
+
+export function readTriggers(document: Reporter, all: Json[]): Trigger[] {
+  const triggers = new Map<string, Trigger>();
+  all.forEach((written, index) => {
+    const path = ['triggers', index];
+    const problemsBefore = document.problems.length;
+    const fields = readFields(document, path, written, triggerFields);
+    if (document.problems.length > problemsBefore) return;
+    try {
+      const [cause, { inputs = {}, profile, uploads, enabled = true }] = [causeOf(fields), fields];
+      const id = createHash('sha256')
+        .update(JSON.stringify([{ ...cause, overlap: undefined }, inputs, profile, uploads]))
+        .digest('hex')
+        .slice(0, 12);
+      if (triggers.has(id)) throw new InputError('This trigger is the same as an earlier one. Remove it.');
+      triggers.set(id, {
+        ...cause,
+        id,
+        enabled,
+        inputs,
+        profile,
+        uploads: uploads === undefined ? undefined : placeOf(uploads),
+        written,
+      });
+    } catch (error) {
+      document.report(path, asError(error).message);
+    }
+  });
+  return [...triggers.values()];
+}
+
+function causeOf(fields: Fields<typeof triggerFields>): Cause {
+  const { schedule: cron, timezone = 'UTC', every: everyMs = 0, overlap = false, event: pattern, upload } = fields;
+  if (causes.filter((name) => fields[name] !== undefined).length !== 1)
+    throw new InputError(`A trigger has exactly one of ${causes.join(', ')}.`);
+  if (fields.timezone !== undefined && cron === undefined)
+    throw new InputError('Only a schedule has a timezone. Remove it.');
+  if (pattern ?? upload !== undefined) {
+    if (fields.overlap !== undefined) throw new InputError('Only schedule and every take overlap. Remove it.');
+    if (!pattern) return { upload: placeOf(upload ?? '') };
+    compilePattern(pattern);
+    return { pattern };
+  }
+  checkTimezone(timezone);
+  const schedule = cron === undefined ? { everyMs } : { cron, timezone };
+  awsExpression(schedule);
+  return { schedule, overlap };
+}
+
+function placeOf(written: string): Place {
+  const [, bucket, prefix = ''] = s3Url.exec(written) ?? [];
+  return bucket ? { bucket, prefix } : { prefix: inbox + written };
+}
+
+/** An input that is one placeholder and finds nothing is left out, so that its default applies. */
+export function inputsOf({ inputs }: Trigger, event: Json): JsonObject {
+  // The event takes the place of the variables, which a run does not have yet.
+  const templates = mapText(inputs, (text) => text.replace(/\$\{\s*event(?=[.[\s}])/g, '${variables'));
+  const expanded = expand(templates, { variables: event, dictionary: {}, session: {} });
+  const found = Object.entries(isObject(expanded) ? expanded : {});
+  return Object.fromEntries(
+    found.filter(([name, value]) => value !== null || !solePlaceholder(own(templates, name) ?? null)),
+  );
+}

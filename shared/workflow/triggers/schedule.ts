@@ -1,0 +1,75 @@
+// Schedules, as this machine keeps them and as EventBridge Scheduler spells them.
+import { CronExpressionParser, type CronExpression } from 'cron-parser';
+import { asError, InputError } from '../../core/errors.ts';
+
+export type Schedule = { cron: string; timezone: string } | { everyMs: number };
+
+const longestExpression = 256;
+
+export function checkTimezone(timezone: string): void {
+  try {
+    // Intl also takes an offset such as +02:00, which AWS does not.
+    if (/^[a-z]/i.test(new Intl.DateTimeFormat('en', { timeZone: timezone }).resolvedOptions().timeZone)) return;
+  } catch {
+    // Said below.
+  }
+  throw new InputError(`"${timezone}" is no time zone. Give a name such as Europe/Berlin or UTC.`);
+}
+
+/** Throws, with the remedy, for a schedule that is not valid or that AWS cannot say. */
+export function awsExpression(schedule: Schedule): string {
+  if ('cron' in schedule) return awsCron(schedule.cron);
+  const minutes = schedule.everyMs / 60_000;
+  if (Number.isInteger(minutes)) return `rate(${minutes} ${minutes === 1 ? 'minute' : 'minutes'})`;
+  throw new InputError('A schedule counts in whole minutes. Write, for example, every: 15m.');
+}
+
+/** The first time after `ms` at which it fires. */
+export function nextTime(schedule: Schedule, ms: number): number {
+  if ('everyMs' in schedule) return (Math.floor(ms / schedule.everyMs) + 1) * schedule.everyMs;
+  return CronExpressionParser.parse(schedule.cron, { currentDate: ms, tz: schedule.timezone }).next().getTime();
+}
+
+function awsCron(cron: string): string {
+  const refuse = (why: string): never => {
+    throw new InputError(`The schedule "${cron}" ${why}.`);
+  };
+  const written = cron.trim().split(/\s+/);
+  const isPlain = written.every((field) => /^([\d*,/-]|[a-z]{3})+$/i.test(field));
+  if (written.length !== 5 || !isPlain)
+    refuse('must have five fields of numbers, names, "*", "-", "," and "/", such as "0 2 * * MON-FRI"');
+  const { minute, hour, dayOfMonth, month, dayOfWeek } = fieldsOf(cron, refuse);
+  // Cron counts weekdays from 0, with 7 for Sunday too. AWS counts them from 1.
+  const weekdays = [...new Set(dayOfWeek.values.map((day) => (Number(day) % 7) + 1))];
+  const [days, byWeekday] = [listOf(dayOfMonth.values, 31), listOf(weekdays, 7)];
+  if (!dayOfMonth.isWildcard && !dayOfWeek.isWildcard)
+    refuse('names both days of the month and weekdays, which AWS cannot. Make two triggers of it');
+  const [day, weekday] = byWeekday === '*' ? [days, '?'] : ['?', byWeekday];
+  const expression = `cron(${listOf(minute.values, 60)} ${listOf(hour.values, 24)} ${day} ${listOf(month.values, 12)} ${weekday} *)`;
+  return expression.length <= longestExpression
+    ? expression
+    : refuse('is too intricate for AWS. Make two triggers of it');
+}
+
+function fieldsOf(cron: string, refuse: (why: string) => never): CronExpression['fields'] {
+  try {
+    const parsed = CronExpressionParser.parse(cron, { tz: 'UTC' });
+    parsed.next();
+    return parsed.fields;
+  } catch (error) {
+    return refuse(
+      `is not valid: ${asError(error).message}. Write minute, hour, day, month and weekday, such as "0 2 * * MON-FRI"`,
+    );
+  }
+}
+
+function listOf(values: readonly (number | string)[], all: number): string {
+  if (values.length === all) return '*';
+  const ranges: [number, number][] = [];
+  for (const value of values.map(Number).sort((a, b) => a - b)) {
+    const last = ranges.at(-1);
+    if (last?.[1] === value - 1) last[1] = value;
+    else ranges.push([value, value]);
+  }
+  return ranges.map(([from, to]) => (from === to ? from : `${from}-${to}`)).join(',');
+}

@@ -1,0 +1,77 @@
+// The workflows that the API's tests start, under `serve` and in a stack.
+import fs from 'node:fs';
+import path from 'node:path';
+import { inARow, output, workflowFiles } from '../support/workflows.ts';
+
+const ask = (more) => ({
+  type: 'ask',
+  question: 'How many for ${variables.item}?',
+  schema: { type: 'integer' },
+  ...more,
+});
+const answered = { ...output, result: '${variables.answer}' };
+
+const workflows = {
+  echo: {
+    inputs: { type: 'object', properties: { n: { type: 'integer', default: 1 }, id: { type: 'string' } } },
+    triggers: [{ every: '15m', enabled: false }],
+    nodes: {
+      main: {
+        exec: async () => {
+          if (dictionary.site) await Http.post(dictionary.site, 'Submitted', { timeout: 100_000 });
+          for (let line = 0; line < dictionary.n; line++)
+            [Chat.writeOut, Log.info].forEach((write) => write(`Line ${line}`));
+          const session = ['sessionID', 'userID', 'userEmail'].map(Session.getSessionValue);
+          return { output: { n: dictionary.n, id: dictionary.id, session, cookies: Cookies.all() } };
+        },
+      },
+    },
+  },
+  'prüfung files': {
+    nodes: {
+      main: {
+        exec: () => {
+          const names = Files.readdirSync('uploads');
+          Files.mkdirSync('downloads/out');
+          for (const name of names) Files.copyFileSync(`uploads/${name}`, `downloads/out/${name}`);
+          return { output: names.map((name) => [name, Files.statSync(`uploads/${name}`).size]) };
+        },
+      },
+    },
+  },
+  large: {
+    nodes: {
+      main: {
+        exec: () => ({
+          output: { $url: 'http://127.0.0.1:1/' },
+          text: (dictionary.text = '"é'.repeat(200_000)).repeat(5),
+        }),
+      },
+    },
+  },
+  asking: { nodes: inARow({ begin: { type: 'assign', set: {} }, ask: ask(), done: answered }) },
+  impatient: { nodes: { first: ask({ timeout: 1, error: 'second' }), second: ask({ timeout: 1 }) } },
+  polling: {
+    nodes: { all: { type: 'each', items: ['a', 'b'], flow: 'ask' }, ...inARow({ ask: ask(), done: answered }) },
+  },
+  telling: {
+    webhooks: [{ url: '##HOOK##', secret: '##HOOK_SECRET##' }],
+    nodes: inARow({ ask: ask(), done: { ...output, outcome: 'counted' } }),
+  },
+};
+
+/** Gives their folders. */
+export function writeServedWorkflows(folder) {
+  for (const [name, workflow] of Object.entries(workflows)) {
+    for (const [file, content] of Object.entries(workflowFiles(workflow))) {
+      fs.mkdirSync(path.dirname(path.join(folder, name, file)), { recursive: true });
+      fs.writeFileSync(path.join(folder, name, file), content);
+    }
+  }
+  fs.cpSync(
+    path.join(import.meta.dirname, '../../workflows/sign-in-with-code'),
+    path.join(folder, 'sign-in-with-code'),
+    { recursive: true },
+  );
+  return fs.readdirSync(folder).map((name) => path.join(folder, name));
+}

@@ -1,0 +1,120 @@
+// `ask`, `answer`, `trigger` and webhooks, with no server.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { Webhook } from 'standardwebhooks';
+import { expect, onTestFinished, test } from 'vitest';
+import { repository, user, workflowFolder } from '../support/cli.ts';
+import { tempFolder, writeFiles } from '../support/folders.ts';
+import { site } from '../support/site.ts';
+import { inARow, output } from '../support/workflows.ts';
+
+const ask = { type: 'ask', question: 'Code?', schema: { type: 'string', pattern: '^\\d+$' } };
+const answered = { ...output, result: '${variables.answer}' };
+
+test('with no terminal, run exits 3 at each question, and answer goes on like run', async () => {
+  const { cli } = user();
+  const waiting = await cli(
+    'run',
+    workflowFolder({
+      nodes: inARow({ ask, more: { type: 'ask', question: 'After ${variables.answer}?' }, done: answered }),
+    }),
+    '--json',
+  );
+  const { id } = waiting.json;
+  expect([waiting.code, waiting.json.status, waiting.stderr]).toEqual([
+    3,
+    'waiting',
+    expect.stringContaining(`stepwright answer ${id} ANSWER`),
+  ]);
+  expect([(await cli('resume', id)).code, await cli('answer', id, 'soon')]).toMatchObject([
+    3,
+    { code: 2, stderr: expect.stringContaining('must match pattern') },
+  ]);
+  expect(await cli('answer', id, '007', '--json')).toMatchObject({ code: 3, json: { question: 'After 007?' } });
+  expect(await cli('answer', id, '{"rows":[1]}')).toMatchObject({ code: 0, json: { rows: [1] } });
+  expect((await cli('answer', id, '1')).code).toBe(2);
+});
+
+test('a run with a page open stays, and takes the answer of another process', async () => {
+  const { start, cli } = user();
+  const nodes = inARow({
+    open: { run: async ({ page }) => void (await page.evaluate(() => (globalThis.kept = 'In memory'))) },
+    ask,
+    read: { run: async ({ page }) => ({ output: await page.evaluate(() => globalThis.kept) }) },
+  });
+  const running = start(['run', workflowFolder({ nodes })]);
+  await expect.poll(() => running.output.stderr).toContain('? Code?');
+  expect([await cli('answer', running.runId(), '1'), await running.done]).toMatchObject(
+    Array(2).fill({ code: 0, json: 'In memory' }),
+  );
+});
+
+test('on a terminal it prompts, until the answer fits', async () => {
+  const command = `'${process.execPath}' '${repository}/dist/cli.js' run '${workflowFolder({ nodes: inARow({ ask, done: answered }) })}'`;
+  const terminal = spawn('script', ['--quiet', '--return', '--command', command, '/dev/null'], {
+    env: { ...process.env, STEPWRIGHT_HOME: tempFolder() },
+  });
+  onTestFinished(() => void terminal.kill('SIGKILL'));
+  let shown = '';
+  terminal.stdout.on('data', (text) => (shown += text));
+  for (const [index, typed] of ['soon', '0012'].entries()) {
+    await expect.poll(() => shown.split('Your answer to ask:').length).toBe(index + 2);
+    terminal.stdin.write(`${typed}\n`);
+  }
+  expect([(await once(terminal, 'close'))[0], shown]).toEqual([
+    0,
+    expect.stringMatching(/must match pattern[^]*"0012"/),
+  ]);
+});
+
+test('trigger replays an event once, and leaves a failed run for inputs that do not fit', async () => {
+  const server = await site();
+  const me = user({ STEPWRIGHT_ALLOW_HOSTS: server.host });
+  const folder = workflowFolder({
+    inputs: { type: 'object', properties: { id: { type: 'string' } }, required: ['id'] },
+    triggers: [
+      { upload: 'wanted/', inputs: { id: '${event.name}' } },
+      { event: { source: ['billing'] }, inputs: { id: '${event.detail.id}' }, enabled: false },
+    ],
+    nodes: { main: { exec: ({ url }) => Http.post(url, dictionary.id), props: { url: server.url } } },
+  });
+  writeFiles(me.cwd, {
+    'unfit.json': '\uFEFF{"id":"2","source":"billing"}\r\n',
+    'other.json': '{"id":"3","source":"shop"}',
+  });
+  writeFiles(me.home, { 'inbox/wanted/février + mars.txt': '' });
+  const replay = (file) => me.cli('trigger', folder, file, '--json');
+  const [first, again] = [
+    await replay(`${repository}/events/trigger-event.json`),
+    await replay(`${repository}/events/trigger-event.json`),
+  ];
+  await replay(`${repository}/events/trigger-upload.json`);
+  expect([first.code, again.json.id, server.requests.map(({ body }) => body)]).toEqual([
+    0,
+    first.json.id,
+    ['INV-102', 'février + mars.txt'],
+  ]);
+  expect([await replay('unfit.json'), await replay('other.json')]).toMatchObject([
+    { code: 1, json: { reason: 'invalid_input' } },
+    { code: 2, stderr: expect.stringContaining('No trigger') },
+  ]);
+});
+
+test('a webhook is sent under the network policy, and one that fails changes nothing of the run', async () => {
+  const [receiver, closed] = [await site(), await site()];
+  const webhooks = [receiver, closed].map(({ url }) => ({ url, secret: '##SECRET##' }));
+  const { code, stderr } = await user({ STEPWRIGHT_CREDENTIAL_SECRET: 'plain words' }).cli(
+    'run',
+    workflowFolder({ webhooks, nodes: { done: output } }),
+    '--allow-host',
+    receiver.host,
+  );
+  expect([code, stderr, closed.requests]).toEqual([
+    0,
+    expect.stringContaining(`was not delivered. The network policy refuses ${closed.host}`),
+    [],
+  ]);
+  expect(
+    receiver.requests.map(({ body, headers }) => new Webhook('plain words', { format: 'raw' }).verify(body, headers)),
+  ).toMatchObject([{ ok: true }]);
+});

@@ -1,0 +1,106 @@
+import { describe, expect, test } from 'vitest';
+import { compilePattern } from '../../shared/workflow/triggers/pattern.ts';
+import { inputsOf } from '../../shared/workflow/triggers/read.ts';
+import { awsExpression, nextTime } from '../../shared/workflow/triggers/schedule.ts';
+import { validate } from '../../shared/workflow/validate.ts';
+import { bundleOf } from '../support/workflows.ts';
+
+const check = (line) =>
+  validate(bundleOf({ 'workflow.yaml': `nodes: { done: { type: output } }\n${line}` }), {
+    selectorProblem: () => undefined,
+  });
+
+describe('a schedule', () => {
+  test.each([
+    ['0 2 * * MON-FRI', 'cron(0 2 ? * 2-6 *)'],
+    ['0 2 * * 0', 'cron(0 2 ? * 1 *)'],
+    ['0 2 * * 5-7', 'cron(0 2 ? * 1,6-7 *)'],
+    ['*/20 8-17 * * *', 'cron(0,20,40 8-17 * * ? *)'],
+    [' 30  6 1,15 jan-mar,DEC * ', 'cron(30 6 1,15 1-3,12 ? *)'],
+  ])('%s is %s on AWS', (cron, expression) => {
+    expect(awsExpression({ cron, timezone: 'UTC' })).toBe(expression);
+  });
+
+  test('with every is a rate', () => {
+    expect([60_000, 7_200_000].map((everyMs) => awsExpression({ everyMs }))).toEqual([
+      'rate(1 minute)',
+      'rate(120 minutes)',
+    ]);
+  });
+
+  test("keeps its zone's time in winter and in summer", () => {
+    const after = (time) =>
+      new Date(nextTime({ cron: '0 2 * * MON-FRI', timezone: 'Europe/Berlin' }, Date.parse(time))).toISOString();
+    expect(['2026-01-02T01:00:00Z', '2026-07-01T12:00:00Z'].map(after)).toEqual([
+      '2026-01-05T01:00:00.000Z',
+      '2026-07-02T00:00:00.000Z',
+    ]);
+  });
+});
+
+test.each([
+  ['schedule: "0 2 * *"', 'must have five fields'],
+  ['schedule: "0 0 2 * * ?"', 'must have five fields'],
+  ['schedule: "0 2 L * *"', 'must have five fields'],
+  ['schedule: "61 2 * * *"', 'is not valid'],
+  ['schedule: "0 2 30 2 *"', 'is not valid'],
+  ['schedule: "0 2 1 * MON"', 'both days of the month and weekdays'],
+  ['schedule: "0 2 * * *", timezone: Europe/Berln', 'is no time zone'],
+  ['schedule: "0 2 * * *", timezone: "+02:00"', 'is no time zone'],
+  ['every: 90s', 'whole minutes'],
+  ['every: 1h, timezone: UTC', 'Only a schedule has a timezone'],
+  ['every: 1h, upload: a/', 'exactly one of'],
+  ['inputs: {}', 'exactly one of'],
+  ['evry: 1h', 'Did you mean "every"'],
+  ['upload: ../key', 'must be a prefix under inbox/'],
+  ['upload: a/, overlap: true', 'Only schedule and every take overlap'],
+  ['upload: a/, uploads: b/', 'must be s3://bucket/prefix'],
+  ['event: {}', 'event is empty'],
+  ['event: { source: billing }', 'event.source must be a list'],
+  ['event: { detail: { n: [{ numeric: ["~", 1] }] } }', 'event.detail.n has the rule'],
+  ['every: 1h }\n  - { every: 60m', 'the same as an earlier one'],
+])('the trigger { %s } fails validate, at its line', (trigger, message) => {
+  expect(check(`triggers:\n  - { ${trigger} }`).problems).toMatchObject([
+    { severity: 'error', line: 2 + trigger.split('\n').length, message: expect.stringContaining(message) },
+  ]);
+});
+
+test("a webhook's secret must be a token", () => {
+  expect(check('webhooks: [{ url: "https://a.example", secret: whsec_abc }]').problems).toMatchObject([
+    { message: expect.stringContaining('not the secret itself') },
+  ]);
+});
+
+test.each([
+  [{ source: ['other', 'billing'], detail: { tags: ['b'], none: [null] } }, true],
+  [{ source: ['billing'], detail: { total: ['12'] } }, false],
+  [{ source: [{ prefix: 'bill' }], detail: { file: [{ suffix: { 'equals-ignore-case': '.CSV' } }] } }, true],
+  [{ detail: { file: [{ wildcard: '*.c.v' }] } }, false],
+  [{ detail: { file: [{ wildcard: 'in/*.csv' }], ip: [{ cidr: '10.0.0.0/8' }], rows: { id: [2] } } }, true],
+  [{ detail: { total: [{ numeric: ['>', 10, '<=', 12] }], gone: [{ exists: false }] } }, true],
+  [{ detail: { total: [{ numeric: ['>', 10, '<', 12] }] } }, false],
+  [{ source: [{ 'anything-but': { prefix: ['x', 'bill'] } }] }, false],
+  [{ $or: [{ source: ['other'] }, { detail: { total: [{ 'anything-but': [1, 2] }] } }] }, true],
+])('the pattern %j matches: %s', (pattern, matches) => {
+  const detail = {
+    total: 12,
+    file: 'in/a.csv',
+    tags: ['a', 'b'],
+    none: null,
+    ip: '10.1.2.3',
+    rows: [{ id: 1 }, { id: 2 }],
+  };
+  expect(compilePattern(pattern)({ source: 'billing', detail })).toBe(matches);
+});
+
+test("a trigger's inputs come from its event, whose text stays text", () => {
+  const [trigger] = check(
+    'triggers: [{ every: 1h, inputs: { id: "${event.detail.id}", note: "No. ${event.detail.id}", miss: "${event.none}", sly: "${event.detail.sly}", empty: null } }]',
+  ).workflow.triggers;
+  expect(inputsOf(trigger, { detail: { id: 7, sly: '${event.detail.id}' } })).toEqual({
+    id: 7,
+    note: 'No. 7',
+    sly: '${event.detail.id}',
+    empty: null,
+  });
+});
