@@ -29,7 +29,8 @@ export default defineConfig(({ mode }) => {
       testTimeout: 120_000,
       hookTimeout: 120_000,
       expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 25 } },
-      maxWorkers: 2,
+      // Much of a test's time is waiting.
+      maxWorkers: 3,
       maxConcurrency: 16,
       setupFiles: ['test/support/setup.ts'],
     },

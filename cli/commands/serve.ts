@@ -39,7 +39,8 @@ export async function serve(location: string, { port, triggers, allowHost = [], 
   const given = process.env.STEPWRIGHT_API_KEY ?? '';
   const temporary = given === '' && (await keys.list()).length === 0 ? newKey().key : undefined;
   const own = temporary ?? given;
-  const app = new Hono().use(onlyFromThisMachine).use('/v1/*', throttled());
+  const app = new Hono();
+  app.use(onlyFromThisMachine).use('/v1/*', throttled());
   serveBlobs(app, home);
   createApi(
     {

@@ -9,8 +9,7 @@ const object = z.unknown().refine(isObject, 'must be an object').meta({ type: 'o
 const json = z.unknown() as z.ZodType<Json>;
 const short = z.string().max(1000);
 const time = z.iso.datetime();
-const count = (least: number, most: number): z.ZodNumber =>
-  z.coerce.number<number>().int().min(least).max(most) as unknown as z.ZodNumber;
+const count = (least: number, most: number): z.ZodNumber => z.coerce.number<number>().int().min(least).max(most);
 
 export const wait = count(0, limits.longestPollSeconds)
   .default(0)

@@ -26,7 +26,7 @@ export async function cdk({ url, folder }, args, context = {}) {
       env,
       maxBuffer: 1 << 26,
     });
-  } catch ({ stderr }) {
+  } catch (error) {
     const endOf = (text) =>
       text
         .trimEnd()
@@ -35,7 +35,8 @@ export async function cdk({ url, folder }, args, context = {}) {
         .slice(-25)
         .join('\n');
     throw new Error(
-      `${endOf(stderr)}\n\nThe end of moto's log:\n${endOf(fs.readFileSync(path.join(folder, 'moto.log'), 'utf8'))}`,
+      `${endOf(error.stderr)}\n\nThe end of moto's log:\n${endOf(fs.readFileSync(path.join(folder, 'moto.log'), 'utf8'))}`,
+      { cause: error },
     );
   } finally {
     fs.rmSync(output, { recursive: true, force: true });

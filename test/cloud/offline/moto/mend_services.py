@@ -4,6 +4,7 @@ from moto import settings
 from moto.cloudformation.models import Stack
 from moto.cloudformation.utils import get_stack_from_s3_url
 from moto.core.common_models import CloudFormationModel
+from moto.events.models import Rule
 from moto.s3.models import FakeMultipart
 from moto.sqs.models import Queue
 from moto.stepfunctions import models as inert_machines
@@ -26,6 +27,8 @@ def apply():
     keep_away_from_docker()
     update_nested_stacks_in_place()
     mark_checksums_of_parts()
+    # It takes a scheduled rule to match every event, and then fails because it cannot call a function.
+    Rule.send_to_targets = lambda *_args, **_keywords: None
     # CloudFormation would put its machines where none is ever executed.
     inert_machines.stepfunctions_backends = stepfunctions_parser_backends
 
