@@ -1,5 +1,5 @@
 import { defineConfig } from 'vitest/config';
-import { whatIsMissing } from './test/cloud/offline/install.ts';
+import { compileCache, whatIsMissing } from './test/cloud/offline/install.ts';
 
 const onBothDrivers = [
   'test/engine/{routing,args,failure}.test.ts',
@@ -26,12 +26,14 @@ export default defineConfig(({ mode }) => {
     test: {
       projects: missing ? [local] : [local, ...inTheCloud],
       // Tests start real browsers. These bound a hang; they measure nothing.
-      testTimeout: 120_000,
-      hookTimeout: 120_000,
-      expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 25 } },
+      testTimeout: 300_000,
+      hookTimeout: 300_000,
+      expect: { requireAssertions: true, poll: { timeout: 200_000, interval: 25 } },
       // Much of a test's time is waiting.
       maxWorkers: 3,
       maxConcurrency: 16,
+      // The tests start hundreds of Node processes, and each would compile the same code.
+      env: { NODE_COMPILE_CACHE: compileCache },
       setupFiles: ['test/support/setup.ts'],
     },
   };

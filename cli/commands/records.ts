@@ -7,6 +7,10 @@ import { hasEnded, readRecord, summaryOf, type RunSummary } from '../../shared/r
 import { wipeOverdueRuns } from '../../shared/runs/wipe.ts';
 import type { Status } from '../../shared/storage/run-items.ts';
 import { newestRuns, RunStore } from '../../shared/storage/run-store.ts';
+import { operatorPolicy } from '../local/home.ts';
+import { LocalDriver } from '../local/local-driver.ts';
+import { deliverLocally } from '../local/notices.ts';
+import { rememberedOf } from '../local/remembered.ts';
 import { commandFor, openDriver, type DriverFlags } from '../open-driver.ts';
 import { copyDownloads, prepareOutFolder } from '../out-folder.ts';
 import { describeEnd, describeStep } from '../progress.ts';
@@ -84,6 +88,8 @@ export async function cancel(id: string, flags: DriverFlags): Promise<number> {
   const record = await readRecord(store);
   tell(hasEnded(record) ? describeEnd(record) : 'The run is marked to be cancelled. Its process has not answered yet.');
   if (flags.json) printJson(record);
+  if (driver instanceof LocalDriver)
+    await deliverLocally({ ...driver.stores, policy: operatorPolicy((await rememberedOf(store)).allowHosts ?? []) });
   return 0;
 }
 

@@ -16,6 +16,7 @@ import { openHome, operatorPolicy, type Home } from '../local/home.ts';
 import { LocalDriver } from '../local/local-driver.ts';
 import { deliverLocally } from '../local/notices.ts';
 import { localObjects } from '../local/objects.ts';
+import { rememberedOf, type Remembered } from '../local/remembered.ts';
 import { useOwnTemporaryFolder } from '../local/scratch.ts';
 import { prepareOutFolder } from '../out-folder.ts';
 import { showProgress } from '../progress.ts';
@@ -24,9 +25,6 @@ import { replay } from '../replay.ts';
 import { report } from '../report.ts';
 import { startAsFlagged, type AnswerFlags, type DriveFlags, type ResumeFlags, type RunFlags } from '../run-flags.ts';
 import { tell } from '../terminal.ts';
-
-/** Kept with a run, so that `resume ID` needs no flags. */
-type Remembered = { folder: string; allowHosts: string[] };
 
 export function run(location: string, flags: RunFlags): Promise<number> {
   const { workflow, bundle, folder } = loadWorkflow(location);
@@ -78,11 +76,6 @@ export async function trigger(location: string, file: string, flags: DriveFlags)
   if (!hasEnded(await store.run())) return await driveAndReport(services, store, flags);
   tell(`This event has had its run, ${store.id}. For another, change the event's id or time.`, 'yellow');
   return await report(store, flags, { note: '', exitCode: 1 });
-}
-
-async function rememberedOf(store: RunStore): Promise<Partial<Remembered>> {
-  const { driver } = await store.run();
-  return driver ? store.values.read(driver) : {};
 }
 
 async function servicesFor(home: Home, allowHosts: string[], { headed, trace, out }: DriveFlags): Promise<Services> {

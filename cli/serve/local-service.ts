@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import path from 'node:path';
 import { ConflictError } from '../../shared/core/errors.ts';
 import { Lease } from '../../shared/engine/lease.ts';
 import { storeAnswer, type AnswerRequest } from '../../shared/runs/answer.ts';
@@ -13,6 +14,7 @@ import { readStoredWorkflow } from '../../shared/workflow/read-workflow.ts';
 import type { Home } from '../local/home.ts';
 import { LocalDriver } from '../local/local-driver.ts';
 import { localObjects } from '../local/objects.ts';
+import type { Remembered } from '../local/remembered.ts';
 import type { Supervisor } from './supervisor.ts';
 import type { WorkflowFolders } from './workflow-folders.ts';
 
@@ -51,7 +53,10 @@ export class LocalService extends LocalDriver implements Service {
     const store = await createRun(this.stores, bundle, readStoredWorkflow(bundle), {
       ...request,
       id,
-      driver: { allowHosts: this.#allowHosts },
+      driver: {
+        folder: path.resolve(this.#folders.folderOf(bundle.name)),
+        allowHosts: this.#allowHosts,
+      } satisfies Remembered,
     });
     await this.#supervisor.look();
     return store;

@@ -21,9 +21,15 @@ export class WorkflowFolders {
     return workflowFoldersIn(this.#location).map(workflowNameOf);
   }
 
-  get(name: string): FoundWorkflow {
+  folderOf(name: string): string {
     const folder = workflowFoldersIn(this.#location).find((each) => workflowNameOf(each) === name.normalize('NFC'));
     if (folder === undefined) throw new NotFoundError(`There is no workflow "${name}". ${suggest(name, this.names())}`);
+    return folder;
+  }
+
+  get(written: string): FoundWorkflow {
+    const name = written.normalize('NFC');
+    const folder = this.folderOf(name);
     const known = this.#checked.get(name);
     if (known && versionOf(known.bundle) === versionOf(readFolder(folder))) return known;
     const [found] = findWorkflows([folder], { selectorProblem, warn: ignore }) as [FoundWorkflow];

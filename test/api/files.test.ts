@@ -7,7 +7,7 @@ const { call, client } = await openApi();
 const workflow = 'prüfung files';
 const hashOf = (bytes) => createHash('sha256').update(bytes).digest('hex');
 
-test('a 100 MB upload reaches a script, and a 100 MB download the caller', { timeout: 300_000 }, async () => {
+test('a 100 MB upload reaches a script, and a 100 MB download the caller', async () => {
   const content = randomBytes(100 * 1024 * 1024);
   const { id, result } = await client.run(workflow, { uploads: [{ name: 'large.bin', content }] });
   expect([result, hashOf(await (await client.download(id, 'out/large.bin')).bytes())]).toEqual([

@@ -9,7 +9,7 @@ import { createRun } from '../../shared/runs/start.ts';
 import { readStoredWorkflow } from '../../shared/workflow/read-workflow.ts';
 import { bundleOf, workflowFiles } from '../support/workflows.ts';
 
-const [passes, rounds, target] = [1020, 5, 1.2];
+const [passes, rounds, target] = [1020, 9, 1.2];
 /** One step is too brief to time, so each figure is the mean of the steps this near to it. */
 const nearby = 10;
 

@@ -118,3 +118,11 @@ test('a webhook is sent under the network policy, and one that fails changes not
     receiver.requests.map(({ body, headers }) => new Webhook('plain words', { format: 'raw' }).verify(body, headers)),
   ).toMatchObject([{ ok: true }]);
 });
+
+test('cancelling a run that no process holds tells its webhook', async () => {
+  const receiver = await site();
+  const { cli } = user({ STEPWRIGHT_CREDENTIAL_SECRET: 'plain words' });
+  const folder = workflowFolder({ webhooks: [{ url: receiver.url, secret: '##SECRET##' }], nodes: { ask } });
+  await cli('cancel', (await cli('run', folder, '--allow-host', receiver.host, '--json')).json.id);
+  expect(receiver.requests.map(({ body }) => JSON.parse(body).status)).toEqual(['waiting', 'cancelled']);
+});

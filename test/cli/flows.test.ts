@@ -209,3 +209,10 @@ test('an each takes more than one pass of branches, in order', async () => {
   const { variables } = (await user().cli('run', workflowFolder({ nodes }), '--json')).json;
   expect(variables.branches.map(({ result }) => result)).toEqual(items);
 });
+
+test('a call that leads to itself stops at the limit', async () => {
+  const { reason, error } = (
+    await user().cli('run', workflowFolder({ nodes: { main: { type: 'call', flow: 'main' } } }), '--json')
+  ).json;
+  expect([reason, error.message]).toEqual(['invalid_input', expect.stringContaining('Calls are nested 100 deep')]);
+});

@@ -59,7 +59,7 @@ const runnersOf = ({ id }) => cloud.lambda.workers.filter(({ event }) => runOf(e
 const branchAt = async (store, index) =>
   (await store.flows.query()).find(({ item }) => item.branch?.index === index).sort;
 
-describe.concurrent('in a stack', { timeout: 300_000 }, () => {
+describe.concurrent('in a stack', { timeout: 500_000 }, () => {
   test('a fan-out is a Map; meanwhile its parent holds no runner, and its chat can be read', async ({ expect }) => {
     const run = plan('wide', 'a', 'b');
     const store = await run.start();

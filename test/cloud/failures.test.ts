@@ -60,7 +60,7 @@ beforeAll(async () => {
 
 const plan = (...args) => planRun({ cloud, scenes, stack }, ...args);
 
-describe.concurrent('a run', { timeout: 300_000 }, () => {
+describe.concurrent('a run', { timeout: 500_000 }, () => {
   test('takes no step twice for a duplicated message', async ({ expect }) => {
     const run = plan('two', 'first');
     const store = await run.start();

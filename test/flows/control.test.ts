@@ -142,7 +142,6 @@ test.each([
     { type: 'assign', set: { text: '${dictionary.text}${dictionary.text}' }, next: 'main' },
     'over the limit of 1,572,864',
   ],
-  [{ type: 'call', flow: 'main' }, 'Calls are nested 100 deep'],
 ])('%j fails the run, and says why', async (main, message) => {
   expect(await runWorkflow({ nodes: { main } }, { inputs: { text: '[1]' } })).toMatchObject({
     reason: 'invalid_input',

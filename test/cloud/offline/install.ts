@@ -21,6 +21,7 @@ export const cache = path.join(process.env.XDG_CACHE_HOME ?? path.join(os.homedi
 const [conda, npm] = Object.entries({ moto: fromCondaForge, 'lambda-ric': fromNpm }).map(([name, wanted]) =>
   path.join(cache, `${name}-${createHash('sha256').update(JSON.stringify(wanted)).digest('hex').slice(0, 8)}`),
 );
+export const compileCache = path.resolve(import.meta.dirname, '../../../node_modules/.cache/compiled');
 export const python = path.join(conda, 'bin/python');
 export const runtimeClient = path.join(npm, 'node_modules/aws-lambda-ric/index.mjs');
 

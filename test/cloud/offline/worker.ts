@@ -8,6 +8,10 @@ import { descendantsOf, signal } from '../../support/processes.ts';
 import { offlineEnvironment } from './environment.ts';
 import { cache, runtimeClient } from './install.ts';
 
+// Node saves its cache of compiled code on exit, and a worker is always killed.
+const saveCompiledCode =
+  "data:text/javascript,import m from 'node:module'; setInterval(m.flushCompileCache, 2000).unref()";
+
 export class Worker {
   id = randomUUID();
   /** The payload that it is working on. */
@@ -29,7 +33,7 @@ export class Worker {
     const tmp = fs.mkdtempSync(path.join(folder, 'tmp-'));
     fs.symlinkSync(cache, path.join(tmp, 'stepwright'));
     const log = fs.openSync(path.join(folder, `${FunctionName}.log`), 'a');
-    this.#child = spawn(process.execPath, [runtimeClient, Handler], {
+    this.#child = spawn(process.execPath, ['--import', saveCompiledCode, runtimeClient, Handler], {
       cwd: Folder,
       stdio: ['ignore', log, log],
       detached: true,
@@ -47,6 +51,7 @@ export class Worker {
         _HANDLER: Handler,
         TMPDIR: tmp,
         TZ: 'UTC',
+        NODE_COMPILE_CACHE: path.join(folder, 'compiled'),
       },
     });
     fs.closeSync(log);
