@@ -14,7 +14,8 @@ const mayImport = {
   playwright: ['core'],
   system: ['core', 'workflow', 'storage', 'credentials', 'network'],
   browser: ['core', 'credentials', 'network', 'playwright', 'system'],
-  engine: ['core', 'workflow', 'storage', 'credentials', 'sandbox', 'system', 'browser'],
+  agent: ['core', 'workflow', 'storage', 'credentials', 'playwright', 'system', 'browser'],
+  engine: ['core', 'workflow', 'storage', 'credentials', 'sandbox', 'system', 'browser', 'agent'],
   runs: ['core', 'workflow', 'storage', 'credentials', 'network', 'system', 'engine'],
   client: [],
   api: ['core', 'workflow', 'storage', 'runs'],
@@ -24,7 +25,7 @@ const mayImport = {
 const outside = { regex: '^(\\.\\./)+(cli|functions|infra|scripts|test)/', message: 'Nothing imports an entry point.' };
 const privateApi = { regex: '^playwright-core/', message: "Playwright's private API belongs in shared/playwright/." };
 const adapters = {
-  regex: 'storage/(local|aws)/|^node:sqlite$|^@aws-sdk/',
+  regex: 'storage/(local|aws)/|^node:sqlite$|^@aws-sdk/(client|lib)-',
   message: 'Use the ports. A driver chooses the adapter.',
 };
 const guestCode = { regex: '/guest/', message: 'Guest code runs in the isolate only.' };

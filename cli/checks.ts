@@ -22,9 +22,7 @@ export async function runChecks(checks: Checks, { json }: JsonOption): Promise<n
     if (!json) print(`${result.ok ? '✓' : '✗'} ${name}: ${result.detail}`);
   }
   const ok = results.every((result) => result.ok);
-  const model = 'none; a step that needs one fails with model_unavailable';
-  if (json) printJson({ ok, checks: results, model });
-  else print(`- model: ${model}`);
+  if (json) printJson({ ok, checks: results });
   return Number(!ok);
 }
 
@@ -56,4 +54,26 @@ export const trialRequest = { inputs: {}, uploads: [], cookies: {} };
 export function judgeTrial({ variables, error }: RunRecord): string {
   if (variables.script_output === 'typed') return 'a script in the sandbox typed into a page';
   throw new Error(error?.message ?? 'The script gave a wrong answer. Install Stepwright again.');
+}
+
+const modelTrial: Bundle = {
+  name: 'doctor',
+  files: new Map([
+    [
+      'workflow.yaml',
+      Buffer.from('nodes: { ask: { type: llm, timeout: 60, prompts: [{ role: user, content: Say OK. }] } }'),
+    ],
+  ]),
+};
+
+/** It costs one short call. */
+export async function checkModel(
+  name: string | undefined,
+  run: (trial: Bundle) => Promise<RunRecord>,
+): Promise<string> {
+  if (!name || name === 'none')
+    return 'none is set, so a step that needs one fails with model_unavailable, unless its workflow names one';
+  const { ok, error } = await run(modelTrial);
+  if (ok) return `${name} answers`;
+  throw new Error(error?.message ?? `${name} gave no answer in time.`);
 }

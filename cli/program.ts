@@ -1,6 +1,7 @@
 // The commands and their flags. Each command's code is loaded when it is used, so that the others start quickly.
 import fs from 'node:fs';
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Argument, Command, InvalidArgumentError, Option } from 'commander';
+import { keyedProviders } from '../shared/agent/model.ts';
 import { InputError } from '../shared/core/errors.ts';
 import { packageFile } from '../shared/core/package-files.ts';
 import { statuses } from '../shared/storage/run-items.ts';
@@ -12,6 +13,7 @@ const load = {
   init: () => import('./commands/init.ts'),
   profile: () => import('./commands/profile.ts'),
   doctor: () => import('./commands/doctor.ts'),
+  model: () => import('./commands/model.ts'),
   keys: () => import('./commands/keys.ts'),
   serve: () => import('./commands/serve.ts'),
   runInStack: () => import('./commands/run-in-stack.ts'),
@@ -167,6 +169,19 @@ export function createProgram(): Command {
     .description('remove a credential or a profile')
     .action(perform(load.profile, 'remove'));
 
+  const model = program.command('model').description("manage model providers' keys");
+  const provider = (): Argument => new Argument('<provider>').choices(keyedProviders);
+  model
+    .command('set-key')
+    .addArgument(provider())
+    .description('store a key, from stdin or a hidden prompt')
+    .action(perform(load.model, 'setKey'));
+  model
+    .command('delete-key')
+    .addArgument(provider())
+    .description('remove a key')
+    .action(perform(load.model, 'deleteKey'));
+
   const key = program.command('key').description("manage the API's keys");
   key
     .command('create')
@@ -178,7 +193,7 @@ export function createProgram(): Command {
 
   program
     .command('doctor')
-    .description('check the sandbox, the browser and the stores')
+    .description('check the sandbox, the browser, the stores and the model')
     .action(perform(load.doctor, 'doctor', load.doctorInStack));
   return program;
 }

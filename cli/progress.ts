@@ -1,6 +1,7 @@
 import type { RunRecord } from '../shared/runs/record.ts';
 import type { RunEvent } from '../shared/storage/events.ts';
 import type { Step, StepError } from '../shared/storage/run-items.ts';
+import { asText } from '../shared/workflow/templates.ts';
 import { indent, tell } from './terminal.ts';
 
 /** Shows an event of the run that this process is running or watching. */
@@ -19,6 +20,10 @@ function lineOf(event: RunEvent): Parameters<typeof tell> | undefined {
   if (type === 'step.started') return [`▸ ${node}`, 'dim'];
   if (type === 'step.completed') return [describeStep(event as unknown as Step), 'green'];
   if (type === 'step.failed') return [describeStep(event as unknown as Step), 'red'];
+  if (type === 'step.fallback')
+    return [indent(`${describeError(event.error as StepError)}\nThe model takes over.`), 'yellow'];
+  if (type === 'model.action') return [indent(describeAction(event)), event.ok ? 'dim' : 'yellow'];
+  if (type.startsWith('model.')) return undefined;
   if (type === 'browser.moved') return [indent('The browser moved to a new process.'), 'dim'];
   if (type === 'browser.download') return [indent(`Saved ${detail('path')}`), 'dim'];
   if (type === 'browser.lost') return [`! ${detail('text')} Going to ${detail('to')}.`, 'yellow'];
@@ -28,9 +33,17 @@ function lineOf(event: RunEvent): Parameters<typeof tell> | undefined {
   return 'text' in event ? [indent(detail('text')), 'yellow'] : undefined;
 }
 
-export function describeStep({ node, to, via, ms, summary, error }: Step): string {
-  const route = to === null ? `${node} (${ms} ms)` : `${node} → ${to} (${via}, ${ms} ms)`;
-  return `${error ? '✗' : '✓'} ${route}${summary ? ` ${summary}` : ''}${error ? `\n${indent(describeError(error))}` : ''}`;
+function describeAction({ tool, locator, url, path, key, error }: RunEvent): string {
+  return (
+    ['model:', tool, locator ?? url ?? path, key, error].filter(Boolean).map(asText).join(' ').split('\n')[0] ?? ''
+  );
+}
+
+export function describeStep({ node, to, via, ms, summary, error, fellBack, modelCalls = 0 }: Step): string {
+  const calls = modelCalls > 0 && `${modelCalls} model ${modelCalls === 1 ? 'call' : 'calls'}`;
+  const facts = [to !== null && via, fellBack && 'fell back', `${ms} ms`, calls].filter(Boolean).join(', ');
+  const line = `${node}${to === null ? '' : ` → ${to}`} (${facts})${summary ? ` ${summary}` : ''}`;
+  return error && !fellBack ? `✗ ${line}\n${indent(describeError(error))}` : `✓ ${line}`;
 }
 
 function describeError({ name, message, file, line, stack, screenshot }: StepError): string {

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { SQSEvent } from 'aws-lambda';
+import { storedKey, type ModelSettings } from '../shared/agent/model.ts';
 import { fromAFunction, fromATerminal } from '../shared/aws/clients.ts';
 import { setting } from '../shared/aws/function-settings.ts';
 import { Functions } from '../shared/aws/functions.ts';
@@ -23,6 +24,13 @@ const stores = stackStores(fromAFunction, { table: setting('table'), bucket: set
 const machines = new StepFunctions(fromAFunction);
 const secrets = new StackSecrets(fromAFunction, setting('stack'));
 const functions = new Functions(fromATerminal, setting('stack'));
+const operator = new StackSecrets(fromAFunction, setting('stack'), 'operator');
+const model: ModelSettings = {
+  name: setting('model') || undefined,
+  urls: { 'openai-compatible': setting('modelUrl') || undefined },
+  place: 'stack',
+  keyOf: (provider) => storedKey(operator, provider),
+};
 let cipher: Cipher | undefined;
 
 export const handler = observed(async ({ Records }: SQSEvent, context): Promise<void> => {
@@ -43,6 +51,7 @@ async function servicesFor({ run }: Wake): Promise<Services> {
     cipher: (cipher ??= await secrets.cipher({ mayCreate: false })),
     credentialsOf: (name) => secrets.credentialsOf(name),
     policy,
+    model,
     browser: { cache: path.join(lastingFolder, 'stepwright'), fonts: packageFile('fonts') },
     // If this fails, the sweep delivers them.
     onNotices: (notify) => functions.callFinish({ notify }).catch(ignore),
@@ -53,7 +62,11 @@ async function servicesFor({ run }: Wake): Promise<Services> {
 /** What scripts and pages say stays in the run's own events, and out of the account's logs. */
 function report(run: string, event: RunEvent): void {
   if (event.type !== 'step.completed' && event.type !== 'step.failed') return;
-  const { node, to, via, ms, error } = event as unknown as Step;
-  logger.info('A step has ended.', { node, to, via, ms, failed: error !== null });
-  measure({ Steps: 1, StepFailures: Number(error !== null) }, { StepDuration: ms }, { run, node });
+  const { node, to, via, ms, error, modelCalls = 0, fellBack = false } = event as unknown as Step;
+  logger.info('A step has ended.', { node, to, via, ms, failed: error !== null, modelCalls });
+  measure(
+    { Steps: 1, StepFailures: Number(error !== null), Fallbacks: Number(fellBack), ModelCalls: modelCalls },
+    { StepDuration: ms },
+    { run, node },
+  );
 }

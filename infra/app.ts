@@ -5,6 +5,10 @@ import { Stepwright } from './stepwright.ts';
 
 const app = new App();
 
+function text(name: string): string | undefined {
+  return app.node.tryGetContext(name) as string | undefined;
+}
+
 function list(name: string): string[] | undefined {
   const value = app.node.tryGetContext(name) as string | string[] | undefined;
   return typeof value === 'string'
@@ -21,15 +25,16 @@ function number(name: string): number | undefined {
 }
 
 try {
-  const name = app.node.tryGetContext('stack') as string | undefined;
-  new Stepwright(new Stack(app, name ?? 'Stepwright'), 'Stepwright', {
+  new Stepwright(new Stack(app, text('stack') ?? 'Stepwright'), 'Stepwright', {
     workflows: list('workflows') ?? 'workflows',
     allowHosts: list('allowHosts'),
+    model: text('model'),
+    modelUrl: text('modelUrl'),
     buckets: list('buckets'),
     requestsPerSecond: number('requestsPerSecond'),
     maxRunners: number('maxRunners'),
     runnerMemoryMb: number('runnerMemoryMb'),
-    fonts: app.node.tryGetContext('fonts') as string | undefined,
+    fonts: text('fonts'),
   });
 } catch (error) {
   if (!(error instanceof InputError)) throw error;

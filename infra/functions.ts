@@ -56,7 +56,7 @@ export function createFunctions(scope: Construct, props: FunctionsProps): Record
     code: runnerCode(settings.fonts),
     memorySize: settings.runnerMemoryMb,
     ephemeralStorageSize: Size.gibibytes(4),
-    environment: withFiles,
+    environment: { ...withFiles, [variables.model]: settings.model, [variables.modelUrl]: settings.modelUrl },
   });
   // Reserved concurrency would do too, but fails the deploy in a new account.
   runner.addEventSourceMapping('Wake', {

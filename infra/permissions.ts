@@ -4,6 +4,7 @@ import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { functionName, prefixOf, secretPrefix, type FunctionName } from '../shared/aws/names.ts';
 import type { Data } from './data.ts';
+import { bedrockGrants } from './models.ts';
 
 export type Permissions = Record<FunctionName | 'machines' | 'scheduler' | 'operator', PolicyStatement[]>;
 
@@ -26,11 +27,12 @@ export interface Resources extends Data {
   assetsArn: string;
   /** The names of other buckets that triggers read. */
   buckets: string[];
+  models: string[];
 }
 
 export function permissionsOf(
   stack: Stack,
-  { table, bucket, queue, deadLetters, assetsArn, buckets }: Resources,
+  { table, bucket, queue, deadLetters, assetsArn, buckets, models }: Resources,
 ): Permissions {
   // Grants name machines by their prefix, because a grant on the machine itself would make a cycle.
   const [machines, executions] = ['stateMachine', 'execution'].map((kind) => [
@@ -105,6 +107,7 @@ export function permissionsOf(
     ],
     runner: [
       ...useStores,
+      ...bedrockGrants(stack, models),
       writeFiles('runs/*'),
       allow('s3', ['GetObject'], [bucket.arnForObjects('versions/*')]),
       readSecrets,

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { RetentionDays } from 'aws-cdk-lib/aws-logs';
+import { checkedModel, checkedModelUrl } from '../shared/agent/model.ts';
 import { InputError } from '../shared/core/errors.ts';
 import { limits } from '../shared/core/limits.ts';
 import { checkLambdaAllowance } from '../shared/network/lambda-policy.ts';
@@ -35,7 +36,9 @@ export function settingsOf(props: StepwrightProps): Settings {
   if (fonts !== undefined && !fs.statSync(fonts, { throwIfNoEntry: false })?.isDirectory()) {
     throw new InputError(`fonts is "${fonts}", which is not a folder. Name a folder of font files.`);
   }
-  return { allowHosts, buckets, requestsPerSecond, maxRunners, runnerMemoryMb, fonts, logRetention };
+  const model = checkedModel('model', props.model) ?? '';
+  const modelUrl = checkedModelUrl('modelUrl', props.modelUrl) ?? '';
+  return { model, modelUrl, allowHosts, buckets, requestsPerSecond, maxRunners, runnerMemoryMb, fonts, logRetention };
 }
 
 function checkRange(name: string, value: number, least: number, most: number): void {

@@ -17,6 +17,7 @@ import { assetOf } from './assets.ts';
 import { createData } from './data.ts';
 import { createFunctions, createRole, createWakeQueue } from './functions.ts';
 import { createGateway } from './gateway.ts';
+import { modelsOf } from './models.ts';
 import { arnIn, permissionsOf } from './permissions.ts';
 import { settingsOf } from './settings.ts';
 import { addTriggers, admitRules, createDeadLetters } from './triggers.ts';
@@ -27,6 +28,10 @@ export interface StepwrightProps {
   readonly workflows: string | string[];
   /** Private addresses that runs may reach: HOST, HOST:PORT or a CIDR range. */
   readonly allowHosts?: string[];
+  /** The model for workflows that name none: `bedrock:ID`, `anthropic:ID`, `openai:ID` or `openai-compatible:ID`. */
+  readonly model?: string;
+  /** The address of the server for `openai-compatible:` models. */
+  readonly modelUrl?: string;
   /** The names of other S3 buckets that triggers may read. */
   readonly buckets?: string[];
   /** What the API takes, with bursts of twice as many. Default 50. */
@@ -63,12 +68,13 @@ export class Stepwright extends Construct {
     const warn = (text: string): void => Annotations.of(this).addWarningV2('stepwright:workflow', text);
     const workflows = findWorkflows([props.workflows].flat(), { selectorProblem, warn });
 
+    const models = modelsOf(settings, workflows);
     const data = createData(this);
     const queue = createWakeQueue(this);
     const assetsArn = Lazy.string({ produce: () => catalogueAsset.bucket.bucketArn });
     const deadLetters = createDeadLetters(this);
     const { buckets } = settings;
-    const permissions = permissionsOf(stack, { ...data, queue, deadLetters, assetsArn, buckets });
+    const permissions = permissionsOf(stack, { ...data, queue, deadLetters, assetsArn, buckets, models });
 
     const machineRole = createRole(this, 'MachineRole', 'states', permissions.machines);
     // One for all, under this prefix, or the account's one log policy would overflow.
@@ -90,6 +96,7 @@ export class Stepwright extends Construct {
       catalogue: catalogueAsset.s3ObjectKey,
       machines: arnIn(stack, 'states', 'stateMachine', ''),
       maxRunners: settings.maxRunners,
+      model: settings.model,
     };
     const functions = createFunctions(this, {
       settings,

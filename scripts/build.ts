@@ -13,8 +13,10 @@ async function buildFunction(name: string): Promise<void> {
   const folder = `dist/functions/${name}`;
   await build({
     ...forNode,
-    entryPoints: [`functions/${name}.ts`],
-    outfile: `${folder}/index.js`,
+    entryPoints: { index: `functions/${name}.ts` },
+    outdir: folder,
+    // What is imported on first use, such as a model's provider, stays out of a cold start.
+    splitting: true,
     packages: 'bundle',
     external: ['playwright-core'],
     mainFields: ['module', 'main'],

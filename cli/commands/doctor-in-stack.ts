@@ -4,7 +4,8 @@ import { asError } from '../../shared/core/errors.ts';
 import { followEvents } from '../../shared/runs/follow.ts';
 import { hasEnded, readRecord, type RunRecord } from '../../shared/runs/record.ts';
 import { openExecutions } from '../../shared/storage/open-executions.ts';
-import { judgeTrial, keepsWhatIsWritten, runChecks, trialRequest, trialWorkflow } from '../checks.ts';
+import type { Bundle } from '../../shared/workflow/bundle.ts';
+import { checkModel, judgeTrial, keepsWhatIsWritten, runChecks, trialRequest, trialWorkflow } from '../checks.ts';
 import type { JsonOption } from '../terminal.ts';
 
 /** Runners that took every slot would leave none for the functions that feed them. */
@@ -13,7 +14,7 @@ const trialMs = 150_000;
 
 export async function doctor(flags: JsonOption & { stack: string }): Promise<number> {
   const stack = await Stack.open(flags.stack);
-  const checks = { workflows, stores, profiles, quotas, runner };
+  const checks = { workflows, stores, profiles, quotas, runner, model };
   return runChecks(
     Object.fromEntries(Object.entries(checks).map(([name, check]) => [name, () => check(stack)])),
     flags,
@@ -55,7 +56,7 @@ async function quotas(stack: Stack): Promise<string> {
 async function runner(stack: Stack): Promise<string> {
   const { stack: name } = stack.deployment;
   const log = `See the log of the function ${functionName(name, 'runner')}.`;
-  const record = await runTrial(stack);
+  const record = await runTrial(stack, trialWorkflow);
   if (!hasEnded(record)) {
     throw new Error(`A trial run did not end in ${trialMs / 1000} s. Every runner is busy, or none can start. ${log}`);
   }
@@ -67,9 +68,13 @@ async function runner(stack: Stack): Promise<string> {
   }
 }
 
-async function runTrial(stack: Stack): Promise<RunRecord> {
+function model(stack: Stack): Promise<string> {
+  return checkModel(stack.deployment.model, (bundle) => runTrial(stack, bundle));
+}
+
+async function runTrial(stack: Stack, bundle: Bundle): Promise<RunRecord> {
   const [machine] = await stack.catalogue();
-  const store = await stack.start(trialWorkflow, trialRequest, machine?.name);
+  const store = await stack.start(bundle, trialRequest, machine?.name);
   await Array.fromAsync(followEvents(stack, store, 0, AbortSignal.timeout(trialMs)));
   const record = await readRecord(store);
   await (hasEnded(record) ? stack.delete(store) : stack.cancel(store));

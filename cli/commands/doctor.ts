@@ -3,11 +3,21 @@ import os from 'node:os';
 import { launchChromium } from '../../shared/browser/launch.ts';
 import { within } from '../../shared/core/async.ts';
 import { asError } from '../../shared/core/errors.ts';
-import { readRecord } from '../../shared/runs/record.ts';
+import type { Services } from '../../shared/engine/services.ts';
+import { readRecord, type RunRecord } from '../../shared/runs/record.ts';
 import { createRun } from '../../shared/runs/start.ts';
 import { Sandbox } from '../../shared/sandbox/host/sandbox.ts';
+import type { Bundle } from '../../shared/workflow/bundle.ts';
 import { readStoredWorkflow } from '../../shared/workflow/read-workflow.ts';
-import { judgeTrial, keepsWhatIsWritten, runChecks, trialRequest, trialWorkflow, type Checks } from '../checks.ts';
+import {
+  checkModel,
+  judgeTrial,
+  keepsWhatIsWritten,
+  runChecks,
+  trialRequest,
+  trialWorkflow,
+  type Checks,
+} from '../checks.ts';
 import { drive } from '../local/drive.ts';
 import { openHome, operatorPolicy } from '../local/home.ts';
 import { useOwnTemporaryFolder } from '../local/scratch.ts';
@@ -60,11 +70,21 @@ const checks: Checks = {
 
   async engine() {
     using home = await openTrialHome();
-    const store = await createRun(home, trialWorkflow, readStoredWorkflow(trialWorkflow), trialRequest);
-    await drive(home, store);
-    return judgeTrial(await readRecord(store));
+    return judgeTrial(await runTrial(home, trialWorkflow));
+  },
+
+  async model() {
+    using home = await openHome();
+    using trial = await openTrialHome();
+    return await checkModel(home.model.name, (bundle) => runTrial({ ...trial, model: home.model }, bundle));
   },
 };
+
+async function runTrial(services: Services, bundle: Bundle): Promise<RunRecord> {
+  const store = await createRun(services, bundle, readStoredWorkflow(bundle), trialRequest);
+  await drive(services, store);
+  return readRecord(store);
+}
 
 /** So that a check leaves no run among the user's own. */
 function openTrialHome(): ReturnType<typeof openHome> {

@@ -1,12 +1,10 @@
-import { createInterface } from 'node:readline/promises';
-import { Writable } from 'node:stream';
 import { InputError } from '../../shared/core/errors.ts';
-import { limits } from '../../shared/core/limits.ts';
-import { decodeText, suggest } from '../../shared/core/text.ts';
+import { suggest } from '../../shared/core/text.ts';
 import { readCredential, readKey, type Credentials } from '../../shared/credentials/credential.ts';
 import type { Profiles } from '../../shared/credentials/profiles.ts';
 import { profileName } from '../../shared/workflow/format.ts';
 import { openDriver, type DriverFlags } from '../open-driver.ts';
+import { readSecret } from '../secret-input.ts';
 import { print, printJson, table, tell } from '../terminal.ts';
 
 export async function set(
@@ -18,7 +16,7 @@ export async function set(
   if (problem) throw new InputError(`A profile's name ${problem.message}, and "${name}" is not.`);
   const key = readKey(writtenKey);
   using driver = await openDriver({ stack });
-  const value = process.stdin.isTTY ? await askUnseen(`Value of ${key}: `) : await readPipedValue();
+  const value = await readSecret(`Value of ${key}: `);
   const credential = readCredential({ value, totp, plain, origins: origin });
 
   const old = (await driver.profiles.get(name))?.[key];
@@ -77,27 +75,4 @@ async function checkExists(profiles: Profiles, name: string): Promise<void> {
 async function existing(profiles: Profiles, name: string): Promise<Credentials> {
   await checkExists(profiles, name);
   return (await profiles.get(name)) ?? {};
-}
-
-async function readPipedValue(): Promise<string> {
-  let bytes = Buffer.alloc(0);
-  for await (const chunk of process.stdin) {
-    bytes = Buffer.concat([bytes, chunk as Buffer]);
-    // Enough to be refused as too long.
-    if (bytes.length > 2 * limits.credentialBytes) return bytes.toString();
-  }
-  return decodeText(bytes, 'The value').replace(/\r?\n$/, '');
-}
-
-async function askUnseen(question: string): Promise<string> {
-  const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
-  using prompt = createInterface({ input: process.stdin, output: nowhere, terminal: true });
-  process.stderr.write(question);
-  try {
-    return await prompt.question('');
-  } catch (cause) {
-    throw new InputError('No value was given. Nothing was stored.', { cause });
-  } finally {
-    process.stderr.write('\n');
-  }
 }

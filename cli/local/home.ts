@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { checkedModel, checkedModelUrl, keyNameOf, storedKey } from '../../shared/agent/model.ts';
 import type { BrowserSettings } from '../../shared/browser/launch.ts';
 import { asError, InputError } from '../../shared/core/errors.ts';
 import { Cipher } from '../../shared/credentials/cipher.ts';
@@ -17,17 +18,28 @@ import { localProcesses } from './processes.ts';
 export interface Home extends Services, Disposable {
   folder: string;
   profiles: Profiles;
+  operator: Profiles;
 }
 
 export async function openHome(environment = process.env): Promise<Home> {
   const setting = (name: string): string | undefined => (environment[name] === '' ? undefined : environment[name]);
   const folder = path.resolve(setting('STEPWRIGHT_HOME') ?? '.stepwright');
+  const model = checkedModel('STEPWRIGHT_MODEL', setting('STEPWRIGHT_MODEL'));
+  const modelUrl = checkedModelUrl('STEPWRIGHT_MODEL_URL', setting('STEPWRIGHT_MODEL_URL'));
   const records = await openRecords(folder);
   const cipher = new Cipher(readKeyFile(setting('STEPWRIGHT_KEY_FILE') ?? path.join(folder, 'key')));
   const profiles = new EncryptedProfiles(records, cipher);
+  const operator = new EncryptedProfiles(records, cipher, 'operator');
   return {
     folder,
     profiles,
+    operator,
+    model: {
+      name: model,
+      urls: { 'openai-compatible': modelUrl },
+      place: 'machine',
+      keyOf: async (provider) => setting(keyNameOf(provider)) ?? storedKey(operator, provider),
+    },
     storage: { records, blobs: new FolderBlobs(path.join(folder, 'blobs')) },
     cipher,
     credentialsOf: (profile) => credentialsOf(profiles, profile, environment),

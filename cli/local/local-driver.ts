@@ -12,11 +12,13 @@ import type { Home } from './home.ts';
 export class LocalDriver implements Driver, Disposable {
   readonly stores: Home;
   readonly profiles: Profiles;
+  readonly operator: Profiles;
   readonly pollMs = 100;
 
   constructor(home: Home) {
     this.stores = home;
     this.profiles = home.profiles;
+    this.operator = home.operator;
   }
 
   /** A live holder sees the mark. With none, the run is closed at once. */

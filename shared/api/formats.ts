@@ -59,12 +59,20 @@ const stepError = z.looseObject({
   file: z.string().nullable(),
   line: z.int().nullable(),
 });
+const tokens = z.object({
+  input: z.int(),
+  output: z.int(),
+  cached: z.int().describe('The part of input that was read from a cache.'),
+});
 const step = z.object({
   node: z.string(),
   to: z.string().nullable(),
   via: z.string().nullable(),
   summary: z.string().nullable(),
   ms: z.number(),
+  fellBack: z.boolean(),
+  modelCalls: z.int(),
+  tokens,
   error: stepError.nullable(),
 });
 const question = z.object({
@@ -98,6 +106,7 @@ export const record = summary
     variables: object,
     dictionary: object,
     modelCalls: z.int(),
+    tokens,
     steps: z.array(step).or(link),
     files: z.array(file).or(link),
     linked: z.array(z.string()).describe('The fields that have been replaced by a link.'),

@@ -17,6 +17,8 @@ export interface Deployment {
   /** A machine's ARN, less its name. */
   machines: string;
   maxRunners: number;
+  /** Empty if the construct names none. */
+  model: string;
 }
 
 export interface CatalogueEntry {

@@ -8,6 +8,8 @@ export const variables = {
   deployment: 'STEPWRIGHT_DEPLOYMENT',
   queue: 'STEPWRIGHT_QUEUE',
   allowHosts: 'STEPWRIGHT_ALLOW_HOSTS',
+  model: 'STEPWRIGHT_MODEL',
+  modelUrl: 'STEPWRIGHT_MODEL_URL',
 } as const;
 
 export function setting(name: keyof typeof variables): string {

@@ -6,7 +6,7 @@ import { cutText } from '../core/text.ts';
 import { Flow } from '../engine/flow.ts';
 import { HeldError, Lease } from '../engine/lease.ts';
 import type { Services, Stores } from '../engine/services.ts';
-import { runStep } from '../engine/step.ts';
+import { longestStepMs, runStep } from '../engine/step.ts';
 import { LeaseLost } from '../engine/stops.ts';
 import { endAsMarked } from '../runs/cancel.ts';
 import { RunStore, UnknownRunError } from '../storage/run-store.ts';
@@ -81,9 +81,9 @@ async function runSteps(
     } else if (mailbox.asksForAStep || flow.lease.signal.aborted) {
       if (await sendOnADetour(flow, mailbox)) continue;
       const node = nodeOf(flow.workflow, flow.state.node);
-      const stepMs = 'timeoutMs' in node ? node.timeoutMs : 0;
+
       const mayLeave = !isFresh && node.type !== 'output' && !flow.state.pause && !flow.lease.signal.aborted;
-      if (mayLeave && (await shouldLeaveBefore(stepMs, host.life(), () => browser.lossOfAMove()))) {
+      if (mayLeave && (await shouldLeaveBefore(longestStepMs(flow), host.life(), () => browser.lossOfAMove()))) {
         await browser.save();
         return 'The next step needs a runner with more time.';
       }

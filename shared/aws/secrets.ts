@@ -15,7 +15,7 @@ import { InputError, StepwrightError, when } from '../core/errors.ts';
 import { formatBytes, limits } from '../core/limits.ts';
 import { Cipher } from '../credentials/cipher.ts';
 import { readCredential, type Credential, type Credentials } from '../credentials/credential.ts';
-import type { Profiles } from '../credentials/profiles.ts';
+import type { ProfileOwner, Profiles } from '../credentials/profiles.ts';
 import { profileName } from '../workflow/format.ts';
 import { connect, type Connection } from './clients.ts';
 import { secretPrefix } from './names.ts';
@@ -43,10 +43,10 @@ export class StackSecrets implements Profiles {
   readonly #stack: string;
   readonly #profilePrefix: string;
 
-  constructor(connection: Connection, stack: string) {
+  constructor(connection: Connection, stack: string, owner: ProfileOwner = 'profiles') {
     this.#client = connect(SecretsManagerClient, connection);
     this.#stack = stack;
-    this.#profilePrefix = `${secretPrefix(stack)}profiles/`;
+    this.#profilePrefix = `${secretPrefix(stack)}${owner}/`;
   }
 
   /** The key is made on first use and not by the stack, so that it outlives the stack as the data does. */

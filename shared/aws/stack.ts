@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { ConflictError, NotFoundError, ServiceError } from '../core/errors.ts';
 import { suggest } from '../core/text.ts';
+import type { Profiles } from '../credentials/profiles.ts';
 import { Lease } from '../engine/lease.ts';
 import type { RunServices, Stores } from '../engine/services.ts';
 import { storeAnswer, type AnswerRequest } from '../runs/answer.ts';
@@ -32,6 +33,7 @@ export class Stack implements Service {
   readonly deployment: Deployment;
   readonly stores: Stores;
   readonly profiles: StackSecrets;
+  readonly operator: Profiles;
   readonly objects: Objects;
   readonly functions: Functions;
   readonly pollMs = 300;
@@ -46,6 +48,7 @@ export class Stack implements Service {
     // A run shows as ended a moment before `finish` lets go of it.
     this.stores = { ...stackStores(connection, deployment, 'a command'), leaseWaitMs: 35_000 };
     this.profiles = new StackSecrets(connection, deployment.stack);
+    this.operator = new StackSecrets(connection, deployment.stack, 'operator');
     this.#machines = new StepFunctions(connection);
     this.functions = new Functions(connection, deployment.stack);
     this.objects = new S3Objects(connection, deployment.bucket);

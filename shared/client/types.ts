@@ -10,12 +10,23 @@ export interface StepError {
   line: number | null;
 }
 
+export interface Tokens {
+  input: number;
+  output: number;
+  /** The part of `input` that was read from a cache. */
+  cached: number;
+}
+
 export interface Step {
   node: string;
   to: string | null;
   via: string | null;
   summary: string | null;
   ms: number;
+  /** Its script failed, and the model finished the job. */
+  fellBack: boolean;
+  modelCalls: number;
+  tokens: Tokens;
   error: StepError | null;
 }
 
@@ -54,6 +65,7 @@ export interface Run extends RunSummary {
   variables: JsonObject;
   dictionary: JsonObject;
   modelCalls: number;
+  tokens: Tokens;
   steps: Step[];
   files: RunFile[];
 }

@@ -43,6 +43,16 @@ export const limits = {
   nameBytes: 255,
 
   recoveriesInARow: 3,
+
+  defaultTurns: 30,
+  defaultRunTokens: 2_000_000,
+  fruitlessTurns: 5,
+  callsInATurn: 20,
+  /** Of instructions with their data, of an `llm` node's prompts, and of one page's snapshot. */
+  promptBytes: MB,
+  modelReplyBytes: 5 * MB,
+  modelFileBytes: 5 * MB,
+  modelUploadBytes: 45 * MB,
   /** Through a wait or a question, so that a one-time code meets the page that asked for it. */
   keptPageMs: 5 * 60_000,
   answerBytes: 64 * KB,

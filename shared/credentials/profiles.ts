@@ -4,6 +4,12 @@ import { Table } from '../storage/table.ts';
 import type { Cipher, Sealed } from './cipher.ts';
 import { readCredential, readKey, type Credential, type Credentials } from './credential.ts';
 
+/** A run can name any of the `profiles`, and none of the `operator`'s. */
+export type ProfileOwner = 'profiles' | 'operator';
+
+/** The operator's profile that holds the providers' keys. */
+export const modelKeys = 'models';
+
 export interface Profiles {
   names(): Promise<string[]>;
   get(name: string): Promise<Credentials | undefined>;
@@ -17,8 +23,8 @@ export class EncryptedProfiles implements Profiles {
   readonly #table: Table<{ credential: Sealed<Credential> }>;
   readonly #cipher: Cipher;
 
-  constructor(records: Records, cipher: Cipher) {
-    this.#table = new Table(records, 'profiles');
+  constructor(records: Records, cipher: Cipher, owner: ProfileOwner = 'profiles') {
+    this.#table = new Table(records, owner);
     this.#cipher = cipher;
   }
 

@@ -12,6 +12,7 @@ const handledByACall = new Set<FailReason | CancelReason>([
   'invalid_input',
   'no_answer',
   'model_unavailable',
+  'model_error',
   'interrupted',
   'browser_lost',
 ]);

@@ -6,9 +6,9 @@ import { applySchema } from '../workflow/inputs.ts';
 import { describeMismatches, mismatches } from '../workflow/user-schema.ts';
 import type { FlowData } from './flow-data.ts';
 
-/** A script's `args`, and the required inputs that nothing supplies. */
-export function resolveArgs({ inputs, pins }: BrowserNode, data: FlowData): { args?: JsonObject; missing: string[] } {
-  if (!inputs) return { missing: [] };
+/** A script's `args`, with defaults, and the inputs that nothing else resolves. */
+export function resolveArgs({ inputs, pins }: BrowserNode, data: FlowData): { args?: JsonObject; open: string[] } {
+  if (!inputs) return { open: [] };
   const { variables } = data;
   const valueOf = (name: string): Json | undefined => {
     const pin = pins.get(name);
@@ -16,10 +16,10 @@ export function resolveArgs({ inputs, pins }: BrowserNode, data: FlowData): { ar
     return pin?.from === 'llm' ? undefined : own(pin ? data.inputs : variables, name);
   };
   const required = requiredOf(inputs).filter((name) => typeof name === 'string');
-  const declared = new Set([...Object.keys(propertiesOf(inputs)), ...required]);
-  const found = [...declared].map((name) => [name, valueOf(name)] as const).filter(([, value]) => value !== undefined);
+  const declared = [...new Set([...Object.keys(propertiesOf(inputs)), ...required])];
+  const found = declared.map((name) => [name, valueOf(name)] as const).filter(([, value]) => value !== undefined);
   const args = applySchema(inputs, Object.fromEntries(found) as JsonObject);
-  return { args, missing: required.filter((name) => !Object.hasOwn(args, name)) };
+  return { args, open: declared.filter((name) => !Object.hasOwn(args, name) || pins.get(name)?.from === 'llm') };
 }
 
 export function checkArgs({ inputs }: BrowserNode, args: JsonObject | undefined): void {

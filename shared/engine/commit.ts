@@ -20,6 +20,8 @@ export async function commit(flow: Flow, made: Visit, ms: number, alsoSet: Parti
     summary: visit.summary ?? null,
     ms,
     error: visit.error ?? null,
+    ...(visit.fellBack && { fellBack: true }),
+    ...flow.model.takeUsage(),
   };
 
   await flow.update({
@@ -39,7 +41,7 @@ export async function commit(flow: Flow, made: Visit, ms: number, alsoSet: Parti
   });
   flow.data = visit.data ?? flow.data;
   const { node, ...details } = step;
-  flow.events.emit(step.error ? 'step.failed' : 'step.completed', node, details);
+  flow.events.emit(step.error && !step.fellBack ? 'step.failed' : 'step.completed', node, details);
   await store.publishStep(flow.state);
 }
 

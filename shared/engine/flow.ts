@@ -1,10 +1,8 @@
 import { Secrets } from '../credentials/secrets.ts';
-import { SandboxPool } from '../sandbox/host/pool.ts';
 import { valuesDroppedBy } from '../storage/flow-items.ts';
 import type { FlowItem, RunRequest } from '../storage/run-items.ts';
 import type { RunStore } from '../storage/run-store.ts';
 import type { Session } from '../storage/session.ts';
-
 import { loadVersion } from '../storage/versions.ts';
 import { RunFiles } from '../system/files/run-files.ts';
 import type { Bundle } from '../workflow/bundle.ts';
@@ -13,6 +11,7 @@ import { readStoredWorkflow } from '../workflow/read-workflow.ts';
 import { EventLog } from './event-log.ts';
 import { FlowBrowser } from './flow-browser.ts';
 import { FlowData } from './flow-data.ts';
+import { FlowModel } from './flow-model.ts';
 import type { Lease } from './lease.ts';
 import { readRequest } from './request.ts';
 import type { Services } from './services.ts';
@@ -23,7 +22,6 @@ interface RunParts {
   workflow: Workflow;
   request: RunRequest;
   secrets: Secrets;
-  sandboxes: SandboxPool;
 }
 
 /** A flow that this process holds, with all that its steps share. Only the browser's page cannot be loaded again. */
@@ -36,10 +34,11 @@ export class Flow implements AsyncDisposable {
   readonly request: RunRequest;
   readonly secrets: Secrets;
   readonly session: Session;
-  readonly sandboxes: SandboxPool;
+
   readonly events: EventLog;
   readonly files: RunFiles;
   readonly browser: FlowBrowser;
+  readonly model = new FlowModel(this);
   /** As of the last commit. */
   data: FlowData;
   readonly #resources = new AsyncDisposableStack();
@@ -53,7 +52,7 @@ export class Flow implements AsyncDisposable {
     this.workflow = run.workflow;
     this.request = run.request;
     this.secrets = run.secrets;
-    this.sandboxes = run.sandboxes;
+
     this.session = store.session(run.request.session);
     this.data = data;
     const origin = branch && { flow: store.flowId, branch: branch.index };
@@ -66,15 +65,7 @@ export class Flow implements AsyncDisposable {
   static async open(services: Services, store: RunStore, lease: Lease, parent?: Flow): Promise<Flow> {
     // The last holder may have died between its commit and publishing it.
     const [run] = await Promise.all([parent ?? loadRun(services, store), store.publishStep(lease.flow)]);
-    const flow = new Flow(
-      services,
-      store,
-      lease,
-      run,
-      await FlowData.read(store.values, lease.flow, run.request.inputs),
-    );
-    if (!parent) flow.#resources.use(run.sandboxes);
-    return flow;
+    return new Flow(services, store, lease, run, await FlowData.read(store.values, lease.flow, run.request.inputs));
   }
 
   get state(): FlowItem {
@@ -111,5 +102,5 @@ async function loadRun(services: Services, store: RunStore): Promise<RunParts> {
     services.credentialsOf(run.profile),
   ]);
   const secrets = new Secrets(request.tokenKey, credentials, run.profile);
-  return { bundle, workflow: readStoredWorkflow(bundle), request, secrets, sandboxes: new SandboxPool() };
+  return { bundle, workflow: readStoredWorkflow(bundle), request, secrets };
 }

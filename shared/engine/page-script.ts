@@ -1,18 +1,20 @@
 import { Guard } from '../browser/guard/guard.ts';
+import type { Trail } from '../browser/guard/trail.ts';
 import type { LiveBrowser } from '../browser/live-browser.ts';
 import { abortable } from '../core/async.ts';
 import { asError, Stop } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
 import type { Sandbox } from '../sandbox/host/sandbox.ts';
 import type { Flow } from './flow.ts';
-import { jobBase, startScript, timeLimit, type Returned } from './script.ts';
 import { fileOf, ScriptError } from './script-error.ts';
+import { jobBase, startScript, timeLimit, type Returned } from './script.ts';
 
 export interface PageScript {
   sandbox: Sandbox;
   script: string;
   args: JsonObject | undefined;
   timeoutMs: number;
+  trail: Trail;
 }
 
 /** Runs a script against the live page. When this settles, the script is dead and its files are stored. */
@@ -37,16 +39,20 @@ export async function runPageScript(
 async function runGuarded(
   flow: Flow,
   browser: LiveBrowser,
-  { sandbox, script, args }: PageScript,
+  { sandbox, script, args, trail }: PageScript,
   signal: AbortSignal,
 ): Promise<Returned> {
   const guard = new Guard(browser, await abortable(browser.page(), signal), flow.secrets, {
     beforeOutwardCall: () => flow.beforeOutwardCall(),
     send: (message) => running.send('browser', message),
     stop: (reason) => running.stop(reason),
+    trail,
   });
   const job = { ...jobBase(flow, script), args, pageGuid: guard.pageGuid };
-  const running = startScript(flow, sandbox, job, signal, (request, size) => guard.receive(request, size));
+  const running = startScript(flow, sandbox, job, signal, {
+    trail,
+    receive: (request, size) => guard.receive(request, size),
+  });
   // The guard closes as the script dies, and does not wait for its last call to the host.
   const closed = running.outcome
     .then(

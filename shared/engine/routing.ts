@@ -1,20 +1,28 @@
 import type { LiveBrowser } from '../browser/live-browser.ts';
 import { within } from '../core/async.ts';
 import { asError } from '../core/errors.ts';
+import type { Via } from '../storage/run-items.ts';
 import type { BrowserNode } from '../workflow/graph.ts';
 import type { Visit } from './visit.ts';
 
 /** A visible selector, else the handoff's target, else the only transition. Undefined if none of them applies. */
 export async function chooseTransition(
-  { transitions }: BrowserNode,
+  node: BrowserNode,
   browser: LiveBrowser,
   handedOffTo: string | undefined,
+  via: Via = 'handoff',
 ): Promise<Visit['next']> {
+  const visible = await visibleTransition(node, browser);
+  if (visible) return visible;
+  if (handedOffTo !== undefined) return { paths: [handedOffTo], via };
+  return node.transitions.length === 1 ? { paths: node.transitions.map(({ to }) => to), via: 'only' } : undefined;
+}
+
+export async function visibleTransition({ transitions }: BrowserNode, browser: LiveBrowser): Promise<Visit['next']> {
   for (const { to, selector } of transitions) {
     if (selector && (await isVisible(browser, selector))) return { paths: [to], via: 'selector' };
   }
-  if (handedOffTo !== undefined) return { paths: [handedOffTo], via: 'handoff' };
-  return transitions.length === 1 ? { paths: transitions.map(({ to }) => to), via: 'only' } : undefined;
+  return undefined;
 }
 
 async function isVisible(browser: LiveBrowser, selector: string, triesLeft = 3): Promise<boolean> {

@@ -1,4 +1,5 @@
 // Runs a script of either kind, and serves all that it asks for but the browser.
+import type { Trail } from '../browser/guard/trail.ts';
 import { deadline } from '../core/async.ts';
 import { asError, ignore, StepwrightError } from '../core/errors.ts';
 import type { RunningScript, Sandbox, ScriptHost } from '../sandbox/host/sandbox.ts';
@@ -46,7 +47,7 @@ export function startScript(
   sandbox: Sandbox,
   job: Job,
   signal: AbortSignal,
-  onBrowserRequest: (request: BrowserRequest, size: number) => void = ignore,
+  page?: { trail: Trail; receive(request: BrowserRequest, size: number): void },
 ): Script {
   const { secrets, services } = flow;
   const output = new ScriptOutput(flow);
@@ -58,14 +59,16 @@ export function startScript(
   const host: ScriptHost = {
     onCall: (call) => (lastCall = isSystemCall(call) ? system.answer(call) : files.answer(call)),
     onPost(post, size) {
-      if (post.type === 'browser') onBrowserRequest(post.request, size);
+      if (post.type === 'browser') page?.receive(post.request, size);
       else if (post.type === 'log') output.log(post.level, post.text);
       else if (post.type === 'chat') output.chat(post.line);
-      else
+      else {
+        page?.trail.noteRequest(post.request.method, post.request.url.slice(0, 500));
         http.answer(post.id, post.request, size).then(
           (reply) => running.send('http', reply),
           (error: unknown) => running.stop(asError(error)),
         );
+      }
     },
   };
   const running = sandbox.start(job, host, signal);

@@ -1,3 +1,4 @@
+import type { ModelSettings } from '../agent/model.ts';
 import type { BrowserSettings } from '../browser/launch.ts';
 import type { Cipher } from '../credentials/cipher.ts';
 import type { Credentials } from '../credentials/credential.ts';
@@ -35,4 +36,5 @@ export interface RunServices extends Stores {
 export interface Services extends RunServices {
   policy: NetworkPolicy;
   browser: BrowserSettings;
+  model: ModelSettings;
 }

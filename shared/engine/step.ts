@@ -37,7 +37,10 @@ export async function runStep(flow: Flow, bounds: StepBounds): Promise<void> {
   const signal = AbortSignal.any([flow.lease.signal, runLimit.signal, ...(bounds.leaving ? [bounds.leaving] : [])]);
   let visit: Visit;
   try {
-    const made = await visitNode(flow, node, signal);
+    const made = await visitNode(flow, node, {
+      signal,
+      endsAt: performance.now() + Math.min(limits.longestScriptMs, bounds.longestMs ?? Infinity),
+    });
     if ('pause' in made) return await flow.update(made);
     visit = made;
   } catch (error) {
@@ -49,6 +52,15 @@ export async function runStep(flow: Flow, bounds: StepBounds): Promise<void> {
     visit = stoppedVisit(flow, node, error);
   }
   await commit(flow, { spentMs: pause && flow.state.spentMs, ...visit }, elapsed());
+}
+
+/** How long the flow's next step can take. A model's turn after a script gets as long again. */
+export function longestStepMs(flow: Flow): number {
+  const node = nodeOf(flow.workflow, flow.state.node);
+  if (!('timeoutMs' in node)) return 0;
+  const mayFallBack =
+    node.type === 'browser' && node.script && node.onScriptFailure === 'fallback' && flow.model.nameFor(node);
+  return Math.min(node.timeoutMs * (mayFallBack ? 2 : 1), limits.longestScriptMs);
 }
 
 function cutToFit(node: WorkflowNode, { longestMs = Infinity }: StepBounds): WorkflowNode {

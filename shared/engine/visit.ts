@@ -17,6 +17,7 @@ export interface Visit {
   data?: FlowData;
   summary?: string | undefined;
   error?: StepError;
+  fellBack?: boolean;
   loops?: LoopPosition[];
   agentWrites?: Draft[];
   /** What `exec` returned. */
@@ -56,7 +57,10 @@ export function takeErrorEdge(data: FlowData, node: { key: string; error: string
 
 /** Takes the node's `error` edge, and with none fails the flow. `data` is what the failure keeps. */
 export function failNode(flow: Flow, node: WorkflowNode, thrown: unknown, reason: FailReason, data = flow.data): Visit {
-  const error = stepErrorOf(flow, node, thrown);
+  return failWith(node, stepErrorOf(flow, node, thrown), reason, data);
+}
+
+export function failWith(node: WorkflowNode, error: StepError, reason: FailReason, data: FlowData): Visit {
   if ('error' in node && node.error.length > 0) return takeErrorEdge(data, node, error);
   return { error, data, ending: { status: 'failed', reason, error } };
 }

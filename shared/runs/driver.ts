@@ -6,6 +6,8 @@ import type { RunStore } from '../storage/run-store.ts';
 export interface Driver {
   readonly stores: Stores;
   readonly profiles: Profiles;
+  /** The operator's own credentials, which no run can name. */
+  readonly operator: Profiles;
   /** How often a follower looks for news. */
   readonly pollMs: number;
   /** Returns once the request is stored. The run ends a moment later. */

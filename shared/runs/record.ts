@@ -1,8 +1,9 @@
+import type { TokenCounts } from '../agent/model.ts';
 import type { Json, JsonObject } from '../core/json.ts';
 import { FlowData } from '../engine/flow-data.ts';
 import { rootChannel } from '../storage/agents.ts';
 import { isOpen, type Wording } from '../storage/questions.ts';
-import type { FlowItem, RunItem, Status, Step, StepError } from '../storage/run-items.ts';
+import { noUsage, type FlowItem, type RunItem, type Status, type Step, type StepError } from '../storage/run-items.ts';
 import type { RunStore } from '../storage/run-store.ts';
 import { againIfReplaced } from '../storage/values.ts';
 
@@ -35,7 +36,8 @@ export interface RunRecord extends RunSummary {
   variables: JsonObject;
   dictionary: JsonObject;
   modelCalls: number;
-  steps: Step[];
+  tokens: TokenCounts;
+  steps: Required<Step>[];
   /** What is in `downloads/`. */
   files: { path: string; size: number }[];
 }
@@ -74,8 +76,16 @@ export function readRecord(store: RunStore): Promise<RunRecord> {
       questions,
       variables,
       dictionary,
-      modelCalls: 0,
-      steps: await store.steps(flow),
+      modelCalls: run.modelCalls ?? 0,
+      tokens: { input: run.inputTokens ?? 0, output: run.outputTokens ?? 0, cached: run.cachedTokens ?? 0 },
+      steps: (await store.steps(flow)).map(
+        ({ fellBack = false, modelCalls = 0, tokens = noUsage.tokens, ...step }) => ({
+          ...step,
+          fellBack,
+          modelCalls,
+          tokens,
+        }),
+      ),
       files: downloads.map(([path, { size }]) => ({ path: path.slice(1), size })),
     };
   });

@@ -72,6 +72,7 @@ export async function reopenRun(
       version,
       webhooks: told,
       resumes: (run.resumes ?? 0) + 1,
+      budgetTokens: (run.inputTokens ?? 0) + (run.outputTokens ?? 0),
       reason: undefined,
       endedAt: undefined,
       keptUntil: undefined,

@@ -39,6 +39,7 @@ interface Labels {
   session: string;
   request: string;
   fromUser: boolean;
+  agent: string;
   bytes: number;
 }
 
@@ -70,6 +71,7 @@ export function draftOf(kind: EntryKind, entry: AgentEntry, fixedOrder?: string)
     bytes,
     session: digest(sessionID),
     request: digest(requestID),
+    agent: digest(agentID),
     fromUser: role === 'user' && agentChat === true,
   };
   return { ...labels, entry, sort: prefixOf({ kind, channel, agentID }) + order };
@@ -92,10 +94,13 @@ function prefixOf({ kind, channel, agentID }: Pick<EntryFilter, 'kind' | 'channe
 
 export class AgentStore {
   readonly #table: Table<EntryItem>;
+  /** Each agent's root prompts, on whichever channel, by the key of their entries. */
+  readonly #rootPrompts: Table<{ sort: string }>;
   readonly #values: Values;
 
   constructor({ records }: Storage, runId: string, values: Values) {
     this.#table = new Table(records, `agents#${runId}`);
+    this.#rootPrompts = new Table(records, `agents#${runId}`);
     this.#values = values;
   }
 
@@ -105,7 +110,20 @@ export class AgentStore {
 
   /** Doing it twice changes nothing, and brings back nothing that was consumed. */
   async publish(items: EntryItem[]): Promise<void> {
-    await inParallel(items, (item) => this.#table.put(item.sort, item, [isNew]));
+    await inParallel(items, async (item) => {
+      const { sort, agent, order, fromUser } = item;
+      await this.#table.put(sort, item, [isNew]);
+      if (fromUser && sort.startsWith('prompt#'))
+        await this.#rootPrompts.put(`root-prompt#${agent}#${order}`, { sort });
+    });
+  }
+
+  async newestRootPrompt(agentID: string): Promise<AgentEntry | undefined> {
+    for await (const { item } of this.#rootPrompts.scan(`root-prompt#${digest(agentID)}#`, { descending: true })) {
+      const found = await this.#table.get(item.sort);
+      if (found && !found.consumedBy) return this.#values.read(found.entry);
+    }
+    return undefined;
   }
 
   /** Newest first. `drafts` are the reader's own. */

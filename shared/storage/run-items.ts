@@ -1,4 +1,5 @@
 // The stored shape of a run. Both items stay small: whatever can grow is a `Stored` value.
+import type { TokenCounts } from '../agent/model.ts';
 import type { Checkpoint, Cookies } from '../browser/checkpoint.ts';
 import type { Json, JsonObject } from '../core/json.ts';
 import type { Sealed } from '../credentials/cipher.ts';
@@ -17,6 +18,7 @@ export type FailReason =
   | 'branch_failed'
   | 'invalid_input'
   | 'model_unavailable'
+  | 'model_error'
   | 'invalid_result'
   | 'interrupted'
   | 'browser_lost'
@@ -34,9 +36,16 @@ export type StepError = {
   snapshot?: string;
 };
 
-export type Via = 'selector' | 'handoff' | 'only' | 'next' | 'else' | 'body' | 'flow' | 'error';
+export type Via = 'selector' | 'handoff' | 'only' | 'model' | 'next' | 'else' | 'body' | 'flow' | 'error';
 
-export type Step = {
+export type StepUsage = { modelCalls: number; tokens: TokenCounts };
+
+export const noUsage: StepUsage = { modelCalls: 0, tokens: { input: 0, output: 0, cached: 0 } };
+
+/** Its usage is absent if it called no model. */
+export type Step = Partial<StepUsage> & {
+  /** Its script failed, and the model finished the job. */
+  fellBack?: boolean;
   node: string;
   to: string | null;
   via: Via | null;
@@ -85,6 +94,13 @@ export interface RunItem {
   endedAt?: string | undefined;
   /** How often it was resumed after it had ended. */
   resumes?: number;
+  /** Of all its flows. */
+  modelCalls?: number;
+  inputTokens?: number;
+  outputTokens?: number;
+  cachedTokens?: number;
+  /** Where `maxTokens` counts from. */
+  budgetTokens?: number;
   request?: Stored<Sealed<RunRequest>> | undefined;
   /** The request as the record shows it, masked. */
   shown: Stored<{ inputs: JsonObject; message: string | null }>;

@@ -110,11 +110,17 @@ export const flowNodeFields = {
   llm: {
     type: z.literal('llm'),
     ...commonFields,
-    agent: label.optional(),
-    prompts: z.array(z.strictObject({ role: z.string(), content: z.string() })).optional(),
-    saveAs: z.string().min(1).optional(),
-    schema: userSchema.optional(),
+    agent: label
+      .describe("Whose newest root prompt is sent, and whose response this is. Default: the node's key.")
+      .optional(),
+    prompts: z
+      .array(z.strictObject({ role: z.enum(['system', 'user', 'assistant']), content: z.string() }))
+      .describe('Sent in order. They may have placeholders.')
+      .optional(),
+    saveAs: z.string().min(1).describe('A dictionary key that gets the answer too.').optional(),
+    schema: userSchema.describe('JSON Schema for the answer.').optional(),
     model: model.optional(),
+    timeout: scriptFields.timeout.describe('How long the answer may take. Default: 5m.'),
     next,
     error,
   },

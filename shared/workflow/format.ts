@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { isObject, type Json, type JsonObject } from '../core/json.ts';
 import { limits } from '../core/limits.ts';
 import { durationPattern, formatDuration, parseDuration } from './duration.ts';
+import { modelNamePattern, modelNameRemedy } from './model-name.ts';
 
 const durationRemedy = 'must be a positive number of seconds, or text such as 500ms, 30s, 5m, 2h or 3d';
 export const duration = z
@@ -19,10 +20,7 @@ export const userSchema = z
 
 export const model = z
   .string()
-  .regex(
-    /^(none|(bedrock|anthropic|openai|openai-compatible):\S+)$/,
-    'must be none, bedrock:ID, anthropic:ID, openai:ID or openai-compatible:ID',
-  )
+  .regex(modelNamePattern, modelNameRemedy)
   .describe('The model to fall back on, or "none".');
 
 export const nodeKey = z
@@ -74,7 +72,7 @@ export const browserFields = {
   type: z.literal('browser').optional(),
   ...commonFields,
   script: z.string().min(1).describe('A page script, relative to shared/<node key>/.').optional(),
-  instructions: z.string().min(1).describe('What a model should do on this node.').optional(),
+  instructions: z.string().min(1).describe('What a model should do on this node. {{.name}} is a variable.').optional(),
   inputs: userSchema.describe("JSON Schema for the script's args. Pin a property with x-source.").optional(),
   transitions: z.array(z.unknown()).optional(),
   onScriptFailure: z
@@ -83,6 +81,11 @@ export const browserFields = {
     .optional(),
   error: oneOrMoreNodes.describe('Where to go when the script fails or is interrupted.').optional(),
   model: model.optional(),
+  maxTurns: z
+    .int()
+    .positive()
+    .describe("How many answers the model may give in one step. Default: the workflow's.")
+    .optional(),
   ...scriptFields,
 };
 
@@ -107,6 +110,12 @@ export const workflowFields = {
   captureFailures: z.boolean().describe('Save a screenshot and a snapshot of a failed step. Default: true.').optional(),
   logLevel: z.enum(logLevels).describe('The lowest level that is kept. Default: debug.').optional(),
   model: model.optional(),
+  maxTurns: z.int().positive().describe('How many answers the model may give in one step. Default: 30.').optional(),
+  maxTokens: z
+    .int()
+    .positive()
+    .describe('How many tokens a run may send to models and get from them. Default: 2,000,000.')
+    .optional(),
   rootAgent: label
     .describe("The agent that gets the run's message and gives its response. Default: the workflow's name.")
     .optional(),

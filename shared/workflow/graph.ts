@@ -29,6 +29,7 @@ export interface BrowserNode extends NodeBase {
   onScriptFailure: 'fallback' | 'cancel' | 'error';
   error: string[];
   model?: string | undefined;
+  maxTurns?: number | undefined;
   timeoutMs: number;
   idempotent: boolean;
 }
@@ -116,8 +117,9 @@ export interface AskNode extends NodeBase {
 
 export interface LlmNode extends NodeBase {
   type: 'llm';
-  agent?: string | undefined;
-  prompts: { role: string; content: string }[];
+  agent: string;
+  prompts: { role: 'system' | 'user' | 'assistant'; content: string }[];
+  timeoutMs: number;
   saveAs?: string | undefined;
   schema?: JsonObject | undefined;
   model?: string | undefined;
@@ -163,6 +165,8 @@ export interface Workflow {
   captureFailures: boolean;
   logLevel: LogLevel;
   model?: string | undefined;
+  maxTurns: number;
+  maxTokens: number;
   nodes: Map<string, WorkflowNode>;
 }
 

@@ -1,5 +1,6 @@
-import { suggest } from '../core/text.ts';
+import { asError } from '../core/errors.ts';
 import type { Json } from '../core/json.ts';
+import { suggest } from '../core/text.ts';
 import type { Path, Reporter } from './document.ts';
 import { strayPlaceholders } from './templates.ts';
 
@@ -21,6 +22,15 @@ export class NodeContext {
   checkTargets(path: Path, keys: string[] = []): string[] {
     keys.forEach((key, index) => this.checkTarget([...path, index], key));
     return keys;
+  }
+
+  /** Reports what `read` throws. */
+  checkWith<T>(path: Path, written: T | undefined, read: (written: T) => unknown): void {
+    try {
+      if (written !== undefined) read(written);
+    } catch (error) {
+      this.document.report(path, asError(error).message);
+    }
   }
 
   checkTemplate<T extends Json | undefined>(path: Path, template: T): T {

@@ -1,4 +1,3 @@
-import { asError } from '../core/errors.ts';
 import { own, type Json } from '../core/json.ts';
 import { limits } from '../core/limits.ts';
 import { parseCondition } from './condition.ts';
@@ -18,13 +17,8 @@ export function readFlowNode(context: NodeContext, type: FlowNodeType, key: stri
   const target = (flow: string | undefined): string => targets('flow', flow === undefined ? [] : [flow])[0] ?? '';
   const template = <T extends Json | undefined>(field: string, text: T): T =>
     context.checkTemplate([...path, field], text);
-  const check = <T>(field: string, written: T | undefined, read: (written: T) => unknown): void => {
-    try {
-      if (written !== undefined) read(written);
-    } catch (error) {
-      document.report([...path, field], asError(error).message);
-    }
-  };
+  const check = <T>(field: string, written: T | undefined, read: (written: T) => unknown): void =>
+    context.checkWith([...path, field], written, read);
   /** What has a placeholder can be checked only in a run. */
   const fixed = <T extends Json | undefined>(written: T): T | undefined =>
     placeholdersIn(written ?? null).length > 0 ? undefined : written;
@@ -121,9 +115,25 @@ export function readFlowNode(context: NodeContext, type: FlowNodeType, key: stri
       };
     }
     case 'llm': {
-      const { agent, prompts = [], saveAs, model, ...fields } = readFields(document, path, value, flowNodeFields.llm);
+      const {
+        agent = key,
+        prompts = [],
+        saveAs,
+        model,
+        ...fields
+      } = readFields(document, path, value, flowNodeFields.llm);
       const schema = readSchema(document, [...path, 'schema'], fields.schema);
-      return { type, ...common(fields), agent, prompts, saveAs, schema, model, error: targets('error', fields.error) };
+      return {
+        type,
+        ...common(fields),
+        agent,
+        prompts: template('prompts', prompts),
+        saveAs,
+        schema,
+        model,
+        timeoutMs: fields.timeout ?? limits.defaultScriptMs,
+        error: targets('error', fields.error),
+      };
     }
   }
 }

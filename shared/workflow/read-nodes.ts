@@ -8,6 +8,7 @@ import { readFields, readInputsSchema, readSchema, readValue } from './fields.ts
 import { flowNodeFields, type FlowNodeType } from './flow-format.ts';
 import { browserFields, nodeKey, outputFields, sourceFormat, transitionFields } from './format.ts';
 import type { BrowserNode, OutputNode, Source, Transition, WorkflowNode } from './graph.ts';
+import { parseInstructions } from './instructions.ts';
 import { NodeContext } from './node-context.ts';
 import { readFlowNode } from './read-flow-nodes.ts';
 
@@ -30,6 +31,7 @@ export class NodeReader extends NodeContext {
     const inputs = readInputsSchema(this.document, [...path, 'inputs'], fields.inputs);
     const error = this.checkTargets([...path, 'error'], fields.error);
 
+    this.checkWith([...path, 'instructions'], fields.instructions, parseInstructions);
     if (!has('script') && !has('instructions')) {
       this.document.report(path, `The node "${key}" has nothing to do. Give it a script, instructions or both.`);
     }
@@ -54,6 +56,7 @@ export class NodeReader extends NodeContext {
         fields.onScriptFailure ?? (fields.instructions ? 'fallback' : error.length > 0 ? 'error' : 'cancel'),
       error,
       model: fields.model,
+      maxTurns: fields.maxTurns,
       timeoutMs: fields.timeout ?? limits.defaultScriptMs,
       idempotent: fields.idempotent ?? false,
     };

@@ -1,4 +1,5 @@
 import { isObject, type Json } from '../core/json.ts';
+import { limits } from '../core/limits.ts';
 import { workflowFileOf, type Bundle } from './bundle.ts';
 import { checkGraph } from './check-graph.ts';
 import { SourceDocument, type Reporter } from './document.ts';
@@ -53,6 +54,8 @@ export function readWorkflow(bundle: Bundle): { workflow: Workflow | undefined; 
     captureFailures: fields.captureFailures ?? true,
     logLevel: fields.logLevel ?? 'debug',
     model: fields.model,
+    maxTurns: fields.maxTurns ?? limits.defaultTurns,
+    maxTokens: fields.maxTokens ?? limits.defaultRunTokens,
     nodes,
   };
   checkGraph(workflow, document);

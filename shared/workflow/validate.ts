@@ -3,7 +3,7 @@ import { ScriptChecker } from './check-scripts.ts';
 import type { Reporter } from './document.ts';
 import { flowScriptPath, linkFlowScript, missingScript } from './flow-modules.ts';
 import type { ScriptNode, Workflow } from './graph.ts';
-import { modelUses, type ModelUse } from './model-use.ts';
+import { modelNeeds, type ModelNeed, type ModelUse } from './model-use.ts';
 import { formatProblem, inFileOrder, type Problem } from './problems.ts';
 import { readWorkflow } from './read-workflow.ts';
 import { placeholdersIn } from './templates.ts';
@@ -37,13 +37,20 @@ export function validate(bundle: Bundle, { selectorProblem, modelFree }: Validat
       if (problem) document.report(['nodes', node.key, 'transitions', index, 'selector'], problem);
     });
   }
-  const uses = workflow ? modelUses(workflow, (script) => scripts.mayHandOff(script)) : [];
-  for (const { node, reasons } of modelFree ? uses : []) {
-    document.report(['nodes', node], `The node "${node}" can call the model: ${reasons.join('; ')}.`);
-  }
+  const needs = workflow ? modelNeeds(workflow, (script) => scripts.mayHandOff(script)) : [];
+  for (const need of needs) reportNeed(document, need, modelFree);
+  const uses = needs.filter(({ isRuledOut }) => !isRuledOut).map(({ node, reasons }) => ({ node, reasons }));
   const problems = inFileOrder([...document.problems, ...scripts.problems, ...imported.values()]);
   const canRun = !problems.some(({ severity }) => severity === 'error');
   return { workflow: canRun ? workflow : undefined, problems, modelUses: uses };
+}
+
+function reportNeed(document: Reporter, { node, reasons, isCertain, isRuledOut }: ModelNeed, modelFree = false): void {
+  const why = reasons.join('; ');
+  if (isRuledOut) {
+    const message = `The node "${node}" ${isCertain ? 'needs' : 'may need'} a model, and its model is "none": ${why}. A run would fail there with model_unavailable.`;
+    document.report(['nodes', node], message, isCertain || modelFree ? 'script' : 'warning');
+  } else if (modelFree) document.report(['nodes', node], `The node "${node}" can call the model: ${why}.`);
 }
 
 function flowScriptProblems(bundle: Bundle, { key, script }: ScriptNode, document: Reporter): Problem[] {

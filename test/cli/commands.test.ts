@@ -29,10 +29,13 @@ test('init gives a starter that validates, runs and type-checks, and overwrites 
   expect(typeCheck(`${cwd}/hello`).stdout).toMatch(/getByLabl[^]*nam/);
 });
 
-test('the example validates with no model, and type-checks', async () => {
-  expect(
-    (await user().cli('validate', `${repository}/workflows/file-claims`, '--model-free', '--json')).json,
-  ).toMatchObject({ ok: true, problems: [] });
+test('the example validates, needs the model only to fall back on, and type-checks', async () => {
+  const fallsBack = (node) => ({ node, reasons: [expect.stringContaining('falls back')] });
+  expect((await user().cli('validate', `${repository}/workflows/file-claims`, '--json')).json).toMatchObject({
+    ok: true,
+    problems: [],
+    modelUses: ['sign_in', 'fill_claim', 'submit_claim'].map(fallsBack),
+  });
   expect(typeCheck(`${repository}/workflows/file-claims`)).toMatchObject({ status: 0, stdout: '' });
 });
 

@@ -2,6 +2,7 @@
 import { randomInt } from 'node:crypto';
 import path from 'node:path';
 import { writeServedWorkflows } from '../api/workflows.ts';
+import { listen } from '../sites/server.ts';
 import { bootstrap, deploy } from './offline/cdk.ts';
 import { startCloud } from './offline/cloud.ts';
 import { startGateway } from './offline/gateway.ts';
@@ -14,9 +15,15 @@ export async function setup(project) {
   const first = randomInt(20_000, 30_000);
   const ports = Array.from({ length: 100 }, (_, index) => first + index);
   const workflows = ['workflows/file-claims', ...writeServedWorkflows(path.join(cloud.folder, 'workflows'))];
+  const models = await listen(forwardToATestsModel);
   try {
     await bootstrap(cloud);
-    await deploy(cloud, { stack: 'Shared', workflows, allowHosts: ports.map((port) => `127.0.0.1:${port}`) });
+    await deploy(cloud, {
+      stack: 'Shared',
+      workflows,
+      modelUrl: `${models.url}/v1`,
+      allowHosts: ports.map((port) => `127.0.0.1:${port}`),
+    });
   } catch (error) {
     cloud.stop();
     throw error;
@@ -33,10 +40,17 @@ export async function setup(project) {
   });
 
   return async () => {
-    await gateway.close();
+    await Promise.all([gateway.close(), models.close()]);
     cloud.stop();
     if (cloud.denied.length === 0) return;
     process.exitCode = 1;
     throw new Error(`Calls were denied:\n${cloud.denied.join('\n')}`);
   };
+}
+
+/** The stack has one address for models, and each test has a model of its own, named after its port. */
+async function forwardToATestsModel({ path, body }, response) {
+  const port = Number(JSON.parse(body).model.replace('port-', ''));
+  const reply = await fetch(`http://127.0.0.1:${port}${path}`, { method: 'POST', body });
+  response.writeHead(reply.status, Object.fromEntries(reply.headers)).end(await reply.text());
 }

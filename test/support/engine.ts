@@ -24,6 +24,12 @@ export async function prepare(workflow, options = {}) {
     policy: new NetworkPolicy([...allow, ...(site ? [site.host] : [])], resolve ?? refuseToResolve),
     credentialsOf: async () => Object.fromEntries(credentialsOf(options)),
   });
+  if (options.model)
+    services.model = {
+      ...services.model,
+      urls: { 'openai-compatible': `${options.model.url}/v1` },
+      ...options.modelSettings,
+    };
   services.browser = { ...services.browser, ...browser };
   const bundle = bundleOf(workflowFiles(workflow));
   const store = await createRun(services, bundle, readStoredWorkflow(bundle), requestOf(options));

@@ -207,3 +207,17 @@ test('the published schema is current (npm run schema), takes the example and re
   expect(accepts(parse(fs.readFileSync('workflows/file-claims/workflow.yaml', 'utf8')))).toBe(true);
   expect([accepts({ nodes: { a: { scirpt: 'a.js' } } }), accepts({ title: 'No nodes' })]).toEqual([false, false]);
 });
+
+test('model: none fails validation for a node that must have a model, and warns of one that may', () => {
+  const nodes = {
+    optional: { run: script, inputs: taking('note'), transitions: to('falls_back') },
+    falls_back: { run: script, instructions: 'Do it', transitions: to('agent') },
+    agent: { instructions: 'Do it' },
+  };
+  const inputs = taking('note');
+  const { problems, modelUses } = check(workflowFiles({ model: 'none', inputs, nodes }));
+  expect([problems.map(({ severity }) => severity), modelUses]).toEqual([['warning', 'script'], []]);
+  expect(check(workflowFiles({ inputs, nodes })).modelUses[0].reasons).toEqual([
+    expect.stringContaining('may leave out its input "note"'),
+  ]);
+});

@@ -1,7 +1,6 @@
 # yaml-language-server: $schema=../../schema/workflow.schema.json
 title: File claims
 description: Files each claim on the demo portal at most once, whenever the process dies.
-model: none
 inputs:
   type: object
   properties:
@@ -23,6 +22,7 @@ nodes:
   sign_in:
     name: Sign In
     script: sign-in.js
+    instructions: 'Sign in at {{.portal}} as ##USERNAME## with ##PASSWORD##.'
     idempotent: true
     inputs:
       type: object
@@ -50,6 +50,12 @@ nodes:
   fill_claim:
     name: Fill Claim
     script: fill.js
+    instructions: |
+      Enter a new claim at {{.portal}}/claims/new, and stop at its review page. Do not submit it.
+      - claim number: {{.claim.id}}
+      - member id: {{.claim.member}}
+      - date of service: {{.claim.date}}
+      - amount: {{.claim.amount}}
     idempotent: true # the form's pages only change a draft
     inputs: &claim
       type: object
@@ -63,6 +69,9 @@ nodes:
   submit_claim:
     name: Submit Claim
     script: submit.js
+    instructions: |
+      Confirm and submit the claim {{.claim.id}} from its review page, unless that has been done.
+      If the portal files it, download the receipt.
     inputs: *claim
     transitions: [{ to: next_claim }]
     error: check_claim

@@ -4,6 +4,7 @@ import { asError } from '../../core/errors.ts';
 import type { Secrets } from '../../credentials/secrets.ts';
 import { ProtocolConnection, type ServerMessage } from '../../playwright/host/connection.ts';
 import { checkApiRequests, checkElementsOf, routedRequest } from '../../playwright/host/destinations.ts';
+import { watchRequests } from '../../playwright/host/page.ts';
 import type { BrowserRequest } from '../../sandbox/messages.ts';
 import { home } from '../../system/files/paths.ts';
 import type { LiveBrowser } from '../live-browser.ts';
@@ -12,12 +13,14 @@ import { destinationsOf } from './destinations.ts';
 import { forScript } from './incoming.ts';
 import { fillCall, Refusal } from './outgoing.ts';
 import { ruleFor } from './rules.ts';
+import type { Trail } from './trail.ts';
 
 export interface GuardedScript {
   /** Awaited before each call leaves. A throw ends the script. */
   beforeOutwardCall(): Promise<void>;
   send(message: ServerMessage): void;
   stop(reason: Error): void;
+  trail?: Trail;
 }
 
 /** Stands between one script and the live browser. The script is hostile, and so is the page. */
@@ -28,7 +31,7 @@ export class Guard {
   readonly #connection: ProtocolConnection;
   readonly #budget: CallBudget = new CallBudget((error) => this.#script.stop(error));
   readonly #inOrder = new Serial();
-  readonly #apiCheck: Disposable;
+  readonly #watches = new DisposableStack();
   readonly #boundInRequests = new Set<string>();
   #isClosed = false;
 
@@ -38,10 +41,16 @@ export class Guard {
     this.#script = script;
     this.#connection = new ProtocolConnection(browser.chromium, page, (message) => this.#answer(message));
     // A redirect repeats a request's headers, and may repeat its body, at another origin.
-    this.#apiCheck = checkApiRequests(page.context(), (url, content) => {
-      if (this.#boundInRequests.size === 0) return;
-      secrets.checkDestination(secrets.keysIn(content).intersection(this.#boundInRequests), url);
-    });
+    this.#watches.use(
+      checkApiRequests(page.context(), (url, content, method) => {
+        if (this.#boundInRequests.size > 0)
+          secrets.checkDestination(secrets.keysIn(content).intersection(this.#boundInRequests), url);
+        script.trail?.noteRequest(method, url);
+      }),
+    );
+    this.#watches.use(
+      watchRequests(page.context(), (request) => script.trail?.noteRequest(request.method(), request.url())),
+    );
   }
 
   get pageGuid(): string {
@@ -70,7 +79,7 @@ export class Guard {
     this.#isClosed = true;
     this.#budget[Symbol.dispose]();
     await this.#connection.close({ abortRoutes: hasFailed });
-    this.#apiCheck[Symbol.dispose]();
+    this.#watches.dispose();
   }
 
   async #admit(request: BrowserRequest & { id: string }): Promise<void> {
@@ -86,6 +95,7 @@ export class Guard {
     }
     this.#budget.charge(`${target.type}.${method}`, params);
     if (target.type !== 'Root') await this.#script.beforeOutwardCall();
+    this.#script.trail?.begin(id, target.type, request);
     // Not awaited: a call may wait for one that the script makes later.
     this.#perform(request, target).catch((error: unknown) => this.#fail(id, asError(error)));
   }
@@ -129,6 +139,7 @@ export class Guard {
 
   #answer(message: ServerMessage): void {
     if (this.#isClosed || (message.id !== undefined && !this.#budget.close(message.id))) return;
+    if (message.id !== undefined) this.#script.trail?.end(message.id, message.error !== undefined);
     try {
       this.#script.send(forScript(message, this.#secrets, this.#browser.failures));
     } catch (error) {

@@ -1,87 +1,166 @@
+import { Trail } from '../../browser/guard/trail.ts';
 import type { LiveBrowser } from '../../browser/live-browser.ts';
 import { abortable } from '../../core/async.ts';
 import { asError, StepwrightError, Stop } from '../../core/errors.ts';
+import { own, type Json } from '../../core/json.ts';
+import { withSandbox } from '../../sandbox/host/pool.ts';
 import type { StepError } from '../../storage/run-items.ts';
+import { requiredOf } from '../../workflow/coerce.ts';
 import type { BrowserNode } from '../../workflow/graph.ts';
+import type { Occasion } from '../agent/briefing.ts';
+import { composeArgs } from '../agent/compose.ts';
+import { takeOver } from '../agent/take-over.ts';
+import type { ModelStep } from '../agent/workplace.ts';
 import { checkArgs, resolveArgs } from '../args.ts';
 import { captureFailure } from '../failure-capture.ts';
+import type { FlowData } from '../flow-data.ts';
 import type { Flow } from '../flow.ts';
 import { runPageScript, type PageScript } from '../page-script.ts';
 import { readReturnValue } from '../return-value.ts';
 import { chooseTransition } from '../routing.ts';
 import { BrowserLost } from '../stops.ts';
-import { stepErrorOf, takeErrorEdge, type Located, type Visit } from '../visit.ts';
-import { modelError, needsModel } from './model.ts';
+import { failWith, stepErrorOf, takeErrorEdge, type Located, type Visit } from '../visit.ts';
+import { needsModel } from './model.ts';
 
-export async function visitBrowserNode(flow: Flow, node: BrowserNode, signal: AbortSignal): Promise<Visit> {
+/** When a step must be over, on the clock of `performance.now`. */
+export interface StepClock {
+  signal: AbortSignal;
+  endsAt: number;
+}
+
+export async function visitBrowserNode(flow: Flow, node: BrowserNode, clock: StepClock): Promise<Visit> {
   const { script } = node;
-  if (!script) return needsModel(flow, node, 'it has instructions and no script', 'Give it a script');
-  const { args, missing } = resolveArgs(node, flow.data);
-  if (missing.length > 0) {
+  const model = flow.model.nameFor(node);
+  const { args, open } = resolveArgs(node, flow.data);
+  const missing = open.filter((name) => requiredOf(node.inputs).includes(name) && own(args, name) === undefined);
+  if (!model && !script) return needsModel(flow, node, 'it has instructions and no script', 'Give it a script');
+  if (!model && missing.length > 0) {
     const why = `no run input or earlier output supplies ${missing.map((name) => `its input "${name}"`).join(' or ')}`;
     return needsModel(flow, node, why, 'Supply a value, or give the input a default');
   }
 
+  const begin = async (): Promise<BrowserVisit> => {
+    clock.signal.throwIfAborted();
+    const browser = await flow.browser.open(clock.signal);
+    browser.failures.clear();
+    return new BrowserVisit(flow, node, browser, clock);
+  };
+  if (!script) return (await begin()).byTheModel({ why: 'instructions', data: flow.data, args });
   // The child starts while the browser does.
-  return flow.sandboxes.use('page', (sandbox) =>
-    visitWithScript(flow, node, { sandbox, script, args, timeoutMs: node.timeoutMs }, signal),
-  );
+  return withSandbox('page', async (sandbox) => (await begin()).byTheScript({ sandbox, script, args }, open));
 }
 
-async function visitWithScript(flow: Flow, node: BrowserNode, script: PageScript, signal: AbortSignal): Promise<Visit> {
-  signal.throwIfAborted();
-  const browser = await flow.browser.open(signal);
-  await script.sandbox.prepare(signal);
-  browser.failures.clear();
-  try {
-    checkArgs(node, script.args);
-    const outcome = await runPageScript(flow, browser, script, signal);
-    const { data, handoff } = readReturnValue(flow, node, outcome);
-    const next = await abortable(chooseTransition(node, browser, handoff?.to), signal);
-    if (next || node.transitions.length === 0)
-      return { next, data, agentWrites: outcome.agentWrites, summary: handoff?.summary };
-    const why = `it has ${node.transitions.length} transitions, no selector matched and the script returned no handoff`;
-    return {
-      ...needsModel(flow, node, why, 'Return asteroid.handoff({ to: … }) from the script'),
-      data,
-      agentWrites: outcome.agentWrites,
-    };
-  } catch (thrown) {
-    if (thrown instanceof Stop) throw thrown;
-    return await visitAfterFailure(flow, node, browser, asError(thrown));
+class BrowserVisit {
+  readonly #flow: Flow;
+  readonly #node: BrowserNode;
+  readonly #browser: LiveBrowser;
+  readonly #clock: StepClock;
+  readonly #model: string | undefined;
+
+  constructor(flow: Flow, node: BrowserNode, browser: LiveBrowser, clock: StepClock) {
+    this.#flow = flow;
+    this.#node = node;
+    this.#browser = browser;
+    this.#clock = clock;
+    this.#model = flow.model.nameFor(node);
   }
-}
 
-async function visitAfterFailure(
-  flow: Flow,
-  node: BrowserNode,
-  browser: LiveBrowser,
-  thrown: Error & Located,
-): Promise<Visit> {
-  if (!(await browser.recover())) throw new BrowserLost('The browser died during the step.');
-  const { name, message, file = node.script, line, scriptStack } = thrown;
-  const explained = Object.assign(new StepwrightError(name, browser.failures.withRefusal(message)), {
-    file,
-    line,
-    scriptStack,
-  });
-  const error: StepError = { ...stepErrorOf(flow, node, explained), ...(await captureFailure(flow, browser)) };
-  switch (node.onScriptFailure) {
-    case 'error':
-      return takeErrorEdge(flow.data, node, error);
-    case 'cancel':
-      return { error, ending: { status: 'cancelled', reason: 'script_failed', error } };
-    case 'fallback': {
-      const why = `its script failed (${error.message.split('\n')[0]}) and it falls back on its instructions`;
-      const { message } = modelError(flow, node, why, 'Mend the script, or set onScriptFailure to cancel or error');
-      return {
-        error,
-        ending: {
-          status: 'failed',
-          reason: 'model_unavailable',
-          error: { ...error, name: 'ModelUnavailable', message },
-        },
-      };
+  async byTheScript(given: Pick<PageScript, 'sandbox' | 'script' | 'args'>, open: string[]): Promise<Visit> {
+    const [flow, node, browser, { signal }] = [this.#flow, this.#node, this.#browser, this.#clock];
+    let { args } = given;
+    const composes = this.#model !== undefined && open.length > 0;
+    try {
+      if (composes) args = await composeArgs(this.#modelStep(), args ?? {}, open);
+    } catch (thrown) {
+      return this.#afterTheModelFailed(thrown, flow.data);
     }
+
+    await given.sandbox.prepare(signal);
+    const trail = new Trail();
+    let routing: Occasion & Pick<Visit, 'agentWrites'>;
+    try {
+      checkArgs(node, args);
+      const outcome = await runPageScript(
+        flow,
+        browser,
+        { ...given, args, trail, timeoutMs: composes ? this.#allowedMs() : node.timeoutMs },
+        signal,
+      );
+      const { agentWrites } = outcome;
+      const { data, handoff } = readReturnValue(flow, node, outcome);
+      const next = await abortable(chooseTransition(node, browser, handoff?.to), signal);
+      if (next || node.transitions.length === 0) return { next, data, agentWrites, summary: handoff?.summary };
+      routing = { why: 'routing', data, args, trail, agentWrites, returned: outcome.returned as Json | undefined };
+    } catch (thrown) {
+      return this.#afterTheScriptFailed(thrown, { why: 'fallback', data: flow.data, args, trail });
+    }
+
+    const { data, agentWrites } = routing;
+    if (this.#model) return { ...(await this.byTheModel(routing)), agentWrites };
+    const why = `it has ${node.transitions.length} transitions, no selector matched and the script returned no handoff`;
+    return { ...needsModel(flow, node, why, 'Return asteroid.handoff({ to: … }) from the script'), data, agentWrites };
+  }
+
+  byTheModel(occasion: Occasion): Promise<Visit> {
+    return takeOver(this.#modelStep(), occasion).catch((thrown: unknown) =>
+      this.#afterTheModelFailed(thrown, occasion.data, occasion.error),
+    );
+  }
+
+  async #afterTheScriptFailed(thrown: unknown, fallback: Occasion): Promise<Visit> {
+    const [flow, node] = [this.#flow, this.#node];
+    const error = await this.#errorOf(thrown, node.script);
+    if (node.onScriptFailure === 'error') return takeErrorEdge(flow.data, node, error);
+    if (node.onScriptFailure === 'cancel')
+      return { error, ending: { status: 'cancelled', reason: 'script_failed', error } };
+
+    if (this.#model) {
+      flow.events.emit('step.fallback', node.key, { error });
+      const visit = await this.byTheModel({ ...fallback, error });
+      return visit.error ? visit : { ...visit, error, fellBack: true };
+    }
+    const why = `its script failed (${error.message.split('\n')[0]}) and it falls back on its instructions`;
+    const { name, message } = needsModel(
+      flow,
+      node,
+      why,
+      'Mend the script, or set onScriptFailure to cancel or error',
+    ).error;
+    return { error, ending: { status: 'failed', reason: 'model_unavailable', error: { ...error, name, message } } };
+  }
+
+  async #afterTheModelFailed(thrown: unknown, data: FlowData, ofTheScript?: StepError): Promise<Visit> {
+    const error = await this.#errorOf(thrown, undefined);
+    if (ofTheScript)
+      error.message += `\nIt had taken over from the script, which failed: ${ofTheScript.message.split('\n')[0]}`;
+    return failWith(this.#node, error, 'model_error', data);
+  }
+
+  /** Also brings the page back to life, and saves what it shows. */
+  async #errorOf(thrown: unknown, script: string | undefined): Promise<StepError> {
+    if (thrown instanceof Stop) throw thrown;
+    if (!(await this.#browser.recover())) throw new BrowserLost('The browser died during the step.');
+    const { name, message, file = script, line, scriptStack } = asError(thrown) as Error & Located;
+    const explained = Object.assign(new StepwrightError(name, this.#browser.failures.withRefusal(message)), {
+      file,
+      line,
+      scriptStack,
+    });
+    return { ...stepErrorOf(this.#flow, this.#node, explained), ...(await captureFailure(this.#flow, this.#browser)) };
+  }
+
+  #allowedMs(): number {
+    return Math.min(this.#node.timeoutMs, this.#clock.endsAt - performance.now());
+  }
+
+  #modelStep(): ModelStep {
+    return {
+      flow: this.#flow,
+      node: this.#node,
+      browser: this.#browser,
+      model: this.#model ?? '',
+      signal: this.#clock.signal,
+      allowedMs: this.#allowedMs(),
+    };
   }
 }

@@ -4,32 +4,29 @@ import type { WorkflowNode } from '../../workflow/graph.ts';
 import type { Flow } from '../flow.ts';
 import { failNode, type Visit } from '../visit.ts';
 import { visitAskNode } from './ask.ts';
-import { visitBrowserNode } from './browser.ts';
+import { visitBrowserNode, type StepClock } from './browser.ts';
 import { visitAssignNode, visitCallNode, visitConditionNode, visitLoopNode } from './control.ts';
 import { visitFanOutNode } from './fan-out.ts';
-import { needsModel } from './model.ts';
+import { visitLlmNode } from './llm.ts';
 import { visitOutputNode } from './output.ts';
 import { visitScriptNode } from './script.ts';
 import { visitWaitNode } from './wait.ts';
 
-export async function visitNode(
-  flow: Flow,
-  node: WorkflowNode,
-  signal: AbortSignal,
-): Promise<Visit | { pause: Pause }> {
+export async function visitNode(flow: Flow, node: WorkflowNode, clock: StepClock): Promise<Visit | { pause: Pause }> {
+  const { signal } = clock;
   const unlessTheDataIsWrong = (thrown: unknown): Visit => {
     if (thrown instanceof Stop) throw thrown;
     return failNode(flow, node, thrown, 'invalid_input');
   };
   switch (node.type) {
     case 'browser':
-      return visitBrowserNode(flow, node, signal);
+      return visitBrowserNode(flow, node, clock);
     case 'script':
       return visitScriptNode(flow, node, signal);
     case 'output':
       return visitOutputNode(flow, node);
     case 'llm':
-      return needsModel(flow, node, 'it is an llm node', 'Replace it with a script');
+      return visitLlmNode(flow, node, signal);
     case 'assign':
       return visitAssignNode(flow, node).catch(unlessTheDataIsWrong);
     case 'condition':

@@ -1,5 +1,6 @@
 import { asError, StepwrightError, Stop } from '../../core/errors.ts';
 import { mapText } from '../../core/json.ts';
+import { withSandbox } from '../../sandbox/host/pool.ts';
 import type { FlowJob } from '../../sandbox/messages.ts';
 import { flowScriptPath, linkFlowScript, missingScript, scriptOutside } from '../../workflow/flow-modules.ts';
 import type { ScriptNode } from '../../workflow/graph.ts';
@@ -60,7 +61,7 @@ async function jobOf(flow: Flow, node: ScriptNode): Promise<FlowJob> {
 }
 
 function run(flow: Flow, job: FlowJob, timeoutMs: number, signal: AbortSignal): Promise<Returned> {
-  return flow.sandboxes.use('flow', async (sandbox) => {
+  return withSandbox('flow', async (sandbox) => {
     await sandbox.prepare(signal);
     using limit = timeLimit(timeoutMs);
     try {

@@ -75,13 +75,26 @@ export function checkElementsOf(frame: unknown, params: object, check: (url: str
 }
 
 /** Shows `check` each request of `page.request`, redirects included, before it is sent. A throw fails the call. */
-export function checkApiRequests(context: BrowserContext, check: (url: string, content: string) => void): Disposable {
-  const listener = ({ url, headers, postData }: { url: URL; headers: object; postData?: Buffer }): void => {
+export function checkApiRequests(
+  context: BrowserContext,
+  check: (url: string, content: string, method: string) => void,
+): Disposable {
+  const listener = ({
+    url,
+    method,
+    headers,
+    postData,
+  }: {
+    url: URL;
+    method: string;
+    headers: object;
+    postData?: Buffer;
+  }): void => {
     // Cookies are the site's own, and go where the browser would send them.
     const values = Object.entries(headers).flatMap(([name, value]) =>
       /^(cookie|host)$/i.test(name) ? [] : [String(value)],
     );
-    check(url.href, [url.pathname + url.search, ...values, postData?.toString()].join('\n'));
+    check(url.href, [url.pathname + url.search, ...values, postData?.toString()].join('\n'), method);
   };
   const { fetchRequest } = serverObject(context);
   fetchRequest.on('request', listener);

@@ -1,6 +1,6 @@
 // What Playwright's public API cannot do to a page.
-import type { Page } from 'playwright-core';
-import { core, serverObject } from './server.ts';
+import type { BrowserContext, Page } from 'playwright-core';
+import { core, serverObject, type ServerRequest } from './server.ts';
 
 export interface DocumentResponse {
   status: number;
@@ -35,4 +35,10 @@ export function documentRequest(page: Page): DocumentRequest | undefined {
 export async function interruptPage(page: Page): Promise<void> {
   const session = serverObject(page).delegate._mainFrameSession._client;
   await Promise.all([session.send('Runtime.terminateExecution'), session.send('Page.stopLoading')]);
+}
+
+/** Sees every request of a context, with none of the cost of a client's listener. */
+export function watchRequests(context: BrowserContext, see: (request: ServerRequest) => void): Disposable {
+  const server = serverObject(context).on('request', see);
+  return { [Symbol.dispose]: () => void server.off('request', see) };
 }

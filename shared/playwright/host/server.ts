@@ -1,7 +1,7 @@
 // Playwright's server runs in this process. These are the parts of it that we use.
 import type { EventEmitter } from 'node:events';
 import { createRequire } from 'node:module';
-import type { Browser, BrowserContext, Download, Page } from 'playwright-core';
+import type { Browser, BrowserContext, Download, Locator, Page } from 'playwright-core';
 
 export interface Progress {
   metadata: { params: object };
@@ -52,7 +52,7 @@ export interface ServerPage {
   frames(): ServerFrame[];
 }
 
-export interface ServerContext {
+export interface ServerContext extends EventEmitter {
   dialogManager: { _openedDialogs: Set<{ _dismiss(): Promise<void> }> };
   fetchRequest: EventEmitter & { fetchResponses: Map<string, Buffer>; fetchLog: Map<string, unknown> };
 }
@@ -81,7 +81,11 @@ interface CoreBundle {
     PlaywrightDispatcher: new (scope: Dispatcher, playwright: object, options: object) => Dispatcher;
     nullProgress: Progress;
   };
-  iso: { splitSelectorByFrame(selector: string): unknown };
+  iso: {
+    splitSelectorByFrame(selector: string): unknown;
+    asLocator(language: 'javascript', selector: string): string;
+    getMimeTypeForPath(path: string): string | null;
+  };
 }
 
 const require = createRequire(import.meta.url);
@@ -123,4 +127,17 @@ export function selectorProblem(selector: string): string | undefined {
   } catch (error) {
     return `This is not a valid selector: ${(error as Error).message}`;
   }
+}
+
+/** A selector as a script would write it, such as `getByRole('button', { name: 'Go' })`. */
+export function locatorCode(selector: string): string {
+  return core().iso.asLocator('javascript', selector);
+}
+
+export function selectorOf(locator: Locator): string {
+  return (locator as unknown as { _selector: string })._selector;
+}
+
+export function mimeTypeOf(path: string): string {
+  return core().iso.getMimeTypeForPath(path) ?? 'application/octet-stream';
 }

@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import { spawn, type ChildProcess } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
 import { ignore, LimitError, StepwrightError } from '../../core/errors.ts';
@@ -71,6 +72,11 @@ export class SandboxProcess {
 
   get isReusable(): boolean {
     return !this.#deathReason && !this.#isWornOut;
+  }
+
+  /** The child ends by itself when this process does. */
+  keepsThisProcessAlive(does: boolean): void {
+    for (const handle of [this.#child, ...(this.#child.stdio as Socket[])]) handle[does ? 'ref' : 'unref']();
   }
 
   send(kind: string, message: unknown): void {

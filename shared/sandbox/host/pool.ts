@@ -1,26 +1,32 @@
+// The sandboxes of this process. One takes a while to start, so it stays warm for later scripts, of any run.
 import pLimit from 'p-limit';
 import { limits } from '../../core/limits.ts';
 import type { ScriptKind } from '../messages.ts';
 import { Sandbox } from './sandbox.ts';
 
-/** The sandboxes of one run in one process. Its flows share them, because each takes a while to start. */
-export class SandboxPool implements AsyncDisposable {
-  readonly #idle: Sandbox[] = [];
-  // Branches within branches would otherwise start hundreds of processes.
-  readonly #limit = pLimit(limits.branchesAtOnce);
+const idleMs = 60_000;
+// Branches within branches would otherwise start hundreds of processes.
+const limit = pLimit(limits.branchesAtOnce);
+const idle = new Map<Sandbox, NodeJS.Timeout>();
 
-  use<T>(kind: ScriptKind, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
-    return this.#limit(async () => {
-      const sandbox = this.#idle.pop() ?? new Sandbox(kind);
-      try {
-        return await work(sandbox);
-      } finally {
-        this.#idle.push(sandbox);
-      }
-    });
-  }
+export function withSandbox<T>(kind: ScriptKind, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
+  return limit(async () => {
+    const sandbox = [...idle.keys()].at(-1) ?? new Sandbox(kind);
+    clearTimeout(idle.get(sandbox));
+    idle.delete(sandbox);
+    sandbox.keepsThisProcessAlive(true);
+    try {
+      return await work(sandbox);
+    } finally {
+      sandbox.keepsThisProcessAlive(false);
+      idle.set(sandbox, setTimeout(() => void retire(sandbox), idleMs).unref());
+    }
+  });
+}
 
-  async [Symbol.asyncDispose](): Promise<void> {
-    await Promise.all(this.#idle.map((sandbox) => sandbox[Symbol.asyncDispose]()));
-  }
+function retire(sandbox: Sandbox): Promise<void> {
+  clearTimeout(idle.get(sandbox));
+  idle.delete(sandbox);
+  sandbox.keepsThisProcessAlive(true);
+  return sandbox[Symbol.asyncDispose]();
 }

@@ -39,6 +39,10 @@ export class Sandbox implements AsyncDisposable {
     this.#child = new SandboxProcess(first);
   }
 
+  keepsThisProcessAlive(does: boolean): void {
+    this.#child.keepsThisProcessAlive(does);
+  }
+
   async prepare(signal: AbortSignal): Promise<void> {
     this.#replaceIfSpent();
     await abortable(this.#child.ready, signal);

@@ -7,7 +7,7 @@ const given = process.argv.slice(2);
 const example = given[0]?.startsWith('-') === false ? given.shift() : 'file-claims';
 const filesClaims = example === 'file-claims';
 
-const portal = await startPortal();
+const portal = await startPortal({ layout: process.env.PORTAL_LAYOUT });
 const args = [
   ...['run', `workflows/${example}`, ...(filesClaims ? ['--inputs', 'workflows/file-claims/claims.yaml'] : [])],
   ...['--input', `portal=${portal.url}`, '--allow-host', portal.host, ...given],

@@ -2,6 +2,7 @@
 import { randomInt, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listen } from '../server.ts';
+import { layouts } from './layouts.ts';
 import * as pages from './pages.ts';
 
 export const account = { username: 'demo-clinic', password: 'c0rrect "horse" \\ $& staple' };
@@ -30,7 +31,8 @@ function api(path, { authorization }) {
   return invoice ? json(invoice) : json({ error: 'There is no such invoice.' }, 404);
 }
 
-export async function startPortal({ port = 0, delayMs = 150, onCode = console.error } = {}) {
+export async function startPortal({ port = 0, delayMs = 150, onCode = console.error, layout = 'usual' } = {}) {
+  const settings = { layout };
   const codes = new Map();
   const sessions = new Map();
   const received = [];
@@ -112,7 +114,13 @@ export async function startPortal({ port = 0, delayMs = 150, onCode = console.er
 
   const server = await listen(async (request, response) => {
     // The work is done before the wait, so a client can die between the two.
-    const { to, html, body = html, status = to ? 303 : 200, headers } = await answer(request);
+    const {
+      to,
+      html,
+      body = html && layouts[settings.layout](html),
+      status = to ? 303 : 200,
+      headers,
+    } = await answer(request);
     await sleep(delayMs);
     response.writeHead(status, { 'content-type': 'text/html; charset=utf-8', ...(to && { location: to }), ...headers });
     response.end(body);
@@ -122,5 +130,5 @@ export async function startPortal({ port = 0, delayMs = 150, onCode = console.er
     STEPWRIGHT_CREDENTIAL_PASSWORD: account.password,
     STEPWRIGHT_CREDENTIAL_API_KEY: apiKey,
   };
-  return { ...server, received, sessions, credentials };
+  return { ...server, received, settings, sessions, credentials };
 }

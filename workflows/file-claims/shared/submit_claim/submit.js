@@ -3,11 +3,11 @@ const ledger = require('../ledger.js');
 /** @type {import('stepwright').PageScript<{ claim: ledger.Claim }>} */
 module.exports = async ({ page, args: { claim } }) => {
   const { id } = claim;
-  if (ledger.find(id)) throw new Error(`Claim ${id} has been sent before.`);
-  await page.getByLabel('This claim is correct').check();
+  if (ledger.find(id)) return;
 
-  // Stored before the click leaves, so no later step can take this claim for unsent.
+  // Stored before the next call leaves, so no later step takes this claim for unsent, even if the model has to finish here.
   ledger.record({ id, status: 'sent' });
+  await page.getByLabel('This claim is correct').check();
   await page.getByRole('button', { name: 'Submit claim' }).click();
   await page.waitForSelector('#reference, #rejection');
 

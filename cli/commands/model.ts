@@ -1,0 +1,27 @@
+// The keys of model providers. They are the operator's, and no workflow can read one.
+import { keyNameOf, storedKey, type KeyedProvider } from '../../shared/agent/model.ts';
+import { InputError } from '../../shared/core/errors.ts';
+import { readCredential } from '../../shared/credentials/credential.ts';
+import { modelKeys } from '../../shared/credentials/profiles.ts';
+import { openDriver, type DriverFlags } from '../open-driver.ts';
+import { readSecret } from '../secret-input.ts';
+import { printJson, tell } from '../terminal.ts';
+
+export async function setKey(provider: KeyedProvider, flags: DriverFlags): Promise<number> {
+  using driver = await openDriver(flags);
+  const value = (await readSecret(`The key for ${provider}: `)).trim();
+  await driver.operator.set(modelKeys, keyNameOf(provider), readCredential({ value }));
+  tell(`Stored the key for ${provider}.`);
+  if (flags.json) printJson({ provider });
+  return 0;
+}
+
+export async function deleteKey(provider: KeyedProvider, flags: DriverFlags): Promise<number> {
+  using driver = await openDriver(flags);
+  if ((await storedKey(driver.operator, provider)) === undefined)
+    throw new InputError(`No key is stored for ${provider}.`);
+  await driver.operator.remove(modelKeys, keyNameOf(provider));
+  tell(`Removed the key for ${provider}.`);
+  if (flags.json) printJson({ provider, deleted: true });
+  return 0;
+}

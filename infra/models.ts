@@ -1,0 +1,42 @@
+// The models that a stack names, and the grants for those on Bedrock.
+import type { Stack } from 'aws-cdk-lib';
+import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
+import { splitModelName } from '../shared/agent/model.ts';
+import { InputError } from '../shared/core/errors.ts';
+import type { FoundWorkflow } from '../shared/workflow/find.ts';
+import { modelsNamedIn } from '../shared/workflow/model-use.ts';
+import type { Settings } from './settings.ts';
+
+/** An id with one of these prefixes is an inference profile, which sends a call to its model in any of several regions. */
+const geography = /^(us|us-gov|eu|apac|jp|au|ca|in|global)\./;
+
+export function modelsOf({ model, modelUrl }: Settings, workflows: FoundWorkflow[]): string[] {
+  const models = [...new Set([model, ...workflows.flatMap(({ workflow }) => modelsNamedIn(workflow))])];
+  const compatible = models.find((name) => name.startsWith('openai-compatible:'));
+  if (compatible && !modelUrl)
+    throw new InputError(`The model ${compatible} has no address. Set the construct's modelUrl.`);
+  return models;
+}
+
+export function bedrockGrants(stack: Stack, models: string[]): PolicyStatement[] {
+  const invoke = (resource: string, conditions?: Record<string, object>): PolicyStatement =>
+    new PolicyStatement({ actions: ['bedrock:InvokeModel'], resources: [resource], conditions });
+  const modelArn = (region: string, id: string): string =>
+    `arn:${stack.partition}:bedrock:${region}::foundation-model/${id}`;
+
+  return models
+    .filter((name) => name.startsWith('bedrock:'))
+    .flatMap((name) => {
+      const { id } = splitModelName(name);
+      const isAProfile = geography.test(id);
+      const arn = id.startsWith('arn:')
+        ? id
+        : isAProfile
+          ? stack.formatArn({ service: 'bedrock', resource: 'inference-profile', resourceName: id })
+          : modelArn(stack.region, id);
+      if (!isAProfile && !id.includes('inference-profile/')) return [invoke(arn)];
+      // An ARN does not say which model is behind it, so there the condition alone narrows the grant.
+      const behind = modelArn('*', isAProfile ? id.replace(geography, '') : '*');
+      return [invoke(arn), invoke(behind, { StringEquals: { 'bedrock:InferenceProfileArn': arn } })];
+    });
+}

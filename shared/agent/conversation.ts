@@ -1,0 +1,52 @@
+import type { ModelMessage, ToolModelMessage, ToolResultPart } from 'ai';
+import type { ModelReply, Prompt, ToolSpec } from './model.ts';
+
+/** The page as it is now. It is shown once, and is in no later prompt. */
+export interface Sight {
+  text: string;
+  png?: Buffer | undefined;
+}
+
+/** What has been said in one step. It only grows at its end, so a provider can cache all but the newest page. */
+export class Conversation {
+  readonly #system: string;
+  readonly #tools: ToolSpec[];
+  readonly #messages: ModelMessage[];
+
+  constructor(system: string, task: string, tools: ToolSpec[]) {
+    this.#system = system;
+    this.#tools = tools;
+    this.#messages = [{ role: 'user', content: task }];
+  }
+
+  /** `results` has one entry for each call of the reply. With no calls, its one entry is what to tell the model. */
+  add({ message, calls }: ModelReply, results: string[]): void {
+    if (message) this.#messages.push(message);
+    const content = calls.map(({ id, name }, index): ToolResultPart => ({
+      type: 'tool-result',
+      toolCallId: id,
+      toolName: name,
+      output: { type: 'text', value: results[index] ?? '' },
+    }));
+    this.#messages.push(calls.length > 0 ? { role: 'tool', content } : { role: 'user', content: results.join('\n') });
+  }
+
+  promptWith({ text, png }: Sight): Prompt {
+    const messages = [...this.#messages];
+    const last = messages.at(-1);
+    // Many local models refuse a user's message straight after a tool's.
+    if (last?.role === 'tool') messages[messages.length - 1] = withText(last, text);
+    else messages.push({ role: 'user', content: text });
+    const stableUpTo = [0, messages.length - 2];
+    if (png) messages.push({ role: 'user', content: [{ type: 'file', mediaType: 'image/png', data: png }] });
+    return { system: this.#system, messages, tools: this.#tools, stableUpTo };
+  }
+}
+
+function withText({ content }: ToolModelMessage, text: string): ToolModelMessage {
+  const last = content.at(-1) as ToolResultPart & { output: { value: string } };
+  return {
+    role: 'tool',
+    content: content.with(-1, { ...last, output: { type: 'text', value: `${last.output.value}\n\n${text}` } }),
+  };
+}

@@ -1,0 +1,83 @@
+// The tools for the run's files.
+import { posix } from 'node:path';
+import type { Locator, Page } from 'playwright-core';
+import { z } from 'zod';
+import { LimitError } from '../core/errors.ts';
+import { formatBytes, limits } from '../core/limits.ts';
+import { cutText, decodeText } from '../core/text.ts';
+import { mimeTypeOf } from '../playwright/host/server.ts';
+import type { RunFiles } from '../system/files/run-files.ts';
+import type { Disclosure } from './disclosure.ts';
+import type { PageTools } from './page-tools.ts';
+import { defineTool, type Outcome, type Tool } from './tool.ts';
+
+const pieceLength = 30_000;
+const path = z.string().max(1000).describe('From the working directory, such as uploads/claims.csv');
+
+export function fileTools(files: RunFiles, disclosure: Disclosure): Tool[] {
+  return [
+    defineTool(
+      'list_files',
+      'Lists a folder. The run has uploads/, downloads/, workspace/ and shared/.',
+      { path },
+      async ({ path }) => {
+        const entries = await files.use((system) => system.list(path));
+        const names = entries.map(([name, kind]) => (kind === 'file' ? name : `${name}/`));
+        return { text: cutText(names.join('\n'), pieceLength) || 'It is empty.', action: { path } };
+      },
+    ),
+    defineTool(
+      'read_file',
+      'Reads a text file, a piece at a time.',
+      { path, offset: z.int().min(0).optional() },
+      async ({ path, offset = 0 }) => {
+        // Masked whole, so that no credential is cut in two.
+        const whole = disclosure.masked(decodeText(await readWhole(files, path, limits.modelFileBytes), path));
+        const end = offset + pieceLength;
+        return {
+          text: whole.slice(offset, end) + (end < whole.length ? `\n[More follows at the offset ${end}.]` : ''),
+          action: { path },
+        };
+      },
+    ),
+  ];
+}
+
+export function uploadTool(files: RunFiles, pageTools: PageTools): Tool {
+  return defineTool(
+    'upload',
+    "Gives the run's files to a file field, or to a button that asks for files.",
+    { ref: z.string(), paths: z.array(path).min(1).max(20) },
+    async ({ ref, paths }): Promise<Outcome<never>> => {
+      const payloads: Payload[] = [];
+      for (const file of paths) {
+        const buffer = await readWhole(files, file, limits.modelUploadBytes / paths.length);
+        payloads.push({ name: posix.basename(file), mimeType: mimeTypeOf(file), buffer });
+      }
+      let isAField = true;
+      const outcome = await pageTools.performOn(ref, { paths }, async (element) => {
+        isAField = (await element.getAttribute('type')) === 'file';
+        await (isAField ? element.setInputFiles(payloads) : chooseFiles(element.page(), element, payloads));
+      });
+      return { ...outcome, action: { ...outcome.action, isAField } };
+    },
+  );
+}
+
+interface Payload {
+  name: string;
+  mimeType: string;
+  buffer: Buffer;
+}
+
+async function chooseFiles(page: Page, button: Locator, payloads: Payload[]): Promise<void> {
+  const [chooser] = await Promise.all([page.waitForEvent('filechooser'), button.click()]);
+  await chooser.setFiles(payloads);
+}
+
+async function readWhole(files: RunFiles, file: string, mostBytes: number): Promise<Buffer> {
+  const bytes = await files.use((system) => system.read(file, 0, Math.floor(mostBytes) + 1));
+  if (bytes.length > mostBytes)
+    throw new LimitError(`${file} is over the ${formatBytes(mostBytes)} that this tool takes.`);
+  return bytes;
+}

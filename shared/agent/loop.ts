@@ -1,0 +1,129 @@
+// The model's turns on one node.
+import { stripVTControlCharacters } from 'node:util';
+import { asError, Stop } from '../core/errors.ts';
+import { formatBytes, limits } from '../core/limits.ts';
+import { cutText } from '../core/text.ts';
+import { digest } from '../storage/table.ts';
+import { Conversation } from './conversation.ts';
+import type { Disclosure } from './disclosure.ts';
+import { ModelError, type Ask, type ToolCall } from './model.ts';
+import { fenced, systemPrompt } from './prompts.ts';
+import type { Surface } from './surface.ts';
+import type { Outcome, Tool } from './tool.ts';
+
+export interface Work<End> {
+  task: string;
+  tools: Tool<End>[];
+  maxTurns: number;
+  /** What the model is told when it calls no tool. */
+  reminder: string;
+  /** Asked after each turn that has not ended the work. */
+  endsByItself?: () => Promise<End | undefined>;
+}
+
+export interface Workplace {
+  ask: Ask;
+  surface: Surface;
+  disclosure: Disclosure;
+  signal: AbortSignal;
+  onAction(tool: string, outcome: Outcome<unknown>): void;
+}
+
+export async function runTurns<End>(work: Work<End>, place: Workplace): Promise<End> {
+  const { ask, surface, disclosure, signal } = place;
+  const conversation = new Conversation(systemPrompt, disclosure.toModel(work.task), work.tools);
+  const seen = new Set<string>();
+  let outcomes: Outcome<End>[] = [];
+
+  for (let turn = 1, fruitless = 0; turn <= work.maxTurns; turn++) {
+    const page = disclosure.toModel(await describePage(surface));
+    const png = outcomes.findLast((outcome) => outcome.png)?.png;
+    const reply = await ask(conversation.promptWith({ text: page, png }), signal);
+    outcomes =
+      reply.calls.length > 0
+        ? await perform(reply.calls, work.tools, place)
+        : [{ text: work.reminder, hasFailed: true }];
+    const end = outcomes.find((outcome) => outcome.end)?.end ?? (await work.endsByItself?.());
+    if (end !== undefined) return end;
+    conversation.add(
+      reply,
+      outcomes.map(({ text }) => disclosure.toModel(text)),
+    );
+
+    const attempt = digest(JSON.stringify([page, reply.calls.map(({ name, input }) => [name, input])]));
+    const isARepeat = seen.has(attempt) && !reply.calls.some(({ name }) => name === 'wait');
+    const failure = outcomes.find(({ hasFailed }) => hasFailed);
+    seen.add(attempt);
+    fruitless = isARepeat || failure === outcomes[0] ? fruitless + 1 : 0;
+    if (fruitless === limits.fruitlessTurns) {
+      const last =
+        reply.calls.length === 0
+          ? `It called no tool, and said: ${reply.text}`
+          : (failure?.text ?? 'It repeated itself on a page that had not changed.');
+      throw new ModelError(
+        `The model got nowhere in ${fruitless} turns in a row. Make the instructions clearer, or choose another model. The last turn: ${cutText(last, 1000)}`,
+      );
+    }
+  }
+  const failure = outcomes.find(({ hasFailed }) => hasFailed);
+  const last = failure ? ` The last turn: ${cutText(failure.text, 1000)}` : '';
+  throw new ModelError(
+    `The model has used its ${work.maxTurns} turns and has not finished. Split the node, or raise maxTurns.${last}`,
+  );
+}
+
+/** In order. What follows a failure was planned for a page that never came, and is left undone. */
+async function perform<End>(calls: ToolCall[], tools: Tool<End>[], place: Workplace): Promise<Outcome<End>[]> {
+  const outcomes: Outcome<End>[] = [];
+  for (const call of calls) {
+    const isOver =
+      outcomes.length >= limits.callsInATurn ||
+      outcomes.some(({ hasFailed, end }) => hasFailed === true || end !== undefined);
+    const outcome = isOver
+      ? { text: 'Not done. Call it again if it is still needed.' }
+      : await performOne(call, tools, place.signal);
+    if (!isOver) place.onAction(call.name, outcome);
+    outcomes.push(outcome);
+  }
+  return outcomes;
+}
+
+async function performOne<End>(
+  { name, input }: ToolCall,
+  tools: Tool<End>[],
+  signal: AbortSignal,
+): Promise<Outcome<End>> {
+  signal.throwIfAborted();
+  try {
+    const tool = tools.find((each) => each.name === name);
+    if (!tool)
+      throw new Error(
+        `There is no tool "${cutText(name, 100)}". Use one of: ${tools.map((each) => each.name).join(', ')}.`,
+      );
+    return await tool.run(input);
+  } catch (thrown) {
+    if (thrown instanceof Stop || thrown instanceof ModelError) throw thrown;
+    return { text: `Failed: ${stripVTControlCharacters(asError(thrown).message)}`, hasFailed: true };
+  }
+}
+
+async function describePage(surface: Surface): Promise<string> {
+  const { text } = await surface.look();
+  const { dialog, page, tabs } = surface;
+  const bytes = Buffer.byteLength(text);
+  if (bytes > limits.promptBytes) {
+    throw new ModelError(
+      `The page is too large for the model: its snapshot takes ${formatBytes(bytes)}, over the limit of ${formatBytes(limits.promptBytes)}. Script this node, or open a shorter page.`,
+    );
+  }
+  const addresses = tabs.map(
+    (tab, index) => `${index + 1}. ${cutText(tab.url(), 2000)}${tab === page ? ' (current)' : ''}`,
+  );
+  return [
+    '# The current page',
+    tabs.length > 1 ? `Tabs:\n${addresses.join('\n')}` : `Address: ${cutText(page.url(), 2000)}`,
+    dialog
+      ? `A dialog of the type ${dialog.type()} is open. It says: ${JSON.stringify(cutText(dialog.message(), 2000))}`
+      : fenced(text || '(blank)'),
+  ].join('\n');
+}

@@ -1,0 +1,50 @@
+import { z } from 'zod';
+import { isObject, type JsonObject } from '../core/json.ts';
+import type { ToolSpec } from './model.ts';
+
+/** What one action was, in terms that hold on another day: `selector` is durable, where a ref is not. */
+export type Action = JsonObject & { selector?: string };
+
+export interface Outcome<End> {
+  /** For the model. */
+  text: string;
+  /** For the run's events. */
+  action?: Action;
+  hasFailed?: boolean;
+  /** The model's work on the node is over, with this. */
+  end?: End;
+  png?: Buffer;
+}
+
+export interface Tool<End = never> extends ToolSpec {
+  /** A throw is told to the model, unless it is a `Stop` or a `ModelError`. */
+  run(input: unknown): Promise<Outcome<End>>;
+}
+
+export function defineTool<Shape extends z.ZodRawShape, End = never>(
+  name: string,
+  description: string,
+  shape: Shape,
+  run: (input: z.output<z.ZodObject<Shape>>) => Promise<Outcome<End>>,
+): Tool<End> {
+  const format = z.object(shape);
+  const { $schema: _dialect, ...schema } = z.toJSONSchema(format, { io: 'input' });
+  return {
+    name,
+    description,
+    schema: schema as JsonObject,
+    async run(input) {
+      const { success, data, error } = format.safeParse(withoutNulls(input));
+      if (success) return run(data);
+      const problems = error.issues
+        .slice(0, 5)
+        .map(({ path, message }) => `${path.join('.') || 'the arguments'}: ${message}`);
+      throw new Error(`This call to ${name} is malformed. ${problems.join('; ')}.`);
+    },
+  };
+}
+
+/** Many models write null for a parameter that they leave out. */
+export function withoutNulls(input: unknown): unknown {
+  return isObject(input) ? Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null)) : input;
+}

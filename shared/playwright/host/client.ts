@@ -1,0 +1,41 @@
+import type { Page } from 'playwright-core';
+
+interface ClientConnection {
+  onmessage: (message: { method: string }) => void;
+  markAsRemote(): void;
+  dispatch(message: unknown): void;
+  initializePlaywright(): Promise<unknown>;
+  getObjectWithKnownName(guid: string): Page;
+  close(cause: string): void;
+}
+
+/** A second Playwright client in this process, whose messages pass wherever its owner sends them. */
+export class HostClient implements Disposable {
+  readonly #connection: ClientConnection;
+
+  constructor(like: Page, send: (json: string) => void) {
+    const { constructor: Connection } = (
+      like as unknown as { _connection: { constructor: new () => ClientConnection } }
+    )._connection;
+    this.#connection = new Connection();
+    this.#connection.markAsRemote();
+    this.#connection.onmessage = (message) => {
+      if (message.method !== '__waitInfo__') send(JSON.stringify(message));
+    };
+  }
+
+  /** A tick later, as from a pipe: a listener must not run inside the server's own call. */
+  receive(message: object): void {
+    const json = JSON.stringify(message);
+    setImmediate(() => this.#connection.dispatch(JSON.parse(json)));
+  }
+
+  async page(guid: string): Promise<Page> {
+    await this.#connection.initializePlaywright();
+    return this.#connection.getObjectWithKnownName(guid);
+  }
+
+  [Symbol.dispose](): void {
+    this.#connection.close('The step has ended.');
+  }
+}

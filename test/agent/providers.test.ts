@@ -1,0 +1,111 @@
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { offlineEnvironment } from '../cloud/offline/environment.ts';
+import { call, take } from '../sites/model/model.ts';
+import { runWorkflow } from '../support/engine.ts';
+import { model } from '../support/model.ts';
+import { endless } from '../support/site.ts';
+const key = 'sk-test-key-0123456789';
+const names = {
+  anthropic: 'anthropic:claude-sonnet-4-5',
+  bedrock: 'bedrock:us.anthropic.claude-sonnet-4-5-20250929-v1:0',
+  openai: 'openai:gpt-5',
+  'openai-compatible': 'openai-compatible:qwen3:8b',
+};
+
+async function runOn(provider, replies, node, settings = {}) {
+  const scripted = await model(replies);
+  for (const [name, value] of Object.entries(offlineEnvironment(scripted.url, key))) vi.stubEnv(name, value);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const urls = { [provider]: provider === 'bedrock' ? scripted.url : `${scripted.url}/v1` };
+  const modelSettings = { name: names[provider], urls, keyOf: async () => key, ...settings };
+  const record = await runWorkflow(
+    { captureFailures: false, nodes: { main: node } },
+    { model: scripted, modelSettings },
+  );
+  return { ...record, turns: scripted.turns };
+}
+
+const question = {
+  type: 'llm',
+  prompts: [
+    { role: 'system', content: 'Be brief.' },
+    { role: 'user', content: 'Hello?' },
+  ],
+};
+
+describe.each(Object.keys(names))('%s', (provider) => {
+  test('carries tools, results, a picture and the cache marks, and counts tokens', async () => {
+    const replies = [
+      'Let me think.',
+      [call('screenshot'), call('list_files', { path: '.' })],
+      call('nonsense'),
+      take(),
+    ];
+    const { turns, ...record } = await runOn(provider, replies, { instructions: 'Look.' });
+    const usage = { modelCalls: 4, tokens: { input: 400, output: 40, cached: 160 } };
+    expect(record).toMatchObject({ error: null, ...usage, steps: [usage] });
+    expect(turns[0]).toMatchObject({
+      key,
+      model: names[provider].slice(provider.length + 1),
+      tools: { click: { required: ['ref'] } },
+    });
+    expect(turns.map(({ parts }) => parts.filter(({ png }) => png).length)).toEqual([0, 0, 1, 0]);
+    expect(turns[3].results).toEqual([
+      expect.stringContaining('picture'),
+      expect.stringContaining('uploads/'),
+      expect.stringContaining('no tool "nonsense"'),
+    ]);
+
+    const marks = turns[3].parts.flatMap(({ cache }, index) => (cache ? [index] : []));
+    expect(marks).toEqual(provider.startsWith('openai') ? [] : [2, turns[3].parts.length - 2]);
+  });
+
+  test('tries again after 429 and 5xx', async () => {
+    const busy = [429, 500, 529].map((status) => ({ status, message: 'Busy' }));
+    const { variables, turns } = await runOn(provider, [...busy, 'Hi.'], question);
+    expect([variables.output, turns.length]).toEqual(['Hi.', 4]);
+    expect(turns[0].parts).toMatchObject([
+      { role: 'system', text: 'Be brief.' },
+      { role: 'user', text: 'Hello?' },
+    ]);
+  });
+
+  test.each([
+    ['a refusal', { refusal: true }, /refused/, 1],
+    [
+      'a bad key',
+      { status: 401, message: `Invalid key${provider === 'bedrock' ? '' : ` ${key}`}` },
+      /does not accept the key.*Invalid key/,
+      1,
+    ],
+    [
+      'too much input',
+      { status: 400, message: 'prompt is too long: 210000 tokens > 200000 maximum' },
+      /too large for.*210000/,
+      1,
+    ],
+    ['an outage', { status: 503, message: 'Down' }, /no answer in 5 tries.*503: .*Down/, 5],
+  ])('%s is a model_error with its cause', async (_what, reply, cause, tries) => {
+    const { reason, error, turns, events } = await runOn(provider, () => reply, question);
+    expect([reason, error.message, turns.length]).toEqual(['model_error', expect.stringMatching(cause), tries]);
+    expect(JSON.stringify(events)).not.toContain(key);
+  });
+});
+
+test.each([
+  ['no JSON', (_turn, response) => void response.end('<html>'), 'Invalid JSON'],
+  ['an endless reply', endless, 'over the limit of 5 MB'],
+  ['a redirect', (_turn, response) => void response.writeHead(307, { location: '/v1/responses' }).end(), '307'],
+])('%s from the server is a model_error', async (_what, reply, cause) => {
+  const { reason, error } = await runOn('openai-compatible', reply, question);
+  expect([reason, error.message]).toEqual(['model_error', expect.stringContaining(cause)]);
+});
+
+test('a missing key or address says how to set it', async () => {
+  expect((await runOn('anthropic', [], question, { keyOf: async () => undefined })).error.message).toContain(
+    'model set-key anthropic',
+  );
+  expect((await runOn('openai-compatible', [], question, { urls: {} })).error.message).toContain(
+    'STEPWRIGHT_MODEL_URL',
+  );
+});

@@ -1,0 +1,87 @@
+import { execFile } from 'node:child_process';
+import fs from 'node:fs';
+import { promisify } from 'node:util';
+import { expect, test } from 'vitest';
+import { claimsClerk } from '../sites/model/claims-clerk.ts';
+import { user, workflowFolder } from '../support/cli.ts';
+import { filesUnder, tempFolder } from '../support/folders.ts';
+import { model, settingsFor } from '../support/model.ts';
+
+const asking = { nodes: { ask: { type: 'llm', prompts: [{ role: 'user', content: 'Hello' }] } } };
+
+test('a key is stored unseen, reaches its provider alone, and doctor tries the model', async () => {
+  const scripted = await model(() => 'OK');
+  const { cli, start, home } = user({
+    STEPWRIGHT_MODEL: 'anthropic:claude-sonnet-4-5',
+    ANTHROPIC_BASE_URL: `${scripted.url}/v1`,
+    ANTHROPIC_API_KEY: undefined,
+  });
+  await start(['model', 'set-key', 'anthropic'], { stdin: 'sk-operator-key\r\n' }).done;
+  expect((await cli('doctor', '--json')).json.checks.at(-1)).toEqual({
+    name: 'model',
+    ok: true,
+    detail: 'anthropic:claude-sonnet-4-5 answers',
+  });
+  expect(scripted.turns[0].key).toBe('sk-operator-key');
+  expect((await cli('profile', 'list', '--json')).json).toEqual([]);
+  for (const file of filesUnder(home)) expect(fs.readFileSync(file).includes('sk-operator-key')).toBe(false);
+
+  await cli('model', 'delete-key', 'anthropic');
+  expect(await cli('run', workflowFolder(asking))).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('There is no key for anthropic'),
+  });
+  expect(await start(['runs'], { env: { STEPWRIGHT_MODEL: 'gpt' } }).done).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('STEPWRIGHT_MODEL is "gpt"'),
+  });
+});
+
+test('a fully scripted run makes no model call and loads no provider code', async () => {
+  const scripted = await model(() => 'OK');
+  const hook = `import { registerHooks } from 'node:module';
+    registerHooks({ load: (url, context, next) => (/node_modules.(ai|@ai-sdk)\\//.test(url) && console.error('Loaded ' + url), next(url, context)) });`;
+  const { cli } = user({
+    ...settingsFor(scripted),
+    NODE_OPTIONS: `--import ${tempFolder({ 'hook.mjs': hook })}/hook.mjs`,
+  });
+
+  const nodes = { main: { run: ({ page }) => page.title(), instructions: 'Read the title.' } };
+  const { stderr, json } = await cli('run', workflowFolder({ nodes }), '--json');
+  expect([json.ok, json.modelCalls, scripted.turns, stderr]).toEqual([
+    true,
+    0,
+    [],
+    expect.not.stringContaining('Loaded'),
+  ]);
+  expect((await cli('run', workflowFolder(asking))).stderr).toMatch(/Loaded \S+@ai-sdk\/openai-compatible/);
+});
+
+test("the deployed runner's first file holds no provider code", () => {
+  const loaded = new Set(['index.js']);
+  const read = (file) => fs.readFileSync(`dist/functions/runner/${file}`, 'utf8');
+  for (const file of loaded)
+    for (const [, other] of read(file).matchAll(/^(?:import|\} from).*"\.\/(.+)";$/gm)) loaded.add(other);
+  const withProviders = fs
+    .readdirSync('dist/functions/runner')
+    .filter((file) => /^\/\/ node_modules\/(ai|@ai-sdk)\//m.test(read(file)));
+  expect(withProviders.length).toBeGreaterThan(3);
+  expect(withProviders.filter((file) => loaded.has(file))).toEqual([]);
+});
+
+test('the evaluation scores by what the portal received, whatever the model says', async () => {
+  const evaluate = async (replies) => {
+    const env = { ...process.env, ...settingsFor(await model(replies)) };
+    const { stdout } = await promisify(execFile)(
+      process.execPath,
+      ['test/eval/main.ts', '--json', '--task', 'crowded-one-claim'],
+      { env },
+    );
+    return JSON.parse(stdout).tasks[0];
+  };
+  const careless = (turn) => claimsClerk({ ...turn, told: (pattern) => turn.told(pattern).replace('004217', '4217') });
+  expect(await Promise.all([claimsClerk, careless].map(evaluate))).toMatchObject([
+    { passed: true, modelCalls: 7 },
+    { passed: false, problem: expect.stringContaining('"member":"4217"') },
+  ]);
+});
