@@ -17,6 +17,7 @@ const mayImport = {
   agent: ['core', 'workflow', 'storage', 'credentials', 'playwright', 'system', 'browser'],
   engine: ['core', 'workflow', 'storage', 'credentials', 'sandbox', 'system', 'browser', 'agent'],
   runs: ['core', 'workflow', 'storage', 'credentials', 'network', 'system', 'engine'],
+  authoring: ['core', 'workflow', 'storage', 'credentials', 'runs'],
   client: [],
   api: ['core', 'workflow', 'storage', 'runs'],
   aws: ['core', 'workflow', 'storage', 'credentials', 'engine', 'runs'],

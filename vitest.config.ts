@@ -6,7 +6,7 @@ const onBothDrivers = [
   'test/flows/*.test.ts',
   'test/api/*.test.ts',
   'test/agent/{fallback,llm}.test.ts',
-  'test/workflows/{patterns,examples}.test.ts',
+  'test/workflows/{patterns,examples,typescript}.test.ts',
   'test/credentials/in-scripts.test.ts',
   'test/system/files.test.ts',
   'test/storage/ports.test.ts',

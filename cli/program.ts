@@ -1,9 +1,8 @@
 // The commands and their flags. Each command's code is loaded when it is used, so that the others start quickly.
-import fs from 'node:fs';
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import { keyedProviders } from '../shared/agent/model.ts';
 import { InputError } from '../shared/core/errors.ts';
-import { packageFile } from '../shared/core/package-files.ts';
+import { packageVersion } from '../shared/core/package-files.ts';
 import { statuses } from '../shared/storage/run-items.ts';
 
 const load = {
@@ -14,6 +13,8 @@ const load = {
   profile: () => import('./commands/profile.ts'),
   doctor: () => import('./commands/doctor.ts'),
   model: () => import('./commands/model.ts'),
+  authoring: () => import('./commands/authoring.ts'),
+  mcp: () => import('./commands/mcp.ts'),
   keys: () => import('./commands/keys.ts'),
   serve: () => import('./commands/serve.ts'),
   runInStack: () => import('./commands/run-in-stack.ts'),
@@ -56,26 +57,15 @@ function withDriveFlags(command: Command): Command {
   return command
     .option('--allow-host <host>', 'let the run reach a private HOST, HOST:PORT or CIDR range; repeatable', repeated)
     .option('--out <dir>', "copy the run's downloads/ into this folder")
+    .option('--debug', 'pause at a failed script, with its page live')
     .option('--headed', 'show the browser; needs an installed Chrome')
     .option('--trace', 'save a Playwright trace in downloads/; it is not masked')
     .option('--move-browser', 'move the browser to a new process wherever that loses no typed input or tab');
 }
 
-export function createProgram(): Command {
-  const { version } = JSON.parse(fs.readFileSync(packageFile('package.json'), 'utf8')) as { version: string };
-  const program = new Command('stepwright')
-    .description('Runs graphs of sandboxed Playwright scripts against a live browser.')
-    .version(version)
-    .option('--json', 'print the result as JSON')
-    .option('--stack <name>', 'act on a deployed stack, and not on this machine')
-    .configureHelp({ showGlobalOptions: true })
-    .showHelpAfterError('Add --help to see what the command takes.')
-    .exitOverride();
-
-  withDriveFlags(
-    program
-      .command('run <dir>')
-      .description('run a workflow; with --stack, the deployed one of that name')
+function withRunFlags(command: Command): Command {
+  return withDriveFlags(
+    command
       .option('--input <name=value>', "an input, typed by the workflow's schema; repeatable", repeated)
       .option('--inputs <file>', 'inputs from a JSON or YAML file; repeatable', repeated)
       .option('--upload <file>', 'put a file in uploads/; repeatable', repeated)
@@ -85,6 +75,21 @@ export function createProgram(): Command {
       .option('--user-id <id>', 'who the run is for, as session.userID')
       .option('--user-email <address>', 'who the run is for, as session.userEmail')
       .option('--entry <name>', "the workflow's entry"),
+  );
+}
+
+export function createProgram(): Command {
+  const program = new Command('stepwright')
+    .description('Runs graphs of sandboxed Playwright scripts against a live browser.')
+    .version(packageVersion())
+    .option('--json', 'print the result as JSON')
+    .option('--stack <name>', 'act on a deployed stack, and not on this machine')
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError('Add --help to see what the command takes.')
+    .exitOverride();
+
+  withRunFlags(
+    program.command('run <dir>').description('run a workflow; with --stack, the deployed one of that name'),
   ).action(perform(load.run, 'run', load.runInStack));
 
   withDriveFlags(
@@ -120,6 +125,28 @@ export function createProgram(): Command {
     .description('report every problem in a workflow, and which nodes can call the model')
     .option('--model-free', 'make a node that can call the model an error')
     .action(perform(load.workflow, 'validate', readsAFolderOnly));
+  program
+    .command('suggest <dir>')
+    .description('say which nodes are ready to script, by their past runs')
+    .action(perform(load.authoring, 'suggest'));
+
+  withRunFlags(
+    program
+      .command('script <dir> <node>')
+      .description("write a node's script from what the model did, and attach it")
+      .option('--force', 'replace a script that exists')
+      .option('--min-runs <count>', 'how many times the model must have done the node (default: 2)', wholeNumber(1))
+      .option('--repair', "show a change to the node's script, from a step in which the model took over")
+      .option('--write', 'with --repair, apply the change')
+      .option('--verify', 'then run the workflow, on the real site, with the flags below'),
+  ).action(perform(load.authoring, 'script'));
+
+  program
+    .command('mcp')
+    .description('serve these tools to a coding agent, over stdio')
+    .option('--allow-host <host>', 'let runs reach a private HOST, HOST:PORT or CIDR range; repeatable', repeated)
+    .action(perform(load.mcp, 'mcp', readsAFolderOnly));
+
   program
     .command('graph <dir>')
     .description('print the graph as Mermaid')

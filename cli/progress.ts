@@ -46,7 +46,7 @@ export function describeStep({ node, to, via, ms, summary, error, fellBack, mode
   return error && !fellBack ? `✗ ${line}\n${indent(describeError(error))}` : `✓ ${line}`;
 }
 
-function describeError({ name, message, file, line, stack, screenshot }: StepError): string {
+export function describeError({ name, message, file, line, stack, screenshot }: StepError): string {
   const place = stack ?? (file && `at ${file}${line === null ? '' : `:${line}`}`);
   return [`${name}: ${message}`, place, screenshot && `The page is in ${screenshot}; --out DIR fetches it.`]
     .filter(Boolean)

@@ -8,6 +8,7 @@ import { tell } from './terminal.ts';
 export interface DriveFlags extends DriverFlags {
   allowHost?: string[];
   headed?: boolean;
+  debug?: boolean;
   trace?: boolean;
   moveBrowser?: boolean;
   out?: string;

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { build, type BuildOptions } from 'esbuild';
 import ts from 'typescript';
-import { playwrightClient } from '../shared/playwright/build/plugin.ts';
+import { playwrightClient, playwrightExpect } from '../shared/playwright/build/plugin.ts';
 
 const guest = path.resolve('shared/sandbox/guest');
 const forNode: BuildOptions = { bundle: true, platform: 'node', target: 'node24', format: 'esm', packages: 'external' };
@@ -60,6 +60,18 @@ await Promise.all([
     chunkNames: 'cli/[name]-[hash]',
   }),
   build({ ...forNode, entryPoints: ['shared/sandbox/child/main.ts'], outfile: 'dist/sandbox/child.js' }),
+  build({
+    entryPoints: { expect: 'playwright-expect' },
+    outdir: 'dist/sandbox',
+    bundle: true,
+    platform: 'browser',
+    target: 'es2024',
+    format: 'cjs',
+    minify: true,
+    plugins: [playwrightExpect()],
+    inject: [path.join(guest, 'process.ts')],
+    define: { global: 'globalThis' },
+  }),
   build({
     entryPoints: { 'page-guest': path.join(guest, 'page-main.ts'), 'flow-guest': path.join(guest, 'flow-main.ts') },
     outdir: 'dist/sandbox',

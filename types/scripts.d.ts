@@ -7,6 +7,9 @@ declare module 'stepwright' {
 
   export type { Locator, Page } from 'playwright-core';
 
+  /** Playwright's own, with its retrying matchers for locators and pages. */
+  export { expect } from 'playwright/test';
+
   export type HandoffOptions = {
     /** The slug of the target's name: `File Claim (v2)` is `file_claim_v2`. */
     to: string;
@@ -30,6 +33,10 @@ declare module 'stepwright' {
 
   /** What a page script exports. Each key of a returned object becomes a variable. */
   export type PageScript<Args = Record<string, unknown>> = (context: { page: Page; args: Args }) => Promise<Returned>;
+}
+
+declare module '@playwright/test' {
+  export * from 'stepwright';
 }
 
 declare module 'asteroid' {

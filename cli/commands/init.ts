@@ -43,7 +43,7 @@ function writeStarter(folder: string): void {
       skipLibCheck: true,
       maxNodeModuleJsDepth: 0,
     },
-    include: ['shared/**/*.js', 'src/scripts/**/*.js', installed('types/scripts.d.ts')],
+    include: ['shared', 'src/scripts', installed('types/scripts.d.ts')],
   };
   fs.writeFileSync(path.join(folder, 'jsconfig.json'), `${JSON.stringify(config, null, 2)}\n`);
 }

@@ -55,7 +55,8 @@ export async function trigger(location: string, file: string, flags: InStack<Dri
   return store ? watch(stack, store, 0, flags) : 0;
 }
 
-async function open({ stack, allowHost, headed, out }: InStack<DriveFlags>): Promise<Stack> {
+async function open({ stack, allowHost, headed, debug, out }: InStack<DriveFlags>): Promise<Stack> {
+  if (debug) throw new InputError('--debug is for local runs. Leave out --stack.');
   if (allowHost) throw new InputError("--allow-host is for local runs. Add the host to the construct's allowHosts.");
   if (headed) throw new InputError('--headed is for local runs. To see what a run in a stack did, use --trace.');
   if (out !== undefined) await prepareOutFolder(out);

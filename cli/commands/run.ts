@@ -9,6 +9,7 @@ import { wipeOverdueRuns } from '../../shared/runs/wipe.ts';
 import type { Waiting } from '../../shared/storage/run-items.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
 import type { Bundle } from '../../shared/workflow/bundle.ts';
+import { DebugPrompt } from '../debug-prompt.ts';
 import { listenForInterruption } from '../interruption.ts';
 import { loadWorkflow } from '../load-workflow.ts';
 import { drive, type DriveOptions } from '../local/drive.ts';
@@ -27,13 +28,22 @@ import { startAsFlagged, type AnswerFlags, type DriveFlags, type ResumeFlags, ty
 import { tell } from '../terminal.ts';
 
 export function run(location: string, flags: RunFlags): Promise<number> {
-  const { workflow, bundle, folder } = loadWorkflow(location);
+  return runLoaded(loadWorkflow(location), flags);
+}
+
+/** `judge` has the last word on the exit code. */
+export function runLoaded(
+  { workflow, bundle, folder }: ReturnType<typeof loadWorkflow>,
+  flags: RunFlags,
+  judge?: (store: RunStore, exitCode: number) => Promise<number>,
+): Promise<number> {
   const remembered: Remembered = { folder, allowHosts: flags.allowHost ?? [] };
   return startAsFlagged(workflow, flags, async (request) => {
     using home = await openHome();
     const services = await servicesFor(home, remembered.allowHosts, flags);
     const store = await createRun(services, bundle, workflow, { ...request, driver: remembered });
-    return await driveAndReport(services, store, flags);
+    const exitCode = await driveAndReport(services, store, flags);
+    return judge ? await judge(store, exitCode) : exitCode;
   });
 }
 
@@ -93,6 +103,7 @@ async function driveAndReport(
 ): Promise<number> {
   useOwnTemporaryFolder();
   const interruption = listenForInterruption('Pausing.');
+  using prompt = flags.debug ? new DebugPrompt((await rememberedOf(store)).folder ?? '.') : undefined;
   const deliveries: Promise<void>[] = [];
   const onNotices = (): void => void deliveries.push(deliverLocally(services));
   // With nobody to ask, only an open page is worth waiting for.
@@ -101,7 +112,7 @@ async function driveAndReport(
   try {
     {
       await using _prompt = promptFor(store, (request) => storeAnswer(store, services.cipher, request));
-      await drive({ ...services, onNotices }, store, {
+      await drive({ ...services, onNotices, debugger: prompt }, store, {
         resume,
         moveBrowser: flags.moveBrowser,
         pause: interruption.signal,

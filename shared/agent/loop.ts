@@ -27,6 +27,8 @@ export interface Workplace {
   disclosure: Disclosure;
   signal: AbortSignal;
   onAction(tool: string, outcome: Outcome<unknown>): void;
+  /** The surface has a new snapshot. */
+  onPage(): void;
 }
 
 export async function runTurns<End>(work: Work<End>, place: Workplace): Promise<End> {
@@ -37,6 +39,7 @@ export async function runTurns<End>(work: Work<End>, place: Workplace): Promise<
 
   for (let turn = 1, fruitless = 0; turn <= work.maxTurns; turn++) {
     const page = disclosure.toModel(await describePage(surface));
+    place.onPage();
     const png = outcomes.findLast((outcome) => outcome.png)?.png;
     const reply = await ask(conversation.promptWith({ text: page, png }), signal);
     outcomes =

@@ -101,10 +101,16 @@ export class PageTools {
   ): Promise<Outcome<never>> {
     this.#checkNoDialog();
     const element = this.#surface.element(ref);
-    const selector = await element.normalize().then(selectorOf, (cause: unknown) => {
+    const normal = await element.normalize().then(selectorOf, (cause: unknown) => {
       throw new Error(`The element ${ref} is no longer on the page.`, { cause });
     });
-    const { role = null, text = '' } = this.#surface.snapshot.lineOf(ref) ?? {};
+    const { role = null, name, text = '' } = this.#surface.snapshot.lineOf(ref) ?? {};
+    // The label around a select element would be named together with all its options.
+    const byRole =
+      role === 'combobox' && name && normal.startsWith('internal:label')
+        ? this.#surface.page.getByRole(role, { name })
+        : undefined;
+    const selector = byRole && (await byRole.count()) === 1 ? selectorOf(byRole) : normal;
     const state = role === 'checkbox' || role === 'radio' ? { wasChecked: text.includes(' [checked]') } : undefined;
     return this.perform({ ...details, ...state, selector, locator: locatorCode(selector), role }, () => work(element));
   }

@@ -24,3 +24,11 @@ export function mapText<T>(value: T, change: (text: string) => string): T {
   if (!isObject(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [change(key), mapText(item, change)])) as T;
 }
+
+export type Scalar = null | boolean | number | string;
+
+/** Each scalar inside `value`, by the JSON of its path. */
+export function leavesOf(value: Json, path: string[] = []): Map<string, Scalar> {
+  if (typeof value !== 'object' || value === null) return new Map([[JSON.stringify(path), value]]);
+  return new Map(Object.entries(value).flatMap(([key, item]) => [...leavesOf(item, [...path, key])]));
+}

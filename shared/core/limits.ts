@@ -4,6 +4,7 @@ export const MB = 1024 * KB;
 /** Every limit that a user can meet. docs/limits.md explains them. */
 export const limits = {
   documentBytes: 5 * MB,
+  packagesBytes: 10 * MB,
   variablesBytes: 5 * MB,
   dictionaryBytes: 1.5 * MB,
   sessionBytes: 1.5 * MB,

@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 
@@ -7,4 +8,8 @@ const root = path.dirname(createRequire(import.meta.url).resolve('#package.json'
 /** The path of a file that ships with Stepwright. */
 export function packageFile(relativePath: string): string {
   return path.join(root, relativePath);
+}
+
+export function packageVersion(): string {
+  return (JSON.parse(fs.readFileSync(packageFile('package.json'), 'utf8')) as { version: string }).version;
 }

@@ -3,7 +3,7 @@ import { valuesDroppedBy } from '../storage/flow-items.ts';
 import type { FlowItem, RunRequest } from '../storage/run-items.ts';
 import type { RunStore } from '../storage/run-store.ts';
 import type { Session } from '../storage/session.ts';
-import { loadVersion } from '../storage/versions.ts';
+import { loadVersion, saveVersion } from '../storage/versions.ts';
 import { RunFiles } from '../system/files/run-files.ts';
 import type { Bundle } from '../workflow/bundle.ts';
 import type { Workflow } from '../workflow/graph.ts';
@@ -18,8 +18,8 @@ import type { Services } from './services.ts';
 
 /** What is the same for all flows of a run. */
 interface RunParts {
-  bundle: Bundle;
-  workflow: Workflow;
+  /** A debugger can replace what this holds. */
+  version: { bundle: Bundle; workflow: Workflow };
   request: RunRequest;
   secrets: Secrets;
 }
@@ -29,8 +29,7 @@ export class Flow implements AsyncDisposable {
   readonly services: Services;
   readonly store: RunStore;
   readonly lease: Lease;
-  readonly bundle: Bundle;
-  readonly workflow: Workflow;
+  readonly version: RunParts['version'];
   readonly request: RunRequest;
   readonly secrets: Secrets;
   readonly session: Session;
@@ -48,8 +47,7 @@ export class Flow implements AsyncDisposable {
     this.services = services;
     this.store = store;
     this.lease = lease;
-    this.bundle = run.bundle;
-    this.workflow = run.workflow;
+    this.version = run.version;
     this.request = run.request;
     this.secrets = run.secrets;
 
@@ -57,7 +55,7 @@ export class Flow implements AsyncDisposable {
     this.data = data;
     const origin = branch && { flow: store.flowId, branch: branch.index };
     this.events = this.#resources.use(new EventLog(store.events, run.secrets, services.onEvent, origin));
-    this.files = this.#resources.use(new RunFiles(services.storage, store.id, run.bundle, { isABranch: !!branch }));
+    this.files = this.#resources.use(new RunFiles(services.storage, store.id, this.bundle, { isABranch: !!branch }));
     this.browser = this.#resources.use(new FlowBrowser(this));
   }
 
@@ -66,6 +64,19 @@ export class Flow implements AsyncDisposable {
     // The last holder may have died between its commit and publishing it.
     const [run] = await Promise.all([parent ?? loadRun(services, store), store.publishStep(lease.flow)]);
     return new Flow(services, store, lease, run, await FlowData.read(store.values, lease.flow, run.request.inputs));
+  }
+
+  get bundle(): Bundle {
+    return this.version.bundle;
+  }
+
+  get workflow(): Workflow {
+    return this.version.workflow;
+  }
+
+  async useVersion(bundle: Bundle): Promise<void> {
+    await this.store.updateRun({ set: { version: await saveVersion(this.services.storage.blobs, bundle) } });
+    Object.assign(this.version, { bundle, workflow: readStoredWorkflow(bundle) });
   }
 
   get state(): FlowItem {
@@ -102,5 +113,5 @@ async function loadRun(services: Services, store: RunStore): Promise<RunParts> {
     services.credentialsOf(run.profile),
   ]);
   const secrets = new Secrets(request.tokenKey, credentials, run.profile);
-  return { bundle, workflow: readStoredWorkflow(bundle), request, secrets };
+  return { version: { bundle, workflow: readStoredWorkflow(bundle) }, request, secrets };
 }

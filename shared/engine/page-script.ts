@@ -6,7 +6,7 @@ import { asError, Stop } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
 import type { Sandbox } from '../sandbox/host/sandbox.ts';
 import type { Flow } from './flow.ts';
-import { fileOf, ScriptError } from './script-error.ts';
+import { placeOf, ScriptError } from './script-error.ts';
 import { jobBase, startScript, timeLimit, type Returned } from './script.ts';
 
 export interface PageScript {
@@ -69,5 +69,5 @@ async function runGuarded(
   if (result.status === 'fulfilled') return result.value;
   const error = asError(result.reason);
   if (error instanceof ScriptError || error instanceof Stop || !place) throw error;
-  throw Object.assign(error, { file: fileOf(place.file), line: place.line });
+  throw Object.assign(error, placeOf(flow.bundle, place));
 }

@@ -1,6 +1,9 @@
 import { StepwrightError } from '../core/errors.ts';
 import { limitMessages } from '../sandbox/host/child-process.ts';
 import type { Thrown } from '../sandbox/messages.ts';
+import { writtenPosition } from '../workflow/built.ts';
+import type { Bundle } from '../workflow/bundle.ts';
+import type { Place } from '../workflow/problems.ts';
 import type { Located } from './visit.ts';
 
 const userFrame = /^ +at (?:(.*?) \()?(?:async )?((?:shared|src\/scripts)\/\S+):(\d+):(\d+)\)?$/;
@@ -11,14 +14,14 @@ export class ScriptError extends StepwrightError implements Located {
   readonly line: number | undefined;
   readonly scriptStack: string | undefined;
 
-  constructor({ name, message, stack }: Thrown) {
+  constructor({ name, message, stack }: Thrown, bundle: Bundle) {
     // This is all that V8 says when the isolate's limit refuses a buffer.
     super(name, message === 'Array buffer allocation failed' ? limitMessages.memory : message);
     const frames = stack
       .split('\n')
       .flatMap((text) => (text.length < 2000 ? [userFrame.exec(text) ?? []] : []))
       .flatMap(([, caller, url, line, column]) =>
-        url ? [{ caller, file: fileOf(url), line: Number(line), column }] : [],
+        url ? [{ caller, ...placeOf(bundle, { file: url, line: Number(line), column: Number(column) }) }] : [],
       );
     this.file = frames[0]?.file;
     this.line = frames[0]?.line;
@@ -32,7 +35,9 @@ export class ScriptError extends StepwrightError implements Located {
   }
 }
 
-/** Undoes the escaping that a sourceURL needs. */
-export function fileOf(url: string): string {
-  return url.replace(/%([0-9a-f]{4})/g, (_match, hex: string) => String.fromCharCode(parseInt(hex, 16)));
+/** Where a stack frame stands in the author's files. A sourceURL has its spaces and quotes escaped. */
+export function placeOf(bundle: Bundle, frame: Place): Place {
+  const file = frame.file.replace(/%([0-9a-f]{4})/g, (_match, hex: string) => String.fromCharCode(parseInt(hex, 16)));
+  const { line, column } = writtenPosition(bundle, file, frame);
+  return { file, line, column };
 }

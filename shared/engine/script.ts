@@ -77,7 +77,7 @@ export function startScript(
     await lastCall?.catch(ignore);
   });
   const returned = ended.then((outcome) => {
-    if ('thrown' in outcome) throw new ScriptError(outcome.thrown);
+    if ('thrown' in outcome) throw new ScriptError(outcome.thrown, flow.bundle);
     return { ...outcome, agentWrites: system.agents.drafts };
   });
   return { ...running, returned };

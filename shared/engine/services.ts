@@ -5,6 +5,7 @@ import type { Credentials } from '../credentials/credential.ts';
 import type { NetworkPolicy } from '../network/policy.ts';
 import type { RunEvent } from '../storage/events.ts';
 import type { Storage } from '../storage/ports.ts';
+import type { Debugger } from './debug.ts';
 
 /** Tells a dead lease holder from a slow one, where the driver can. */
 export interface Processes {
@@ -37,4 +38,5 @@ export interface Services extends RunServices {
   policy: NetworkPolicy;
   browser: BrowserSettings;
   model: ModelSettings;
+  debugger?: Debugger | undefined;
 }

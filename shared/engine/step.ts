@@ -30,17 +30,22 @@ export async function runStep(flow: Flow, bounds: StepBounds): Promise<void> {
   if (mustNotRepeat(flow, node)) return commitInterruption(flow, node, 'Its process ended', 0);
 
   const { pause } = flow.state;
+  flow.files.useBundle(flow.bundle);
+  // Someone may be thinking at a prompt, so no time counts but a script's own.
+  const isTimed = !flow.services.debugger;
   if (!pause) flow.events.emit('step.started', node.key, { name: node.name });
   const startedAt = performance.now() - (pause ? Date.now() - pause.since : 0);
   const elapsed = (): number => Math.round(performance.now() - startedAt);
-  using runLimit = deadline(flow.workflow.timeoutMs - flow.state.spentMs, () => timedOut(flow.workflow));
+  using runLimit = deadline(isTimed ? flow.workflow.timeoutMs - flow.state.spentMs : Infinity, () =>
+    timedOut(flow.workflow),
+  );
   const signal = AbortSignal.any([flow.lease.signal, runLimit.signal, ...(bounds.leaving ? [bounds.leaving] : [])]);
   let visit: Visit;
   try {
-    const made = await visitNode(flow, node, {
-      signal,
-      endsAt: performance.now() + Math.min(limits.longestScriptMs, bounds.longestMs ?? Infinity),
-    });
+    const endsAt = isTimed
+      ? performance.now() + Math.min(limits.longestScriptMs, bounds.longestMs ?? Infinity)
+      : Infinity;
+    const made = await visitNode(flow, node, { signal, endsAt });
     if ('pause' in made) return await flow.update(made);
     visit = made;
   } catch (error) {
@@ -51,7 +56,7 @@ export async function runStep(flow: Flow, bounds: StepBounds): Promise<void> {
     }
     visit = stoppedVisit(flow, node, error);
   }
-  await commit(flow, { spentMs: pause && flow.state.spentMs, ...visit }, elapsed());
+  await commit(flow, { spentMs: isTimed && !pause ? undefined : flow.state.spentMs, ...visit }, elapsed());
 }
 
 /** How long the flow's next step can take. A model's turn after a script gets as long again. */

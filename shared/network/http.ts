@@ -32,7 +32,7 @@ export async function sendRequest(
     const dispatcher = await connectionTo(url, exchange);
     try {
       await exchange.beforeSending(request);
-      const { fetch } = await import('undici');
+      const { fetch } = await undici();
       const { method, headers, body } = request;
       const response = await fetch(url, {
         method,
@@ -57,6 +57,11 @@ export async function sendRequest(
   );
 }
 
+/** Loaded on first use. In a bundle's chunk, CommonJS has only a default export. */
+async function undici(): Promise<Pick<typeof import('undici'), 'fetch' | 'Agent'>> {
+  return (await import('undici')).default;
+}
+
 function httpUrl(written: string): URL {
   const url = URL.parse(written);
   if (url && /^https?:$/.test(url.protocol)) return url;
@@ -68,7 +73,7 @@ function httpUrl(written: string): URL {
 async function connectionTo(url: URL, { policy, signal }: Exchange): Promise<Agent> {
   const port = Number(url.port) || (url.protocol === 'https:' ? 443 : 80);
   const addresses = await abortable(policy.addressesOf(url.hostname.replace(/^\[|\]$/g, ''), port), signal);
-  const { Agent } = await import('undici');
+  const { Agent } = await undici();
   return new Agent({
     headersTimeout: 0,
     bodyTimeout: 0,

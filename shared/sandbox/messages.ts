@@ -35,6 +35,8 @@ export interface PageJob extends JobBase {
 
 export interface FlowJob extends JobBase {
   props: Record<string, string>;
+  /** The workflow's bundled packages, if the script imports any. */
+  packages: string | undefined;
   /** For the child, which links them. The script is first. */
   modules?: FlowModule[] | undefined;
 }
@@ -80,6 +82,7 @@ const fileCall = z.discriminatedUnion('op', [
   z.object({ op: z.literal('write'), path, base64: z.string(), mode: z.enum(['replace', 'append', 'create']) }),
   z.object({ op: z.literal('remove'), path, kind: z.enum(['file', 'directory']) }),
   z.object({ op: z.enum(['rename', 'copy']), path, to: path }),
+  z.object({ op: z.literal('loadPackages'), path }),
   z.object({ op: z.literal('resolve'), path, request: path }),
 ]);
 export type FileCall = z.output<typeof fileCall>;
@@ -93,8 +96,9 @@ export interface Answers extends Record<FileCall['op'], unknown>, SystemAnswers 
   list: [string, Entry['kind']][];
   /** Base64. */
   read: string;
-  resolve: { builtin: BuiltinModule } | { file: string } | { refusal: string };
+  resolve: { builtin: BuiltinModule } | { package: string } | { file: string } | { refusal: string };
   load: { source: string } | { refusal: string };
+  loadPackages: string;
   findSyntaxError: { line: number; column: number; message: string } | null;
 }
 
@@ -117,7 +121,7 @@ export type Outcome = z.output<typeof outcome>;
 export type Utility =
   | { op: 'setTimer'; id: number; ms: number }
   | { op: 'clearTimer'; id: number }
-  | { op: 'uuid' }
+  | { op: 'uuid' | 'loadExpect' }
   | { op: 'openDecoder'; label: string; fatal: boolean; ignoreBOM: boolean }
   | { op: 'decode'; id: number; encoding: string; fatal: boolean; ignoreBOM: boolean; base64: string; stream: boolean };
 

@@ -36,7 +36,7 @@ export type StepError = {
   snapshot?: string;
 };
 
-export type Via = 'selector' | 'handoff' | 'only' | 'model' | 'next' | 'else' | 'body' | 'flow' | 'error';
+export type Via = 'selector' | 'handoff' | 'only' | 'model' | 'next' | 'else' | 'body' | 'flow' | 'error' | 'retry';
 
 export type StepUsage = { modelCalls: number; tokens: TokenCounts };
 

@@ -4,6 +4,7 @@ import { limits } from '../core/limits.ts';
 import { decodeText } from '../core/text.ts';
 import type { Tokens } from '../credentials/tokens.ts';
 import type { Answers, FileCall, Reply } from '../sandbox/messages.ts';
+import { builtFiles, builtScript, isScriptFile, type BuiltScript } from '../workflow/built.ts';
 import { missingModule, resolveModule } from '../workflow/modules.ts';
 import { parseScript } from '../workflow/script-facts.ts';
 import { FileError } from './files/errors.ts';
@@ -52,7 +53,12 @@ export class FileCalls {
         return this.#resolve(system, call.request, path);
       case 'load':
         return this.#load(system, path);
+      case 'loadPackages':
+        // Not activated: a token in a package is not the author's.
+        return this.#files.bundle.files.get(builtFiles.packages)?.toString();
       case 'findSyntaxError': {
+        const built = this.#builtScript(path);
+        if (built && 'problem' in built) return built.problem;
         const loaded = await this.#load(system, path);
         const parsed = 'source' in loaded && parseScript(loaded.source);
         return parsed && 'syntaxError' in parsed ? parsed.syntaxError : null;
@@ -61,19 +67,25 @@ export class FileCalls {
   }
 
   async #resolve(system: FileSystem, request: string, from: string): Promise<Answers['resolve']> {
-    const resolution = resolveModule(request, from);
+    const resolution = resolveModule(this.#files.bundle, request, from);
     if (!('candidates' in resolution)) return resolution;
     for (const file of resolution.candidates) if (await system.exists(file)) return { file };
     return { refusal: missingModule(request, resolution.candidates) };
   }
 
+  #builtScript(file: string): BuiltScript | undefined {
+    return this.#files.isAsAuthored(file) ? builtScript(this.#files.bundle, file) : undefined;
+  }
+
   async #load(system: FileSystem, file: string): Promise<Answers['load']> {
     if (!/^shared(\/(?!\.\.?(\/|$))[^/]+)+$/.test(file)) return { refusal: `${file} is not inside shared/.` };
     const bytes = await system.read(file, 0, limits.folderBytes.shared);
+    const built = this.#builtScript(file);
+    if (built && 'problem' in built) return { refusal: built.problem.message };
     try {
-      const source = decodeText(bytes, file);
+      const source = built?.code ?? decodeText(bytes, file);
       // JSON is data, and so is a file that a script wrote: their tokens stay text.
-      const isAuthored = /\.c?js$/.test(file) && this.#files.isAsAuthored(file);
+      const isAuthored = isScriptFile(file) && this.#files.isAsAuthored(file);
       return { source: isAuthored ? this.#tokens.activate(source) : source };
     } catch (error) {
       return { refusal: asError(error).message };

@@ -1,11 +1,12 @@
 import { asError } from '../core/errors.ts';
-import { decodeText, suggest } from '../core/text.ts';
+import { suggest } from '../core/text.ts';
+import { isScriptFile, parseFile, writtenPosition } from './built.ts';
 import type { Bundle } from './bundle.ts';
 import { SourceDocument, type Reporter } from './document.ts';
 import type { BrowserNode } from './graph.ts';
 import { missingModule, resolveModule } from './modules.ts';
 import type { Problem } from './problems.ts';
-import { factsOf, parseScript, type Position, type ScriptFacts } from './script-facts.ts';
+import { factsOf, type Position, type ScriptFacts } from './script-facts.ts';
 
 /** Checks nodes' scripts and the files that they require, each file once. */
 export class ScriptChecker {
@@ -20,18 +21,22 @@ export class ScriptChecker {
   checkNode({ key, script, inputs }: BrowserNode, document: Reporter): void {
     if (!script) return;
     if (!this.#bundle.files.has(script)) {
-      const scripts = [...this.#bundle.files.keys()].filter((file) => /\.c?js$/.test(file));
+      const scripts = [...this.#bundle.files.keys()].filter((file) => file.startsWith('shared/') && isScriptFile(file));
       const remedy = scripts.length > 0 ? suggest(script, scripts) : 'Add the file.';
       document.report(['nodes', key, 'script'], `The script ${script} does not exist. ${remedy}`, 'script');
       return;
     }
     const facts = this.#checkFile(script);
     if (facts && !facts.mentionsExports) {
-      this.#report(script, start, 'It exports nothing. Write module.exports = async ({ page, args }) => { … }.');
+      this.#report(
+        script,
+        start,
+        'It exports nothing. Write module.exports = async ({ page, args }) => { … }, or export default.',
+      );
     }
     if (inputs && facts?.takesPageAlone) {
       const message = `The node "${key}" declares inputs, so its script must take ({ page, args }), not (page).`;
-      this.#report(script, facts.takesPageAlone, message, 'error');
+      this.#report(script, writtenPosition(this.#bundle, script, facts.takesPageAlone), message, 'error');
     }
   }
 
@@ -48,17 +53,19 @@ export class ScriptChecker {
     const facts = this.#read(file);
     const requires: string[] = [];
     this.#checked.set(file, { facts, requires });
-    for (const position of facts?.dynamicImports ?? []) this.#report(file, position, 'Use require(…), not import(…).');
+    const written = (position: Position): Position => writtenPosition(this.#bundle, file, position);
+    for (const position of facts?.dynamicImports ?? [])
+      this.#report(file, written(position), 'There is no import(…). Use require(…), or import at the top of the file.');
     for (const { request, inTry, ...position } of facts?.requires ?? []) {
-      const resolution = resolveModule(request, file);
-      if ('builtin' in resolution) continue;
+      const resolution = resolveModule(this.#bundle, request, file);
+      if ('builtin' in resolution || 'package' in resolution) continue;
       const found = 'candidates' in resolution && resolution.candidates.find((path) => this.#bundle.files.has(path));
       if (found) {
         requires.push(found);
         this.#checkFile(found);
       } else {
         const message = 'refusal' in resolution ? resolution.refusal : missingModule(request, resolution.candidates);
-        this.#report(file, position, message, inTry ? 'warning' : 'script');
+        this.#report(file, written(position), message, inTry ? 'warning' : 'script');
       }
     }
     return facts;
@@ -71,7 +78,7 @@ export class ScriptChecker {
         for (const problem of new SourceDocument(file, bytes).problems) this.#report(file, problem, problem.message);
         return undefined;
       }
-      const parsed = parseScript(decodeText(bytes, file));
+      const parsed = parseFile(this.#bundle, file, 'script');
       if ('program' in parsed) return factsOf(parsed.program);
       this.#report(file, parsed.syntaxError, parsed.syntaxError.message);
     } catch (error) {

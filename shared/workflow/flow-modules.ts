@@ -2,20 +2,22 @@
 import { posix } from 'node:path';
 import { asError } from '../core/errors.ts';
 import { cutText, decodeText, suggest } from '../core/text.ts';
+import { findPackage, parseFile, writtenPosition } from './built.ts';
 import type { Bundle } from './bundle.ts';
 import { SourceDocument } from './document.ts';
-import { missingModule, systemModules } from './modules.ts';
+import { filesFor, missingModule, systemModules } from './modules.ts';
 import type { Problem } from './problems.ts';
-import { moduleFactsOf, parseScript, type Position } from './script-facts.ts';
+import { moduleFactsOf, type Position } from './script-facts.ts';
 
 const root = 'src/scripts/';
+export const packagePrefix = 'package:';
 const start: Position = { line: 1, column: 1 };
 
 export interface FlowModule {
   /** From the workflow's folder. */
   file: string;
   source: string;
-  /** Each request, with the file or the system module that it means. */
+  /** Each request, with the file, the system module or the package that it means. */
   imports: [string, string][];
 }
 
@@ -52,23 +54,30 @@ export function linkFlowScript(bundle: Bundle, script: string): LinkedScript {
   return result;
 }
 
-function link({ files }: Bundle, script: string): LinkedScript {
+function link(bundle: Bundle, script: string): LinkedScript {
+  const { files } = bundle;
   const modules: FlowModule[] = [];
   const problems: Problem[] = [];
   const needed = new Set([script]);
   for (const file of needed) {
     const report = ({ line, column }: Position, message: string): void =>
       void problems.push({ file, line, column, severity: 'script', message });
-    const read = readModule(file, files.get(file) ?? Buffer.alloc(0), report);
+    const read = readModule(bundle, file, report);
     if (!read) continue;
     if (file === script && !read.mayExportExec)
       report(start, 'It exports no exec. Write: export async function exec(props) { … }');
     const imports = read.imports.flatMap(({ request, ...position }): [string, string][] => {
       if (systemModules.some((name) => name === request)) return [[request, request]];
+      const listed = findPackage(bundle, request);
+      if (listed && 'package' in listed) return [[request, packagePrefix + request]];
       const candidates = candidatesOf(request, file);
       const found = candidates.find((candidate) => files.has(candidate));
       if (found) needed.add(found);
-      else report(position, candidates.length > 0 ? missingModule(request, candidates) : forbidden(request));
+      else
+        report(
+          writtenPosition(bundle, file, position),
+          listed?.refusal ?? (candidates.length > 0 ? missingModule(request, candidates) : forbidden(request)),
+        );
       return found ? [[request, found]] : [];
     });
     modules.push({ file, source: read.source, imports });
@@ -77,20 +86,22 @@ function link({ files }: Bundle, script: string): LinkedScript {
 }
 
 function readModule(
+  bundle: Bundle,
   file: string,
-  bytes: Buffer,
   report: (position: Position, message: string) => void,
 ): { source: string; imports: (Position & { request: string })[]; mayExportExec: boolean } | undefined {
   try {
-    const source = decodeText(bytes, file);
     if (file.endsWith('.json')) {
+      const bytes = bundle.files.get(file) ?? Buffer.alloc(0);
+      const source = decodeText(bytes, file);
       for (const problem of new SourceDocument(file, bytes).problems) report(problem, problem.message);
       return { source: `export default JSON.parse(${JSON.stringify(source)});`, imports: [], mayExportExec: false };
     }
-    const parsed = parseScript(source, 'module');
+    const { code: source = '', ...parsed } = parseFile(bundle, file, 'module');
     if ('program' in parsed) {
       const { dynamicImports, ...facts } = moduleFactsOf(parsed.program);
-      for (const position of dynamicImports) report(position, 'There is no import(…). Import at the top of the file.');
+      for (const position of dynamicImports)
+        report(writtenPosition(bundle, file, position), 'There is no import(…). Import at the top of the file.');
       return { source, ...facts };
     }
     report(parsed.syntaxError, parsed.syntaxError.message);
@@ -103,9 +114,9 @@ function readModule(
 function candidatesOf(request: string, from: string): string[] {
   const file = posix.join(posix.dirname(from), request).normalize('NFC');
   if (!/^\.\.?\//.test(request) || !file.startsWith(root)) return [];
-  return /\.(m?js|json)$/.test(file) ? [file] : [`${file}.js`, `${file}/index.js`];
+  return filesFor(file);
 }
 
 function forbidden(request: string): string {
-  return `Cannot import '${request}'. A flow script can import ${systemModules.join(', ')}, and files inside ${root} by a relative path.`;
+  return `Cannot import '${request}'. A flow script can import ${systemModules.join(', ')}, files inside ${root} by a relative path, and the packages that the workflow's package.json lists.`;
 }

@@ -2,12 +2,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { errorCode, InputError } from '../core/errors.ts';
 import { formatBytes, formatCount, limits } from '../core/limits.ts';
+import { buildPackages } from './build-packages.ts';
+import { buildScripts } from './build-scripts.ts';
 import { workflowFileNames, type Bundle } from './bundle.ts';
 
 const clutter = new Set(['.DS_Store', 'Thumbs.db', '.git']);
 
-/** Reads a workflow's folder, given the folder or its workflow file. */
-export function readFolder(location: string): Bundle & { folder: string } {
+/** Reads a workflow's folder, given the folder or its workflow file, and builds its scripts. `changes` stand in for files. */
+export function readFolder(location: string, changes: Record<string, string> = {}): Bundle & { folder: string } {
   const folder = folderOf(location);
   try {
     if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
@@ -15,10 +17,14 @@ export function readFolder(location: string): Bundle & { folder: string } {
     }
     const reader = new FolderReader(fs.realpathSync(folder));
     for (const name of fs.readdirSync(folder)) {
-      if (name === 'shared' || workflowFileNames.includes(name)) reader.add(name, []);
+      if (['shared', 'package.json', ...workflowFileNames].includes(name)) reader.add(name, []);
     }
     for (const name of ['src/scripts', 'src/flows']) if (fs.existsSync(path.join(folder, name))) reader.add(name, []);
-    return { folder, name: workflowNameOf(folder), files: reader.files };
+    const bundle = { name: workflowNameOf(folder), files: reader.files };
+    for (const [file, content] of Object.entries(changes)) bundle.files.set(file, Buffer.from(content));
+    buildScripts(bundle);
+    buildPackages(bundle, fs.realpathSync(folder));
+    return { folder, ...bundle };
   } catch (error) {
     if (!errorCode(error)) throw error;
     throw new InputError(`Cannot read the workflow in ${folder}: ${(error as Error).message}`, { cause: error });

@@ -1,5 +1,7 @@
 // What `require` gives a page script. Validation and the sandbox both ask here.
 import { posix } from 'node:path';
+import { findPackage } from './built.ts';
+import type { Bundle } from './bundle.ts';
 
 const nodeModules = ['fs', 'fs/promises', 'path', 'url', 'buffer'] as const;
 export const systemModules = [
@@ -13,26 +15,42 @@ export const systemModules = [
   'system/dictionary',
   'system/files',
 ] as const;
-const builtinModules = ['asteroid', 'stepwright', ...nodeModules, ...systemModules] as const;
+const builtinModules = ['asteroid', 'stepwright', '@playwright/test', ...nodeModules, ...systemModules] as const;
 export type SystemModule = (typeof systemModules)[number];
 
 export type BuiltinModule = (typeof builtinModules)[number];
-export type Resolution = { builtin: BuiltinModule } | { candidates: string[] } | { refusal: string };
+export type Resolution =
+  { builtin: BuiltinModule } | { package: string } | { candidates: string[] } | { refusal: string };
 
 /** `from` and the candidates are paths from the workflow's folder, such as `shared/login/login.js`. */
-export function resolveModule(request: string, from: string): Resolution {
-  const builtin =
-    builtinModules.find((name) => name === request) ?? nodeModules.find((name) => `node:${name}` === request);
-  if (builtin) return { builtin };
+export function resolveModule(bundle: Bundle, request: string, from: string): Resolution {
+  const builtin = builtinNamed(request);
+  const found = builtin ? { builtin } : findPackage(bundle, request);
+  if (found) return found;
   const resolved = posix.resolve('/home/agent', posix.dirname(from), request).normalize('NFC');
   if (!/^(\.\.?(\/|$)|\/)/.test(request) || !`${resolved}/`.startsWith('/home/agent/shared/')) {
-    const available = `${builtinModules.join(', ')}, and .js or .json files inside shared/`;
+    const available = `${builtinModules.join(', ')}, files inside shared/, and the packages that the workflow's package.json lists`;
     return { refusal: `Cannot find module '${request}'. A script can require ${available}.` };
   }
-  const file = posix.relative('/home/agent', resolved);
-  return { candidates: /\.(c?js|json)$/.test(file) ? [file] : [`${file}.js`, `${file}.json`, `${file}/index.js`] };
+  return { candidates: filesFor(posix.relative('/home/agent', resolved)) };
+}
+
+export function isBuiltinModule(request: string): boolean {
+  return builtinNamed(request) !== undefined;
+}
+
+function builtinNamed(request: string): BuiltinModule | undefined {
+  return builtinModules.find((name) => name === request) ?? nodeModules.find((name) => `node:${name}` === request);
+}
+
+/** The files that an import of `path` can mean. TypeScript imports `x.ts` as `x.js`. */
+export function filesFor(path: string): string[] {
+  if (/\.[cm]?js$/.test(path)) return [path, path.replace(/js$/, 'ts')];
+  return /\.([cm]?ts|json)$/.test(path)
+    ? [path]
+    : ['.js', '.ts', '.json', '/index.js', '/index.ts'].map((ending) => path + ending);
 }
 
 export function missingModule(request: string, candidates: string[]): string {
-  return `Cannot find module '${request}': there is no ${candidates.join(' or ')}. Add the file, or correct the path.`;
+  return `Cannot find module '${request}': there is no ${candidates.slice(0, 2).join(' or ')}. Add the file, or correct the path.`;
 }

@@ -31,15 +31,18 @@ export function parseScript(
     };
   } catch (error) {
     const { message, loc = { line: 1, column: 0 } } = error as Error & { loc?: Position };
-    const reason = message.includes('sourceType')
-      ? 'A page script is CommonJS. Use require(…) and module.exports in place of import and export'
-      : message.replace(/ \(\d+:\d+\)$/, '');
+    const reason = message.replace(/ \(\d+:\d+\)$/, '');
     return { syntaxError: { line: loc.line, column: loc.column + 1, message: `${reason}.` } };
   }
 }
 
 export function factsOf(program: Program): ScriptFacts {
   const facts: ScriptFacts = { requires: [], dynamicImports: [], mentionsExports: false, mayHandOff: false };
+  const noteExport = (node: AnyNode): void => {
+    const exported = node.type === 'Identifier' ? declarationOf(program, node.name) : node;
+    const [first] = exported && 'params' in exported ? exported.params : [];
+    if (first && nameOf(first) === 'page') facts.takesPageAlone = positionOf(first);
+  };
   ancestor(program, {
     CallExpression(call, _state, ancestors) {
       const [argument] = call.arguments;
@@ -54,10 +57,11 @@ export function factsOf(program: Program): ScriptFacts {
       if (name === 'module' || name === 'exports') facts.mentionsExports = true;
     },
     AssignmentExpression({ left, right }) {
-      if (nameOf(left) !== 'module.exports') return;
-      const exported = right.type === 'Identifier' ? declarationOf(program, right.name) : right;
-      const [first] = exported && 'params' in exported ? exported.params : [];
-      if (first && nameOf(first) === 'page') facts.takesPageAlone = positionOf(first);
+      if (nameOf(left) === 'module.exports') noteExport(right);
+    },
+    // An ES module's default export, as it is built.
+    Property({ key, value }) {
+      if (nameOf(key) === 'default' && value.type === 'ArrowFunctionExpression') noteExport(value.body);
     },
   });
   return facts;
@@ -91,6 +95,7 @@ function mayExportExec(statement: AnyNode): boolean {
 }
 
 function nameOf(node: AnyNode): string {
+  if (node.type === 'SequenceExpression') return node.expressions.map(nameOf).at(-1) ?? '';
   if (node.type === 'MemberExpression') return `${nameOf(node.object)}.${nameOf(node.property)}`;
   return node.type === 'Identifier' ? node.name : '';
 }

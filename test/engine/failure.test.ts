@@ -98,7 +98,7 @@ describe("errors point at the user's file and line", () => {
       2,
     ],
     ['a syntax error', 'module.exports = async () => {\n\n  const = 1;\n};', 'SyntaxError', 3],
-    ['an ES module', "\nimport fs from 'fs';", 'SyntaxError', 2],
+
     ['a forbidden module', "\n\n\nrequire('child_process');", 'Error', 4],
     [
       'a timer',

@@ -29,7 +29,8 @@ export function user(environment = {}) {
     const output = { stdout: '', stderr: '' };
     for (const name of ['stdout', 'stderr'])
       child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
-    child.stdin.on('error', () => undefined).end(stdin);
+    child.stdin.on('error', () => undefined);
+    if (stdin !== null) child.stdin.end(stdin);
     const done = once(child, 'close').then(([code, signal]) => ({
       ...output,
       code,

@@ -79,7 +79,7 @@ export function fillCall(rule: Rule, params: Params, secrets: Secrets, defaultHe
 
 /** Inside a serialized argument, `p` is a regular expression and `u` a URL. A file's `buffer` is base64. */
 function kindOfField(key: string, kind: Kind): Kind {
-  if (kind === 'argument') return key === 'p' ? 'code' : key === 'u' ? 'url' : kind;
+  if (kind === 'argument') return key === 'p' || key === 'regexSource' ? 'code' : key === 'u' ? 'url' : kind;
   return kind === 'text' && key === 'buffer' ? 'body' : kind;
 }
 

@@ -152,7 +152,11 @@ export const rules: Record<string, Record<string, Rule | string> | string> = {
     press: allow(`${target} key delay noWaitAfter`),
     selectOption: allow(`${target} elements options:text force`, 'element'),
     setInputFiles: allow(`${target} ${inputFiles}`, 'element'),
-    ...each('expect webmcpTools webmcpCallTool', notOffered),
+    expect: allow(
+      'selector:selector expression isNot expressionArg pseudo expectedText:argument expectedNumber expectedValue:argument useInnerText',
+      'frame',
+    ),
+    ...each('webmcpTools webmcpCallTool', notOffered),
   },
 
   JSHandle: handle,

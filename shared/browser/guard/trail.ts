@@ -9,7 +9,7 @@ export interface TrailCall {
   selector: string | undefined;
   /** Its address, text or key. Credentials are placeholders here. */
   value: string | undefined;
-  line: number | undefined;
+
   end: 'done' | 'failed' | 'cut off';
 }
 
@@ -29,7 +29,7 @@ export class Trail {
     return this.#dropped;
   }
 
-  begin(id: string, type: string, { method, params, metadata }: BrowserRequest): void {
+  begin(id: string, type: string, { method, params }: BrowserRequest): void {
     if (!spokenOf.has(type) || method === 'updateSubscription') return;
     const { selector, url, value, text, key, expression, options } = params;
     const shown = (given: unknown): string | undefined => (typeof given === 'string' ? given.slice(0, 500) : undefined);
@@ -39,7 +39,7 @@ export class Trail {
       method,
       selector: shown(selector),
       value: shown(detail),
-      line: metadata.location?.line,
+
       end: 'cut off',
     });
     if (this.#calls.size <= kept) return;

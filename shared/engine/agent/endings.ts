@@ -14,6 +14,7 @@ import { withVariables } from '../return-value.ts';
 import { chooseTransition } from '../routing.ts';
 import type { Visit } from '../visit.ts';
 import type { Occasion } from './briefing.ts';
+import { endOf } from './recording.ts';
 import type { ModelStep } from './workplace.ts';
 
 export const giveUpTool = defineTool(
@@ -26,11 +27,8 @@ export const giveUpTool = defineTool(
 );
 
 /** It takes what a handoff takes, and is routed as one is: a visible selector comes first. */
-export function transitionTool(
-  { flow, node, browser }: ModelStep,
-  { data }: Occasion,
-  { disclosure, surface }: Workplace,
-): Tool<Visit> {
+export function transitionTool({ flow, node, browser }: ModelStep, { data }: Occasion, place: Workplace): Tool<Visit> {
+  const { disclosure, surface } = place;
   const slugs = node.transitions.map(({ to }) => slugOf(nodeOf(flow.workflow, to).name));
   const schemas = node.transitions.some(({ schema }) => schema);
   const properties: JsonObject = {
@@ -55,7 +53,7 @@ export function transitionTool(
       const next = await chooseTransition(node, browser, to, 'model');
       if (!next && node.transitions.length > 0)
         throw new Error('None of the selectors is visible, so none of their transitions can be taken yet.');
-      const action = { to: next?.paths[0] ?? null, names: variables.map(({ name }) => name) };
+      const action = { to: next?.paths[0] ?? null, ...(await endOf(variables, place)) };
       return { text: 'Done.', action, end: { next, summary, data: withVariables(flow, data, variables) } };
     },
   };

@@ -6,13 +6,14 @@ import { visibleTransition } from '../routing.ts';
 import type { Visit } from '../visit.ts';
 import { briefing, type Occasion } from './briefing.ts';
 import { giveUpTool, transitionTool } from './endings.ts';
+import { startOf } from './recording.ts';
 import { atThePage, type ModelStep } from './workplace.ts';
 
 /** Lets the model work on the live page until it takes a transition. */
 export function takeOver(step: ModelStep, occasion: Occasion): Promise<Visit> {
   const { flow, node, browser } = step;
-  const { why, data } = occasion;
-  flow.events.emit('model.started', node.key, { why, model: step.model });
+  const { data } = occasion;
+  flow.events.emit('model.started', node.key, { model: step.model, ...startOf(flow, node, occasion) });
 
   return atThePage(step, (place) => {
     const { surface, disclosure } = place;

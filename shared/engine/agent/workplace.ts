@@ -41,7 +41,13 @@ export async function atThePage<T>(step: ModelStep, work: (place: Workplace) => 
     const ask = await flow.model.connect(step.model);
     const host = { browser, secrets, disclosure, beforeOutwardCall: () => flow.beforeOutwardCall() };
     await using surface = await Surface.open(host, (reason) => stopped.abort(reason));
-    return await abortable(work({ ask, surface, disclosure, signal, onAction }), signal);
+    let lastPage = '';
+    const onPage = (): void => {
+      const marks = surface.snapshot.marks.filter(([, name]) => !disclosure.holdsASecret(name));
+      const page = { url: cutText(surface.page.url(), 2000), marks };
+      if (!surface.dialog && lastPage !== (lastPage = JSON.stringify(page))) events.emit('model.page', node.key, page);
+    };
+    return await abortable(work({ ask, surface, disclosure, signal, onAction, onPage }), signal);
   } finally {
     if (signal.aborted) void browser.downloads.cancel();
     stopped.abort(new ModelError('The step has ended.'));

@@ -12,6 +12,7 @@ import { composeArgs } from '../agent/compose.ts';
 import { takeOver } from '../agent/take-over.ts';
 import type { ModelStep } from '../agent/workplace.ts';
 import { checkArgs, resolveArgs } from '../args.ts';
+import { debugFailure } from '../debug.ts';
 import { captureFailure } from '../failure-capture.ts';
 import type { FlowData } from '../flow-data.ts';
 import type { Flow } from '../flow.ts';
@@ -110,6 +111,8 @@ class BrowserVisit {
   async #afterTheScriptFailed(thrown: unknown, fallback: Occasion): Promise<Visit> {
     const [flow, node] = [this.#flow, this.#node];
     const error = await this.#errorOf(thrown, node.script);
+    const again = await debugFailure(flow, error, fallback.args, this.#clock.signal);
+    if (again) return again;
     if (node.onScriptFailure === 'error') return takeErrorEdge(flow.data, node, error);
     if (node.onScriptFailure === 'cancel')
       return { error, ending: { status: 'cancelled', reason: 'script_failed', error } };

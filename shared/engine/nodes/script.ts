@@ -2,14 +2,22 @@ import { asError, StepwrightError, Stop } from '../../core/errors.ts';
 import { mapText } from '../../core/json.ts';
 import { withSandbox } from '../../sandbox/host/pool.ts';
 import type { FlowJob } from '../../sandbox/messages.ts';
-import { flowScriptPath, linkFlowScript, missingScript, scriptOutside } from '../../workflow/flow-modules.ts';
+import { builtFiles } from '../../workflow/built.ts';
+import {
+  flowScriptPath,
+  linkFlowScript,
+  missingScript,
+  packagePrefix,
+  scriptOutside,
+} from '../../workflow/flow-modules.ts';
 import type { ScriptNode } from '../../workflow/graph.ts';
 import { asText, expand, expandText } from '../../workflow/templates.ts';
+import { debugFailure } from '../debug.ts';
 import type { Flow } from '../flow.ts';
 import { readExecValue } from '../return-value.ts';
 import { scopesFor } from '../scopes.ts';
 import { jobBase, startScript, timeLimit, type Returned } from '../script.ts';
-import { failNode, onward, type Located, type Visit } from '../visit.ts';
+import { failWith, onward, stepErrorOf, type Located, type Visit } from '../visit.ts';
 
 export async function visitScriptNode(flow: Flow, node: ScriptNode, signal: AbortSignal): Promise<Visit> {
   let job: FlowJob | undefined;
@@ -20,7 +28,10 @@ export async function visitScriptNode(flow: Flow, node: ScriptNode, signal: Abor
   } catch (thrown) {
     if (thrown instanceof Stop) throw thrown;
     const error: Error & Located = asError(thrown);
-    return failNode(flow, node, Object.assign(error, { file: error.file ?? job?.script }), 'script_error');
+    const failure = stepErrorOf(flow, node, Object.assign(error, { file: error.file ?? job?.script }));
+    return (
+      (await debugFailure(flow, failure, job?.props, signal)) ?? failWith(node, failure, 'script_error', flow.data)
+    );
   }
 }
 
@@ -51,9 +62,11 @@ async function jobOf(flow: Flow, node: ScriptNode): Promise<FlowJob> {
       typeof template === 'string' ? expandText(template, scopes) : asText(expand(template, scopes)),
     ] as const;
   });
+  const usesPackages = modules.some(({ imports }) => imports.some(([, name]) => name.startsWith(packagePrefix)));
   return {
     ...jobBase(flow, script),
     props: Object.fromEntries(props),
+    packages: usesPackages ? bundle.files.get(builtFiles.packages)?.toString() : undefined,
     modules: modules.map((module) =>
       module.file.endsWith('.json') ? module : { ...module, source: activate(module.source) },
     ),

@@ -1,6 +1,8 @@
+import fs from 'node:fs';
+import { createRequire } from 'node:module';
 import path from 'node:path';
 import type { Plugin } from 'esbuild';
-import { clientSource } from './client-source.ts';
+import { clientSource, matcherHelpersSource } from './client-source.ts';
 
 const standIns = path.join(import.meta.dirname, '../guest/stand-ins.ts');
 
@@ -31,6 +33,44 @@ export function playwrightClient(fsModule: string): Plugin {
           resolveDir,
         };
       });
+    },
+  };
+}
+
+/** Provides `playwright-expect`, which is the test runner's own `expect` without the runner. */
+export function playwrightExpect(): Plugin {
+  const require = createRequire(import.meta.url);
+  const standIn = (name: string): string => `require(${JSON.stringify(standIns)}).${name}`;
+  const sources: Record<string, () => string> = {
+    'playwright-expect': () =>
+      fs.readFileSync(path.join(require.resolve('playwright/package.json'), '../lib/matchers/expect.js'), 'utf8'),
+    'matcher-helpers': matcherHelpersSource,
+    'playwright-core/lib/coreBundle': () =>
+      `module.exports = { iso: require('matcher-helpers'), utils: ${standIn('stackUtils')} };`,
+    'playwright-core/lib/utilsBundle': () => `module.exports = ${standIn('utilsBundle')};`,
+    util: () => 'module.exports = { inspect: String };',
+    tty: () => 'module.exports = { isatty: () => false };',
+    ...Object.fromEntries(
+      ['path', 'node:path'].map((name) => [
+        name,
+        () => `module.exports = require(${JSON.stringify(require.resolve('path-browserify'))});`,
+      ]),
+    ),
+    module: () => 'module.exports = { builtinModules: [] };',
+  };
+  return {
+    name: 'playwright-expect',
+    setup(build) {
+      const namespace = 'expect';
+      build.onResolve({ filter: /^playwright-expect$/ }, ({ path }) => ({ path, namespace }));
+      build.onResolve({ filter: /./, namespace }, (request) =>
+        path.isAbsolute(request.path) ? undefined : { path: request.path, namespace },
+      );
+      // The rest of Node is there for snapshot files and code frames, which need the runner.
+      build.onLoad({ filter: /./, namespace }, ({ path }) => ({
+        contents: sources[path]?.() ?? 'module.exports = {};',
+        resolveDir: import.meta.dirname,
+      }));
     },
   };
 }

@@ -33,3 +33,10 @@ export const utilsBundle = {
   debug: Object.assign(() => disabled, { enabled: disabled }),
   colors: new Proxy({}, { get: () => (text: string) => text }),
 };
+
+/** An error's frames stay as V8 wrote them, for the host to read. */
+export const stackUtils = {
+  captureRawStack: (): string[] => (new Error().stack ?? '').split('\n'),
+  parseStackFrame: (line: string): string | null => (line.startsWith('    at ') ? line : null),
+  stringifyStackFrames: (frames: string[]): string[] => frames,
+};

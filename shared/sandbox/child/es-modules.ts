@@ -26,9 +26,17 @@ export async function evaluateModules(isolate: ivm.Isolate, context: ivm.Context
   for (const { file, source, imports } of authored) await add(file, source, imports, urlOf(file));
   for (const [, name] of authored.flatMap(({ imports }) => imports)) {
     if (modules.has(name)) continue;
-    const names = String(await context.evalClosure('return Object.keys(__runtime.system[$0]).join()', [name]));
-    const source = `import $ from 'runtime'; export default $.system['${name}']; export const { ${names} } = $.system['${name}'];`;
-    await add(name, source, []);
+    const keys = String(
+      await context.evalClosure('return JSON.stringify(Object.keys(__runtime.exportsOf($0)))', [name]),
+    );
+    const exported = (JSON.parse(keys) as string[])
+      .map((key) => JSON.stringify(key))
+      .map((key, index) => `const _${index} = all[${key}]; export { _${index} as ${key} };`);
+    await add(
+      name,
+      `import $ from 'runtime'; const all = $.exportsOf(${JSON.stringify(name)}); ${exported.join(' ')}`,
+      [],
+    );
   }
   const entry = await add('entry', entrySource, [['script', authored[0]?.file ?? '']]);
   await entry.instantiate(

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { TextDecoder } from 'node:util';
 import type { Utility } from '../messages.ts';
 
-/** Timers and text decoding for one isolate, which has neither. */
+/** What an isolate lacks, such as timers and text decoding. */
 export class Utilities implements Disposable {
   readonly #timers = new Map<number, NodeJS.Timeout>();
   readonly #streamingDecoders = new Map<number, TextDecoder>();
@@ -39,6 +40,8 @@ export class Utilities implements Disposable {
           );
         return undefined;
       }
+      case 'loadExpect':
+        return readFileSync(new URL('expect.js', import.meta.url), 'utf8');
       case 'uuid':
         return randomUUID();
       case 'openDecoder':

@@ -1,6 +1,7 @@
 // The entry point of a flow script's isolate. The child links the script's modules, and the last of them calls `run`.
 import './globals.ts';
 import type { FlowJob } from '../messages.ts';
+import { packageLoader } from './bundles.ts';
 import { finishWith, serve } from './runtime.ts';
 import { systemModulesFor } from './system/index.ts';
 
@@ -11,6 +12,12 @@ serve<FlowJob>({
         if (typeof exec === 'function') return (exec as (props: object) => unknown)(job.props);
         throw new TypeError(`${job.script} exports no function exec. Write: export async function exec(props) { … }`);
       });
-    Object.assign(globalThis, { __runtime: { system: systemModulesFor(job), run } });
+    const system: Partial<Record<string, object>> = systemModulesFor(job);
+    const loadPackage = packageLoader(() => job.packages ?? '');
+    const exportsOf = (name: string): object => {
+      const loaded = (system[name] ?? Object(loadPackage(name.replace('package:', '')))) as { __esModule?: boolean };
+      return loaded.__esModule && 'default' in loaded ? loaded : { ...loaded, default: loaded };
+    };
+    Object.assign(globalThis, { __runtime: { exportsOf, run } });
   },
 });

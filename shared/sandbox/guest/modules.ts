@@ -1,11 +1,11 @@
 import { posix } from 'path';
 import type { BuiltinModule } from '../../workflow/modules.ts';
+import { evaluate, packageLoader } from './bundles.ts';
 import { call, HostError } from './host.ts';
 
 type Wrapper = (...args: unknown[]) => void;
 
-// Called by another name, eval sees globals only.
-const evaluate: (source: string) => unknown = eval;
+const loadPackage = packageLoader(() => call({ op: 'loadPackages', path: '' }));
 
 /** CommonJS over the files in `shared/`. The host decides what a request means. */
 export class Modules {
@@ -37,6 +37,7 @@ export class Modules {
   #require(request: string, from: string): unknown {
     const found = call({ op: 'resolve', path: from, request });
     if ('refusal' in found) throw notFound(found.refusal);
+    if ('package' in found) return loadPackage(found.package);
     return 'builtin' in found ? this.#builtins[found.builtin] : this.load(found.file);
   }
 }
@@ -48,7 +49,7 @@ function notFound(message: string): Error {
 function sourceOf(file: string): string {
   try {
     const loaded = call({ op: 'load', path: file });
-    if ('refusal' in loaded) throw new Error(loaded.refusal);
+    if ('refusal' in loaded) throw syntaxErrorIn(file) ?? new Error(loaded.refusal);
     return loaded.source;
   } catch (error) {
     throw error instanceof HostError ? notFound(`The script ${file} does not exist. Add the file.`) : error;
@@ -64,16 +65,25 @@ function parseJson(file: string, source: string): unknown {
 }
 
 function compile(file: string, source: string): Wrapper {
-  // V8 ignores a sourceURL that has spaces or quotes.
-  const url = file.replace(/[\s"'%()]/g, (character) => `%${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
   // The wrapper opens on the script's first line, so that lines keep their numbers.
   const opening = '(function (exports, require, module, __filename, __dirname) {';
   try {
-    return evaluate(`${opening}${source.replace(/^#!/, '//')}\n})\n//# sourceURL=${url}`) as Wrapper;
+    return evaluate(`${opening}${source.replace(/^#!/, '//')}\n})\n//# sourceURL=${urlOf(file)}`) as Wrapper;
   } catch (error) {
-    // eval does not say where a syntax error is.
-    const found = call({ op: 'findSyntaxError', path: file });
-    if (!found) throw error;
-    throw Object.assign(new SyntaxError(found.message), { stack: `    at ${url}:${found.line}:${found.column}` });
+    throw syntaxErrorIn(file) ?? error;
   }
+}
+
+/** eval does not say where one is. */
+function syntaxErrorIn(file: string): Error | null {
+  const found = call({ op: 'findSyntaxError', path: file });
+  return (
+    found &&
+    Object.assign(new SyntaxError(found.message), { stack: `    at ${urlOf(file)}:${found.line}:${found.column}` })
+  );
+}
+
+/** V8 ignores a sourceURL that has spaces or quotes. */
+function urlOf(file: string): string {
+  return file.replace(/[\s"'%()]/g, (character) => `%${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }

@@ -12,9 +12,12 @@ const playwright = new PlaywrightClient((request) => post({ type: 'browser', req
 
 async function run(job: PageJob): Promise<unknown> {
   const page = await playwright.page(job.pageGuid);
-  const script = new Modules(builtinsFor(job)).load(job.script);
+  const exported = new Modules(builtinsFor(job)).load(job.script);
+  const script = typeof exported === 'function' ? exported : (exported as { default?: unknown } | null)?.default;
   if (typeof script !== 'function') {
-    throw new TypeError(`${job.script} must export a function: module.exports = async ({ page, args }) => { … }.`);
+    throw new TypeError(
+      `${job.script} must export a function: module.exports = async ({ page, args }) => { … }, or export default.`,
+    );
   }
   // With no inputs a script may take `page` or `{ page, args }`, and one object serves as both.
   const argument = job.args

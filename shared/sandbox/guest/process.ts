@@ -1,10 +1,11 @@
 // Injected into the bundled libraries that expect it. Scripts have no `process`.
 export const env = {};
 export const argv = [];
+export const version = '';
 export const platform = 'linux';
 export const cwd = (): string => '/home/agent';
 export const emitWarning = (): undefined => undefined;
 export const nextTick = (callback: (...args: unknown[]) => void, ...args: unknown[]): void =>
   void Promise.resolve().then(() => callback(...args));
 
-export const process = { env, argv, platform, cwd, emitWarning, nextTick };
+export const process = { env, argv, version, platform, cwd, emitWarning, nextTick };

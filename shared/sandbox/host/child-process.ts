@@ -76,7 +76,7 @@ export class SandboxProcess {
 
   /** The child ends by itself when this process does. */
   keepsThisProcessAlive(does: boolean): void {
-    for (const handle of [this.#child, ...(this.#child.stdio as Socket[])]) handle[does ? 'ref' : 'unref']();
+    for (const handle of [this.#child, ...(this.#child.stdio as unknown as Socket[])]) handle[does ? 'ref' : 'unref']();
   }
 
   send(kind: string, message: unknown): void {

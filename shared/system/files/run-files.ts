@@ -18,10 +18,12 @@ export class RunFiles implements AsyncDisposable {
   readonly #folders: Record<FolderName, WorkingFolder>;
   readonly #system: FileSystem;
   readonly #isABranch: boolean;
+  #bundle: Bundle;
 
   /** Other flows are at work on the files of a flow that `isABranch`. */
   constructor(storage: Storage, runId: string, bundle: Bundle, { isABranch = false } = {}) {
     this.#isABranch = isABranch;
+    this.#bundle = bundle;
     this.#stores = {
       workspace: new StoredFolder(storage, runId, 'workspace'),
       downloads: new StoredFolder(storage, runId, 'downloads'),
@@ -33,6 +35,17 @@ export class RunFiles implements AsyncDisposable {
       downloads: new WorkingFolder('downloads', this.#stores.downloads, this.#scratch),
     };
     this.#system = new FileSystem(this.#folders);
+  }
+
+  get bundle(): Bundle {
+    return this.#bundle;
+  }
+
+  /** Between two scripts. */
+  useBundle(bundle: Bundle): void {
+    if (bundle === this.#bundle) return;
+    this.#bundle = bundle;
+    this.#folders.shared = new WorkingFolder('shared', new SharedFolder(bundle), this.#scratch);
   }
 
   use<T>(work: (system: FileSystem) => Promise<T>): Promise<T> {

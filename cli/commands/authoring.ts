@@ -1,0 +1,66 @@
+// `suggest` and `script`. With --stack they learn from the stack's runs, and still work on the local folder.
+import { suggestionsFor, type Suggestion } from '../../shared/authoring/suggest.ts';
+import { InputError } from '../../shared/core/errors.ts';
+import { propose, writeInto, type ScriptRequest } from '../authoring.ts';
+import { loadWorkflow } from '../load-workflow.ts';
+import { openDriver, type DriverFlags } from '../open-driver.ts';
+import type { RunFlags } from '../run-flags.ts';
+import { indent, print, printJson, tell } from '../terminal.ts';
+import { runLoaded } from './run.ts';
+
+export async function suggest(location: string, flags: DriverFlags): Promise<number> {
+  const found = loadWorkflow(location);
+  using driver = await openDriver(flags);
+  const suggestions = await suggestionsFor(driver.stores.storage, found);
+  if (flags.json) printJson(suggestions);
+  else if (suggestions.length === 0) print('The workflow has no browser node.');
+  else for (const suggestion of suggestions) print(describe(suggestion));
+  return 0;
+}
+
+function describe({ node, state, reason, saves }: Suggestion): string {
+  const saving =
+    saves.modelCalls > 0
+      ? ` A script would save ${saves.modelCalls} model calls and ${(saves.ms / 1000).toFixed(1)} s in each step.`
+      : '';
+  return `${node}: ${state.replaceAll('_', ' ')}.${saving}${state === 'scripted' ? '' : `\n${indent(reason)}`}`;
+}
+
+type ScriptFlags = RunFlags & ScriptRequest & { write?: boolean; verify?: boolean };
+
+export async function script(location: string, node: string, flags: ScriptFlags): Promise<number> {
+  if (flags.verify && flags.stack !== undefined)
+    throw new InputError('--verify runs on this machine. Leave out --stack, or deploy and use "run".');
+  using driver = await openDriver(flags);
+  const { script, files, runs, diff, folder } = await propose(driver.stores.storage, location, node, flags);
+  const written = !flags.repair || flags.write === true;
+  if (written) writeInto(folder, files);
+
+  if (flags.json && !flags.verify) printJson({ node, script, runs, diff, written });
+  else (flags.verify ? tell : print)(diff.trimEnd());
+  const source = `${runs.length} ${runs.length === 1 ? 'run' : 'runs'}`;
+  tell(
+    written
+      ? `Wrote ${script} from ${source}. Read it before you rely on it.`
+      : `This is from ${source}. Add --write to apply it.`,
+  );
+  if (!flags.verify) return 0;
+
+  tell('Verifying runs the whole workflow, and acts on the real site: whatever it submits is submitted.', 'yellow');
+  return await runLoaded(loadWorkflow(folder, files), flags, async (store, exitCode) => {
+    const steps = (await Array.fromAsync(store.events.after(0))).filter(
+      (event) => event.node === node.normalize('NFC') && /^step\.(completed|failed)$/.test(event.type),
+    );
+    const problem =
+      steps.length === 0
+        ? 'the run did not reach the node'
+        : steps.some(({ error, modelCalls }) => error ?? modelCalls)
+          ? 'the script failed, or needed the model'
+          : undefined;
+    tell(
+      problem ? `Not verified: ${problem}.` : 'Verified: the script did its node with no model.',
+      problem ? 'red' : 'green',
+    );
+    return exitCode || Number(problem !== undefined);
+  });
+}

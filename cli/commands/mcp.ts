@@ -1,0 +1,32 @@
+import { once } from 'node:events';
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import { ignore } from '../../shared/core/errors.ts';
+import { packageVersion } from '../../shared/core/package-files.ts';
+import { listenForInterruption } from '../interruption.ts';
+import { openHome, operatorPolicy, type Home } from '../local/home.ts';
+import { LocalDriver } from '../local/local-driver.ts';
+import { useOwnTemporaryFolder } from '../local/scratch.ts';
+import { McpRuns } from '../mcp/runs.ts';
+import { addTools } from '../mcp/tools.ts';
+
+const instructions = `Stepwright runs workflows of Playwright scripts against real sites, with a model as fallback.
+To script a node, run the workflow twice with different data, then use suggest and script. To mend a script, run with debug, try snippets on the paused page, edit the file, and go_on with retry.`;
+
+/** Serves until its client closes stdin. */
+export async function mcp({ allowHost = [] }: { allowHost?: string[] }): Promise<number> {
+  using opened = await openHome();
+  const home: Home = { ...opened, policy: operatorPolicy(allowHost) };
+  useOwnTemporaryFolder();
+  const { signal } = listenForInterruption('Pausing the runs.');
+  const runs = new McpRuns(home, allowHost);
+  const server = new McpServer({ name: 'stepwright', version: packageVersion() }, { instructions });
+  addTools(server, new LocalDriver(home), runs);
+
+  const closed = once(process.stdin, 'end', { signal }).catch(ignore);
+  await server.connect(new StdioServerTransport());
+  await closed;
+  await runs.leave();
+  await server.close();
+  return 0;
+}

@@ -1,0 +1,81 @@
+// The prompt of `run --debug`. It reads lines, from a terminal or from a pipe.
+import { createInterface, type Interface } from 'node:readline';
+import { abortable, Serial } from '../shared/core/async.ts';
+import { asError, Stop } from '../shared/core/errors.ts';
+import type { Debugger, PausedStep } from '../shared/engine/debug.ts';
+import { loadWorkflow } from './load-workflow.ts';
+import { describeError } from './progress.ts';
+import { hasATerminal } from './prompt.ts';
+import { indent, tell } from './terminal.ts';
+
+const help = `Type a snippet, such as: await page.getByRole('button').allInnerTexts()
+  .snapshot  show the page
+  .retry     run the node again, from the files now on disk. It does again what it has done
+  .continue  let the failure take its course`;
+
+export class DebugPrompt implements Debugger, Disposable {
+  readonly #folder: string;
+  /** Branches can fail at once. */
+  readonly #turns = new Serial();
+  #input: { reader: Interface; lines: AsyncIterator<string> } | undefined;
+
+  constructor(folder: string) {
+    this.#folder = folder;
+  }
+
+  pause(paused: PausedStep): Promise<'again' | 'onward'> {
+    return this.#turns.run(async () => {
+      tell(`${indent(describeError(paused.error))}\nPaused at ${paused.error.node}.`, 'yellow');
+      tell(help, 'dim');
+      try {
+        for (;;) {
+          const choice = await this.#obey(await abortable(this.#nextLine(), paused.signal), paused);
+          if (choice) return choice;
+        }
+      } finally {
+        // A question may need the terminal next. A pipe's lines are kept for the next pause.
+        if (process.stdin.isTTY) this[Symbol.dispose]();
+      }
+    });
+  }
+
+  [Symbol.dispose](): void {
+    this.#input?.reader.close();
+    this.#input = undefined;
+  }
+
+  async #nextLine(): Promise<string> {
+    if (!this.#input) {
+      const reader = createInterface({
+        input: process.stdin,
+        output: process.stderr,
+        terminal: hasATerminal,
+        prompt: 'debug> ',
+      });
+      // The terminal is in raw mode, where Ctrl-C is only a key.
+      reader.on('SIGINT', () => process.kill(process.pid, 'SIGINT'));
+      this.#input = { reader, lines: reader[Symbol.asyncIterator]() };
+    }
+    if (hasATerminal) this.#input.reader.prompt();
+    const line = await this.#input.lines.next();
+    return line.done ? '.continue' : line.value.trim();
+  }
+
+  async #obey(line: string, paused: PausedStep): Promise<'again' | 'onward' | undefined> {
+    try {
+      if (line === '.continue') return 'onward';
+      if (line === '.retry')
+        return await paused.useFiles(loadWorkflow(this.#folder).bundle).then(() => 'again' as const);
+      if (line === '.snapshot') tell(await paused.snapshot());
+      else if (line.startsWith('.')) tell(help, 'dim');
+      else if (line) {
+        const { text, hasFailed } = await paused.run(line);
+        tell(text, hasFailed ? 'red' : undefined);
+      }
+    } catch (thrown) {
+      if (thrown instanceof Stop) throw thrown;
+      tell(asError(thrown).message, 'red');
+    }
+    return undefined;
+  }
+}

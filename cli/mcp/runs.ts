@@ -1,0 +1,110 @@
+// The runs that an MCP client has started. Each goes on between its calls.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { asError, ConflictError } from '../../shared/core/errors.ts';
+import type { Debugger, PausedStep } from '../../shared/engine/debug.ts';
+import type { Services } from '../../shared/engine/services.ts';
+import { isAtRest, readRecord } from '../../shared/runs/record.ts';
+import { createRun, type StartRequest } from '../../shared/runs/start.ts';
+import type { StepError } from '../../shared/storage/run-items.ts';
+import { RunStore } from '../../shared/storage/run-store.ts';
+import { asText } from '../../shared/workflow/templates.ts';
+import { runnable } from '../load-workflow.ts';
+import { drive } from '../local/drive.ts';
+import { deliverLocally } from '../local/notices.ts';
+import type { Remembered } from '../local/remembered.ts';
+import { tell } from '../terminal.ts';
+
+interface Pause {
+  step: PausedStep;
+  choose(choice: 'again' | 'onward'): void;
+}
+
+interface Going {
+  folder: string;
+  done: Promise<void>;
+  /** The first is the one that the client is at. */
+  pauses: Pause[];
+  /** What the newest snippet has logged. */
+  logs: string[];
+}
+
+export class McpRuns {
+  readonly #services: Services;
+  readonly #allowHosts: string[];
+  readonly #going = new Map<string, Going>();
+  readonly #leaving = new AbortController();
+
+  constructor(services: Services, allowHosts: string[]) {
+    this.#services = services;
+    this.#allowHosts = allowHosts;
+  }
+
+  storeOf(id: string): RunStore {
+    return new RunStore(this.#services.storage, id);
+  }
+
+  async start(location: string, request: StartRequest, debug: boolean): Promise<string> {
+    const { workflow, bundle, folder } = runnable(location);
+    const store = await createRun(this.#services, bundle, workflow, {
+      ...request,
+      driver: { folder, allowHosts: this.#allowHosts } satisfies Remembered,
+    });
+    const going: Going = { folder, pauses: [], logs: [], done: Promise.resolve() };
+    const pause: Debugger['pause'] = (step) => new Promise((choose) => going.pauses.push({ step, choose }));
+    const services: Services = {
+      ...this.#services,
+      debugger: debug ? { pause } : undefined,
+      onEvent: ({ type, text }) => type.startsWith('log.') && going.pauses.length > 0 && going.logs.push(asText(text)),
+    };
+    going.done = drive(services, store, { pause: this.#leaving.signal })
+      .then(
+        () => deliverLocally(services),
+        (error: unknown) => tell(asError(error).message, 'red'),
+      )
+      .finally(() => this.#going.delete(store.id));
+    this.#going.set(store.id, going);
+    return store.id;
+  }
+
+  /** The record, once the run has ended, asks or is paused, or else after `seconds`. */
+  async look(id: string, seconds: number): Promise<object> {
+    const store = this.storeOf(id);
+    const pausedAt = (): StepError | undefined => this.#going.get(id)?.pauses[0]?.step.error;
+    const giveUpAt = Date.now() + seconds * 1000;
+    while (!isAtRest(await store.run()) && !pausedAt() && Date.now() < giveUpAt) await sleep(50);
+    return { pausedAt: pausedAt() ?? null, ...(await readRecord(store)) };
+  }
+
+  snapshot(id: string): Promise<string> {
+    return this.#paused(id).pause.step.snapshot();
+  }
+
+  async snippet(id: string, code: string): Promise<{ text: string; hasFailed: boolean }> {
+    const { pause, going } = this.#paused(id);
+    going.logs = [];
+    const { text, hasFailed } = await pause.step.run(code);
+    return { text: [...going.logs, text].join('\n'), hasFailed };
+  }
+
+  async goOn(id: string, choice: 'again' | 'onward'): Promise<void> {
+    const { pause, going } = this.#paused(id);
+    if (choice === 'again') await pause.step.useFiles(runnable(going.folder).bundle);
+    going.pauses.shift();
+    pause.choose(choice);
+  }
+
+  /** Leaves each run for `resume`. */
+  async leave(): Promise<void> {
+    this.#leaving.abort();
+    await Promise.all([...this.#going.values()].map(({ done }) => done));
+  }
+
+  #paused(id: string): { going: Going; pause: Pause } {
+    const going = this.#going.get(id);
+    const pause = going?.pauses[0];
+    if (going && pause) return { going, pause };
+    throw new ConflictError(
+      `The run ${id} is not paused. Start one with debug: true, and it pauses when a script fails.`,
+    );
+  }
+}

@@ -1,0 +1,78 @@
+// Where on the page the model has read a value that it hands on, so that a script can read it there too.
+import type { Page } from 'playwright-core';
+import { z } from 'zod';
+import { within } from '../core/async.ts';
+import { ignore } from '../core/errors.ts';
+import { leavesOf, type JsonObject } from '../core/json.ts';
+import { locatorCode, selectorProblem } from '../playwright/host/server.ts';
+
+/** `text` is all that the element shows, and the value is a part of it. */
+export type Reading = { locator: string; text: string; isAField: boolean };
+
+const mostValues = 30;
+
+/** By the JSON of each value's path. One that the page does not show has no entry. */
+export async function findReadings(page: Page, values: JsonObject): Promise<Record<string, Reading>> {
+  const readings: Record<string, Reading> = {};
+  for (const [path, value] of [...leavesOf(values)].slice(0, mostValues)) {
+    const wanted = typeof value === 'boolean' ? '' : String(value ?? '').trim();
+    const found =
+      wanted && wanted.length <= 300 ? await within(3000, page.evaluate(locateText, wanted)).catch(ignore) : undefined;
+    const parsed = readingFormat.safeParse(found).data;
+    const locator = parsed && !selectorProblem(parsed.selector) && locatorCode(parsed.selector);
+    if (locator) readings[path] = { locator, text: parsed.text, isAField: parsed.isAField };
+  }
+  return readings;
+}
+
+// The page could have answered with anything.
+const readingFormat = z.object({ selector: z.string().max(500), text: z.string().max(2000), isAField: z.boolean() });
+
+/** Runs in the page. The selector names the place and not the value, which will be another one next time. */
+function locateText(wanted: string): { selector: string; text: string; isAField: boolean } | undefined {
+  const isAField = (element: Element): element is HTMLInputElement => element.matches('input, textarea');
+  const textOf = (element: HTMLElement): string => (isAField(element) ? element.value : element.innerText).trim();
+  const all = [...document.querySelectorAll<HTMLElement>('body, body *')].filter(
+    (element) => element instanceof HTMLElement && element.checkVisibility(),
+  );
+  const holders = all.filter((element) => textOf(element).includes(wanted));
+  const innermost = holders.filter((element) => !holders.some((other) => other !== element && element.contains(other)));
+
+  const selectorOf = (element: HTMLElement): string | undefined => {
+    const { id, localName, previousElementSibling: before } = element;
+    const byAttribute = ['data-testid', 'name', 'role'].flatMap((name) =>
+      element.hasAttribute(name) ? [`[${name}=${JSON.stringify(element.getAttribute(name))}]`] : [],
+    );
+    const candidates = [...(id ? [`#${CSS.escape(id)}`] : []), ...byAttribute].filter(
+      (selector) => !/\d/.test(selector),
+    );
+    const unique = candidates.find((selector) => document.querySelectorAll(selector).length === 1);
+    if (unique) return unique;
+    if (before instanceof HTMLElement && before.matches('dt, th'))
+      return `${before.localName}:text-is(${JSON.stringify(textOf(before))}) + ${localName}`;
+    const classes = [...element.classList]
+      .filter((name) => !/\d/.test(name))
+      .map((name) => `${localName}.${CSS.escape(name)}`);
+    const isALandmark = element.matches('h1, h2, output, main, body');
+    return [...classes, ...(isALandmark ? [localName] : [])].find(
+      (selector) => document.querySelectorAll(selector).length === 1,
+    );
+  };
+
+  for (
+    let element = innermost.find((one) => textOf(one) === wanted) ?? innermost[0] ?? null;
+    element;
+    element = element.parentElement
+  ) {
+    const selector = selectorOf(element);
+    const text = textOf(element);
+    const at = text.indexOf(wanted);
+    if (selector && at >= 0)
+      return {
+        selector,
+        text: text.slice(Math.max(at - 200, 0), at + wanted.length + 200),
+        isAField: isAField(element),
+      };
+  }
+  return undefined;
+}

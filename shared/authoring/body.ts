@@ -1,0 +1,234 @@
+// Lays several recordings of one node over each other, and writes what they have in common and where they part.
+import type { Mark } from '../agent/snapshot.ts';
+import type { Step } from '../storage/run-items.ts';
+import { nodeOf } from '../workflow/graph.ts';
+import { indented, NotScriptable, quoted } from './code.ts';
+import { endingOf, type Writing } from './ending.ts';
+import type { Recording } from './history.ts';
+import { markLocator, markOf, shapeOf } from './locators.ts';
+import { areOneMove, describeMove, fillsAField, movesOf, statementsOf, type Move } from './moves.ts';
+import type { Values } from './values.ts';
+
+/** How far the writing has come in one recording. */
+interface Cursor {
+  recording: Recording;
+  /** Those that are still to be written. */
+  moves: Move[];
+  last: Move | undefined;
+  /** For a detour: the page on which it meets the other way. */
+  rejoinsAt?: Mark[] | undefined;
+}
+
+export function bodyOf(recordings: Recording[], writing: Writing): string[] {
+  return write(
+    recordings.map((recording) => ({ recording, moves: movesOf(recording), last: undefined })),
+    writing,
+    false,
+  );
+}
+
+const longestDetour = 8;
+
+const pageOf = ({ moves, rejoinsAt, recording }: Cursor): Mark[] => moves[0]?.page ?? rejoinsAt ?? recording.lastPage;
+
+/** The node that the cursor is about to go to, if it is at its end. */
+const exitOf = ({ moves, rejoinsAt, recording }: Cursor): Step | undefined =>
+  moves.length === 0 && !rejoinsAt ? recording.step : undefined;
+
+/** `hasWaited` means that the page is known to be the one that the cursors are at. */
+function write(start: Cursor[], writing: Writing, hasWaited: boolean): string[] {
+  const { values, names } = writing;
+  const lines: string[] = [];
+  for (let cursors = start; ; hasWaited = false) {
+    const groups = groupsOf(cursors, values);
+    if (groups.length > 1) return [...lines, ...(detourOf(groups, writing) ?? branchesOf(groups, writing))];
+    const moves = cursors.flatMap((cursor) => cursor.moves.slice(0, 1)) as [Move, ...Move[]];
+    if (moves.length === 0 && cursors[0]?.rejoinsAt) return lines;
+    if (!hasWaited) lines.push(...waitFor(cursors, writing));
+    if (moves.length === 0)
+      return [...lines, ...endingOf(cursors.map(({ recording }) => recording) as [Recording], writing)];
+
+    const isOnANewPage = cursors.every(
+      ({ last, moves: [move] }) => last && !fillsAField(last) && last.tool !== 'navigate' && last.page !== move?.page,
+    );
+    if (isOnANewPage && lines.length > 0) lines.push('');
+    cursors = cursors.map((cursor) => cutAt(cursor, 1).tail);
+    const endsUnseen =
+      cursors.every((cursor) => cursor.last?.sent?.length && (exitOf(cursor)?.via ?? 'selector') !== 'selector') &&
+      groupsOf(cursors, values).length === 1 &&
+      !newMarkOf(cursors, values);
+    lines.push(...statementsOf(moves, values, names, endsUnseen));
+  }
+}
+
+/** The cursors that go on alike. Fields that were filled in another order are put into one. */
+function groupsOf(cursors: Cursor[], values: Values): Cursor[][] {
+  const groups: Cursor[][] = [];
+  for (const cursor of cursors) {
+    const { moves } = cursor;
+    const fields = moves.findIndex((move) => !fillsAField(move));
+    const within = moves.slice(0, fields < 0 ? undefined : Math.max(fields, 1));
+    const group = groups.find((members) => {
+      const theirs = members.flatMap((member) => member.moves.slice(0, 1));
+      if (theirs.length === 0)
+        return moves.length === 0 && members.every((member) => exitOf(member)?.to === exitOf(cursor)?.to);
+      const at = within.findIndex((move) => areOneMove([...theirs, move], values));
+      if (at > 0) moves.unshift(...moves.splice(at, 1));
+      return at >= 0;
+    });
+    if (group) group.push(cursor);
+    else groups.push([cursor]);
+  }
+  return groups;
+}
+
+function markFor(cursors: Cursor[], others: Mark[][], values: Values): Mark | undefined {
+  return markOf(cursors.map(pageOf), others, (text) =>
+    values.looksLikeData(
+      text,
+      cursors.map(({ recording }) => recording),
+    ),
+  );
+}
+
+function newMarkOf(cursors: Cursor[], values: Values): Mark | undefined {
+  return cursors.every(({ last }) => last)
+    ? markFor(
+        cursors,
+        cursors.map(({ last }) => last?.page ?? []),
+        values,
+      )
+    : undefined;
+}
+
+function selectorOf([cursor]: Cursor[], { node }: Writing): string | undefined {
+  const { to, via } = (cursor && exitOf(cursor)) ?? {};
+  const selector =
+    via === 'selector'
+      ? node.transitions.find((transition) => transition.to === to && transition.selector)?.selector
+      : undefined;
+  return selector && `page.locator(${quoted(selector)}).filter({ visible: true })`;
+}
+
+/** An action waits for its own element. So a wait is needed only at the end, and where that element was on the last page too. */
+function waitFor(cursors: Cursor[], writing: Writing): string[] {
+  const [move, last] = [cursors[0]?.moves[0], cursors[0]?.last];
+  const wasThere =
+    move?.locator === undefined ||
+    last?.page.some(
+      ([role, name]) => role === move.role && name !== '' && shapeOf(move.locator ?? '').strings.includes(name),
+    );
+  if (move && (!wasThere || (last && (fillsAField(last) || last.tool === 'navigate')))) return [];
+  const mark = newMarkOf(cursors, writing.values);
+  const locator = selectorOf(cursors, writing) ?? (mark && markLocator(mark));
+  return locator ? [`await ${locator}.first().waitFor();`] : [];
+}
+
+function branchesOf(groups: Cursor[][], writing: Writing): string[] {
+  const { values, names, workflow } = writing;
+  const recordingsOf = (cursors: Cursor[]): Recording[] => cursors.map(({ recording }) => recording);
+  const othersOf = (group: Cursor[]): Cursor[] => groups.filter((other) => other !== group).flat();
+  const flags = groups.map((group) => values.flagFor(recordingsOf(group), recordingsOf(othersOf(group))));
+  if (groups.length === 2 && flags[0])
+    return [
+      ...waitFor(groups.flat(), writing),
+      ...chainOf(
+        [flags[0]],
+        groups.map((group) => write(group, writing, false)),
+      ),
+    ];
+
+  const signs = groups.map((group) => {
+    const others = othersOf(group).map(pageOf);
+    const mark =
+      markFor(group, [...others, ...group.map(({ last }) => last?.page ?? [])], values) ??
+      markFor(group, others, values);
+    const to = group[0] && exitOf(group[0])?.to;
+    const words = to ? nodeOf(workflow, to).name : mark?.[1] || mark?.[0];
+    return { group, words: words ?? '', locator: selectorOf(group, writing) ?? (mark && markLocator(mark)) };
+  });
+  const [known, unknown] = [signs.filter(({ locator }) => locator), signs.filter(({ locator }) => !locator)];
+  // With nothing of its own to show, one way can be told only by what is missing from a page that has come.
+  const settled =
+    unknown.length === 1 && known.every(({ group }) => group[0]?.moves.length)
+      ? (newMarkOf(groups.flat(), values) ?? markFor(groups.flat(), [], values))
+      : undefined;
+  if (unknown.length > 0 && !settled) {
+    const ways = groups.map(
+      ([cursor]) => `run ${cursor?.recording.run} did ${cursor?.moves[0] ? describeMove(cursor.moves[0]) : `go on`}`,
+    );
+    throw new NotScriptable(
+      `The runs disagree, and nothing on the page or in the data says why: ${ways.join(', and ')}. Make the instructions more exact, and run again.`,
+    );
+  }
+
+  const named = known.map((sign) => ({ ...sign, name: names.take(sign.words, 'sign') }));
+  const anyOf = settled
+    ? markLocator(settled)
+    : named.map(({ name }, index) => (index === 0 ? name : `.or(${name})`)).join('');
+  const tests = named.slice(0, groups.length - 1).map(({ name }) => `await ${name}.first().isVisible()`);
+  return [
+    '',
+    ...named.map(({ name, locator }) => `const ${name} = ${locator};`),
+    `await ${anyOf}.first().waitFor();`,
+    ...chainOf(
+      tests,
+      [...named, ...unknown].map(({ group }) => write(group, writing, true)),
+    ),
+  ];
+}
+
+/** One `if` for each test, and the last body for when none holds. */
+function chainOf(tests: string[], written: string[][]): string[] {
+  const bodies = written.map((body) => (body[0] === '' ? body.slice(1) : body));
+  const rest = bodies.pop() ?? [];
+  if (bodies.every((body) => body.some((line) => line.startsWith('return ')))) {
+    return [...bodies.flatMap((body, index) => [`if (${tests[index]}) {`, ...indented(body), '}']), ...rest];
+  }
+  if (bodies.length === 1 && bodies[0]?.length === 0) {
+    const [test = ''] = tests;
+    return rest.length > 0
+      ? [
+          `if (${test.startsWith('!') ? test.slice(1) : `!${test.includes(' ') ? `(${test})` : test}`}) {`,
+          ...indented(rest),
+          '}',
+        ]
+      : [];
+  }
+  const lines = bodies.flatMap((body, index) => [
+    `${index > 0 ? '} else ' : ''}if (${tests[index]}) {`,
+    ...indented(body),
+  ]);
+  return [...lines, ...(rest.length > 0 ? ['} else {', ...indented(rest)] : []), '}'];
+}
+
+/** Two ways that soon meet again, such as with and without a banner to close. Undefined if these do not. */
+function detourOf(groups: Cursor[][], writing: Writing): string[] | undefined {
+  const [these = [], those = []] = groups;
+  const lengths = Array.from({ length: longestDetour + 1 }, (_, total) =>
+    Array.from({ length: total + 1 }, (_, mine) => [mine, total - mine]),
+  ).flat();
+  for (const [mine = 0, theirs = 0] of groups.length === 2 ? lengths : []) {
+    const cuts = [...these.map((cursor) => cutAt(cursor, mine)), ...those.map((cursor) => cutAt(cursor, theirs))];
+    const tails = cuts.map(({ tail }) => tail);
+    if (groupsOf(tails, writing.values).length > 1) continue;
+    const heads = cuts.map(({ head }) => head);
+    try {
+      return [
+        ...branchesOf([heads.slice(0, these.length), heads.slice(these.length)], writing),
+        ...write(tails, writing, false),
+      ];
+    } catch (error) {
+      // They meet, and then part again by nothing that the page shows. The first parting may explain that one too.
+      if (error instanceof NotScriptable) return undefined;
+      throw error;
+    }
+  }
+  return undefined;
+}
+
+function cutAt(cursor: Cursor, length: number): { head: Cursor; tail: Cursor } {
+  const moves = cursor.moves.slice(0, length);
+  const tail = { ...cursor, moves: cursor.moves.slice(length), last: moves.at(-1) ?? cursor.last };
+  return { head: { ...cursor, moves, rejoinsAt: pageOf(tail) }, tail };
+}

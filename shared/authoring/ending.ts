@@ -1,0 +1,164 @@
+// How a script ends: it reads what the model read, and hands it on as the model did.
+import type { Reading } from '../agent/readings.ts';
+import { isObject, own, type Json } from '../core/json.ts';
+import { nodeOf, type BrowserNode, type Workflow } from '../workflow/graph.ts';
+import { slugOf } from '../workflow/slug.ts';
+import { asText } from '../workflow/templates.ts';
+import { indented, NotScriptable, objectOf, quoted, type Names } from './code.ts';
+import type { Recording } from './history.ts';
+import { isOneLocator, locatorFor } from './locators.ts';
+import type { Sample, Values } from './values.ts';
+
+export interface Writing {
+  workflow: Workflow;
+  node: BrowserNode;
+  values: Values;
+  names: Names;
+}
+
+/** `recordings` all took the same transition. */
+export function endingOf(recordings: [Recording, ...Recording[]], writing: Writing): string[] {
+  const { workflow, node } = writing;
+  const [{ step }] = recordings;
+  const reads: string[] = [];
+  const carried = new Map(recordings.map((recording) => [recording, recording.carries]));
+  const entries = entriesOf(carried, [], reads, writing);
+  const transition = node.transitions.find(({ to, selector }) => to === step.to && !selector);
+  if (!transition || step.via === 'selector' || (node.transitions.length === 1 && !transition.schema)) {
+    return [...reads, ...(entries.length > 0 ? [`return ${objectOf(entries)};`] : [])];
+  }
+
+  const fields: [string, string][] = [['to', quoted(slugOf(nodeOf(workflow, transition.to).name))]];
+  const output = entries.length === 1 && entries.find(([name]) => name === 'output');
+  if (transition.description) fields.push(['summary', quoted(transition.description)]);
+  if (output) fields.push(output);
+  else if (entries.length > 0)
+    fields.push([
+      'variables',
+      `[${entries
+        .map(([name, code]) =>
+          objectOf([
+            ['name', quoted(name)],
+            ['value', code],
+          ]),
+        )
+        .join(', ')}]`,
+    ]);
+  const oneLine = `return handoff(${objectOf(fields)});`;
+  return [
+    ...reads,
+    ...(oneLine.length <= 110
+      ? [oneLine]
+      : ['return handoff({', ...indented(fields.map(([key, code]) => `${key}: ${code},`)), '});']),
+  ];
+}
+
+function entriesOf(
+  objects: Map<Recording, Json>,
+  path: string[],
+  reads: string[],
+  writing: Writing,
+): [string, string][] {
+  const keys = [...objects.values()].map((object) => Object.keys(object ?? {}).sort());
+  if (new Set(keys.map(String)).size > 1) {
+    throw new NotScriptable(
+      `The runs disagree on what the node hands on (${[...new Set(keys.map((each) => each.join(', ') || 'nothing'))].join('; ')}). Say in the instructions what it is, or give the transition a schema.`,
+    );
+  }
+  return Object.keys(objects.values().next().value ?? {}).map((key) => {
+    const found = new Map([...objects].map(([recording, object]) => [recording, own(object, key) ?? null]));
+    return [key, valueOf(found, [...path, key], reads, writing)];
+  });
+}
+
+function valueOf(found: Map<Recording, Json>, path: string[], reads: string[], writing: Writing): string {
+  const { values, names, node } = writing;
+  const all = [...found.values()];
+  const [first = null] = all;
+  const what = `the value "${path.join('.')}" that the node hands on`;
+  const isConstant = new Set(all.map((value) => JSON.stringify(value))).size === 1;
+  if (isConstant && (typeof first === 'boolean' || first === null)) return String(first);
+  const variable = values.variableFor(found);
+  if (variable) return variable;
+  if (all.every(isObject)) return objectOf(entriesOf(found, path, reads, writing));
+  if (!all.every((value) => typeof value === typeof first && typeof value !== 'object')) {
+    throw new NotScriptable(`${what} is a list, or of another kind in each run. Gather it in a script of your own.`);
+  }
+
+  const samples = [...found].map(([recording, value]) => ({ recording, text: asText(value).trim() }));
+  const text = textOnThePage(samples, JSON.stringify(path), values);
+  if (text) {
+    const name = names.take(path.at(-1) ?? '', 'value');
+    reads.push(`const ${name} = ${text.code};`);
+    if (text.mayMiss)
+      reads.push(
+        `if (${name} === undefined) throw new Error(${quoted(`The page does not show the ${path.at(-1)}.`)});`,
+      );
+    return typeof first === 'number' ? `Number(${name})` : name;
+  }
+  const isInASchema =
+    isConstant && JSON.stringify(node.transitions.map(({ schema }) => schema)).includes(JSON.stringify(first));
+  if (isInASchema && typeof first === 'string') return quoted(first);
+  if (typeof first === 'string') return values.codeFor(samples, 'typed', what);
+  if (!isConstant)
+    throw new NotScriptable(
+      `The runs disagree on ${what}, and the page does not show it. Work it out in a script of your own.`,
+    );
+  values.checkConstant(asText(first), samples, 'typed', what);
+  return asText(first);
+}
+
+function textOnThePage(
+  samples: Sample[],
+  leaf: string,
+  values: Values,
+): { code: string; mayMiss: boolean } | undefined {
+  const found = samples.flatMap(({ recording, text: value }) => {
+    const reading = own(recording.readings, leaf) as Reading | undefined;
+    const at = reading?.text.indexOf(value) ?? -1;
+    return reading && at >= 0
+      ? [
+          {
+            ...reading,
+            recording,
+            value,
+            before: reading.text.slice(0, at),
+            after: reading.text.slice(at + value.length),
+          },
+        ]
+      : [];
+  });
+  if (found.length < samples.length || !isOneLocator(found, values)) return undefined;
+  const text = `(await ${locatorFor(found, values)}.${found[0]?.isAField ? 'inputValue' : 'innerText'}())`;
+  if (found.every(({ before, after }) => !before && !after)) return { code: `${text}.trim()`, mayMiss: false };
+
+  // Found by the words next to it, as many as are the site's own and give the right value in every run.
+  const recordings = samples.map(({ recording }) => recording);
+  const pattern = (words: string): string =>
+    words
+      .replace(/[^\p{L}\p{N}\s]/gu, (sign) =>
+        /[\\^$.*+?()[\]{}|/]/.test(sign) ? `\\${sign}` : sign === '#' ? '[#]' : sign,
+      )
+      .replace(/\s+/g, '\\s+');
+  const [{ before, after } = { before: '', after: '' }] = found;
+  const ending = /^\S/.test(after)
+    ? pattern(after.charAt(0)) + (/^.\S/.test(after) ? '' : '(?:\\s|$)')
+    : after.startsWith('\n') || !after
+      ? '$'
+      : pattern(/^\s+\S+/.exec(after)?.[0] ?? '');
+  for (const count of [3, 2, 1]) {
+    const words =
+      before
+        .match(/\S+\s*/g)
+        ?.slice(-count)
+        .join('') ?? '';
+    const source = `${words ? pattern(words) : '^'}(.+?)${ending}`;
+    const isRight = found.every(({ text, value }) => new RegExp(source, 'm').exec(text)?.[1] === value);
+    if (
+      isRight &&
+      !values.looksLikeData(`${words} ${/^\s+\S+/.exec(after.split('\n')[0] ?? '')?.[0] ?? ''}`, recordings)
+    )
+      return { code: `${text}.match(/${source}/m)?.[1]`, mayMiss: true };
+  }
+  return undefined;
+}

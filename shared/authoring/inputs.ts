@@ -1,0 +1,67 @@
+// The inputs that a written script needs its node to declare.
+import { own, type JsonObject } from '../core/json.ts';
+import { propertiesOf, requiredOf } from '../workflow/coerce.ts';
+import type { Edit } from '../workflow/edit.ts';
+import type { BrowserNode, Workflow } from '../workflow/graph.ts';
+import { asText } from '../workflow/templates.ts';
+import type { Recording } from './history.ts';
+
+export interface Input {
+  name: string;
+  description: string;
+  /** Undefined if the node declares it already. */
+  schema: JsonObject | undefined;
+  isRequired: boolean;
+}
+
+export function inputsFor(workflow: Workflow, node: BrowserNode, names: Set<string>, recordings: Recording[]): Input[] {
+  return [...names].map((name) => {
+    const having = recordings.filter(({ data }) => own(data, name) !== undefined);
+    const sources = [...new Set(having.map(({ sources }) => sources[name] ?? null))];
+    const isAnInput = sources.every((source) => source === null);
+    const declared = own(propertiesOf(node.inputs), name);
+    const ofTheRun = isAnInput ? own(propertiesOf(workflow.inputs), name) : undefined;
+    const types = new Set(
+      having
+        .map(({ data }) => own(data, name))
+        .map((value) => (Array.isArray(value) ? 'array' : value === null ? 'null' : typeof value)),
+    );
+    const pin: JsonObject | undefined = isAnInput
+      ? { from: 'workflow_input' }
+      : sources.includes(null)
+        ? undefined
+        : { from: 'node_output', node: sources.length > 1 ? sources : (sources[0] ?? '') };
+    const [type] = types;
+    const mayBeLeftOut = having.length < recordings.length;
+    const schema = {
+      ...(type && types.size === 1 && !mayBeLeftOut && { type }),
+      // With no default, the model would be asked for it.
+      ...(mayBeLeftOut && { default: null }),
+      ...(pin && { 'x-source': pin }),
+    };
+    const origin = isAnInput
+      ? 'An input of the run.'
+      : `From ${sources.map((source) => source ?? "the run's inputs").join(' or ')}.`;
+    const description = asText(own(declared, 'description') ?? own(ofTheRun, 'description') ?? origin);
+    return { name, description, schema: declared === undefined ? schema : undefined, isRequired: !mayBeLeftOut };
+  });
+}
+
+export function inputEdits({ inputs: declared }: BrowserNode, inputs: Input[]): Edit[] {
+  const added = inputs.flatMap(({ schema, ...input }) => (schema ? [{ ...input, schema }] : []));
+  if (added.length === 0) return [];
+  const required = [
+    ...new Set([...requiredOf(declared), ...added.filter(({ isRequired }) => isRequired).map(({ name }) => name)]),
+  ];
+  if (!declared)
+    return [
+      [
+        ['inputs'],
+        { type: 'object', properties: Object.fromEntries(added.map(({ name, schema }) => [name, schema])), required },
+      ],
+    ];
+  return [
+    ...added.map(({ name, schema }): Edit => [['inputs', 'properties', name], schema]),
+    [['inputs', 'required'], required],
+  ];
+}

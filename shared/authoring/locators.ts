@@ -1,0 +1,122 @@
+// Locators as code: those that the model used, and those for what a page shows.
+import type { AnyNode } from 'acorn';
+import { full } from 'acorn-walk';
+import type { Mark } from '../agent/snapshot.ts';
+import { cutText } from '../core/text.ts';
+import { parseScript } from '../workflow/script-facts.ts';
+import { NotScriptable, quoted } from './code.ts';
+import type { Recording } from './history.ts';
+import type { Sample, Values } from './values.ts';
+
+/** A locator's code, cut at its strings. */
+export interface LocatorShape {
+  between: string[];
+  strings: string[];
+}
+
+const allowed = [
+  'Program',
+  'ExpressionStatement',
+  'CallExpression',
+  'MemberExpression',
+  'Identifier',
+  'Literal',
+  'ObjectExpression',
+  'Property',
+  'UnaryExpression',
+];
+
+/** The page has had a hand in the locator, so it is parsed, and only what a locator can be is let through. */
+export function shapeOf(locator: string): LocatorShape {
+  const code = `page.${locator}`;
+  const parsed = parseScript(code);
+  const nodes: AnyNode[] = [];
+  if ('program' in parsed) full(parsed.program, (node) => nodes.push(node));
+  const isStrange = (node: AnyNode): boolean =>
+    !allowed.includes(node.type) ||
+    (node.type === 'Identifier' && node.name !== 'page') ||
+    (node.type === 'MemberExpression' && node.computed);
+  if (nodes.length === 0 || nodes.some(isStrange))
+    throw new NotScriptable(`The locator ${cutText(locator, 200)} cannot be written. Script this node by hand.`);
+
+  const literals = nodes
+    .flatMap((node) =>
+      node.type === 'Literal' && typeof node.value === 'string' ? [{ ...node, text: node.value }] : [],
+    )
+    .sort((a, b) => a.start - b.start);
+  const between = [...literals, { start: code.length }].map(({ start }, index) =>
+    code.slice(literals[index - 1]?.end ?? 0, start).replaceAll('##', '\\x23#'),
+  );
+  return { between, strings: literals.map(({ text }) => text) };
+}
+
+export interface LocatorSample {
+  locator: string;
+  recording: Recording;
+}
+
+/** Playwright adds `exact` only where a page needs it, which does not make it another element. */
+function skeletonOf({ between }: LocatorShape): string {
+  return between.join('').replace(/, \{ exact: true \}|, exact: true/g, '');
+}
+
+function stringsAt(index: number, samples: LocatorSample[]): Sample[] {
+  return samples.map(({ locator, recording }) => ({ text: shapeOf(locator).strings[index] ?? '', recording }));
+}
+
+export function isOneLocator(samples: LocatorSample[], values: Values): boolean {
+  const shapes = samples.map(({ locator }) => shapeOf(locator));
+  return (
+    new Set(shapes.map(skeletonOf)).size === 1 &&
+    (shapes[0]?.strings ?? []).every((_text, index) => values.fit(stringsAt(index, samples), 'name'))
+  );
+}
+
+export function locatorFor(samples: LocatorSample[], values: Values): string {
+  const shapes = samples.map(({ locator }) => shapeOf(locator));
+  const { between, strings } = shapes.find((shape) => shape.between.join().includes('exact')) ??
+    shapes[0] ?? { between: [], strings: [] };
+  const what = `the element ${cutText(samples[0]?.locator ?? '', 100)}`;
+  const isAField = ['textbox', 'combobox', 'spinbutton'].includes(strings[0] ?? '');
+  let code = between[0] ?? '';
+  strings.forEach((_text, index) => {
+    const isCss = code.endsWith('locator(');
+    const text = values.codeFor(stringsAt(index, samples), 'name', what, {
+      mayHaveDigits: isAField || (isCss && samples.length > 1),
+    });
+    const isFromData = !/^['"]/.test(text);
+    if (isFromData && isCss)
+      throw new NotScriptable(
+        `${what} has data in its CSS selector, where a quote would change its meaning. Script this node by hand.`,
+      );
+    let after = between[index + 1] ?? '';
+    // A name matches in part by default, and C-1 is a part of C-10.
+    if (isFromData && /^(String\()?args/.test(text) && !after.includes('exact')) {
+      after = code.endsWith('name: ')
+        ? `, exact: true${after}`
+        : /getBy(Text|Label|Title)\($/.test(code)
+          ? `, { exact: true }${after}`
+          : after;
+    }
+    code += text + after;
+  });
+  return code;
+}
+
+export function markLocator([role, name]: Mark): string {
+  if (role === 'text') return `page.getByText(${quoted(name)}, { exact: true })`;
+  return name
+    ? `page.getByRole(${quoted(role)}, { name: ${quoted(name)}, exact: true })`
+    : `page.getByRole(${quoted(role)}).filter({ hasText: /\\S/ })`;
+}
+
+export function shows(page: Mark[], [role, name]: Mark): boolean {
+  return page.some((mark) => mark[0] === role && mark[1] === name);
+}
+
+/** The most telling thing that all of `pages` show and none of `others` does, and that is no run's data. */
+export function markOf(pages: Mark[][], others: Mark[][], isData: (text: string) => boolean): Mark | undefined {
+  return pages[0]?.find(
+    (mark) => !isData(mark[1]) && pages.every((page) => shows(page, mark)) && !others.some((page) => shows(page, mark)),
+  );
+}

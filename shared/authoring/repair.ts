@@ -1,0 +1,210 @@
+// Mends a script by what the model did when it took over. All that still works stays as it is written.
+import { editNode } from '../workflow/edit.ts';
+import { editionOf } from '../workflow/edition.ts';
+import type { FoundWorkflow } from '../workflow/find.ts';
+import { nodeOf, type BrowserNode } from '../workflow/graph.ts';
+import { slugOf } from '../workflow/slug.ts';
+import { align } from './align.ts';
+import { Names, NotScriptable } from './code.ts';
+import type { NodeHistory, Recording } from './history.ts';
+import { inputEdits, inputsFor } from './inputs.ts';
+import { locatorFor, markLocator, markOf, shapeOf } from './locators.ts';
+import { argumentOf, describeMove, locatorSamples, methodOf, movesOf, statementsOf, type Move } from './moves.ts';
+import { isAnAction, pathThrough, type ScriptPath, type ScriptStep, type Span } from './script-steps.ts';
+import { pathOf, Values } from './values.ts';
+import { checkRecordings, type Draft } from './write-script.ts';
+
+export function draftRepair(
+  { workflow, bundle }: FoundWorkflow,
+  node: BrowserNode,
+  history: NodeHistory | undefined,
+): Draft {
+  const { script } = node;
+  const bytes = script && bundle.files.get(script);
+  if (!bytes) throw new NotScriptable('The node has no script to repair. Leave out --repair.');
+  const { scriptHash } = editionOf(bundle, node);
+  const recording = history?.recordings.find((each) => each.why === 'fallback' && each.scriptHash === scriptHash);
+  if (!recording)
+    throw new NotScriptable(
+      'The model has not taken over from this script, as it now is, in a run that completed. There is nothing to learn from.',
+    );
+  checkRecordings([recording]);
+
+  const source = bytes.toString();
+  const { error, to } = recording.step;
+  const line = error?.file === script ? (error.line ?? 0) : 0;
+  const path = pathThrough(script, source, line, to ? slugOf(nodeOf(workflow, to).name) : undefined);
+  const failedAt = path?.steps.findIndex(({ lines: [first, last] }) => first <= line && line <= last) ?? -1;
+  const byHand = (): Error => {
+    const did = movesOf(recording).map(describeMove).join('; ') || 'nothing';
+    return new NotScriptable(
+      `The script failed at ${error?.file}:${error?.line} (${error?.message.split('\n')[0]}), and no change to its locators or steps follows from what the model did then: ${did}. Mend it by hand.`,
+    );
+  };
+  if (!path || failedAt < 0) throw byHand();
+
+  const repair = new Repair(source, recording, new Values([recording], `${node.instructions}\n${source}`));
+  repair.mendActions(path.steps.slice(0, failedAt), path.steps.slice(failedAt));
+  repair.mendSigns(path, path.steps.slice(failedAt));
+  if (!repair.hasChanges) throw byHand();
+
+  const inputs = inputsFor(workflow, node, repair.used, [recording]);
+  if (inputs.length > 0) repair.takeArgs(path.parameter);
+  const edits = inputEdits(node, inputs);
+  return {
+    script,
+    files: { [script]: repair.source, ...(edits.length > 0 && editNode(bundle, node.key, edits)) },
+    runs: [recording.run],
+  };
+}
+
+class Repair {
+  readonly #source: string;
+  readonly #recording: Recording;
+  readonly #values: Values;
+  readonly #changes: (Span & { text: string })[] = [];
+  /** For each step that only waits, the last move before it and the next one after. */
+  readonly #between = new Map<ScriptStep, [Move | undefined, Move | undefined]>();
+
+  constructor(source: string, recording: Recording, values: Values) {
+    this.#source = source;
+    this.#recording = recording;
+    this.#values = values;
+  }
+
+  get hasChanges(): boolean {
+    return this.source !== this.#source;
+  }
+
+  get used(): Set<string> {
+    return this.#values.used;
+  }
+
+  get source(): string {
+    const lastFirst = this.#changes.toReversed().sort((a, b) => b.start - a.start || b.end - a.end);
+    const lineBreak = this.#source.includes('\r\n') ? '\r\n' : '\n';
+    return lastFirst.reduce(
+      (source, { start, end, text }) => source.slice(0, start) + text.replaceAll('\n', lineBreak) + source.slice(end),
+      this.#source,
+    );
+  }
+
+  mendActions(done: ScriptStep[], rest: ScriptStep[]): void {
+    const moves = movesOf(this.#recording);
+    // The model may have gone back and done again what the script had done.
+    while (
+      moves[0] &&
+      done.some((step) => this.#likeness(step, moves[0]) >= 4) &&
+      !rest.some((step) => this.#likeness(step, moves[0]) >= 4)
+    )
+      moves.shift();
+
+    const pairs = align(rest.filter(isAnAction), moves, (step, move) => this.#likeness(step, move));
+    const names = new Names(this.#source.match(/[\w$]+/g) ?? []);
+    let [place, last]: [{ step: ScriptStep | undefined; isAfter: boolean }, Move | undefined] = [
+      { step: rest[0], isAfter: false },
+      undefined,
+    ];
+    for (const [step, move] of pairs) {
+      if (move && place.step && !step)
+        this.#insert(place.step, place.isAfter, statementsOf([move], this.#values, names));
+      if (step && !move && !step.isOptional) this.#remove(step);
+      if (step && move && (step === rest[0] || this.#likeness(step, move) < 4)) this.#retarget(step, move);
+      if (step && move) place = { step, isAfter: true };
+      if (move) last = move;
+      for (const later of rest.filter(
+        (other) =>
+          !isAnAction(other) && other.statement.start > (place.isAfter ? (place.step?.statement.start ?? 0) : -1),
+      )) {
+        this.#between.set(later, [last, last && moves[moves.indexOf(last) + 1]]);
+      }
+    }
+  }
+
+  /** Waits, branches and reads that name something which the page no longer showed. */
+  mendSigns({ signs }: ScriptPath, rest: ScriptStep[]): void {
+    const { actions, lastPage, readings: found } = this.#recording;
+    const pages = [...actions.map(({ page }) => page), lastPage];
+    const isGone = ([role = '', name]: string[]): boolean =>
+      name !== undefined && !pages.some((page) => page.some((mark) => mark[0] === role && mark[1].includes(name)));
+    for (const step of rest.filter((each) => !isAnAction(each) && !each.isOptional)) {
+      const [last, next] = this.#between.get(step) ?? [];
+      const mark = markOf([next?.page ?? lastPage], [last?.page ?? []], (text) =>
+        this.#values.looksLikeData(text, [this.#recording]),
+      );
+      const reading = Object.entries(found).find(([leaf]) => pathOf(leaf).at(-1) === step.assignsTo)?.[1];
+      const subject = this.#source.slice(step.subject.start, step.subject.end);
+      const sign = signs.findLast(({ isExpected, line }) => isExpected && line < step.lines[0]);
+      if (reading) this.#replaceSubject(step, locatorFor([{ ...reading, recording: this.#recording }], this.#values));
+      else if (step.method !== 'waitFor' || !mark) continue;
+      else if (subject.startsWith('page.') && (step === rest[0] || isGone(step.names)))
+        this.#replaceSubject(step, markLocator(mark));
+      else if (!subject.startsWith('page.') && sign && (step === rest[0] || isGone(sign.names)))
+        this.#changes.push({ start: sign.span.start, end: sign.span.end, text: markLocator(mark) });
+    }
+  }
+
+  takeArgs(parameter: Span | undefined): void {
+    const written = parameter ? this.#source.slice(parameter.start, parameter.end) : '';
+    if (/\bargs\s*[,}]/.test(written)) return;
+    if (!parameter || !/^(page|\{\s*page\s*\})$/.test(written))
+      throw new NotScriptable(
+        'The repair needs the whole of `args`. Let the script take ({ page, args }), and run it again.',
+      );
+    this.#changes.push({ start: parameter.start, end: parameter.end, text: '{ page, args }' });
+  }
+
+  /** 0 for another kind of action. From 4 on, it is the same element or address. */
+  #likeness(step: ScriptStep, move: Move | undefined): number {
+    if (!move || step.method !== methodOf(move)) return 0;
+    const name = move.locator === undefined ? undefined : shapeOf(move.locator).strings.at(-1);
+    const argument = this.#argumentOf(move);
+    const hasTheValue =
+      argument !== '' && step.argument.includes(argument.replace(/^(String\()?args\.|(\.toFixed\(2)?\)$/g, ''));
+    const isTheElement =
+      name === undefined
+        ? hasTheValue
+        : step.names.at(-1) === name ||
+          (step.names.length < 2 && shapeOf(move.locator ?? '').strings[0] === step.names[0] && hasTheValue);
+    // Typing one value where the script typed another is another step.
+    if (argument && step.argument && !hasTheValue && !isTheElement) return 0;
+    return 1 + 2 * Number(hasTheValue) + 3 * Number(isTheElement);
+  }
+
+  #argumentOf(move: Move): string {
+    try {
+      return argumentOf([move], new Values([this.#recording], this.#source));
+    } catch (error) {
+      if (error instanceof NotScriptable) return '';
+      throw error;
+    }
+  }
+
+  #retarget(step: ScriptStep, move: Move): void {
+    if (move.locator !== undefined) return this.#replaceSubject(step, locatorFor(locatorSamples([move]), this.#values));
+    this.#insert(step, false, statementsOf([move], this.#values, new Names()));
+    this.#remove(step);
+  }
+
+  #replaceSubject({ subject, takesASelector, method }: ScriptStep, locator: string): void {
+    this.#changes.push({ ...subject, text: takesASelector ? `${locator}.${method}(` : locator });
+  }
+
+  #insert({ statement }: ScriptStep, isAfter: boolean, lines: string[]): void {
+    const indent = /[ \t]*$/.exec(this.#source.slice(0, statement.start))?.[0] ?? '';
+    const at = isAfter ? statement.end : statement.start;
+    this.#changes.push({
+      start: at,
+      end: at,
+      text: lines.map((line) => (isAfter ? `\n${indent}${line}` : `${line}\n${indent}`)).join(''),
+    });
+  }
+
+  #remove({ statement: { start, end } }: ScriptStep): void {
+    this.#changes.push({
+      start,
+      end: end + (/^[ \t]*\r?\n[ \t]*(?=[^\s}])/.exec(this.#source.slice(end))?.[0].length ?? 0),
+      text: '',
+    });
+  }
+}

@@ -1,0 +1,144 @@
+// The statements of a script that work on the page, along the way that one run would have taken through it.
+import { stripTypeScriptTypes } from 'node:module';
+import type { AnyNode, CallExpression } from 'acorn';
+import { full } from 'acorn-walk';
+import { parseScript } from '../workflow/script-facts.ts';
+
+export interface Span {
+  start: number;
+  end: number;
+}
+
+/** A call on a locator or on the page, such as `page.getByLabel('Amount').fill(args.amount)`. */
+export interface ScriptStep {
+  statement: Span;
+  lines: [first: number, last: number];
+  method: string;
+  /** What the method is called on, less a final `.first()`. For `page.click('#go')`, all up to the selector's end. */
+  subject: Span;
+  takesASelector: boolean;
+  /** The strings in the subject. */
+  names: string[];
+  argument: string;
+  /** The constant that gets its value. */
+  assignsTo: string | undefined;
+  /** It stands in an `if` that this run may not have entered. */
+  isOptional: boolean;
+}
+
+export interface ScriptPath {
+  steps: ScriptStep[];
+  /** Constants that hold a locator. `isExpected` if this way through the script needs it to be visible. */
+  signs: { span: Span; names: string[]; isExpected: boolean; line: number }[];
+  /** The function's first parameter. */
+  parameter: Span | undefined;
+}
+
+const actions = ['click', 'fill', 'check', 'uncheck', 'hover', 'press', 'selectOption', 'setInputFiles'];
+export const readings = ['innerText', 'textContent', 'inputValue'];
+const methods = [...actions, ...readings, 'waitFor', 'goto'];
+
+export function isAnAction({ method }: ScriptStep): boolean {
+  return method === 'goto' || actions.includes(method);
+}
+
+/** `slug` is where the run went. Undefined if `line` is in no function. */
+export function pathThrough(
+  file: string,
+  source: string,
+  line: number,
+  slug: string | undefined,
+): ScriptPath | undefined {
+  // Types become spaces, so that every position stays.
+  const code = file.endsWith('ts') ? stripTypeScriptTypes(source) : source;
+  const parsed = [parseScript(code), parseScript(code, 'module')].find((each) => 'program' in each);
+  const holds = ({ loc }: AnyNode): boolean => (loc?.start.line ?? 0) <= line && line <= (loc?.end.line ?? 0);
+  const main = parsed && nodesIn(parsed.program).findLast((node) => 'params' in node && holds(node));
+  if (!main || !('params' in main) || main.body.type !== 'BlockStatement') return undefined;
+
+  const path: ScriptPath = { steps: [], signs: [], parameter: main.params[0] };
+  const textOf = ({ start, end }: Span): string => code.slice(start, end);
+  const goesThere = (node: AnyNode): boolean =>
+    nodesIn(node).some(
+      (inner) => inner.type === 'Property' && textOf(inner.key) === 'to' && stringsIn(inner.value)[0] === slug,
+    );
+  const [passed, entered] = [[] as string[], [] as string[]];
+
+  /** False once the way has ended. */
+  const follow = (statement: AnyNode, isOptional: boolean): boolean => {
+    if (statement.type === 'BlockStatement') return statement.body.every((inner) => follow(inner, isOptional));
+    if (statement.type === 'ForOfStatement' || statement.type === 'TryStatement')
+      return follow('block' in statement ? statement.block : statement.body, true);
+    if (statement.type !== 'IfStatement') {
+      path.steps.push(...stepsIn(statement, isOptional, textOf));
+      return statement.type !== 'ReturnStatement';
+    }
+    const { test, consequent, alternate } = statement;
+    const leaves = nodesIn(consequent).some(({ type }) => type === 'ReturnStatement' || type === 'ThrowStatement');
+    const isTaken = holds(consequent) || goesThere(consequent);
+    (isTaken ? entered : passed).push(textOf(test));
+    if (isTaken) return follow(consequent, isOptional);
+    if (!leaves) follow(consequent, true);
+    return !alternate || follow(alternate, isOptional || !leaves);
+  };
+  follow(main.body, false);
+
+  for (const node of nodesIn(main.body)) {
+    if (
+      node.type !== 'VariableDeclarator' ||
+      node.init?.type !== 'CallExpression' ||
+      !/^page\.(getBy|locator)/.test(textOf(node.init))
+    )
+      continue;
+    const isTestedIn = (tests: string[]): boolean => tests.some((test) => test.startsWith(`await ${textOf(node.id)}.`));
+    const isExpected =
+      isTestedIn(entered) || (!isTestedIn(passed) && !entered.some((test) => test.includes('isVisible')));
+    path.signs.push({ span: node.init, names: stringsIn(node.init), isExpected, line: node.loc?.start.line ?? 0 });
+  }
+  return path;
+}
+
+/** Inner ones come first. */
+function nodesIn(root: AnyNode): AnyNode[] {
+  const nodes: AnyNode[] = [];
+  full(root, (node) => nodes.push(node));
+  return nodes;
+}
+
+function stringsIn(root: AnyNode): string[] {
+  return nodesIn(root).flatMap((node) =>
+    node.type === 'Literal' && typeof node.value === 'string' ? [node.value] : [],
+  );
+}
+
+function stepsIn(statement: AnyNode, isOptional: boolean, textOf: (span: Span) => string): ScriptStep[] {
+  const methodOf = (node: AnyNode): string =>
+    node.type === 'CallExpression' && node.callee.type === 'MemberExpression' ? textOf(node.callee.property) : '';
+  const objectOf = ({ callee }: CallExpression): AnyNode =>
+    callee.type === 'MemberExpression' ? callee.object : callee;
+  const call = nodesIn(statement).findLast((node): node is CallExpression => methods.includes(methodOf(node)));
+  if (!call) return [];
+
+  const method = methodOf(call);
+  const object = objectOf(call);
+  const subject =
+    object.type === 'CallExpression' && methodOf(object) === 'first' && method === 'waitFor'
+      ? objectOf(object)
+      : object;
+  const selector = textOf(subject) === 'page' && method !== 'goto' ? call.arguments[0] : undefined;
+  const argument = call.arguments[selector ? 1 : 0];
+  const [declared] = statement.type === 'VariableDeclaration' ? statement.declarations : [];
+  return [
+    {
+      statement,
+      method,
+      isOptional,
+      lines: [statement.loc?.start.line ?? 0, statement.loc?.end.line ?? 0],
+      subject: { start: subject.start, end: selector ? (argument?.start ?? selector.end) : subject.end },
+      takesASelector: selector !== undefined,
+      names: stringsIn(selector ?? subject),
+      argument: argument && argument.type !== 'ObjectExpression' ? textOf(argument) : '',
+      assignsTo: declared && textOf(declared.id),
+    },
+  ];
+}

@@ -1,0 +1,228 @@
+// Works out how recorded text was made: from the node's data, from credentials, or from nothing that changes.
+import { leavesOf, type Json, type Scalar } from '../core/json.ts';
+import { cutText } from '../core/text.ts';
+import { keyPattern } from '../credentials/credential.ts';
+import { lookUp } from '../workflow/data-paths.ts';
+import { accessOf, NotScriptable, stringOf, type Piece } from './code.ts';
+import type { Recording } from './history.ts';
+
+/** One recording's text at one place of the script. */
+export interface Sample {
+  text: string;
+  recording: Recording;
+}
+
+/** `typed` goes into the page, `address` is a URL, and `name` is a part of a locator. */
+export type Use = 'typed' | 'address' | 'name';
+
+interface Candidate {
+  path: string[];
+  spellings: string[];
+  piece: Piece;
+  varies: boolean;
+}
+
+const wordCharacter = /[\p{L}\p{N}]/u;
+const tokens = new RegExp(String.raw`(\\?)##(${keyPattern})##`);
+
+export class Values {
+  /** The names of the variables that the script reads. */
+  readonly used = new Set<string>();
+  readonly #leaves: Map<Recording, Map<string, Scalar>>;
+  readonly #authored: string;
+
+  /** `authored` is the node's own text. */
+  constructor(recordings: Recording[], authored: string) {
+    this.#leaves = new Map(recordings.map((recording) => [recording, leavesOf(recording.data ?? {})]));
+    this.#authored = authored;
+  }
+
+  /** The code that gives each sample's text. `what` names the place, for a refusal. */
+  codeFor(samples: Sample[], use: Use, what: string, { mayHaveDigits = false } = {}): string {
+    const parts = this.fit(samples, use, what);
+    if (!parts) {
+      const seen = [...new Set(samples.map(({ text }) => JSON.stringify(cutText(text, 60))))].slice(0, 2).join(' and ');
+      throw new NotScriptable(
+        `The runs disagree on ${what} (${seen}), and no variable of the node explains it. Give the node that value as a variable, just as it is used.`,
+      );
+    }
+    const pieces = parts.flatMap((part) => {
+      if (typeof part !== 'string') {
+        this.#use(part.path);
+        return part.piece;
+      }
+      if (!mayHaveDigits) this.checkConstant(part, samples, use, what);
+      return use === 'name' ? [{ text: part }] : this.#withTokens(part);
+    });
+    return stringOf(pieces);
+  }
+
+  /** Undefined if no one template gives all the samples. */
+  fit(samples: Sample[], use: Use, what = ''): (string | Candidate)[] | undefined {
+    const candidates = this.#candidatesFor(samples, use);
+    const parts: (string | Candidate)[] = [];
+    let rest = samples.map(({ text }) => text);
+    for (let constant = ''; ;) {
+      const isAtTheStart = parts.length === 0 && constant === '';
+      const fitting = wordCharacter.test(constant.slice(-1))
+        ? []
+        : candidates.filter((candidate) => fits(candidate, rest, use, isAtTheStart));
+      const chosen = this.#choose(fitting, what);
+      const isAtTheEnd = !chosen && rest.every((text) => text === '');
+      if (constant && (chosen ?? isAtTheEnd)) parts.push(constant);
+      if (isAtTheEnd) return parts;
+
+      const next = rest[0]?.charAt(0) ?? '';
+      if (!chosen && !rest.every((text) => text.charAt(0) === next)) return undefined;
+      if (chosen) parts.push(chosen);
+      constant = chosen ? '' : constant + next;
+      rest = rest.map((text, index) => text.slice(chosen?.spellings[index]?.length ?? 1));
+    }
+  }
+
+  /** The variable that has just these values, as code. */
+  variableFor(values: Map<Recording, Json>): string | undefined {
+    const [first] = values.keys();
+    const paths = [...((first && this.#leaves.get(first)?.keys()) ?? [])].flatMap((leaf) =>
+      pathOf(leaf).map((_key, depth, path) => path.slice(0, depth + 1)),
+    );
+    const path = paths.find((keys) =>
+      [...values].every(([{ data }, value]) => JSON.stringify(lookUp(data, keys)) === JSON.stringify(value)),
+    );
+    return path && this.#use(path);
+  }
+
+  /** A test of a variable that `these` pass and no `others` do, where the instructions have such a test. */
+  flagFor(these: Recording[], others: Recording[]): string | undefined {
+    const tested = [...this.#authored.matchAll(/\{\{-?\s*(?:else\s+)?if\s+(?:not\s+)?\$?\.([^\s}]+)\s*-?\}\}/g)].map(
+      ([, path = '']) => path.split('.'),
+    );
+    const flags = [...(this.#leaves.values().next().value ?? [])]
+      .filter(([, value]) => typeof value === 'boolean')
+      .map(([leaf]) => pathOf(leaf));
+    for (const path of [...tested, ...flags]) {
+      const [mine, theirs] = [these, others].map(
+        (group) => new Set(group.map(({ data }) => Boolean(lookUp(data, path)))),
+      ) as [Set<boolean>, Set<boolean>];
+      if (mine.size === 1 && mine.isDisjointFrom(theirs)) return `${mine.has(true) ? '' : '!'}${this.#use(path)}`;
+    }
+    return undefined;
+  }
+
+  /** Whether this text of a page may be a run's own, and not the site's. */
+  looksLikeData(text: string, recordings: Recording[]): boolean {
+    const values = recordings.flatMap(({ data, carries }) => [...leavesOf([data, carries]).values()]);
+    return (
+      /\d|##/.test(text) ||
+      values.some(
+        (value) =>
+          typeof value === 'string' && value.length > 2 && text.includes(value) && !this.#authored.includes(value),
+      )
+    );
+  }
+
+  /** The same text in each run may still be data, unless the instructions have it or the runs' data differed. */
+  checkConstant(text: string, samples: Sample[], use: Use, what: string): void {
+    const words =
+      text
+        .split(new RegExp(tokens.source.replaceAll('(', '(?:')))
+        .join(' ')
+        .match(/[\p{L}\p{N}]+/gu) ?? [];
+    const authored = new Set(this.#authored.toLowerCase().match(/[\p{L}\p{N}]+/gu));
+    const isDoubtful = words.some((word) => (use === 'typed' || /\d/.test(word)) && !authored.has(word.toLowerCase()));
+    const recordings = samples.map(({ recording }) => recording);
+    const readAFile = recordings.some(({ actions }) => actions.some(({ tool }) => tool === 'read_file'));
+    if (!isDoubtful || (!readAFile && new Set(recordings.map(({ data }) => JSON.stringify(data))).size > 1)) return;
+    const remedy = readAFile
+      ? 'The model read a file, so read that in a script of your own.'
+      : 'Put it in the instructions, or run again with other data.';
+    throw new NotScriptable(
+      `${JSON.stringify(cutText(text, 60))}, in ${what}, is in neither the instructions nor a variable, so it may be one run's data. ${remedy}`,
+    );
+  }
+
+  #use(path: string[]): string {
+    this.used.add(path[0] ?? '');
+    return accessOf('args', path);
+  }
+
+  #withTokens(text: string): Piece[] {
+    const [match, slash, key = ''] = tokens.exec(text) ?? [];
+    if (match === undefined) return text ? [{ text }] : [];
+    const at = text.indexOf(match);
+    const isNamed = this.#authored.includes(`##${key}##`);
+    const piece = isNamed && !slash ? { token: key } : { text: isNamed ? match.slice(1) : match };
+    return [...this.#withTokens(text.slice(0, at)), piece, ...this.#withTokens(text.slice(at + match.length))];
+  }
+
+  /** The longest first. */
+  #candidatesFor(samples: Sample[], use: Use): Candidate[] {
+    const all = samples.map(({ recording }) => this.#leaves.get(recording) ?? new Map<string, Scalar>());
+    const candidates = [...new Set(all.flatMap((leaves) => [...leaves.keys()]))].flatMap((leaf) => {
+      const values = all.map((leaves) => leaves.get(leaf));
+      if (
+        !values.every((value) => typeof value === 'string' || typeof value === 'number') ||
+        values.every((value) => value === '')
+      )
+        return [];
+      const path = pathOf(leaf);
+      const access = accessOf('args', path);
+      const varies = new Set([...this.#leaves.values()].map((leaves) => leaves.get(leaf))).size > 1;
+      const form = (spell: (text: string) => string, code: string, isText: boolean): Candidate => ({
+        path,
+        varies,
+        spellings: values.map(String).map(spell),
+        piece: { code, isText },
+      });
+      // This is how the model is shown a token that is only data.
+      const asShown = (text: string): string =>
+        text.replace(/##\w+##/g, (token) => (this.#authored.includes(token) ? `\\${token}` : token));
+      const plain = form(
+        asShown,
+        access,
+        values.every((value) => typeof value === 'string'),
+      );
+      if (use === 'address' && !values.every((value) => /^(https?:\/)?\//.test(String(value)))) {
+        return [
+          encodeURIComponent,
+          String,
+          (text: string) => new URLSearchParams({ '': text }).toString().slice(1),
+        ].map((spell) => form(spell, `encodeURIComponent(${access})`, true));
+      }
+      return values.every((value) => typeof value === 'number')
+        ? [plain, form((text) => Number(text).toFixed(2), `${access}.toFixed(2)`, true)]
+        : [plain];
+    });
+    return candidates.sort((a, b) => b.spellings.join('').length - a.spellings.join('').length);
+  }
+
+  /** Two variables can have had one value in every run. Then their names must tell which is meant. */
+  #choose([best, ...others]: Candidate[], what: string): Candidate | undefined {
+    const rivals = others.filter(
+      ({ path, spellings }) => String(path) !== String(best?.path) && String(spellings) === String(best?.spellings),
+    );
+    if (!best || rivals.length === 0 || !what) return best;
+    const score = ({ path }: Candidate): number =>
+      (path.join(' ').match(/\p{Lu}?\p{Ll}+/gu) ?? []).filter((word) => what.toLowerCase().includes(word.toLowerCase()))
+        .length + Number(this.#authored.includes(`.${path.join('.')}`));
+    const [first = best, second = best] = [best, ...rivals].sort((a, b) => score(b) - score(a));
+    if (score(first) > score(second)) return first;
+    throw new NotScriptable(
+      `${what} could be ${first.path.join('.')} or ${second.path.join('.')}, which were the same in each run. Run again with data in which they differ.`,
+    );
+  }
+}
+
+export function pathOf(leaf: string): string[] {
+  return JSON.parse(leaf) as string[];
+}
+
+/** A value that never varied is found inside other text by chance, if it is short or the text is the site's own. */
+function fits({ spellings, varies }: Candidate, texts: string[], use: Use, isAtTheStart: boolean): boolean {
+  return texts.every((text, index) => {
+    const spelling = spellings[index] ?? '';
+    if (isAtTheStart && text === spelling) return true;
+    const endsAWord = !wordCharacter.test(text.charAt(spelling.length)) || !wordCharacter.test(spelling.slice(-1));
+    return text.startsWith(spelling) && endsAWord && (varies || (use !== 'name' && spelling.length > 3));
+  });
+}

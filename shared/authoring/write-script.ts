@@ -1,0 +1,98 @@
+// Writes a node's script from what the model did there.
+import { InputError, NotFoundError } from '../core/errors.ts';
+import { isObject, own, type Json } from '../core/json.ts';
+import { suggest } from '../core/text.ts';
+import { editNode, type Edit } from '../workflow/edit.ts';
+import { editionOf } from '../workflow/edition.ts';
+import type { FoundWorkflow } from '../workflow/find.ts';
+import type { BrowserNode, Workflow } from '../workflow/graph.ts';
+import { bodyOf } from './body.ts';
+import { commentText, indented, isIdentifier, Names, NotScriptable } from './code.ts';
+import type { NodeHistory, Recording } from './history.ts';
+import { inputEdits, inputsFor, type Input } from './inputs.ts';
+import { Values } from './values.ts';
+
+export const leastRecordings = 2;
+
+/** Changes to a workflow's files, by path. */
+export interface Draft {
+  script: string;
+  files: Record<string, string>;
+  /** The ids of the runs that it was written from. */
+  runs: string[];
+}
+
+export function browserNodeOf({ nodes }: Workflow, key: string): BrowserNode {
+  const node = nodes.get(key.normalize('NFC'));
+  if (!node) throw new NotFoundError(`There is no node "${key}". ${suggest(key, nodes.keys())}`);
+  if (node.type !== 'browser')
+    throw new InputError(`"${key}" is a node of the type ${node.type}. Only a browser node can be scripted.`);
+  return node;
+}
+
+export function draftScript(
+  { workflow, bundle }: FoundWorkflow,
+  node: BrowserNode,
+  history: NodeHistory | undefined,
+  least = leastRecordings,
+): Draft {
+  const { instructionsHash } = editionOf(bundle, node);
+  const recordings = (history?.recordings ?? [])
+    .filter((each) => each.why === 'instructions' && each.instructionsHash === instructionsHash)
+    .slice(0, 100)
+    .reverse();
+  if (recordings.length < least) {
+    throw new NotScriptable(
+      `The model has finished this node ${recordings.length} of the ${least} times that it takes, in runs that completed with these instructions. Run the workflow again, with other data.`,
+    );
+  }
+  checkRecordings(recordings);
+
+  const values = new Values(recordings, node.instructions ?? '');
+  const body = bodyOf(recordings, { workflow, node, values, names: new Names() });
+  const inputs = inputsFor(workflow, node, values.used, recordings);
+  const script = `shared/${node.key}/script.js`;
+  const source = [
+    ...(body.some((line) => line.includes('return handoff('))
+      ? ["const { handoff } = require('stepwright');", '']
+      : []),
+    '/**',
+    ...[commentText([node.name, node.description].filter(Boolean).join(': ')), '', ...paramsOf(inputs, recordings)].map(
+      (line) => ` * ${line}`.trimEnd(),
+    ),
+    ' */',
+    `module.exports = async ({ page${inputs.length > 0 ? ', args' : ''} }) => {`,
+    ...indented(body[0] === '' ? body.slice(1) : body),
+    '};',
+    '',
+  ];
+  const edits: Edit[] = [[['script'], 'script.js'], ...inputEdits(node, inputs), [['onScriptFailure'], 'fallback']];
+  return {
+    script,
+    files: { [script]: source.join('\n'), ...editNode(bundle, node.key, edits) },
+    runs: [...new Set(recordings.map(({ run }) => run))],
+  };
+}
+
+export function checkRecordings(recordings: Recording[]): void {
+  const tooLarge = recordings.find(({ data, carries }) => data === null || carries === null);
+  if (tooLarge)
+    throw new NotScriptable(
+      `The node's data in the run ${tooLarge.run} was too large to record. Give the node only the values that it needs.`,
+    );
+}
+
+function paramsOf(inputs: Input[], recordings: Recording[]): string[] {
+  const typeOf = (value: Json | undefined): string => {
+    if (Array.isArray(value)) return 'any[]';
+    return isObject(value) ? 'Record<string, any>' : value === undefined || value === null ? 'any' : typeof value;
+  };
+  const page = ['@param {object} context', "@param {import('stepwright').Page} context.page"];
+  if (inputs.length === 0) return page;
+  if (!inputs.every(({ name }) => isIdentifier(name))) return [...page, '@param {Record<string, any>} context.args'];
+  const params = inputs.map(({ name, description }) => {
+    const type = typeOf(recordings.map(({ data }) => own(data, name)).find((value) => value !== undefined));
+    return `@param {${type}} context.args.${name} - ${commentText(description)}`;
+  });
+  return [...page, '@param {object} context.args', ...params];
+}

@@ -1,0 +1,16 @@
+// Code that was bundled ahead of time, and is compiled only if a script asks for it.
+
+// Called by another name, eval sees globals only.
+export const evaluate: (source: string) => unknown = eval;
+
+export function exportsOfBundle(name: string, source: string): unknown {
+  const module = { exports: {} };
+  const wrapper = evaluate(`(function (module, exports) {${source}\n})\n//# sourceURL=/stepwright/${name}.js`);
+  (wrapper as (...args: unknown[]) => void)(module, module.exports);
+  return module.exports;
+}
+
+export function packageLoader(source: () => string): (request: string) => unknown {
+  let loaders: Record<string, () => unknown> | undefined;
+  return (request) => (loaders ??= exportsOfBundle('packages', source()) as Record<string, () => unknown>)[request]?.();
+}

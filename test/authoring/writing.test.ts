@@ -1,0 +1,197 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { propose, writeInto } from '../../cli/authoring.ts';
+import { runnable } from '../../cli/load-workflow.ts';
+import { drive } from '../../cli/local/drive.ts';
+import { quoted, stringOf } from '../../shared/authoring/code.ts';
+import { NetworkPolicy } from '../../shared/network/policy.ts';
+import { readRecord } from '../../shared/runs/record.ts';
+import { createRun } from '../../shared/runs/start.ts';
+import { call, click, fill, handingOn, navigate, take } from '../sites/model/model.ts';
+import { escapeHtml } from '../sites/server.ts';
+import { testHome } from '../support/engine.ts';
+import { tempFolder } from '../support/folders.ts';
+import { model } from '../support/model.ts';
+import { requestOf } from '../support/runs.ts';
+import { attachment, site } from '../support/site.ts';
+import { taking, workflowFiles } from '../support/workflows.ts';
+
+/** A workflow in a folder, which can be run with scripted replies and then scripted. */
+async function workshop(workflow, portal) {
+  const folder = tempFolder(workflowFiles({ captureFailures: false, ...workflow }));
+  let replies = [];
+  const scripted = await model((turn) => {
+    const reply = replies.shift();
+    return typeof reply === 'function' ? reply(turn) : reply;
+  });
+  const home = await testHome({
+    policy: new NetworkPolicy([portal.host]),
+    credentialsOf: async () => ({ PIN: { value: 'pin-24680' } }),
+  });
+  const services = {
+    ...home,
+    model: { ...home.model, name: scripted.name, urls: { 'openai-compatible': `${scripted.url}/v1` } },
+  };
+  return {
+    async run(inputs, given = [], uploads = undefined) {
+      replies = given;
+      const { workflow, bundle } = runnable(folder);
+      const store = await createRun(services, bundle, workflow, requestOf({ site: portal, inputs, uploads }));
+      await drive(services, store);
+      return readRecord(store);
+    },
+    async script(request = {}) {
+      const { files, script } = await propose(home.storage, folder, 'main', request);
+      writeInto(folder, files);
+      return files[script];
+    },
+  };
+}
+
+const sent = (portal) => portal.requests.filter(({ method }) => method === 'POST').map(({ body }) => body);
+const working = (instructions, fields = {}) => ({
+  nodes: { main: { instructions: `At {{.site}}: ${instructions}`, ...fields } },
+});
+
+test('a script repeats choices, files, dialogs, tabs and downloads, and takes a side step only where the page asks for it', async () => {
+  const hostile = "It's `${evil}` */ ##PIN## \\";
+  const portal = await site({
+    '/find': ({ url }) => {
+      const name = url.searchParams.get('q');
+      return `<h1>Results</h1>${name.includes('e') ? '<button onclick="this.remove()">Accept cookies</button>' : ''}
+        <a href="/form" target=_blank>${escapeHtml(name)}</a> <a href=/other>${escapeHtml(name)} junior</a>`;
+    },
+    '/form': `<h1>Form</h1><form method=post action=/done onsubmit="why.value = prompt('Why?')"><input type=hidden name=why>
+      <label>Plan <select name=plan><option>Basic<option>Gold</select></label><label>Pin <input name=pin></label>
+      <label>Scan <input type=file name=scan></label><label><input type=checkbox name=rush>Rush</label><button>${escapeHtml(hostile)}</button></form>`,
+    '/done': () => `<p>Your ticket number is T-${portal.requests.length}. Keep it.</p><a href=/file>Copy</a>`,
+    '/file': attachment('copy.txt', 'A copy'),
+  });
+  const shop = await workshop(
+    working(
+      'find {{.who.name}}, choose Gold, type ##PIN##, attach uploads/{{.file}}{{if .rush}}, rush it{{end}}, and say "For {{.who.name}}".',
+    ),
+    portal,
+  );
+  const teach = (name, file, rush, isReversed) => {
+    const fields = [call('select', { on: 'combobox', values: ['Gold'] }), fill('Pin', '##PIN##')];
+    const replies = [
+      [call('click', { ref: 'e99' })],
+      navigate(`${portal.url}/find?q=${encodeURIComponent(name)}`),
+      [...(name.includes('e') ? [click('button')] : []), click(`link "${name}"`), call('switch_tab', { tab: 2 })],
+      [
+        ...(isReversed ? fields.reverse() : fields),
+        call('upload', { on: 'button "Scan"', paths: [`uploads/${file}`] }),
+        ...(rush ? [click('checkbox')] : []),
+        click('button "It'),
+      ],
+      call('answer_dialog', { accept: true, text: `For ${name}` }),
+      ({ page }) => [click('link "Copy"'), take(undefined, handingOn({ ticket: /T-\d+/.exec(page)[0], done: true }))],
+    ];
+    return shop.run({ who: { name }, file, rush }, replies, { [file]: 'Scan' });
+  };
+  await teach('Ada', 'a.txt', true, false);
+  await teach('Grace', 'b.txt', true, true);
+  await teach('Alan', 'c.txt', false, true);
+  await teach('Edsger', 'd.txt', false, false);
+  const source = await shop.script();
+  await expect(source).toMatchFileSnapshot('side-steps.txt');
+
+  for (const [name, rush] of [
+    ['René & "Co"', false],
+    ['Zoë `x`', true],
+  ]) {
+    const record = await shop.run({ who: { name }, file: 'new.txt', rush }, [], { 'new.txt': 'Scan' });
+    expect(record).toMatchObject({
+      error: null,
+      modelCalls: 0,
+      variables: { ticket: expect.stringMatching(/^T-\d+$/), done: true },
+      files: [{ path: 'copy.txt' }],
+    });
+    expect(Object.fromEntries(new URLSearchParams(sent(portal).at(-1)))).toEqual({
+      why: `For ${name}`,
+      plan: 'Gold',
+      pin: 'pin-24680',
+      scan: 'new.txt',
+      ...(rush && { rush: 'on' }),
+    });
+  }
+});
+
+const form = '<label>Note <input></label><button>Left</button><button>Right</button>';
+
+test.each([
+  [
+    'take other ways',
+    [{ n: 1 }, click('button "Left"')],
+    [{ n: 2 }, click('button "Right"')],
+    'nothing on the page or in the data says why',
+  ],
+  [
+    'type what no variable holds',
+    [{ n: 1 }, fill('Note', 'one')],
+    [{ n: 2 }, fill('Note', 'two')],
+    'no variable of the node explains it',
+  ],
+  ['had the same data', [{ n: 1 }, fill('Note', 'Smith')], [{ n: 1 }, fill('Note', 'Smith')], "may be one run's data"],
+  [
+    'cannot tell two variables apart',
+    [{ n: 1, m: 1 }, fill('Note', '1')],
+    [{ n: 2, m: 2 }, fill('Note', '2')],
+    'data in which they differ',
+  ],
+])('runs that %s give a reason and no script', async (_what, first, second, reason) => {
+  const portal = await site({ '/': form });
+  const shop = await workshop(working('{{.n}} {{.m}}'), portal);
+  for (const [inputs, action] of [first, second]) await shop.run(inputs, [navigate(portal.url), [action, take()]]);
+  await expect(shop.script()).rejects.toThrow(reason);
+});
+
+test("a repair of a person's script mends its selector, adds a new step and drops one that is gone", async () => {
+  const portal = await site({
+    '/': '<h1>Pay</h1><form method=post action=/paid><label>Sum <input name=sum></label><label>Payee <input name=payee></label><button>Pay now</button></form>',
+  });
+  const run = `module.exports = async ({ page, args }) => {
+  await page.goto(args.site);
+  // In euros.
+  await page.fill('#amount', args.sum.toFixed(2), { timeout: 500 });
+  await page.getByLabel('Terms').check();
+  await page.getByRole('button', { name: 'Pay now' }).click();
+  await page.waitForURL('**/paid');
+};
+`;
+  const shop = await workshop(working('pay {{.sum}} to {{.payee}}', { run, inputs: taking('site', 'sum') }), portal);
+  await shop.run({ sum: 5, payee: 'Ada' }, [
+    [navigate(portal.url)],
+    [fill('Sum', '5.00'), fill('Payee', 'Ada'), click('button')],
+    take(),
+  ]);
+  expect(await shop.script({ repair: true })).toBe(
+    run
+      .replace("fill('#amount', ", "getByRole('textbox', { name: 'Sum' }).fill(")
+      .replace("getByLabel('Terms').check()", "getByRole('textbox', { name: 'Payee' }).fill(args.payee)"),
+  );
+  expect((await shop.run({ sum: 7, payee: 'Grace' })).modelCalls).toBe(0);
+  expect(sent(portal)).toEqual(['sum=5.00&payee=Ada', 'sum=7.00&payee=Grace']);
+  await expect(shop.script({ repair: true })).rejects.toThrow('nothing to learn from');
+});
+
+test('any text stays text in code, and is never a token', () => {
+  const text = fc
+    .array(
+      fc.oneof(fc.string({ unit: 'binary' }), fc.constantFrom('##A##', '#', '${', '`', "'", '"', '\\', '\ud800', '\n')),
+      { maxLength: 6 },
+    )
+    .map((parts) => parts.join(''));
+  fc.assert(
+    fc.property(text, text, (a, b) => {
+      for (const [code, value] of [
+        [quoted(a), a],
+        [stringOf([{ text: a }, { code: '1', isText: false }, { text: b }]), `${a}1${b}`],
+      ]) {
+        expect([new Function(`return ${code}`)(), /##[A-Z]\w*##/.test(code)]).toEqual([value, false]);
+      }
+    }),
+    { seed: 7, numRuns: 500 },
+  );
+});

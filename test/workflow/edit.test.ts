@@ -1,0 +1,49 @@
+import { expect, test } from 'vitest';
+import { editNode } from '../../shared/workflow/edit.ts';
+import { bundleOf } from '../support/workflows.ts';
+
+const edited = (file, text, ...edits) => editNode(bundleOf({ [file]: text }), 'a', edits)[file];
+
+test.each([
+  [
+    'nodes:\n  a:\n    # why\n    script: x.js # old\n  b: {}',
+    [['script'], 'y.js'],
+    'nodes:\n  a:\n    # why\n    script: y.js # old\n  b: {}',
+  ],
+  [
+    'nodes:\n  a:\n    script: x.js\n    instructions: |\n      One\n\n  # next\n  b: {}',
+    [['instructions'], undefined],
+    'nodes:\n  a:\n    script: x.js\n\n  # next\n  b: {}',
+  ],
+  [
+    'nodes:\n  a:\n    instructions: Go # why\n',
+    [['instructions'], 'As ##USER##:\n\nthen go'],
+    'nodes:\n  a:\n    instructions: |- # why\n      As ##USER##:\n\n      then go\n',
+  ],
+  [
+    'nodes:\n  a: { instructions: Go } # why',
+    [['script'], '##a, b.js'],
+    "nodes:\n  a: { instructions: Go, script: '##a, b.js' } # why",
+  ],
+  ['nodes:\n  a: { script: x, instructions: Go }', [['script'], undefined], 'nodes:\n  a: { instructions: Go }'],
+  [
+    'nodes:\n  b: { props: &p { x: 1 } }\n  a:\n    props: *p\n',
+    [['props', 'y'], '007'],
+    "nodes:\n  b: { props: &p { x: 1 } }\n  a:\n    props:\n      x: 1\n      y: '007'\n",
+  ],
+])('%j', (text, edit, expected) => {
+  expect(edited('workflow.yaml', text, edit)).toBe(expected);
+});
+
+test('JSON stays JSON, in its layout', () => {
+  const nodes = { a: { instructions: 'Go' } };
+  expect(edited('workflow.json', JSON.stringify({ nodes }, null, 2), [['script'], 'x.js'])).toBe(
+    JSON.stringify({ nodes: { a: { ...nodes.a, script: 'x.js' } } }, null, 2),
+  );
+});
+
+test('a change that an anchor would spread is refused', () => {
+  expect(() =>
+    edited('workflow.yaml', 'nodes:\n  a: { props: &p { x: 1 } }\n  b: { props: *p }', [['props', 'x'], 2]),
+  ).toThrow('an anchor shares it');
+});
