@@ -15,6 +15,9 @@ const load = {
   model: () => import('./commands/model.ts'),
   authoring: () => import('./commands/authoring.ts'),
   mcp: () => import('./commands/mcp.ts'),
+  once: () => import('./commands/once.ts'),
+  profileState: () => import('./commands/profile-state.ts'),
+  answerByKey: () => import('./commands/answer-by-key.ts'),
   keys: () => import('./commands/keys.ts'),
   serve: () => import('./commands/serve.ts'),
   runInStack: () => import('./commands/run-in-stack.ts'),
@@ -102,10 +105,16 @@ export function createProgram(): Command {
 
   withDriveFlags(
     program
-      .command('answer <id> <answer>')
+      .command('answer <id> [answer]')
+      .usage('[options] <id> <answer>, or --key <key> <answer>')
+      .option('--key <key>', 'answer the question with this key, or one that comes within 60 seconds')
       .description("answer a run's question, with JSON or plain text, and go on with the run")
       .option('--question <id>', 'which question, if the run has several'),
-  ).action(perform(load.run, 'answer', load.runInStack));
+  ).action(function (_id, answer) {
+    if (this.opts().key !== undefined) return perform(load.answerByKey, 'answer').call(this);
+    if (answer === undefined) this.error("error: missing required argument 'answer'");
+    return perform(load.run, 'answer', load.runInStack).call(this);
+  });
   withDriveFlags(
     program
       .command('trigger <dir> <event>')
@@ -195,6 +204,17 @@ export function createProgram(): Command {
     .command('delete <name> [key]')
     .description('remove a credential or a profile')
     .action(perform(load.profile, 'remove'));
+
+  const state = profile.command('state').description('manage the cookies and storage that a profile keeps');
+  state
+    .command('import <name> <file>')
+    .description("replace them with a Playwright storageState file's")
+    .action(perform(load.profileState, 'importState'));
+  state.command('clear <name>').description('forget them').action(perform(load.profileState, 'clearState'));
+
+  const once = program.command('once').description("manage a workflow's once keys");
+  once.command('list <dir>').description('list them, newest first').action(perform(load.once, 'list'));
+  once.command('forget <dir> <key>').description('let a key run again').action(perform(load.once, 'forget'));
 
   const model = program.command('model').description("manage model providers' keys");
   const provider = (): Argument => new Argument('<provider>').choices(keyedProviders);

@@ -3,7 +3,7 @@ import { createInterface } from 'node:readline/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { asError, ignore } from '../shared/core/errors.ts';
 import type { Json } from '../shared/core/json.ts';
-import type { AnswerRequest } from '../shared/runs/answer.ts';
+import type { AnswerRequest } from '../shared/engine/answers.ts';
 import { openQuestions } from '../shared/runs/record.ts';
 import type { RunStore } from '../shared/storage/run-store.ts';
 import { readJson, typesOf } from '../shared/workflow/coerce.ts';

@@ -18,13 +18,13 @@ export function readDocument(what: keyof typeof shapes, file: string, schema?: J
   return document;
 }
 
-function readBounded(what: string, file: string): Buffer {
+export function readBounded(what: string, file: string, mostBytes = limits.documentBytes): Buffer {
   try {
-    if (fs.statSync(file).size <= limits.documentBytes) return fs.readFileSync(file);
+    if (fs.statSync(file).size <= mostBytes) return fs.readFileSync(file);
   } catch (cause) {
     throw new InputError(`Cannot read the ${what} in ${file}. Check its path. (${asError(cause).message})`, { cause });
   }
   throw new InputError(
-    `${file} is over the limit of ${formatBytes(limits.documentBytes)}. Give large data with --upload.`,
+    `${file} is over the limit of ${formatBytes(mostBytes)}. ${what === 'inputs' ? 'Give large data with --upload' : 'Make it smaller'}.`,
   );
 }

@@ -2,11 +2,13 @@ import type { EventBridgeEvent, ScheduledEvent } from 'aws-lambda';
 import { Bus } from '../shared/aws/bus.ts';
 import { fromAFunction, fromATerminal } from '../shared/aws/clients.ts';
 import { closeRun, sweep, type Ended } from '../shared/aws/close.ts';
+import { deliverToBucket } from '../shared/aws/delivery.ts';
 import { setting } from '../shared/aws/function-settings.ts';
 import type { Closing, MachineState, Notifying } from '../shared/aws/machine-state.ts';
 import { StackSecrets } from '../shared/aws/secrets.ts';
 import { StepFunctions } from '../shared/aws/step-functions.ts';
 import { stackStores } from '../shared/aws/stores.ts';
+import type { Stores } from '../shared/engine/services.ts';
 import { deliverNotices, type Courier } from '../shared/runs/notify.ts';
 import { summaryOf, type RunSummary } from '../shared/runs/record.ts';
 import { wipeOverdueRuns } from '../shared/runs/wipe.ts';
@@ -19,7 +21,13 @@ type StatusChange = EventBridgeEvent<
   { executionArn: string; status: string; input: string | null; error?: string | null; cause?: string | null }
 >;
 
-const stores = stackStores(fromAFunction, { table: setting('table'), bucket: setting('bucket') }, 'finish');
+const stores: Stores = {
+  ...stackStores(fromAFunction, { table: setting('table'), bucket: setting('bucket') }, 'finish'),
+  async deliver(store, destination) {
+    if ('folder' in destination) throw new Error('A stack has no folders. Deliver to s3://bucket/prefix.');
+    await deliverToBucket(fromATerminal, store, destination, "Add it to the construct's buckets.");
+  },
+};
 const machines = new StepFunctions(fromAFunction);
 const [secrets, bus] = [new StackSecrets(fromATerminal, setting('stack')), new Bus(fromATerminal, setting('stack'))];
 const courier: Courier = {
@@ -49,7 +57,7 @@ export const handler = observed(
 async function close(ended: Ended): Promise<void> {
   logger.appendKeys({ run: ended.run });
   // Long enough for a live runner to stop, and for a dead one's lease to run out.
-  const closed = await closeRun({ ...stores, leaseWaitMs: 90_000 }, ended);
+  const closed = await closeRun({ ...stores, leaseWaitMs: 90_000 }, machines, ended);
   if (!closed) return;
   report(closed);
   // The run is closed whatever becomes of these, and the sweep tries again.

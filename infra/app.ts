@@ -1,5 +1,6 @@
 // What `cdk deploy` deploys in a checkout. Each setting is a context value, from cdk.json or from `-c name=value`.
 import { App, Stack } from 'aws-cdk-lib';
+import { Topic } from 'aws-cdk-lib/aws-sns';
 import { InputError } from '../shared/core/errors.ts';
 import { Stepwright } from './stepwright.ts';
 
@@ -25,7 +26,10 @@ function number(name: string): number | undefined {
 }
 
 try {
-  new Stepwright(new Stack(app, text('stack') ?? 'Stepwright'), 'Stepwright', {
+  const stack = new Stack(app, text('stack') ?? 'Stepwright');
+  const topicArn = text('alarmTopic');
+  new Stepwright(stack, 'Stepwright', {
+    alarmTopic: topicArn === undefined ? undefined : Topic.fromTopicArn(stack, 'AlarmTopic', topicArn),
     workflows: list('workflows') ?? 'workflows',
     allowHosts: list('allowHosts'),
     model: text('model'),

@@ -55,6 +55,8 @@ export function createFunctions(scope: Construct, props: FunctionsProps): Record
   const runner = create('runner', {
     code: runnerCode(settings.fonts),
     memorySize: settings.runnerMemoryMb,
+    vpc: settings.vpc,
+    vpcSubnets: settings.vpcSubnets,
     ephemeralStorageSize: Size.gibibytes(4),
     environment: { ...withFiles, [variables.model]: settings.model, [variables.modelUrl]: settings.modelUrl },
   });
@@ -77,7 +79,7 @@ export function createFunctions(scope: Construct, props: FunctionsProps): Record
   return { dispatch, runner, finish, api, trigger };
 }
 
-type Own = Pick<FunctionProps, 'code' | 'memorySize' | 'ephemeralStorageSize' | 'environment'>;
+type Own = Pick<FunctionProps, 'code' | 'memorySize' | 'ephemeralStorageSize' | 'environment' | 'vpc' | 'vpcSubnets'>;
 
 function createFunction(
   scope: Construct,

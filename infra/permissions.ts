@@ -8,6 +8,16 @@ import { bedrockGrants } from './models.ts';
 
 export type Permissions = Record<FunctionName | 'machines' | 'scheduler' | 'operator', PolicyStatement[]>;
 
+/** Lambda makes a function's interfaces in a VPC with that function's role. */
+const networkInterfaces = [
+  'CreateNetworkInterface',
+  'DescribeNetworkInterfaces',
+  'DescribeSubnets',
+  'DeleteNetworkInterface',
+  'AssignPrivateIpAddresses',
+  'UnassignPrivateIpAddresses',
+];
+
 function allow(
   service: string,
   actions: string[],
@@ -28,11 +38,14 @@ export interface Resources extends Data {
   /** The names of other buckets that triggers read. */
   buckets: string[];
   models: string[];
+  /** Those of `buckets` that a workflow can deliver to. */
+  deliveries: string[];
+  hasAVpc: boolean;
 }
 
 export function permissionsOf(
   stack: Stack,
-  { table, bucket, queue, deadLetters, assetsArn, buckets, models }: Resources,
+  { table, bucket, queue, deadLetters, assetsArn, buckets, models, deliveries, hasAVpc }: Resources,
 ): Permissions {
   // Grants name machines by their prefix, because a grant on the machine itself would make a cycle.
   const [machines, executions] = ['stateMachine', 'execution'].map((kind) => [
@@ -108,9 +121,11 @@ export function permissionsOf(
     runner: [
       ...useStores,
       ...bedrockGrants(stack, models),
+      ...(hasAVpc ? [allow('ec2', networkInterfaces, ['*'])] : []),
       writeFiles('runs/*'),
       allow('s3', ['GetObject'], [bucket.arnForObjects('versions/*')]),
       readSecrets,
+      writeFiles('profiles/*'),
       allow('lambda', ['InvokeFunction'], functions('finish')),
       allow('states', ['SendTaskSuccess', 'SendTaskFailure', 'SendTaskHeartbeat'], ['*']),
       allow('sqs', ['ReceiveMessage', 'DeleteMessage', 'GetQueueAttributes'], [queue.queueArn]),
@@ -121,6 +136,11 @@ export function permissionsOf(
       wakeAQuestion,
       writeFiles('runs/*'),
       allow('s3', ['DeleteObject'], [bucket.arnForObjects('incoming/*')]),
+      ...deliveries.map((name) =>
+        allow('s3', ['PutObject', 'AbortMultipartUpload'], [`arn:${stack.partition}:s3:::${name}/*`]),
+      ),
+      // For a run's `finally`, and for the next run in a lock's queue.
+      allow('states', ['StartExecution'], machines),
       allow('states', ['DescribeExecution'], executions),
       allow(
         'events',

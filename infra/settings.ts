@@ -6,7 +6,10 @@ import { limits } from '../shared/core/limits.ts';
 import { checkLambdaAllowance } from '../shared/network/lambda-policy.ts';
 import type { StepwrightProps } from './stepwright.ts';
 
-export type Settings = Required<Omit<StepwrightProps, 'workflows' | 'fonts'>> & { fonts: string | undefined };
+export type Settings = Required<Omit<StepwrightProps, 'workflows' | 'alarmTopic' | Optional>> &
+  Pick<StepwrightProps, Optional>;
+
+type Optional = 'fonts' | 'vpc' | 'vpcSubnets';
 
 /** The rest of the 4 KB that a function's environment holds is ours. */
 const allowHostsBytes = 3000;
@@ -38,7 +41,19 @@ export function settingsOf(props: StepwrightProps): Settings {
   }
   const model = checkedModel('model', props.model) ?? '';
   const modelUrl = checkedModelUrl('modelUrl', props.modelUrl) ?? '';
-  return { model, modelUrl, allowHosts, buckets, requestsPerSecond, maxRunners, runnerMemoryMb, fonts, logRetention };
+  return {
+    vpc: props.vpc,
+    vpcSubnets: props.vpcSubnets,
+    model,
+    modelUrl,
+    allowHosts,
+    buckets,
+    requestsPerSecond,
+    maxRunners,
+    runnerMemoryMb,
+    fonts,
+    logRetention,
+  };
 }
 
 function checkRange(name: string, value: number, least: number, most: number): void {

@@ -1,9 +1,11 @@
 import { Annotations, CfnOutput, Lazy, RemovalPolicy, Stack, Token } from 'aws-cdk-lib';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
+import type { IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
 import { ManagedPolicy, type IManagedPolicy } from 'aws-cdk-lib/aws-iam';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { LogGroup, type RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import type { Catalogue, Deployment } from '../shared/aws/deployment.ts';
@@ -13,8 +15,10 @@ import { selectorProblem } from '../shared/playwright/host/server.ts';
 import { findWorkflows } from '../shared/workflow/find.ts';
 import { inbox } from '../shared/workflow/triggers/read.ts';
 import { acknowledgeWildcards } from './acknowledge.ts';
+import { createAlarms } from './alarms.ts';
 import { assetOf } from './assets.ts';
 import { createData } from './data.ts';
+import { deliveriesOf } from './deliveries.ts';
 import { createFunctions, createRole, createWakeQueue } from './functions.ts';
 import { createGateway } from './gateway.ts';
 import { modelsOf } from './models.ts';
@@ -32,7 +36,7 @@ export interface StepwrightProps {
   readonly model?: string;
   /** The address of the server for `openai-compatible:` models. */
   readonly modelUrl?: string;
-  /** The names of other S3 buckets that triggers may read. */
+  /** The names of other S3 buckets that triggers may read, and that workflows may deliver to. */
   readonly buckets?: string[];
   /** What the API takes, with bursts of twice as many. Default 50. */
   readonly requestsPerSecond?: number;
@@ -42,6 +46,12 @@ export interface StepwrightProps {
   readonly runnerMemoryMb?: number;
   /** A folder of further fonts for the browser, such as those for CJK, Arabic or emoji. */
   readonly fonts?: string;
+  /** Puts the runner in this network: for private hosts, or for a NAT gateway's fixed address. It must reach AWS's services from there. */
+  readonly vpc?: IVpc;
+  /** Default: the VPC's private subnets. */
+  readonly vpcSubnets?: SubnetSelection;
+  /** Is told when a run is not ok, and when the dead-letter queue is not empty. */
+  readonly alarmTopic?: ITopic;
   /** Default one month. */
   readonly logRetention?: RetentionDays;
 }
@@ -74,7 +84,17 @@ export class Stepwright extends Construct {
     const assetsArn = Lazy.string({ produce: () => catalogueAsset.bucket.bucketArn });
     const deadLetters = createDeadLetters(this);
     const { buckets } = settings;
-    const permissions = permissionsOf(stack, { ...data, queue, deadLetters, assetsArn, buckets, models });
+    const permissions = permissionsOf(stack, {
+      ...data,
+      queue,
+      deadLetters,
+      assetsArn,
+      buckets,
+      models,
+      deliveries: deliveriesOf(workflows, buckets),
+      hasAVpc: props.vpc !== undefined,
+    });
+    if (props.alarmTopic) createAlarms(this, props.alarmTopic, deadLetters);
 
     const machineRole = createRole(this, 'MachineRole', 'states', permissions.machines);
     // One for all, under this prefix, or the account's one log policy would overflow.

@@ -145,3 +145,29 @@ declare module 'system/files' {
   import fs = require('node:fs');
   export = fs;
 }
+
+declare module 'system/once' {
+  /** Says that this step has submitted nothing, so that its `once` key can run again. */
+  export function release(): void;
+  /** What this workflow has recorded for a key, in any run. */
+  export function find(
+    key: string,
+  ): { key: string; state: 'done' | 'unknown'; runId: string; node: string; time: string; result: any } | null;
+  export * as default from 'system/once';
+}
+
+/** The arguments may hold tokens. The host does the work, and each gives a new token. */
+declare module 'system/credentials' {
+  export function base64(text: string): string;
+  export function hmac(options: {
+    key: string;
+    data: string;
+    /** Default: sha256. */
+    algorithm?: 'md5' | 'sha1' | 'sha256' | 'sha384' | 'sha512';
+    /** Default: hex. */
+    encoding?: 'hex' | 'base64' | 'base64url';
+    /** Default: utf8. */
+    keyEncoding?: 'utf8' | 'hex' | 'base64';
+  }): string;
+  export * as default from 'system/credentials';
+}

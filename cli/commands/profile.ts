@@ -1,5 +1,6 @@
 import { InputError } from '../../shared/core/errors.ts';
 import { suggest } from '../../shared/core/text.ts';
+import { BrowserStates } from '../../shared/credentials/browser-states.ts';
 import { readCredential, readKey, type Credentials } from '../../shared/credentials/credential.ts';
 import type { Profiles } from '../../shared/credentials/profiles.ts';
 import { profileName } from '../../shared/workflow/format.ts';
@@ -61,13 +62,14 @@ export async function remove(
   await checkExists(driver.profiles, name);
   const keys = key ? Object.keys(await existing(driver.profiles, name)) : [];
   if (key && !keys.includes(key)) throw new InputError(`The profile "${name}" has no ${key}. ${suggest(key, keys)}`);
+  if (!key) await new BrowserStates(driver.stores.storage, await driver.cipher()).clear(name);
   await driver.profiles.remove(name, key);
   tell(key ? `Removed ${key} from the profile ${name}.` : `Removed the profile ${name}.`);
   if (json) printJson({ profile: name, key: key ?? null, deleted: true });
   return 0;
 }
 
-async function checkExists(profiles: Profiles, name: string): Promise<void> {
+export async function checkExists(profiles: Profiles, name: string): Promise<void> {
   const names = await profiles.names();
   if (!names.includes(name)) throw new InputError(`There is no profile "${name}". ${suggest(name, names)}`);
 }

@@ -11,6 +11,7 @@ import { operatorPolicy } from '../local/home.ts';
 import { LocalDriver } from '../local/local-driver.ts';
 import { deliverLocally } from '../local/notices.ts';
 import { rememberedOf } from '../local/remembered.ts';
+import { useOwnTemporaryFolder } from '../local/scratch.ts';
 import { commandFor, openDriver, type DriverFlags } from '../open-driver.ts';
 import { copyDownloads, prepareOutFolder } from '../out-folder.ts';
 import { describeEnd, describeStep } from '../progress.ts';
@@ -82,6 +83,8 @@ export async function events(
 export async function cancel(id: string, flags: DriverFlags): Promise<number> {
   using driver = await openDriver(flags);
   const store = new RunStore(driver.stores.storage, id);
+  // A local run with no process has its `finally` run here.
+  useOwnTemporaryFolder();
   await driver.cancel(store);
   // The holder closes the run. Waiting for that lets this command say how it really ended.
   for (let polls = 0; polls < 150 && !hasEnded(await store.run()); polls++) await sleep(driver.pollMs);

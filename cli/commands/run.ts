@@ -1,7 +1,7 @@
 import { InputError } from '../../shared/core/errors.ts';
 import { limits } from '../../shared/core/limits.ts';
 import type { Services } from '../../shared/engine/services.ts';
-import { storeAnswer } from '../../shared/runs/answer.ts';
+import { storeAnswer } from '../../shared/engine/answers.ts';
 import { followEvents } from '../../shared/runs/follow.ts';
 import { hasEnded, isAtRest } from '../../shared/runs/record.ts';
 import { createRun, type StartRequest } from '../../shared/runs/start.ts';

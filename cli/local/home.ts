@@ -13,6 +13,7 @@ import { NetworkPolicy } from '../../shared/network/policy.ts';
 import { FolderBlobs } from '../../shared/storage/local/folder-blobs.ts';
 import { readKeyFile } from '../../shared/storage/local/key-file.ts';
 import { SqliteRecords } from '../../shared/storage/local/sqlite-records.ts';
+import { deliverFromHere } from './delivery.ts';
 import { localProcesses } from './processes.ts';
 
 export interface Home extends Services, Disposable {
@@ -42,7 +43,8 @@ export async function openHome(environment = process.env): Promise<Home> {
     },
     storage: { records, blobs: new FolderBlobs(path.join(folder, 'blobs')) },
     cipher,
-    credentialsOf: (profile) => credentialsOf(profiles, profile, environment),
+    credentialsOf: (profile, which) => credentialsOf(profiles, profile, which ? {} : environment),
+    deliver: deliverFromHere,
     processes: localProcesses,
     cancelCheckMs: 100,
     policy: new NetworkPolicy([]),

@@ -1,12 +1,14 @@
+import type { Cipher } from '../../shared/credentials/cipher.ts';
 import type { Profiles } from '../../shared/credentials/profiles.ts';
 import { HeldError, isHeld, Lease } from '../../shared/engine/lease.ts';
-import { endAsMarked, markCancelled } from '../../shared/runs/cancel.ts';
+import { endAsMarked, markCancelled, owesItsFinally } from '../../shared/runs/cancel.ts';
 import { deleteRun } from '../../shared/runs/delete.ts';
 import type { Driver } from '../../shared/runs/driver.ts';
 import { finishRun } from '../../shared/runs/finish.ts';
 import { hasEnded } from '../../shared/runs/record.ts';
 import type { RunStore } from '../../shared/storage/run-store.ts';
-import type { Home } from './home.ts';
+import { operatorPolicy, type Home } from './home.ts';
+import { rememberedOf } from './remembered.ts';
 
 /** The runs in STEPWRIGHT_HOME, which other processes of this machine may be running. */
 export class LocalDriver implements Driver, Disposable {
@@ -21,10 +23,11 @@ export class LocalDriver implements Driver, Disposable {
     this.operator = home.operator;
   }
 
-  /** A live holder sees the mark. With none, the run is closed at once. */
+  /** A live holder sees the mark. With none, the run is closed at once, after its `finally`. */
   async cancel(store: RunStore): Promise<void> {
     if (!(await markCancelled(store))) return;
     try {
+      if (owesItsFinally(await store.run(), await store.flow())) return await this.runFinally(store);
       await using lease = await Lease.take(store, this.stores);
       if (hasEnded(await store.run())) return;
       await endAsMarked(store, lease);
@@ -32,6 +35,15 @@ export class LocalDriver implements Driver, Disposable {
     } catch (error) {
       if (!(error instanceof HeldError)) throw error;
     }
+  }
+
+  async cipher(): Promise<Cipher> {
+    return this.stores.cipher;
+  }
+
+  protected async runFinally(store: RunStore): Promise<void> {
+    const [{ drive }, { allowHosts = [] }] = await Promise.all([import('./drive.ts'), rememberedOf(store)]);
+    await drive({ ...this.stores, policy: operatorPolicy(allowHosts) }, store, { parksInAQueue: true });
   }
 
   delete(store: RunStore): Promise<void> {

@@ -28,11 +28,11 @@ const [longestSleepMs, answerCheckMs] = [10_000, 100];
 
 /** Until the flow has ended, or the run is paused, or the flow is parked in a pause that `shouldPark` gives up on. */
 export async function runFlow(flow: Flow, options: FlowOptions): Promise<void> {
-  const stopped = AbortSignal.any([flow.lease.signal, ...(options.pause ? [options.pause] : [])]);
   try {
     while (!flow.state.ending && !options.pause?.aborted) {
       const { pause, node } = flow.state;
-      if (pause && !stopped.aborted) {
+      if (pause && !flow.lease.signal.aborted) {
+        const stopped = AbortSignal.any([flow.lease.signal, ...(options.pause ? [options.pause] : [])]);
         const isOver =
           'until' in pause ? await waitOut(flow, pause, stopped, options) : await runBranches(flow, stopped, options);
         if (!isOver && !flow.lease.signal.aborted) return;

@@ -4,7 +4,7 @@ import { suggestionsFor } from '../../shared/authoring/suggest.ts';
 import { Serial } from '../../shared/core/async.ts';
 import type { Json } from '../../shared/core/json.ts';
 import { selectorProblem } from '../../shared/playwright/host/server.ts';
-import { storeAnswer } from '../../shared/runs/answer.ts';
+import { storeAnswer } from '../../shared/engine/answers.ts';
 import { followEvents } from '../../shared/runs/follow.ts';
 import { summaryOf, type RunSummary } from '../../shared/runs/record.ts';
 import type { RunEvent } from '../../shared/storage/events.ts';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import { ConflictError } from '../../shared/core/errors.ts';
 import { Lease } from '../../shared/engine/lease.ts';
-import { storeAnswer, type AnswerRequest } from '../../shared/runs/answer.ts';
+import { storeAnswer, type AnswerRequest } from '../../shared/engine/answers.ts';
 import { hasEnded } from '../../shared/runs/record.ts';
 import { reopenRun, type ResumeRequest } from '../../shared/runs/resume.ts';
 import type { Objects, Service } from '../../shared/runs/service.ts';
@@ -68,6 +68,10 @@ export class LocalService extends LocalDriver implements Service {
       await reopenRun(this.stores, store, lease, request);
     }
     await this.#supervisor.wake(store.id);
+  }
+
+  protected override runFinally(store: RunStore): Promise<void> {
+    return this.#supervisor.wake(store.id);
   }
 
   async answer(store: RunStore, request: AnswerRequest): Promise<void> {

@@ -18,7 +18,7 @@ interface Served {
 }
 
 const runsAtOnce = 6;
-const retryMs = 60_000;
+const [retryMs, queueCheckMs] = [60_000, 300];
 
 export class Supervisor {
   readonly #services: Services;
@@ -69,7 +69,14 @@ export class Supervisor {
     const set = (change: Partial<Served>): Promise<unknown> => this.#table.update(store.id, { set: change }, [exists]);
     try {
       await set({ hasBegun: true });
-      await drive(this.#services, store, { resume: hasBegun ? {} : undefined, pause: this.#pause, shouldPark });
+      await drive(this.#services, store, {
+        resume: hasBegun ? {} : undefined,
+        pause: this.#pause,
+        shouldPark,
+        parksInAQueue: true,
+      });
+      if ((await store.run()).status === 'queued')
+        return void (await set({ hasBegun, dueAt: Date.now() + queueCheckMs }));
       // An answer can come between reading when the run is due and writing that down, so it is read twice.
       for (let times = 0; times < 2; times++) await set({ dueAt: await dueAtOf(store, await store.flow()) });
     } catch (error) {

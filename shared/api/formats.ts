@@ -41,6 +41,11 @@ export const answerBody = z.strictObject({
   answer: json.refine((value: unknown) => value !== undefined, 'is required'),
   questionId: short.describe('Needed when the run has several questions.').optional(),
 });
+export const keyedAnswerBody = answerBody.pick({ answer: true });
+export const keyedAnswer = z.object({
+  runId: z.string().nullable().describe('Null if the answer is kept for a question that is still to come.'),
+});
+
 export const uploadBody = z.strictObject({
   name: short.min(1),
   size: z
@@ -80,6 +85,7 @@ const question = z.object({
   node: z.string(),
   text: z.string(),
   schema: object.nullable(),
+  secret: z.boolean(),
   expiresAt: time,
 });
 export const file = z.object({ path: z.string(), size: z.int() });

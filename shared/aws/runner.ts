@@ -8,9 +8,10 @@ import { HeldError, Lease } from '../engine/lease.ts';
 import type { Services, Stores } from '../engine/services.ts';
 import { longestStepMs, runStep } from '../engine/step.ts';
 import { LeaseLost } from '../engine/stops.ts';
-import { endAsMarked } from '../runs/cancel.ts';
+import { endAsMarked, owesItsFinally } from '../runs/cancel.ts';
+import { RunLock } from '../runs/lock.ts';
 import { RunStore, UnknownRunError } from '../storage/run-store.ts';
-import { nodeOf } from '../workflow/graph.ts';
+import { nodeOf, pauses } from '../workflow/graph.ts';
 import { detourOf } from './detours.ts';
 import { reserveMs, shouldLeaveBefore, shouldLeaveIdle, type Life } from './leaving.ts';
 import type { Wake } from './machine-state.ts';
@@ -45,7 +46,10 @@ export async function serveFlow(host: RunnerHost, { run, flow }: Wake): Promise<
 }
 
 async function serveHeldFlow(host: RunnerHost, store: RunStore, lease: Lease): Promise<string> {
-  const { version, driver } = await store.run();
+  const run = await store.run();
+  const { version, driver, lock, status } = run;
+  // Its execution starts just before its status says so.
+  if (lock && status === 'queued') await new RunLock(host.stores, lock.id).take(store);
   using mailbox = new Mailbox(store, lease, host.machines, version);
   let why: string | undefined = 'The flow has ended.';
   try {
@@ -60,7 +64,7 @@ async function serveHeldFlow(host: RunnerHost, store: RunStore, lease: Lease): P
   } catch (error) {
     if (error instanceof LeaseLost) throw error;
     why = cutText(asError(error).message, 1000);
-    await noteFault(store, lease, error, why);
+    await noteFault(store, lease, error, why, owesItsFinally(run, lease.flow));
   }
   if (why === undefined) return 'No task came.';
   await mailbox.leave(why);
@@ -82,7 +86,8 @@ async function runSteps(
       if (await sendOnADetour(flow, mailbox)) continue;
       const node = nodeOf(flow.workflow, flow.state.node);
 
-      const mayLeave = !isFresh && node.type !== 'output' && !flow.state.pause && !flow.lease.signal.aborted;
+      const mayLeave =
+        !isFresh && node.type !== 'output' && !(flow.state.pause && pauses(node)) && !flow.lease.signal.aborted;
       if (mayLeave && (await shouldLeaveBefore(longestStepMs(flow), host.life(), () => browser.lossOfAMove()))) {
         await browser.save();
         return 'The next step needs a runner with more time.';
@@ -137,12 +142,19 @@ async function countAttempt(lease: Lease): Promise<void> {
 }
 
 /** Another runner may get past an outage. It would meet any other fault again, so that fails the run. */
-async function noteFault(store: RunStore, lease: Lease, error: unknown, message: string): Promise<void> {
-  const { attempts } = lease.flow;
+async function noteFault(
+  store: RunStore,
+  lease: Lease,
+  error: unknown,
+  message: string,
+  owesFinally: boolean,
+): Promise<void> {
+  const { attempts, branch, closing, fault } = lease.flow;
   if (error instanceof ServiceError && error.isTransient) {
     await lease.update({ attempts: attempts && { ...attempts, lastError: message } });
   } else {
-    await lease.update({ fault: message });
-    await endAsMarked(store, lease);
+    await lease.update({ fault: fault ?? message, attempts: undefined });
+    // The next runner gets one try at `finally`.
+    if (!owesFinally || branch || closing || fault) await endAsMarked(store, lease);
   }
 }

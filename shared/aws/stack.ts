@@ -2,12 +2,14 @@ import { randomUUID } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { ConflictError, NotFoundError, ServiceError } from '../core/errors.ts';
 import { suggest } from '../core/text.ts';
+import type { Cipher } from '../credentials/cipher.ts';
 import type { Profiles } from '../credentials/profiles.ts';
+import { storeAnswer, type AnswerRequest } from '../engine/answers.ts';
 import { Lease } from '../engine/lease.ts';
 import type { RunServices, Stores } from '../engine/services.ts';
-import { storeAnswer, type AnswerRequest } from '../runs/answer.ts';
 import { markCancelled } from '../runs/cancel.ts';
 import { deleteRun } from '../runs/delete.ts';
+import { joinLock } from '../runs/lock.ts';
 import { hasEnded } from '../runs/record.ts';
 import { reopenRun, type ResumeRequest } from '../runs/resume.ts';
 import type { Objects, Service } from '../runs/service.ts';
@@ -21,6 +23,7 @@ import { wakeAnswered } from './answers.ts';
 import { fromATerminal, type Connection } from './clients.ts';
 import { findDeployment, missingAsset, readCatalogue, type CatalogueEntry, type Deployment } from './deployment.ts';
 import { Functions } from './functions.ts';
+import { startExecution, startWhoeverHasTheLock } from './launch.ts';
 import { executionArn, machineName } from './names.ts';
 import { S3Objects } from './objects.ts';
 import type { RunnerOptions } from './runner.ts';
@@ -126,8 +129,8 @@ export class Stack implements Service {
   }
 
   async cancel(store: RunStore): Promise<void> {
-    const execution = (await markCancelled(store))?.execution;
-    if (!execution) return;
+    const { execution, closing } = (await markCancelled(store)) ?? {};
+    if (!execution || (closing && !(await this.isAbandoned(store)))) return;
     await this.#machines.stop(execution);
     // The event for the stop calls it too, but that is best effort.
     await this.functions.callFinish({ state: { run: store.id }, execution });
@@ -141,7 +144,12 @@ export class Stack implements Service {
   async isAbandoned(store: RunStore): Promise<boolean> {
     const execution = (await store.findFlow())?.execution;
     const isRunning = execution && (await this.#machines.describe(execution))?.status === 'RUNNING';
-    return !isRunning && !hasEnded(await store.run());
+    const run = await store.run();
+    return !isRunning && !hasEnded(run) && run.status !== 'queued';
+  }
+
+  cipher(): Promise<Cipher> {
+    return this.profiles.cipher({ mayCreate: true });
   }
 
   #stillRunning({ id }: RunStore): ConflictError {
@@ -150,8 +158,7 @@ export class Stack implements Service {
   }
 
   async #services(): Promise<RunServices> {
-    const cipher = await this.profiles.cipher({ mayCreate: true });
-    return { ...this.stores, cipher, credentialsOf: (name) => this.profiles.credentialsOf(name) };
+    return { ...this.stores, cipher: await this.cipher(), credentialsOf: (name) => this.profiles.credentialsOf(name) };
   }
 
   async #entryOf(workflow: string): Promise<CatalogueEntry> {
@@ -168,8 +175,9 @@ export class Stack implements Service {
 
   /** Asking twice starts one execution, and a run that is closed has none. */
   async #launch(store: RunStore): Promise<void> {
-    const { seq, detours = 0, execution } = await store.flow();
-    if (execution)
-      await this.#machines.start({ run: store.id, flow: store.flowId, lead: execution, seq, since: seq + detours });
+    const run = await store.run();
+    if (!run.lock || run.status !== 'queued') return startExecution(this.#machines, store);
+    await joinLock(this.stores, run);
+    await startWhoeverHasTheLock(this.stores, this.#machines, run.lock.id);
   }
 }

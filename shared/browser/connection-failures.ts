@@ -1,4 +1,5 @@
 import { errorCode } from '../core/errors.ts';
+import { ProxyError } from '../network/dial.ts';
 import { RefusedAddressError } from '../network/policy.ts';
 import type { FailedConnection } from '../network/proxy.ts';
 
@@ -44,6 +45,8 @@ export class ConnectionFailures {
     const name = isRefusal
       ? 'ERR_BLOCKED_BY_CLIENT'
       : (chromiumNames[errorCode(error) ?? ''] ?? 'ERR_CONNECTION_FAILED');
+    if (error instanceof ProxyError)
+      return `${message.replace(proxyFailure, 'ERR_PROXY_CONNECTION_FAILED')}\n${error.message}`;
     return message.replace(proxyFailure, name) + (isRefusal ? `\n${error.message}` : '');
   }
 

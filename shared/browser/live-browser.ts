@@ -1,10 +1,10 @@
 import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
-import type { Browser, BrowserContext, Page } from 'playwright-core';
+import type { Browser, BrowserContext, BrowserContextOptions, Page } from 'playwright-core';
 import { within } from '../core/async.ts';
 import { asError, ignore } from '../core/errors.ts';
-import type { NetworkPolicy } from '../network/policy.ts';
+import type { Egress } from '../network/dial.ts';
 import { EgressProxy, type FailedConnection } from '../network/proxy.ts';
 import { interruptPage } from '../playwright/host/page.ts';
 import { serverObject } from '../playwright/host/server.ts';
@@ -16,7 +16,8 @@ import { noteEditedFields } from './typed-input.ts';
 
 export interface BrowserHost {
   settings: BrowserSettings;
-  policy: NetworkPolicy;
+  egress: Egress;
+  options: BrowserContextOptions;
   saveDownload: SaveDownload;
   onRefusal: (failure: FailedConnection) => void;
 }
@@ -85,17 +86,17 @@ export class LiveBrowser implements AsyncDisposable {
     return this.#resources.disposeAsync();
   }
 
-  async #open({ settings, policy, saveDownload }: BrowserHost, storageState: StorageState): Promise<void> {
+  async #open({ settings, egress, options, saveDownload }: BrowserHost, storageState: StorageState): Promise<void> {
     const scratch = await fs.mkdtemp(path.join(os.tmpdir(), 'browser-'));
     this.#resources.defer(() => fs.rm(scratch, { recursive: true, force: true, maxRetries: 5 }));
-    const proxy = this.#resources.use(await EgressProxy.start(policy, (failure) => this.failures.add(failure)));
+    const proxy = this.#resources.use(await EgressProxy.start(egress, (failure) => this.failures.add(failure)));
     this.#browser = await launchChromium(settings, scratch, proxy.url);
     // Nothing in the profile is worth a clean shutdown, which can hang.
     this.#resources.defer(() =>
       within(10_000, serverObject(this.#browser).options.browserProcess.kill()).catch(ignore),
     );
 
-    this.#context = await this.#browser.newContext({ storageState });
+    this.#context = await this.#browser.newContext({ ...options, storageState });
     this.#context.on('page', (page) => {
       page.on('download', (download) => this.downloads.capture(download));
       page.on('crash', () => this.#crashed.add(page));

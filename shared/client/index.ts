@@ -73,6 +73,12 @@ export class Client {
     return this.#record(await this.#call('POST', runPath(id, '/answer'), { body: { answer, questionId } }));
   }
 
+  /** Gives the id of the run that got it, or null if it is kept for a question that is still to come. */
+  async answerByKey(key: string, answer: Json): Promise<string | null> {
+    const response = await this.#call('POST', `/answers/${encodeURIComponent(key)}`, { body: { answer } });
+    return ((await response.json()) as { runId: string | null }).runId;
+  }
+
   async cancel(id: string): Promise<Run> {
     return this.#record(await this.#call('POST', runPath(id, '/cancel'), { query: { wait }, canRepeat: true }));
   }

@@ -35,6 +35,7 @@ export interface Question {
   node: string;
   text: string;
   schema: JsonObject | null;
+  secret: boolean;
   expiresAt: string;
 }
 

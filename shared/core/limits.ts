@@ -45,6 +45,16 @@ export const limits = {
 
   recoveriesInARow: 3,
 
+  finallyMs: 5 * 60_000,
+  finallySteps: 100,
+  attempts: 100,
+  keyLength: 1000,
+  onceResultBytes: 32 * KB,
+  earlyAnswerMs: 60_000,
+  computedTokens: 200,
+  browserStateBytes: 20 * MB,
+  defaultRetentionMs: 30 * 86_400_000,
+
   defaultTurns: 30,
   defaultRunTokens: 2_000_000,
   fruitlessTurns: 5,

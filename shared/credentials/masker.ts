@@ -25,6 +25,11 @@ export class Masker {
     this.#search = undefined;
   }
 
+  remove(value: string): void {
+    this.#secrets.delete(value);
+    this.#search = undefined;
+  }
+
   get isEmpty(): boolean {
     return this.#secrets.size === 0;
   }

@@ -1,26 +1,69 @@
 import { StepwrightError } from '../core/errors.ts';
 import { mapText } from '../core/json.ts';
+import { limits } from '../core/limits.ts';
 import type { Credential, Credentials } from './credential.ts';
 import { escapes, type Surroundings } from './escapes.ts';
 import { Masker } from './masker.ts';
-import { Tokens } from './tokens.ts';
+import { answerPrefix, Tokens } from './tokens.ts';
 import { readTotp } from './totp.ts';
 
 /** A run's credentials: filled in as a call leaves the host, and masked in all that comes back. */
 export class Secrets {
   readonly tokens: Tokens;
-  readonly #credentials: Map<string, Credential>;
+  readonly #credentials = new Map<string, Credential>();
+  /** Keys by value, the oldest first. */
+  readonly #computed = new Map<string, string>();
+  #computedCount = 0;
   readonly #masker = new Masker();
   readonly #profile: string | undefined;
 
   constructor(runKey: string, credentials: Credentials, profile?: string) {
     this.tokens = new Tokens(runKey);
-    this.#credentials = new Map(Object.entries(credentials));
     this.#profile = profile;
-    for (const [key, { value, plain, totp }] of this.#credentials) {
-      if (!plain) this.#masker.add(value, this.tokens.placeholder(key));
-      if (totp) this.#masker.add(readTotp(value).secret.base32, this.tokens.placeholder(key));
+    for (const [key, credential] of Object.entries(credentials)) this.add(key, credential);
+  }
+
+  /** Gives its placeholder. */
+  add(key: string, credential: Credential): string {
+    const { value, plain, totp } = credential;
+    const placeholder = this.tokens.placeholder(key);
+    this.#credentials.set(key, credential);
+    if (!plain && value !== '') this.#masker.add(value, placeholder);
+    if (totp) this.#masker.add(readTotp(value).secret.base32, placeholder);
+    return placeholder;
+  }
+
+  /** A placeholder for a value that was computed from the credentials `sources`, and may go only where all of them may. */
+  addComputed(kind: 'BASE64' | 'HMAC', value: string, sources: Set<string>): string {
+    const from = [...sources].flatMap((key) => this.#credentials.get(key) ?? []);
+    const [first, ...others] = from.flatMap(({ origins = [] }) => (origins.length > 0 ? [origins] : []));
+    const origins = first?.filter((origin) => others.every((list) => list.includes(origin)));
+    if (origins?.length === 0)
+      throw new StepwrightError(
+        'CredentialError',
+        'These credentials are bound to different origins, so a value made of them could go nowhere.',
+      );
+
+    const key = this.#computed.get(value) ?? `${kind}:${++this.#computedCount}`;
+    this.#computed.delete(value);
+    this.#computed.set(value, key);
+    for (const [oldValue, oldKey] of this.#computed
+      .entries()
+      .take(Math.max(this.#computed.size - limits.computedTokens, 0))) {
+      this.#computed.delete(oldValue);
+      this.#credentials.delete(oldKey);
+      this.#masker.remove(oldValue);
     }
+    return this.add(key, { value, origins, plain: from.every(({ plain }) => plain) });
+  }
+
+  /** Masks a value that these credentials cannot fill in. */
+  hide(key: string, value: string): void {
+    this.#masker.add(value, this.tokens.placeholder(key));
+  }
+
+  has(key: string): boolean {
+    return this.#credentials.has(key);
   }
 
   /** Puts values in the place of placeholders, and adds their keys to `used`. */
@@ -44,7 +87,10 @@ export class Secrets {
       const refused = origin
         ? `so it is refused for ${origin === 'null' ? 'a page with no origin' : origin}. To allow that, set it again with --origin`
         : 'and this call could hand it to any origin. Pass it in a call to one frame or one request';
-      throw new StepwrightError('CredentialError', `##${key}## is bound to ${origins.join(', ')}, ${refused}.`);
+      throw new StepwrightError(
+        'CredentialError',
+        `##${key.replace(/:.*/, '')}## is bound to ${origins.join(', ')}, ${refused}.`,
+      );
     }
   }
 
@@ -71,6 +117,12 @@ export class Secrets {
 
   #valueOf(key: string): string {
     const credential = this.#credentials.get(key);
+    if (!credential && key.includes(':')) {
+      const remedy = key.startsWith(answerPrefix)
+        ? 'A secret answer is kept until its run ends. Ask again.'
+        : `Only the newest ${limits.computedTokens} computed values are kept. Compute each just before its use.`;
+      throw new StepwrightError('CredentialError', `This token's value is gone. ${remedy}`);
+    }
     if (!credential) {
       const [where, name] = this.#profile ? [`the profile "${this.#profile}"`, this.#profile] : ['this run', 'NAME'];
       const remedy = `Add it with "profile set ${name} ${key}"${this.#profile ? '' : ', and run with --profile NAME'}.`;

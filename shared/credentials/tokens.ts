@@ -4,6 +4,9 @@ import { keyPattern } from './credential.ts';
 const token = new RegExp(`##(${keyPattern})##`, 'g');
 // Lower-case letters and digits pass unchanged through JSON, URLs, selectors and toLowerCase().
 const prefix = 'swtoken';
+
+/** No token that an author writes can have such a key. */
+export const answerPrefix = 'answer:';
 const placeholder = new RegExp(`${prefix}[0-9a-f]{24}((?:[0-9a-f]{2}){1,64})x`, 'g');
 
 /**
@@ -27,8 +30,11 @@ export class Tokens {
     return authored.replace(token, (_match, key: string) => this.placeholder(key));
   }
 
+  /** A secret answer's placeholder stays, since it must work from a variable. A computed value's names only its kind. */
   deactivate(text: string): string {
-    return this.replace(text, (key) => `##${key}##`);
+    return this.replace(text, (key) =>
+      key.startsWith(answerPrefix) ? this.placeholder(key) : `##${key.replace(/:.*/, '')}##`,
+    );
   }
 
   deactivateBytes(bytes: Buffer): Buffer {

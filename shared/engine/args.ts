@@ -1,17 +1,20 @@
 import { StepwrightError } from '../core/errors.ts';
 import { own, type Json, type JsonObject } from '../core/json.ts';
 import { propertiesOf, requiredOf } from '../workflow/coerce.ts';
+import { keysOf, lookUp } from '../workflow/data-paths.ts';
 import type { BrowserNode } from '../workflow/graph.ts';
 import { applySchema } from '../workflow/inputs.ts';
 import { describeMismatches, mismatches } from '../workflow/user-schema.ts';
 import type { FlowData } from './flow-data.ts';
+import { Refused } from './once.ts';
 
-/** A script's `args`, with defaults, and the inputs that nothing else resolves. */
+/** A script's `args`, with defaults, and the inputs that nothing else resolves. A miss in the dictionary is `Refused`. */
 export function resolveArgs({ inputs, pins }: BrowserNode, data: FlowData): { args?: JsonObject; open: string[] } {
   if (!inputs) return { open: [] };
   const { variables } = data;
   const valueOf = (name: string): Json | undefined => {
     const pin = pins.get(name);
+    if (pin?.from === 'dictionary') return lookUp(data.dictionary, keysOf(pin.path ?? name));
     if (pin?.from === 'node_output') return data.outputOf(pin.node, name);
     return pin?.from === 'llm' ? undefined : own(pin ? data.inputs : variables, name);
   };
@@ -19,6 +22,13 @@ export function resolveArgs({ inputs, pins }: BrowserNode, data: FlowData): { ar
   const declared = [...new Set([...Object.keys(propertiesOf(inputs)), ...required])];
   const found = declared.map((name) => [name, valueOf(name)] as const).filter(([, value]) => value !== undefined);
   const args = applySchema(inputs, Object.fromEntries(found) as JsonObject);
+  for (const [name, pin] of pins) {
+    if (pin.from === 'dictionary' && !Object.hasOwn(args, name))
+      throw new Refused(
+        'InvalidArgs',
+        `The input "${name}" is pinned to dictionary.${pin.path ?? name}, which has no value. Set it before this node.`,
+      );
+  }
   return { args, open: declared.filter((name) => !Object.hasOwn(args, name) || pins.get(name)?.from === 'llm') };
 }
 

@@ -7,6 +7,7 @@ import type { RunStore } from '../storage/run-store.ts';
 import { isNew } from '../storage/table.ts';
 import { borrow } from '../storage/values.ts';
 import { branchStartsOf, nodeOf, type FanOutNode } from '../workflow/graph.ts';
+import { profileFor } from './branch-profile.ts';
 import type { Flow } from './flow.ts';
 import { isHeld } from './lease.ts';
 import type { Stores } from './services.ts';
@@ -38,10 +39,10 @@ export async function openPass(flow: Flow, fanOut: FanOut): Promise<string[]> {
   const indexes = Array.from({ length: endOfPass(fanOut) - fanOut.settled }, (_, offset) => fanOut.settled + offset);
   const open = await inParallel(indexes, async (index) => {
     const id = branchId(fanOut, index);
-    const branch = known.get(id);
-    if (!branch) await store.flows.put(id, await newBranch(flow, fanOut, index, items?.[index]), [isNew]);
+    const branch = known.get(id) ?? (await newBranch(flow, fanOut, index, items?.[index]));
+    if (!known.has(id)) await store.flows.put(id, branch, [isNew]);
     else if (branch.execution !== execution) await store.ofFlow(id).updateFlow({ set: { execution } });
-    return branch?.ending ? [] : [id];
+    return branch.ending ? [] : [id];
   });
   return open.flat();
 }
@@ -92,16 +93,20 @@ function endOfPass({ settled, count }: FanOut): number {
   return Math.min(settled + passSize, count);
 }
 
-async function newBranch(
-  { store, state, workflow }: Flow,
-  fanOut: FanOut,
-  index: number,
-  item: Json | undefined,
-): Promise<FlowItem> {
+async function newBranch(parent: Flow, fanOut: FanOut, index: number, item: Json | undefined): Promise<FlowItem> {
+  const { store, state, workflow } = parent;
   const { values } = store;
-  const starts = branchStartsOf(nodeOf(workflow, state.node) as FanOutNode);
+  const node = nodeOf(workflow, state.node) as FanOutNode;
+  const starts = branchStartsOf(node);
+  const { profile, refusal } =
+    node.type === 'each' && node.profile !== undefined
+      ? await profileFor(parent, node, node.profile, item ?? null)
+      : {};
   return {
+    ending: refusal && (await values.write(refusal)),
     branch: {
+      profile: profile ?? state.branch?.profile,
+      hasOwnProfile: profile !== undefined,
       parent: store.flowId,
       node: state.node,
       index,

@@ -1,6 +1,8 @@
 import { own } from '../core/json.ts';
 import type { Ending, FlowItem, Step } from '../storage/run-items.ts';
 import { advance, agendaOf } from './agenda.ts';
+import { endingChanges } from './finally.ts';
+import { FlowData } from './flow-data.ts';
 import type { Flow } from './flow.ts';
 import type { Visit } from './visit.ts';
 
@@ -24,7 +26,9 @@ export async function commit(flow: Flow, made: Visit, ms: number, alsoSet: Parti
     ...flow.model.takeUsage(),
   };
 
-  await flow.update({
+  const { retryInMs } = visit;
+  const data = visit.data ?? flow.data;
+  await update(flow, data, {
     ...(await flow.browser.changes()),
     ...(await dataChanges(flow, visit)),
     // The path that handles the loss starts on a blank page, as after an interruption.
@@ -34,12 +38,12 @@ export async function commit(flow: Flow, made: Visit, ms: number, alsoSet: Parti
     spentMs: visit.spentMs ?? state.spentMs + ms,
     node: to?.node ?? state.node,
     agenda: agenda.length > 0 ? await values.write(agenda) : undefined,
-    pause: undefined,
+    pause: retryInMs ? { since: Date.now(), until: Date.now() + retryInMs } : undefined,
+    failures: retryInMs === undefined ? undefined : (state.failures ?? 0) + 1,
     lastStep: await values.write(step),
-    ending: to ? undefined : await values.write(visit.ending ?? result()),
     losses: state.losses?.node === state.node ? undefined : state.losses,
+    ...(!to && (await endingChanges(flow, visit.ending ?? result(), state.seq + 1, data))),
   });
-  flow.data = visit.data ?? flow.data;
   const { node, ...details } = step;
   flow.events.emit(step.error && !step.fellBack ? 'step.failed' : 'step.completed', node, details);
   await store.publishStep(flow.state);
@@ -62,5 +66,11 @@ async function dataChanges(
 
 /** Ends a flow between two steps. */
 export async function commitEnding(flow: Flow, ending: Ending): Promise<void> {
-  await flow.update({ ending: await flow.store.values.write(ending) });
+  await update(flow, flow.data, await endingChanges(flow, ending, flow.state.seq, flow.data));
+}
+
+async function update(flow: Flow, data: FlowData, changes: Partial<FlowItem>): Promise<void> {
+  await flow.update(changes);
+  // Going to `finally` has added a variable.
+  flow.data = changes.closing ? await FlowData.read(flow.store.values, flow.state, data.inputs) : data;
 }

@@ -6,7 +6,9 @@ import { asError, ignore } from '../core/errors.ts';
 import type { Sealed } from '../credentials/cipher.ts';
 import type { FlowItem } from '../storage/run-items.ts';
 import type { Stored } from '../storage/values.ts';
+import { contextOptionsOf, egressOf } from './browser-options.ts';
 import type { Flow } from './flow.ts';
+import { KeptState } from './kept-state.ts';
 import { BrowserLost } from './stops.ts';
 
 const checkpointMs = 20_000;
@@ -18,6 +20,7 @@ export class FlowBrowser implements AsyncDisposable {
   readonly #flow: Flow;
   #live: LiveBrowser | undefined;
   #savedCookies = '[]';
+  #kept: KeptState | undefined;
 
   constructor(flow: Flow) {
     this.#flow = flow;
@@ -37,9 +40,11 @@ export class FlowBrowser implements AsyncDisposable {
       );
     }
     const checkpoint = page === 'saved' && saved ? await this.#read(saved) : undefined;
-    const cookies = savedCookies ? await this.#read(savedCookies) : [];
-    this.#savedCookies = JSON.stringify(cookies);
-    const live = (this.#live = await this.#launch({ cookies, origins: checkpoint?.storage.origins ?? [] }));
+    const own = { cookies: savedCookies && (await this.#read(savedCookies)), origins: checkpoint?.storage.origins };
+    this.#savedCookies = JSON.stringify(own.cookies ?? []);
+    this.#kept = KeptState.of(this.#flow);
+    const storage = (await this.#kept?.under(own)) ?? { cookies: own.cookies ?? [], origins: own.origins ?? [] };
+    const live = (this.#live = await this.#launch(storage));
     if (checkpoint) {
       await abortable(this.#restore(live, checkpoint), signal);
       this.#flow.events.emit('browser.moved', node, { url: checkpoint.url });
@@ -81,6 +86,14 @@ export class FlowBrowser implements AsyncDisposable {
     if (!ending || (ending.status !== 'completed' && !state.branch)) await this.save();
   }
 
+  /** Before the write that ends the flow, after which another run may begin. */
+  async keepWithTheProfile(): Promise<void> {
+    const page = this.#kept && (await this.#live?.page().catch(ignore));
+    const storage =
+      page && (await within(checkpointMs, page.context().storageState({ indexedDB: true })).catch(ignore));
+    if (storage) await this.#kept?.save(storage);
+  }
+
   async close(): Promise<void> {
     const live = this.#live;
     this.#live = undefined;
@@ -107,6 +120,8 @@ export class FlowBrowser implements AsyncDisposable {
       });
     });
     const saved = checkpoint ? { page, checkpoint: await this.#write(checkpoint) } : {};
+    // Once the flow has ended, its lock may be another run's.
+    if (checkpoint && !this.#flow.state.ending) await this.#kept?.save(checkpoint.storage);
     await this.#flow.update({ ...saved, ...(await this.#changedCookies(live)) });
     return !!checkpoint;
   }
@@ -114,6 +129,7 @@ export class FlowBrowser implements AsyncDisposable {
   async #changedCookies(live: LiveBrowser): Promise<Partial<FlowItem>> {
     const cookies = await live.cookies();
     if (!cookies || JSON.stringify(cookies) === this.#savedCookies) return {};
+    if (!this.#flow.state.ending) await this.#kept?.save({ cookies });
     const stored = await this.#write(cookies);
     this.#savedCookies = JSON.stringify(cookies);
     return { cookies: stored };
@@ -124,7 +140,8 @@ export class FlowBrowser implements AsyncDisposable {
     return LiveBrowser.launch(
       {
         settings: services.browser,
-        policy: services.policy,
+        egress: egressOf(this.#flow),
+        options: contextOptionsOf(this.#flow),
         saveDownload: async (name, content) => {
           const path = await files.addDownload(secrets.mask(name), content);
           events.emit('browser.download', this.#flow.state.node, { path });

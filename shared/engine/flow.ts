@@ -13,6 +13,7 @@ import { FlowBrowser } from './flow-browser.ts';
 import { FlowData } from './flow-data.ts';
 import { FlowModel } from './flow-model.ts';
 import type { Lease } from './lease.ts';
+import { FlowOnce } from './once.ts';
 import { readRequest } from './request.ts';
 import type { Services } from './services.ts';
 
@@ -21,7 +22,10 @@ interface RunParts {
   /** A debugger can replace what this holds. */
   version: { bundle: Bundle; workflow: Workflow };
   request: RunRequest;
+  profile: string | undefined;
   secrets: Secrets;
+  /** Those of the run's own profile, where a branch has another. */
+  runSecrets: Secrets;
 }
 
 /** A flow that this process holds, with all that its steps share. Only the browser's page cannot be loaded again. */
@@ -32,6 +36,9 @@ export class Flow implements AsyncDisposable {
   readonly version: RunParts['version'];
   readonly request: RunRequest;
   readonly secrets: Secrets;
+  readonly runSecrets: Secrets;
+  readonly profile: string | undefined;
+  readonly once = new FlowOnce(this);
   readonly session: Session;
 
   readonly events: EventLog;
@@ -50,6 +57,8 @@ export class Flow implements AsyncDisposable {
     this.version = run.version;
     this.request = run.request;
     this.secrets = run.secrets;
+    this.runSecrets = run.runSecrets;
+    this.profile = run.profile;
 
     this.session = store.session(run.request.session);
     this.data = data;
@@ -63,7 +72,13 @@ export class Flow implements AsyncDisposable {
   static async open(services: Services, store: RunStore, lease: Lease, parent?: Flow): Promise<Flow> {
     // The last holder may have died between its commit and publishing it.
     const [run] = await Promise.all([parent ?? loadRun(services, store), store.publishStep(lease.flow)]);
-    return new Flow(services, store, lease, run, await FlowData.read(store.values, lease.flow, run.request.inputs));
+    return new Flow(
+      services,
+      store,
+      lease,
+      await withProfile(services, run, lease.flow.branch?.profile),
+      await FlowData.read(store.values, lease.flow, run.request.inputs),
+    );
   }
 
   get bundle(): Bundle {
@@ -87,6 +102,15 @@ export class Flow implements AsyncDisposable {
   async update(set: Partial<FlowItem>): Promise<void> {
     const before = this.state;
     for (const stored of valuesDroppedBy(before, await this.lease.update(set))) await this.store.values.discard(stored);
+  }
+
+  /** They can have come to any flow, in any process. */
+  async learnSecretAnswers(): Promise<void> {
+    if (![...this.workflow.nodes.values()].some((node) => node.type === 'ask' && node.secret)) return;
+    for (const { sort: key, item } of await this.store.secrets.query()) {
+      if (!this.secrets.has(key))
+        this.secrets.add(key, { value: this.services.cipher.open(item.value, `an answer for run ${this.store.id}`) });
+    }
   }
 
   get hasActed(): boolean {
@@ -113,5 +137,23 @@ async function loadRun(services: Services, store: RunStore): Promise<RunParts> {
     services.credentialsOf(run.profile),
   ]);
   const secrets = new Secrets(request.tokenKey, credentials, run.profile);
-  return { version: { bundle, workflow: readStoredWorkflow(bundle) }, request, secrets };
+  return {
+    version: { bundle, workflow: readStoredWorkflow(bundle) },
+    request,
+    profile: run.profile,
+    secrets,
+    runSecrets: secrets,
+  };
+}
+
+async function withProfile(services: Services, run: RunParts, profile: string | undefined): Promise<RunParts> {
+  if (profile === undefined) return run;
+  const { version, request, runSecrets } = run;
+  return {
+    version,
+    request,
+    runSecrets,
+    profile,
+    secrets: new Secrets(request.tokenKey, await services.credentialsOf(profile, 'stored only'), profile),
+  };
 }

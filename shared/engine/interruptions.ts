@@ -31,9 +31,9 @@ export function recoveryNodeOf({ workflow, state: { branch } }: Flow): string | 
     : onBrowserLost;
 }
 
-/** The step began on a page that can be had again: a blank one, or a branch's copy of its parent's. */
-export function canTryAgain({ state: { page, checkpoint } }: Flow): boolean {
-  return page === 'blank' || (page === 'saved' && checkpoint?.borrowed === true);
+/** The step began on a page that can be had again: a blank one, or a branch's copy of its parent's. `finally` makes do with a blank one. */
+export function canTryAgain({ state: { page, checkpoint, closing } }: Flow): boolean {
+  return closing !== undefined || page === 'blank' || (page === 'saved' && checkpoint?.borrowed === true);
 }
 
 /** Points the flow at the node that can start from a blank page, if there is one. */
@@ -48,9 +48,15 @@ export async function redirectAfterLoss(flow: Flow, node: WorkflowNode, { messag
   if (to === undefined || next.count > limits.recoveriesInARow) return false;
   flow.events.emit('browser.lost', node.key, { to, text: message });
   const restart: Partial<FlowItem> = staysHere
-    ? {}
+    ? { ...(flow.state.closing && { page: 'blank', checkpoint: undefined }) }
     : { page: 'blank', checkpoint: undefined, agenda: undefined, loops: await rewoundLoops(flow) };
-  await flow.update({ ...restart, node: to, actedAt: undefined, losses: next });
+  await flow.update({
+    ...restart,
+    node: to,
+    actedAt: undefined,
+    failures: staysHere ? flow.state.failures : undefined,
+    losses: next,
+  });
   return true;
 }
 

@@ -26,7 +26,7 @@ export class Lease implements AsyncDisposable {
   readonly #store: RunStore;
   readonly #isMine: Clause;
   readonly #turns = new Serial();
-  readonly #stopped = new AbortController();
+  #stopped = new AbortController();
   readonly #heartbeat: NodeJS.Timeout;
   #flow: FlowItem;
 
@@ -112,6 +112,8 @@ export class Lease implements AsyncDisposable {
     if (!flow || flow.holder !== this.#flow.holder) throw this.#lose();
     const marked = Marked.on(flow);
     if (marked) this.#stopped.abort(marked);
+    // The flow has obeyed its mark, and goes on with `finally`.
+    else if (this.signal.reason instanceof Marked) this.#stopped = new AbortController();
     return (this.#flow = flow);
   }
 

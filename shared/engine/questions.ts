@@ -1,16 +1,17 @@
 // A flow's question, from when it is put until the flow goes on.
+import { ConflictError, InputError } from '../core/errors.ts';
+import { AnswerKey } from '../storage/answer-keys.ts';
 import { post } from '../storage/outbox.ts';
 import { isOpen } from '../storage/questions.ts';
 import type { FlowItem, Waiting } from '../storage/run-items.ts';
 import type { RunStore } from '../storage/run-store.ts';
+import { storeAnswer } from './answers.ts';
 import { branchesOf } from './branches.ts';
 import type { Flow } from './flow.ts';
 
 /** Makes the pause's question known, if it has one. A driver calls this whenever it takes up a pause. */
-export async function announce(
-  { services, store, state, events }: Flow,
-  { since, until, question }: Waiting,
-): Promise<void> {
+export async function announce(flow: Flow, { since, until, question }: Waiting): Promise<void> {
+  const { services, store, state, events } = flow;
   if (!question) return;
   if ((await store.questions.get(store.flowId))?.id !== question.id) {
     const [run, { text }] = await Promise.all([store.run(), store.values.read(question.wording)]);
@@ -29,8 +30,30 @@ export async function announce(
     events.emit('run.waiting', state.node, { text, questionId: question.id });
     await events.flush();
   }
+  if (question.key) await openToItsKey(flow, question.key, question.id, since);
   await showWhetherWaiting(store);
   await services.onNotices?.(store.id);
+}
+
+async function openToItsKey(
+  { services: { storage, cipher }, store, events, state }: Flow,
+  key: string,
+  questionId: string,
+  since: number,
+): Promise<void> {
+  const askers = new AnswerKey(storage, key);
+  await askers.add({ run: store.id, flow: store.flowId, questionId }, since);
+  const answer = await askers.take(questionId, cipher);
+  try {
+    if (answer !== undefined) await storeAnswer(store, cipher, { answer, questionId });
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    // The error would quote an answer that may be secret.
+    if (!(error instanceof ConflictError))
+      events.emit('log.warning', state.node, {
+        text: 'An answer that came early does not fit the question, and is dropped.',
+      });
+  }
 }
 
 /** Branches ask and are answered at any time, so whoever writes the status looks again afterwards. */

@@ -14,9 +14,14 @@ export class ScriptError extends StepwrightError implements Located {
   readonly line: number | undefined;
   readonly scriptStack: string | undefined;
 
-  constructor({ name, message, stack }: Thrown, bundle: Bundle) {
+  readonly retry: boolean | undefined;
+  readonly retryAfter: number | undefined;
+
+  constructor({ name, message, stack, retry, retryAfter }: Thrown, bundle: Bundle) {
     // This is all that V8 says when the isolate's limit refuses a buffer.
     super(name, message === 'Array buffer allocation failed' ? limitMessages.memory : message);
+    this.retry = retry;
+    this.retryAfter = retryAfter;
     const frames = stack
       .split('\n')
       .flatMap((text) => (text.length < 2000 ? [userFrame.exec(text) ?? []] : []))

@@ -10,6 +10,7 @@ import { rootFlow } from '../storage/flow-items.ts';
 import { FileCalls } from '../system/file-calls.ts';
 import { HttpCalls } from '../system/http-calls.ts';
 import { formatDuration } from '../workflow/duration.ts';
+import { egressOf } from './browser-options.ts';
 import type { Flow } from './flow.ts';
 import { ScriptError } from './script-error.ts';
 import { ScriptOutput } from './script-output.ts';
@@ -49,11 +50,15 @@ export function startScript(
   signal: AbortSignal,
   page?: { trail: Trail; receive(request: BrowserRequest, size: number): void },
 ): Script {
-  const { secrets, services } = flow;
+  const { secrets } = flow;
   const output = new ScriptOutput(flow);
   const files = new FileCalls(flow.files, secrets.tokens);
   const system = new SystemCalls(flow);
-  const http = new HttpCalls({ policy: services.policy, secrets, beforeOutwardCall: () => flow.beforeOutwardCall() });
+  const http = new HttpCalls({
+    egress: () => egressOf(flow),
+    secrets,
+    beforeOutwardCall: () => flow.beforeOutwardCall(),
+  });
   let lastCall: Promise<Reply> | undefined;
 
   const host: ScriptHost = {

@@ -5,6 +5,8 @@ import type { Credentials } from '../credentials/credential.ts';
 import type { NetworkPolicy } from '../network/policy.ts';
 import type { RunEvent } from '../storage/events.ts';
 import type { Storage } from '../storage/ports.ts';
+import type { RunStore } from '../storage/run-store.ts';
+import type { Destination } from '../workflow/destination.ts';
 import type { Debugger } from './debug.ts';
 
 /** Tells a dead lease holder from a slow one, where the driver can. */
@@ -23,6 +25,8 @@ export interface Stores {
   leaseWaitMs?: number;
   /** A run has notifications in the outbox. This must neither fail nor wait for a receiver. */
   onNotices?: ((runId: string) => Promise<void> | void) | undefined;
+  /** Copies a run's downloads. It can be repeated. */
+  deliver?: ((store: RunStore, destination: Destination) => Promise<void>) | undefined;
   /** Sees each event once it is stored. */
   onEvent?: ((event: RunEvent) => void) | undefined;
 }
@@ -30,7 +34,8 @@ export interface Stores {
 /** What it takes to start or resume a run. */
 export interface RunServices extends Stores {
   cipher: Cipher;
-  credentialsOf(profile: string | undefined): Promise<Credentials>;
+  /** A branch's are `stored only`, so that one variable of the environment does not stand for every account. */
+  credentialsOf(profile: string | undefined, which?: 'stored only'): Promise<Credentials>;
 }
 
 /** What it takes to run a step. */

@@ -1,9 +1,9 @@
 // One step: run the flow's next node under the rules for interruptions, and commit. Every driver calls this.
 import { deadline } from '../core/async.ts';
-import { Stop } from '../core/errors.ts';
+import { InputError, Stop } from '../core/errors.ts';
 import { limits } from '../core/limits.ts';
-import type { Ending } from '../storage/run-items.ts';
-import { nodeOf, type WorkflowNode } from '../workflow/graph.ts';
+import type { Ending, Pause } from '../storage/run-items.ts';
+import { nodeOf, pauses, type WorkflowNode } from '../workflow/graph.ts';
 import { startClock } from './branches.ts';
 import { commit, commitEnding } from './commit.ts';
 import type { Flow } from './flow.ts';
@@ -29,8 +29,11 @@ export async function runStep(flow: Flow, bounds: StepBounds): Promise<void> {
   if (cancelled) return commitEnding(flow, cancellation(flow, node, cancelled));
   if (mustNotRepeat(flow, node)) return commitInterruption(flow, node, 'Its process ended', 0);
 
-  const { pause } = flow.state;
+  // That was the wait before a retry.
+  if (flow.state.pause && !pauses(node)) await flow.update({ pause: undefined });
+  const { pause, closing } = flow.state;
   flow.files.useBundle(flow.bundle);
+  await flow.learnSecretAnswers();
   // Someone may be thinking at a prompt, so no time counts but a script's own.
   const isTimed = !flow.services.debugger;
   if (!pause) flow.events.emit('step.started', node.key, { name: node.name });
@@ -46,17 +49,19 @@ export async function runStep(flow: Flow, bounds: StepBounds): Promise<void> {
       ? performance.now() + Math.min(limits.longestScriptMs, bounds.longestMs ?? Infinity)
       : Infinity;
     const made = await visitNode(flow, node, { signal, endsAt });
-    if ('pause' in made) return await flow.update(made);
+    if ('pause' in made)
+      return await flow.update({ pause: closing ? withinTheTimeLeft(flow, made.pause) : made.pause });
     visit = made;
   } catch (error) {
     if (error instanceof BrowserLost) {
       await flow.browser.close();
       if (mustNotRepeat(flow, node)) return await commitInterruption(flow, node, 'The browser died', elapsed());
+      await flow.once.giveBack();
       if (await redirectAfterLoss(flow, node, error)) return await runStep(flow, bounds);
     }
     visit = stoppedVisit(flow, node, error);
   }
-  await commit(flow, { spentMs: isTimed && !pause ? undefined : flow.state.spentMs, ...visit }, elapsed());
+  await commit(flow, { spentMs: isTimed && (!pause || closing) ? undefined : flow.state.spentMs, ...visit }, elapsed());
 }
 
 /** How long the flow's next step can take. A model's turn after a script gets as long again. */
@@ -66,6 +71,13 @@ export function longestStepMs(flow: Flow): number {
   const mayFallBack =
     node.type === 'browser' && node.script && node.onScriptFailure === 'fallback' && flow.model.nameFor(node);
   return Math.min(node.timeoutMs * (mayFallBack ? 2 : 1), limits.longestScriptMs);
+}
+
+/** In `finally`, waiting counts too. */
+function withinTheTimeLeft({ workflow, state }: Flow, pause: Pause): Pause {
+  return 'until' in pause
+    ? { ...pause, until: Math.min(pause.until, pause.since + workflow.timeoutMs - state.spentMs) }
+    : pause;
 }
 
 function cutToFit(node: WorkflowNode, { longestMs = Infinity }: StepBounds): WorkflowNode {
@@ -99,5 +111,7 @@ function stoppedVisit(flow: Flow, node: WorkflowNode, thrown: unknown): Visit {
     return { error, ending: { status: 'failed', reason: 'browser_lost', error } };
   }
   if (thrown instanceof Stop) throw thrown;
-  return { error, ending: { status: 'failed', reason: 'internal', error } };
+  // The workflow's `browser` settings could not be filled in.
+  const isTheUsers = thrown instanceof InputError || error.name === 'CredentialError';
+  return { error, ending: { status: 'failed', reason: isTheUsers ? 'invalid_input' : 'internal', error } };
 }

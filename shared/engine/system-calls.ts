@@ -6,6 +6,7 @@ import type { SystemCall } from '../sandbox/system-messages.ts';
 import { rootFlow } from '../storage/flow-items.ts';
 import { againIfReplaced } from '../storage/values.ts';
 import { AgentCalls } from '../system/agent-calls.ts';
+import { base64Of, hmacOf } from '../system/credential-calls.ts';
 import { FileError } from '../system/files/errors.ts';
 import { keysOf, lookUp } from '../workflow/data-paths.ts';
 import type { Flow } from './flow.ts';
@@ -24,7 +25,13 @@ export class SystemCalls {
     try {
       return { value: await this.#perform(call) };
     } catch (error) {
-      if (!(error instanceof LimitError || error instanceof TypeError || error instanceof FileError)) throw error;
+      if (!(
+        error instanceof LimitError ||
+        error instanceof TypeError ||
+        error instanceof FileError ||
+        asError(error).name === 'CredentialError'
+      ))
+        throw error;
       const { name, message } = asError(error);
       return {
         thrown: {
@@ -55,6 +62,14 @@ export class SystemCalls {
         return this.agents.consume(call.filter);
       case 'dictionary.get':
         return lookUp(await this.#dictionaryOf(call.flowId), keysOf(call.path)) ?? null;
+      case 'once.release':
+        return this.#flow.once.release();
+      case 'once.find':
+        return (await this.#flow.once.keys.find(secrets.mask(call.key).normalize('NFC'))) ?? null;
+      case 'credentials.base64':
+        return base64Of(secrets, call.text);
+      case 'credentials.hmac':
+        return hmacOf(secrets, call.options);
       case 'chat.file':
         return files.addDownload(
           secrets.mask(call.name),

@@ -5,8 +5,9 @@ import { cutText } from '../core/text.ts';
 import type { Draft } from '../storage/agents.ts';
 import type { Ending, FailReason, LoopPosition, StepError, Via } from '../storage/run-items.ts';
 import type { WorkflowNode } from '../workflow/graph.ts';
-import type { Flow } from './flow.ts';
 import type { FlowData } from './flow-data.ts';
+import type { Flow } from './flow.ts';
+import { Refused } from './once.ts';
 
 /** What running a node came to. With neither `next` nor `ending`, its path ends. */
 export interface Visit {
@@ -18,6 +19,8 @@ export interface Visit {
   summary?: string | undefined;
   error?: StepError;
   fellBack?: boolean;
+  /** The node is to be tried again, after this long. */
+  retryInMs?: number;
   loops?: LoopPosition[];
   agentWrites?: Draft[];
   /** What `exec` returned. */
@@ -43,6 +46,7 @@ export function stepErrorOf({ secrets }: Flow, node: WorkflowNode, thrown: unkno
     file: file === undefined ? null : shown(file),
     line: line ?? null,
     ...(scriptStack ? { stack: shown(scriptStack) } : {}),
+    ...(thrown instanceof Refused && thrown.details),
   };
 }
 

@@ -1,11 +1,11 @@
 // An HTTP client that connects only where the policy lets it, at every redirect.
+import type { Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
 import type { Agent, Response } from 'undici';
 import { asError, LimitError, StepwrightError } from '../core/errors.ts';
 import { formatBytes, limits } from '../core/limits.ts';
-import { abortable } from '../core/async.ts';
 import { cutText } from '../core/text.ts';
-import type { NetworkPolicy } from './policy.ts';
+import { dial, targetOf, type Egress } from './dial.ts';
 
 export interface Request {
   url: string;
@@ -14,8 +14,7 @@ export interface Request {
   body: string | Buffer | undefined;
 }
 
-export interface Exchange {
-  policy: NetworkPolicy;
+export interface Exchange extends Egress {
   signal: AbortSignal;
   /** Sees the request and each redirect of it. A throw stops it from being sent. */
   beforeSending(request: Request): Promise<void>;
@@ -29,8 +28,11 @@ export async function sendRequest(
 ): Promise<{ status: number; headers: Record<string, string>; body: string }> {
   for (let request = first, hops = 0; hops <= limits.httpRedirects; hops++) {
     const url = httpUrl(request.url);
-    const dispatcher = await connectionTo(url, exchange);
+    let dispatcher: Agent | undefined;
+    let socket: Socket | undefined;
     try {
+      socket = await dial(exchange, ...targetOf(url), exchange.signal);
+      dispatcher = await agentOver(socket);
       await exchange.beforeSending(request);
       const { fetch } = await undici();
       const { method, headers, body } = request;
@@ -49,7 +51,8 @@ export async function sendRequest(
     } catch (error) {
       throw explained(asError(error), url);
     } finally {
-      await dispatcher.destroy();
+      await dispatcher?.destroy();
+      socket?.destroy();
     }
   }
   throw new LimitError(
@@ -58,7 +61,7 @@ export async function sendRequest(
 }
 
 /** Loaded on first use. In a bundle's chunk, CommonJS has only a default export. */
-async function undici(): Promise<Pick<typeof import('undici'), 'fetch' | 'Agent'>> {
+async function undici(): Promise<Pick<typeof import('undici'), 'fetch' | 'Agent' | 'buildConnector'>> {
   return (await import('undici')).default;
 }
 
@@ -70,14 +73,16 @@ function httpUrl(written: string): URL {
 }
 
 /** A connection for this request alone. A client sends again on a reused one that turns out closed. */
-async function connectionTo(url: URL, { policy, signal }: Exchange): Promise<Agent> {
-  const port = Number(url.port) || (url.protocol === 'https:' ? 443 : 80);
-  const addresses = await abortable(policy.addressesOf(url.hostname.replace(/^\[|\]$/g, ''), port), signal);
-  const { Agent } = await undici();
+async function agentOver(socket: Socket): Promise<Agent> {
+  const { Agent, buildConnector } = await undici();
   return new Agent({
     headersTimeout: 0,
     bodyTimeout: 0,
-    connect: { autoSelectFamily: true, lookup: (_host, _options, done) => process.nextTick(done, null, addresses) },
+    connect(options, done) {
+      if (socket.destroyed) done(new Error('the connection was closed'), null);
+      else if (options.protocol === 'https:') buildConnector({})({ ...options, httpSocket: socket }, done);
+      else process.nextTick(done, null, socket);
+    },
   });
 }
 

@@ -3,7 +3,8 @@ import net, { type AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { Socks5Server } from '@pondwader/socks5-server';
 import { asError, ignore } from '../core/errors.ts';
-import { hostAndPort, type NetworkPolicy } from './policy.ts';
+import { dial, type Egress } from './dial.ts';
+import { hostAndPort } from './policy.ts';
 
 export interface FailedConnection {
   target: string;
@@ -17,10 +18,10 @@ export interface FailedConnection {
 export class EgressProxy implements AsyncDisposable {
   readonly #server: net.Server;
   readonly #sockets = new Set<Duplex>();
-  readonly #policy: NetworkPolicy;
+  readonly #egress: Egress;
 
-  private constructor(policy: NetworkPolicy, onFailure: (failure: FailedConnection) => void) {
-    this.#policy = policy;
+  private constructor(egress: Egress, onFailure: (failure: FailedConnection) => void) {
+    this.#egress = egress;
     const socks = new Socks5Server().setConnectionHandler(({ socket, destAddress, destPort }, answer) => {
       this.#connect(socket, destAddress, destPort).then(
         (site) => {
@@ -43,8 +44,8 @@ export class EgressProxy implements AsyncDisposable {
     });
   }
 
-  static async start(policy: NetworkPolicy, onFailure: (failure: FailedConnection) => void): Promise<EgressProxy> {
-    const proxy = new EgressProxy(policy, onFailure);
+  static async start(egress: Egress, onFailure: (failure: FailedConnection) => void): Promise<EgressProxy> {
+    const proxy = new EgressProxy(egress, onFailure);
     await once(proxy.#server.listen(0, '127.0.0.1'), 'listening');
     return proxy;
   }
@@ -58,21 +59,9 @@ export class EgressProxy implements AsyncDisposable {
     await this.#server[Symbol.asyncDispose]();
   }
 
-  async #connect(client: Duplex, host: string, port: number): Promise<net.Socket> {
+  #connect(client: Duplex, host: string, port: number): Promise<net.Socket> {
     const left = new AbortController();
     client.once('close', () => left.abort());
-    const addresses = await this.#policy.addressesOf(host, port);
-    left.signal.throwIfAborted();
-    const site = net.connect({
-      // A name that is no address makes Node call `lookup`, which gives only the addresses that were checked.
-      host: 'checked.invalid',
-      lookup: (_host, _options, done) => process.nextTick(done, null, addresses),
-      autoSelectFamily: true,
-      port,
-      noDelay: true,
-      signal: left.signal,
-    });
-    await once(site, 'connect');
-    return site;
+    return dial(this.#egress, host, port, left.signal);
   }
 }

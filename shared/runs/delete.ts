@@ -1,10 +1,11 @@
 import { Lease } from '../engine/lease.ts';
 import type { Stores } from '../engine/services.ts';
+import type { RunItem } from '../storage/run-items.ts';
 import { UnknownRunError, type RunStore } from '../storage/run-store.ts';
 
 /** Removes a run with its events and files. Refused while a live process runs it. */
-export async function deleteRun(stores: Stores, store: RunStore): Promise<void> {
-  const run = await store.run();
+export async function deleteRun(stores: Stores, store: RunStore, known?: RunItem): Promise<void> {
+  const run = known ?? (await store.run());
   await using _lease = await Lease.take(store, stores).catch((error: unknown) => {
     // An earlier deletion was cut off after the flow's item had gone.
     if (!(error instanceof UnknownRunError)) throw error;

@@ -1,3 +1,4 @@
+import type { Cipher } from '../credentials/cipher.ts';
 import type { Profiles } from '../credentials/profiles.ts';
 import type { Stores } from '../engine/services.ts';
 import type { RunStore } from '../storage/run-store.ts';
@@ -10,6 +11,7 @@ export interface Driver {
   readonly operator: Profiles;
   /** How often a follower looks for news. */
   readonly pollMs: number;
+  cipher(): Promise<Cipher>;
   /** Returns once the request is stored. The run ends a moment later. */
   cancel(store: RunStore): Promise<void>;
   /** Refused while the run is being run. */

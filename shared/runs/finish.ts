@@ -5,22 +5,28 @@ import type { Stores } from '../engine/services.ts';
 import { post } from '../storage/outbox.ts';
 import type { RunItem } from '../storage/run-items.ts';
 import type { RunStore } from '../storage/run-store.ts';
+import { deliver } from './deliver.ts';
 import { summaryOf } from './record.ts';
 import { scheduleWipe, wipe } from './wipe.ts';
 
 /** Closes the run of a flow that has ended. Safe to repeat, so a process may die anywhere in it. */
 export async function finishRun(stores: Stores, store: RunStore, lease: Lease): Promise<RunItem> {
   if (!lease.flow.ending) throw new Error(`The run ${store.id} cannot be closed before its flow has ended.`);
-  const ending = await store.values.read(lease.flow.ending);
-  await Promise.all([stopBranches(stores, store, lease.flow), store.publishStep(lease.flow)]);
+  const [open, reached] = await Promise.all([
+    store.run(),
+    store.values.read(lease.flow.ending),
+    stopBranches(stores, store, lease.flow),
+    store.publishStep(lease.flow),
+  ]);
+  const ending = await deliver(stores, store, open, lease, reached);
   const { status } = ending;
   const [outcome, reason] = status === 'completed' ? [ending.outcome, undefined] : [undefined, ending.reason];
   const time = new Date();
   const keptUntil = time.getTime() + (status === 'completed' ? 0 : limits.keptStateMs);
 
-  await scheduleWipe(stores.storage, store.id, keptUntil);
+  const expiresAt = time.getTime() + open.retentionMs;
+  await Promise.all([keptUntil, expiresAt].map((due) => scheduleWipe(stores.storage, store.id, due)));
   const details = { status, reason: reason ?? null, outcome: outcome ?? null };
-  const open = await store.run();
   const { id, workflow, ok } = summaryOf({ ...open, status, outcome });
   await post(stores.storage, store, open, `ended ${open.resumes ?? 0}`, {
     id,
@@ -32,9 +38,11 @@ export async function finishRun(stores: Stores, store: RunStore, lease: Lease): 
   });
   // Before the status, so that whoever follows the events until the run ends sees this one.
   const events = await store.events.append([{ time: time.toISOString(), type: 'run.ended', node: null, ...details }]);
-  const run = await store.updateRun({ set: { status, reason, outcome, endedAt: time.toISOString(), keptUntil } });
+  const run = await store.updateRun({
+    set: { status, reason, outcome, endedAt: time.toISOString(), keptUntil, expiresAt },
+  });
   for (const event of events) stores.onEvent?.(event);
-  await store.questions.clear();
+  await Promise.all([store.questions.clear(), store.secrets.clear()]);
   if (status === 'completed') await wipe(stores.storage, store, lease);
   await stores.onNotices?.(id);
   return run ?? (await store.run());

@@ -11,7 +11,9 @@ import { loadVersion, saveVersion } from '../storage/versions.ts';
 import type { Bundle } from '../workflow/bundle.ts';
 import type { Workflow } from '../workflow/graph.ts';
 import { readStoredWorkflow } from '../workflow/read-workflow.ts';
+import { newTicket } from './lock.ts';
 import { hasEnded } from './record.ts';
+import { settingsOf } from './start.ts';
 
 export interface ResumeRequest {
   from?: string | undefined;
@@ -40,7 +42,8 @@ export async function reopenRun(
   }
 
   const { blobs } = services.storage;
-  const { nodes, webhooks } = readStoredWorkflow(latest ?? (await loadVersion(blobs, run.version)));
+  const workflow = readStoredWorkflow(latest ?? (await loadVersion(blobs, run.version)));
+  const { nodes } = workflow;
   if (!nodes.has(from))
     throw new InputError(`There is no node "${from}". ${suggest(from, nodes.keys())}`, { field: 'from' });
   // Whatever would stop the run from going on must refuse before its ending is erased.
@@ -49,7 +52,7 @@ export async function reopenRun(
   const version = latest ? await saveVersion(blobs, latest) : run.version;
   await stopBranches(services, store, lease.flow);
   const before = lease.flow;
-  const { seq, checkpoint } = before;
+  const { seq, checkpoint, actedAt, restarts = 0 } = before;
   await lease.update({
     node: from,
     page: checkpoint ? 'saved' : 'blank',
@@ -58,6 +61,9 @@ export async function reopenRun(
     ...(!(await fitsTheAgenda(store, lease.flow, nodes, from)) && { agenda: undefined }),
     pause: undefined,
     actedAt: undefined,
+    restarts: restarts + Number(actedAt === seq),
+    closing: undefined,
+    failures: undefined,
     losses: undefined,
     ending: undefined,
     cancelRequested: undefined,
@@ -65,12 +71,15 @@ export async function reopenRun(
     attempts: undefined,
   });
   await store.questions.clear();
-  const told = webhooks.length > 0 ? await store.values.write(webhooks) : undefined;
+  // A run that has not ended may have the lock still.
+  const lock = run.lock && hasEnded(run) ? { ...run.lock, ticket: newTicket(run.id) } : run.lock;
   await store.updateRun({
     set: {
-      status: 'running',
+      status: lock ? 'queued' : 'running',
+      lock,
       version,
-      webhooks: told,
+      ...(await settingsOf(store, workflow)),
+      expiresAt: undefined,
       resumes: (run.resumes ?? 0) + 1,
       budgetTokens: (run.inputTokens ?? 0) + (run.outputTokens ?? 0),
       reason: undefined,

@@ -2,7 +2,7 @@ import type { Upload } from '../storage/files.ts';
 import type { RunStore } from '../storage/run-store.ts';
 import type { Bundle } from '../workflow/bundle.ts';
 import type { Place } from '../workflow/triggers/read.ts';
-import type { AnswerRequest } from './answer.ts';
+import type { AnswerRequest } from '../engine/answers.ts';
 import type { Driver } from './driver.ts';
 import type { ResumeRequest } from './resume.ts';
 import type { StartRequest } from './start.ts';

@@ -10,14 +10,16 @@ import { draftOf, type AgentEntry, type Draft } from '../storage/agents.ts';
 import { claimOf, idFrom, type Claim } from '../storage/claims.ts';
 import type { Upload } from '../storage/files.ts';
 import type { Storage } from '../storage/ports.ts';
-import type { Ending, RunRequest } from '../storage/run-items.ts';
+import type { Ending, RunItem, RunRequest } from '../storage/run-items.ts';
 import { RunStore } from '../storage/run-store.ts';
-import { isNew } from '../storage/table.ts';
+import { digest, isNew } from '../storage/table.ts';
 import { idOf } from '../storage/values.ts';
 import { saveVersion } from '../storage/versions.ts';
 import type { Bundle } from '../workflow/bundle.ts';
 import type { Workflow } from '../workflow/graph.ts';
+import { expandName } from '../workflow/templates.ts';
 import { checkInputs } from './inputs.ts';
+import { joinLock, newTicket } from './lock.ts';
 import { checkUploads } from './uploads.ts';
 
 export interface StartRequest {
@@ -47,6 +49,7 @@ interface Checked {
   inputs: JsonObject;
   uploads: Upload[];
   start: string;
+  lock?: string | undefined;
   refusal?: Ending;
 }
 
@@ -63,13 +66,16 @@ export async function createRun(
   if (fingerprint !== undefined && (await findClaim(storage, id, fingerprint)) && (await store.findRun())) return store;
 
   const tokenKey = randomBytes(32).toString('base64url');
-  const { secrets, inputs, uploads, start, refusal } = await check(services, workflow, request, tokenKey);
   const session: RunRequest['session'] = {
     sessionID: request.sessionId ?? idFrom(id, 'session'),
     requestID: id,
     userID: request.userId ?? '',
     userEmail: request.userEmail ?? '',
   };
+  const { secrets, inputs, uploads, start, lock, refusal } = await check(services, workflow, request, {
+    tokenKey,
+    session,
+  });
   const promptAt = (timestamp: number): Draft[] => {
     const ids = { agentID: workflow.rootAgent, sessionID: secrets.mask(session.sessionID), requestID: id };
     return message === undefined ? [] : [rootPrompt({ ...ids, prompt: secrets.mask(message), timestamp })];
@@ -95,9 +101,10 @@ export async function createRun(
       version: await saveVersion(storage.blobs, bundle),
       profile: request.profile ?? workflow.profile,
       rootAgent: workflow.rootAgent,
-      webhooks: workflow.webhooks.length > 0 ? await store.values.write(workflow.webhooks) : undefined,
+      ...(await settingsOf(store, workflow)),
       isInAStack: execution !== undefined,
-      status: 'running',
+      lock: lock === undefined ? undefined : { id: digest(lock), ticket: newTicket(id) },
+      status: lock === undefined ? 'running' : 'queued',
       createdAt,
       request: sealed,
       shown: await store.values.write({ inputs: secrets.mask(inputs), message: secrets.mask(message ?? null) }),
@@ -114,15 +121,30 @@ export async function createRun(
     },
   );
   if (sealed && idOf(sealed) !== (run.request && idOf(run.request))) await store.values.discard(sealed);
+  await joinLock(services, run);
   if (started) services.onEvent?.(started);
   return store;
+}
+
+/** What closing a run must know of its workflow, without loading that. */
+export async function settingsOf(
+  { values }: RunStore,
+  workflow: Workflow,
+): Promise<Pick<RunItem, 'webhooks' | 'hasAFinally' | 'deliver' | 'retentionMs'>> {
+  const { webhooks, deliver, retentionMs } = workflow;
+  return {
+    webhooks: webhooks.length > 0 ? await values.write(webhooks) : undefined,
+    hasAFinally: workflow.finally !== undefined,
+    deliver: deliver === undefined ? undefined : await values.write(deliver),
+    retentionMs,
+  };
 }
 
 async function check(
   services: RunServices,
   workflow: Workflow,
   request: StartRequest,
-  tokenKey: string,
+  { tokenKey, session }: Pick<RunRequest, 'tokenKey' | 'session'>,
 ): Promise<Checked> {
   let secrets = new Secrets(tokenKey, {});
   try {
@@ -135,7 +157,12 @@ async function check(
       services.storage.blobs,
       Array.isArray(request.uploads) ? request.uploads : await request.uploads(),
     );
-    return { secrets, inputs, uploads, start: await aboutField('entry', () => startOf(workflow, request.entry)) };
+    const lock =
+      workflow.lock &&
+      (await aboutField('inputs', () =>
+        expandName('lock', workflow.lock ?? '', { variables: inputs, dictionary: inputs, session }),
+      ));
+    return { secrets, inputs, uploads, lock, start: await aboutField('entry', () => startOf(workflow, request.entry)) };
   } catch (thrown) {
     if (!request.isUnattended || !(thrown instanceof InputError)) throw thrown;
     const start = workflow.start ?? '';

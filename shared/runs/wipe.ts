@@ -1,4 +1,4 @@
-// What a run needs only in order to go on is wiped when it completes, or a day after it fails.
+// What a run needs only in order to go on is wiped when it completes, or a day after it fails. The rest goes after its retention.
 import { inParallel } from '../core/async.ts';
 import { HeldError, Lease } from '../engine/lease.ts';
 import type { Stores } from '../engine/services.ts';
@@ -7,6 +7,7 @@ import { Incoming } from '../storage/incoming.ts';
 import type { Storage } from '../storage/ports.ts';
 import { RunStore } from '../storage/run-store.ts';
 import { ordinal, Table } from '../storage/table.ts';
+import { deleteRun } from './delete.ts';
 
 function schedule({ records }: Storage): Table<{ id: string; due: number }> {
   return new Table(records, 'wipes');
@@ -21,7 +22,7 @@ export async function scheduleWipe(storage: Storage, id: string, due: number): P
 }
 
 export async function wipe(storage: Storage, store: RunStore, lease: Lease): Promise<void> {
-  const { request, keptUntil = 0 } = await store.run();
+  const { request, keptUntil = 0 } = (await store.findRun({ evenIfExpired: true })) ?? {};
   await Promise.all([store.folder('workspace').clear(), store.session().wipe(), removeBranches(store)]);
   const lent = fanOutOf(lease.flow);
   for (const stored of [lease.flow.cookies, lease.flow.checkpoint, lent?.cookies, lent?.checkpoint, request])
@@ -49,7 +50,9 @@ export async function wipeOverdueRuns(stores: Stores): Promise<void> {
     // A run that was resumed or deleted has left its entry behind.
     const isDue = async (): Promise<boolean> => (await store.findRun())?.keptUntil === item.due;
     try {
-      if (await isDue()) {
+      const run = await store.findRun({ evenIfExpired: true });
+      if (run?.expiresAt === item.due) await deleteRun(stores, store, run);
+      else if (await isDue()) {
         await using lease = await Lease.take(store, stores);
         if (await isDue()) await wipe(storage, store, lease);
       }

@@ -107,7 +107,13 @@ export type Reply =
   | { error: { code: FileErrorCode; hint?: string | undefined } }
   | { thrown: { name: string; message: string } };
 
-const thrown = z.object({ name: z.string(), message: z.string(), stack: z.string() });
+const thrown = z.object({
+  name: z.string(),
+  message: z.string(),
+  stack: z.string(),
+  retry: z.boolean().optional(),
+  retryAfter: z.number().optional(),
+});
 export type Thrown = z.output<typeof thrown>;
 
 /** The script's last message. What it holds came through JSON.parse, so it is JSON. */

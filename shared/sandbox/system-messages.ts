@@ -17,7 +17,10 @@ export const systemCall = z.discriminatedUnion('op', [
     key: z.string(),
     value: z.union([z.string(), z.number(), z.boolean(), z.null()]).optional(),
   }),
-  z.object({ op: z.enum(['session.size', 'session.clear']) }),
+  z.object({ op: z.enum(['session.size', 'session.clear', 'once.release']) }),
+  z.object({ op: z.literal('once.find'), key: z.string() }),
+  z.object({ op: z.literal('credentials.base64'), text: z.string() }),
+  z.object({ op: z.literal('credentials.hmac'), options: json }),
   z.object({ op: z.literal('agent.write'), kind, entry: json }),
   z.object({
     op: z.literal('agent.read'),

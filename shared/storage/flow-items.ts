@@ -31,6 +31,7 @@ export function valuesOwnedBy(flow: FlowItem): Stored<unknown>[] {
     cookies,
     checkpoint,
     ending,
+    flow.closing,
     ...lent,
     ...ofABranch,
   ];

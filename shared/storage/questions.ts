@@ -7,12 +7,15 @@ import type { Stored } from './values.ts';
 export interface Wording {
   text: string;
   schema: JsonObject | null;
+  secret: boolean;
 }
 
 export interface QuestionItem {
   id: string;
   node: string;
   wording: Stored<Wording>;
+  /** A digest of the key that it can be answered by. */
+  key?: string | undefined;
   since: number;
   until: number;
   answer?: Sealed<Json>;

@@ -22,6 +22,7 @@ export type FailReason =
   | 'invalid_result'
   | 'interrupted'
   | 'browser_lost'
+  | 'delivery_failed'
   | 'internal';
 
 export type StepError = {
@@ -34,6 +35,9 @@ export type StepError = {
   url?: string;
   screenshot?: string;
   snapshot?: string;
+  /** Of the visit that first had a `once` key. */
+  runId?: string;
+  result?: Json;
 };
 
 export type Via = 'selector' | 'handoff' | 'only' | 'model' | 'next' | 'else' | 'body' | 'flow' | 'error' | 'retry';
@@ -87,6 +91,13 @@ export interface RunItem {
   /** Who is told when it ends or asks. A stack also tells its event bus. */
   webhooks?: Stored<Webhook[]> | undefined;
   isInAStack?: boolean | undefined;
+  /** Its `ticket` is its place in the lock's queue. */
+  lock?: { id: string; ticket: string } | undefined;
+  hasAFinally?: boolean | undefined;
+  deliver?: Stored<string> | undefined;
+  retentionMs: number;
+  /** When an ended run is deleted. */
+  expiresAt?: number | undefined;
   status: Status;
   reason?: CancelReason | FailReason | undefined;
   outcome?: string | undefined;
@@ -129,7 +140,7 @@ export interface Waiting {
   since: number;
   until: number;
   /** An answer to this ends it sooner. */
-  question?: { id: string; wording: Stored<Wording> };
+  question?: { id: string; wording: Stored<Wording>; /** A digest. */ key?: string | undefined };
 }
 
 export interface FanOut {
@@ -153,6 +164,9 @@ export interface Branch {
   node: string;
   index: number;
   depth: number;
+  /** In place of the run's. It `hasOwnProfile` unless that came from its parent. */
+  profile?: string | undefined;
+  hasOwnProfile?: boolean | undefined;
   item?: Stored<Json> | undefined;
   /** The branch whose place it takes among those that run at once. Its clock goes on from that one's. */
   follows?: string | undefined;
@@ -173,6 +187,13 @@ export interface FlowItem {
   /** The newest step, until it is certain to be in the list of steps. */
   lastStep?: Stored<Step> | undefined;
   ending?: Stored<Ending> | undefined;
+
+  /** While `finally` runs: how the flow has ended, and where it stood. */
+  closing?: Stored<{ ending: Ending; node: string; agenda: Pending[] }> | undefined;
+  /** How often the node to run next has failed in a row. */
+  failures?: number | undefined;
+  /** How often a resume has made the flow forget that a step had acted. */
+  restarts?: number | undefined;
 
   /** Where `maxSteps` counts from, and how much of `timeout` is spent. */
   budgetSeq: number;

@@ -1,4 +1,5 @@
 import { NotFoundError } from '../core/errors.ts';
+import type { Sealed } from '../credentials/cipher.ts';
 import { AgentStore } from './agents.ts';
 import { claimOf } from './claims.ts';
 import { EventStore } from './events.ts';
@@ -26,6 +27,8 @@ export class RunStore {
   readonly events: EventStore;
   readonly agents: AgentStore;
   readonly questions: Table<QuestionItem>;
+  /** The secret answers, by their questions' ids. */
+  readonly secrets: Table<{ value: Sealed<string> }>;
   readonly #storage: Storage;
   readonly #runs: Table<RunItem>;
   readonly #flows: Table<FlowItem>;
@@ -39,6 +42,7 @@ export class RunStore {
     this.events = new EventStore(storage.records, id);
     this.agents = new AgentStore(storage, id, this.values);
     this.questions = questionItems(storage.records, id);
+    this.secrets = new Table(storage.records, `secrets#${id}`);
     this.#storage = storage;
     this.#runs = new Table(storage.records, `run#${id}`);
     this.#flows = flowItems(storage.records, id);
@@ -71,8 +75,10 @@ export class RunStore {
     return (await this.#runs.put('run', run, [isNew])) ? run : this.run();
   }
 
-  findRun(): Promise<RunItem | undefined> {
-    return this.#runs.get('run');
+  /** A run past its retention is gone at once, though it is deleted later. */
+  async findRun({ evenIfExpired = false } = {}): Promise<RunItem | undefined> {
+    const run = await this.#runs.get('run');
+    return evenIfExpired || (run?.expiresAt ?? Infinity) > Date.now() ? run : undefined;
   }
 
   async run(): Promise<RunItem> {
@@ -118,6 +124,7 @@ export class RunStore {
       this.values.clear(),
       this.agents.clear(),
       this.questions.clear(),
+      this.secrets.clear(),
       this.session().wipe(),
     ]);
     await this.#storage.blobs.deleteFolder(`runs/${this.id}`);

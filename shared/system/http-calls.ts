@@ -6,13 +6,13 @@ import { mapText } from '../core/json.ts';
 import { formatBytes, formatCount, limits } from '../core/limits.ts';
 import { surroundingsOfBody } from '../credentials/escapes.ts';
 import type { Secrets } from '../credentials/secrets.ts';
+import type { Egress } from '../network/dial.ts';
 import { sendRequest, type Request } from '../network/http.ts';
-import type { NetworkPolicy } from '../network/policy.ts';
 import type { HttpReply, HttpRequest, HttpResponse } from '../sandbox/system-messages.ts';
 import { formatDuration } from '../workflow/duration.ts';
 
 export interface HttpHost {
-  policy: NetworkPolicy;
+  egress(): Egress;
   secrets: Secrets;
   beforeOutwardCall(): Promise<void>;
 }
@@ -56,7 +56,7 @@ export class HttpCalls implements Disposable {
   }
 
   async #send({ timeoutMs = limits.httpTimeoutMs, ...written }: HttpRequest): Promise<HttpResponse> {
-    const { policy, secrets } = this.#host;
+    const { secrets } = this.#host;
     const { request, keysIn } = filled(written, secrets);
     using limit = deadline(timeoutMs, () => {
       const message = `${URL.parse(request.url)?.origin} gave no whole response within ${formatDuration(timeoutMs)}. Raise the option timeout.`;
@@ -68,7 +68,7 @@ export class HttpCalls implements Disposable {
       signal.throwIfAborted();
       await this.#host.beforeOutwardCall();
     };
-    return await sendRequest(request, { policy, signal, beforeSending });
+    return await sendRequest(request, { ...this.#host.egress(), signal, beforeSending });
   }
 }
 

@@ -6,6 +6,12 @@ import { slugOf } from './slug.ts';
 
 export function checkGraph(workflow: Workflow, document: Reporter): void {
   for (const node of workflow.nodes.values()) {
+    if (node.type === 'each' && node.profile !== undefined && workflow.profiles.length === 0) {
+      document.report(
+        ['nodes', node.key, 'profile'],
+        'List the profiles that a branch may get in the workflow, such as profiles: [vendor-*].',
+      );
+    }
     if (node.type !== 'browser') continue;
     checkSlugs(workflow, node, document);
     checkPins(workflow, node, document);
@@ -42,8 +48,10 @@ function checkPins(workflow: Workflow, node: BrowserNode, document: Reporter): v
 }
 
 function checkReach(workflow: Workflow, document: Reporter): void {
-  const { entries, onBrowserLost } = workflow;
-  const reached = reachableFrom(workflow, [...entries.values(), ...(onBrowserLost ? [onBrowserLost] : [])]);
+  const reached = reachableFrom(
+    workflow,
+    [...workflow.entries.values(), workflow.onBrowserLost, workflow.finally].filter((key) => key !== undefined),
+  );
   for (const key of workflow.nodes.keys()) {
     if (!reached.has(key)) document.report(['nodes', key], `Nothing leads to the node "${key}".`, 'warning');
   }

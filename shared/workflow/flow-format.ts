@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { isObject, type Json, type JsonObject } from '../core/json.ts';
 import { limits } from '../core/limits.ts';
 import { formatDuration } from './duration.ts';
-import { commonFields, duration, label, model, oneOrMoreNodes, scriptFields, userSchema } from './format.ts';
+import { commonFields, duration, label, model, oneOrMoreNodes, retry, scriptFields, userSchema } from './format.ts';
 import { solePlaceholder } from './templates.ts';
 
 // Zod's own record would drop the key __proto__.
@@ -83,6 +83,11 @@ export const flowNodeFields = {
       .max(limits.branchesAtOnce, `must be at most ${limits.branchesAtOnce}`)
       .describe('How many branches run at once. Default: 15, or 1 if they can open a browser.')
       .optional(),
+    profile: z
+      .string()
+      .min(1)
+      .describe("Each branch's own profile, with placeholders. It must be one of the workflow's profiles.")
+      .optional(),
     tolerateFailures,
     next,
     error,
@@ -100,6 +105,8 @@ export const flowNodeFields = {
     ...commonFields,
     question: z.string().min(1).describe('What to ask a person. It may have placeholders.'),
     schema: userSchema.describe('JSON Schema for the answer.').optional(),
+    key: label.describe('Lets someone answer with no run id. It may have placeholders.').optional(),
+    secret: z.boolean().describe('The variable answer is then a token that scripts can fill in.').optional(),
     timeout: duration
       .refine((ms) => !(ms > limits.longestWaitMs), `must be at most ${formatDuration(limits.longestWaitMs)}`)
       .describe('How long to wait for the answer. Default: 24h.')
@@ -120,6 +127,7 @@ export const flowNodeFields = {
     saveAs: z.string().min(1).describe('A dictionary key that gets the answer too.').optional(),
     schema: userSchema.describe('JSON Schema for the answer.').optional(),
     model: model.optional(),
+    retry: retry.optional(),
     timeout: scriptFields.timeout.describe('How long the answer may take. Default: 5m.'),
     next,
     error,

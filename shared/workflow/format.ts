@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { isObject, type Json, type JsonObject } from '../core/json.ts';
 import { limits } from '../core/limits.ts';
+import { browserFormat } from './browser-format.ts';
 import { durationPattern, formatDuration, parseDuration } from './duration.ts';
 import { modelNamePattern, modelNameRemedy } from './model-name.ts';
 
@@ -44,8 +45,9 @@ export const sourceFormat = z.discriminatedUnion(
     z.strictObject({ from: z.literal('workflow_input') }),
     z.strictObject({ from: z.literal('node_output'), node: oneOrMoreNodes }),
     z.strictObject({ from: z.literal('llm') }),
+    z.strictObject({ from: z.literal('dictionary'), path: z.string().min(1).optional() }),
   ],
-  'must be workflow_input, node_output or llm',
+  'must be workflow_input, node_output, dictionary or llm',
 );
 
 export const transitionFields = {
@@ -60,7 +62,31 @@ export const commonFields = {
   description: z.string().optional(),
 };
 
+export const retry = z
+  .strictObject({
+    attempts: z
+      .int()
+      .positive()
+      .max(limits.attempts, `must be at most ${limits.attempts}`)
+      .default(3)
+      .describe('How many tries in all.'),
+    delay: z
+      .union([z.literal(0), duration], durationRemedy)
+      .default(1000)
+      .describe('Before the second try. Default: 1s.'),
+    backoff: z
+      .number()
+      .refine((factor) => factor >= 1, 'must be at least 1')
+      .default(2)
+      .describe('What each delay is multiplied by.'),
+  })
+  .describe('Try a failed step again, before any fallback or error edge.');
+
 export const scriptFields = {
+  once: label
+    .describe('A key, with placeholders. A step whose key this workflow has had before, in any run, does not run.')
+    .optional(),
+  retry: retry.optional(),
   timeout: duration
     .refine((ms) => !(ms > limits.longestScriptMs), `must be at most ${formatDuration(limits.longestScriptMs)}`)
     .describe("The script's time limit. Default: 5m.")
@@ -106,6 +132,24 @@ export const workflowFields = {
   profile: profileName.describe('The default credential profile.').optional(),
   maxSteps: z.int().positive().describe('Default: 1000.').optional(),
   timeout: duration.describe("The run's time limit. Default: 1h.").optional(),
+  lock: label.describe('Runs with the same lock go one at a time. It may have placeholders.').optional(),
+  finally: label.describe('The node to go to when the run ends, however it does.').optional(),
+  deliver: z
+    .string()
+    .min(1)
+    .describe(
+      'Where downloads/ is copied at the end: s3://bucket/prefix, or locally a folder. It may have placeholders.',
+    )
+    .optional(),
+  retention: duration
+    .refine((ms) => !(ms < 1000 || ms > 36_500 * 86_400_000), 'must be from 1s to 36500d')
+    .describe('How long an ended run is kept. Default: 30d.')
+    .optional(),
+  browser: browserFormat.optional(),
+  profiles: z
+    .array(z.string().regex(/^[\w.*-]{1,64}$/, "must be a profile's name, with * for any characters"))
+    .describe('The profiles that an each node may give its branches.')
+    .optional(),
   onBrowserLost: label.describe('The node to go to when the browser has died.').optional(),
   captureFailures: z.boolean().describe('Save a screenshot and a snapshot of a failed step. Default: true.').optional(),
   logLevel: z.enum(logLevels).describe('The lowest level that is kept. Default: debug.').optional(),

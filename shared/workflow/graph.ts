@@ -1,5 +1,6 @@
 // A loaded workflow: every default is applied and every name refers to a node.
 import type { Json, JsonObject } from '../core/json.ts';
+import type { BrowserOptions } from './browser-format.ts';
 import type { LogLevel } from './format.ts';
 import type { Trigger } from './triggers/read.ts';
 
@@ -10,7 +11,25 @@ export interface Transition {
   schema?: JsonObject | undefined;
 }
 
-export type Source = { from: 'workflow_input' } | { from: 'node_output'; node: string[] } | { from: 'llm' };
+export type Source =
+  | { from: 'workflow_input' }
+  | { from: 'node_output'; node: string[] }
+  | { from: 'llm' }
+  | { from: 'dictionary'; path?: string | undefined };
+
+export interface Retry {
+  attempts: number;
+  /** In milliseconds. */
+  delay: number;
+  backoff: number;
+}
+
+/** What says how often a script may run. */
+export interface Repetition {
+  idempotent: boolean;
+  once?: string | undefined;
+  retry?: Retry | undefined;
+}
 
 interface NodeBase {
   key: string;
@@ -18,7 +37,7 @@ interface NodeBase {
   description?: string | undefined;
 }
 
-export interface BrowserNode extends NodeBase {
+export interface BrowserNode extends NodeBase, Repetition {
   type: 'browser';
   /** From the workflow's folder: `shared/login/login.js`. */
   script?: string | undefined;
@@ -31,7 +50,6 @@ export interface BrowserNode extends NodeBase {
   model?: string | undefined;
   maxTurns?: number | undefined;
   timeoutMs: number;
-  idempotent: boolean;
 }
 
 export interface OutputNode extends NodeBase {
@@ -41,7 +59,7 @@ export interface OutputNode extends NodeBase {
   schema?: JsonObject | undefined;
 }
 
-export interface ScriptNode extends NodeBase {
+export interface ScriptNode extends NodeBase, Repetition {
   type: 'script';
   /** From `src/scripts/`, with placeholders. */
   script: string;
@@ -49,7 +67,6 @@ export interface ScriptNode extends NodeBase {
   next: string[];
   error: string[];
   timeoutMs: number;
-  idempotent: boolean;
 }
 
 export interface AssignNode extends NodeBase {
@@ -97,6 +114,7 @@ export interface EachNode extends FanOutBase {
   items: Json;
   flow: string;
   concurrency?: number | undefined;
+  profile?: string | undefined;
 }
 
 export interface WaitNode extends NodeBase {
@@ -111,6 +129,9 @@ export interface AskNode extends NodeBase {
   question: string;
   schema?: JsonObject | undefined;
   patienceMs: number;
+  /** What an answer with no run id names. */
+  answerKey?: string | undefined;
+  secret: boolean;
   next: string[];
   error: string[];
 }
@@ -121,6 +142,7 @@ export interface LlmNode extends NodeBase {
   prompts: { role: 'system' | 'user' | 'assistant'; content: string }[];
   timeoutMs: number;
   saveAs?: string | undefined;
+  retry?: Retry | undefined;
   schema?: JsonObject | undefined;
   model?: string | undefined;
   next: string[];
@@ -162,6 +184,12 @@ export interface Workflow {
   maxSteps: number;
   timeoutMs: number;
   onBrowserLost?: string | undefined;
+  lock?: string | undefined;
+  finally?: string | undefined;
+  deliver?: string | undefined;
+  retentionMs: number;
+  browser: BrowserOptions;
+  profiles: string[];
   captureFailures: boolean;
   logLevel: LogLevel;
   model?: string | undefined;

@@ -16,6 +16,7 @@ export function toMermaid(workflow: Workflow): string {
     }
   }
   if (workflow.onBrowserLost) lines.push(`lost{{"browser lost"}} -.-> ${ids.get(workflow.onBrowserLost)}`);
+  if (workflow.finally) lines.push(`finally{{"finally"}} -.-> ${ids.get(workflow.finally)}`);
   return lines.join('\n  ');
 }
 

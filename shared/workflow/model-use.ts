@@ -61,7 +61,7 @@ function reasonsOf(
     const mayBeAnOutput = followsANode && from !== 'workflow_input';
     if (from === 'llm')
       reasons.push([`its input "${name}" is pinned to the model`, isRequired ? 'certain' : 'optional']);
-    else if (hasDefault || isAlwaysGiven || mayBeAnOutput) continue;
+    else if (from === 'dictionary' || hasDefault || isAlwaysGiven || mayBeAnOutput) continue;
     else if (input === undefined)
       reasons.push([`nothing supplies its input "${name}"`, isRequired ? 'certain' : 'optional']);
     else

@@ -14,6 +14,8 @@ export const systemModules = [
   'system/cookies',
   'system/dictionary',
   'system/files',
+  'system/once',
+  'system/credentials',
 ] as const;
 const builtinModules = ['asteroid', 'stepwright', '@playwright/test', ...nodeModules, ...systemModules] as const;
 export type SystemModule = (typeof systemModules)[number];

@@ -2,6 +2,7 @@ import { asError } from '../core/errors.ts';
 import type { Json } from '../core/json.ts';
 import { suggest } from '../core/text.ts';
 import type { Path, Reporter } from './document.ts';
+import type { Repetition } from './graph.ts';
 import { strayPlaceholders } from './templates.ts';
 
 /** What the readers of all kinds of node need. */
@@ -22,6 +23,22 @@ export class NodeContext {
   checkTargets(path: Path, keys: string[] = []): string[] {
     keys.forEach((key, index) => this.checkTarget([...path, index], key));
     return keys;
+  }
+
+  repetition(path: Path, { idempotent = false, once, retry }: Partial<Repetition>): Repetition {
+    if (once !== undefined && (idempotent || retry)) {
+      const other = idempotent ? 'idempotent' : 'retry';
+      this.document.report(
+        [...path, other],
+        `A node with once never runs again, so it cannot have ${other}. Remove one of the two.`,
+      );
+    } else if (retry && !idempotent) {
+      this.document.report(
+        [...path, 'retry'],
+        'A retry repeats what the step has done. If that is safe, add idempotent: true.',
+      );
+    }
+    return { idempotent, once: this.checkTemplate([...path, 'once'], once), retry };
   }
 
   /** Reports what `read` throws. */

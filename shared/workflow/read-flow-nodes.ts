@@ -44,7 +44,7 @@ export function readFlowNode(context: NodeContext, type: FlowNodeType, key: stri
         props: template('props', fields.props ?? {}),
         error: targets('error', fields.error),
         timeoutMs: fields.timeout ?? limits.defaultScriptMs,
-        idempotent: fields.idempotent ?? false,
+        ...context.repetition(path, fields),
       };
     }
     case 'assign': {
@@ -89,6 +89,7 @@ export function readFlowNode(context: NodeContext, type: FlowNodeType, key: stri
         items: template('items', fields.items ?? []),
         flow: target(fields.flow),
         concurrency: fields.concurrency,
+        profile: template('profile', fields.profile),
         tolerateFailures: fields.tolerateFailures ?? 0,
         error: targets('error', fields.error),
       };
@@ -111,6 +112,8 @@ export function readFlowNode(context: NodeContext, type: FlowNodeType, key: stri
         question: template('question', question),
         schema,
         patienceMs,
+        answerKey: template('key', fields.key),
+        secret: fields.secret ?? false,
         error: targets('error', fields.error),
       };
     }
@@ -131,6 +134,7 @@ export function readFlowNode(context: NodeContext, type: FlowNodeType, key: stri
         saveAs,
         schema,
         model,
+        retry: fields.retry,
         timeoutMs: fields.timeout ?? limits.defaultScriptMs,
         error: targets('error', fields.error),
       };

@@ -35,6 +35,12 @@ export class NodeReader extends NodeContext {
     if (!has('script') && !has('instructions')) {
       this.document.report(path, `The node "${key}" has nothing to do. Give it a script, instructions or both.`);
     }
+    if (has('once') && (!has('script') || fields.onScriptFailure === 'fallback')) {
+      this.document.report(
+        [...path, 'once'],
+        'The model never acts on a node with once. Give it a script, and no fallback.',
+      );
+    }
     const needed = { fallback: 'instructions', error: 'error', cancel: undefined }[fields.onScriptFailure ?? 'cancel'];
     if (needed && !has(needed)) {
       const message = `onScriptFailure: ${fields.onScriptFailure} needs the field "${needed}". Add it, or choose cancel.`;
@@ -53,12 +59,13 @@ export class NodeReader extends NodeContext {
         this.#transition([...path, 'transitions', index], item as Json),
       ),
       onScriptFailure:
-        fields.onScriptFailure ?? (fields.instructions ? 'fallback' : error.length > 0 ? 'error' : 'cancel'),
+        fields.onScriptFailure ??
+        (fields.instructions && !has('once') ? 'fallback' : error.length > 0 ? 'error' : 'cancel'),
       error,
       model: fields.model,
       maxTurns: fields.maxTurns,
       timeoutMs: fields.timeout ?? limits.defaultScriptMs,
-      idempotent: fields.idempotent ?? false,
+      ...this.repetition(path, fields),
     };
   }
 

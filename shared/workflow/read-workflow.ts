@@ -2,6 +2,7 @@ import { isObject, type Json } from '../core/json.ts';
 import { limits } from '../core/limits.ts';
 import { workflowFileOf, type Bundle } from './bundle.ts';
 import { checkGraph } from './check-graph.ts';
+import { checkDestination } from './destination.ts';
 import { SourceDocument, type Reporter } from './document.ts';
 import { readFields, readInputsSchema } from './fields.ts';
 import { workflowFields } from './format.ts';
@@ -34,6 +35,15 @@ export function readWorkflow(bundle: Bundle): { workflow: Workflow | undefined; 
     if (node) nodes.set(key, project?.complete(node) ?? node);
   }
   reader.checkTarget(['start'], fields.start);
+  reader.checkTarget(['finally'], fields.finally);
+  reader.checkWith(['deliver'], fields.deliver, checkDestination);
+  if (fields.browser?.httpCredentials && !fields.browser.httpCredentials.origin) {
+    document.report(
+      ['browser', 'httpCredentials'],
+      'With no origin, any host that asks gets this password. Add origin.',
+      'warning',
+    );
+  }
   reader.checkTarget(['onBrowserLost'], fields.onBrowserLost);
 
   const start = fields.start ?? keys[0] ?? '';
@@ -51,6 +61,12 @@ export function readWorkflow(bundle: Bundle): { workflow: Workflow | undefined; 
     maxSteps: fields.maxSteps ?? 1000,
     timeoutMs: fields.timeout ?? 3_600_000,
     onBrowserLost: fields.onBrowserLost,
+    lock: reader.checkTemplate(['lock'], fields.lock),
+    finally: fields.finally,
+    deliver: reader.checkTemplate(['deliver'], fields.deliver),
+    retentionMs: fields.retention ?? limits.defaultRetentionMs,
+    browser: fields.browser ?? {},
+    profiles: fields.profiles ?? [],
     captureFailures: fields.captureFailures ?? true,
     logLevel: fields.logLevel ?? 'debug',
     model: fields.model,

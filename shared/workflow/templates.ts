@@ -1,5 +1,7 @@
 // `${variables.a.b}`: a lookup of own keys, never code. One pass, so that data is not expanded again.
+import { InputError } from '../core/errors.ts';
 import { isObject, own, type Json } from '../core/json.ts';
+import { formatCount, limits } from '../core/limits.ts';
 import { keysOf, lookUp } from './data-paths.ts';
 
 export const scopeNames = ['variables', 'dictionary', 'session'] as const;
@@ -51,4 +53,17 @@ export function valueIn(scopes: Scopes, path: string): Json | undefined {
 export function strayPlaceholders(template: Json): string[] {
   if (typeof template === 'string') return template.replace(placeholder, '').match(/\$\{[^{}]*\}/g) ?? [];
   return typeof template === 'object' && template ? Object.values(template).flatMap(strayPlaceholders) : [];
+}
+
+/** For text that names something, where a placeholder that finds nothing would name another thing. */
+export function expandName(field: string, template: string, scopes: Scopes): string {
+  const name = replacePlaceholders(template, (path) => {
+    const text = asText(valueIn(scopes, path) ?? undefined);
+    if (text.trim() !== '') return text;
+    throw new InputError(`In ${field}, \${${path}} is empty. Give it a value.`);
+  });
+  if (name.length <= limits.keyLength) return name.normalize('NFC');
+  throw new InputError(
+    `With its data, ${field} is longer than ${formatCount(limits.keyLength)} characters. Use a shorter value.`,
+  );
 }

@@ -14,7 +14,11 @@ export async function setup(project) {
   // On Lambda a loopback port must be allowed by its number, so the tests' sites choose among these.
   const first = randomInt(20_000, 30_000);
   const ports = Array.from({ length: 100 }, (_, index) => first + index);
-  const workflows = ['workflows/file-claims', ...writeServedWorkflows(path.join(cloud.folder, 'workflows'))];
+  const workflows = [
+    'workflows/file-claims',
+    'workflows/monthly-invoices',
+    ...writeServedWorkflows(path.join(cloud.folder, 'workflows')),
+  ];
   const models = await listen(forwardToATestsModel);
   try {
     await bootstrap(cloud);
@@ -22,6 +26,7 @@ export async function setup(project) {
       stack: 'Shared',
       workflows,
       modelUrl: `${models.url}/v1`,
+      buckets: ['books'],
       allowHosts: ports.map((port) => `127.0.0.1:${port}`),
     });
   } catch (error) {
@@ -42,9 +47,11 @@ export async function setup(project) {
   return async () => {
     await Promise.all([gateway.close(), models.close()]);
     cloud.stop();
-    if (cloud.denied.length === 0) return;
+    // One test delivers to this bucket, to see it refused.
+    const denied = cloud.denied.filter((denial) => !denial.includes('arn:aws:s3:::other/'));
+    if (denied.length === 0) return;
     process.exitCode = 1;
-    throw new Error(`Calls were denied:\n${cloud.denied.join('\n')}`);
+    throw new Error(`Calls were denied:\n${denied.join('\n')}`);
   };
 }
 

@@ -34,6 +34,8 @@ function importsFor(source) {
     Cookies: 'cookies',
     Dictionary: 'dictionary',
     Files: 'files',
+    Once: 'once',
+    Credentials: 'credentials',
   };
   return Object.entries(modules)
     .filter(([name]) => source.includes(name))

@@ -221,3 +221,16 @@ test('model: none fails validation for a node that must have a model, and warns 
     expect.stringContaining('may leave out its input "note"'),
   ]);
 });
+
+test.each([
+  [{ once: 'a', idempotent: true }, {}, 'cannot have idempotent'],
+  [{ once: 'a', instructions: 'Go', onScriptFailure: 'fallback' }, {}, 'never acts on a node with once'],
+  [{ retry: {} }, {}, 'add idempotent: true'],
+  [{}, { finally: 'mian' }, 'Did you mean "main"'],
+  [{}, { browser: { timezoneId: 'Berlin' } }, 'must be a time zone'],
+  [{}, { browser: { proxy: { server: 'http://a:b@proxy.example' } } }, 'with no password in it'],
+])('%j in %j is refused', (node, workflow, remedy) => {
+  expect(check(workflowFiles({ ...workflow, nodes: { main: { run: script, ...node } } })).problems).toMatchObject([
+    { message: expect.stringContaining(remedy) },
+  ]);
+});

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { inParallel } from '../../core/async.ts';
 import { aboutField, InputError } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
+import { answerByKey } from '../../runs/answer-by-key.ts';
 import { hasEnded } from '../../runs/record.ts';
 import { idFrom } from '../../storage/claims.ts';
 import type { Upload } from '../../storage/files.ts';
@@ -99,6 +100,20 @@ export const runRoutes = [
       const store = await existingRun(call);
       await call.service.answer(store, call.body);
       return showRun(call, store, 202);
+    },
+  }),
+  route({
+    id: 'answerByKey',
+    method: 'post',
+    path: '/answers/{key}',
+    summary: 'Answers the question with this key, or one that comes within 60 seconds',
+    body: formats.keyedAnswerBody,
+    responses: { 202: formats.keyedAnswer },
+    async handle({ service, params: { key = '' }, body: { answer } }) {
+      const store = await answerByKey(service.stores, await service.cipher(), { key, answer }, (run, request) =>
+        service.answer(run, request),
+      );
+      return Response.json({ runId: store?.id ?? null }, { status: 202 });
     },
   }),
   route({

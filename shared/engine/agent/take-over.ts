@@ -20,13 +20,8 @@ export function takeOver(step: ModelStep, occasion: Occasion): Promise<Visit> {
     const pageTools = new PageTools(surface, disclosure);
     // An author who wrote no instructions has asked for nothing to be done.
     const acting = node.instructions ? [...pageTools.all, uploadTool(flow.files, pageTools)] : [];
-    const tools = [
-      ...acting,
-      ...lookingTools(surface, disclosure),
-      ...fileTools(flow.files, disclosure),
-      transitionTool(step, occasion, place),
-      giveUpTool,
-    ];
+    const others = [...acting, ...lookingTools(surface, disclosure), ...fileTools(flow.files, disclosure), giveUpTool];
+    const tools = [...(node.once === undefined ? others : []), transitionTool(step, occasion, place)];
 
     // Where only selectors lead on, they say when the work is done.
     const endsByItself = async (): Promise<Visit | undefined> => {

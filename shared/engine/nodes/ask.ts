@@ -2,11 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { StepwrightError } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
+import { answerPrefix } from '../../credentials/tokens.ts';
 import type { Waiting } from '../../storage/run-items.ts';
-import { exists } from '../../storage/table.ts';
+import { digest, exists } from '../../storage/table.ts';
 import { formatDuration } from '../../workflow/duration.ts';
 import type { AskNode } from '../../workflow/graph.ts';
-import { expandText } from '../../workflow/templates.ts';
+import { asText, expandName, expandText } from '../../workflow/templates.ts';
 import type { Flow } from '../flow.ts';
 import { showWhetherWaiting } from '../questions.ts';
 import { scopesFor } from '../scopes.ts';
@@ -27,7 +28,8 @@ export async function visitAskNode(flow: Flow, node: AskNode): Promise<Visit | {
     );
     const question = {
       id: randomBytes(6).toString('hex'),
-      wording: await store.values.write({ text, schema: node.schema ?? null }),
+      wording: await store.values.write({ text, schema: node.schema ?? null, secret: node.secret }),
+      key: node.answerKey && digest(expandName('key', node.answerKey, await scopesFor(flow, node.answerKey))),
     };
     const since = Date.now();
     return { pause: { since, until: since + node.patienceMs, question } };
@@ -37,9 +39,16 @@ export async function visitAskNode(flow: Flow, node: AskNode): Promise<Visit | {
   const asked = await store.questions.update(store.flowId, { set: { closed: true } }, [exists]);
   await showWhetherWaiting(store);
   if (asked?.answer && asked.id === pause.question?.id) {
-    const value = secrets.mask(services.cipher.open(asked.answer, `an answer for run ${store.id}`));
+    const answer = services.cipher.open(asked.answer, `an answer for run ${store.id}`);
+    const value = node.secret ? await tokenFor(flow, asked.id, asText(answer)) : secrets.mask(answer);
     return { ...onward(node), data: flow.data.with([{ node: node.key, name: 'answer', value }]).checkLimits() };
   }
   const message = `Nobody answered within ${formatDuration(node.patienceMs)}. Answer sooner, or raise the node's timeout.`;
   return failNode(flow, node, new StepwrightError('NoAnswer', message), 'no_answer');
+}
+
+async function tokenFor({ store, secrets, services }: Flow, questionId: string, value: string): Promise<string> {
+  const key = answerPrefix + questionId;
+  await store.secrets.put(key, { value: services.cipher.seal(value, `an answer for run ${store.id}`) });
+  return secrets.add(key, { value });
 }

@@ -16,7 +16,9 @@ import { debugFailure } from '../debug.ts';
 import { captureFailure } from '../failure-capture.ts';
 import type { FlowData } from '../flow-data.ts';
 import type { Flow } from '../flow.ts';
+import { Refused } from '../once.ts';
 import { runPageScript, type PageScript } from '../page-script.ts';
+import { retryOf } from '../retry.ts';
 import { readReturnValue } from '../return-value.ts';
 import { chooseTransition } from '../routing.ts';
 import { BrowserLost } from '../stops.ts';
@@ -29,7 +31,25 @@ export interface StepClock {
   endsAt: number;
 }
 
-export async function visitBrowserNode(flow: Flow, node: BrowserNode, clock: StepClock): Promise<Visit> {
+export function visitBrowserNode(flow: Flow, node: BrowserNode, clock: StepClock): Promise<Visit> {
+  return visit(flow, node, clock).catch((thrown: unknown) => {
+    if (!(thrown instanceof Refused)) throw thrown;
+    return withoutTheModel(
+      flow,
+      node,
+      stepErrorOf(flow, node, thrown),
+      node.onScriptFailure !== 'cancel' && node.error.length > 0,
+    );
+  });
+}
+
+function withoutTheModel({ data }: Flow, node: BrowserNode, error: StepError, takesTheEdge: boolean): Visit {
+  return takesTheEdge
+    ? takeErrorEdge(data, node, error)
+    : { error, ending: { status: 'cancelled', reason: 'script_failed', error } };
+}
+
+async function visit(flow: Flow, node: BrowserNode, clock: StepClock): Promise<Visit> {
   const { script } = node;
   const model = flow.model.nameFor(node);
   const { args, open } = resolveArgs(node, flow.data);
@@ -81,6 +101,7 @@ class BrowserVisit {
     let routing: Occasion & Pick<Visit, 'agentWrites'>;
     try {
       checkArgs(node, args);
+      await flow.once.take(node);
       const outcome = await runPageScript(
         flow,
         browser,
@@ -89,6 +110,11 @@ class BrowserVisit {
       );
       const { agentWrites } = outcome;
       const { data, handoff } = readReturnValue(flow, node, outcome);
+      await flow.once.markDone(
+        handoff
+          ? Object.fromEntries(handoff.variables.map(({ name, value }) => [name, value]))
+          : (outcome.returned as Json),
+      );
       const next = await abortable(chooseTransition(node, browser, handoff?.to), signal);
       if (next || node.transitions.length === 0) return { next, data, agentWrites, summary: handoff?.summary };
       routing = { why: 'routing', data, args, trail, agentWrites, returned: outcome.returned as Json | undefined };
@@ -111,11 +137,11 @@ class BrowserVisit {
   async #afterTheScriptFailed(thrown: unknown, fallback: Occasion): Promise<Visit> {
     const [flow, node] = [this.#flow, this.#node];
     const error = await this.#errorOf(thrown, node.script);
-    const again = await debugFailure(flow, error, fallback.args, this.#clock.signal);
+    const again =
+      (await debugFailure(flow, error, fallback.args, this.#clock.signal)) ?? retryOf(flow, node, error, thrown);
     if (again) return again;
-    if (node.onScriptFailure === 'error') return takeErrorEdge(flow.data, node, error);
-    if (node.onScriptFailure === 'cancel')
-      return { error, ending: { status: 'cancelled', reason: 'script_failed', error } };
+    if (node.onScriptFailure !== 'fallback')
+      return withoutTheModel(flow, node, error, node.onScriptFailure === 'error');
 
     if (this.#model) {
       flow.events.emit('step.fallback', node.key, { error });
@@ -136,12 +162,12 @@ class BrowserVisit {
     const error = await this.#errorOf(thrown, undefined);
     if (ofTheScript)
       error.message += `\nIt had taken over from the script, which failed: ${ofTheScript.message.split('\n')[0]}`;
-    return failWith(this.#node, error, 'model_error', data);
+    return retryOf(this.#flow, this.#node, error, thrown) ?? failWith(this.#node, error, 'model_error', data);
   }
 
   /** Also brings the page back to life, and saves what it shows. */
   async #errorOf(thrown: unknown, script: string | undefined): Promise<StepError> {
-    if (thrown instanceof Stop) throw thrown;
+    if (thrown instanceof Stop || thrown instanceof Refused) throw thrown;
     if (!(await this.#browser.recover())) throw new BrowserLost('The browser died during the step.');
     const { name, message, file = script, line, scriptStack } = asError(thrown) as Error & Located;
     const explained = Object.assign(new StepwrightError(name, this.#browser.failures.withRefusal(message)), {

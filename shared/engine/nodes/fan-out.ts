@@ -46,10 +46,13 @@ async function open(flow: Flow, node: FanOutNode): Promise<FanOut> {
   // Branches borrow the variables, which stay as they are until the join. The browser's state may not, so it is copied.
   if (!flow.state.outputs || flow.state.outputs.borrowed)
     await flow.update({ outputs: await values.write(flow.data.outputs) });
-  if (mayBrowse) await flow.browser.save();
-  const { page, cookies, checkpoint } = flow.state;
+  const lendsItsBrowser = mayBrowse && !(node.type === 'each' && node.profile !== undefined);
+  if (lendsItsBrowser) await flow.browser.save();
+  const { page, cookies, checkpoint }: Pick<FlowItem, 'page' | 'cookies' | 'checkpoint'> = lendsItsBrowser
+    ? flow.state
+    : { page: 'blank' };
   const copy = async <T>(stored?: Stored<T>): Promise<Stored<T> | undefined> =>
-    stored && mayBrowse ? values.write(await values.read(stored)) : undefined;
+    stored && values.write(await values.read(stored));
   return {
     since: Date.now(),
     id: randomBytes(5).toString('hex'),

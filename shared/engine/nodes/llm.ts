@@ -13,9 +13,10 @@ import { describeMismatches, mismatches } from '../../workflow/user-schema.ts';
 import { checkDepth } from '../flow-data.ts';
 import { modelTimeLimit } from '../flow-model.ts';
 import type { Flow } from '../flow.ts';
+import { retryOf } from '../retry.ts';
 import { withVariables } from '../return-value.ts';
 import { scopesFor } from '../scopes.ts';
-import { failNode, onward, type Visit } from '../visit.ts';
+import { failWith, onward, stepErrorOf, type Visit } from '../visit.ts';
 import { needsModel } from './model.ts';
 
 export async function visitLlmNode(flow: Flow, node: LlmNode, stepSignal: AbortSignal): Promise<Visit> {
@@ -34,7 +35,8 @@ export async function visitLlmNode(flow: Flow, node: LlmNode, stepSignal: AbortS
     return { ...onward(node), ...filed(flow, node, answer, rootPrompt) };
   } catch (thrown) {
     if (thrown instanceof Stop) throw thrown;
-    return failNode(flow, node, thrown, 'model_error');
+    const error = stepErrorOf(flow, node, thrown);
+    return retryOf(flow, node, error, thrown) ?? failWith(node, error, 'model_error', flow.data);
   }
 }
 

@@ -14,6 +14,8 @@ import type { ScriptNode } from '../../workflow/graph.ts';
 import { asText, expand, expandText } from '../../workflow/templates.ts';
 import { debugFailure } from '../debug.ts';
 import type { Flow } from '../flow.ts';
+import { Refused } from '../once.ts';
+import { retryOf } from '../retry.ts';
 import { readExecValue } from '../return-value.ts';
 import { scopesFor } from '../scopes.ts';
 import { jobBase, startScript, timeLimit, type Returned } from '../script.ts';
@@ -23,15 +25,19 @@ export async function visitScriptNode(flow: Flow, node: ScriptNode, signal: Abor
   let job: FlowJob | undefined;
   try {
     job = await jobOf(flow, node);
-    const outcome = await run(flow, job, node.timeoutMs, signal);
-    return { ...onward(node), ...readExecValue(flow, outcome), agentWrites: outcome.agentWrites };
+    const outcome = await run(flow, node, job, signal);
+    const { data, returned } = readExecValue(flow, outcome);
+    await flow.once.markDone(returned);
+    return { ...onward(node), data, returned, agentWrites: outcome.agentWrites };
   } catch (thrown) {
     if (thrown instanceof Stop) throw thrown;
     const error: Error & Located = asError(thrown);
     const failure = stepErrorOf(flow, node, Object.assign(error, { file: error.file ?? job?.script }));
-    return (
-      (await debugFailure(flow, failure, job?.props, signal)) ?? failWith(node, failure, 'script_error', flow.data)
-    );
+    const again =
+      error instanceof Refused
+        ? undefined
+        : ((await debugFailure(flow, failure, job?.props, signal)) ?? retryOf(flow, node, failure, error));
+    return again ?? failWith(node, failure, 'script_error', flow.data);
   }
 }
 
@@ -73,10 +79,11 @@ async function jobOf(flow: Flow, node: ScriptNode): Promise<FlowJob> {
   };
 }
 
-function run(flow: Flow, job: FlowJob, timeoutMs: number, signal: AbortSignal): Promise<Returned> {
+function run(flow: Flow, node: ScriptNode, job: FlowJob, signal: AbortSignal): Promise<Returned> {
   return withSandbox('flow', async (sandbox) => {
     await sandbox.prepare(signal);
-    using limit = timeLimit(timeoutMs);
+    await flow.once.take(node);
+    using limit = timeLimit(node.timeoutMs);
     try {
       return await startScript(flow, sandbox, job, AbortSignal.any([signal, limit.signal])).returned;
     } finally {

@@ -59,13 +59,19 @@ function fail(thrown: unknown): void {
 
 function describe(thrown: unknown): Thrown {
   try {
-    const { name = 'Error', message, stack = '' } = Object(thrown) as Record<string, unknown>;
+    const { name = 'Error', message, stack = '', retry, retryAfter } = Object(thrown) as Record<string, unknown>;
     const text = message ?? (typeof thrown === 'object' ? JSON.stringify(thrown) : thrown);
     const [longestText, asText] = [100_000, String];
     return {
       name: asText(name).slice(0, 100),
       message: asText(text).slice(0, longestText),
       stack: asText(stack).slice(-longestText),
+      retry: retry !== false,
+      // A header gives it as text.
+      retryAfter:
+        retryAfter !== null && retryAfter !== '' && Number.isFinite(Number(retryAfter))
+          ? Number(retryAfter)
+          : undefined,
     };
   } catch {
     return { name: 'Error', message: 'The script threw a value that cannot be shown. Throw an Error.', stack: '' };

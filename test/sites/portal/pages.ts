@@ -118,3 +118,10 @@ export async function pdf(...lines) {
   lines.forEach((line, index) => page.drawText(line, { x: 60, y: 760 - 24 * index, size: 14, font }));
   return Buffer.from(await document.save());
 }
+
+export const enterCode = (problem) =>
+  layout(
+    'Enter the code',
+    `${problem && `<p role="alert" id="wrong-code">${problem}</p>`}
+    <form method="post" action="/login/confirm"><label>Code <input name="code" id="code"></label><button>Confirm</button></form>`,
+  );

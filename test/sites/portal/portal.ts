@@ -4,6 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { listen } from '../server.ts';
 import { layouts } from './layouts.ts';
 import * as pages from './pages.ts';
+import { secondFactor } from './second-factor.ts';
+import { signedApi, signingKey } from './signed-api.ts';
 
 export const account = { username: 'demo-clinic', password: 'c0rrect "horse" \\ $& staple' };
 export const apiKey = 'demo-key-7f3a9c';
@@ -31,11 +33,20 @@ function api(path, { authorization }) {
   return invoice ? json(invoice) : json({ error: 'There is no such invoice.' }, 404);
 }
 
-export async function startPortal({ port = 0, delayMs = 150, onCode = console.error, layout = 'usual' } = {}) {
+export async function startPortal({
+  port = 0,
+  delayMs = 150,
+  onCode = console.error,
+  layout = 'usual',
+  sendText = undefined,
+} = {}) {
   const settings = { layout };
   const codes = new Map();
   const sessions = new Map();
   const received = [];
+  // With `sendText`, the password is followed by a code.
+  const factor = sendText && secondFactor(sessions, sendText);
+  const signed = signedApi(account);
 
   function signIn() {
     const id = randomUUID();
@@ -49,8 +60,11 @@ export async function startPortal({ port = 0, delayMs = 150, onCode = console.er
       if (fields.username !== account.username || fields.password !== account.password) {
         return { status: 401, html: pages.signIn('The user name or the password is wrong.') };
       }
-      return { to: '/', headers: signIn() };
+      const headers = signIn();
+      return { headers, ...(factor ? factor.begin([...sessions.values()].at(-1)) : { to: '/' }) };
     },
+    'POST /login/confirm': ({ session, fields }) => factor.confirm(session, fields.code),
+    'GET /logout': ({ sessionId }) => (sessions.delete(sessionId), { to: '/login' }),
     'GET /login/code': () => ({ html: pages.signInWithCode() }),
     // The challenge lives in the page's memory, so the code works only on the page that asked for it.
     'POST /login/send': ({ fields }) => {
@@ -102,14 +116,16 @@ export async function startPortal({ port = 0, delayMs = 150, onCode = console.er
   }
 
   function answer({ method, path, headers, body }) {
-    const session = sessions.get(/\bsession=([\w-]+)/.exec(headers.cookie ?? '')?.[1]);
+    const sessionId = /\bsession=([\w-]+)/.exec(headers.cookie ?? '')?.[1];
+    const session = sessions.get(sessionId);
     const fields = Object.fromEntries(new URLSearchParams(body));
     if (path.startsWith('/api/v1/')) return api(path, headers);
-    if (!path.startsWith('/login') && !session) return { to: '/login' };
+    if (path.startsWith('/api/v2/')) return signed.answer({ path, headers, body });
+    if (!path.startsWith('/login') && (!session || session.code)) return { to: '/login' };
     if (!path.startsWith('/login') && method === 'POST' && fields.token !== session.token) {
       return { status: 403, html: pages.problem('The form has expired.') };
     }
-    return (routes[`${method} ${path}`] ?? receipt)({ session, fields, path });
+    return (routes[`${method} ${path}`] ?? receipt)({ session, sessionId, fields, path });
   }
 
   const server = await listen(async (request, response) => {
@@ -129,6 +145,7 @@ export async function startPortal({ port = 0, delayMs = 150, onCode = console.er
     STEPWRIGHT_CREDENTIAL_USERNAME: account.username,
     STEPWRIGHT_CREDENTIAL_PASSWORD: account.password,
     STEPWRIGHT_CREDENTIAL_API_KEY: apiKey,
+    STEPWRIGHT_CREDENTIAL_SIGNING_KEY: signingKey,
   };
-  return { ...server, received, settings, sessions, credentials };
+  return { ...server, received, settings, sessions, account: factor?.state, signedCalls: signed.calls, credentials };
 }

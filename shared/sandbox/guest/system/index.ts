@@ -1,3 +1,4 @@
+import type { Json } from '../../../core/json.ts';
 import type { SystemModule } from '../../../workflow/modules.ts';
 import type { Job } from '../../messages.ts';
 import { logger } from '../console.ts';
@@ -17,6 +18,14 @@ export function systemModulesFor(job: Job): Record<SystemModule, object> {
     'system/agent': agent,
     'system/http': http,
     'system/files': fs,
+    'system/once': {
+      release: () => void call({ op: 'once.release' }),
+      find: (key: unknown) => call({ op: 'once.find', key: nameOf(key, 'The key') }),
+    },
+    'system/credentials': {
+      base64: (text: unknown) => call({ op: 'credentials.base64', text: nameOf(text, 'The text') }),
+      hmac: (options: Json = null) => call({ op: 'credentials.hmac', options }),
+    },
     'system/log': { debug: logger('debug'), info: logger('info'), warning: logger('warning'), error: logger('error') },
     'system/tools': { generateUUID: () => utility({ op: 'uuid' }), getTimestamp: () => Date.now() },
     'system/cookies': {

@@ -2,12 +2,11 @@ import { ConflictError, InputError } from '../core/errors.ts';
 import { jsonBytes, type Json } from '../core/json.ts';
 import { formatBytes, limits } from '../core/limits.ts';
 import type { Cipher } from '../credentials/cipher.ts';
-import { showWhetherWaiting } from '../engine/questions.ts';
+import { showWhetherWaiting } from './questions.ts';
 import { isOpen } from '../storage/questions.ts';
 import type { RunStore } from '../storage/run-store.ts';
 import { coerce } from '../workflow/coerce.ts';
 import { describeMismatches, mismatches } from '../workflow/user-schema.ts';
-import { hasEnded } from './record.ts';
 
 export interface AnswerRequest {
   answer: Json;
@@ -22,7 +21,7 @@ export async function storeAnswer(
   { answer, questionId }: AnswerRequest,
 ): Promise<void> {
   const run = await store.run();
-  const all = hasEnded(run) ? [] : await store.questions.query();
+  const all = run.endedAt ? [] : await store.questions.query();
   const open = all.filter(({ item }) => isOpen(item) && item.until > Date.now() && item.id === (questionId ?? item.id));
   const isTooLate = (): Error =>
     new ConflictError(
@@ -40,13 +39,10 @@ export async function storeAnswer(
     );
   }
 
-  const { schema } = await store.values.read(question.item.wording);
+  const { schema, secret } = await store.values.read(question.item.wording);
   const value = coerce(answer, schema ?? undefined);
-  const refuse = (message: string): never => {
-    throw new InputError(message, { field: 'answer' });
-  };
-  if (jsonBytes(value) > limits.answerBytes)
-    refuse(`The answer is over the limit of ${formatBytes(limits.answerBytes)}. Shorten it.`);
+
+  checkAnswerSize(value, secret ? limits.credentialBytes : limits.answerBytes);
   const found = schema ? mismatches(schema, value) : [];
   if (found.length > 0) refuse(`The answer does not fit the question: ${describeMismatches('answer', found)}.`);
 
@@ -60,4 +56,12 @@ export async function storeAnswer(
   ]);
   if (!stored) throw isTooLate();
   await showWhetherWaiting(store);
+}
+
+export function checkAnswerSize(answer: Json, mostBytes = limits.answerBytes): void {
+  if (jsonBytes(answer) > mostBytes) refuse(`The answer is over the limit of ${formatBytes(mostBytes)}. Shorten it.`);
+}
+
+function refuse(message: string): never {
+  throw new InputError(message, { field: 'answer' });
 }

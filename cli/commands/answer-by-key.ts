@@ -1,0 +1,39 @@
+import { InputError } from '../../shared/core/errors.ts';
+import { limits } from '../../shared/core/limits.ts';
+import { storeAnswer, type AnswerRequest } from '../../shared/engine/answers.ts';
+import { answerByKey } from '../../shared/runs/answer-by-key.ts';
+import type { Driver } from '../../shared/runs/driver.ts';
+import type { Service } from '../../shared/runs/service.ts';
+import type { RunStore } from '../../shared/storage/run-store.ts';
+import { formatDuration } from '../../shared/workflow/duration.ts';
+import { LocalDriver } from '../local/local-driver.ts';
+import { openDriver } from '../open-driver.ts';
+import { answerIn } from '../prompt.ts';
+import type { AnswerFlags } from '../run-flags.ts';
+import { printJson, tell } from '../terminal.ts';
+
+/** `answer --key`. It does not wait for a run that another process or a stack is running. */
+export async function answer(
+  written: string,
+  extra: string | undefined,
+  flags: AnswerFlags & { key: string },
+): Promise<number> {
+  if (extra !== undefined) throw new InputError('With --key, give the answer alone, and no run id.');
+  using driver = await openDriver(flags);
+  const cipher = await driver.cipher();
+  const give = (store: RunStore, request: AnswerRequest): Promise<void> =>
+    driver instanceof LocalDriver
+      ? storeAnswer(store, cipher, request)
+      : (driver as Driver as Service).answer(store, request);
+  const store = await answerByKey(driver.stores, cipher, { key: flags.key, answer: answerIn(written) }, give);
+  if (store && flags.stack === undefined && (await driver.isAbandoned(store)))
+    return await (await import('./run.ts')).resume(store.id, flags);
+
+  tell(
+    store
+      ? `The run ${store.id} has the answer.`
+      : `No run is asking under that key. The answer is kept for ${formatDuration(limits.earlyAnswerMs)}.`,
+  );
+  if (flags.json) printJson({ runId: store?.id ?? null });
+  return 0;
+}

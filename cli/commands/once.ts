@@ -1,0 +1,33 @@
+// A workflow's `once` keys. `location` is its folder or its name.
+import { InputError } from '../../shared/core/errors.ts';
+import { OnceKeys } from '../../shared/storage/once.ts';
+import { workflowNameOf } from '../../shared/workflow/folder.ts';
+import { openDriver, type DriverFlags } from '../open-driver.ts';
+import { print, printJson, table, tell, wantsJson } from '../terminal.ts';
+
+export async function list(location: string, flags: DriverFlags): Promise<number> {
+  using driver = await openDriver(flags);
+  const entries = await new OnceKeys(driver.stores.storage, workflowNameOf(location)).list();
+  if (wantsJson(flags)) printJson(entries);
+  else if (entries.length === 0) tell(`${workflowNameOf(location)} has no keys.`);
+  else
+    print(
+      table([
+        ['KEY', 'STATE', 'RUN', 'TIME'],
+        ...entries.map(({ key, state, runId, time }) => [key, state, runId, time]),
+      ]),
+    );
+  return 0;
+}
+
+export async function forget(location: string, written: string, flags: DriverFlags): Promise<number> {
+  using driver = await openDriver(flags);
+  const [workflow, key] = [workflowNameOf(location), written.normalize('NFC')];
+  const keys = new OnceKeys(driver.stores.storage, workflow);
+  if (!(await keys.find(key)))
+    throw new InputError(`${workflow} has no key "${key}". "once list" shows those that it has.`);
+  await keys.forget(key);
+  tell(`Forgot "${key}". The next step with that key will run.`);
+  if (flags.json) printJson({ key, forgotten: true });
+  return 0;
+}

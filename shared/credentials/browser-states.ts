@@ -1,0 +1,39 @@
+// Cookies and storage that are kept with a profile from run to run, encrypted.
+import { text } from 'node:stream/consumers';
+import type { StorageState } from '../browser/checkpoint.ts';
+import { LimitError } from '../core/errors.ts';
+import { jsonBytes } from '../core/json.ts';
+import { formatBytes, limits } from '../core/limits.ts';
+import type { Blobs, Storage } from '../storage/ports.ts';
+import { digest } from '../storage/table.ts';
+import type { Cipher } from './cipher.ts';
+
+export class BrowserStates {
+  readonly #blobs: Blobs;
+  readonly #cipher: Cipher;
+
+  constructor({ blobs }: Storage, cipher: Cipher) {
+    this.#blobs = blobs;
+    this.#cipher = cipher;
+  }
+
+  async get(profile: string): Promise<StorageState | undefined> {
+    const stream = await this.#blobs.get(keyOf(profile));
+    return stream && this.#cipher.open<{ format: 1; state: StorageState }>(await text(stream), ownerOf(profile)).state;
+  }
+
+  async set(profile: string, state: StorageState): Promise<void> {
+    if (jsonBytes(state) > limits.browserStateBytes)
+      throw new LimitError(
+        `The browser's state is over the ${formatBytes(limits.browserStateBytes)} that a profile keeps.`,
+      );
+    await this.#blobs.put(keyOf(profile), Buffer.from(this.#cipher.seal({ format: 1, state }, ownerOf(profile))));
+  }
+
+  clear(profile: string): Promise<void> {
+    return this.#blobs.delete(keyOf(profile));
+  }
+}
+
+const keyOf = (profile: string): string => `profiles/${digest(profile)}`;
+const ownerOf = (profile: string): string => `the browser state of the profile ${profile}`;

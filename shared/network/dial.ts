@@ -1,0 +1,139 @@
+// Opens a connection where the policy lets it, directly or through the workflow's proxy.
+import { once } from 'node:events';
+import http from 'node:http';
+import net from 'node:net';
+import tls from 'node:tls';
+import { abortable, within } from '../core/async.ts';
+import { asError, ignore, StepwrightError } from '../core/errors.ts';
+import { hostAndPort, RefusedAddressError, type NetworkPolicy } from './policy.ts';
+
+export interface Upstream {
+  url: URL;
+  username?: string | undefined;
+  password?: string | undefined;
+  bypass?: string | undefined;
+}
+
+/** The way out for one flow. */
+export interface Egress {
+  policy: NetworkPolicy;
+  upstream?: Upstream | undefined;
+}
+
+export class ProxyError extends StepwrightError {
+  constructor(message: string) {
+    super('ProxyError', message);
+  }
+}
+
+const proxyMs = 20_000;
+const defaultPorts: Record<string, number> = { 'http:': 80, 'https:': 443, 'socks5:': 1080 };
+
+export function targetOf({ hostname, port, protocol }: URL): [host: string, port: number] {
+  return [hostname.replace(/^\[|\]$/g, ''), Number(port || defaultPorts[protocol])];
+}
+
+export async function dial(
+  { policy, upstream }: Egress,
+  host: string,
+  port: number,
+  signal: AbortSignal,
+): Promise<net.Socket> {
+  const addresses = await abortable(policy.addressesOf(host, port), signal);
+  if (upstream && !bypasses(upstream, host)) return throughTheProxy(policy, upstream, host, port, signal);
+
+  const socket = net.connect({
+    // A name that is no address makes Node call `lookup`, which gives only the addresses that were checked.
+    host: 'checked.invalid',
+    lookup: (_host, _options, done) => process.nextTick(done, null, addresses),
+    autoSelectFamily: true,
+    port,
+    noDelay: true,
+    signal,
+  });
+  await once(socket, 'connect');
+  return socket.on('error', ignore);
+}
+
+function bypasses({ bypass = '' }: Upstream, host: string): boolean {
+  return bypass
+    .split(',')
+    .map((entry) => entry.trim().replace(/^\*/, ''))
+    .some((entry) => (entry.startsWith('.') ? host.endsWith(entry) : host === entry));
+}
+
+async function throughTheProxy(
+  policy: NetworkPolicy,
+  upstream: Upstream,
+  host: string,
+  port: number,
+  signal: AbortSignal,
+): Promise<net.Socket> {
+  const { url } = upstream;
+  const [proxyHost, proxyPort] = targetOf(url);
+  let socket: net.Socket | undefined;
+  try {
+    const tunnel = async (): Promise<net.Socket> => {
+      socket = await dial({ policy }, proxyHost, proxyPort, signal);
+      if (url.protocol === 'socks5:') return socksTunnel(socket, upstream, host, port);
+      const secured =
+        url.protocol === 'https:'
+          ? tls.connect({ socket, host: proxyHost, servername: net.isIP(proxyHost) ? undefined : proxyHost })
+          : socket;
+      return httpTunnel(secured, upstream, hostAndPort(host, port));
+    };
+    return await within(proxyMs, tunnel());
+  } catch (error) {
+    socket?.destroy();
+    if (error instanceof RefusedAddressError || signal.aborted) throw error;
+    const { message, code } = asError(error) as NodeJS.ErrnoException;
+    throw new ProxyError(
+      `The proxy ${url.host} gave no connection to ${hostAndPort(host, port)} (${message || code}). Check browser.proxy.`,
+    );
+  }
+}
+
+async function httpTunnel(
+  socket: net.Socket,
+  { username, password = '' }: Upstream,
+  target: string,
+): Promise<net.Socket> {
+  const authorization = username !== undefined && {
+    'proxy-authorization': `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`,
+  };
+  const request = http
+    .request({
+      method: 'CONNECT',
+      path: target,
+      headers: { host: target, ...authorization },
+      createConnection: () => socket,
+    })
+    .end();
+  const [{ statusCode }, , head] = (await once(request, 'connect')) as [http.IncomingMessage, unknown, Buffer];
+  if (statusCode !== 200)
+    throw new Error(
+      statusCode === 407
+        ? 'it answered 407: it does not accept the user name and password'
+        : `it answered ${statusCode}`,
+    );
+  socket.unshift(head);
+  return socket.on('error', ignore);
+}
+
+async function socksTunnel(
+  socket: net.Socket,
+  { url, username, password }: Upstream,
+  host: string,
+  port: number,
+): Promise<net.Socket> {
+  const { SocksClient } = (await import('socks')).default;
+  const proxy = { host: url.hostname, port: targetOf(url)[1], type: 5 as const, userId: username, password };
+  return (
+    await SocksClient.createConnection({
+      proxy,
+      command: 'connect',
+      destination: { host, port },
+      existing_socket: socket,
+    })
+  ).socket;
+}

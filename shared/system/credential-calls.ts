@@ -1,0 +1,46 @@
+// The host's side of `system/credentials`. Neither what goes in nor what comes out enters the script's process.
+import { createHmac } from 'node:crypto';
+import { z } from 'zod';
+import { LimitError } from '../core/errors.ts';
+import { formatBytes, limits } from '../core/limits.ts';
+import { surroundingsOfBody } from '../credentials/escapes.ts';
+import type { Secrets } from '../credentials/secrets.ts';
+
+export function base64Of(secrets: Secrets, text: string): string {
+  const sources = new Set<string>();
+  const value = Buffer.from(secrets.fill(text, 'text', sources)).toString('base64');
+  if (value.length > 2 * limits.credentialBytes)
+    throw new LimitError(
+      `base64() takes at most ${formatBytes(1.5 * limits.credentialBytes)}. For other data, use Buffer.`,
+    );
+  return secrets.addComputed('BASE64', value, sources);
+}
+
+const options = z.object({
+  key: z.string(),
+  data: z.string(),
+  algorithm: z
+    .string()
+    .transform((name) => name.toLowerCase().replace('-', ''))
+    .pipe(z.enum(['md5', 'sha1', 'sha256', 'sha384', 'sha512']))
+    .default('sha256'),
+  encoding: z.enum(['hex', 'base64', 'base64url']).default('hex'),
+  keyEncoding: z.enum(['utf8', 'hex', 'base64']).default('utf8'),
+});
+
+export function hmacOf(secrets: Secrets, given: unknown): string {
+  const parsed = options.safeParse(given);
+  if (!parsed.success)
+    throw new TypeError(
+      `hmac(): ${parsed.error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; ')}.`,
+    );
+  const { key, data, algorithm, encoding, keyEncoding } = parsed.data;
+  const sources = new Set<string>();
+  const hmac = createHmac(algorithm, Buffer.from(secrets.fill(key, 'text', sources), keyEncoding));
+  // A JSON body is signed as it will be sent.
+  return secrets.addComputed(
+    'HMAC',
+    hmac.update(secrets.fill(data, surroundingsOfBody('', data), sources)).digest(encoding),
+    sources,
+  );
+}

@@ -1,0 +1,71 @@
+// What each example needs around it for `npm start`. `stepwright(args, stdin)` runs the CLI with the stage's environment.
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { startBucket } from '../bucket.ts';
+import { startModel } from '../model/model.ts';
+import { passwordOf, startVendor } from '../vendor.ts';
+import { startPortal } from './portal.ts';
+
+async function onThePortal(options = {}, flags = []) {
+  const portal = await startPortal({ layout: process.env.PORTAL_LAYOUT, ...options });
+  const claims = () => portal.received.map(({ id, status }) => `${id} (${status})`).join(', ');
+  return {
+    environment: portal.credentials,
+    flags: [...flags, '--input', `portal=${portal.url}`, '--allow-host', portal.host],
+    report: () => claims() && `The portal received: ${claims()}`,
+    close: portal.close,
+  };
+}
+
+export const stages = {
+  'file-claims': () => onThePortal({}, ['--inputs', 'workflows/file-claims/claims.yaml']),
+  'fetch-invoices': () => onThePortal(),
+  'open-balance': () => onThePortal(),
+  'sign-in-with-code': () => onThePortal(),
+
+  // Its `once` keys would outlive this portal, so it gets a data folder of its own.
+  async 'nightly-claims'(stepwright) {
+    const home = fs.mkdtempDisposableSync(path.join(os.tmpdir(), 'stepwright-demo-'));
+    const sendText = (code) => stepwright(['answer', '--key', 'payer-sms', code]);
+    const stage = await onThePortal({ sendText }, ['--upload', 'workflows/nightly-claims/claims.csv']);
+    return {
+      ...stage,
+      environment: { ...stage.environment, STEPWRIGHT_HOME: home.path },
+      close: () => stage.close().then(home.remove),
+    };
+  },
+
+  async 'monthly-invoices'(stepwright) {
+    const [vendor, bucket, accounts] = [await startVendor(), await startBucket(), ['K1', 'K2', 'K3']];
+    for (const account of accounts)
+      await stepwright(['profile', 'set', `vendor-${account}`, 'PASSWORD'], passwordOf(account));
+    const inputs = { accounts: JSON.stringify(accounts), portal: vendor.url, month: '2026-01', bucket: 'books' };
+    const credentials = Object.entries(vendor.credentials).map(([key, value]) => [
+      `STEPWRIGHT_CREDENTIAL_${key}`,
+      value,
+    ]);
+    return {
+      environment: { ...Object.fromEntries(credentials), ...bucket.environment },
+      flags: [
+        ...Object.entries(inputs).flatMap((pair) => ['--input', pair.join('=')]),
+        ...vendor.hosts.flatMap((host) => ['--allow-host', host]),
+      ],
+      report: () => `The stand-in for S3 received: ${[...bucket.objects.keys()].sort().join(', ')}`,
+      close: () => Promise.all([vendor.close(), bucket.close()]),
+    };
+  },
+
+  async 'signed-calls'() {
+    const stage = await onThePortal();
+    if (process.env.STEPWRIGHT_MODEL) return stage;
+    const { name, url, close } = await startModel(() =>
+      JSON.stringify({ ok: true, why: 'A scripted reply. Set STEPWRIGHT_MODEL for a real one.' }),
+    );
+    return {
+      ...stage,
+      environment: { ...stage.environment, STEPWRIGHT_MODEL: name, STEPWRIGHT_MODEL_URL: `${url}/v1` },
+      close: () => Promise.all([stage.close(), close()]),
+    };
+  },
+};

@@ -1,0 +1,71 @@
+// One place for several runs: a data folder, or the project's stack.
+import { randomUUID } from 'node:crypto';
+import { inject } from 'vitest';
+import { drive } from '../../cli/local/drive.ts';
+import { LocalDriver } from '../../cli/local/local-driver.ts';
+import { storeAnswer } from '../../shared/engine/answers.ts';
+import { NetworkPolicy } from '../../shared/network/policy.ts';
+import { answerByKey } from '../../shared/runs/answer-by-key.ts';
+import { createRun } from '../../shared/runs/start.ts';
+import { readStoredWorkflow } from '../../shared/workflow/read-workflow.ts';
+import { testHome } from './engine.ts';
+import { credentialsOf, report, requestOf } from './runs.ts';
+import { bundleOf, workflowFiles } from './workflows.ts';
+
+/** `start` gives a run that is under way, with `store` and `ended`. A name keeps a test's `once` keys to itself. */
+export async function testDriver({ allow = [], model = undefined } = {}) {
+  const sharedStack = inject('sharedStack');
+  const name = `test-${randomUUID()}`;
+  const prepared = (workflow, options) => [{ ...bundleOf(workflowFiles(workflow)), name }, requestOf(options)];
+  const driver = sharedStack ? await inTheStack(prepared, sharedStack) : await onThisMachine(prepared, allow, model);
+  return {
+    ...driver,
+    name,
+    run: async (workflow, options = {}) => (await driver.start(workflow, options)).ended,
+    answerByKey: async (key, answer) =>
+      answerByKey(driver.stores, await driver.cipher(), { key, answer }, driver.answer),
+    /** Gives the profile's name. */
+    async profile(credentials, profile = randomUUID()) {
+      for (const [key, credential] of credentialsOf({ credentials }))
+        await driver.profiles.set(profile, key, credential);
+      return profile;
+    },
+  };
+}
+
+async function inTheStack(prepared, { machine }) {
+  const { openSharedStack, ended } = await import('./stack.ts');
+  const stack = await openSharedStack();
+  return {
+    stores: stack.stores,
+    profiles: stack.profiles,
+    cipher: () => stack.cipher(),
+    cancel: (store) => stack.cancel(store),
+    answer: (store, request) => stack.answer(store, request),
+    resume: (store, request) => stack.resume(store, request).then(() => ended(store)),
+    async start(workflow, options = {}) {
+      const [bundle, request] = prepared(workflow, options);
+      const store = await stack.start(bundle, { ...request, driver: { moveBrowser: options.moveBrowser } }, machine);
+      return { store, ended: ended(store) };
+    },
+  };
+}
+
+async function onThisMachine(prepared, allow, model) {
+  const home = await testHome({ policy: new NetworkPolicy(allow, async () => [{ address: '127.0.0.1', family: 4 }]) });
+  if (model) home.model = { ...home.model, urls: { 'openai-compatible': `${model.url}/v1` } };
+  const go = (store, options) => drive(home, store, options).then(() => report(store));
+  return {
+    stores: home,
+    profiles: home.profiles,
+    cipher: async () => home.cipher,
+    cancel: (store) => new LocalDriver(home).cancel(store),
+    answer: (store, request) => storeAnswer(store, home.cipher, request),
+    resume: (store, resume) => go(store, { resume }),
+    async start(workflow, options = {}) {
+      const [bundle, request] = prepared(workflow, options);
+      const store = await createRun(home, bundle, readStoredWorkflow(bundle), request);
+      return { store, ended: go(store, { moveBrowser: options.moveBrowser }) };
+    },
+  };
+}

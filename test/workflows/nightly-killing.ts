@@ -1,0 +1,95 @@
+import fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import fc from 'fast-check';
+import { expect, onTestFinished } from 'vitest';
+import { openHome } from '../../cli/local/home.ts';
+import { storeAnswer } from '../../shared/engine/answers.ts';
+import { answerByKey } from '../../shared/runs/answer-by-key.ts';
+import { RunStore } from '../../shared/storage/run-store.ts';
+import { startPortal } from '../sites/portal/portal.ts';
+import { repository, user } from '../support/cli.ts';
+import { writeFiles } from '../support/folders.ts';
+import { checkResults, claimsCsv, resultsIn } from '../unattended/jobs.ts';
+
+/** The nightly example with forced moves and `kills` kills. Its file is uploaded again in mid-run, and once more afterwards. */
+export async function fileNightlyWhileKilling({ claims, kills, seed }) {
+  const portal = await startPortal({
+    delayMs: 20,
+    sendText: (answer) =>
+      answerByKey(home, home.cipher, { key: 'payer-sms', answer }, (store, request) =>
+        storeAnswer(store, home.cipher, request),
+      ),
+  });
+  onTestFinished(portal.close);
+  const { start, cli, cwd, home: folder } = user(portal.credentials);
+  using home = await openHome({ STEPWRIGHT_HOME: folder });
+  writeFiles(cwd, { 'claims.csv': claimsCsv(claims) });
+  const flags = ['--move-browser', '--allow-host', portal.host, '--json'];
+  const upload = () => {
+    const life = start([
+      'run',
+      `${repository}/workflows/nightly-claims`,
+      '--upload',
+      'claims.csv',
+      '--input',
+      `portal=${portal.url}`,
+      ...flags,
+    ]);
+    return expect
+      .poll(life.runId)
+      .toBeDefined()
+      .then(() => ({ id: life.runId(), life }));
+  };
+  const statusOf = async ({ id }) => (await new RunStore(home.storage, id).run()).status;
+  // After three lost browsers in a row a run fails, and a person would start it again from the top.
+  const goOn = async (run) =>
+    void (run.life = start([
+      'resume',
+      run.id,
+      ...((await statusOf(run)) === 'failed' ? ['--from', 'sign_in'] : []),
+      ...flags,
+    ]));
+
+  const runs = [await upload()];
+  const moments = fc.sample(
+    fc.noBias(fc.record({ isInFlight: fc.boolean(), share: fc.integer({ min: 0, max: 1000 }) })),
+    { seed, numRuns: kills },
+  );
+  for (const [index, { isInFlight, share }] of moments.entries()) {
+    if (index === 1) runs.push(await upload());
+    const due = Math.max(portal.received.length + Number(isInFlight), Math.floor((index * claims) / (kills + 2)));
+    await expect.poll(() => portal.received.length, { interval: 2, timeout: 600_000 }).toBeGreaterThanOrEqual(due);
+    await sleep(share * (isInFlight ? 0.02 : 2));
+    const statuses = await Promise.all(runs.map(statusOf));
+    const victim =
+      runs[
+        Math.max(
+          statuses.findIndex((status) => status !== 'queued'),
+          0,
+        )
+      ];
+    victim.life.child.kill('SIGKILL');
+    await victim.life.done;
+    await goOn(victim);
+    for (const run of runs) if (run !== victim && run.life.child.exitCode !== null) await goOn(run);
+  }
+  for (const run of runs)
+    while ((await run.life.done).code !== 0 && (await statusOf(run)) !== 'completed') await goOn(run);
+
+  const received = portal.received.length;
+  const last = await upload();
+  expect((await last.life.done).code).toBe(0);
+  expect([portal.received.length, portal.account.isLocked]).toEqual([received, false]);
+  for (const { id } of [...runs, last]) {
+    await cli('show', id, '--out', id);
+    const rows = resultsIn(fs.readFileSync(`${cwd}/${id}/results.csv`));
+    expect(rows).toHaveLength(claims);
+    checkResults(rows, portal.received);
+  }
+  const { result } = (await last.life.done).json;
+  expect(result.unknown).toBeGreaterThan(0);
+  expect(result.unknown).toBeLessThanOrEqual(kills);
+  console.log(
+    `Seed ${seed}: ${kills} kills, ${portal.account.signIns} sign-ins, ${received} of ${claims} claims received, none twice: ${JSON.stringify(result)}`,
+  );
+}
