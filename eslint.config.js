@@ -1,5 +1,6 @@
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
+import reactHooks from 'eslint-plugin-react-hooks';
 import globals from 'globals';
 import ts from 'typescript-eslint';
 
@@ -19,7 +20,7 @@ const mayImport = {
   runs: ['core', 'workflow', 'storage', 'credentials', 'network', 'system', 'engine'],
   authoring: ['core', 'workflow', 'storage', 'credentials', 'runs'],
   client: [],
-  api: ['core', 'workflow', 'storage', 'runs'],
+  api: ['core', 'workflow', 'storage', 'runs', 'authoring'],
   aws: ['core', 'workflow', 'storage', 'credentials', 'engine', 'runs'],
 };
 
@@ -55,7 +56,7 @@ export default defineConfig(
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {
-    files: ['{cli,functions,infra,shared,scripts}/**/*.ts'],
+    files: ['{cli,console,functions,infra,shared,scripts}/**/*.{ts,tsx}'],
     extends: [ts.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
@@ -68,6 +69,15 @@ export default defineConfig(
     },
   },
   ...Object.entries(mayImport).map(layer),
+  {
+    files: ['console/**/*.{ts,tsx}'],
+    plugins: { 'react-hooks': reactHooks },
+    rules: { 'react-hooks/rules-of-hooks': 'error', 'react-hooks/exhaustive-deps': 'error' },
+  },
+  restrict(['console/**/*.{ts,tsx}'], {
+    regex: '/(cli|functions|infra|shared/(?!client/))',
+    message: 'The console uses the public API alone.',
+  }),
   restrict(['{cli,functions,infra}/**/*.ts'], outside, privateApi, guestCode),
   restrict(['shared/{sandbox,playwright}/guest/**/*.ts'], {
     regex:

@@ -1,4 +1,4 @@
-// Builds dist/: the CLI, the construct, the client, the functions, the sandbox's child process and the runtime of each isolate.
+// Builds dist/: the CLI, the construct, the client, the console, the functions, the sandbox's child process and the runtime of each isolate.
 import fs from 'node:fs';
 import path from 'node:path';
 import { build, type BuildOptions } from 'esbuild';
@@ -47,11 +47,30 @@ async function buildClient(): Promise<void> {
   }
 }
 
+async function buildConsole(): Promise<void> {
+  const outdir = 'dist/console';
+  await build({
+    entryPoints: [
+      { in: 'console/main.tsx', out: 'app' },
+      { in: 'console/styles/index.css', out: 'app' },
+    ],
+    outdir,
+    bundle: true,
+    minify: true,
+    format: 'esm',
+    target: 'es2022',
+    define: { 'process.env.NODE_ENV': '"production"' },
+  });
+  for (const file of ['index.html', 'icon.svg']) fs.copyFileSync(`console/${file}`, `${outdir}/${file}`);
+  fs.cpSync(outdir, `dist/functions/api/${outdir}`, { recursive: true });
+}
+
 fs.rmSync('dist', { recursive: true, force: true });
 await Promise.all([
   ...['api', 'trigger', 'dispatch', 'runner', 'finish'].map(buildFunction),
   buildConstruct(),
   buildClient(),
+  buildConsole(),
   build({
     ...forNode,
     entryPoints: { cli: 'cli/main.ts' },

@@ -25,7 +25,7 @@ function fingerprint(folders) {
     fs.readdirSync(folder, { recursive: true }).map((file) => path.join(folder, file)),
   );
   const hash = createHash('sha256');
-  for (const file of ['package-lock.json', ...files.filter((file) => file.endsWith('.ts')).sort()]) {
+  for (const file of ['package-lock.json', ...files.filter((file) => /\.(tsx?|css|html|svg)$/.test(file)).sort()]) {
     hash.update(file).update(fs.readFileSync(file));
   }
   return hash.digest('hex');
@@ -44,7 +44,7 @@ if (!isInstalled()) {
   run('Installing', 'npm ci --include=dev --no-audit --no-fund --loglevel=error', [], { shell: true });
 }
 
-const sources = fingerprint(['cli', 'functions', 'infra', 'shared', 'scripts']);
+const sources = fingerprint(['cli', 'console', 'functions', 'infra', 'shared', 'scripts']);
 if (readIfThere('dist/.built') !== sources) {
   run('Building', node24, ['scripts/build.ts']);
   fs.writeFileSync('dist/.built', sources);

@@ -54,7 +54,11 @@ export async function serve(location: string, { port, triggers, allowHost = [], 
 
   const server = await listen(app, port);
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  print(json ? JSON.stringify({ url, key: temporary }) : `Serving ${folders.names().join(', ')} at ${url}`);
+  print(
+    json
+      ? JSON.stringify({ url, key: temporary })
+      : `Serving ${folders.names().join(', ')}. The console and the API are at ${url}`,
+  );
   if (temporary && !json) print(`The key, until this stops: ${temporary}`);
 
   const { signal } = interruption;

@@ -35,7 +35,7 @@ export async function runFlow(flow: Flow, options: FlowOptions): Promise<void> {
         const stopped = AbortSignal.any([flow.lease.signal, ...(options.pause ? [options.pause] : [])]);
         const isOver =
           'until' in pause ? await waitOut(flow, pause, stopped, options) : await runBranches(flow, stopped, options);
-        if (!isOver && !flow.lease.signal.aborted) return;
+        if (!isOver && flow.lease.signal.reason === undefined) return;
       }
       if (options.moveBrowser && nodeOf(flow.workflow, node).type === 'browser') await flow.browser.moveIfLossless();
       if (flow.lease.signal.reason instanceof LeaseLost) throw flow.lease.signal.reason;

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import { ConflictError } from '../../shared/core/errors.ts';
-import { Lease } from '../../shared/engine/lease.ts';
 import { storeAnswer, type AnswerRequest } from '../../shared/engine/answers.ts';
+import { Lease } from '../../shared/engine/lease.ts';
 import { hasEnded } from '../../shared/runs/record.ts';
 import { reopenRun, type ResumeRequest } from '../../shared/runs/resume.ts';
-import type { Objects, Service } from '../../shared/runs/service.ts';
+import type { Editor, Objects, Service } from '../../shared/runs/service.ts';
 import { createRun, type StartRequest } from '../../shared/runs/start.ts';
 import type { RunStore } from '../../shared/storage/run-store.ts';
 import type { Bundle } from '../../shared/workflow/bundle.ts';
@@ -15,12 +15,14 @@ import type { Home } from '../local/home.ts';
 import { LocalDriver } from '../local/local-driver.ts';
 import { localObjects } from '../local/objects.ts';
 import type { Remembered } from '../local/remembered.ts';
+import { FolderEditor } from './folder-editor.ts';
 import type { Supervisor } from './supervisor.ts';
 import type { WorkflowFolders } from './workflow-folders.ts';
 
 /** What a stack does for the API and the triggers, on this machine. */
 export class LocalService extends LocalDriver implements Service {
   readonly objects: Objects;
+  readonly editor: Editor;
   readonly #folders: WorkflowFolders;
   readonly #supervisor: Supervisor;
   readonly #allowHosts: string[];
@@ -29,6 +31,7 @@ export class LocalService extends LocalDriver implements Service {
     // A run shows as ended a moment before it is let go of.
     super({ ...home, leaseWaitMs: 2000 });
     this.objects = localObjects(home);
+    this.editor = new FolderEditor(folders, home.storage);
     this.#folders = folders;
     this.#supervisor = supervisor;
     this.#allowHosts = allowHosts;

@@ -75,8 +75,10 @@ export class Supervisor {
         shouldPark,
         parksInAQueue: true,
       });
-      if ((await store.run()).status === 'queued')
-        return void (await set({ hasBegun, dueAt: Date.now() + queueCheckMs }));
+      if ((await store.run()).status === 'queued') {
+        await set({ hasBegun, dueAt: Date.now() + queueCheckMs });
+        return;
+      }
       // An answer can come between reading when the run is due and writing that down, so it is read twice.
       for (let times = 0; times < 2; times++) await set({ dueAt: await dueAtOf(store, await store.flow()) });
     } catch (error) {

@@ -127,14 +127,54 @@ export const workflow = z.object({
   name: z.string(),
   title: z.string(),
   version: z.string(),
+  description: z.string().nullable(),
+  profile: z.string().nullable(),
+  editable: z.boolean().describe('Whether its nodes can be changed here.'),
   inputs: object.nullable(),
   entries: z.array(z.string()),
   graph: z.object({
     start: z.string().nullable(),
-    nodes: z.array(z.object({ key: z.string(), name: z.string(), type: z.string(), edges: z.array(edge) })),
+    finally: z.string().nullable(),
+    nodes: z.array(
+      z.object({
+        key: z.string(),
+        name: z.string(),
+        type: z.string(),
+        edges: z.array(edge),
+        scripted: z.boolean(),
+        model: z.enum(['always', 'sometimes', 'never']),
+      }),
+    ),
   }),
   triggers: z.array(object),
 });
+
+const settings = z.strictObject({
+  description: z.string().nullable(),
+  instructions: z.string().nullable(),
+  script: z.string().nullable(),
+  onScriptFailure: z.enum(['fallback', 'cancel', 'error']).nullable(),
+  props: object.nullable(),
+});
+export const node = z.object({
+  ...settings.shape,
+  revision: z.string(),
+  scripts: z.array(z.string()).describe("The files in the node's folder."),
+});
+export const nodeBody = settings
+  .partial()
+  .extend({ revision: z.string().describe('That of the node as you have read it.') });
+export const proposal = z.object({ script: z.string(), diff: z.string(), isARepair: z.boolean() });
+export const attachBody = z.strictObject({ diff: z.string().describe('That of the proposal which you have read.') });
+export const nodeStats = z.object({
+  node: z.string(),
+  steps: z.int(),
+  medianMs: z.number(),
+  failures: z.int(),
+  fallbacks: z.int(),
+  modelCalls: z.int(),
+});
+export const fileLink = z.object({ url: z.url() });
 
 export const problem = z.object({
   type: z.string(),

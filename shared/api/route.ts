@@ -13,7 +13,7 @@ export interface Call<Query, Body> {
 /** One entry serves a route, checks its requests and describes it. */
 export interface Route<Query = unknown, Body = unknown> {
   id: string;
-  method: 'get' | 'post' | 'delete';
+  method: 'get' | 'post' | 'patch' | 'delete';
   /** Under /v1, as OpenAPI writes it. `{path}` may hold slashes. */
   path: string;
   summary: string;

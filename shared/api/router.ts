@@ -2,10 +2,12 @@
 import { Hono } from 'hono';
 import type { Links, Service } from '../runs/service.ts';
 import { jsonOf } from './body.ts';
+import { serveConsole } from './console.ts';
 import { openApiDocument } from './openapi.ts';
 import { checked, problem, Refusal, refusalOf } from './problems.ts';
 import { fileRoutes } from './routes/files.ts';
 import { listRoutes } from './routes/lists.ts';
+import { nodeRoutes } from './routes/nodes.ts';
 import { runRoutes } from './routes/runs.ts';
 import { workflowRoutes } from './routes/workflows.ts';
 
@@ -16,7 +18,7 @@ export interface ApiHost {
   onError(error: Error): void;
 }
 
-const routes = [...workflowRoutes, ...runRoutes, ...listRoutes, ...fileRoutes];
+const routes = [...workflowRoutes, ...nodeRoutes, ...runRoutes, ...listRoutes, ...fileRoutes];
 
 /** Adds the API to `app`, after whatever its host has put there. */
 export function createApi(host: ApiHost, app = new Hono()): Hono {
@@ -25,6 +27,7 @@ export function createApi(host: ApiHost, app = new Hono()): Hono {
     context.header('cache-control', 'no-store');
     context.header('x-content-type-options', 'nosniff');
   });
+  serveConsole(app, (request) => host.linksFor(request));
   app.get('/v1/openapi.json', (context) => context.json(openApiDocument(routes)));
   app.use('/v1/*', async ({ req }, next) => {
     const [, key] = /^Bearer +(\S+)$/i.exec(req.header('authorization') ?? '') ?? [];

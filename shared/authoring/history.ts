@@ -52,10 +52,15 @@ export interface NodeHistory {
   steps: (Step & { modelMs: number; version: string })[];
 }
 
-const [runsRead, runsLookedAt] = [50, 2000];
+const runsLookedAt = 2000;
 
 /** By node, from the workflow's newest runs. */
-export async function readHistory(storage: Storage, workflow: string): Promise<Map<string, NodeHistory>> {
+export async function readHistory(
+  storage: Storage,
+  workflow: string,
+  runsRead = 50,
+  eventsRead = Infinity,
+): Promise<Map<string, NodeHistory>> {
   const runs: RunItem[] = [];
   let lookedAt = 0;
   for await (const run of newestRuns(storage)) {
@@ -63,7 +68,7 @@ export async function readHistory(storage: Storage, workflow: string): Promise<M
     if (runs.length === runsRead || ++lookedAt === runsLookedAt) break;
   }
   const history = new Map<string, NodeHistory>();
-  for (const visits of await inParallel(runs, (run) => visitsOf(storage, run), 4)) {
+  for (const visits of await inParallel(runs, (run) => visitsOf(storage, run, eventsRead), 4)) {
     for (const { step, recording } of visits.reverse()) {
       const known = history.get(step.node) ?? { recordings: [], steps: [] };
       known.steps.push(step);
@@ -79,10 +84,11 @@ interface PastVisit {
   recording: Recording | undefined;
 }
 
-async function visitsOf(storage: Storage, run: RunItem): Promise<PastVisit[]> {
+async function visitsOf(storage: Storage, run: RunItem, eventsRead: number): Promise<PastVisit[]> {
   const visits: PastVisit[] = [];
   const byFlow = new Map<unknown, RunEvent[]>();
   for await (const event of new RunStore(storage, run.id).events.after(0)) {
+    if (event.seq > eventsRead) break;
     if (event.type === 'step.started') byFlow.set(event.flow, []);
     if (event.type.startsWith('model.')) byFlow.get(event.flow)?.push(event);
     if (event.type !== 'step.completed' && event.type !== 'step.failed') continue;

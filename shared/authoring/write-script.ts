@@ -1,11 +1,10 @@
 // Writes a node's script from what the model did there.
-import { InputError, NotFoundError } from '../core/errors.ts';
+import { InputError } from '../core/errors.ts';
 import { isObject, own, type Json } from '../core/json.ts';
-import { suggest } from '../core/text.ts';
 import { editNode, type Edit } from '../workflow/edit.ts';
 import { editionOf } from '../workflow/edition.ts';
 import type { FoundWorkflow } from '../workflow/find.ts';
-import type { BrowserNode, Workflow } from '../workflow/graph.ts';
+import { namedNode, type BrowserNode, type Workflow } from '../workflow/graph.ts';
 import { bodyOf } from './body.ts';
 import { commentText, indented, isIdentifier, Names, NotScriptable } from './code.ts';
 import type { NodeHistory, Recording } from './history.ts';
@@ -22,9 +21,8 @@ export interface Draft {
   runs: string[];
 }
 
-export function browserNodeOf({ nodes }: Workflow, key: string): BrowserNode {
-  const node = nodes.get(key.normalize('NFC'));
-  if (!node) throw new NotFoundError(`There is no node "${key}". ${suggest(key, nodes.keys())}`);
+export function browserNodeOf(workflow: Workflow, key: string): BrowserNode {
+  const node = namedNode(workflow, key);
   if (node.type !== 'browser')
     throw new InputError(`"${key}" is a node of the type ${node.type}. Only a browser node can be scripted.`);
   return node;

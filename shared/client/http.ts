@@ -23,14 +23,12 @@ function problemIn(text: string): { detail?: string; errors?: ApiError['errors']
   }
 }
 
-const attempts = 8;
-
 /** Tries again after a 429, and after any other passing trouble if the request `canRepeat`. */
 export async function send(
   url: string,
   init: RequestInit,
   canRepeat: boolean,
-  { signal }: ClientOptions,
+  { signal, attempts = 8 }: ClientOptions,
 ): Promise<Response> {
   for (let attempt = 1; ; attempt++) {
     try {
@@ -39,7 +37,7 @@ export async function send(
       throw new ApiError(response.status, await response.text());
     } catch (error) {
       const status = error instanceof ApiError ? error.status : 503;
-      if (attempt === attempts || signal?.aborted || !(status === 429 || (canRepeat && status >= 500))) throw error;
+      if (attempt >= attempts || signal?.aborted || !(status === 429 || (canRepeat && status >= 500))) throw error;
     }
     await new Promise((resolve) => setTimeout(resolve, Math.min(200 * 2 ** attempt, 5000) * (0.5 + Math.random() / 2)));
   }

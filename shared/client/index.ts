@@ -3,10 +3,14 @@ import { ApiError, send } from './http.ts';
 import type {
   ClientOptions,
   Json,
+  NodeDetails,
+  NodeSettings,
+  NodeStats,
   Run,
   RunEvent,
   RunFile,
   RunSummary,
+  ScriptProposal,
   StartOptions,
   Status,
   Upload,
@@ -20,7 +24,16 @@ export type * from './types.ts';
 type Query = Record<string, string | number | undefined>;
 
 const wait = 25;
+const workflowPath = (name: string, rest = ''): string => `/workflows/${encodeURIComponent(name)}${rest}`;
+const nodePath = (name: string, key: string, rest = ''): string =>
+  workflowPath(name, `/nodes/${encodeURIComponent(key)}${rest}`);
+const filePath = (id: string, path: string): string =>
+  runPath(id, `/files/${path.split('/').map(encodeURIComponent).join('/')}`);
 const runPath = (id: string, rest = ''): string => `/runs/${encodeURIComponent(id)}${rest}`;
+
+async function json<T>(response: Promise<Response>): Promise<T> {
+  return (await (await response).json()) as T;
+}
 
 export class Client {
   readonly #options: ClientOptions;
@@ -41,7 +54,7 @@ export class Client {
   ): Promise<Run> {
     const ids: string[] = [];
     for (const upload of uploads) ids.push(typeof upload === 'string' ? upload : await this.upload(upload));
-    const path = `/workflows/${encodeURIComponent(workflow)}/runs`;
+    const path = workflowPath(workflow, '/runs');
     return this.#record(
       await this.#call('POST', path, {
         body: { ...rest, uploads: ids },
@@ -102,12 +115,17 @@ export class Client {
 
   /** A file of the run's `downloads/`. Read it with `bytes()`, `text()` or `body`. */
   download(id: string, path: string): Promise<Response> {
-    return this.#call('GET', runPath(id, `/files/${path.split('/').map(encodeURIComponent).join('/')}`));
+    return this.#call('GET', filePath(id, path));
+  }
+
+  /** A short-lived address of that file, which needs no key. */
+  async fileUrl(id: string, path: string): Promise<string> {
+    return (await json<{ url: string }>(this.#call('GET', filePath(id, path), { query: { redirect: 'false' } }))).url;
   }
 
   /** As they come, until the run has ended. */
   events(id: string, filter: { after?: number; type?: string } = {}): AsyncGenerator<RunEvent> {
-    return this.#list(runPath(id, '/events'), { ...filter, wait });
+    return this.#list(runPath(id, '/events'), { ...filter, wait, limit: 1000 });
   }
 
   runs(filter: { workflow?: string; status?: Status } = {}): AsyncGenerator<RunSummary> {
@@ -122,8 +140,34 @@ export class Client {
     return this.#list('/workflows', {});
   }
 
-  async workflow(name: string): Promise<Workflow> {
-    return (await (await this.#call('GET', `/workflows/${encodeURIComponent(name)}`)).json()) as Workflow;
+  workflow(name: string): Promise<Workflow> {
+    return json(this.#call('GET', workflowPath(name)));
+  }
+
+  /** For each node that the workflow's recent runs have visited. */
+  async stats(workflow: string): Promise<NodeStats[]> {
+    return (await json<{ items: NodeStats[] }>(this.#call('GET', workflowPath(workflow, '/stats')))).items;
+  }
+
+  node(workflow: string, key: string): Promise<NodeDetails> {
+    return json(this.#call('GET', nodePath(workflow, key)));
+  }
+
+  /** This and the next two work under `serve` only. */
+  changeNode(
+    workflow: string,
+    key: string,
+    changes: Partial<NodeSettings> & { revision: string },
+  ): Promise<NodeDetails> {
+    return json(this.#call('PATCH', nodePath(workflow, key), { body: changes }));
+  }
+
+  proposeScript(workflow: string, key: string): Promise<ScriptProposal> {
+    return json(this.#call('GET', nodePath(workflow, key, '/script')));
+  }
+
+  attachScript(workflow: string, key: string, { diff }: ScriptProposal): Promise<NodeDetails> {
+    return json(this.#call('POST', nodePath(workflow, key, '/script'), { body: { diff } }));
   }
 
   async *#list<T>(path: string, query: Query): AsyncGenerator<T> {

@@ -8,6 +8,11 @@ export interface StepError {
   message: string;
   file: string | null;
   line: number | null;
+  stack?: string;
+  url?: string;
+  /** Paths that begin with `downloads/`. */
+  screenshot?: string;
+  snapshot?: string;
 }
 
 export interface Tokens {
@@ -80,15 +85,59 @@ export interface RunEvent {
   [detail: string]: Json | undefined;
 }
 
+export interface WorkflowNode {
+  key: string;
+  name: string;
+  type: string;
+  edges: { to: string; kind: string; label?: string }[];
+  scripted: boolean;
+  /** Whether it calls the model. */
+  model: 'always' | 'sometimes' | 'never';
+}
+
+export interface NodeStats {
+  node: string;
+  steps: number;
+  medianMs: number;
+  failures: number;
+  fallbacks: number;
+  modelCalls: number;
+}
+
+export interface NodeSettings {
+  description: string | null;
+  instructions: string | null;
+  script: string | null;
+  onScriptFailure: 'fallback' | 'cancel' | 'error' | null;
+  props: JsonObject | null;
+}
+
+export interface NodeDetails extends NodeSettings {
+  /** A change must name it, and is refused if the node has changed since. */
+  revision: string;
+  /** The files in the node's folder. */
+  scripts: string[];
+}
+
+export interface ScriptProposal {
+  script: string;
+  diff: string;
+  isARepair: boolean;
+}
+
 export interface Workflow {
   name: string;
   title: string;
+  description: string | null;
+  profile: string | null;
+  editable: boolean;
   version: string;
   inputs: JsonObject | null;
   entries: string[];
   graph: {
     start: string | null;
-    nodes: { key: string; name: string; type: string; edges: { to: string; kind: string; label?: string }[] }[];
+    finally: string | null;
+    nodes: WorkflowNode[];
   };
   triggers: JsonObject[];
 }
@@ -122,6 +171,8 @@ export interface ClientOptions {
   /** Without `/v1`. */
   url: string;
   key: string;
+  /** How often a call that can be repeated is tried. Default: 8. */
+  attempts?: number;
   /** Stops every call of this client. A run goes on. */
   signal?: AbortSignal;
 }

@@ -1,5 +1,8 @@
-import { own } from '../core/json.ts';
+import { jsonBytes, own, type JsonObject } from '../core/json.ts';
+import { limits } from '../core/limits.ts';
+import { cutText } from '../core/text.ts';
 import type { Ending, FlowItem, Step } from '../storage/run-items.ts';
+import { asText } from '../workflow/templates.ts';
 import { advance, agendaOf } from './agenda.ts';
 import { endingChanges } from './finally.ts';
 import { FlowData } from './flow-data.ts';
@@ -27,6 +30,7 @@ export async function commit(flow: Flow, made: Visit, ms: number, alsoSet: Parti
   };
 
   const { retryInMs } = visit;
+  const before = flow.data;
   const data = visit.data ?? flow.data;
   await update(flow, data, {
     ...(await flow.browser.changes()),
@@ -45,7 +49,11 @@ export async function commit(flow: Flow, made: Visit, ms: number, alsoSet: Parti
     ...(!to && (await endingChanges(flow, visit.ending ?? result(), state.seq + 1, data))),
   });
   const { node, ...details } = step;
-  flow.events.emit(step.error && !step.fellBack ? 'step.failed' : 'step.completed', node, details);
+  flow.events.emit(step.error && !step.fellBack ? 'step.failed' : 'step.completed', node, {
+    ...details,
+    step: state.seq,
+    variables: newVariables(before, data),
+  });
   await store.publishStep(flow.state);
 }
 
@@ -73,4 +81,14 @@ async function update(flow: Flow, data: FlowData, changes: Partial<FlowItem>): P
   await flow.update(changes);
   // Going to `finally` has added a variable.
   flow.data = changes.closing ? await FlowData.read(flow.store.values, flow.state, data.inputs) : data;
+}
+
+/** What the step has set. The record has each value whole, so an event makes do with the start of a large one. */
+function newVariables(before: FlowData, after: FlowData): JsonObject {
+  const old = new Set(before.outputs);
+  const set = after.outputs.filter((output) => !old.has(output)).slice(0, 50);
+  const room = limits.logLineBytes / Math.max(set.length, 4);
+  return Object.fromEntries(
+    set.map(({ name, value }) => [cutText(name, 200), jsonBytes(value) > room ? cutText(asText(value), room) : value]),
+  );
 }

@@ -36,7 +36,7 @@ export async function runStep(flow: Flow, bounds: StepBounds): Promise<void> {
   await flow.learnSecretAnswers();
   // Someone may be thinking at a prompt, so no time counts but a script's own.
   const isTimed = !flow.services.debugger;
-  if (!pause) flow.events.emit('step.started', node.key, { name: node.name });
+  if (!pause) flow.events.emit('step.started', node.key, { name: node.name, step: flow.state.seq });
   const startedAt = performance.now() - (pause ? Date.now() - pause.since : 0);
   const elapsed = (): number => Math.round(performance.now() - startedAt);
   using runLimit = deadline(isTimed ? flow.workflow.timeoutMs - flow.state.spentMs : Infinity, () =>

@@ -1,8 +1,9 @@
+import type { AnswerRequest } from '../engine/answers.ts';
 import type { Upload } from '../storage/files.ts';
 import type { RunStore } from '../storage/run-store.ts';
 import type { Bundle } from '../workflow/bundle.ts';
+import type { NodeSettings } from '../workflow/node-settings.ts';
 import type { Place } from '../workflow/triggers/read.ts';
-import type { AnswerRequest } from '../engine/answers.ts';
 import type { Driver } from './driver.ts';
 import type { ResumeRequest } from './resume.ts';
 import type { StartRequest } from './start.ts';
@@ -10,6 +11,8 @@ import type { StartRequest } from './start.ts';
 /** A driver that runs runs by itself, for callers who do not stay: a stack, or `serve`. */
 export interface Service extends Driver {
   readonly objects: Objects;
+  /** Absent where the workflows' files cannot be changed. */
+  readonly editor?: Editor;
   workflowNames(): Promise<string[]>;
   bundleOf(workflow: string): Promise<Bundle>;
   start(bundle: Bundle, request: StartRequest): Promise<RunStore>;
@@ -29,4 +32,12 @@ export interface Links {
   forUpload(blobKey: string, size: number): Promise<{ url: string; headers: Record<string, string> }>;
   /** It is served as an attachment of this name. */
   forDownload(blobKey: string, name: string): Promise<string>;
+}
+
+/** Changes a workflow's files. A change that would not be valid is refused whole. */
+export interface Editor {
+  changeNode(workflow: string, node: string, revision: string, changes: Partial<NodeSettings>): Promise<void>;
+  proposeScript(workflow: string, node: string): Promise<{ script: string; diff: string; isARepair: boolean }>;
+  /** `diff` is the proposal that the caller has seen. */
+  attachScript(workflow: string, node: string, diff: string): Promise<void>;
 }

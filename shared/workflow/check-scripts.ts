@@ -42,6 +42,7 @@ export class ScriptChecker {
 
   /** Whether the script, or a file that it requires, builds a handoff. */
   mayHandOff(script: string): boolean {
+    this.#checkFile(script);
     const files = new Set([script]);
     for (const file of files) for (const required of this.#checked.get(file)?.requires ?? []) files.add(required);
     return [...files].some((file) => this.#checked.get(file)?.facts?.mayHandOff);

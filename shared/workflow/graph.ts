@@ -1,5 +1,7 @@
 // A loaded workflow: every default is applied and every name refers to a node.
+import { NotFoundError } from '../core/errors.ts';
 import type { Json, JsonObject } from '../core/json.ts';
+import { suggest } from '../core/text.ts';
 import type { BrowserOptions } from './browser-format.ts';
 import type { LogLevel } from './format.ts';
 import type { Trigger } from './triggers/read.ts';
@@ -172,6 +174,7 @@ export interface Webhook {
 export interface Workflow {
   name: string;
   title: string;
+  description?: string | undefined;
   /** The node at which each entry starts. A workflow file has one, which is named after its node. */
   entries: Map<string, string>;
   /** Undefined if a run must choose its entry. */
@@ -247,5 +250,12 @@ export function reachableFrom({ nodes }: Workflow, keys: Iterable<string>): Set<
 export function nodeOf(workflow: Workflow, key: string): WorkflowNode {
   const node = workflow.nodes.get(key);
   if (!node) throw new Error(`The workflow ${workflow.name} has no node "${key}".`);
+  return node;
+}
+
+/** For a key that a user has given. */
+export function namedNode({ nodes }: Workflow, key: string): WorkflowNode {
+  const node = nodes.get(key.normalize('NFC'));
+  if (!node) throw new NotFoundError(`There is no node "${key}". ${suggest(key, nodes.keys())}`);
   return node;
 }

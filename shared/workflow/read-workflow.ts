@@ -51,6 +51,7 @@ export function readWorkflow(bundle: Bundle): { workflow: Workflow | undefined; 
   const workflow: Workflow = {
     name: bundle.name,
     title: fields.title ?? bundle.name,
+    description: fields.description,
     entries,
     start: entries.size === 1 ? [...entries.values()][0] : entries.get('Project-Start'),
     rootAgent: fields.rootAgent ?? bundle.name,

@@ -60,3 +60,9 @@ function flowScriptProblems(bundle: Bundle, { key, script }: ScriptNode, documen
   document.report(['nodes', key, 'script'], missingScript(bundle, file), 'script');
   return [];
 }
+
+/** For a workflow that is valid. */
+export function modelNeedsOf(bundle: Bundle, workflow: Workflow): ModelNeed[] {
+  const scripts = new ScriptChecker(bundle);
+  return modelNeeds(workflow, (script) => scripts.mayHandOff(script));
+}

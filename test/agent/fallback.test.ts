@@ -54,7 +54,7 @@ test('the model gets the error, the JSDoc, the arguments and what the script had
     error: { name: 'TimeoutError', line: 9 },
   });
   expect(dictionary.lost).toBeUndefined();
-  expect(events.map(({ type }) => type).slice(2, 7)).toEqual([
+  expect(events.map(({ type }) => type).filter((type) => type !== 'model.page').slice(2, 7)).toEqual([
     'step.fallback',
     'model.started',
     'model.call',

@@ -12,7 +12,7 @@ const lint = (files) =>
 
 test('cfn-lint passes the templates, and not one with a misspelt property', () => {
   const { files, template } = synth();
-  expect([files.length, lint(files)]).toMatchObject([5, { status: 0, stdout: '' }]);
+  expect([files.length, lint(files)]).toMatchObject([8, { status: 0, stdout: '' }]);
   fs.writeFileSync(files[0], JSON.stringify(template).replace('BillingMode', 'BillingMood'));
   expect(lint([files[0]]).stdout).toContain('BillingMood');
 });

@@ -146,14 +146,14 @@ test('an answer by key can come early or late, and a secret one is a token that 
   const { store, ended } = await start({ nodes: { ...nodes, send } }, { site: portal, inputs: { phone: 1 } });
   await expect.poll(async () => (await readRecord(store)).questions).toMatchObject([{ node: 'late', secret: true }]);
   await answerByKey(`${name}-1`, 'pin-24680');
-  const { events, download: _download, store: _store, ...record } = await ended;
+  const record = await ended;
 
   expect([portal.requests[0].body, record.dictionary.early, record.result]).toEqual([
     'pin-24680',
     'first',
     `You sent ${record.variables.answer}`,
   ]);
-  expect(JSON.stringify([record, events])).not.toContain('pin-24680');
+  expect(JSON.stringify([await readRecord(store), record.events])).not.toContain('pin-24680');
   expect(await store.secrets.query()).toEqual([]);
 });
 

@@ -47,7 +47,10 @@ export const fileRoutes = [
     method: 'get',
     path: '/runs/{id}/files/{path}',
     summary: 'Redirects to a short-lived address of the file',
-    responses: { 302: null },
+    query: z.object({
+      redirect: z.enum(['true', 'false']).default('true').describe('With false, the address is in the body.'),
+    }),
+    responses: { 200: formats.fileLink, 302: null },
     async handle(call) {
       const downloads = (await existingRun(call)).folder('downloads');
       const path = `/${call.params.path ?? ''}`.normalize('NFC');
@@ -55,6 +58,7 @@ export const fileRoutes = [
       if (entry?.kind !== 'file')
         throw new NotFoundError(`The run has no file downloads${path}. Its /files lists those that it has.`);
       const location = await call.links.forDownload(downloads.blobKeyOf(entry), posix.basename(path));
+      if (call.query.redirect === 'false') return Response.json({ url: location });
       return new Response(null, { status: 302, headers: { location } });
     },
   }),

@@ -3,26 +3,39 @@ import type { Service } from '../../runs/service.ts';
 import { versionOf } from '../../workflow/bundle.ts';
 import { edgesOf } from '../../workflow/graph.ts';
 import { readStoredWorkflow } from '../../workflow/read-workflow.ts';
+import { modelNeedsOf } from '../../workflow/validate.ts';
 import * as formats from '../formats.ts';
 import { pageOf, positionOf, showPage } from '../paging.ts';
 import { route } from '../route.ts';
 
 async function describe(service: Service, name: string): Promise<object> {
   const bundle = await service.bundleOf(name);
-  const { title, inputs = null, entries, start = null, nodes, triggers } = readStoredWorkflow(bundle);
+  const workflow = readStoredWorkflow(bundle);
+  const { title, description = null, profile = null, inputs = null, entries, start = null, nodes, triggers } = workflow;
+  const needs = new Map(
+    modelNeedsOf(bundle, workflow)
+      .filter(({ isRuledOut }) => !isRuledOut)
+      .map(({ node, isCertain }) => [node, isCertain ? 'always' : 'sometimes']),
+  );
   return {
     name: bundle.name,
     title,
+    description,
+    profile,
+    editable: service.editor !== undefined,
     version: versionOf(bundle),
     inputs,
     entries: [...entries.keys()],
     graph: {
       start,
+      finally: workflow.finally ?? null,
       nodes: [...nodes.values()].map((node) => ({
         key: node.key,
         name: node.name,
         type: node.type,
         edges: edgesOf(node),
+        scripted: 'script' in node && node.script !== undefined,
+        model: needs.get(node.key) ?? 'never',
       })),
     },
     triggers: triggers.map(({ written }) => written),

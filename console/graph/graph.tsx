@@ -1,0 +1,139 @@
+import {
+  Background,
+  BaseEdge,
+  Controls,
+  MarkerType,
+  Position,
+  ReactFlow,
+  type Edge,
+  type EdgeProps,
+  type ReactFlowInstance,
+} from '@xyflow/react';
+import { useEffect, useMemo, useRef, useState, type ReactNode } from 'react';
+import type { Workflow, WorkflowNode } from '../../shared/client/index.ts';
+import { curveThrough, layOut, nodeSize, type PlacedEdge } from './layout.ts';
+import { NodeCard, type CardNode, type NodeLook } from './node-card.tsx';
+
+type RoutedEdge = Edge<{ placed: PlacedEdge }>;
+
+interface GraphProps {
+  workflow: Workflow;
+  lookOf: (node: WorkflowNode) => NodeLook;
+  /** For a run: whether it has gone from the one node to the other. */
+  wasTaken?: (edge: PlacedEdge) => boolean;
+  /** The node to keep in sight. */
+  focus: string | undefined;
+}
+
+/** Below this the names cannot be read, so a larger graph is shown in part. */
+const leastFirstZoom = 0.62;
+const handles = [
+  { type: 'target' as const, position: Position.Top, x: nodeSize.width / 2, y: 0 },
+  { type: 'source' as const, position: Position.Bottom, x: nodeSize.width / 2, y: nodeSize.height },
+];
+const [nodeTypes, edgeTypes] = [{ card: NodeCard }, { routed: Routed }];
+
+export function WorkflowGraph({ workflow: { graph, version }, lookOf, wasTaken, focus }: GraphProps): ReactNode {
+  // eslint-disable-next-line react-hooks/exhaustive-deps -- A version has one graph, however often it is loaded.
+  const { centres, edges: placed, width, height } = useMemo(() => layOut(graph.nodes), [version]);
+  const frame = useRef<HTMLDivElement>(null);
+  const [flow, setFlow] = useState<ReactFlowInstance<CardNode, RoutedEdge>>();
+  const hasBeenPlaced = useRef(false);
+  const target = centres.get(focus ?? graph.start ?? '');
+
+  useEffect(() => {
+    const { clientWidth = 0, clientHeight = 0 } = frame.current ?? {};
+    if (!flow || clientWidth === 0) return;
+    const { x, y, zoom: shown } = flow.getViewport();
+    const zoom = hasBeenPlaced.current
+      ? shown
+      : Math.max(Math.min(clientWidth / width, clientHeight / height, 1), leastFirstZoom);
+    const isInSight = (at: number, offset: number, room: number): boolean =>
+      at * zoom + offset > 40 && at * zoom + offset < room - 40;
+    if (
+      hasBeenPlaced.current &&
+      (!target || (isInSight(target.x, x, clientWidth) && isInSight(target.y, y, clientHeight)))
+    )
+      return;
+    const offset = (extent: number, room: number, at = 0): number =>
+      extent * zoom <= room
+        ? (room - extent * zoom) / 2
+        : Math.min(0, Math.max(room / 2 - at * zoom, room - extent * zoom));
+    void flow.setViewport({
+      x: offset(width, clientWidth, target?.x),
+      y: offset(height, clientHeight, target?.y),
+      zoom,
+    });
+    hasBeenPlaced.current = true;
+  }, [flow, target, width, height]);
+
+  const nodes = graph.nodes.map((node): CardNode => {
+    const { x = 0, y = 0 } = centres.get(node.key) ?? {};
+    const role = node.key === graph.start ? 'start' : node.key === graph.finally ? 'finally' : undefined;
+    return {
+      id: node.key,
+      type: 'card',
+      ...nodeSize,
+      handles,
+      position: { x: x - nodeSize.width / 2, y: y - nodeSize.height / 2 },
+      data: { node, role, look: lookOf(node) },
+    };
+  });
+  const edges = placed.map((edge, index): RoutedEdge => {
+    const isTaken = wasTaken?.(edge);
+    const tone = edge.kind === 'error' ? 'error' : isTaken ? 'taken' : 'plain';
+    return {
+      id: String(index),
+      type: 'routed',
+      source: edge.from,
+      target: edge.to,
+      data: { placed: edge },
+      className: `${tone} ${isTaken === undefined ? '' : isTaken ? 'walked' : 'idle'}`,
+      markerEnd: {
+        type: MarkerType.ArrowClosed,
+        color: `var(--edge-${tone})`,
+        markerUnits: 'userSpaceOnUse',
+        width: 22,
+        height: 22,
+      },
+    };
+  });
+
+  return (
+    <div className="graph" ref={frame}>
+      <ReactFlow
+        aria-label="The graph"
+        {...{ nodes, edges, nodeTypes, edgeTypes }}
+        onInit={setFlow}
+        minZoom={0.05}
+        maxZoom={1.5}
+        onlyRenderVisibleElements={nodes.length > 40}
+        nodesDraggable={false}
+        nodesConnectable={false}
+        nodesFocusable={false}
+        edgesFocusable={false}
+        zoomOnScroll={false}
+        preventScrolling={false}
+      >
+        <Background gap={20} />
+        <Controls showInteractive={false} />
+      </ReactFlow>
+    </div>
+  );
+}
+
+function Routed({ data, markerEnd }: EdgeProps<RoutedEdge>): ReactNode {
+  const { points = [], label, labelAt } = data?.placed ?? {};
+  return (
+    <BaseEdge
+      path={curveThrough(points)}
+      markerEnd={markerEnd}
+      label={label}
+      labelX={labelAt?.x}
+      labelY={labelAt?.y}
+      labelBgPadding={[5, 2]}
+      labelBgBorderRadius={4}
+      interactionWidth={0}
+    />
+  );
+}

@@ -1,0 +1,104 @@
+import { Graph, layout } from '@dagrejs/dagre';
+import type { WorkflowNode } from '../../shared/client/index.ts';
+
+export const nodeSize = { width: 248, height: 68 };
+const longestLabel = 26;
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export interface PlacedEdge {
+  from: string;
+  to: string;
+  kind: string;
+  label: string;
+  points: Point[];
+  labelAt: Point;
+}
+
+export interface Layout {
+  /** Each node's centre, by its key. */
+  centres: Map<string, Point>;
+  edges: PlacedEdge[];
+  width: number;
+  height: number;
+}
+
+export function layOut(nodes: WorkflowNode[]): Layout {
+  // A key can be any word, such as `constructor`.
+  const ids = new Map(nodes.map(({ key }, index) => [key, `n${index}`]));
+  const idOf = (key: string): string => ids.get(key) ?? '';
+  const graph = new Graph({ multigraph: true }).setGraph({
+    nodesep: 36,
+    ranksep: 44,
+    edgesep: 18,
+    marginx: 24,
+    marginy: 24,
+    ranker: 'tight-tree',
+  });
+  for (const { key } of nodes) graph.setNode(idOf(key), { ...nodeSize });
+
+  const edges = nodes.flatMap(({ key: from, edges }) =>
+    edges.map(({ to, kind, label = ['transition', 'next'].includes(kind) ? '' : kind }) => ({
+      from,
+      to,
+      kind,
+      label: label.length > longestLabel ? `${label.slice(0, longestLabel - 1)}…` : label,
+    })),
+  );
+  edges.forEach(({ from, to, kind, label }, index) => {
+    graph.setEdge(
+      idOf(from),
+      idOf(to),
+      {
+        width: label ? 6.4 * label.length + 12 : 0,
+        height: label ? 18 : 0,
+        labelpos: 'c',
+        weight: kind === 'error' ? 1 : 3,
+      },
+      String(index),
+    );
+  });
+  layout(graph);
+
+  const centres = new Map(nodes.map(({ key }) => [key, graph.node(idOf(key)) as Point]));
+  const placed = edges.map((edge, index) => {
+    const {
+      points,
+      x = 0,
+      y = 0,
+    } = graph.edge(idOf(edge.from), idOf(edge.to), String(index)) as { points: Point[] } & Partial<Point>;
+    const centre = centres.get(edge.from);
+    return { ...edge, ...(edge.from === edge.to && centre ? loopAt(centre, x) : { points, labelAt: { x, y } }) };
+  });
+  const { width = 0, height = 0 } = graph.graph() as { width?: number; height?: number };
+  return { centres, edges: placed, width, height };
+}
+
+/** Out of the node's right side and back in, through the room that the layout has left for its label. */
+function loopAt({ x, y }: Point, labelX: number): { points: Point[]; labelAt: Point } {
+  const side = x + nodeSize.width / 2;
+  const far = Math.max(labelX, side + 44);
+  return {
+    points: [
+      { x: side, y: y - 22 },
+      { x: far, y: y - 34 },
+      { x: far, y: y + 34 },
+      { x: side, y: y + 22 },
+    ],
+    labelAt: { x: far, y },
+  };
+}
+
+/** A smooth line from the first point to the last, drawn towards those between. */
+export function curveThrough([first = { x: 0, y: 0 }, ...rest]: Point[]): string {
+  const curves = rest.map((point, index) => {
+    const next = rest[index + 1];
+    return next
+      ? `Q${point.x} ${point.y} ${(point.x + next.x) / 2} ${(point.y + next.y) / 2}`
+      : `L${point.x} ${point.y}`;
+  });
+  return `M${first.x} ${first.y}${curves.join('')}`;
+}

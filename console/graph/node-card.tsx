@@ -1,0 +1,35 @@
+import { Handle, Position, type Node, type NodeProps } from '@xyflow/react';
+import type { ReactNode } from 'react';
+import type { WorkflowNode } from '../../shared/client/index.ts';
+
+/** What a view says about a node. */
+export interface NodeLook {
+  href: string | undefined;
+  note: string;
+  /** Class names: `selected`, `visited`, `current`, `failed` or `idle`. */
+  state: string;
+}
+
+export type CardNode = Node<{ node: WorkflowNode; look: NodeLook; role: string | undefined }>;
+
+export function KindBadge({ node: { type, scripted, model } }: { node: WorkflowNode }): ReactNode {
+  if (scripted) return <span className="badge script">{model === 'never' ? 'script' : 'script + model'}</span>;
+  return model === 'never' ? <span className="badge plain">{type}</span> : <span className="badge model">model</span>;
+}
+
+export function NodeCard({ data: { node, look, role } }: NodeProps<CardNode>): ReactNode {
+  return (
+    <a className={`node ${look.state}`} href={look.href} title={node.name} draggable={false}>
+      <Handle type="target" position={Position.Top} isConnectable={false} />
+      <span className="row">
+        <strong>{node.name}</strong>
+        {role && <small>{role}</small>}
+      </span>
+      <span className="row">
+        <KindBadge node={node} />
+        <small>{look.note}</small>
+      </span>
+      <Handle type="source" position={Position.Bottom} isConnectable={false} />
+    </a>
+  );
+}

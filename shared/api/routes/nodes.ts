@@ -1,0 +1,106 @@
+import { readHistory } from '../../authoring/history.ts';
+import { ConflictError } from '../../core/errors.ts';
+import type { Editor } from '../../runs/service.ts';
+import { namedNode } from '../../workflow/graph.ts';
+import { nodeSettingsOf, scriptsFor } from '../../workflow/node-settings.ts';
+import { readStoredWorkflow } from '../../workflow/read-workflow.ts';
+import * as formats from '../formats.ts';
+import { showPage } from '../paging.ts';
+import { route, type Call } from '../route.ts';
+
+type AnyCall = Call<unknown, unknown>;
+
+/** Bounded, so that it answers in time for any workflow. */
+const [runsRead, eventsRead] = [20, 2000];
+
+async function showNode({ service, params: { name = '', key = '' } }: AnyCall): Promise<Response> {
+  const bundle = await service.bundleOf(name);
+  const node = namedNode(readStoredWorkflow(bundle), key);
+  return Response.json({ ...nodeSettingsOf(node), scripts: scriptsFor(bundle, node) });
+}
+
+function editorOf({ service: { editor } }: AnyCall): Editor {
+  if (!editor)
+    throw new ConflictError(
+      'A deployed workflow is read-only. Change its files, as "stepwright serve" lets you, and deploy again.',
+    );
+  return editor;
+}
+
+export const nodeRoutes = [
+  route({
+    id: 'getStats',
+    method: 'get',
+    path: '/workflows/{name}/stats',
+    summary: `Each node's time, failures and fallbacks in the ${runsRead} newest runs that have ended`,
+    responses: { 200: formats.listOf(formats.nodeStats) },
+    async handle({ service, params }) {
+      const { name } = await service.bundleOf(params.name ?? '');
+      const items = [...(await readHistory(service.stores.storage, name, runsRead, eventsRead))].map(
+        ([node, { steps }]) => ({
+          node,
+          steps: steps.length,
+          medianMs: steps.map(({ ms }) => ms).sort((a, b) => a - b)[steps.length >> 1],
+          failures: steps.filter(({ error, fellBack }) => error && !fellBack).length,
+          fallbacks: steps.filter(({ fellBack }) => fellBack).length,
+          modelCalls: steps.reduce((sum, { modelCalls = 0 }) => sum + modelCalls, 0),
+        }),
+      );
+      return showPage({ items, next: null });
+    },
+  }),
+
+  route({
+    id: 'getNode',
+    method: 'get',
+    path: '/workflows/{name}/nodes/{key}',
+    summary: "A node's settings",
+    responses: { 200: formats.node },
+    handle: showNode,
+  }),
+
+  route({
+    id: 'changeNode',
+    method: 'patch',
+    path: '/workflows/{name}/nodes/{key}',
+    summary: "Changes a node's settings in its file, under serve. Null removes one",
+    body: formats.nodeBody,
+    responses: { 200: formats.node },
+    async handle(call) {
+      const {
+        params: { name = '', key = '' },
+        body: { revision, ...changes },
+      } = call;
+      await editorOf(call).changeNode(name, key, revision, changes);
+      return showNode(call);
+    },
+  }),
+
+  route({
+    id: 'proposeScript',
+    method: 'get',
+    path: '/workflows/{name}/nodes/{key}/script',
+    summary: 'The script that would be written for a node, or the repair of the one that it has, under serve',
+    responses: { 200: formats.proposal },
+    async handle(call) {
+      const { script, diff, isARepair } = await editorOf(call).proposeScript(
+        call.params.name ?? '',
+        call.params.key ?? '',
+      );
+      return Response.json({ script, diff, isARepair });
+    },
+  }),
+
+  route({
+    id: 'attachScript',
+    method: 'post',
+    path: '/workflows/{name}/nodes/{key}/script',
+    summary: 'Writes that script, and attaches it',
+    body: formats.attachBody,
+    responses: { 200: formats.node },
+    async handle(call) {
+      await editorOf(call).attachScript(call.params.name ?? '', call.params.key ?? '', call.body.diff);
+      return showNode(call);
+    },
+  }),
+];

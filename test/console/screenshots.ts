@@ -1,0 +1,68 @@
+// `npm run screenshots -- FOLDER`: a picture of each view of the console, in both themes and at a phone's width.
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { claimsClerk } from '../sites/model/claims-clerk.ts';
+import { startModel } from '../sites/model/model.ts';
+import { startPortal } from '../sites/portal/portal.ts';
+import { openConsole, startBrowser, startServing } from './page.ts';
+
+const [out] = process.argv.slice(2);
+if (!out) throw new Error('Name a folder for the pictures.');
+
+using home = fs.mkdtempDisposableSync(path.join(os.tmpdir(), 'sw-test-'));
+fs.cpSync('workflows', `${home.path}/workflows`, { recursive: true });
+fs.symlinkSync(path.resolve('node_modules'), `${home.path}/node_modules`);
+const portal = await startPortal({ delayMs: 20, onCode: () => undefined });
+const model = await startModel(claimsClerk);
+const settings = { STEPWRIGHT_HOME: home.path, STEPWRIGHT_MODEL: model.name, STEPWRIGHT_MODEL_URL: `${model.url}/v1` };
+const { url, key, client, stop } = await startServing(`${home.path}/workflows`, { ...portal.credentials, ...settings });
+
+const claim = (id, amount = 120.5) => ({ id, member: '004217', date: '2026-01-05', amount });
+const run = (workflow, inputs = {}) => client.run(workflow, { inputs: { portal: portal.url, ...inputs } });
+await run('open-balance');
+const clean = await run('file-claims', { claims: [claim('C-1001'), claim('C-1002', 18_000)] });
+const asking = await run('sign-in-with-code');
+const failed = await run('fetch-invoices', { wanted: 'missing.txt' });
+portal.settings.layout = 'crowded';
+const mended = await run('file-claims', { claims: [claim('C-1003')] });
+
+const views = {
+  'sign-in': '',
+  workflows: 'workflows',
+  workflow: 'workflows/file-claims',
+  'large-workflow': 'workflows/nightly-claims',
+  node: 'workflows/file-claims/nodes/fill_claim',
+  'flow-node': 'workflows/open-balance/nodes/list',
+  start: 'workflows/file-claims/start',
+  runs: 'runs',
+  'no-runs': 'runs?status=queued',
+  run: `runs/${mended.id}?step=3`,
+  data: `runs/${clean.id}?tab=data`,
+  files: `runs/${clean.id}?tab=files`,
+  question: `runs/${asking.id}`,
+  failure: `runs/${failed.id}?step=1`,
+};
+const { browser, close } = await startBrowser();
+for (const [look, colorScheme, width] of [
+  ['light', 'light', 1360],
+  ['dark', 'dark', 1360],
+  ['phone', 'light', 390],
+]) {
+  const { page, signIn, button, sees } = await openConsole(browser, url, {
+    colorScheme,
+    viewport: { width, height: 860 },
+  });
+  for (const [name, address] of Object.entries(views)) {
+    await page.goto(`${url}/#/${address}`);
+    if (name === 'node')
+      await button('Propose a repair')
+        .click()
+        .then(() => sees('Apply the repair'));
+    await page.waitForTimeout(700);
+    await page.screenshot({ path: `${out}/${name}-${look}.png` });
+    if (name === 'sign-in') await signIn(key);
+  }
+  await page.close();
+}
+await Promise.all([close(), stop(), portal.close(), model.close()]);
