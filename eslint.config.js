@@ -75,7 +75,7 @@ export default defineConfig(
     rules: { 'react-hooks/rules-of-hooks': 'error', 'react-hooks/exhaustive-deps': 'error' },
   },
   restrict(['console/**/*.{ts,tsx}'], {
-    regex: '/(cli|functions|infra|shared/(?!client/))',
+    regex: '/(cli|functions|infra)/|/shared/(?!client/)',
     message: 'The console uses the public API alone.',
   }),
   restrict(['{cli,functions,infra}/**/*.ts'], outside, privateApi, guestCode),

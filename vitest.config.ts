@@ -5,6 +5,7 @@ const onBothDrivers = [
   'test/engine/{routing,args,failure}.test.ts',
   'test/flows/*.test.ts',
   'test/api/*.test.ts',
+  'test/console/runs.test.ts',
   'test/unattended/*.test.ts',
   'test/agent/{fallback,llm}.test.ts',
   'test/workflows/{patterns,examples,typescript}.test.ts',

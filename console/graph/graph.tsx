@@ -116,7 +116,7 @@ export function WorkflowGraph({ workflow: { graph, version }, lookOf, wasTaken, 
         preventScrolling={false}
       >
         <Background gap={20} />
-        <Controls showInteractive={false} />
+        <Controls showInteractive={false} position="top-left" />
       </ReactFlow>
     </div>
   );

@@ -63,7 +63,7 @@ export function layOut(nodes: WorkflowNode[]): Layout {
   });
   layout(graph);
 
-  const centres = new Map(nodes.map(({ key }) => [key, graph.node(idOf(key)) as Point]));
+  const centres = new Map(nodes.map(({ key }) => [key, graph.node(idOf(key))]));
   const placed = edges.map((edge, index) => {
     const {
       points,
@@ -73,7 +73,7 @@ export function layOut(nodes: WorkflowNode[]): Layout {
     const centre = centres.get(edge.from);
     return { ...edge, ...(edge.from === edge.to && centre ? loopAt(centre, x) : { points, labelAt: { x, y } }) };
   });
-  const { width = 0, height = 0 } = graph.graph() as { width?: number; height?: number };
+  const { width = 0, height = 0 } = graph.graph();
   return { centres, edges: placed, width, height };
 }
 

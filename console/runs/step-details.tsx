@@ -19,7 +19,9 @@ export function StepDetails({
   const variables = events.findLast((event) => event.flow === undefined && endsAStep(event))?.variables;
   const ofType = (pattern: RegExp): RunEvent[] => events.filter(({ type }) => pattern.test(type));
   const frame = useRef<HTMLDivElement>(null);
-  useEffect(() => void frame.current?.parentElement?.scrollIntoView({ block: 'nearest' }), []);
+  useEffect(() => {
+    frame.current?.parentElement?.scrollIntoView({ block: 'nearest' });
+  }, []);
 
   return (
     <div className="details stack" ref={frame}>

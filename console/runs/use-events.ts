@@ -18,9 +18,9 @@ const [showEveryMs, retryMs] = [150, 3000];
 /** Follows them until the run ends, and again when `round` changes. */
 export function useEvents(id: string, round: unknown): Story {
   const { key } = useSession();
-  const [told] = useState(() => ({
+  const [told] = useState<{ after: number; story: Story }>(() => ({
     after: 0,
-    story: { byStep: new Map(), newest: undefined, branchSteps: [], changes: 0 } as Story,
+    story: { byStep: new Map(), newest: undefined, branchSteps: [], changes: 0 },
   }));
   const [shown, setShown] = useState(told.story);
 
@@ -33,6 +33,7 @@ export function useEvents(id: string, round: unknown): Story {
         told.after = event.seq;
         told.story = withEvent(told.story, event);
       }
+      setShown(told.story);
     };
     const keepFollowing = (): void => {
       withApi(follow, left.signal).catch((error: unknown) => {

@@ -19,7 +19,9 @@ export function NodePanel({
   const loaded = useLoaded(node.key, (client) => client.node(workflow.name, node.key));
   const title = useRef<HTMLHeadingElement>(null);
   // On a phone the panel is below the graph.
-  useEffect(() => title.current?.focus(), []);
+  useEffect(() => {
+    title.current?.focus();
+  }, []);
   const reload = (): void => {
     loaded.reload();
     onChanged();

@@ -53,8 +53,12 @@ export class EventStore {
     const [containing] = await this.#batches.query({ from: ordinal(seq + 1), descending: true, limit: 1 });
     for (let from = containing?.sort; from !== undefined;) {
       const rows = await this.#batches.query({ from, limit });
-      const events = rows.flatMap(({ item }) => parse(item));
-      yield* events.filter((event) => event.seq > seq);
+      let events: RunEvent[] = [];
+      // A reader that wants one page stops early, and the rest is never parsed.
+      for (const { item } of rows) {
+        events = parse(item);
+        for (const event of events) if (event.seq > seq) yield event;
+      }
       from = rows.length === limit ? ordinal((events.at(-1)?.seq ?? 0) + 1) : undefined;
     }
   }

@@ -54,13 +54,12 @@ test('the model gets the error, the JSDoc, the arguments and what the script had
     error: { name: 'TimeoutError', line: 9 },
   });
   expect(dictionary.lost).toBeUndefined();
-  expect(events.map(({ type }) => type).filter((type) => type !== 'model.page').slice(2, 7)).toEqual([
-    'step.fallback',
-    'model.started',
-    'model.call',
-    'model.action',
-    'step.completed',
-  ]);
+  expect(
+    events
+      .map(({ type }) => type)
+      .filter((type) => type !== 'model.page')
+      .slice(2, 7),
+  ).toEqual(['step.fallback', 'model.started', 'model.call', 'model.action', 'step.completed']);
 });
 
 test('on the changed portal the claims example falls back, and files each claim once', async () => {

@@ -88,5 +88,5 @@ export async function openApi() {
     return name;
   }
 
-  return { url, keys, storage, document, call, client: new Client({ url, key }), profileWith, sweep };
+  return { url, key, keys, storage, document, call, client: new Client({ url, key }), profileWith, sweep };
 }

@@ -54,6 +54,21 @@ const workflows = {
   polling: {
     nodes: { all: { type: 'each', items: ['a', 'b'], flow: 'ask' }, ...inARow({ ask: ask(), done: answered }) },
   },
+  watched: {
+    inputs: { type: 'object', properties: { item: { type: 'string' }, size: { type: 'integer' } }, required: ['item'] },
+    nodes: inARow({
+      copy: { exec: () => Files.copyFileSync('uploads/größe.txt', 'downloads/größe.txt') },
+      ask: ask(),
+      order: {
+        name: 'Order it',
+        run: async ({ page }) => {
+          await page.setContent('<h1>Sold out</h1>');
+          throw new Error('There are none left.');
+        },
+      },
+      done: answered,
+    }),
+  },
   telling: {
     webhooks: [{ url: '##HOOK##', secret: '##HOOK_SECRET##' }],
     nodes: inARow({ ask: ask(), done: { ...output, outcome: 'counted' } }),

@@ -13,6 +13,7 @@ import { createRun } from '../../shared/runs/start.ts';
 import { readStoredWorkflow } from '../../shared/workflow/read-workflow.ts';
 import { listen } from '../sites/server.ts';
 import { bundleOf, taking, workflowFiles } from '../support/workflows.ts';
+import { reportRatios } from './report.ts';
 
 const [nodeCount, rounds, target] = [10, 7, 1.25];
 
@@ -94,10 +95,5 @@ for (let round = 0; round <= rounds; round++) {
 await site.close();
 process.on('exit', () => fs.rmSync(folder, { recursive: true }));
 
-ratios.sort((a, b) => a - b);
-const [least, median, most] = [ratios[0], ratios[(rounds - 1) / 2], ratios.at(-1)];
-console.log(
-  `\n10 nodes, 300 actions: ${median.toFixed(2)} times plain Playwright (median; ${least.toFixed(2)} to ${most.toFixed(2)}). The target is ${target}.`,
-);
+reportRatios('10 nodes, 300 actions', 'plain Playwright', ratios, target);
 console.log(`${os.availableParallelism()} cores, ${os.cpus()[0].model}, Node ${process.version}`);
-process.exitCode = median <= target ? 0 : 1;

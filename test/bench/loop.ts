@@ -8,6 +8,7 @@ import { readRecord } from '../../shared/runs/record.ts';
 import { createRun } from '../../shared/runs/start.ts';
 import { readStoredWorkflow } from '../../shared/workflow/read-workflow.ts';
 import { bundleOf, workflowFiles } from '../support/workflows.ts';
+import { reportRatios } from './report.ts';
 
 const [passes, rounds, target] = [1020, 9, 1.2];
 /** One step is too brief to time, so each figure is the mean of the steps this near to it. */
@@ -46,9 +47,4 @@ for (let round = 0; round <= rounds; round++) {
   );
 }
 
-ratios.sort((a, b) => a - b);
-const [least, median, most] = [ratios[0], ratios[(rounds - 1) / 2], ratios.at(-1)].map((ratio) => ratio.toFixed(2));
-console.log(
-  `\nStep 2,000 of a loop: ${median} times step 20 (median; ${least} to ${most}). The target is ${target}.\n`,
-);
-process.exitCode = Number(median) <= target ? 0 : 1;
+reportRatios('Step 2,000 of a loop', 'step 20', ratios, target);

@@ -81,7 +81,9 @@ export async function startServing(folder, environment, port = 0) {
     ['dist/cli.js', 'serve', folder, '--port', String(port), '--allow-host', '127.0.0.1', '--json'],
     { env, stdio: ['ignore', 'pipe', 'ignore'] },
   );
-  const { url } = JSON.parse((await once(child.stdout, 'data'))[0]);
+  const printed = String((await once(child.stdout, 'data'))[0]);
+  const { url } = JSON.parse(printed);
+  if (!url) throw new Error(`serve did not start: ${printed}`);
   const exited = once(child, 'exit');
   return {
     url,
