@@ -24,7 +24,7 @@ export function App(): ReactNode {
   const needsAKey = key === '' || isRefused;
   return (
     <>
-      <header className="top">
+      <header className="masthead">
         <a className="brand" href={href([])}>
           <img src="console/icon.svg" alt="" width="24" height="24" />
           <span>Stepwright</span>

@@ -52,9 +52,10 @@ export function layOut(nodes: WorkflowNode[]): Layout {
     graph.setEdge(
       idOf(from),
       idOf(to),
+      // An edge whose label has no size is left out of the graph's bounds.
       {
-        width: label ? 6.4 * label.length + 12 : 0,
-        height: label ? 18 : 0,
+        width: label ? 6.4 * label.length + 12 : 1,
+        height: label ? 18 : 1,
         labelpos: 'c',
         weight: kind === 'error' ? 1 : 3,
       },
