@@ -179,7 +179,7 @@ test('the API is throttled, and all of it goes to one function', () => {
   expect(template.Outputs.ApiUrl.Value['Fn::GetAtt'][1]).toBe('ApiEndpoint');
 });
 
-test("the examples' triggers are a schedule that is off and two rules, which send the samples' payloads and have a dead-letter queue", () => {
+test("the examples' triggers are a schedule that is off and three rules, which send the samples' payloads and have a dead-letter queue", () => {
   const { all } = synth();
   const [{ Properties: schedule }] = all('Scheduler::Schedule');
   const rules = all('Events::Rule')
@@ -196,6 +196,7 @@ test("the examples' triggers are a schedule that is off and two rules, which sen
       'detail-type': ['Object Created'],
       detail: { object: { key: [{ prefix: 'inbox/wanted/' }] } },
     },
+    { detail: { object: { key: [{ prefix: 'inbox/claims/' }] } } },
     { source: ['billing'], 'detail-type': ['Invoice Due'] },
   ]);
   const samples = ['schedule', 'upload', 'event'].map((name) =>
@@ -203,7 +204,7 @@ test("the examples' triggers are a schedule that is off and two rules, which sen
   );
   const sent = [
     schedule.Target.Input.replace('<aws.scheduler.scheduled-time>', samples[0].event.time),
-    ...rules.map(({ Targets }, index) =>
+    ...[rules[0], rules[2]].map(({ Targets }, index) =>
       Targets[0].InputTransformer.InputTemplate.replace(
         '<aws.events.event.json>',
         JSON.stringify(samples[index + 1].event),
