@@ -6,7 +6,7 @@ const onBothDrivers = [
   'test/flows/*.test.ts',
   'test/api/*.test.ts',
   'test/console/runs.test.ts',
-  'test/unattended/*.test.ts',
+  'test/unattended/!(jobs|once-and-lock).test.ts',
   'test/agent/{fallback,llm}.test.ts',
   'test/workflows/{patterns,examples,typescript}.test.ts',
   'test/credentials/in-scripts.test.ts',
@@ -14,12 +14,18 @@ const onBothDrivers = [
   'test/storage/ports.test.ts',
 ];
 
+// In a stack these take minutes, so that half is a soak.
+const slowInAStack = ['test/unattended/{jobs,once-and-lock}.test.ts'];
+
 export default defineConfig(({ mode }) => {
   const kind = mode === 'soak' ? 'soak' : 'test';
   const project = (name, settings) => ({ extends: true, test: { name, ...settings } });
   const local = project('local', { include: [`test/**/*.${kind}.ts`], exclude: ['test/cloud/**'] });
   const inTheCloud = [
-    project('stack', { include: kind === 'test' ? onBothDrivers : [], globalSetup: 'test/cloud/shared-stack.ts' }),
+    project('stack', {
+      include: kind === 'test' ? onBothDrivers : slowInAStack,
+      globalSetup: 'test/cloud/shared-stack.ts',
+    }),
     project('cloud', { include: [`test/cloud/**/*.${kind}.ts`], globalSetup: 'test/cloud/programs.ts' }),
   ];
   const missing = whatIsMissing();

@@ -2,6 +2,7 @@ import { Lease } from '../engine/lease.ts';
 import type { Stores } from '../engine/services.ts';
 import type { RunItem } from '../storage/run-items.ts';
 import { UnknownRunError, type RunStore } from '../storage/run-store.ts';
+import { wipeKey, wipeSchedule } from '../storage/wipe-schedule.ts';
 
 /** Removes a run with its events and files. Refused while a live process runs it. */
 export async function deleteRun(stores: Stores, store: RunStore, known?: RunItem): Promise<void> {
@@ -12,4 +13,6 @@ export async function deleteRun(stores: Stores, store: RunStore, known?: RunItem
     return undefined;
   });
   await store.delete(run);
+  const dues = [run.keptUntil, run.expiresAt].filter((due) => due !== undefined);
+  await wipeSchedule(stores.storage).delete(...dues.map((due) => wipeKey(store.id, due)));
 }

@@ -6,19 +6,12 @@ import { fanOutOf, valuesOwnedBy } from '../storage/flow-items.ts';
 import { Incoming } from '../storage/incoming.ts';
 import type { Storage } from '../storage/ports.ts';
 import { RunStore } from '../storage/run-store.ts';
-import { ordinal, Table } from '../storage/table.ts';
+import { ordinal } from '../storage/table.ts';
+import { wipeKey, wipeSchedule } from '../storage/wipe-schedule.ts';
 import { deleteRun } from './delete.ts';
 
-function schedule({ records }: Storage): Table<{ id: string; due: number }> {
-  return new Table(records, 'wipes');
-}
-
-function keyOf(id: string, due: number): string {
-  return `${ordinal(due)}#${id}`;
-}
-
 export async function scheduleWipe(storage: Storage, id: string, due: number): Promise<void> {
-  await schedule(storage).put(keyOf(id, due), { id, due });
+  await wipeSchedule(storage).put(wipeKey(id, due), { id, due });
 }
 
 export async function wipe(storage: Storage, store: RunStore, lease: Lease): Promise<void> {
@@ -29,7 +22,7 @@ export async function wipe(storage: Storage, store: RunStore, lease: Lease): Pro
     await store.values.discard(stored);
   await lease.update({ cookies: undefined, checkpoint: undefined });
   await store.updateRun({ set: { request: undefined, keptUntil: undefined } });
-  await schedule(storage).delete(keyOf(store.id, keptUntil));
+  await wipeSchedule(storage).delete(wipeKey(store.id, keptUntil));
 }
 
 /** What they came to is in their parents' variables, and what they did is in the events. */
@@ -45,9 +38,9 @@ async function removeBranches(store: RunStore): Promise<void> {
 export async function wipeOverdueRuns(stores: Stores): Promise<void> {
   const { storage } = stores;
   await new Incoming(storage).removeOld();
-  for (const { sort, item } of await schedule(storage).query({ from: ordinal(Date.now()), descending: true })) {
+  for (const { sort, item } of await wipeSchedule(storage).query({ from: ordinal(Date.now()), descending: true })) {
     const store = new RunStore(storage, item.id);
-    // A run that was resumed or deleted has left its entry behind.
+    // A run that was resumed has left its entry behind.
     const isDue = async (): Promise<boolean> => (await store.findRun())?.keptUntil === item.due;
     try {
       const run = await store.findRun({ evenIfExpired: true });
@@ -56,7 +49,7 @@ export async function wipeOverdueRuns(stores: Stores): Promise<void> {
         await using lease = await Lease.take(store, stores);
         if (await isDue()) await wipe(storage, store, lease);
       }
-      await schedule(storage).delete(sort);
+      await wipeSchedule(storage).delete(sort);
     } catch (error) {
       if (!(error instanceof HeldError)) throw error;
     }

@@ -25,6 +25,8 @@ test('workflows are listed in pages, with their inputs, graph, version and trigg
     key: 'ask',
     name: 'ask',
     type: 'ask',
+    scripted: false,
+    model: 'never',
     edges: [{ to: 'done', kind: 'next' }],
   });
 });

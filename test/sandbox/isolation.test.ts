@@ -74,7 +74,7 @@ describe('require', () => {
       });
     };
     expect(await valueOf(run, { inputs: { canary: canaryFile() } })).toEqual(
-      Array(7).fill(expect.stringContaining('can require asteroid, stepwright, fs,')),
+      Array(7).fill(expect.stringContaining('can require asteroid, stepwright, @playwright/test, fs,')),
     );
   });
 });
