@@ -3,7 +3,7 @@ import { compileCache, whatIsMissing } from './test/cloud/offline/install.ts';
 
 const onBothDrivers = [
   'test/engine/{routing,args,failure}.test.ts',
-  'test/flows/*.test.ts',
+  'test/flows/!(agents|control|http|scripts).test.ts',
   'test/api/*.test.ts',
   'test/console/runs.test.ts',
   'test/unattended/!(jobs|once-and-lock).test.ts',
@@ -15,7 +15,10 @@ const onBothDrivers = [
 ];
 
 // In a stack these take minutes, so that half is a soak.
-const slowInAStack = ['test/unattended/{jobs,once-and-lock}.test.ts'];
+const slowInAStack = [
+  'test/unattended/{jobs,once-and-lock}.test.ts',
+  'test/flows/{agents,control,http,scripts}.test.ts',
+];
 
 export default defineConfig(({ mode }) => {
   const kind = mode === 'soak' ? 'soak' : 'test';
