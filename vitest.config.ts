@@ -5,7 +5,6 @@ const onBothDrivers = [
   'test/engine/{routing,args,failure}.test.ts',
   'test/flows/!(agents|control|http|scripts).test.ts',
   'test/api/*.test.ts',
-  'test/console/runs.test.ts',
   'test/unattended/!(jobs|once-and-lock).test.ts',
   'test/agent/{fallback,llm}.test.ts',
   'test/workflows/{patterns,examples,typescript}.test.ts',
@@ -17,6 +16,7 @@ const onBothDrivers = [
 // In a stack these take minutes, so that half is a soak.
 const slowInAStack = [
   'test/unattended/{jobs,once-and-lock}.test.ts',
+  'test/console/runs.test.ts',
   'test/flows/{agents,control,http,scripts}.test.ts',
 ];
 
