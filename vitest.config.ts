@@ -6,9 +6,10 @@ const onBothDrivers = ['test/api/runs.test.ts', 'test/storage/ports.test.ts', 't
 // In a stack these take too long for `npm test`, so that half is a soak.
 const slowInAStack = [
   'test/engine/{routing,args,failure}.test.ts',
-  'test/flows/*.test.ts',
+  'test/engine/{nodes,scripts}/*.test.ts',
+  'test/engine/keen.test.ts',
   'test/api/!(runs).test.ts',
-  'test/unattended/*.test.ts',
+  'test/runs/*.test.ts',
   'test/agent/{fallback,llm}.test.ts',
   'test/workflows/{patterns,examples,typescript}.test.ts',
   'test/credentials/in-scripts.test.ts',

@@ -2,10 +2,10 @@
 import { randomUUID } from 'node:crypto';
 import { text } from 'node:stream/consumers';
 import { asError } from '../shared/core/errors.ts';
-import type { RunRecord } from '../shared/runs/record.ts';
+import type { RunRecord } from '../shared/runs/lifecycle/record.ts';
 import type { Storage } from '../shared/storage/ports.ts';
 import { Table } from '../shared/storage/table.ts';
-import type { Bundle } from '../shared/workflow/bundle.ts';
+import type { Bundle } from '../shared/workflow/bundle/bundle.ts';
 import { print, printJson, type JsonOption } from './terminal.ts';
 
 /** Each check says what it found, or throws with the remedy. */

@@ -1,6 +1,6 @@
 import { CommanderError } from 'commander';
 import { asError, errorCode, ignore, InputError, StepwrightError } from '../shared/core/errors.ts';
-import { ProblemsError } from '../shared/workflow/problems.ts';
+import { ProblemsError } from '../shared/workflow/parse/problems.ts';
 import { createProgram } from './program.ts';
 import { printJson, tell } from './terminal.ts';
 

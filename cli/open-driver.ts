@@ -1,7 +1,7 @@
-import type { Stack } from '../shared/aws/stack.ts';
-import type { Driver } from '../shared/runs/driver.ts';
-import { openHome } from './local/home.ts';
-import { LocalDriver } from './local/local-driver.ts';
+import type { Stack } from '../shared/runtime/aws/stack.ts';
+import type { Driver } from '../shared/runs/runtime.ts';
+import { openHome } from '../shared/runtime/local/home.ts';
+import { LocalDriver } from '../shared/runtime/local/local-runtime.ts';
 import type { JsonOption } from './terminal.ts';
 
 export interface DriverFlags extends JsonOption {
@@ -15,7 +15,7 @@ export async function openDriver({ stack }: DriverFlags): Promise<Driver & Dispo
 
 /** The AWS SDK is slow to load, so a local command does without it. */
 export async function openStack(name: string): Promise<Stack> {
-  const { Stack } = await import('../shared/aws/stack.ts');
+  const { Stack } = await import('../shared/runtime/aws/stack.ts');
   return Stack.open(name);
 }
 

@@ -1,7 +1,7 @@
-import type { RunRecord } from '../shared/runs/record.ts';
+import type { RunRecord } from '../shared/runs/lifecycle/record.ts';
 import type { RunEvent } from '../shared/storage/events.ts';
 import type { Step, StepError } from '../shared/storage/run-items.ts';
-import { asText } from '../shared/workflow/templates.ts';
+import { asText } from '../shared/workflow/expressions/templates.ts';
 import { indent, tell } from './terminal.ts';
 
 /** Shows an event of the run that this process is running or watching. */

@@ -3,10 +3,10 @@ import { createInterface } from 'node:readline/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { asError, ignore } from '../shared/core/errors.ts';
 import type { Json } from '../shared/core/json.ts';
-import type { AnswerRequest } from '../shared/engine/answers.ts';
-import { openQuestions } from '../shared/runs/record.ts';
+import type { AnswerRequest } from '../shared/runs/questions/answer.ts';
+import { openQuestions } from '../shared/runs/lifecycle/record.ts';
 import type { RunStore } from '../shared/storage/run-store.ts';
-import { readJson, typesOf } from '../shared/workflow/coerce.ts';
+import { readJson, typesOf } from '../shared/workflow/schemas/coerce.ts';
 import { tell } from './terminal.ts';
 
 export const hasATerminal = process.stdin.isTTY && process.stderr.isTTY;

@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import { asError, InputError } from '../shared/core/errors.ts';
 import { isObject, type JsonObject } from '../shared/core/json.ts';
 import { formatBytes, limits } from '../shared/core/limits.ts';
-import { SourceDocument } from '../shared/workflow/document.ts';
-import { ProblemsError } from '../shared/workflow/problems.ts';
+import { SourceDocument } from '../shared/workflow/parse/document.ts';
+import { ProblemsError } from '../shared/workflow/parse/problems.ts';
 
 const shapes = {
   inputs: 'map the names of inputs to their values, such as "portal: https://…"',

@@ -1,9 +1,9 @@
 import { InputError } from '../shared/core/errors.ts';
 import { isObject, type JsonObject } from '../shared/core/json.ts';
-import { fire, isFor, type Starter } from '../shared/runs/fire.ts';
+import { fire, isFor, type Starter } from '../shared/runs/queue/fire-trigger.ts';
 import type { RunStore } from '../shared/storage/run-store.ts';
-import type { Bundle } from '../shared/workflow/bundle.ts';
-import { readStoredWorkflow } from '../shared/workflow/read-workflow.ts';
+import type { Bundle } from '../shared/workflow/bundle/bundle.ts';
+import { readStoredWorkflow } from '../shared/workflow/parse/read-workflow.ts';
 import { readDocument } from './read-document.ts';
 import { tell } from './terminal.ts';
 

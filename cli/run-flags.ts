@@ -1,6 +1,6 @@
-import { InvalidInputsError } from '../shared/runs/inputs.ts';
-import type { StartRequest } from '../shared/runs/start.ts';
-import type { Workflow } from '../shared/workflow/graph.ts';
+import { InvalidInputsError } from '../shared/runs/lifecycle/inputs.ts';
+import type { StartRequest } from '../shared/runs/lifecycle/start.ts';
+import type { Workflow } from '../shared/workflow/model/graph.ts';
 import { CommandLineInputs, readPairs } from './inputs.ts';
 import type { DriverFlags } from './open-driver.ts';
 import { tell } from './terminal.ts';

@@ -1,8 +1,8 @@
 import type { APIGatewayProxyEventV2 } from 'aws-lambda';
 import { createApi } from '../shared/api/router.ts';
-import { fromATerminal } from '../shared/aws/clients.ts';
-import { requestOf, resultOf } from '../shared/aws/gateway.ts';
-import { presignedLinks } from '../shared/aws/links.ts';
+import { fromATerminal } from '../shared/runtime/aws/clients.ts';
+import { requestOf, resultOf } from '../shared/runtime/aws/gateway.ts';
+import { presignedLinks } from '../shared/runtime/aws/links.ts';
 import { ApiKeys } from '../shared/storage/api-keys.ts';
 import { stack } from './deployed.ts';
 import { logger, observed } from './observed.ts';

@@ -1,9 +1,9 @@
-import { fromAFunction } from '../shared/aws/clients.ts';
-import { awaitAnswer, dispatch } from '../shared/aws/dispatch.ts';
-import { setting } from '../shared/aws/function-settings.ts';
-import type { Task } from '../shared/aws/machine-state.ts';
-import { WakeQueue } from '../shared/aws/queue.ts';
-import { tableRecords } from '../shared/aws/stores.ts';
+import { fromAFunction } from '../shared/runtime/aws/clients.ts';
+import { awaitAnswer, dispatch } from '../shared/runtime/aws/dispatch.ts';
+import { setting } from '../shared/runtime/aws/function-settings.ts';
+import type { Task } from '../shared/runtime/aws/machine-state.ts';
+import { WakeQueue } from '../shared/runtime/aws/queue.ts';
+import { tableRecords } from '../shared/runtime/aws/stores.ts';
 import { logger, observed } from './observed.ts';
 
 const records = tableRecords(fromAFunction, setting('table'));

@@ -3,7 +3,7 @@ import { injectLambdaContext } from '@aws-lambda-powertools/logger/middleware';
 import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
 import middy, { type MiddyfiedHandler } from '@middy/core';
 import type { Context } from 'aws-lambda';
-import { setting } from '../shared/aws/function-settings.ts';
+import { setting } from '../shared/runtime/aws/function-settings.ts';
 
 export const logger = new Logger({ serviceName: setting('stack') });
 const metrics = new Metrics({ namespace: 'Stepwright', serviceName: setting('stack') });

@@ -1,4 +1,4 @@
-import { setting } from '../shared/aws/function-settings.ts';
+import { setting } from '../shared/runtime/aws/function-settings.ts';
 import { LambdaPolicy } from '../shared/network/lambda-policy.ts';
 
 export const policy = new LambdaPolicy(

@@ -1,6 +1,6 @@
-import type { Firing } from '../shared/aws/machine-state.ts';
-import { fire } from '../shared/runs/fire.ts';
-import { readStoredWorkflow } from '../shared/workflow/read-workflow.ts';
+import type { Firing } from '../shared/runtime/aws/machine-state.ts';
+import { fire } from '../shared/runs/queue/fire-trigger.ts';
+import { readStoredWorkflow } from '../shared/workflow/parse/read-workflow.ts';
 import { stack } from './deployed.ts';
 import { logger, observed } from './observed.ts';
 

@@ -5,7 +5,7 @@ import { DockerImage, FileSystem, Stage } from 'aws-cdk-lib';
 import { Code } from 'aws-cdk-lib/aws-lambda';
 import { Asset } from 'aws-cdk-lib/aws-s3-assets';
 import type { Construct } from 'constructs';
-import type { FunctionName } from '../shared/aws/names.ts';
+import type { FunctionName } from '../shared/runtime/aws/names.ts';
 import { packageFile } from '../shared/core/package-files.ts';
 
 /** An asset of one file, whose content is made during synthesis. */

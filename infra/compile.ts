@@ -1,6 +1,6 @@
 // A workflow's graph as a state machine. Each transition is a Task that runs its target, followed by that node's Choice.
-import { routes, transitionId } from '../shared/aws/machine-state.ts';
-import { edgesOf, isFanOut, nodeOf, pauses, type Workflow, type WorkflowNode } from '../shared/workflow/graph.ts';
+import { routes, transitionId } from '../shared/runtime/aws/machine-state.ts';
+import { edgesOf, isFanOut, nodeOf, pauses, type Workflow, type WorkflowNode } from '../shared/workflow/model/graph.ts';
 import { labelOf, StateNames } from './state-names.ts';
 import {
   askTask,

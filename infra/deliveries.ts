@@ -1,6 +1,6 @@
 import { InputError } from '../shared/core/errors.ts';
-import { bucketIn } from '../shared/workflow/destination.ts';
-import type { FoundWorkflow } from '../shared/workflow/find.ts';
+import { bucketIn } from '../shared/workflow/model/destination.ts';
+import type { FoundWorkflow } from '../shared/workflow/validate/find.ts';
 
 /** The buckets that the workflows can deliver to. One whose name comes from a run's data can be any that the stack has. */
 export function deliveriesOf(workflows: FoundWorkflow[], buckets: string[]): string[] {

@@ -13,8 +13,8 @@ import {
 import { LogGroup, type RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
-import { timeoutSeconds, variables } from '../shared/aws/function-settings.ts';
-import { functionName, prefixOf, type FunctionName } from '../shared/aws/names.ts';
+import { timeoutSeconds, variables } from '../shared/runtime/aws/function-settings.ts';
+import { functionName, prefixOf, type FunctionName } from '../shared/runtime/aws/names.ts';
 import { acknowledge, acknowledgeWildcards } from './acknowledge.ts';
 import { codeOf, runnerCode } from './assets.ts';
 import type { Data } from './data.ts';

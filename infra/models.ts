@@ -4,8 +4,8 @@ import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { splitModelName } from '../shared/agent/model.ts';
 import { InputError } from '../shared/core/errors.ts';
 import { limits } from '../shared/core/limits.ts';
-import type { FoundWorkflow } from '../shared/workflow/find.ts';
-import { modelsNamedIn } from '../shared/workflow/model-use.ts';
+import type { FoundWorkflow } from '../shared/workflow/validate/find.ts';
+import { modelsNamedIn } from '../shared/workflow/model/model-use.ts';
 import type { Settings } from './settings.ts';
 
 /** An id with one of these prefixes is an inference profile, which sends a call to its model in any of several regions. */

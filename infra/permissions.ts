@@ -2,7 +2,7 @@
 import { ArnFormat, type Stack } from 'aws-cdk-lib';
 import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
-import { functionName, prefixOf, secretPrefix, type FunctionName } from '../shared/aws/names.ts';
+import { functionName, prefixOf, secretPrefix, type FunctionName } from '../shared/runtime/aws/names.ts';
 import type { Data } from './data.ts';
 import { bedrockGrants } from './models.ts';
 

@@ -1,4 +1,4 @@
-import type { WorkflowNode } from '../shared/workflow/graph.ts';
+import type { WorkflowNode } from '../shared/workflow/model/graph.ts';
 
 const longest = 80;
 

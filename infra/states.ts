@@ -1,6 +1,6 @@
 // The kinds of state that a machine is made of.
-import { handoffError, heartbeatSeconds, routes, runClosedError } from '../shared/aws/machine-state.ts';
-import { timeoutSeconds } from '../shared/aws/function-settings.ts';
+import { handoffError, heartbeatSeconds, routes, runClosedError } from '../shared/runtime/aws/machine-state.ts';
+import { timeoutSeconds } from '../shared/runtime/aws/function-settings.ts';
 
 export type State = { Type: string } & Record<string, unknown>;
 

@@ -1,12 +1,12 @@
 import { InputError } from '../../shared/core/errors.ts';
 import { limits } from '../../shared/core/limits.ts';
-import { storeAnswer, type AnswerRequest } from '../../shared/engine/answers.ts';
-import { answerByKey } from '../../shared/runs/answer-by-key.ts';
-import type { Driver } from '../../shared/runs/driver.ts';
+import { storeAnswer, type AnswerRequest } from '../../shared/runs/questions/answer.ts';
+import { answerByKey } from '../../shared/runs/questions/answer-by-key.ts';
+import type { Driver } from '../../shared/runs/runtime.ts';
 import type { Service } from '../../shared/runs/service.ts';
 import type { RunStore } from '../../shared/storage/run-store.ts';
-import { formatDuration } from '../../shared/workflow/duration.ts';
-import { LocalDriver } from '../local/local-driver.ts';
+import { formatDuration } from '../../shared/workflow/model/duration.ts';
+import { LocalDriver } from '../../shared/runtime/local/local-runtime.ts';
 import { openDriver } from '../open-driver.ts';
 import { answerIn } from '../prompt.ts';
 import type { AnswerFlags } from '../run-flags.ts';

@@ -1,7 +1,7 @@
 // `suggest` and `script`. With --stack they learn from the stack's runs, and still work on the local folder.
 import { suggestionsFor, type Suggestion } from '../../shared/authoring/suggest.ts';
 import { InputError } from '../../shared/core/errors.ts';
-import { propose, writeInto, type ScriptRequest } from '../authoring.ts';
+import { propose, writeInto, type ScriptRequest } from '../../shared/authoring/propose.ts';
 import { loadWorkflow } from '../load-workflow.ts';
 import { openDriver, type DriverFlags } from '../open-driver.ts';
 import type { RunFlags } from '../run-flags.ts';

@@ -1,11 +1,11 @@
-import { functionName } from '../../shared/aws/names.ts';
-import { Stack } from '../../shared/aws/stack.ts';
+import { functionName } from '../../shared/runtime/aws/names.ts';
+import { Stack } from '../../shared/runtime/aws/stack.ts';
 import { inParallel } from '../../shared/core/async.ts';
 import { asError } from '../../shared/core/errors.ts';
-import { followEvents } from '../../shared/runs/follow.ts';
-import { hasEnded, readRecord, type RunRecord } from '../../shared/runs/record.ts';
+import { followEvents } from '../../shared/runs/lifecycle/follow.ts';
+import { hasEnded, readRecord, type RunRecord } from '../../shared/runs/lifecycle/record.ts';
 import { openExecutions } from '../../shared/storage/open-executions.ts';
-import type { Bundle } from '../../shared/workflow/bundle.ts';
+import type { Bundle } from '../../shared/workflow/bundle/bundle.ts';
 import { checkModel, judgeTrial, keepsWhatIsWritten, runChecks, trialRequest, trialWorkflow } from '../checks.ts';
 import type { JsonOption } from '../terminal.ts';
 

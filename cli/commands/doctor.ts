@@ -1,14 +1,14 @@
 import fs from 'node:fs';
 import os from 'node:os';
-import { launchChromium } from '../../shared/browser/launch.ts';
+import { launchChromium } from '../../shared/browser/providers/launch.ts';
 import { within } from '../../shared/core/async.ts';
 import { asError } from '../../shared/core/errors.ts';
-import type { Services } from '../../shared/engine/services.ts';
-import { readRecord, type RunRecord } from '../../shared/runs/record.ts';
-import { createRun } from '../../shared/runs/start.ts';
+import type { Services } from '../../shared/engine/state/services.ts';
+import { readRecord, type RunRecord } from '../../shared/runs/lifecycle/record.ts';
+import { createRun } from '../../shared/runs/lifecycle/start.ts';
 import { Sandbox } from '../../shared/sandbox/host/sandbox.ts';
-import type { Bundle } from '../../shared/workflow/bundle.ts';
-import { readStoredWorkflow } from '../../shared/workflow/read-workflow.ts';
+import type { Bundle } from '../../shared/workflow/bundle/bundle.ts';
+import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
 import {
   checkModel,
   judgeTrial,
@@ -18,9 +18,9 @@ import {
   trialWorkflow,
   type Checks,
 } from '../checks.ts';
-import { drive } from '../local/drive.ts';
-import { openHome, operatorPolicy } from '../local/home.ts';
-import { useOwnTemporaryFolder } from '../local/scratch.ts';
+import { drive } from '../../shared/runtime/local/drive.ts';
+import { openHome, operatorPolicy } from '../../shared/runtime/local/home.ts';
+import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
 import type { JsonOption } from '../terminal.ts';
 
 const checks: Checks = {

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { asError, InputError } from '../../shared/core/errors.ts';
 import { packageFile } from '../../shared/core/package-files.ts';
-import { workflowFileNames } from '../../shared/workflow/bundle.ts';
+import { workflowFileNames } from '../../shared/workflow/bundle/bundle.ts';
 import { print, printJson, type JsonOption } from '../terminal.ts';
 
 export function init(folder: string, { json }: JsonOption): number {

@@ -1,7 +1,7 @@
 // A workflow's `once` keys. `location` is its folder or its name.
 import { InputError } from '../../shared/core/errors.ts';
 import { OnceKeys } from '../../shared/storage/once.ts';
-import { workflowNameOf } from '../../shared/workflow/folder.ts';
+import { workflowNameOf } from '../../shared/workflow/bundle/folder.ts';
 import { openDriver, type DriverFlags } from '../open-driver.ts';
 import { print, printJson, table, tell, wantsJson } from '../terminal.ts';
 

@@ -5,7 +5,7 @@ import { InputError } from '../../shared/core/errors.ts';
 import { limits } from '../../shared/core/limits.ts';
 import { decodeText } from '../../shared/core/text.ts';
 import { BrowserStates } from '../../shared/credentials/browser-states.ts';
-import { readJson } from '../../shared/workflow/coerce.ts';
+import { readJson } from '../../shared/workflow/schemas/coerce.ts';
 import { openDriver, type DriverFlags } from '../open-driver.ts';
 import { readBounded } from '../read-document.ts';
 import { printJson, tell } from '../terminal.ts';

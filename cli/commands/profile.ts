@@ -3,7 +3,7 @@ import { suggest } from '../../shared/core/text.ts';
 import { BrowserStates } from '../../shared/credentials/browser-states.ts';
 import { readCredential, readKey } from '../../shared/credentials/credential.ts';
 import type { Profiles } from '../../shared/credentials/profiles.ts';
-import { profileName } from '../../shared/workflow/format.ts';
+import { profileName } from '../../shared/workflow/parse/format.ts';
 import { openDriver, type DriverFlags } from '../open-driver.ts';
 import { readSecret } from '../secret-input.ts';
 import { print, printJson, table, tell } from '../terminal.ts';

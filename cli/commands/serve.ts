@@ -6,18 +6,18 @@ import { getRequestListener } from '@hono/node-server';
 import { Hono } from 'hono';
 import { createApi } from '../../shared/api/router.ts';
 import { asError, ignore, InputError } from '../../shared/core/errors.ts';
-import { wipeOverdueRuns } from '../../shared/runs/wipe.ts';
+import { wipeOverdueRuns } from '../../shared/runs/lifecycle/retention.ts';
 import { ApiKeys, isSameKey, newKey } from '../../shared/storage/api-keys.ts';
 import { listenForInterruption } from '../interruption.ts';
-import { openHome, operatorPolicy, type Home } from '../local/home.ts';
-import { deliverLocally } from '../local/notices.ts';
-import { useOwnTemporaryFolder } from '../local/scratch.ts';
-import { localLinks, serveBlobs } from '../serve/blob-links.ts';
-import { onlyFromThisMachine, throttled } from '../serve/guards.ts';
-import { LocalService } from '../serve/local-service.ts';
-import { LocalTriggers } from '../serve/local-triggers.ts';
-import { Supervisor } from '../serve/supervisor.ts';
-import { WorkflowFolders } from '../serve/workflow-folders.ts';
+import { openHome, operatorPolicy, type Home } from '../../shared/runtime/local/home.ts';
+import { deliverLocally } from '../../shared/runtime/local/notices.ts';
+import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
+import { localLinks, serveBlobs } from '../../shared/runtime/local/serve/blob-links.ts';
+import { onlyFromThisMachine, throttled } from '../../shared/runtime/local/serve/guards.ts';
+import { LocalService } from '../../shared/runtime/local/serve/local-service.ts';
+import { LocalTriggers } from '../../shared/runtime/local/serve/local-triggers.ts';
+import { Supervisor } from '../../shared/runtime/local/serve/supervisor.ts';
+import { WorkflowFolders } from '../../shared/runtime/local/serve/workflow-folders.ts';
 import { print, tell, type JsonOption } from '../terminal.ts';
 
 interface ServeFlags extends JsonOption {

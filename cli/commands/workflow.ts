@@ -1,10 +1,10 @@
 // The commands that read a workflow and run nothing.
 import { selectorProblem } from '../../shared/playwright/host/server.ts';
-import { versionOf } from '../../shared/workflow/bundle.ts';
-import { edgesOf } from '../../shared/workflow/graph.ts';
-import { validateFolder } from '../../shared/workflow/load.ts';
-import { toMermaid } from '../../shared/workflow/mermaid.ts';
-import { formatProblem } from '../../shared/workflow/problems.ts';
+import { versionOf } from '../../shared/workflow/bundle/bundle.ts';
+import { edgesOf } from '../../shared/workflow/model/graph.ts';
+import { validateFolder } from '../../shared/workflow/validate/load.ts';
+import { toMermaid } from '../../shared/workflow/model/mermaid.ts';
+import { formatProblem } from '../../shared/workflow/parse/problems.ts';
 import { loadWorkflow } from '../load-workflow.ts';
 import { print, printJson, tell, type JsonOption } from '../terminal.ts';
 

@@ -1,17 +1,17 @@
 // The runs that an MCP client has started. Each goes on between its calls.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { asError, ConflictError } from '../../shared/core/errors.ts';
-import type { Debugger, PausedStep } from '../../shared/engine/debug.ts';
-import type { Services } from '../../shared/engine/services.ts';
-import { isAtRest, readRecord } from '../../shared/runs/record.ts';
-import { createRun, type StartRequest } from '../../shared/runs/start.ts';
+import type { Debugger, PausedStep } from '../../shared/engine/scripts/debug.ts';
+import type { Services } from '../../shared/engine/state/services.ts';
+import { isAtRest, readRecord } from '../../shared/runs/lifecycle/record.ts';
+import { createRun, type StartRequest } from '../../shared/runs/lifecycle/start.ts';
 import type { StepError } from '../../shared/storage/run-items.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
-import { asText } from '../../shared/workflow/templates.ts';
-import { runnable } from '../load-workflow.ts';
-import { drive } from '../local/drive.ts';
-import { deliverLocally } from '../local/notices.ts';
-import type { Remembered } from '../local/remembered.ts';
+import { asText } from '../../shared/workflow/expressions/templates.ts';
+import { runnable } from '../../shared/authoring/runnable.ts';
+import { drive } from '../../shared/runtime/local/drive.ts';
+import { deliverLocally } from '../../shared/runtime/local/notices.ts';
+import type { Remembered } from '../../shared/runtime/local/remembered.ts';
 import { tell } from '../terminal.ts';
 
 interface Pause {

@@ -1,7 +1,7 @@
 // The tools that change nothing.
 import { z } from 'zod';
 import type { Disclosure } from './disclosure.ts';
-import type { Surface } from './surface.ts';
+import type { Surface } from './agent-page.ts';
 import { defineTool, type Tool } from './tool.ts';
 
 const longestWaitSeconds = 30;

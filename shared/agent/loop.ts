@@ -8,7 +8,7 @@ import { Conversation } from './conversation.ts';
 import type { Disclosure } from './disclosure.ts';
 import { ModelError, RejectedPrompt, type Ask, type ModelReply, type ToolCall } from './model.ts';
 import { fenced, systemPrompt } from './prompts.ts';
-import type { Surface } from './surface.ts';
+import type { Surface } from './agent-page.ts';
 import type { Outcome, Tool } from './tool.ts';
 
 export interface Work<End> {

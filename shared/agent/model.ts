@@ -3,7 +3,7 @@ import type { ModelMessage } from 'ai';
 import { InputError, StepwrightError } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
 import { modelKeys, type Profiles } from '../credentials/profiles.ts';
-import { modelNamePattern, modelNameRemedy } from '../workflow/model-name.ts';
+import { modelNamePattern, modelNameRemedy } from '../workflow/model/model-name.ts';
 
 export const keyedProviders = ['anthropic', 'openai', 'openai-compatible'] as const;
 export type KeyedProvider = (typeof keyedProviders)[number];

@@ -7,7 +7,7 @@ import type { JsonObject } from '../core/json.ts';
 import { cutText } from '../core/text.ts';
 import { locatorCode, selectorOf } from '../playwright/host/server.ts';
 import type { Disclosure } from './disclosure.ts';
-import type { Surface } from './surface.ts';
+import type { Surface } from './agent-page.ts';
 import { defineTool, type Action, type Outcome, type Tool } from './tool.ts';
 
 const ref = z.string().describe("The element's ref in the current snapshot, such as e12");

@@ -1,6 +1,6 @@
 // A workflow can give an input any name, and Anthropic refuses a tool whose parameter is not plainly named.
 import { isObject, type JsonObject } from '../core/json.ts';
-import { propertiesOf, requiredOf } from '../workflow/coerce.ts';
+import { propertiesOf, requiredOf } from '../workflow/schemas/coerce.ts';
 
 const plainName = /^[\w.-]{1,64}$/;
 

@@ -1,5 +1,5 @@
-import { readJson } from '../workflow/coerce.ts';
-import { asText } from '../workflow/templates.ts';
+import { readJson } from '../workflow/schemas/coerce.ts';
+import { asText } from '../workflow/expressions/templates.ts';
 
 export interface SnapshotLine {
   text: string;

@@ -3,7 +3,7 @@ import { asError } from '../core/errors.ts';
 import { isDeeperThan } from '../core/json.ts';
 import { formatBytes, limits } from '../core/limits.ts';
 import { decodeText } from '../core/text.ts';
-import { keepingLongIds } from '../workflow/coerce.ts';
+import { keepingLongIds } from '../workflow/schemas/coerce.ts';
 import { Refusal } from './problems.ts';
 
 /** Whatever the Content-Type says, since `curl -d` calls JSON a form. */

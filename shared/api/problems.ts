@@ -4,7 +4,7 @@ import type { z } from 'zod';
 import { conform } from '../core/conform.ts';
 import { ConflictError, InputError, NotFoundError, ServiceError } from '../core/errors.ts';
 import { cutText } from '../core/text.ts';
-import { InvalidInputsError } from '../runs/inputs.ts';
+import { InvalidInputsError } from '../runs/lifecycle/inputs.ts';
 
 interface BadField {
   path: string;

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { jsonBytes } from '../core/json.ts';
 import { limits } from '../core/limits.ts';
-import { isAtRest, readRecord, type RunRecord } from '../runs/record.ts';
+import { isAtRest, readRecord, type RunRecord } from '../runs/lifecycle/record.ts';
 import { RunStore } from '../storage/run-store.ts';
 import { digest } from '../storage/table.ts';
 import type { Call } from './route.ts';

@@ -1,7 +1,7 @@
 // Lays several recordings of one node over each other, and writes what they have in common and where they part.
 import type { Mark } from '../agent/snapshot.ts';
 import type { Step } from '../storage/run-items.ts';
-import { nodeOf } from '../workflow/graph.ts';
+import { nodeOf } from '../workflow/model/graph.ts';
 import { indented, NotScriptable, quoted } from './code.ts';
 import { endingOf, type Writing } from './ending.ts';
 import type { Recording } from './history.ts';

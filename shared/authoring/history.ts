@@ -3,7 +3,7 @@ import type { Reading } from '../agent/readings.ts';
 import type { Mark } from '../agent/snapshot.ts';
 import { inParallel } from '../core/async.ts';
 import type { JsonObject } from '../core/json.ts';
-import { hasEnded } from '../runs/record.ts';
+import { hasEnded } from '../runs/lifecycle/record.ts';
 import type { RunEvent } from '../storage/events.ts';
 import type { Storage } from '../storage/ports.ts';
 import type { RunItem, Step } from '../storage/run-items.ts';

@@ -1,7 +1,7 @@
 // The model's actions, less its detours, as statements of a script.
 import { own } from '../core/json.ts';
 import { cutText } from '../core/text.ts';
-import { asText } from '../workflow/templates.ts';
+import { asText } from '../workflow/expressions/templates.ts';
 import { indented, NotScriptable, quoted, type Names } from './code.ts';
 import type { RecordedAction, Recording } from './history.ts';
 import { isOneLocator, locatorFor, type LocatorSample } from './locators.ts';

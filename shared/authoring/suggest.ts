@@ -1,9 +1,9 @@
 // Which nodes are worth a script or a repair, by their past steps.
 import { InputError } from '../core/errors.ts';
 import type { Storage } from '../storage/ports.ts';
-import { versionOf } from '../workflow/bundle.ts';
-import type { FoundWorkflow } from '../workflow/find.ts';
-import type { BrowserNode } from '../workflow/graph.ts';
+import { versionOf } from '../workflow/bundle/bundle.ts';
+import type { FoundWorkflow } from '../workflow/validate/find.ts';
+import type { BrowserNode } from '../workflow/model/graph.ts';
 import { NotScriptable } from './code.ts';
 import { readHistory, type NodeHistory } from './history.ts';
 import { draftScript } from './write-script.ts';

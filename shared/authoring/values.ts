@@ -2,7 +2,7 @@
 import { leavesOf, type Json, type Scalar } from '../core/json.ts';
 import { cutText } from '../core/text.ts';
 import { shownToken } from '../credentials/credential.ts';
-import { lookUp } from '../workflow/data-paths.ts';
+import { lookUp } from '../workflow/expressions/data-paths.ts';
 import { accessOf, NotScriptable, stringOf, type Piece } from './code.ts';
 import type { Recording } from './history.ts';
 

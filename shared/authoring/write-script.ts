@@ -1,10 +1,10 @@
 // Writes a node's script from what the model did there.
 import { InputError } from '../core/errors.ts';
 import { isObject, own, type Json } from '../core/json.ts';
-import { editNode, type Edit } from '../workflow/edit.ts';
-import { editionOf } from '../workflow/edition.ts';
-import type { FoundWorkflow } from '../workflow/find.ts';
-import { namedNode, type BrowserNode, type Workflow } from '../workflow/graph.ts';
+import { editNode, type Edit } from '../workflow/edit/edit.ts';
+import { editionOf } from '../workflow/edit/edition.ts';
+import type { FoundWorkflow } from '../workflow/validate/find.ts';
+import { namedNode, type BrowserNode, type Workflow } from '../workflow/model/graph.ts';
 import { bodyOf } from './body.ts';
 import { commentText, indented, isIdentifier, Names, NotScriptable } from './code.ts';
 import type { NodeHistory, Recording } from './history.ts';

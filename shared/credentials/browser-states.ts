@@ -1,6 +1,6 @@
 // Cookies and storage that are kept with a profile from run to run, encrypted.
 import { text } from 'node:stream/consumers';
-import type { StorageState } from '../browser/checkpoint.ts';
+import type { StorageState } from '../browser/session/checkpoint.ts';
 import { LimitError } from '../core/errors.ts';
 import { jsonBytes } from '../core/json.ts';
 import { formatBytes, limits } from '../core/limits.ts';

@@ -1,6 +1,6 @@
 import type { Json } from '../core/json.ts';
-import { placeholdersIn, type Scopes } from '../workflow/templates.ts';
-import type { Flow } from './flow.ts';
+import { placeholdersIn, type Scopes } from '../workflow/expressions/templates.ts';
+import type { Flow } from './step/flow.ts';
 
 /** What the placeholders of `template` can name. Of the session, only what they do name is read. */
 export async function scopesFor({ data, session }: Flow, template: Json): Promise<Scopes> {

@@ -1,12 +1,12 @@
-import type { AnswerRequest } from '../engine/answers.ts';
+import type { AnswerRequest } from './questions/answer.ts';
 import type { Upload } from '../storage/files.ts';
 import type { RunStore } from '../storage/run-store.ts';
-import type { Bundle } from '../workflow/bundle.ts';
-import type { NodeSettings } from '../workflow/node-settings.ts';
+import type { Bundle } from '../workflow/bundle/bundle.ts';
+import type { NodeSettings } from '../workflow/edit/node-settings.ts';
 import type { Place } from '../workflow/triggers/read.ts';
-import type { Driver } from './driver.ts';
-import type { ResumeRequest } from './resume.ts';
-import type { StartRequest } from './start.ts';
+import type { Driver } from './runtime.ts';
+import type { ResumeRequest } from './lifecycle/resume.ts';
+import type { StartRequest } from './lifecycle/start.ts';
 
 /** A driver that runs runs by itself, for callers who do not stay: a stack, or `serve`. */
 export interface Service extends Driver {

@@ -4,9 +4,9 @@ import type { JsonObject } from '../core/json.ts';
 import { MB } from '../core/limits.ts';
 import type { Entry } from '../storage/files.ts';
 import type { FileErrorCode } from '../system/files/errors.ts';
-import type { FlowModule } from '../workflow/flow-modules.ts';
-import { logLevels } from '../workflow/format.ts';
-import type { BuiltinModule } from '../workflow/modules.ts';
+import type { FlowModule } from '../workflow/bundle/flow-modules.ts';
+import { logLevels } from '../workflow/parse/format.ts';
+import type { BuiltinModule } from '../workflow/bundle/modules.ts';
 import { chatLine, httpRequest, systemCall, type SystemAnswers } from './system-messages.ts';
 
 export type ScriptKind = 'page' | 'flow';

@@ -1,5 +1,5 @@
 // Notifications that have yet to be delivered.
-import type { Webhook } from '../workflow/graph.ts';
+import type { Webhook } from '../workflow/model/graph.ts';
 import type { Storage } from './ports.ts';
 import type { RunItem, Status } from './run-items.ts';
 import type { RunStore } from './run-store.ts';

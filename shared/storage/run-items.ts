@@ -1,9 +1,9 @@
 // The stored shape of a run. Both items stay small: whatever can grow is a `Stored` value.
 import type { TokenCounts } from '../agent/model.ts';
-import type { Checkpoint, Cookies } from '../browser/checkpoint.ts';
+import type { Checkpoint, Cookies } from '../browser/session/checkpoint.ts';
 import type { Json, JsonObject } from '../core/json.ts';
 import type { Sealed } from '../credentials/cipher.ts';
-import type { Webhook } from '../workflow/graph.ts';
+import type { Webhook } from '../workflow/model/graph.ts';
 import type { EntryItem } from './agents.ts';
 import type { Wording } from './questions.ts';
 import type { Stored } from './values.ts';

@@ -1,6 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import { StepwrightError } from '../core/errors.ts';
-import { packBundle, unpackBundle, versionOf, type Bundle } from '../workflow/bundle.ts';
+import { packBundle, unpackBundle, versionOf, type Bundle } from '../workflow/bundle/bundle.ts';
 import type { Blobs } from './ports.ts';
 
 export async function saveVersion(blobs: Blobs, bundle: Bundle): Promise<string> {

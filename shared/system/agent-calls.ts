@@ -13,7 +13,7 @@ import {
   type EntryFilter,
   type EntryKind,
 } from '../storage/agents.ts';
-import { label } from '../workflow/format.ts';
+import { label } from '../workflow/parse/format.ts';
 
 const text = z.string('must be text');
 const common = { agentID: label, sessionID: label.optional(), requestID: label.optional(), channel: label.optional() };

@@ -9,7 +9,7 @@ import type { Secrets } from '../credentials/secrets.ts';
 import type { Egress } from '../network/dial.ts';
 import { sendRequest, type Request } from '../network/http.ts';
 import type { HttpReply, HttpRequest, HttpResponse } from '../sandbox/system-messages.ts';
-import { formatDuration } from '../workflow/duration.ts';
+import { formatDuration } from '../workflow/model/duration.ts';
 
 export interface HttpHost {
   egress(): Egress;

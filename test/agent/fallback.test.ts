@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { SourceDocument } from '../../shared/workflow/document.ts';
-import { readFolder } from '../../shared/workflow/folder.ts';
+import { SourceDocument } from '../../shared/workflow/parse/document.ts';
+import { readFolder } from '../../shared/workflow/bundle/folder.ts';
 import { claimsClerk } from '../sites/model/claims-clerk.ts';
 import { take } from '../sites/model/model.ts';
 import { account, startPortal } from '../sites/portal/portal.ts';

@@ -9,7 +9,7 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import formats from 'ajv-formats';
 import { Client } from 'stepwright/client';
 import { afterAll, expect, inject } from 'vitest';
-import { openHome } from '../../cli/local/home.ts';
+import { openHome } from '../../shared/runtime/local/home.ts';
 import { ApiKeys } from '../../shared/storage/api-keys.ts';
 import { repository } from '../support/cli.ts';
 import { writeServedWorkflows } from './workflows.ts';

@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { propose, writeInto } from '../../cli/authoring.ts';
+import { propose, writeInto } from '../../shared/authoring/propose.ts';
 import { runnable } from '../../cli/load-workflow.ts';
-import { drive } from '../../cli/local/drive.ts';
+import { drive } from '../../shared/runtime/local/drive.ts';
 import { quoted, stringOf } from '../../shared/authoring/code.ts';
 import { NetworkPolicy } from '../../shared/network/policy.ts';
-import { readRecord } from '../../shared/runs/record.ts';
-import { createRun } from '../../shared/runs/start.ts';
+import { readRecord } from '../../shared/runs/lifecycle/record.ts';
+import { createRun } from '../../shared/runs/lifecycle/start.ts';
 import { call, click, fill, handingOn, navigate, take } from '../sites/model/model.ts';
 import { escapeHtml } from '../sites/server.ts';
 import { testHome } from '../support/engine.ts';

@@ -1,10 +1,10 @@
 // A workflow of 10 nodes and 300 browser actions, beside the same actions in plain Playwright.
 // Both sides are timed from before the browser's launch to after its end, in this one process.
 import assert from 'node:assert/strict';
-import { launchChromium } from '../../shared/browser/launch.ts';
+import { launchChromium } from '../../shared/browser/providers/launch.ts';
 import { NetworkPolicy } from '../../shared/network/policy.ts';
 import { serverObject } from '../../shared/playwright/host/server.ts';
-import { readRecord } from '../../shared/runs/record.ts';
+import { readRecord } from '../../shared/runs/lifecycle/record.ts';
 import { listen } from '../sites/server.ts';
 import { inARow, taking } from '../support/workflows.ts';
 import { newHome, run } from './local.ts';

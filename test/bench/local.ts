@@ -1,9 +1,9 @@
 // Runs workflows in this process, over a data folder of the benchmark's own.
 import assert from 'node:assert/strict';
-import { drive } from '../../cli/local/drive.ts';
-import { openHome } from '../../cli/local/home.ts';
-import { createRun } from '../../shared/runs/start.ts';
-import { readStoredWorkflow } from '../../shared/workflow/read-workflow.ts';
+import { drive } from '../../shared/runtime/local/drive.ts';
+import { openHome } from '../../shared/runtime/local/home.ts';
+import { createRun } from '../../shared/runs/lifecycle/start.ts';
+import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
 import { bundleOf, workflowFiles } from '../support/workflows.ts';
 import { scratchFolder, timed } from './report.ts';
 

@@ -1,4 +1,4 @@
-import { launchOptions } from '../../shared/browser/launch.ts';
+import { launchOptions } from '../../shared/browser/providers/launch.ts';
 import { cache } from '../support/programs.ts';
 import { scratchFolder } from './report.ts';
 

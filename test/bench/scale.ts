@@ -1,8 +1,8 @@
 // The time for each step, branch, file and stored run, when there are ten times as many.
 import assert from 'node:assert/strict';
-import { deleteRun } from '../../shared/runs/delete.ts';
-import { readRecord } from '../../shared/runs/record.ts';
-import { wipeOverdueRuns } from '../../shared/runs/wipe.ts';
+import { deleteRun } from '../../shared/runs/lifecycle/delete.ts';
+import { readRecord } from '../../shared/runs/lifecycle/record.ts';
+import { wipeOverdueRuns } from '../../shared/runs/lifecycle/retention.ts';
 import { newestRuns } from '../../shared/storage/run-store.ts';
 import { newHome, run } from './local.ts';
 import { inTurns, report, timed } from './report.ts';

@@ -1,7 +1,7 @@
 // A stack in an offline cloud of the benchmark's own.
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Stack } from '../../shared/aws/stack.ts';
+import { Stack } from '../../shared/runtime/aws/stack.ts';
 import { bootstrap, deploy } from '../cloud/offline/cdk.ts';
 import { startCloud } from '../cloud/offline/cloud.ts';
 import { offlineEnvironment, withoutAws } from '../cloud/offline/environment.ts';

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { unpackChromium } from '../../shared/browser/unpack.ts';
+import { unpackChromium } from '../../shared/browser/providers/unpack.ts';
 import { runScript, runWorkflow, valueOf } from '../support/engine.ts';
 import { tempFolder } from '../support/folders.ts';
 import { attachment, endless, site } from '../support/site.ts';

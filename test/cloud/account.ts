@@ -4,7 +4,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { SFN } from '@aws-sdk/client-sfn';
 import { afterAll, expect } from 'vitest';
-import { Stack } from '../../shared/aws/stack.ts';
+import { Stack } from '../../shared/runtime/aws/stack.ts';
 import { writeFiles } from '../support/folders.ts';
 import { workflowFiles } from '../support/workflows.ts';
 import { bootstrap, deploy } from './offline/cdk.ts';

@@ -1,6 +1,6 @@
 // Waits and fan-outs on their own compiled states, and commits that are cut off.
 import { afterAll, beforeAll, describe, test } from 'vitest';
-import { readRecord } from '../../shared/runs/record.ts';
+import { readRecord } from '../../shared/runs/lifecycle/record.ts';
 import { ended } from '../support/stack.ts';
 import { inARow, output } from '../support/workflows.ts';
 import { deployMs, executionOf, openAccount } from './account.ts';

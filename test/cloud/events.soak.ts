@@ -2,8 +2,8 @@
 import fs from 'node:fs';
 import { S3 } from '@aws-sdk/client-s3';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { deleteRun } from '../../shared/runs/delete.ts';
-import { readRecord } from '../../shared/runs/record.ts';
+import { deleteRun } from '../../shared/runs/lifecycle/delete.ts';
+import { readRecord } from '../../shared/runs/lifecycle/record.ts';
 import { ApiKeys } from '../../shared/storage/api-keys.ts';
 import { openExecutions } from '../../shared/storage/open-executions.ts';
 import { outbox, post } from '../../shared/storage/outbox.ts';

@@ -3,7 +3,7 @@ import { S3 } from '@aws-sdk/client-s3';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { ApiKeys } from '../../shared/storage/api-keys.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
-import { readStoredWorkflow } from '../../shared/workflow/read-workflow.ts';
+import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
 import { user } from '../support/cli.ts';
 import { tempFolder } from '../support/folders.ts';
 import { ended } from '../support/stack.ts';

@@ -6,8 +6,8 @@ import { createRequire } from 'node:module';
 import os from 'node:os';
 import path from 'node:path';
 import { Client } from 'stepwright/client';
-import { openHome } from '../../cli/local/home.ts';
-import { launchChromium } from '../../shared/browser/launch.ts';
+import { openHome } from '../../shared/runtime/local/home.ts';
+import { launchChromium } from '../../shared/browser/providers/launch.ts';
 
 const axeSource = fs.readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
 

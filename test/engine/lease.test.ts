@@ -1,7 +1,7 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { Lease } from '../../shared/engine/lease.ts';
-import { joinLock } from '../../shared/runs/lock.ts';
-import { wipeOverdueRuns } from '../../shared/runs/wipe.ts';
+import { Lease } from '../../shared/engine/state/lease.ts';
+import { joinLock } from '../../shared/runs/queue/lock.ts';
+import { wipeOverdueRuns } from '../../shared/runs/lifecycle/retention.ts';
 import { prepare } from '../support/engine.ts';
 import { site } from '../support/site.ts';
 import { output, pathOf, to } from '../support/workflows.ts';

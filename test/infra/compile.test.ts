@@ -1,6 +1,6 @@
 import validate from 'asl-validator';
 import { expect, test } from 'vitest';
-import { transitionId } from '../../shared/aws/machine-state.ts';
+import { transitionId } from '../../shared/runtime/aws/machine-state.ts';
 import { longWorkflow, synth, workflowsFolder } from '../support/synth.ts';
 import { output, to } from '../support/workflows.ts';
 

@@ -1,12 +1,12 @@
 import validate from 'asl-validator';
 import { expect, test } from 'vitest';
-import { drive } from '../../cli/local/drive.ts';
+import { drive } from '../../shared/runtime/local/drive.ts';
 import { compile } from '../../infra/compile.ts';
-import { routes, transitionId } from '../../shared/aws/machine-state.ts';
-import { readRecord } from '../../shared/runs/record.ts';
-import { createRun } from '../../shared/runs/start.ts';
-import { edgesOf } from '../../shared/workflow/graph.ts';
-import { readStoredWorkflow } from '../../shared/workflow/read-workflow.ts';
+import { routes, transitionId } from '../../shared/runtime/aws/machine-state.ts';
+import { readRecord } from '../../shared/runs/lifecycle/record.ts';
+import { createRun } from '../../shared/runs/lifecycle/start.ts';
+import { edgesOf } from '../../shared/workflow/model/graph.ts';
+import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
 import { testHome } from '../support/engine.ts';
 import { requestOf } from '../support/runs.ts';
 import { bundleOf, workflowFiles } from '../support/workflows.ts';

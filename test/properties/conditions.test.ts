@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseCondition } from '../../shared/workflow/condition.ts';
+import { parseCondition } from '../../shared/workflow/expressions/condition.ts';
 import { json, mutated, oneOf, scopesOf } from './arbitraries.ts';
 import { attempt, check, runtimeWording } from './check.ts';
 

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { SourceDocument } from '../../shared/workflow/document.ts';
-import { editNode } from '../../shared/workflow/edit.ts';
+import { SourceDocument } from '../../shared/workflow/parse/document.ts';
+import { editNode } from '../../shared/workflow/edit/edit.ts';
 import { bundleOf } from '../support/workflows.ts';
 import { jsonOf, nested, oneOf, textOf } from './arbitraries.ts';
 import { attempt, check, runtimeWording } from './check.ts';

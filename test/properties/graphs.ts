@@ -1,7 +1,7 @@
 // Valid workflows of any shape, from every kind of node that needs no browser, model or person.
 import fc from 'fast-check';
-import { branchStartsOf, isFanOut, reachableFrom } from '../../shared/workflow/graph.ts';
-import { readWorkflow } from '../../shared/workflow/read-workflow.ts';
+import { branchStartsOf, isFanOut, reachableFrom } from '../../shared/workflow/model/graph.ts';
+import { readWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
 import { bundleOf, workflowFiles } from '../support/workflows.ts';
 
 /** Counts the flow's scripts, and fails at some counts, so that one node goes different ways on different visits. */

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { ConnectionFailures } from '../../shared/browser/connection-failures.ts';
+import { ConnectionFailures } from '../../shared/browser/session/connection-failures.ts';
 import { forScript } from '../../shared/browser/guard/incoming.ts';
 import { fillCall } from '../../shared/browser/guard/outgoing.ts';
 import { ruleFor, rules } from '../../shared/browser/guard/rules.ts';

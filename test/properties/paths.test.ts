@@ -3,8 +3,8 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { FileError } from '../../shared/system/files/errors.ts';
 import { locate, safeFileName } from '../../shared/system/files/paths.ts';
-import { keysOf, lookUp, withValueAt } from '../../shared/workflow/data-paths.ts';
-import { checkDestination, destinationOf } from '../../shared/workflow/destination.ts';
+import { keysOf, lookUp, withValueAt } from '../../shared/workflow/expressions/data-paths.ts';
+import { checkDestination, destinationOf } from '../../shared/workflow/model/destination.ts';
 import { json, key, oneOf, scopesOf, textOf } from './arbitraries.ts';
 import { attempt, check } from './check.ts';
 

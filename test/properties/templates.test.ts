@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { parseInstructions, renderInstructions } from '../../shared/workflow/instructions.ts';
-import { expand, expandName, expandText } from '../../shared/workflow/templates.ts';
+import { parseInstructions, renderInstructions } from '../../shared/workflow/expressions/instructions.ts';
+import { expand, expandName, expandText } from '../../shared/workflow/expressions/templates.ts';
 import { json, jsonOf, key, oneOf, scopesOf, textOf } from './arbitraries.ts';
 import { attempt, check } from './check.ts';
 

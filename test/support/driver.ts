@@ -1,13 +1,13 @@
 // One place for several runs: a data folder, or the project's stack.
 import { randomUUID } from 'node:crypto';
 import { inject } from 'vitest';
-import { drive } from '../../cli/local/drive.ts';
-import { LocalDriver } from '../../cli/local/local-driver.ts';
-import { storeAnswer } from '../../shared/engine/answers.ts';
+import { drive } from '../../shared/runtime/local/drive.ts';
+import { LocalDriver } from '../../shared/runtime/local/local-runtime.ts';
+import { storeAnswer } from '../../shared/runs/questions/answer.ts';
 import { NetworkPolicy } from '../../shared/network/policy.ts';
-import { answerByKey } from '../../shared/runs/answer-by-key.ts';
-import { createRun } from '../../shared/runs/start.ts';
-import { readStoredWorkflow } from '../../shared/workflow/read-workflow.ts';
+import { answerByKey } from '../../shared/runs/questions/answer-by-key.ts';
+import { createRun } from '../../shared/runs/lifecycle/start.ts';
+import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
 import { testHome } from './engine.ts';
 import { credentialsOf, report, requestOf } from './runs.ts';
 import { bundleOf, workflowFiles } from './workflows.ts';

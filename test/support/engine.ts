@@ -1,10 +1,10 @@
 // Runs workflows with real Chromium, real isolates and real stores: in this process, or in the project's stack.
 import { inject, onTestFinished } from 'vitest';
-import { drive } from '../../cli/local/drive.ts';
-import { openHome } from '../../cli/local/home.ts';
+import { drive } from '../../shared/runtime/local/drive.ts';
+import { openHome } from '../../shared/runtime/local/home.ts';
 import { NetworkPolicy } from '../../shared/network/policy.ts';
-import { createRun } from '../../shared/runs/start.ts';
-import { readStoredWorkflow } from '../../shared/workflow/read-workflow.ts';
+import { createRun } from '../../shared/runs/lifecycle/start.ts';
+import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
 import { tempFolder } from './folders.ts';
 import { credentialsOf, report, requestOf } from './runs.ts';
 import { bundleOf, taking, workflowFiles } from './workflows.ts';

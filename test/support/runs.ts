@@ -1,6 +1,6 @@
 // What a test asks of a run and what it learns, on either driver.
 import { buffer } from 'node:stream/consumers';
-import { readRecord } from '../../shared/runs/record.ts';
+import { readRecord } from '../../shared/runs/lifecycle/record.ts';
 import { tempFolder } from './folders.ts';
 
 /** The URL of `site` is the input `site`. */

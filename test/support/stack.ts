@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inject } from 'vitest';
-import { Stack } from '../../shared/aws/stack.ts';
+import { Stack } from '../../shared/runtime/aws/stack.ts';
 import { credentialsOf, report, requestOf } from './runs.ts';
 import { bundleOf, workflowFiles } from './workflows.ts';
 

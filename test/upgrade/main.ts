@@ -5,7 +5,7 @@ import path from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { Stack } from '../../shared/aws/stack.ts';
+import { Stack } from '../../shared/runtime/aws/stack.ts';
 import { packageFile, packageVersion } from '../../shared/core/package-files.ts';
 import { bootstrap, deploy } from '../cloud/offline/cdk.ts';
 import { startCloud } from '../cloud/offline/cloud.ts';

@@ -3,21 +3,21 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, inject, test, vi } from 'vitest';
-import { drive } from '../../cli/local/drive.ts';
-import { openHome } from '../../cli/local/home.ts';
+import { drive } from '../../shared/runtime/local/drive.ts';
+import { openHome } from '../../shared/runtime/local/home.ts';
 import { storedKey } from '../../shared/agent/model.ts';
 import { packageVersion } from '../../shared/core/package-files.ts';
 import { BrowserStates } from '../../shared/credentials/browser-states.ts';
-import { storeAnswer } from '../../shared/engine/answers.ts';
-import { answerByKey } from '../../shared/runs/answer-by-key.ts';
-import { fire } from '../../shared/runs/fire.ts';
-import { createRun } from '../../shared/runs/start.ts';
-import { wipeOverdueRuns } from '../../shared/runs/wipe.ts';
+import { storeAnswer } from '../../shared/runs/questions/answer.ts';
+import { answerByKey } from '../../shared/runs/questions/answer-by-key.ts';
+import { fire } from '../../shared/runs/queue/fire-trigger.ts';
+import { createRun } from '../../shared/runs/lifecycle/start.ts';
+import { wipeOverdueRuns } from '../../shared/runs/lifecycle/retention.ts';
 import { ApiKeys } from '../../shared/storage/api-keys.ts';
 import { OnceKeys } from '../../shared/storage/once.ts';
 import { newestRuns, RunStore } from '../../shared/storage/run-store.ts';
 import { loadVersion } from '../../shared/storage/versions.ts';
-import { readStoredWorkflow } from '../../shared/workflow/read-workflow.ts';
+import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
 import { report } from '../support/runs.ts';
 import { abridged, releases } from './fixture.ts';
 
@@ -127,8 +127,8 @@ describe.each(fs.readdirSync(releases))('what %s stored', (release) => {
 /** A stack's stores under this process's engine, since the executions that ran these runs are gone. */
 async function restored(dump) {
   const [{ Stack }, { fromATerminal }, { restoreStack }] = await Promise.all([
-    import('../../shared/aws/stack.ts'),
-    import('../../shared/aws/clients.ts'),
+    import('../../shared/runtime/aws/stack.ts'),
+    import('../../shared/runtime/aws/clients.ts'),
     import('./stack-data.ts'),
   ]);
   // The shared stack's operator may not use another's data.

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { editNode } from '../../shared/workflow/edit.ts';
+import { editNode } from '../../shared/workflow/edit/edit.ts';
 import { bundleOf } from '../support/workflows.ts';
 
 const edited = (file, text, ...edits) => editNode(bundleOf({ [file]: text }), 'a', edits)[file];

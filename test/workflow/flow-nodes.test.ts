@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { parseCondition } from '../../shared/workflow/condition.ts';
-import { toMermaid } from '../../shared/workflow/mermaid.ts';
-import { validate } from '../../shared/workflow/validate.ts';
+import { parseCondition } from '../../shared/workflow/expressions/condition.ts';
+import { toMermaid } from '../../shared/workflow/model/mermaid.ts';
+import { validate } from '../../shared/workflow/validate/validate.ts';
 import { keenFiles } from '../support/keen.ts';
 import { bundleOf } from '../support/workflows.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseInstructions, renderInstructions } from '../../shared/workflow/instructions.ts';
+import { parseInstructions, renderInstructions } from '../../shared/workflow/expressions/instructions.ts';
 
 const data = {
   name: 'Zoë {{.secret}}',

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { selectorProblem } from '../../shared/playwright/host/server.ts';
-import { readFolder } from '../../shared/workflow/folder.ts';
-import { validateFolder } from '../../shared/workflow/load.ts';
+import { readFolder } from '../../shared/workflow/bundle/folder.ts';
+import { validateFolder } from '../../shared/workflow/validate/load.ts';
 import { runWorkflow } from '../support/engine.ts';
 import { tempFolder } from '../support/folders.ts';
 import { taking, workflowFiles } from '../support/workflows.ts';

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { compilePattern } from '../../shared/workflow/triggers/pattern.ts';
 import { inputsOf } from '../../shared/workflow/triggers/read.ts';
 import { awsExpression, nextTime } from '../../shared/workflow/triggers/schedule.ts';
-import { validate } from '../../shared/workflow/validate.ts';
+import { validate } from '../../shared/workflow/validate/validate.ts';
 import { bundleOf } from '../support/workflows.ts';
 
 const check = (line) =>

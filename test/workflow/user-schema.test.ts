@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { checkSchema, describeMismatches, mismatches } from '../../shared/workflow/user-schema.ts';
+import { checkSchema, describeMismatches, mismatches } from '../../shared/workflow/schemas/user-schema.ts';
 
 const cents = { type: 'number', multipleOf: 0.01 };
 const tree = { type: 'object', properties: { child: { $ref: '#' } } };

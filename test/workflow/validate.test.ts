@@ -3,11 +3,11 @@ import { Ajv } from 'ajv';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { selectorProblem } from '../../shared/playwright/host/server.ts';
-import { readFolder } from '../../shared/workflow/folder.ts';
-import { editorSchema } from '../../shared/workflow/editor-schema.ts';
-import { toMermaid } from '../../shared/workflow/mermaid.ts';
-import { slugOf } from '../../shared/workflow/slug.ts';
-import { validate } from '../../shared/workflow/validate.ts';
+import { readFolder } from '../../shared/workflow/bundle/folder.ts';
+import { editorSchema } from '../../shared/workflow/parse/editor-schema.ts';
+import { toMermaid } from '../../shared/workflow/model/mermaid.ts';
+import { slugOf } from '../../shared/workflow/model/slug.ts';
+import { validate } from '../../shared/workflow/validate/validate.ts';
 import { tempFolder } from '../support/folders.ts';
 import { bundleOf, output, taking, to, workflowFiles } from '../support/workflows.ts';
 

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { readFolder } from '../../shared/workflow/folder.ts';
+import { readFolder } from '../../shared/workflow/bundle/folder.ts';
 import { account, apiKey, startPortal } from '../sites/portal/portal.ts';
 import { repository } from '../support/cli.ts';
 import { runWorkflow } from '../support/engine.ts';

@@ -2,14 +2,14 @@ import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, onTestFinished } from 'vitest';
-import { openHome } from '../../cli/local/home.ts';
-import { storeAnswer } from '../../shared/engine/answers.ts';
-import { answerByKey } from '../../shared/runs/answer-by-key.ts';
+import { openHome } from '../../shared/runtime/local/home.ts';
+import { storeAnswer } from '../../shared/runs/questions/answer.ts';
+import { answerByKey } from '../../shared/runs/questions/answer-by-key.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
 import { startPortal } from '../sites/portal/portal.ts';
 import { repository, user } from '../support/cli.ts';
 import { writeFiles } from '../support/folders.ts';
-import { checkResults, claimsCsv, resultsIn } from '../unattended/jobs.ts';
+import { checkResults, claimsCsv, resultsIn } from '../runs/jobs.ts';
 
 /** The nightly example with forced moves and `kills` kills. Its file is uploaded again in mid-run, and once more afterwards. */
 export async function fileNightlyWhileKilling({ claims, kills, seed }) {

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { readFolder } from '../../shared/workflow/folder.ts';
+import { readFolder } from '../../shared/workflow/bundle/folder.ts';
 import { runWorkflow } from '../support/engine.ts';
 import { tempFolder, writeFiles } from '../support/folders.ts';
 import { site } from '../support/site.ts';

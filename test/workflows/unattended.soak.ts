@@ -1,5 +1,5 @@
 import { test } from 'vitest';
-import { fetchMonthlyInvoices } from '../unattended/jobs.ts';
+import { fetchMonthlyInvoices } from '../runs/jobs.ts';
 import { fileNightlyWhileKilling } from './nightly-killing.ts';
 
 const seed = Number(process.env.SEED ?? Date.now() % 1e6);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { isWanted } from '../../runs/list.ts';
-import { hasEnded, summaryOf, type RunSummary } from '../../runs/record.ts';
+import { isWanted } from '../../runs/lifecycle/list.ts';
+import { hasEnded, summaryOf, type RunSummary } from '../../runs/lifecycle/record.ts';
 import type { RunEvent } from '../../storage/events.ts';
 import { indexKey, newestRuns } from '../../storage/run-store.ts';
 import * as formats from '../formats.ts';

@@ -1,9 +1,9 @@
 import { readHistory } from '../../authoring/history.ts';
 import { ConflictError } from '../../core/errors.ts';
 import type { Editor } from '../../runs/service.ts';
-import { namedNode } from '../../workflow/graph.ts';
-import { nodeSettingsOf, scriptsFor } from '../../workflow/node-settings.ts';
-import { readStoredWorkflow } from '../../workflow/read-workflow.ts';
+import { namedNode } from '../../workflow/model/graph.ts';
+import { nodeSettingsOf, scriptsFor } from '../../workflow/edit/node-settings.ts';
+import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import * as formats from '../formats.ts';
 import { showPage } from '../paging.ts';
 import { route, type Call } from '../route.ts';

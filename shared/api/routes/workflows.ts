@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { Service } from '../../runs/service.ts';
-import { versionOf } from '../../workflow/bundle.ts';
-import { edgesOf } from '../../workflow/graph.ts';
-import { readStoredWorkflow } from '../../workflow/read-workflow.ts';
-import { modelNeedsOf } from '../../workflow/validate.ts';
+import { versionOf } from '../../workflow/bundle/bundle.ts';
+import { edgesOf } from '../../workflow/model/graph.ts';
+import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
+import { modelNeedsOf } from '../../workflow/validate/validate.ts';
 import * as formats from '../formats.ts';
 import { pageOf, positionOf, showPage } from '../paging.ts';
 import { route } from '../route.ts';

@@ -7,7 +7,7 @@ import { checkApiRequests, checkElementsOf, routedRequest } from '../../playwrig
 import { watchRequests } from '../../playwright/host/page.ts';
 import type { BrowserRequest } from '../../sandbox/messages.ts';
 import { home } from '../../system/files/paths.ts';
-import type { LiveBrowser } from '../live-browser.ts';
+import type { LiveBrowser } from '../session/live-browser.ts';
 import { CallBudget } from './budget.ts';
 import { destinationsOf } from './destinations.ts';
 import { forScript } from './incoming.ts';

@@ -4,7 +4,7 @@ import { LimitError } from '../../core/errors.ts';
 import { isDeeperThan, isObject, mapText } from '../../core/json.ts';
 import type { Secrets } from '../../credentials/secrets.ts';
 import type { ServerMessage } from '../../playwright/host/connection.ts';
-import type { ConnectionFailures } from '../connection-failures.ts';
+import type { ConnectionFailures } from '../session/connection-failures.ts';
 import { deepestMessage } from './outgoing.ts';
 
 // The protocol's own words, which a password such as "load" must not break; and base64 that holds no text.

@@ -6,13 +6,13 @@ import { answerPrefix } from '../../credentials/tokens.ts';
 import { AnswerKey } from '../../storage/answer-keys.ts';
 import type { Waiting } from '../../storage/run-items.ts';
 import { digest, exists } from '../../storage/table.ts';
-import { formatDuration } from '../../workflow/duration.ts';
-import type { AskNode } from '../../workflow/graph.ts';
-import { asText, expandName, expandText } from '../../workflow/templates.ts';
-import type { Flow } from '../flow.ts';
-import { showWhetherWaiting } from '../questions.ts';
+import { formatDuration } from '../../workflow/model/duration.ts';
+import type { AskNode } from '../../workflow/model/graph.ts';
+import { asText, expandName, expandText } from '../../workflow/expressions/templates.ts';
+import type { Flow } from '../step/flow.ts';
+import { showWhetherWaiting } from '../../runs/questions/announce.ts';
 import { scopesFor } from '../scopes.ts';
-import { failNode, onward, type Visit } from '../visit.ts';
+import { failNode, onward, type Visit } from '../state/node-result.ts';
 
 /** The first visit gives the pause, and the driver comes back with an answer or when the time is up. */
 export async function visitAskNode(flow: Flow, node: AskNode): Promise<Visit | { pause: Waiting }> {

@@ -5,15 +5,15 @@ import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
 import type { LoopPosition } from '../../storage/run-items.ts';
 import { digest } from '../../storage/table.ts';
-import { parseCondition } from '../../workflow/condition.ts';
-import { keysOf, withValueAt } from '../../workflow/data-paths.ts';
-import type { AssignNode, CallNode, ConditionNode, LoopNode } from '../../workflow/graph.ts';
-import { asText, expand } from '../../workflow/templates.ts';
-import { agendaOf } from '../agenda.ts';
-import type { Flow } from '../flow.ts';
-import { checkSize, type FlowData } from '../flow-data.ts';
+import { parseCondition } from '../../workflow/expressions/condition.ts';
+import { keysOf, withValueAt } from '../../workflow/expressions/data-paths.ts';
+import type { AssignNode, CallNode, ConditionNode, LoopNode } from '../../workflow/model/graph.ts';
+import { asText, expand } from '../../workflow/expressions/templates.ts';
+import { agendaOf } from '../state/agenda.ts';
+import type { Flow } from '../step/flow.ts';
+import { checkSize, type FlowData } from '../state/flow-data.ts';
 import { scopesFor } from '../scopes.ts';
-import { onward, type Visit } from '../visit.ts';
+import { onward, type Visit } from '../state/node-result.ts';
 
 export async function visitAssignNode(flow: Flow, node: AssignNode): Promise<Visit> {
   if (node.set.length === 0) return onward(node);

@@ -1,8 +1,8 @@
 import { Stop } from '../../core/errors.ts';
 import type { Pause } from '../../storage/run-items.ts';
-import type { WorkflowNode } from '../../workflow/graph.ts';
-import type { Flow } from '../flow.ts';
-import { failNode, type Visit } from '../visit.ts';
+import type { WorkflowNode } from '../../workflow/model/graph.ts';
+import type { Flow } from '../step/flow.ts';
+import { failNode, type Visit } from '../state/node-result.ts';
 import { visitAskNode } from './ask.ts';
 import { visitBrowserNode, type StepClock } from './browser.ts';
 import { visitAssignNode, visitCallNode, visitConditionNode, visitLoopNode } from './control.ts';

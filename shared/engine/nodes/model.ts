@@ -1,8 +1,8 @@
 import { StepwrightError } from '../../core/errors.ts';
 import type { StepError } from '../../storage/run-items.ts';
-import type { ModelNode } from '../flow-model.ts';
-import type { Flow } from '../flow.ts';
-import { stepErrorOf, type Visit } from '../visit.ts';
+import type { ModelNode } from '../fallback/flow-model.ts';
+import type { Flow } from '../step/flow.ts';
+import { stepErrorOf, type Visit } from '../state/node-result.ts';
 
 /** For a node that needs a model and has none. */
 export function needsModel(flow: Flow, node: ModelNode, why: string, remedy: string): Visit & { error: StepError } {

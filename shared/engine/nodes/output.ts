@@ -1,11 +1,11 @@
 import { StepwrightError } from '../../core/errors.ts';
 import { own } from '../../core/json.ts';
-import type { OutputNode } from '../../workflow/graph.ts';
-import { expand } from '../../workflow/templates.ts';
-import { describeMismatches, mismatches } from '../../workflow/user-schema.ts';
-import type { Flow } from '../flow.ts';
+import type { OutputNode } from '../../workflow/model/graph.ts';
+import { expand } from '../../workflow/expressions/templates.ts';
+import { describeMismatches, mismatches } from '../../workflow/schemas/user-schema.ts';
+import type { Flow } from '../step/flow.ts';
 import { scopesFor } from '../scopes.ts';
-import { stepErrorOf, type Visit } from '../visit.ts';
+import { stepErrorOf, type Visit } from '../state/node-result.ts';
 
 export async function visitOutputNode(flow: Flow, node: OutputNode): Promise<Visit> {
   const scopes = await scopesFor(flow, node.result ?? null);

@@ -2,24 +2,24 @@ import { asError, StepwrightError, Stop } from '../../core/errors.ts';
 import { mapText } from '../../core/json.ts';
 import { withSandbox } from '../../sandbox/host/pool.ts';
 import type { FlowJob } from '../../sandbox/messages.ts';
-import { builtFiles } from '../../workflow/built.ts';
+import { builtFiles } from '../../workflow/bundle/built.ts';
 import {
   flowScriptPath,
   linkFlowScript,
   missingScript,
   packagePrefix,
   scriptOutside,
-} from '../../workflow/flow-modules.ts';
-import type { ScriptNode } from '../../workflow/graph.ts';
-import { asText, expand, expandText } from '../../workflow/templates.ts';
-import { debugFailure } from '../debug.ts';
-import type { Flow } from '../flow.ts';
-import { Refused } from '../once.ts';
-import { retryOf } from '../retry.ts';
-import { readExecValue } from '../return-value.ts';
+} from '../../workflow/bundle/flow-modules.ts';
+import type { ScriptNode } from '../../workflow/model/graph.ts';
+import { asText, expand, expandText } from '../../workflow/expressions/templates.ts';
+import { debugFailure } from '../scripts/debug.ts';
+import type { Flow } from '../step/flow.ts';
+import { Refused } from '../state/once.ts';
+import { retryOf } from '../scripts/retry.ts';
+import { readExecValue } from '../scripts/return-value.ts';
 import { scopesFor } from '../scopes.ts';
-import { jobBase, startScript, timeLimit, type Returned } from '../script.ts';
-import { failWith, onward, stepErrorOf, type Located, type Visit } from '../visit.ts';
+import { jobBase, startScript, timeLimit, type Returned } from '../scripts/script.ts';
+import { failWith, onward, stepErrorOf, type Located, type Visit } from '../state/node-result.ts';
 
 export async function visitScriptNode(flow: Flow, node: ScriptNode, signal: AbortSignal): Promise<Visit> {
   let job: FlowJob | undefined;

@@ -1,10 +1,10 @@
 import type { Waiting } from '../../storage/run-items.ts';
-import { waitMsOf } from '../../workflow/duration.ts';
-import type { WaitNode } from '../../workflow/graph.ts';
-import { expand } from '../../workflow/templates.ts';
-import type { Flow } from '../flow.ts';
+import { waitMsOf } from '../../workflow/model/duration.ts';
+import type { WaitNode } from '../../workflow/model/graph.ts';
+import { expand } from '../../workflow/expressions/templates.ts';
+import type { Flow } from '../step/flow.ts';
 import { scopesFor } from '../scopes.ts';
-import { onward, type Visit } from '../visit.ts';
+import { onward, type Visit } from '../state/node-result.ts';
 
 /** The first visit gives the pause, and the driver comes back when it is over. */
 export async function visitWaitNode(flow: Flow, node: WaitNode): Promise<Visit | { pause: Waiting }> {

@@ -1,7 +1,7 @@
 // Flow scripts run as V8's own modules, so that bindings, cycles, top-level await and line numbers are as in Node.
 import type ivm from 'isolated-vm';
 import { sourceUrlOf } from '../../core/source-url.ts';
-import type { FlowModule } from '../../workflow/flow-modules.ts';
+import type { FlowModule } from '../../workflow/bundle/flow-modules.ts';
 
 // The runtime is evaluated first, and takes itself out of the script's sight.
 const runtimeSource = 'export default globalThis.__runtime; delete globalThis.__runtime;';

@@ -1,6 +1,6 @@
 import * as buffer from 'buffer';
 import path from 'path';
-import type { BuiltinModule } from '../../workflow/modules.ts';
+import type { BuiltinModule } from '../../workflow/bundle/modules.ts';
 import type { Job } from '../messages.ts';
 import { pathOf } from './fs/calls.ts';
 import fs, { promises } from './fs/index.ts';

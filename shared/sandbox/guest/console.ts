@@ -1,4 +1,4 @@
-import type { LogLevel } from '../../workflow/format.ts';
+import type { LogLevel } from '../../workflow/parse/format.ts';
 import { post } from './host.ts';
 import { library } from './libraries.ts';
 

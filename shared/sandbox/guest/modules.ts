@@ -1,6 +1,6 @@
 import { posix } from 'path';
 import { sourceUrlOf } from '../../core/source-url.ts';
-import type { BuiltinModule } from '../../workflow/modules.ts';
+import type { BuiltinModule } from '../../workflow/bundle/modules.ts';
 import { evaluate, packageLoader } from './bundles.ts';
 import { call, HostError } from './host.ts';
 

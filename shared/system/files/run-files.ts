@@ -5,7 +5,7 @@ import { Serial } from '../../core/async.ts';
 import { orDiskFull } from '../../core/full-disk.ts';
 import { StoredFolder } from '../../storage/files.ts';
 import type { Storage } from '../../storage/ports.ts';
-import type { Bundle } from '../../workflow/bundle.ts';
+import type { Bundle } from '../../workflow/bundle/bundle.ts';
 import { FileSystem } from './file-system.ts';
 import { safeFileName, type FolderName } from './paths.ts';
 import { SharedFolder } from './shared-folder.ts';

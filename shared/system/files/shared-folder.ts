@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { Readable } from 'node:stream';
 import type { StoredEntry, Usage } from '../../storage/files.ts';
-import type { Bundle } from '../../workflow/bundle.ts';
+import type { Bundle } from '../../workflow/bundle/bundle.ts';
 import type { FolderSource } from './working-folder.ts';
 
 /** The `shared/` folder of a workflow version. */

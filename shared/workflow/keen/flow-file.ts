@@ -2,8 +2,8 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import type { JsonObject } from '../../core/json.ts';
-import { SourceDocument, type Path } from '../document.ts';
-import { readValue } from '../fields.ts';
+import { SourceDocument, type Path } from '../parse/document.ts';
+import { readValue } from '../parse/fields.ts';
 
 export type Outlet = 'next_1' | 'next_2' | 'error' | 'wait';
 

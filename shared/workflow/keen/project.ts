@@ -1,11 +1,11 @@
 import { InputError } from '../../core/errors.ts';
 import type { Json, JsonObject } from '../../core/json.ts';
 import { suggest } from '../../core/text.ts';
-import { workflowFileNames, type Bundle } from '../bundle.ts';
-import type { Path, Reporter } from '../document.ts';
-import type { WorkflowNode } from '../graph.ts';
-import type { Problem } from '../problems.ts';
-import { asText } from '../templates.ts';
+import { workflowFileNames, type Bundle } from '../bundle/bundle.ts';
+import type { Path, Reporter } from '../parse/document.ts';
+import type { WorkflowNode } from '../model/graph.ts';
+import type { Problem } from '../parse/problems.ts';
+import { asText } from '../expressions/templates.ts';
 import { readFlowFile, type FlowFile, type KeenNode } from './flow-file.ts';
 import { assignmentsOf, kindOf, translate, unknownKind, type Links } from './translate.ts';
 

@@ -1,6 +1,6 @@
 // Says a Keen node in the words of a workflow file.
 import { own, type Json, type JsonObject } from '../../core/json.ts';
-import { asText } from '../templates.ts';
+import { asText } from '../expressions/templates.ts';
 import type { KeenNode } from './flow-file.ts';
 
 /** Each of these reports what it cannot find. */

@@ -2,11 +2,11 @@ import { z } from 'zod';
 import { asError, InputError } from '../../core/errors.ts';
 import { shortHash } from '../../core/hash.ts';
 import { isObject, mapText, own, type Json, type JsonObject } from '../../core/json.ts';
-import type { Reporter } from '../document.ts';
-import { readFields, type Fields } from '../fields.ts';
-import { map } from '../flow-format.ts';
-import { duration, profileName } from '../format.ts';
-import { expand, solePlaceholder } from '../templates.ts';
+import type { Reporter } from '../parse/document.ts';
+import { readFields, type Fields } from '../parse/fields.ts';
+import { map } from '../parse/flow-format.ts';
+import { duration, profileName } from '../parse/format.ts';
+import { expand, solePlaceholder } from '../expressions/templates.ts';
 import { compilePattern } from './pattern.ts';
 import { awsExpression, checkTimezone, type Schedule } from './schedule.ts';
 

@@ -1,5 +1,5 @@
 import type { Json } from '../../../core/json.ts';
-import type { SystemModule } from '../../../workflow/modules.ts';
+import type { SystemModule } from '../../../workflow/bundle/modules.ts';
 import type { Job } from '../../messages.ts';
 import { logger } from '../console.ts';
 import fs from '../fs/index.ts';

@@ -1,0 +1,194 @@
+// The browser as the model works it: a Playwright client of our own, behind the same guard as a script's.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Dialog, Locator, Page, Request } from 'playwright-core';
+import { Guard } from '../browser/guard/guard.ts';
+import { isHarmless } from '../browser/guard/trail.ts';
+import type { LiveBrowser } from '../browser/session/live-browser.ts';
+import { within } from '../core/async.ts';
+import { asError, ignore, StepwrightError } from '../core/errors.ts';
+import { cutText } from '../core/text.ts';
+import type { Secrets } from '../credentials/secrets.ts';
+import { HostClient } from '../playwright/host/client.ts';
+import type { BrowserRequest } from '../sandbox/messages.ts';
+import type { Disclosure } from './disclosure.ts';
+import { Snapshot } from './snapshot.ts';
+
+const [actionMs, navigationMs, settleMs] = [10_000, 30_000, 5000];
+
+/** What followed from an action. */
+export type Effects = {
+  /** The requests that can have changed something. */
+  sent: string[];
+  downloads: string[];
+  openedTab: boolean;
+};
+
+export interface SurfaceHost {
+  browser: LiveBrowser;
+  secrets: Secrets;
+  disclosure: Disclosure;
+  beforeOutwardCall(): Promise<void>;
+}
+
+export class Surface implements AsyncDisposable {
+  readonly #host: SurfaceHost;
+  readonly #client: HostClient;
+  readonly #guard: Guard;
+  readonly #loading = new Set<Request>();
+  #page!: Page;
+  #dialog: Dialog | undefined;
+  #dialogOpens = Promise.withResolvers<undefined>();
+  /** The action that a dialog has held up. */
+  #heldUp: Promise<unknown> | undefined;
+  #effects: Effects = { sent: [], downloads: [], openedTab: false };
+  #snapshot = new Snapshot('');
+
+  private constructor(host: SurfaceHost, page: Page, stop: (reason: Error) => void) {
+    this.#host = host;
+    this.#client = new HostClient(page, (json) =>
+      this.#guard.receive({ params: {}, ...JSON.parse(json) } as BrowserRequest, json.length),
+    );
+    // Looking is no outward call, so `act` marks the step.
+    this.#guard = new Guard(host.browser, page, host.secrets, {
+      beforeOutwardCall: async () => undefined,
+      send: (message) => this.#client.receive(message),
+      stop,
+    });
+  }
+
+  static async open(host: SurfaceHost, stop: (reason: Error) => void): Promise<Surface> {
+    const surface = new Surface(host, await host.browser.page(), stop);
+    surface.#page = await surface.#client.page(surface.#guard.pageGuid);
+    surface.#listen();
+    return surface;
+  }
+
+  get tabs(): Page[] {
+    return this.#page.context().pages();
+  }
+
+  get page(): Page {
+    if (this.#page.isClosed()) this.switchTo(this.tabs.at(-1) ?? this.#page);
+    return this.#page;
+  }
+
+  get dialog(): Dialog | undefined {
+    return this.#dialog;
+  }
+
+  /** As of the last `look`. */
+  get snapshot(): Snapshot {
+    return this.#snapshot;
+  }
+
+  switchTo(page: Page): void {
+    this.#page = page;
+    this.#snapshot = new Snapshot('');
+  }
+
+  /** Takes a new snapshot. While a dialog is open there is none to take. */
+  async look(): Promise<Snapshot> {
+    if (this.tabs.length === 0) this.switchTo(await this.#page.context().newPage());
+    const text = this.#dialog ? '' : await this.#unlessADialogOpens(this.#takeSnapshot());
+    return (this.#snapshot = new Snapshot(text ?? ''));
+  }
+
+  element(ref: string): Locator {
+    if (this.#snapshot.has(ref)) return this.page.locator(`aria-ref=${ref}`);
+    throw new StepwrightError(
+      'UnknownRef',
+      `The current page has no element with the ref "${cutText(ref, 40)}". Use one from its snapshot.`,
+    );
+  }
+
+  /** Returns when the page has come to rest or has opened a dialog. A failure has effects too. */
+  async act(action: () => Promise<unknown>): Promise<{ effects: Effects; failure: Error | undefined }> {
+    await this.#host.beforeOutwardCall();
+    const effects = (this.#effects = { sent: [], downloads: [], openedTab: false });
+    const acting = action().then(() => undefined, asError);
+    const failure = await this.#unlessADialogOpens(acting);
+    if (this.#dialog) this.#heldUp ??= acting;
+    else await this.#unlessADialogOpens(this.#settle());
+    return { effects, failure };
+  }
+
+  async answerDialog(answer: (dialog: Dialog) => Promise<void>): Promise<void> {
+    const [dialog, heldUp] = [this.#dialog, this.#heldUp];
+    if (!dialog) throw new Error('No dialog is open.');
+    this.#dialog = this.#heldUp = undefined;
+    try {
+      await answer(dialog);
+    } catch (error) {
+      // A refused answer leaves it open.
+      if (asError(error).name === 'CredentialError') [this.#dialog, this.#heldUp] = [dialog, heldUp];
+      throw error;
+    }
+    await heldUp;
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.#guard.close({ hasFailed: false });
+    this.#client[Symbol.dispose]();
+  }
+
+  #listen(): void {
+    const context = this.#page.context();
+    context.setDefaultTimeout(actionMs);
+    context.setDefaultNavigationTimeout(navigationMs);
+    const noteDownloads = (page: Page): unknown =>
+      page.on('download', (download) => this.#effects.downloads.push(download.suggestedFilename()));
+    this.tabs.forEach(noteDownloads);
+    context
+      .on('page', (page) => {
+        noteDownloads(page);
+        this.#effects.openedTab = true;
+      })
+      .on('dialog', (dialog) => {
+        this.#dialog = dialog;
+        this.#dialogOpens.resolve(undefined);
+        this.#dialogOpens = Promise.withResolvers();
+      })
+      .on('request', (request) => {
+        if (['document', 'xhr', 'fetch'].includes(request.resourceType())) this.#loading.add(request);
+        if (!isHarmless(request.method()) && this.#effects.sent.length < 10)
+          this.#effects.sent.push(`${request.method()} ${cutText(request.url(), 500)}`);
+      })
+      .on('requestfinished', (request) => this.#loading.delete(request))
+      .on('requestfailed', (request) => this.#loading.delete(request));
+  }
+
+  /** A dialog stops the page, and with it every call to the page. */
+  #unlessADialogOpens<T>(work: Promise<T>): Promise<T | undefined> {
+    work.catch(ignore);
+    return this.#dialog ? Promise.resolve(undefined) : Promise.race([work, this.#dialogOpens.promise]);
+  }
+
+  async #settle(): Promise<void> {
+    const giveUpAt = Date.now() + settleMs;
+    for (let quietLooks = 0; quietLooks < 2 && Date.now() < giveUpAt;) {
+      await sleep(50);
+      quietLooks = this.#loading.size > 0 ? 0 : quietLooks + 1;
+    }
+    // A request that never ends is waited for once.
+    this.#loading.clear();
+    await this.page.waitForLoadState('load', { timeout: settleMs }).catch(ignore);
+    await this.#host.browser.downloads.settled();
+  }
+
+  async #takeSnapshot(): Promise<string> {
+    const { page } = this;
+    const text = await page.ariaSnapshot({ mode: 'ai' });
+    // A snapshot prints what a password field holds, and masking knows only whole credentials.
+    const fields = page
+      .frames()
+      .filter((frame) => frame.url() !== '')
+      .map((frame) => frame.locator('input[type=password]'));
+    const values = fields.map(async (field) =>
+      Promise.all((await field.all()).slice(0, 20).map((one) => one.inputValue())),
+    );
+    for (const value of await Promise.allSettled(values.map((read) => within(actionMs, read)))) {
+      if (value.status === 'fulfilled') for (const typed of value.value) this.#host.disclosure.hide(typed);
+    }
+    return text;
+  }
+}

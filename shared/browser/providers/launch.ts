@@ -1,0 +1,94 @@
+import fs from 'node:fs/promises';
+import os from 'node:os';
+import path from 'node:path';
+import type { Browser, LaunchOptions } from 'playwright-core';
+import { asError, StepwrightError } from '../../core/errors.ts';
+import { escapes } from '../../credentials/escapes.ts';
+import { playwright } from '../../playwright/host/server.ts';
+import { unpackChromium } from './unpack.ts';
+
+export interface BrowserSettings {
+  /** Where the packaged Chromium is unpacked. */
+  cache: string;
+  /** A Chrome or Chromium to use in place of the packaged one. */
+  executable?: string | undefined;
+  /** A folder of further fonts for the packaged Chromium. */
+  fonts?: string | undefined;
+  headed?: boolean | undefined;
+  trace?: boolean | undefined;
+}
+
+// Playwright adds its own, which turn background networking off. The package's would turn web security off.
+const flags = [
+  '--force-webrtc-ip-handling-policy=disable_non_proxied_udp',
+  '--webrtc-ip-handling-policy=disable_non_proxied_udp',
+  '--disable-quic',
+  '--disable-domain-reliability',
+  '--no-pings',
+];
+const packagedFlags = ['--no-zygote', '--in-process-gpu', '--use-gl=angle', '--use-angle=swiftshader'];
+
+// Playwright would hand Chromium the whole environment, keys included.
+const neededVariables = /^(TZ|PATH|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|XDG_RUNTIME_DIR|SystemRoot|LOCALAPPDATA)$/i;
+
+/** `scratch` is a folder for this browser alone. */
+export async function launchOptions(settings: BrowserSettings, scratch: string): Promise<LaunchOptions> {
+  const inherited = Object.entries(process.env).filter(([name]) => neededVariables.test(name));
+  const { env, args = [], ...program } = await chooseProgram(settings, scratch);
+  return {
+    ...program,
+    args: [...flags, ...args],
+    env: {
+      ...Object.fromEntries(inherited),
+      HOME: scratch,
+      TMPDIR: os.tmpdir(),
+      TEMP: os.tmpdir(),
+      LANG: 'C.UTF-8',
+      ...env,
+    },
+    headless: !settings.headed,
+    artifactsDir: path.join(scratch, 'artifacts'),
+  };
+}
+
+/** With a `proxy`, no connection goes around it. */
+export async function launchChromium(settings: BrowserSettings, scratch: string, proxy?: string): Promise<Browser> {
+  const options = await launchOptions(settings, scratch);
+  try {
+    return await playwright().chromium.launch({
+      ...options,
+      proxy: proxy === undefined ? undefined : { server: proxy, bypass: '<-loopback>' },
+      handleSIGINT: false,
+      handleSIGTERM: false,
+      handleSIGHUP: false,
+    });
+  } catch (cause) {
+    const reason = asError(cause).message.replace('browserType.launch: ', '').split('\n')[0];
+    const needs = settings.headed ? 'A headed run needs a display and an installed Chrome' : 'Install Chrome';
+    const message = `The browser did not start: ${reason}. ${needs}, or set STEPWRIGHT_CHROMIUM to the path of a Chrome or Chromium.`;
+    throw new StepwrightError('BrowserLaunchError', message, { cause });
+  }
+}
+
+async function chooseProgram(
+  { cache, executable, fonts, headed }: BrowserSettings,
+  scratch: string,
+): Promise<LaunchOptions> {
+  if (executable) return { executablePath: executable };
+  const canUsePackage = process.platform === 'linux' && process.arch === 'x64' && !headed;
+  if (!canUsePackage) return { channel: 'chrome' };
+
+  const folder = await unpackChromium(cache);
+  const fontFolders = [path.join(folder, 'fonts'), ...(fonts ? [path.resolve(fonts)] : [])];
+  const element = (name: string, text: string): string => `<${name}>${escapes.markup(text)}</${name}>`;
+  const elements = [
+    ...fontFolders.map((dir) => element('dir', dir)),
+    element('cachedir', path.join(cache, 'fontconfig')),
+  ];
+  await fs.writeFile(path.join(scratch, 'fonts.conf'), `<fontconfig>${elements.join('')}</fontconfig>`);
+  return {
+    executablePath: path.join(folder, 'chromium'),
+    args: packagedFlags,
+    env: { LD_LIBRARY_PATH: path.join(folder, 'lib'), FONTCONFIG_PATH: scratch },
+  };
+}

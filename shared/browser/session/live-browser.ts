@@ -1,0 +1,116 @@
+import fs from 'node:fs/promises';
+import os from 'node:os';
+import path from 'node:path';
+import type { Browser, BrowserContext, BrowserContextOptions, Page } from 'playwright-core';
+import { within } from '../../core/async.ts';
+import { asError, ignore } from '../../core/errors.ts';
+import type { Egress } from '../../network/dial.ts';
+import { EgressProxy, type FailedConnection } from '../../network/proxy.ts';
+import { interruptPage } from '../../playwright/host/page.ts';
+import { serverObject } from '../../playwright/host/server.ts';
+import type { Cookies, StorageState } from './checkpoint.ts';
+import { ConnectionFailures } from './connection-failures.ts';
+import { Downloads, type SaveDownload } from './downloads.ts';
+import { launchChromium, type BrowserSettings } from '../providers/launch.ts';
+import { noteEditedFields } from './typed-input.ts';
+
+export interface BrowserHost {
+  settings: BrowserSettings;
+  egress: Egress;
+  options: BrowserContextOptions;
+  saveDownload: SaveDownload;
+  onRefusal: (failure: FailedConnection) => void;
+}
+
+/** One Chromium with one context, behind its own proxy. It stays open from step to step. */
+export class LiveBrowser implements AsyncDisposable {
+  readonly downloads: Downloads;
+  readonly failures: ConnectionFailures;
+  readonly #resources = new AsyncDisposableStack();
+  readonly #crashed = new WeakSet<Page>();
+  #browser!: Browser;
+  #context!: BrowserContext;
+  #page!: Page;
+
+  private constructor(host: BrowserHost) {
+    this.downloads = new Downloads(host.saveDownload);
+    this.failures = new ConnectionFailures(host.onRefusal);
+  }
+
+  static async launch(host: BrowserHost, storageState: StorageState): Promise<LiveBrowser> {
+    const live = new LiveBrowser(host);
+    try {
+      await live.#open(host, storageState);
+      return live;
+    } catch (error) {
+      await live[Symbol.asyncDispose]();
+      throw error;
+    }
+  }
+
+  get chromium(): Browser {
+    return this.#browser;
+  }
+
+  get hasDied(): boolean {
+    return !this.#browser.isConnected() || this.#crashed.has(this.#page);
+  }
+
+  /** The page that the last script had or, if that was closed, the newest open one, or a new one. */
+  async page(): Promise<Page> {
+    if (this.#page.isClosed()) this.#page = this.#context.pages().at(-1) ?? (await this.#context.newPage());
+    return this.#page;
+  }
+
+  /** Undefined if the browser no longer answers. */
+  cookies(): Promise<Cookies | undefined> {
+    return within(10_000, this.#context.cookies()).catch(ignore);
+  }
+
+  /** After a failed script, which may have left the page in an endless loop. False if the whole browser is gone. */
+  async recover(): Promise<boolean> {
+    if (!(await this.cookies())) return false;
+    const page = await this.page();
+    const answers = (ms: number): Promise<boolean> =>
+      within(ms, page.evaluate('true')).then(Boolean, (error: unknown) => {
+        // A navigation cuts the question off, and shows that the page lives.
+        return asError(error).message.includes('context was destroyed');
+      });
+    if (await answers(1500)) return true;
+    await within(2000, interruptPage(page)).catch(ignore);
+    if (!(await answers(3000))) await within(5000, page.close()).catch(ignore);
+    return true;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.#resources.disposeAsync();
+  }
+
+  async #open({ settings, egress, options, saveDownload }: BrowserHost, storageState: StorageState): Promise<void> {
+    const scratch = await fs.mkdtemp(path.join(os.tmpdir(), 'browser-'));
+    this.#resources.defer(() => fs.rm(scratch, { recursive: true, force: true, maxRetries: 5 }));
+    const proxy = this.#resources.use(await EgressProxy.start(egress, (failure) => this.failures.add(failure)));
+    this.#browser = await launchChromium(settings, scratch, proxy.url);
+    // Nothing in the profile is worth a clean shutdown, which can hang.
+    this.#resources.defer(() =>
+      within(10_000, serverObject(this.#browser).options.browserProcess.kill()).catch(ignore),
+    );
+
+    this.#context = await this.#browser.newContext({ ...options, storageState });
+    this.#context.on('page', (page) => {
+      page.on('download', (download) => this.downloads.capture(download));
+      page.on('crash', () => this.#crashed.add(page));
+    });
+    await this.#context.addInitScript(noteEditedFields);
+    if (settings.trace) {
+      await this.#context.tracing.start({ screenshots: true, snapshots: true });
+      this.#resources.defer(async () => {
+        const file = path.join(scratch, 'trace.zip');
+        if (!this.#browser.isConnected()) return;
+        await within(60_000, this.#context.tracing.stop({ path: file }));
+        await saveDownload('trace.zip', { file });
+      });
+    }
+    this.#page = await this.#context.newPage();
+  }
+}

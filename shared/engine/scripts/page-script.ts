@@ -1,0 +1,73 @@
+import { Guard } from '../../browser/guard/guard.ts';
+import type { Trail } from '../../browser/guard/trail.ts';
+import type { LiveBrowser } from '../../browser/session/live-browser.ts';
+import { abortable } from '../../core/async.ts';
+import { asError, Stop } from '../../core/errors.ts';
+import type { JsonObject } from '../../core/json.ts';
+import type { Sandbox } from '../../sandbox/host/sandbox.ts';
+import type { Flow } from '../step/flow.ts';
+import { placeOf, ScriptError } from './script-error.ts';
+import { jobBase, startScript, timeLimit, type Returned } from './script.ts';
+
+export interface PageScript {
+  sandbox: Sandbox;
+  script: string;
+  args: JsonObject | undefined;
+  timeoutMs: number;
+  trail: Trail;
+}
+
+/** Runs a script against the live page. When this settles, the script is dead and its files are stored. */
+export async function runPageScript(
+  flow: Flow,
+  browser: LiveBrowser,
+  script: PageScript,
+  stepSignal: AbortSignal,
+): Promise<Returned> {
+  using limit = timeLimit(script.timeoutMs);
+  const signal = AbortSignal.any([stepSignal, limit.signal]);
+  try {
+    const returned = await runGuarded(flow, browser, script, signal);
+    await abortable(browser.downloads.settled(), signal);
+    return returned;
+  } finally {
+    if (signal.aborted) void browser.downloads.cancel();
+    await flow.files.endStep();
+  }
+}
+
+async function runGuarded(
+  flow: Flow,
+  browser: LiveBrowser,
+  { sandbox, script, args, trail }: PageScript,
+  signal: AbortSignal,
+): Promise<Returned> {
+  const guard = new Guard(browser, await abortable(browser.page(), signal), flow.secrets, {
+    beforeOutwardCall: () => flow.beforeOutwardCall(),
+    send: (message) => running.send('browser', message),
+    stop: (reason) => running.stop(reason),
+    trail,
+  });
+  const job = { ...jobBase(flow, script), args, pageGuid: guard.pageGuid };
+  const running = startScript(flow, sandbox, job, signal, {
+    trail,
+    receive: (request, size) => guard.receive(request, size),
+  });
+  // The guard closes as the script dies, and does not wait for its last call to the host.
+  const closed = running.outcome
+    .then(
+      (outcome) => 'thrown' in outcome,
+      () => true,
+    )
+    .then(async (hasFailed) => {
+      const place = guard.waitingAt;
+      await guard.close({ hasFailed });
+      return place;
+    });
+  const [result] = await Promise.allSettled([running.returned, closed]);
+  const place = await closed;
+  if (result.status === 'fulfilled') return result.value;
+  const error = asError(result.reason);
+  if (error instanceof ScriptError || error instanceof Stop || !place) throw error;
+  throw Object.assign(error, placeOf(flow.bundle, place));
+}

@@ -1,0 +1,26 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { asError, InputError } from '../../core/errors.ts';
+import type { RunStore } from '../../storage/run-store.ts';
+
+/** Before a run, so that its work is not done for a folder that cannot take it. */
+export async function prepareOutFolder(folder: string): Promise<void> {
+  try {
+    await fs.mkdir(folder, { recursive: true });
+    await fs.access(folder, fs.constants.W_OK);
+  } catch (cause) {
+    throw new InputError(`Cannot write to ${folder}. Give --out another folder. (${asError(cause).message})`, {
+      cause,
+    });
+  }
+}
+
+export async function copyDownloads(store: RunStore, folder: string): Promise<void> {
+  const downloads = store.folder('downloads');
+  for (const [name, entry] of await downloads.everything()) {
+    // Windows reads these in a name as a way into another folder or stream.
+    const target = path.join(folder, process.platform === 'win32' ? name.replace(/[\\:*?"<>|]/g, '_') : name);
+    await fs.mkdir(entry.kind === 'file' ? path.dirname(target) : target, { recursive: true });
+    if (entry.kind === 'file') await fs.writeFile(target, await downloads.open(entry));
+  }
+}

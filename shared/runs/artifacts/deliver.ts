@@ -1,0 +1,40 @@
+import { asError } from '../../core/errors.ts';
+import { cutText } from '../../core/text.ts';
+import { FlowData } from '../../engine/state/flow-data.ts';
+import type { Lease } from '../../engine/state/lease.ts';
+import type { Stores } from '../../engine/state/services.ts';
+import { errorAt, type Ending, type RunItem } from '../../storage/run-items.ts';
+import type { RunStore } from '../../storage/run-store.ts';
+import { destinationOf } from '../../workflow/model/destination.ts';
+
+/** Copies `downloads/` to where the workflow says, and gives the flow's ending as it then is. */
+export async function deliver(
+  stores: Stores,
+  store: RunStore,
+  run: RunItem,
+  lease: Lease,
+  ending: Ending,
+): Promise<Ending> {
+  if (!run.deliver || (await store.folder('downloads').everything()).size === 0) return ending;
+  try {
+    const { inputs } = await store.values.read(run.shown);
+    const { variables, dictionary } = await FlowData.read(store.values, lease.flow, inputs);
+    const session = await store.session({ requestID: run.id }).all();
+    const destination = destinationOf(await store.values.read(run.deliver), { variables, dictionary, session });
+    if (!stores.deliver) throw new Error('This process cannot deliver.');
+    await stores.deliver(store, destination);
+    return ending;
+  } catch (thrown) {
+    const message = `${cutText(asError(thrown).message, 2000)} The files are still with the run: "show ${run.id} --out DIR" fetches them.`;
+    const error = errorAt(lease.flow.node, 'DeliveryError', message);
+    const events = await store.events.append([
+      { time: new Date().toISOString(), type: 'log.error', node: null, text: `The delivery failed. ${message}` },
+    ]);
+    for (const event of events) stores.onEvent?.(event);
+    // A run that had gone wrong already keeps the first cause.
+    if (ending.status !== 'completed') return ending;
+    const failed: Ending = { status: 'failed', reason: 'delivery_failed', error };
+    await lease.update({ ending: await store.values.write(failed) });
+    return failed;
+  }
+}

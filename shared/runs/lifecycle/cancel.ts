@@ -1,0 +1,30 @@
+import { ConflictError } from '../../core/errors.ts';
+import { endingAfterFinally } from '../../engine/step/finally.ts';
+import type { Lease } from '../../engine/state/lease.ts';
+import { Marked } from '../../engine/state/stops.ts';
+import type { FlowItem, RunItem } from '../../storage/run-items.ts';
+import type { RunStore } from '../../storage/run-store.ts';
+import { hasEnded } from './record.ts';
+
+/** Marks the run, for its holder to see. Undefined if it is cancelled already. Its `finally` is never cancelled. */
+export async function markCancelled(store: RunStore): Promise<FlowItem | undefined> {
+  const run = await store.run();
+  if (run.status === 'cancelled') return undefined;
+  if (hasEnded(run))
+    throw new ConflictError(`The run ${run.id} has already ${run.status}. There is nothing to cancel.`);
+  const isGoing = ['ending', 'closing'].map((field) => ({ field, exists: false }));
+  return (await store.updateFlow({ set: { cancelRequested: true } }, isGoing)) ?? store.flow();
+}
+
+/** A run that is in its lock's queue has no right to act, also at its end. */
+export function owesItsFinally({ hasAFinally, status }: RunItem, { ending }: FlowItem): boolean {
+  return hasAFinally === true && status !== 'queued' && !ending;
+}
+
+/** For a flow that no process will run any more. One that has an ending keeps it. */
+export async function endAsMarked(store: RunStore, lease: Lease): Promise<void> {
+  const { ending, closing } = lease.flow;
+  const marked = Marked.on(lease.flow);
+  if (closing) await lease.update(await endingAfterFinally(store, closing));
+  else if (marked && !ending) await lease.update({ ending: await store.values.write(marked.ending) });
+}

@@ -1,0 +1,18 @@
+import { Lease } from '../../engine/state/lease.ts';
+import type { Stores } from '../../engine/state/services.ts';
+import type { RunItem } from '../../storage/run-items.ts';
+import { UnknownRunError, type RunStore } from '../../storage/run-store.ts';
+import { wipeKey, wipeSchedule } from '../../storage/wipe-schedule.ts';
+
+/** Removes a run with its events and files. Refused while a live process runs it. */
+export async function deleteRun(stores: Stores, store: RunStore, known?: RunItem): Promise<void> {
+  const run = known ?? (await store.run());
+  await using _lease = await Lease.take(store, stores).catch((error: unknown) => {
+    // An earlier deletion was cut off after the flow's item had gone.
+    if (!(error instanceof UnknownRunError)) throw error;
+    return undefined;
+  });
+  await store.delete(run);
+  const dues = [run.keptUntil, run.expiresAt].filter((due) => due !== undefined);
+  await wipeSchedule(stores.storage).delete(...dues.map((due) => wipeKey(store.id, due)));
+}

@@ -1,0 +1,49 @@
+import { limits } from '../../core/limits.ts';
+import { stopBranches } from '../../engine/step/branches.ts';
+import type { Lease } from '../../engine/state/lease.ts';
+import type { Stores } from '../../engine/state/services.ts';
+import { post } from '../../storage/outbox.ts';
+import type { RunItem } from '../../storage/run-items.ts';
+import type { RunStore } from '../../storage/run-store.ts';
+import { deliver } from '../artifacts/deliver.ts';
+import { summaryOf } from './record.ts';
+import { scheduleWipe, wipe } from './retention.ts';
+
+/** Closes the run of a flow that has ended. Safe to repeat, so a process may die anywhere in it. */
+export async function finishRun(stores: Stores, store: RunStore, lease: Lease): Promise<RunItem> {
+  if (!lease.flow.ending) throw new Error(`The run ${store.id} cannot be closed before its flow has ended.`);
+  const [open, reached] = await Promise.all([
+    store.run(),
+    store.values.read(lease.flow.ending),
+    stopBranches(stores, store, lease.flow),
+    store.publishStep(lease.flow),
+  ]);
+  const ending = await deliver(stores, store, open, lease, reached);
+  const { status } = ending;
+  const [outcome, reason] = status === 'completed' ? [ending.outcome, undefined] : [undefined, ending.reason];
+  const time = new Date();
+  const keptUntil = time.getTime() + (status === 'completed' ? 0 : limits.keptStateMs);
+
+  const expiresAt = time.getTime() + open.retentionMs;
+  await Promise.all([keptUntil, expiresAt].map((due) => scheduleWipe(stores.storage, store.id, due)));
+  const details = { status, reason: reason ?? null, outcome: outcome ?? null };
+  const { id, workflow, ok } = summaryOf({ ...open, status, outcome });
+  await post(stores.storage, store, open, `ended ${open.resumes ?? 0}`, {
+    id,
+    workflow,
+    ok,
+    ...details,
+    question: null,
+    questionId: null,
+  });
+  // Before the status, so that whoever follows the events until the run ends sees this one.
+  const events = await store.events.append([{ time: time.toISOString(), type: 'run.ended', node: null, ...details }]);
+  const run = await store.updateRun({
+    set: { status, reason, outcome, endedAt: time.toISOString(), keptUntil, expiresAt },
+  });
+  for (const event of events) stores.onEvent?.(event);
+  await Promise.all([store.clearQuestions(), store.secrets.clear()]);
+  if (status === 'completed') await wipe(stores.storage, store, lease);
+  await stores.onNotices?.(id);
+  return run ?? (await store.run());
+}

@@ -1,0 +1,104 @@
+import { ConflictError, InputError } from '../../core/errors.ts';
+import { suggest } from '../../core/text.ts';
+import { stopBranches } from '../../engine/step/branches.ts';
+import type { Lease } from '../../engine/state/lease.ts';
+import { readRequest } from '../../engine/state/request.ts';
+import type { RunServices } from '../../engine/state/services.ts';
+import { valuesDroppedBy } from '../../storage/flow-items.ts';
+import type { FlowItem } from '../../storage/run-items.ts';
+import type { RunStore } from '../../storage/run-store.ts';
+import { loadVersion, saveVersion } from '../../storage/versions.ts';
+import type { Bundle } from '../../workflow/bundle/bundle.ts';
+import type { Workflow } from '../../workflow/model/graph.ts';
+import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
+import { newTicket } from '../queue/lock.ts';
+import { hasEnded } from './record.ts';
+import { settingsOf } from './start.ts';
+
+export interface ResumeRequest {
+  from?: string | undefined;
+  /** The workflow's current version, validated, to use in place of the run's own. */
+  latest?: Bundle | undefined;
+}
+
+/** Makes a run ready for its next step. The lease shows that no live process has it. */
+export async function reopenRun(
+  services: RunServices,
+  store: RunStore,
+  lease: Lease,
+  { from, latest }: ResumeRequest,
+): Promise<void> {
+  const run = await store.run();
+  if (run.status === 'completed')
+    throw new ConflictError(`The run ${run.id} has completed. There is nothing to resume.`);
+  if (from === undefined) {
+    if (latest)
+      throw new InputError('A newer version may have other nodes. With --latest, also name one with --from.', {
+        field: 'from',
+      });
+    if (!hasEnded(run)) return;
+    const remedy = `To go on with its data, choose a node: resume ${run.id} --from NODE`;
+    throw new ConflictError(`The run ${run.id} has ended: ${run.status}, ${run.reason}. ${remedy}`);
+  }
+
+  const { blobs } = services.storage;
+  const workflow = readStoredWorkflow(latest ?? (await loadVersion(blobs, run.version)));
+  const { nodes } = workflow;
+  if (!nodes.has(from))
+    throw new InputError(`There is no node "${from}". ${suggest(from, nodes.keys())}`, { field: 'from' });
+  // Whatever would stop the run from going on must refuse before its ending is erased.
+  await Promise.all([readRequest(store, services.cipher, run), services.credentialsOf(run.profile)]);
+
+  const version = latest ? await saveVersion(blobs, latest) : run.version;
+  await stopBranches(services, store, lease.flow);
+  const before = lease.flow;
+  const { seq, checkpoint, actedAt, restarts = 0 } = before;
+  await lease.update({
+    node: from,
+    page: checkpoint ? 'saved' : 'blank',
+    budgetSeq: seq,
+    spentMs: 0,
+    ...(!(await fitsTheAgenda(store, lease.flow, nodes, from)) && { agenda: undefined }),
+    pause: undefined,
+    actedAt: undefined,
+    restarts: restarts + Number(actedAt === seq),
+    closing: undefined,
+    failures: undefined,
+    losses: undefined,
+    ending: undefined,
+    cancelRequested: undefined,
+    fault: undefined,
+    attempts: undefined,
+  });
+  await store.clearQuestions();
+  // A run that has not ended may have the lock still.
+  const lock = run.lock && hasEnded(run) ? { ...run.lock, ticket: newTicket(run.id) } : run.lock;
+  await store.updateRun({
+    set: {
+      status: lock ? 'queued' : 'running',
+      lock,
+      version,
+      ...(await settingsOf(store, workflow)),
+      expiresAt: undefined,
+      resumes: (run.resumes ?? 0) + 1,
+      budgetTokens: (run.inputTokens ?? 0) + (run.outputTokens ?? 0),
+      reason: undefined,
+      endedAt: undefined,
+      keptUntil: undefined,
+    },
+  });
+  for (const stored of valuesDroppedBy(before, lease.flow)) await store.values.discard(stored);
+}
+
+/** The calls and paths that were waiting still hold for the node at which the run stopped, if this version has them. */
+async function fitsTheAgenda(
+  store: RunStore,
+  { node, agenda }: FlowItem,
+  nodes: Workflow['nodes'],
+  from: string,
+): Promise<boolean> {
+  if (!agenda || from !== node) return false;
+  return (await store.values.read(agenda)).every((pending) =>
+    'call' in pending ? nodes.get(pending.call)?.type === 'call' : nodes.has(pending.node),
+  );
+}

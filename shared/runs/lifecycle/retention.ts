@@ -1,0 +1,58 @@
+// What a run needs only in order to go on is wiped when it completes, or a day after it fails. The rest goes after its retention.
+import { inParallel } from '../../core/async.ts';
+import { HeldError, Lease } from '../../engine/state/lease.ts';
+import type { Stores } from '../../engine/state/services.ts';
+import { removeOldAnswers } from '../../storage/answer-keys.ts';
+import { fanOutOf, valuesOwnedBy } from '../../storage/flow-items.ts';
+import { Incoming } from '../../storage/incoming.ts';
+import type { Storage } from '../../storage/ports.ts';
+import { RunStore } from '../../storage/run-store.ts';
+import { ordinal } from '../../storage/table.ts';
+import { wipeKey, wipeSchedule } from '../../storage/wipe-schedule.ts';
+import { deleteRun } from './delete.ts';
+
+export async function scheduleWipe(storage: Storage, id: string, due: number): Promise<void> {
+  await wipeSchedule(storage).put(wipeKey(id, due), { id, due });
+}
+
+export async function wipe(storage: Storage, store: RunStore, lease: Lease): Promise<void> {
+  const { request, keptUntil = 0 } = (await store.findRun({ evenIfExpired: true })) ?? {};
+  await Promise.all([store.folder('workspace').clear(), store.session().wipe(), removeBranches(store)]);
+  const lent = fanOutOf(lease.flow);
+  for (const stored of [lease.flow.cookies, lease.flow.checkpoint, lent?.cookies, lent?.checkpoint, request])
+    await store.values.discard(stored);
+  await lease.update({ cookies: undefined, checkpoint: undefined });
+  await store.updateRun({ set: { request: undefined, keptUntil: undefined } });
+  await wipeSchedule(storage).delete(wipeKey(store.id, keptUntil));
+}
+
+/** What they came to is in their parents' variables, and what they did is in the events. */
+async function removeBranches(store: RunStore): Promise<void> {
+  const branches = (await store.flows.query()).filter(({ item }) => item.branch);
+  await inParallel(
+    branches.flatMap(({ item }) => valuesOwnedBy(item)),
+    (stored) => store.values.discard(stored),
+  );
+  await store.flows.delete(...branches.map(({ sort }) => sort));
+}
+
+export async function wipeOverdueRuns(stores: Stores): Promise<void> {
+  const { storage } = stores;
+  await Promise.all([new Incoming(storage).removeOld(), removeOldAnswers(storage)]);
+  for (const { sort, item } of await wipeSchedule(storage).query({ from: ordinal(Date.now()), descending: true })) {
+    const store = new RunStore(storage, item.id);
+    // A run that was resumed has left its entry behind.
+    const isDue = async (): Promise<boolean> => (await store.findRun())?.keptUntil === item.due;
+    try {
+      const run = await store.findRun({ evenIfExpired: true });
+      if (run?.expiresAt === item.due) await deleteRun(stores, store, run);
+      else if (await isDue()) {
+        await using lease = await Lease.take(store, stores);
+        if (await isDue()) await wipe(storage, store, lease);
+      }
+      await wipeSchedule(storage).delete(sort);
+    } catch (error) {
+      if (!(error instanceof HeldError)) throw error;
+    }
+  }
+}

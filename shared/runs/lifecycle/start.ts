@@ -1,0 +1,206 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import { aboutField, asError, ConflictError, InputError } from '../../core/errors.ts';
+import type { JsonObject } from '../../core/json.ts';
+import { limits } from '../../core/limits.ts';
+import { cutText, suggest } from '../../core/text.ts';
+import { Secrets } from '../../credentials/secrets.ts';
+import { writeRequest } from '../../engine/state/request.ts';
+import type { RunServices } from '../../engine/state/services.ts';
+import { draftOf, type AgentEntry, type Draft } from '../../storage/agents.ts';
+import { claimOf, idFrom, type Claim } from '../../storage/claims.ts';
+import type { Upload } from '../../storage/files.ts';
+import type { Storage } from '../../storage/ports.ts';
+import { errorAt, type Ending, type RunItem, type RunRequest } from '../../storage/run-items.ts';
+import { RunStore } from '../../storage/run-store.ts';
+import { digest, isNew } from '../../storage/table.ts';
+import { idOf } from '../../storage/values.ts';
+import { saveVersion } from '../../storage/versions.ts';
+import type { Bundle } from '../../workflow/bundle/bundle.ts';
+import type { Workflow } from '../../workflow/model/graph.ts';
+import { expandName } from '../../workflow/expressions/templates.ts';
+import { checkInputs } from './inputs.ts';
+import { joinLock, newTicket } from '../queue/lock.ts';
+import { checkUploads } from '../artifacts/uploads.ts';
+
+export interface StartRequest {
+  inputs: JsonObject;
+  /** Text is the path of a local file. A function is called only if the run is new. */
+  uploads: string[] | (() => Promise<Upload[]>);
+  cookies: Record<string, string>;
+  profile?: string | undefined;
+  message?: string | undefined;
+  entry?: string | undefined;
+  sessionId?: string | undefined;
+  userId?: string | undefined;
+  userEmail?: string | undefined;
+  /** What the driver wants to remember for a resume. */
+  driver?: JsonObject;
+  id?: string | undefined;
+  /** Makes the request repeatable: the same `id` and fingerprint give the same run. */
+  fingerprint?: string | undefined;
+  /** Nobody is there to hear a refusal, so it is stored as a failed run. */
+  isUnattended?: boolean;
+  /** In a stack, the execution that is to run it. */
+  execution?: string;
+}
+
+interface Checked {
+  secrets: Secrets;
+  inputs: JsonObject;
+  uploads: Upload[];
+  start: string;
+  lock?: string | undefined;
+  refusal?: Ending;
+}
+
+/** Checks the request and stores a run that is ready for its first step. A refused request stores nothing. */
+export async function createRun(
+  services: RunServices,
+  bundle: Bundle,
+  workflow: Workflow,
+  request: StartRequest,
+): Promise<RunStore> {
+  const { storage, cipher } = services;
+  const { id = randomUUID(), fingerprint, execution, cookies, message } = request;
+  const store = new RunStore(storage, id);
+  if (fingerprint !== undefined && (await findClaim(storage, id, fingerprint)) && (await store.findRun())) return store;
+
+  const tokenKey = randomBytes(32).toString('base64url');
+  const session: RunRequest['session'] = {
+    sessionID: request.sessionId ?? idFrom(id, 'session'),
+    requestID: id,
+    userID: request.userId ?? '',
+    userEmail: request.userEmail ?? '',
+  };
+  const { secrets, inputs, uploads, start, lock, refusal } = await check(services, workflow, request, {
+    tokenKey,
+    session,
+  });
+  const promptAt = (timestamp: number): Draft[] => {
+    const ids = { agentID: workflow.rootAgent, sessionID: secrets.mask(session.sessionID), requestID: id };
+    return message === undefined ? [] : [rootPrompt({ ...ids, prompt: secrets.mask(message), timestamp })];
+  };
+  promptAt(Date.now());
+
+  // From here on, callers with one request may be at work side by side. Each write is the same for all, or the first one's stands.
+  const createdAt = fingerprint === undefined ? new Date().toISOString() : await claim(storage, id, fingerprint);
+  await store.agents.publish(await store.agents.prepare(promptAt(Date.parse(createdAt))));
+  await store.folder('uploads').stage(uploads);
+  const started = await store.events.begin({
+    time: createdAt,
+    type: 'run.started',
+    node: null,
+    id,
+    workflow: workflow.name,
+  });
+  const sealed = await writeRequest(store, cipher, { inputs, cookies, session, tokenKey });
+  const run = await store.create(
+    {
+      id,
+      workflow: workflow.name,
+      version: await saveVersion(storage.blobs, bundle),
+      profile: request.profile ?? workflow.profile,
+      rootAgent: workflow.rootAgent,
+      ...(await settingsOf(store, workflow)),
+      isInAStack: execution !== undefined,
+      lock: lock === undefined ? undefined : { id: digest(lock), ticket: newTicket(id) },
+      status: lock === undefined ? 'running' : 'queued',
+      createdAt,
+      request: sealed,
+      shown: await store.values.write({ inputs: secrets.mask(inputs), message: secrets.mask(message ?? null) }),
+      driver: request.driver && (await store.values.write(request.driver)),
+    },
+    {
+      seq: 0,
+      node: start,
+      budgetSeq: 0,
+      spentMs: 0,
+      page: 'blank',
+      execution,
+      ending: refusal && (await store.values.write(refusal)),
+    },
+  );
+  if (sealed && idOf(sealed) !== (run.request && idOf(run.request))) await store.values.discard(sealed);
+  await joinLock(services, run);
+  if (started) services.onEvent?.(started);
+  return store;
+}
+
+/** What closing a run must know of its workflow, without loading that. */
+export async function settingsOf(
+  { values }: RunStore,
+  workflow: Workflow,
+): Promise<Pick<RunItem, 'webhooks' | 'hasAFinally' | 'deliver' | 'retentionMs'>> {
+  const { webhooks, deliver, retentionMs } = workflow;
+  return {
+    webhooks: webhooks.length > 0 ? await values.write(webhooks) : undefined,
+    hasAFinally: workflow.finally !== undefined,
+    deliver: deliver === undefined ? undefined : await values.write(deliver),
+    retentionMs,
+  };
+}
+
+async function check(
+  services: RunServices,
+  workflow: Workflow,
+  request: StartRequest,
+  { tokenKey, session }: Pick<RunRequest, 'tokenKey' | 'session'>,
+): Promise<Checked> {
+  let secrets = new Secrets(tokenKey, {});
+  try {
+    secrets = new Secrets(
+      tokenKey,
+      await aboutField('profile', () => services.credentialsOf(request.profile ?? workflow.profile)),
+    );
+    const inputs = checkInputs(workflow, request.inputs, secrets);
+    const uploads = checkUploads(
+      services.storage.blobs,
+      Array.isArray(request.uploads) ? request.uploads : await request.uploads(),
+    );
+    const lock =
+      workflow.lock &&
+      (await aboutField('inputs', () =>
+        expandName('lock', workflow.lock ?? '', { variables: inputs, dictionary: inputs, session }),
+      ));
+    return { secrets, inputs, uploads, lock, start: await aboutField('entry', () => startOf(workflow, request.entry)) };
+  } catch (thrown) {
+    if (!request.isUnattended || !(thrown instanceof InputError)) throw thrown;
+    const start = workflow.start ?? '';
+    const error = errorAt(start, 'InvalidInput', cutText(thrown.message, limits.errorTextBytes));
+    return { secrets, inputs: {}, uploads: [], start, refusal: { status: 'failed', reason: 'invalid_input', error } };
+  }
+}
+
+/** When the first caller with this id came. */
+async function claim(storage: Storage, id: string, fingerprint: string): Promise<string> {
+  const createdAt = new Date().toISOString();
+  await claimOf(storage, id).put('claim', { fingerprint, createdAt }, [isNew]);
+  return (await findClaim(storage, id, fingerprint))?.createdAt ?? createdAt;
+}
+
+async function findClaim(storage: Storage, id: string, fingerprint: string): Promise<Claim | undefined> {
+  const found = await claimOf(storage, id).get('claim');
+  if (found?.wasDeleted)
+    throw new ConflictError(
+      `This request started the run ${id}, which has been deleted. For a new run, use a new Idempotency-Key.`,
+    );
+  if (!found || found.fingerprint === fingerprint) return found;
+  throw new ConflictError(
+    `This Idempotency-Key started the run ${id} with another request. Send the same request, or use a new key.`,
+  );
+}
+
+function startOf({ entries, start }: Workflow, entry: string | undefined): string {
+  const node = entry === undefined ? start : entries.get(entry.normalize('NFC'));
+  if (node !== undefined) return node;
+  if (entry !== undefined) throw new InputError(`There is no entry "${entry}". ${suggest(entry, entries.keys())}`);
+  throw new InputError(`This project has several entries. Choose one with --entry: ${[...entries.keys()].join(', ')}.`);
+}
+
+function rootPrompt(entry: AgentEntry): Draft {
+  try {
+    return draftOf('prompt', { ...entry, role: 'user', agentChat: true }, '0');
+  } catch (cause) {
+    throw new InputError(`The message is too long. ${asError(cause).message}`, { cause, field: 'message' });
+  }
+}

@@ -1,0 +1,84 @@
+// Delivers the outbox: at least once, under a stable id, and apart from the runs that it tells of.
+import { Webhook as Signer } from 'standardwebhooks';
+import { deadline, inParallel } from '../../core/async.ts';
+import { asError, StepwrightError } from '../../core/errors.ts';
+import { limits } from '../../core/limits.ts';
+import { Secrets } from '../../credentials/secrets.ts';
+import type { RunServices } from '../../engine/state/services.ts';
+import { sendRequest, type Request } from '../../network/http.ts';
+import type { NetworkPolicy } from '../../network/policy.ts';
+import { outbox, type Notice, type Parcel } from '../../storage/outbox.ts';
+import { exists } from '../../storage/table.ts';
+import type { Webhook } from '../../workflow/model/graph.ts';
+
+export interface Courier extends Pick<RunServices, 'storage' | 'credentialsOf'> {
+  policy: NetworkPolicy;
+  toBus?: (notice: Notice) => Promise<void>;
+  onFailure(message: string): void;
+}
+
+const longestDelayMs = 3_600_000;
+
+/** Tries each parcel that is due once. With `runId`, only that run's. */
+export async function deliverNotices(courier: Courier, runId?: string): Promise<void> {
+  const table = outbox(courier.storage);
+  const due = (await table.query({ prefix: runId && `${runId}#` })).filter(({ item }) => item.dueAt <= Date.now());
+  await inParallel(due, async ({ sort, item }) => {
+    const attempts = item.attempts + 1;
+    // Putting it off is the claim to it, and the retry should this process die.
+    const claim = { attempts, dueAt: Date.now() + 2 * limits.webhookTimeoutMs };
+    if (!(await table.update(sort, { set: claim }, [exists, { field: 'dueAt', equals: item.dueAt }]))) return;
+    const failure = await deliver(courier, sort.slice(sort.indexOf('#') + 1), item).then(() => undefined, asError);
+    const willRetry = failure && Date.now() < item.createdAt + limits.webhookRetryMs;
+    if (willRetry)
+      await table.update(sort, { set: { dueAt: Date.now() + Math.min(1000 * 4 ** attempts, longestDelayMs) } }, [
+        exists,
+      ]);
+    else await table.delete(sort);
+    if (!failure) return;
+    const fate = willRetry ? 'It will be tried again.' : 'It has been tried for a day, and is dropped.';
+    courier.onFailure(`A notification of the run ${item.notice.id} was not delivered. ${failure.message} ${fate}`);
+  });
+}
+
+async function deliver(courier: Courier, id: string, { notice, webhook, profile }: Parcel): Promise<void> {
+  if (!webhook) return courier.toBus?.(notice);
+  const secrets = new Secrets(id, await courier.credentialsOf(profile), profile);
+  try {
+    await callWebhook(courier.policy, signed(secrets, webhook, id, notice));
+  } catch (error) {
+    throw new StepwrightError('WebhookError', secrets.mask(asError(error).message));
+  }
+}
+
+function signed(secrets: Secrets, webhook: Webhook, id: string, notice: Notice): Request {
+  const inUrl = new Set<string>();
+  const url = secrets.fill(secrets.tokens.activate(webhook.url), 'url', inUrl);
+  secrets.checkDestination(inUrl, url);
+  const secret = secrets.fill(secrets.tokens.activate(webhook.secret), 'text', new Set());
+  const [now, body] = [
+    new Date(),
+    JSON.stringify({ type: notice.status === 'waiting' ? 'run.waiting' : 'run.ended', ...notice }),
+  ];
+  // Of raw text, the library would keep one byte for each character.
+  const signer = secret.startsWith('whsec_') ? new Signer(secret) : new Signer(Buffer.from(secret), { format: 'raw' });
+  const signature = signer.sign(id, now, body);
+  const headers = {
+    'content-type': 'application/json',
+    'webhook-id': id,
+    'webhook-timestamp': String(Math.floor(now.getTime() / 1000)),
+    'webhook-signature': signature,
+  };
+  return { url, method: 'POST', headers: Object.entries(headers), body };
+}
+
+async function callWebhook(policy: NetworkPolicy, request: Request): Promise<void> {
+  const failure = (what: string): Error =>
+    new StepwrightError('WebhookError', `${URL.parse(request.url)?.origin} ${what}.`);
+  using limit = deadline(limits.webhookTimeoutMs, () => failure('did not answer in time'));
+  const beforeSending = async (hop: Request): Promise<void> => {
+    if (hop !== request) throw failure("answered with a redirect. Name the receiver's final address");
+  };
+  const { status } = await sendRequest(request, { policy, signal: limit.signal, beforeSending });
+  if (status < 200 || status > 299) throw failure(`answered ${status}`);
+}

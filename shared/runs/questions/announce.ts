@@ -1,0 +1,81 @@
+// A flow's question, from when it is put until the flow goes on.
+import { ConflictError, InputError } from '../../core/errors.ts';
+import { AnswerKey } from '../../storage/answer-keys.ts';
+import { post } from '../../storage/outbox.ts';
+import { isOpen } from '../../storage/questions.ts';
+import type { FlowItem, Waiting } from '../../storage/run-items.ts';
+import type { RunStore } from '../../storage/run-store.ts';
+import { storeAnswer } from './answer.ts';
+import { branchesOf } from '../../engine/step/branches.ts';
+import type { Flow } from '../../engine/step/flow.ts';
+
+/** Makes the pause's question known, if it has one. A driver calls this whenever it takes up a pause. */
+export async function announce(flow: Flow, { since, until, question }: Waiting): Promise<void> {
+  const { services, store, state, events } = flow;
+  if (!question) return;
+  if ((await store.questions.get(store.flowId))?.id !== question.id) {
+    const [run, { text }] = await Promise.all([store.run(), store.values.read(question.wording)]);
+    const notice = {
+      id: run.id,
+      workflow: run.workflow,
+      ok: null,
+      reason: null,
+      outcome: null,
+      question: text,
+      questionId: question.id,
+    };
+    await post(services.storage, store, run, question.id, { ...notice, status: 'waiting' });
+    await store.questions.put(store.flowId, { ...question, node: state.node, since, until });
+    // Before the status, so that whoever follows the events until the run waits sees this one.
+    events.emit('run.waiting', state.node, { text, questionId: question.id });
+    await events.flush();
+  }
+  if (question.key) await openToItsKey(flow, question.key, question.id, since);
+  await showWhetherWaiting(store);
+  await services.onNotices?.(store.id);
+}
+
+async function openToItsKey(
+  { services: { storage, cipher }, store, events, state }: Flow,
+  key: string,
+  questionId: string,
+  since: number,
+): Promise<void> {
+  const askers = new AnswerKey(storage, key);
+  await askers.add({ run: store.id, flow: store.flowId, questionId }, since);
+  const answer = await askers.take(questionId, cipher);
+  try {
+    if (answer !== undefined) await storeAnswer(store, cipher, { answer, questionId });
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    // The error would quote an answer that may be secret.
+    if (!(error instanceof ConflictError))
+      events.emit('log.warning', state.node, {
+        text: 'An answer that came early does not fit the question, and is dropped.',
+      });
+  }
+}
+
+/** Branches ask and are answered at any time, so whoever writes the status looks again afterwards. */
+export async function showWhetherWaiting(store: RunStore): Promise<void> {
+  const isGoing = { anyOf: ['running', 'waiting'].map((equals) => ({ field: 'status', equals })) };
+  for (let written: string | undefined; ;) {
+    const status = (await store.questions.query()).some(({ item }) => isOpen(item)) ? 'waiting' : 'running';
+    if (status === written) return;
+    await store.updateRun({ set: { status } }, [isGoing]);
+    written = status;
+  }
+}
+
+/** When a flow can next go on: at a time, or at once (0). */
+export async function dueAtOf(store: RunStore, flow: FlowItem): Promise<number> {
+  const { pause, cancelRequested, ending } = flow;
+  if (!pause || cancelRequested || ending) return 0;
+  if ('until' in pause) {
+    const asked = pause.question && (await store.questions.get(store.flowId));
+    return asked && asked.id === pause.question?.id && !isOpen(asked) ? 0 : pause.until;
+  }
+  const open = (await branchesOf(store, pause, pause.settled)).filter(({ item }) => !item.ending);
+  const times = await Promise.all(open.map(({ sort, item }) => dueAtOf(store.ofFlow(sort), item)));
+  return times.length > 0 ? Math.min(...times) : 0;
+}

@@ -1,0 +1,35 @@
+import { ConflictError } from '../../core/errors.ts';
+import type { Json } from '../../core/json.ts';
+import type { Cipher } from '../../credentials/cipher.ts';
+import { checkAnswerSize, type AnswerRequest } from './answer.ts';
+import type { Stores } from '../../engine/state/services.ts';
+import { AnswerKey } from '../../storage/answer-keys.ts';
+import { RunStore } from '../../storage/run-store.ts';
+import { digest } from '../../storage/table.ts';
+
+/** Gives the answer to the question that has waited longest under `key`, and gives its run. With none, the answer is kept for a while. */
+export async function answerByKey(
+  { storage }: Stores,
+  cipher: Cipher,
+  { key, answer }: { key: string; answer: Json },
+  give: (store: RunStore, request: AnswerRequest) => Promise<void>,
+): Promise<RunStore | undefined> {
+  checkAnswerSize(answer);
+  const askers = new AnswerKey(storage, digest(key.normalize('NFC')));
+  let asker = await askers.firstAsker();
+  if (!asker) {
+    await askers.keep(answer, cipher);
+    // A question may have come meanwhile, and have looked before the answer was there.
+    asker = await askers.firstAsker();
+    if (!asker || (await askers.take(asker.questionId, cipher)) === undefined) return undefined;
+  }
+  const store = new RunStore(storage, asker.run);
+  try {
+    await give(store, { answer, questionId: asker.questionId });
+    return store;
+  } catch (error) {
+    if (!(error instanceof ConflictError)) throw error;
+    // It has just got another answer, or the same one from its own look.
+    return undefined;
+  }
+}

@@ -1,0 +1,112 @@
+// Runs with the same lock go one at a time. The queue sets the order, and one conditional write passes the lock on.
+import { randomUUID } from 'node:crypto';
+import { isHeld } from '../../engine/state/lease.ts';
+import type { Stores } from '../../engine/state/services.ts';
+import type { RunItem } from '../../storage/run-items.ts';
+import { RunStore } from '../../storage/run-store.ts';
+import { isNew, ordinal, Table } from '../../storage/table.ts';
+import { hasEnded } from '../lifecycle/record.ts';
+
+/** `process` is the one that will run it, where that can be known. */
+interface Place {
+  run: string;
+  ticket: string;
+  process: string;
+}
+
+interface Holder extends Place {
+  /** Changes with every write, so that a takeover fails if the holder has come back meanwhile. */
+  turn: string;
+}
+
+export function newTicket(runId: string): string {
+  return `${ordinal(Math.round((performance.timeOrigin + performance.now()) * 10))}#${runId}`;
+}
+
+export class RunLock {
+  readonly #stores: Stores;
+  readonly #queue: Table<Place>;
+  readonly #holder: Table<Holder>;
+
+  constructor(stores: Stores, id: string) {
+    this.#stores = stores;
+    this.#queue = new Table(stores.storage.records, `lock#${id}`);
+    this.#holder = new Table(stores.storage.records, `lock#${id}`);
+  }
+
+  /** It can be repeated, and keeps the run's place. */
+  async join(run: string, ticket: string): Promise<void> {
+    await this.#queue.put(`queue#${ticket}`, { run, ticket, process: this.#stores.processes.self });
+  }
+
+  /** Passes the lock on if its holder is gone, and gives the run that then has it. */
+  async pass(): Promise<string | undefined> {
+    return (await this.#liveHolder())?.run;
+  }
+
+  /** Whether the run has the lock, now for this process. Its status says so too. */
+  async take(store: RunStore): Promise<boolean> {
+    const isOurs = await this.#claimFor(store.id);
+    const { status } = await store.run();
+    const wanted = isOurs ? (status === 'queued' ? 'running' : status) : 'queued';
+    if (wanted !== status && !hasEnded({ status }))
+      await store.updateRun({ set: { status: wanted } }, [{ field: 'status', equals: status }]);
+    return isOurs;
+  }
+
+  /** A refused write does not mean that the lock is lost: the run's other caller, or a repeat of this call, may have won. */
+  async #claimFor(run: string): Promise<boolean> {
+    for (;;) {
+      const holder = await this.#liveHolder();
+      if (holder?.run !== run) return false;
+      if (await this.#write(holder, { ...holder, process: this.#stores.processes.self })) return true;
+    }
+  }
+
+  async #liveHolder(): Promise<Holder | undefined> {
+    for (;;) {
+      const holder = await this.#holder.get('holder');
+      if (holder && (await this.#standingOf(holder)) === 'live') return holder;
+      const next = await this.#firstInLine();
+      if (!next) return undefined;
+      const taken = await this.#write(holder, next);
+      if (taken) return taken;
+    }
+  }
+
+  async #write(before: Holder | undefined, place: Place): Promise<Holder | undefined> {
+    const holder = { ...place, turn: randomUUID() };
+    return (await this.#holder.put('holder', holder, [before ? { field: 'turn', equals: before.turn } : isNew]))
+      ? holder
+      : undefined;
+  }
+
+  async #firstInLine(): Promise<Place | undefined> {
+    for await (const { sort, item } of this.#queue.scan('queue#')) {
+      const standing = await this.#standingOf(item);
+      if (standing === 'live') return item;
+      if (standing === 'ended') await this.#queue.delete(sort);
+    }
+    return undefined;
+  }
+
+  async #standingOf({ run: id, ticket, process }: Place): Promise<'live' | 'abandoned' | 'ended'> {
+    const { storage, processes } = this.#stores;
+    const store = new RunStore(storage, id);
+    const run = await store.findRun();
+    if (!run || hasEnded(run) || run.lock?.ticket !== ticket) return 'ended';
+    if (processes.stateOf(process) !== 'dead') return 'live';
+    // A run that asks has no process until someone answers.
+    const [flow, questions] = await Promise.all([store.findFlow(), store.questions.query()]);
+    const isAsking = run.status !== 'queued' && questions.some(({ item }) => !item.closed && item.until > Date.now());
+    return isAsking || (flow && isHeld(flow, processes)) ? 'live' : 'abandoned';
+  }
+}
+
+/** Undefined if the run needs none. Otherwise the run is in its queue. */
+export async function joinLock(stores: Stores, { id, lock }: RunItem): Promise<RunLock | undefined> {
+  if (!lock) return undefined;
+  const joined = new RunLock(stores, lock.id);
+  await joined.join(id, lock.ticket);
+  return joined;
+}

@@ -1,0 +1,109 @@
+// Closes the run of an execution that has ended, however it did.
+import { asError, when } from '../../core/errors.ts';
+import { cutText } from '../../core/text.ts';
+import { Lease } from '../../engine/state/lease.ts';
+import type { Stores } from '../../engine/state/services.ts';
+import { endAsMarked, owesItsFinally } from '../../runs/lifecycle/cancel.ts';
+import { finishRun } from '../../runs/lifecycle/finish.ts';
+import { joinLock, RunLock } from '../../runs/queue/lock.ts';
+import { hasEnded, summaryOf, type RunSummary } from '../../runs/lifecycle/record.ts';
+import { openExecutions, type OpenExecution } from '../../storage/open-executions.ts';
+import type { FlowItem } from '../../storage/run-items.ts';
+import { RunStore } from '../../storage/run-store.ts';
+import { wakeAnswered } from './answers.ts';
+import {
+  finallyExecutionAfter,
+  hasHadItsFinally,
+  startExecution,
+  startFinally,
+  startWhoeverHasTheLock,
+} from './launch.ts';
+import type { StepFunctions } from './step-functions.ts';
+
+/** A run is stored before its execution starts, and a caller that died between the two may try again. */
+const startGraceMs = 15 * 60_000;
+
+export interface Ended {
+  run: string;
+  execution: string;
+  /** Someone stopped it. */
+  wasAborted?: boolean;
+  error?: string | undefined;
+  cause?: string | undefined;
+}
+
+/** The run, if this call closed it. Any execution but the run's lead changes nothing. */
+export async function closeRun(stores: Stores, machines: StepFunctions, ended: Ended): Promise<RunSummary | undefined> {
+  const store = new RunStore(stores.storage, ended.run);
+  const { execution } = ended;
+  let closed: RunSummary | undefined;
+  const [flow, run] = await Promise.all([store.findFlow(), store.findRun()]);
+  // The last try at this may have died before it could start that one.
+  if (flow?.execution === finallyExecutionAfter(execution, store.id)) await startExecution(machines, store);
+  if (run && flow?.execution === execution) {
+    // A runner may still be at work, since stopping an execution does not stop it. It stops when it sees the mark.
+    await store.updateFlow({ set: markFor(ended) }, [
+      { field: 'execution', equals: execution },
+      ...['ending', 'closing', 'cancelRequested', 'fault'].map((field) => ({ field, exists: false })),
+    ]);
+    // A runner that is still at `finally` when its last execution has ended is stopped too.
+    if (flow.closing && hasHadItsFinally(execution))
+      await store.updateFlow({ set: { fault: 'Its execution has ended.' } }, [{ field: 'closing', exists: true }]);
+    const goesOn =
+      !hasHadItsFinally(execution) &&
+      owesItsFinally(run, flow) &&
+      (await startFinally(stores, machines, store, execution).then(() => true, when('StateMachineDoesNotExist')));
+    if (!goesOn) closed = await closeAsItStands(stores, store, [execution, finallyExecutionAfter(execution, store.id)]);
+  }
+  if (run?.lock) await startWhoeverHasTheLock(stores, machines, run.lock.id).catch(when('StateMachineDoesNotExist'));
+  await openExecutions(stores.storage).delete(execution);
+  return closed;
+}
+
+async function closeAsItStands(stores: Stores, store: RunStore, executions: string[]): Promise<RunSummary | undefined> {
+  await using lease = await Lease.take(store, stores);
+  if (!executions.includes(lease.flow.execution ?? '')) return undefined;
+
+  await endAsMarked(store, lease);
+  const closed = hasEnded(await store.run()) ? undefined : summaryOf(await finishRun(stores, store, lease));
+  await lease.update({ execution: undefined, token: undefined, taskSeq: undefined, taskFrom: undefined });
+  return closed;
+}
+
+function markFor({ wasAborted, error, cause }: Ended): Partial<FlowItem> {
+  if (wasAborted) return { cancelRequested: true };
+  const detail = cutText([error, cause].filter(Boolean).join(': '), 800) || 'it gave no reason';
+  return { fault: `The run's execution ended before the run did (${detail}). Go on with "resume --from NODE".` };
+}
+
+/** Status events are best effort, so this asks after every open run. One run's trouble does not keep it from the rest. */
+export async function* sweep(stores: Stores, machines: StepFunctions): AsyncGenerator<RunSummary | Error> {
+  for (const { sort: execution, item } of await openExecutions(stores.storage).query()) {
+    const outcome = await sweepOne(stores, machines, execution, item).catch(asError);
+    if (outcome) yield outcome;
+  }
+}
+
+async function sweepOne(
+  stores: Stores,
+  machines: StepFunctions,
+  execution: string,
+  { run, openedAt }: OpenExecution,
+): Promise<RunSummary | undefined> {
+  const item = await new RunStore(stores.storage, run).findRun();
+  if (item?.status === 'queued' && item.lock && !(await new RunStore(stores.storage, run).flow()).cancelRequested) {
+    // Whoever should have started it may have died. If its machine is gone, it is closed below.
+    await joinLock(stores, item);
+    const isFine = await startWhoeverHasTheLock(stores, machines, item.lock.id).then(
+      () => true,
+      when('StateMachineDoesNotExist'),
+    );
+    if (isFine ?? (await new RunLock(stores, item.lock.id).pass()) !== run) return undefined;
+  }
+  const found = await machines.describe(execution);
+  // Whoever answered may have died before it could tell the machine.
+  if (found?.status === 'RUNNING') await wakeAnswered(new RunStore(stores.storage, run), machines);
+  if (found?.status === 'RUNNING' || (!found && Date.now() - openedAt < startGraceMs)) return undefined;
+  const { status, error, cause } = found ?? { cause: 'it never started, or its workflow was removed from the stack' };
+  return closeRun(stores, machines, { run, execution, wasAborted: status === 'ABORTED', error, cause });
+}

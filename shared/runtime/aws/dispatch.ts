@@ -1,0 +1,36 @@
+import { StepwrightError } from '../../core/errors.ts';
+import type { Clause, Records } from '../../storage/ports.ts';
+import { flowItems } from '../../storage/flow-items.ts';
+import { runClosedError, type Task } from './machine-state.ts';
+import type { WakeQueue } from './queue.ts';
+
+/** Puts a task in its flow's mailbox. True if no runner was there to find it, and one was woken. */
+export async function dispatch(records: Records, queue: WakeQueue, { state, token, version }: Task): Promise<boolean> {
+  const { run, flow, lead, seq, since } = state;
+  const isNotLate: Clause = {
+    anyOf: [
+      { field: 'taskSeq', exists: false },
+      { field: 'taskSeq', below: seq + 1 },
+    ],
+  };
+  // The lease is read from this write's own answer. Read before it, the runner could leave in between.
+  const item = await flowItems(records, run).update(
+    flow,
+    { set: { token, taskSeq: seq, taskFrom: { since, version, joined: state.joined && state.branches?.at(-1) } } },
+    [{ field: 'execution', equals: lead }, isNotLate],
+  );
+  if (!item) throw new StepwrightError(runClosedError, `The run ${run} is closed, or has gone on without this task.`);
+  if ((item.leaseUntil ?? 0) > Date.now()) return false;
+  await queue.send({ run, flow });
+  return true;
+}
+
+/** Leaves the token for whoever answers. If the answer has come first, the task fails, and the machine goes on. */
+export async function awaitAnswer(records: Records, { state: { run, flow, lead }, token }: Task): Promise<void> {
+  const item = await flowItems(records, run).update(flow, { set: { askToken: token } }, [
+    { field: 'execution', equals: lead },
+  ]);
+  const question = item?.pause && 'until' in item.pause ? item.pause.question : undefined;
+  if (!question || question.id === item?.answered)
+    throw new StepwrightError('NotAsking', 'The question is no longer open.');
+}

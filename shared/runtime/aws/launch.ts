@@ -1,0 +1,48 @@
+// Starts executions for runs that are ready. Each of these can be repeated.
+import type { Stores } from '../../engine/state/services.ts';
+import { RunLock } from '../../runs/queue/lock.ts';
+import { openExecutions } from '../../storage/open-executions.ts';
+import { RunStore } from '../../storage/run-store.ts';
+import { digest } from '../../storage/table.ts';
+import type { StepFunctions } from './step-functions.ts';
+
+export async function startExecution(machines: StepFunctions, store: RunStore): Promise<void> {
+  const { seq, detours = 0, execution } = await store.flow();
+  if (execution)
+    await machines.start({ run: store.id, flow: store.flowId, lead: execution, seq, since: seq + detours });
+}
+
+/** A queued run has no execution, and costs nothing, until its turn comes. */
+export async function startWhoeverHasTheLock(stores: Stores, machines: StepFunctions, id: string): Promise<void> {
+  const lock = new RunLock(stores, id);
+  const holder = await lock.pass();
+  const store = holder === undefined ? undefined : new RunStore(stores.storage, holder);
+  if (store && (await store.findRun())?.status === 'queued') {
+    await startExecution(machines, store);
+    await lock.take(store);
+  }
+}
+
+const finallyMark = '-finally-';
+
+export function hasHadItsFinally(execution: string): boolean {
+  return execution.slice(execution.lastIndexOf(':')).includes(finallyMark);
+}
+
+/** Gives a run whose execution has broken off one more, for its `finally`. */
+export async function startFinally(
+  { storage }: Stores,
+  machines: StepFunctions,
+  store: RunStore,
+  broken: string,
+): Promise<void> {
+  const execution = finallyExecutionAfter(broken, store.id);
+  await openExecutions(storage).put(execution, { run: store.id, openedAt: Date.now() });
+  // With no lease, since a runner that still has the live page should serve the new execution.
+  await store.updateFlow({ set: { execution } }, [{ field: 'execution', equals: broken }]);
+  if ((await store.flow()).execution === execution) await startExecution(machines, store);
+}
+
+export function finallyExecutionAfter(broken: string, run: string): string {
+  return `${broken.slice(0, broken.lastIndexOf(':'))}:${run}${finallyMark}${digest(broken).slice(0, 8)}`;
+}

@@ -1,0 +1,126 @@
+import { ignore } from '../../core/errors.ts';
+import type { Lease } from '../../engine/state/lease.ts';
+import type { RunStore } from '../../storage/run-store.ts';
+import {
+  routes,
+  stepsPerExecution,
+  transitionId,
+  type Answer,
+  type Detour,
+  type MachineState,
+} from './machine-state.ts';
+import { childPrefix } from './names.ts';
+import type { StepFunctions } from './step-functions.ts';
+
+const heartbeatMs = 5000;
+
+/**
+ * A runner's side of the mailbox in its flow's item. A token stays there until the next replaces it, so the mailbox is
+ * empty while it holds the token that was answered last. That saves a write on every step.
+ */
+export class Mailbox implements Disposable {
+  readonly #store: RunStore;
+  readonly #lease: Lease;
+  readonly #machines: StepFunctions;
+  readonly #version: string;
+  readonly #heartbeat: NodeJS.Timeout;
+  #answered: string | undefined;
+
+  /** `version` is the run's own. */
+  constructor(store: RunStore, lease: Lease, machines: StepFunctions, version: string) {
+    this.#store = store;
+    this.#lease = lease;
+    this.#machines = machines;
+    this.#version = version;
+    this.#heartbeat = setInterval(() => {
+      if (!this.isEmpty && !lease.signal.aborted) machines.heartbeat(this.#token).catch(ignore);
+    }, heartbeatMs);
+  }
+
+  get isEmpty(): boolean {
+    return this.#lease.flow.token === this.#answered;
+  }
+
+  /** False for a task whose step is stored already, because its first answer was lost. */
+  get asksForAStep(): boolean {
+    const { taskSeq, seq, ending } = this.#lease.flow;
+    return taskSeq === seq && !ending;
+  }
+
+  /** Tells the machine what is stored, and stays for the next task. */
+  async answer(): Promise<void> {
+    const token = this.#token;
+    await this.#machines.answer(token, await this.#storedAnswer());
+    this.#answered = token;
+  }
+
+  /** True if the execution's history is too full for more. `answer` then passes the flow to a successor. */
+  get needsASuccessor(): boolean {
+    const { seq, detours = 0, taskFrom } = this.#lease.flow;
+    return seq + detours - (taskFrom?.since ?? 0) >= stepsPerExecution;
+  }
+
+  /** The step has begun, and the machine has something to do before it can end. */
+  async answerWith(detour: Detour): Promise<void> {
+    const [token, { detours = 0 }] = [this.#token, this.#lease.flow];
+    // A step with many detours has many runners, and none of them has died.
+    await this.#lease.update({
+      attempts: undefined,
+      detours: detours + 1 + ('branches' in detour ? detour.branches.length : 0),
+    });
+    await this.#machines.answer(token, { ...this.#state, ...detour });
+    this.#answered = token;
+  }
+
+  /** False if a task has arrived, which no other runner has been woken for. */
+  leaveIfEmpty(): Promise<boolean> {
+    return this.#releaseWith(this.#answered ?? '');
+  }
+
+  /** The lease goes first, so that whoever the machine calls next finds it free. */
+  async leave(why: string): Promise<void> {
+    let [token, isOwed] = [this.#token, !this.isEmpty];
+    while (!(await this.#releaseWith(token))) {
+      await this.#lease.refresh();
+      [token, isOwed] = [this.#token, true];
+    }
+    if (!isOwed) return;
+    if (this.asksForAStep) await this.#machines.handOff(token, why);
+    else await this.#machines.answer(token, await this.#storedAnswer());
+  }
+
+  [Symbol.dispose](): void {
+    clearInterval(this.#heartbeat);
+  }
+
+  get #token(): string {
+    return this.#lease.flow.token ?? '';
+  }
+
+  #releaseWith(token: string): Promise<boolean> {
+    return this.#lease.release({ token: undefined }, [{ field: 'token', equals: token }]);
+  }
+
+  get #state(): MachineState {
+    const { seq, execution = '', taskFrom } = this.#lease.flow;
+    return { run: this.#store.id, flow: this.#store.flowId, lead: execution, seq, since: taskFrom?.since ?? 0 };
+  }
+
+  async #storedAnswer(): Promise<Answer> {
+    const { seq, detours = 0, node, lastStep, ending, branch, taskFrom } = this.#lease.flow;
+    const state = this.#state;
+    if (ending) return { ...state, next: branch ? routes.branchEnded : routes.finish };
+    if (this.needsASuccessor) {
+      const since = seq + detours;
+      return {
+        ...state,
+        since,
+        next: routes.successor,
+        successor: `${childPrefix(state.run, state.lead)}${state.flow}-from-${since}`,
+      };
+    }
+    // On a machine of another version, a transition's name could describe some other node.
+    if (!lastStep || taskFrom?.version !== this.#version) return { ...state, next: routes.step };
+    return { ...state, next: transitionId((await this.#store.values.read(lastStep)).node, node) };
+  }
+}

@@ -1,0 +1,60 @@
+import { CopyObjectCommand, HeadObjectCommand, paginateListObjectsV2, S3Client } from '@aws-sdk/client-s3';
+import { when } from '../../core/errors.ts';
+import { limits } from '../../core/limits.ts';
+import type { Objects } from '../../runs/service.ts';
+import type { Upload } from '../../storage/files.ts';
+import type { Place } from '../../workflow/triggers/read.ts';
+import { connect, type Connection } from './clients.ts';
+
+interface Listed {
+  Key?: string | undefined;
+  Size?: number | undefined;
+  ETag?: string | undefined;
+  LastModified?: Date | undefined;
+}
+
+export class S3Objects implements Objects {
+  readonly #client: S3Client;
+  readonly #own: string;
+
+  constructor(connection: Connection, ownBucket: string) {
+    this.#client = connect(S3Client, connection, { followRegionRedirects: true });
+    this.#own = ownBucket;
+  }
+
+  async find(Bucket = this.#own, Key: string, etag: string | undefined): Promise<Upload | undefined> {
+    const head = await this.#client.send(new HeadObjectCommand({ Bucket, Key })).catch(when('NotFound'));
+    if (!head || (etag !== undefined && head.ETag?.replaceAll('"', '') !== etag.replaceAll('"', ''))) return undefined;
+    return this.#uploadOf(Bucket, { ...head, Key, Size: head.ContentLength }, Key);
+  }
+
+  async list({ bucket: Bucket = this.#own, prefix: Prefix }: Place): Promise<Upload[]> {
+    const uploads: Upload[] = [];
+    for await (const { Contents = [] } of paginateListObjectsV2({ client: this.#client }, { Bucket, Prefix })) {
+      const files = Contents.filter(({ Key }) => !Key?.endsWith('/'));
+      uploads.push(
+        ...files.map((object) => this.#uploadOf(Bucket, object, object.Key?.slice(Prefix.lastIndexOf('/') + 1) ?? '')),
+      );
+      // One too many is enough to have the run refused.
+      if (uploads.length > limits.folderEntries) break;
+    }
+    return uploads;
+  }
+
+  #uploadOf(bucket: string, { Key = '', Size = 0, ETag, LastModified }: Listed, name: string): Upload {
+    const CopySource = `${bucket}/${Key.split('/').map(encodeURIComponent).join('/')}`;
+    const copyTo = async (key: string): Promise<void> => {
+      await this.#client.send(
+        new CopyObjectCommand({
+          Bucket: this.#own,
+          Key: key,
+          CopySource,
+          CopySourceIfMatch: ETag,
+          // To copy its tags would take two more permissions.
+          TaggingDirective: 'REPLACE',
+        }),
+      );
+    };
+    return { name, size: Size, modified: LastModified?.getTime() ?? 0, copyTo };
+  }
+}

@@ -1,0 +1,160 @@
+// The deployed driver: one invocation holds a flow and its browser, and runs a step for each task that the machine sends.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { asError, ServiceError, StepwrightError } from '../../core/errors.ts';
+import { limits } from '../../core/limits.ts';
+import { cutText } from '../../core/text.ts';
+import { Flow } from '../../engine/step/flow.ts';
+import { HeldError, Lease } from '../../engine/state/lease.ts';
+import type { Services, Stores } from '../../engine/state/services.ts';
+import { longestStepMs, runStep } from '../../engine/step/step.ts';
+import { LeaseLost } from '../../engine/state/stops.ts';
+import { endAsMarked, owesItsFinally } from '../../runs/lifecycle/cancel.ts';
+import { RunLock } from '../../runs/queue/lock.ts';
+import { RunStore, UnknownRunError } from '../../storage/run-store.ts';
+import { nodeOf, pauses } from '../../workflow/model/graph.ts';
+import { detourOf } from './detours.ts';
+import { reserveMs, shouldLeaveBefore, shouldLeaveIdle, type Life } from './leaving.ts';
+import type { Wake } from './machine-state.ts';
+import { Mailbox } from './mailbox.ts';
+import type { StepFunctions } from './step-functions.ts';
+
+const [fastestPollMs, slowestPollMs] = [50, 500];
+
+export interface RunnerHost {
+  stores: Stores;
+  /** Called once the flow is ours, so that a needless wake reads no secret. */
+  services(): Promise<Services>;
+  machines: StepFunctions;
+  life(): Life;
+}
+
+/** What `run --stack` asks of a run's runners. */
+export type RunnerOptions = { trace?: boolean; moveBrowser?: boolean };
+
+/** Serves a flow for as long as it should, and says why it left. */
+export async function serveFlow(host: RunnerHost, { run, flow }: Wake): Promise<string> {
+  const store = new RunStore(host.stores.storage, run, flow);
+  try {
+    if (!(await store.flow()).token) return 'There is no task.';
+    await using lease = await Lease.take(store, host.stores);
+    return lease.flow.token ? await serveHeldFlow(host, store, lease) : 'There is no task.';
+  } catch (error) {
+    if (error instanceof HeldError) return 'Another runner has the flow.';
+    if (error instanceof LeaseLost || error instanceof UnknownRunError) return error.message;
+    throw error;
+  }
+}
+
+async function serveHeldFlow(host: RunnerHost, store: RunStore, lease: Lease): Promise<string> {
+  const run = await store.run();
+  const { version, driver, lock, status } = run;
+  // Its execution starts just before its status says so.
+  if (lock && status === 'queued') await new RunLock(host.stores, lock.id).take(store);
+  using mailbox = new Mailbox(store, lease, host.machines, version);
+  let why: string | undefined = 'The flow has ended.';
+  try {
+    if (!lease.flow.ending) {
+      await countAttempt(lease);
+      const options: RunnerOptions = driver ? await store.values.read(driver) : {};
+      const services = await host.services();
+      const browser = { ...services.browser, trace: options.trace };
+      await using flow = await Flow.open({ ...services, browser }, store, lease);
+      why = await runSteps(host, flow, mailbox, options);
+    }
+  } catch (error) {
+    if (error instanceof LeaseLost) throw error;
+    why = cutText(asError(error).message, 1000);
+    await noteFault(store, lease, error, why, owesItsFinally(run, lease.flow));
+  }
+  if (why === undefined) return 'No task came.';
+  await mailbox.leave(why);
+  return why;
+}
+
+/** Gives the reason to leave, or undefined if it has left already. */
+async function runSteps(
+  host: RunnerHost,
+  flow: Flow,
+  mailbox: Mailbox,
+  { moveBrowser }: RunnerOptions,
+): Promise<string | undefined> {
+  const { browser } = flow;
+  for (let isFresh = true; !flow.state.ending;) {
+    if (mailbox.isEmpty && !flow.lease.signal.aborted) {
+      if (!(await waitForATask(host, flow, mailbox))) return undefined;
+    } else if (mailbox.asksForAStep || flow.lease.signal.aborted) {
+      if (await sendOnADetour(flow, mailbox)) continue;
+      const node = nodeOf(flow.workflow, flow.state.node);
+
+      const mayLeave =
+        !isFresh && node.type !== 'output' && !(flow.state.pause && pauses(node)) && !flow.lease.signal.aborted;
+      if (mayLeave && (await shouldLeaveBefore(longestStepMs(flow), host.life(), () => browser.lossOfAMove()))) {
+        await browser.save();
+        return 'The next step needs a runner with more time.';
+      }
+      if (moveBrowser && node.type === 'browser') await browser.moveIfLossless();
+      await runStep(flow, { longestMs: Math.max(1000, host.life().remainingMs - reserveMs) });
+      isFresh = false;
+    } else {
+      await mailbox.answer();
+    }
+  }
+  await browser.saveForResume();
+  return 'The flow has ended.';
+}
+
+/** True if the step cannot go on yet, and the machine has been told what to do meanwhile. */
+async function sendOnADetour(flow: Flow, mailbox: Mailbox): Promise<boolean> {
+  const detour = flow.lease.signal.aborted ? undefined : await detourOf(flow);
+  if (!detour) return false;
+  await flow.events.flush();
+  await (mailbox.needsASuccessor ? mailbox.answer() : mailbox.answerWith(detour));
+  return true;
+}
+
+/** False if it gave up, and released the flow. */
+async function waitForATask(host: RunnerHost, flow: Flow, mailbox: Mailbox): Promise<boolean> {
+  const idleSince = Date.now();
+  while (mailbox.isEmpty && !flow.lease.signal.aborted) {
+    const idleMs = Date.now() - idleSince;
+    const idle = { forMs: idleMs, pause: flow.state.pause, hasABrowser: flow.browser.live !== undefined };
+    if (await shouldLeaveIdle(idle, host.life(), () => flow.browser.lossOfAMove())) {
+      // The browser stays open until the release has succeeded, in case a task gets in first.
+      await flow.browser.save();
+      await flow.events.flush();
+      if (await mailbox.leaveIfEmpty()) return false;
+    }
+    await sleep(Math.min(Math.max(fastestPollMs, idleMs / 10), slowestPollMs));
+    await flow.lease.refresh();
+  }
+  return true;
+}
+
+/** The machine retries all but for ever, so a step that kills each of its runners has to be stopped here. */
+async function countAttempt(lease: Lease): Promise<void> {
+  const { seq, attempts } = lease.flow;
+  const { count, lastError } = attempts?.seq === seq ? attempts : { count: 0 };
+  if (count >= limits.runnersForAStep) {
+    const cause = lastError ?? "Each one died. See the runner's log, and raise runnerMemoryMb if it ran out of memory.";
+    throw new StepwrightError('RunnerError', `${count} runners in a row could not finish this step. ${cause}`);
+  }
+  await lease.update({ attempts: { seq, count: count + 1, lastError } });
+}
+
+/** Another runner may get past an outage. It would meet any other fault again, so that fails the run. */
+async function noteFault(
+  store: RunStore,
+  lease: Lease,
+  error: unknown,
+  message: string,
+  owesFinally: boolean,
+): Promise<void> {
+  const { attempts, branch, closing, fault } = lease.flow;
+  if (error instanceof ServiceError && error.isTransient) {
+    await lease.update({ attempts: attempts && { ...attempts, lastError: message } });
+  } else {
+    await lease.update({ fault: fault ?? message, attempts: undefined });
+    // The next runner gets one try at `finally`.
+    if (!owesFinally || branch || closing || fault) await endAsMarked(store, lease);
+  }
+}

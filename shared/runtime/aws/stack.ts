@@ -1,0 +1,183 @@
+import { randomUUID } from 'node:crypto';
+import { buffer } from 'node:stream/consumers';
+import { ConflictError, NotFoundError, ServiceError } from '../../core/errors.ts';
+import { suggest } from '../../core/text.ts';
+import type { Cipher } from '../../credentials/cipher.ts';
+import type { Profiles } from '../../credentials/profiles.ts';
+import { storeAnswer, type AnswerRequest } from '../../runs/questions/answer.ts';
+import { Lease } from '../../engine/state/lease.ts';
+import type { RunServices, Stores } from '../../engine/state/services.ts';
+import { markCancelled } from '../../runs/lifecycle/cancel.ts';
+import { deleteRun } from '../../runs/lifecycle/delete.ts';
+import { joinLock } from '../../runs/queue/lock.ts';
+import { hasEnded } from '../../runs/lifecycle/record.ts';
+import { reopenRun, type ResumeRequest } from '../../runs/lifecycle/resume.ts';
+import type { Objects, Service } from '../../runs/service.ts';
+import { createRun, type StartRequest } from '../../runs/lifecycle/start.ts';
+import { openExecutions } from '../../storage/open-executions.ts';
+import type { Blobs } from '../../storage/ports.ts';
+import type { RunStore } from '../../storage/run-store.ts';
+import { unpackBundle, type Bundle } from '../../workflow/bundle/bundle.ts';
+import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
+import { wakeAnswered } from './answers.ts';
+import { fromATerminal, type Connection } from './clients.ts';
+import { findDeployment, missingAsset, readCatalogue, type CatalogueEntry, type Deployment } from './deployment.ts';
+import { Functions } from './functions.ts';
+import { startExecution, startWhoeverHasTheLock } from './launch.ts';
+import { executionArn, machineName } from './names.ts';
+import { S3Objects } from './objects.ts';
+import type { RunnerOptions } from './runner.ts';
+import { StackSecrets } from './secrets.ts';
+import { StepFunctions } from './step-functions.ts';
+import { bucketBlobs, stackStores } from './stores.ts';
+
+/** Starts and steers runs in a deployed stack. */
+export class Stack implements Service {
+  readonly deployment: Deployment;
+  readonly stores: Stores;
+  readonly profiles: StackSecrets;
+  readonly operator: Profiles;
+  readonly objects: Objects;
+  readonly functions: Functions;
+  readonly pollMs = 300;
+  readonly #machines: StepFunctions;
+  readonly #assets: Blobs;
+  /** Neither changes while the deployment stays the same. */
+  #catalogue: CatalogueEntry[] | undefined;
+  #lastBundle: Bundle | undefined;
+
+  constructor(connection: Connection, deployment: Deployment) {
+    this.deployment = deployment;
+    // A run shows as ended a moment before `finish` lets go of it.
+    this.stores = { ...stackStores(connection, deployment, 'a command'), leaseWaitMs: 35_000 };
+    this.profiles = new StackSecrets(connection, deployment.stack);
+    this.operator = new StackSecrets(connection, deployment.stack, 'operator');
+    this.#machines = new StepFunctions(connection);
+    this.functions = new Functions(connection, deployment.stack);
+    this.objects = new S3Objects(connection, deployment.bucket);
+    this.#assets = bucketBlobs(connection, deployment.assets);
+  }
+
+  static async open(name: string, connection = fromATerminal): Promise<Stack> {
+    return new Stack(connection, await findDeployment(connection, name));
+  }
+
+  async catalogue(): Promise<CatalogueEntry[]> {
+    return (this.#catalogue ??= await readCatalogue(this.#assets, this.deployment));
+  }
+
+  async workflowNames(): Promise<string[]> {
+    return (await this.catalogue()).map(({ name }) => name);
+  }
+
+  /** The workflow as it was last deployed. */
+  async bundleOf(workflow: string): Promise<Bundle> {
+    if (this.#lastBundle?.name === workflow) return this.#lastBundle;
+    const stream = await this.#assets.get((await this.#entryOf(workflow.normalize('NFC'))).asset);
+    if (!stream) throw missingAsset(this.deployment.stack);
+    return (this.#lastBundle = unpackBundle(await buffer(stream)));
+  }
+
+  /** The machine of `workflow` runs `bundle`, which need not be the version that it was compiled from. */
+  async start(bundle: Bundle, request: StartRequest, workflow = bundle.name): Promise<RunStore> {
+    const { id = randomUUID() } = request;
+    const execution = this.#executionOf(workflow, id);
+    const run = { ...request, id, execution };
+    const store = await createRun(await this.#services(), bundle, readStoredWorkflow(bundle), run);
+    try {
+      await this.#launch(store);
+    } catch (error) {
+      // After an outage the execution may have started all the same, and a request that can be repeated may come again.
+      const mayYetRun = request.fingerprint !== undefined || (error instanceof ServiceError && error.isTransient);
+      if (!mayYetRun) await store.delete(await store.run());
+      throw error;
+    }
+    return store;
+  }
+
+  /** A run that its machine is still running needs nothing. Any other gets a new execution. */
+  async resume(store: RunStore, request: ResumeRequest, options: RunnerOptions = {}): Promise<void> {
+    const run = await store.run();
+    if (!hasEnded(run) && !(await this.isAbandoned(store))) {
+      if (request.from === undefined && !request.latest) return;
+      throw this.#stillRunning(store);
+    }
+    const workflows = await this.catalogue();
+    // The machine of any workflow can run one that has since been removed from the stack.
+    const { name } = workflows.find(({ name }) => name === run.workflow) ?? workflows[0] ?? { name: run.workflow };
+    const execution = this.#executionOf(name, `${run.id}-resumed-${randomUUID().slice(0, 8)}`);
+    {
+      await using lease = await Lease.take(store, this.stores);
+      await openExecutions(this.stores.storage).put(execution, { run: run.id, openedAt: Date.now() });
+      await reopenRun(await this.#services(), store, lease, request);
+      await lease.update({ execution, token: undefined, taskSeq: undefined });
+      await store.updateRun({ set: { driver: await store.values.write(options) } });
+    }
+    await store.events.append([
+      { time: new Date().toISOString(), type: 'run.resumed', node: null, id: run.id, workflow: run.workflow },
+    ]);
+    await this.#launch(store);
+  }
+
+  async answer(store: RunStore, request: AnswerRequest): Promise<void> {
+    try {
+      await storeAnswer(store, await this.profiles.cipher({ mayCreate: false }), request);
+    } finally {
+      // Also for a second answer, which may come because the first one's caller was cut off.
+      await wakeAnswered(store, this.#machines);
+    }
+  }
+
+  async cancel(store: RunStore): Promise<void> {
+    const { execution, closing } = (await markCancelled(store)) ?? {};
+    if (!execution || (closing && !(await this.isAbandoned(store)))) return;
+    await this.#machines.stop(execution);
+    // The event for the stop calls it too, but that is best effort.
+    await this.functions.callFinish({ state: { run: store.id }, execution });
+  }
+
+  async delete(store: RunStore): Promise<void> {
+    if (!hasEnded(await store.run()) && !(await this.isAbandoned(store))) throw this.#stillRunning(store);
+    await deleteRun(this.stores, store);
+  }
+
+  async isAbandoned(store: RunStore): Promise<boolean> {
+    const execution = (await store.findFlow())?.execution;
+    const isRunning = execution && (await this.#machines.describe(execution))?.status === 'RUNNING';
+    const run = await store.run();
+    return !isRunning && !hasEnded(run) && run.status !== 'queued';
+  }
+
+  cipher(): Promise<Cipher> {
+    return this.profiles.cipher({ mayCreate: true });
+  }
+
+  #stillRunning({ id }: RunStore): ConflictError {
+    const remedy = `Wait for it, or stop it with "cancel ${id} --stack ${this.deployment.stack}".`;
+    return new ConflictError(`The run ${id} is still running. ${remedy}`);
+  }
+
+  async #services(): Promise<RunServices> {
+    return { ...this.stores, cipher: await this.cipher(), credentialsOf: (name) => this.profiles.credentialsOf(name) };
+  }
+
+  async #entryOf(workflow: string): Promise<CatalogueEntry> {
+    const entries = new Map((await this.catalogue()).map((entry) => [entry.name, entry]));
+    const entry = entries.get(workflow);
+    if (entry) return entry;
+    const remedy = `${suggest(workflow, entries.keys())} A new one needs "cdk deploy".`;
+    throw new NotFoundError(`The stack ${this.deployment.stack} has no workflow "${workflow}". ${remedy}`);
+  }
+
+  #executionOf(workflow: string, name: string): string {
+    return executionArn(this.deployment.machines + machineName(this.deployment.stack, workflow), name);
+  }
+
+  /** Asking twice starts one execution, and a run that is closed has none. */
+  async #launch(store: RunStore): Promise<void> {
+    const run = await store.run();
+    if (!run.lock || run.status !== 'queued') return startExecution(this.#machines, store);
+    await joinLock(this.stores, run);
+    await startWhoeverHasTheLock(this.stores, this.#machines, run.lock.id);
+  }
+}

@@ -1,0 +1,18 @@
+import path from 'node:path';
+import type { RunStore } from '../../storage/run-store.ts';
+import type { Destination } from '../../workflow/model/destination.ts';
+import { copyDownloads } from '../../runs/artifacts/copy-downloads.ts';
+import { rememberedOf } from './remembered.ts';
+
+/** A folder is named from the workflow's own. A bucket takes the user's AWS credentials. */
+export async function deliverFromHere(store: RunStore, destination: Destination): Promise<void> {
+  if ('folder' in destination) {
+    const { folder = '.' } = await rememberedOf(store);
+    return copyDownloads(store, path.resolve(folder, destination.folder));
+  }
+  const [{ deliverToBucket }, { fromATerminal }] = await Promise.all([
+    import('../aws/delivery.ts'),
+    import('../aws/clients.ts'),
+  ]);
+  return deliverToBucket(fromATerminal, store, destination, 'See that your AWS credentials may write to it.');
+}

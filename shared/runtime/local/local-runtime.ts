@@ -1,0 +1,60 @@
+import type { Cipher } from '../../credentials/cipher.ts';
+import type { Profiles } from '../../credentials/profiles.ts';
+import { HeldError, isHeld, Lease } from '../../engine/state/lease.ts';
+import { endAsMarked, markCancelled, owesItsFinally } from '../../runs/lifecycle/cancel.ts';
+import { deleteRun } from '../../runs/lifecycle/delete.ts';
+import type { Driver } from '../../runs/runtime.ts';
+import { finishRun } from '../../runs/lifecycle/finish.ts';
+import { hasEnded } from '../../runs/lifecycle/record.ts';
+import type { RunStore } from '../../storage/run-store.ts';
+import { operatorPolicy, type Home } from './home.ts';
+import { rememberedOf } from './remembered.ts';
+
+/** The runs in STEPWRIGHT_HOME, which other processes of this machine may be running. */
+export class LocalDriver implements Driver, Disposable {
+  readonly stores: Home;
+  readonly profiles: Profiles;
+  readonly operator: Profiles;
+  readonly pollMs = 100;
+
+  constructor(home: Home) {
+    this.stores = home;
+    this.profiles = home.profiles;
+    this.operator = home.operator;
+  }
+
+  /** A live holder sees the mark. With none, the run is closed at once, after its `finally`. */
+  async cancel(store: RunStore): Promise<void> {
+    if (!(await markCancelled(store))) return;
+    try {
+      if (owesItsFinally(await store.run(), await store.flow())) return await this.runFinally(store);
+      await using lease = await Lease.take(store, this.stores);
+      if (hasEnded(await store.run())) return;
+      await endAsMarked(store, lease);
+      await finishRun(this.stores, store, lease);
+    } catch (error) {
+      if (!(error instanceof HeldError)) throw error;
+    }
+  }
+
+  async cipher(): Promise<Cipher> {
+    return this.stores.cipher;
+  }
+
+  protected async runFinally(store: RunStore): Promise<void> {
+    const [{ drive }, { allowHosts = [] }] = await Promise.all([import('./drive.ts'), rememberedOf(store)]);
+    await drive({ ...this.stores, policy: operatorPolicy(allowHosts) }, store, { parksInAQueue: true });
+  }
+
+  delete(store: RunStore): Promise<void> {
+    return deleteRun(this.stores, store);
+  }
+
+  async isAbandoned(store: RunStore): Promise<boolean> {
+    return !isHeld(await store.flow(), this.stores.processes) && !hasEnded(await store.run());
+  }
+
+  [Symbol.dispose](): void {
+    this.stores[Symbol.dispose]();
+  }
+}

@@ -1,0 +1,16 @@
+import { asError } from '../../core/errors.ts';
+import type { Services } from '../../engine/state/services.ts';
+import { outbox } from '../../storage/outbox.ts';
+import { tell } from '../../../cli/terminal.ts';
+
+/** Tries every notification that is due. It never fails. */
+export async function deliverLocally(services: Services): Promise<void> {
+  const onFailure = (message: string): void => tell(`warning: ${message}`, 'yellow');
+  try {
+    if ((await outbox(services.storage).query({ limit: 1 })).length === 0) return;
+    const { deliverNotices } = await import('../../runs/notifications/notify.ts');
+    await deliverNotices({ ...services, onFailure });
+  } catch (error) {
+    onFailure(`Notifications could not be sent: ${asError(error).message}`);
+  }
+}

@@ -1,0 +1,34 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { InputError } from '../../core/errors.ts';
+import type { Objects } from '../../runs/service.ts';
+import { localUpload } from '../../runs/artifacts/uploads.ts';
+import type { Home } from './home.ts';
+
+/** What tells one content of a file from the next, without reading it. */
+export function stampOf({ size, mtimeMs }: fs.Stats): string {
+  return `local-${size}-${mtimeMs}`;
+}
+
+/** The data folder stands in for the stack's bucket. */
+export function localObjects({ folder, storage }: Home): Objects {
+  const refuse = (bucket: string | undefined): never => {
+    throw new InputError(
+      `Only a stack can read the bucket ${bucket}. Use --stack, or give the files to "run --upload".`,
+    );
+  };
+  return {
+    list: async ({ bucket }) => refuse(bucket),
+    async find(bucket, key, etag) {
+      if (bucket !== undefined) refuse(bucket);
+      const file = path.join(folder, key);
+      const stats =
+        key.split(/[/\\]/).includes('..') || key.includes('\0')
+          ? undefined
+          : fs.lstatSync(file, { throwIfNoEntry: false });
+      // A replayed event has S3's own tag, which says nothing of a local file.
+      const isTheOne = stats?.isFile() && (!etag?.startsWith('local-') || etag === stampOf(stats));
+      return isTheOne ? localUpload(storage.blobs, file) : undefined;
+    },
+  };
+}

@@ -1,0 +1,65 @@
+// What presigned URLs are to a stack: the address is the permission, sealed with the data folder's key.
+import { Readable } from 'node:stream';
+import type { ReadableStream } from 'node:stream/web';
+import { create as attachment } from 'content-disposition';
+import type { Hono } from 'hono';
+import { Refusal } from '../../../api/problems.ts';
+import { formatCount, limits } from '../../../core/limits.ts';
+import type { Links } from '../../../runs/service.ts';
+import type { Home } from '../home.ts';
+
+interface Grant {
+  blobKey: string;
+  expiresAt: number;
+  name?: string;
+  size?: number;
+}
+
+type Use = keyof typeof limits.signedUrlSeconds;
+
+export function localLinks({ cipher }: Home, request: Request): Links {
+  const urlFor = (use: Use, grant: Omit<Grant, 'expiresAt'>): string => {
+    const sealed = cipher.seal(
+      { ...grant, expiresAt: Date.now() + limits.signedUrlSeconds[use] * 1000 },
+      `a link to ${use}`,
+    );
+    return new URL(`/blobs/${sealed}`, request.url).href;
+  };
+  return {
+    forUpload: async (blobKey, size) => ({ url: urlFor('upload', { blobKey, size }), headers: {} }),
+    forDownload: async (blobKey, name) => urlFor('download', { blobKey, name }),
+  };
+}
+
+export function serveBlobs(app: Hono, { cipher, storage: { blobs } }: Home): void {
+  const grantOf = (use: Use, sealed: string): Grant => {
+    try {
+      const grant = cipher.open<Grant>(sealed, `a link to ${use}`);
+      if (grant.expiresAt > Date.now()) return grant;
+    } catch {
+      // Refused below, as one that has expired is.
+    }
+    throw new Refusal(403, 'This link is not valid, or has expired. Ask the API for another.');
+  };
+
+  app.put('/blobs/:grant', async ({ req }) => {
+    const { blobKey, size = 0 } = grantOf('upload', req.param('grant'));
+    if (req.header('content-length') !== String(size))
+      throw new Refusal(403, `This link takes ${formatCount(size)} bytes, with a Content-Length that says so.`);
+    await blobs.put(blobKey, req.raw.body ? Readable.fromWeb(req.raw.body as ReadableStream) : Buffer.alloc(0));
+    return new Response(null);
+  });
+
+  app.get('/blobs/:grant', async ({ req }) => {
+    const { blobKey, name } = grantOf('download', req.param('grant'));
+    const [size, content] = [await blobs.sizeOf(blobKey), await blobs.get(blobKey)];
+    if (!content) throw new Refusal(404, 'The file is gone.');
+    const headers = {
+      'content-type': 'application/octet-stream',
+      'content-length': String(size),
+      'content-disposition': attachment(name),
+      'x-content-type-options': 'nosniff',
+    };
+    return new Response(Readable.toWeb(content) as BodyInit, { headers });
+  });
+}

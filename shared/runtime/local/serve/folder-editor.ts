@@ -1,0 +1,75 @@
+import { NotScriptable } from '../../../authoring/code.ts';
+import { browserNodeOf } from '../../../authoring/write-script.ts';
+import { ConflictError, InputError } from '../../../core/errors.ts';
+import { own, type JsonObject } from '../../../core/json.ts';
+import { selectorProblem } from '../../../playwright/host/server.ts';
+import type { Editor } from '../../../runs/service.ts';
+import type { Storage } from '../../../storage/ports.ts';
+import { editNode, type Edit } from '../../../workflow/edit/edit.ts';
+import { namedNode } from '../../../workflow/model/graph.ts';
+import { validateFolder } from '../../../workflow/validate/load.ts';
+import { nodeSettingsOf, type NodeSettings } from '../../../workflow/edit/node-settings.ts';
+import { propose, writeInto, type Proposal } from '../../../authoring/propose.ts';
+import { runnable } from '../../../authoring/runnable.ts';
+import type { WorkflowFolders } from './workflow-folders.ts';
+
+export class FolderEditor implements Editor {
+  readonly #folders: WorkflowFolders;
+  readonly #storage: Storage;
+
+  constructor(folders: WorkflowFolders, storage: Storage) {
+    this.#folders = folders;
+    this.#storage = storage;
+  }
+
+  async changeNode(name: string, key: string, revision: string, changes: Partial<NodeSettings>): Promise<void> {
+    const { workflow, bundle, folder, problems: before } = runnable(this.#folders.folderOf(name));
+    const node = namedNode(workflow, key);
+    const current = nodeSettingsOf(node);
+    if (current.revision !== revision)
+      throw new ConflictError('This node has changed on disk since you opened it. Nothing was saved.');
+
+    const changed = Object.entries(changes).filter(
+      ([field, value]) => JSON.stringify(value) !== JSON.stringify(own(current, field)),
+    );
+    const edits = changed.flatMap(([field, value]): Edit[] =>
+      field === 'props' && value
+        ? propEdits(current.props ?? {}, value as JsonObject)
+        : [[[field], value ?? undefined]],
+    );
+    // Its default can change with the other fields, so what the caller has chosen is written out.
+    if (changes.onScriptFailure && edits.length > 0) edits.push([['onScriptFailure'], changes.onScriptFailure]);
+    const files = editNode(bundle, node.key, edits);
+    const known = new Set(before.map(({ message }) => message));
+    const problems = validateFolder(folder, { selectorProblem }, files).problems.filter(
+      ({ severity, message }) => severity !== 'warning' && !known.has(message),
+    );
+    if (problems.length > 0) throw new InputError(problems.map(({ message }) => message).join('\n'));
+    writeInto(folder, files);
+  }
+
+  async proposeScript(name: string, key: string): Promise<Proposal & { isARepair: boolean }> {
+    const folder = this.#folders.folderOf(name);
+    const isARepair = browserNodeOf(runnable(folder).workflow, key).script !== undefined;
+    try {
+      return { ...(await propose(this.#storage, folder, key, { repair: isARepair })), isARepair };
+    } catch (cause) {
+      throw cause instanceof NotScriptable ? new ConflictError(cause.message, { cause }) : cause;
+    }
+  }
+
+  async attachScript(name: string, key: string, seen: string): Promise<void> {
+    const { folder, files, diff } = await this.proposeScript(name, key);
+    if (diff !== seen)
+      throw new ConflictError('The files or the runs have changed, and the script with them. Look at it again.');
+    writeInto(folder, files);
+  }
+}
+
+/** One for each prop, so that the comments of the others stay. */
+function propEdits(before: JsonObject, after: JsonObject): Edit[] {
+  if (Object.keys(after).length === 0) return [[['props'], undefined]];
+  return Object.keys({ ...after, ...before }).flatMap((name): Edit[] =>
+    JSON.stringify(own(before, name)) === JSON.stringify(own(after, name)) ? [] : [[['props', name], own(after, name)]],
+  );
+}

@@ -1,0 +1,27 @@
+import type { MiddlewareHandler } from 'hono';
+import { Refusal } from '../../../api/problems.ts';
+import { limits } from '../../../core/limits.ts';
+
+/** A web page can send a request to loopback, under a name of its own too. */
+export const onlyFromThisMachine: MiddlewareHandler = async ({ req }, next) => {
+  const [host = '', origin] = [req.header('host'), req.header('origin')];
+  if (!/^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i.test(host))
+    throw new Refusal(403, 'This server answers only to localhost and 127.0.0.1.');
+  if (origin !== undefined && origin !== `http://${host}`)
+    throw new Refusal(403, 'This server takes no request from a page of another origin.');
+  await next();
+};
+
+/** As API Gateway does it: a steady rate, and bursts of twice as many. */
+export function throttled(): MiddlewareHandler {
+  const rate = limits.requestsPerSecond;
+  let [allowance, at] = [2 * rate, performance.now()];
+  return async (_context, next) => {
+    const now = performance.now();
+    [allowance, at] = [Math.min(2 * rate, allowance + ((now - at) / 1000) * rate), now];
+    if (allowance < 1)
+      throw new Refusal(429, `There are more than ${rate} requests a second. Wait a moment, and try again.`);
+    allowance--;
+    await next();
+  };
+}

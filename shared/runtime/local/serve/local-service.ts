@@ -1,0 +1,84 @@
+import { randomUUID } from 'node:crypto';
+import path from 'node:path';
+import { ConflictError } from '../../../core/errors.ts';
+import { storeAnswer, type AnswerRequest } from '../../../runs/questions/answer.ts';
+import { Lease } from '../../../engine/state/lease.ts';
+import { hasEnded } from '../../../runs/lifecycle/record.ts';
+import { reopenRun, type ResumeRequest } from '../../../runs/lifecycle/resume.ts';
+import type { Editor, Objects, Service } from '../../../runs/service.ts';
+import { createRun, type StartRequest } from '../../../runs/lifecycle/start.ts';
+import type { RunStore } from '../../../storage/run-store.ts';
+import type { Bundle } from '../../../workflow/bundle/bundle.ts';
+import { ProblemsError } from '../../../workflow/parse/problems.ts';
+import { readStoredWorkflow } from '../../../workflow/parse/read-workflow.ts';
+import type { Home } from '../home.ts';
+import { LocalDriver } from '../local-runtime.ts';
+import { localObjects } from '../objects.ts';
+import type { Remembered } from '../remembered.ts';
+import { FolderEditor } from './folder-editor.ts';
+import type { Supervisor } from './supervisor.ts';
+import type { WorkflowFolders } from './workflow-folders.ts';
+
+/** What a stack does for the API and the triggers, on this machine. */
+export class LocalService extends LocalDriver implements Service {
+  readonly objects: Objects;
+  readonly editor: Editor;
+  readonly #folders: WorkflowFolders;
+  readonly #supervisor: Supervisor;
+  readonly #allowHosts: string[];
+
+  constructor(home: Home, folders: WorkflowFolders, supervisor: Supervisor, allowHosts: string[]) {
+    // A run shows as ended a moment before it is let go of.
+    super({ ...home, leaseWaitMs: 2000 });
+    this.objects = localObjects(home);
+    this.editor = new FolderEditor(folders, home.storage);
+    this.#folders = folders;
+    this.#supervisor = supervisor;
+    this.#allowHosts = allowHosts;
+  }
+
+  async workflowNames(): Promise<string[]> {
+    return this.#folders.names();
+  }
+
+  async bundleOf(workflow: string): Promise<Bundle> {
+    try {
+      return this.#folders.get(workflow).bundle;
+    } catch (cause) {
+      throw cause instanceof ProblemsError
+        ? new ConflictError(`The workflow ${workflow} must be mended first.\n${cause.message}`, { cause })
+        : cause;
+    }
+  }
+
+  async start(bundle: Bundle, { id = randomUUID(), ...request }: StartRequest): Promise<RunStore> {
+    await this.#supervisor.expect(id);
+    const store = await createRun(this.stores, bundle, readStoredWorkflow(bundle), {
+      ...request,
+      id,
+      driver: {
+        folder: path.resolve(this.#folders.folderOf(bundle.name)),
+        allowHosts: this.#allowHosts,
+      } satisfies Remembered,
+    });
+    await this.#supervisor.look();
+    return store;
+  }
+
+  async resume(store: RunStore, request: ResumeRequest): Promise<void> {
+    if (request.from !== undefined || request.latest || hasEnded(await store.run())) {
+      await using lease = await Lease.take(store, this.stores);
+      await reopenRun(this.stores, store, lease, request);
+    }
+    await this.#supervisor.wake(store.id);
+  }
+
+  protected override runFinally(store: RunStore): Promise<void> {
+    return this.#supervisor.wake(store.id);
+  }
+
+  async answer(store: RunStore, request: AnswerRequest): Promise<void> {
+    await storeAnswer(store, this.stores.cipher, request);
+    await this.#supervisor.wake(store.id);
+  }
+}

@@ -1,0 +1,79 @@
+// What EventBridge does for a stack: it keeps the schedules, and watches the inbox.
+import fs from 'node:fs';
+import path from 'node:path';
+import { asError } from '../../../core/errors.ts';
+import type { JsonObject } from '../../../core/json.ts';
+import { fire, type Starter } from '../../../runs/queue/fire-trigger.ts';
+import { idFrom } from '../../../storage/claims.ts';
+import type { FoundWorkflow } from '../../../workflow/validate/find.ts';
+import { inbox, type Trigger } from '../../../workflow/triggers/read.ts';
+import { nextTime } from '../../../workflow/triggers/schedule.ts';
+import { stampOf } from '../objects.ts';
+import { tell } from '../../../../cli/terminal.ts';
+
+/** A file that is still being copied in must not be taken for whole. */
+const stillMs = 2000;
+
+export class LocalTriggers {
+  readonly #starter: Starter;
+  readonly #home: string;
+  readonly #files = new Map<string, { stamp: string; since: number; firedFor: Set<string> }>();
+  #lookedAt: number;
+
+  constructor(starter: Starter, home: string, now = Date.now()) {
+    this.#starter = starter;
+    this.#home = home;
+    this.#lookedAt = now;
+    fs.mkdirSync(path.join(home, inbox), { recursive: true });
+  }
+
+  /** Fires what has come due since the last look. A schedule that has missed several times fires once. */
+  async look(workflows: FoundWorkflow[], now = Date.now()): Promise<void> {
+    const since = this.#lookedAt;
+    this.#lookedAt = now;
+    this.#scan(now);
+    for (const { workflow, bundle } of workflows) {
+      for (const trigger of workflow.triggers.filter(({ enabled }) => enabled)) {
+        for (const event of this.#eventsFor(`${workflow.name} ${trigger.id}`, trigger, since, now)) {
+          const fired = await fire(this.#starter, bundle, trigger, event).catch(
+            (error: unknown) => asError(error).message,
+          );
+          if (typeof fired === 'string') tell(`A trigger of ${workflow.name} started no run. ${fired}`, 'yellow');
+        }
+      }
+    }
+  }
+
+  *#eventsFor(name: string, trigger: Trigger, since: number, now: number): Generator<JsonObject> {
+    if ('schedule' in trigger) {
+      const time = nextTime(trigger.schedule, since);
+      if (time <= now)
+        yield { source: 'aws.scheduler', 'detail-type': 'Scheduled Event', time: new Date(time).toISOString() };
+    }
+    if (!('upload' in trigger) || trigger.upload.bucket !== undefined) return;
+    for (const [key, { stamp, since: unchangedSince, firedFor }] of this.#files) {
+      if (!key.startsWith(trigger.upload.prefix) || now - unchangedSince < stillMs || firedFor.has(name)) continue;
+      firedFor.add(name);
+      const object = { key: key.split('/').map(encodeURIComponent).join('/'), etag: stamp };
+      yield {
+        id: idFrom(key, stamp),
+        source: 'aws.s3',
+        'detail-type': 'Object Created',
+        time: new Date(now).toISOString(),
+        detail: { object },
+      };
+    }
+  }
+
+  #scan(now: number): void {
+    const found = new Set<string>();
+    for (const file of fs.globSync(`${inbox}**`, { cwd: this.#home })) {
+      const stats = fs.lstatSync(path.join(this.#home, file), { throwIfNoEntry: false });
+      if (!stats?.isFile()) continue;
+      const [key, stamp] = [file.replaceAll(path.sep, '/'), stampOf(stats)];
+      found.add(key);
+      if (this.#files.get(key)?.stamp !== stamp) this.#files.set(key, { stamp, since: now, firedFor: new Set() });
+    }
+    for (const key of this.#files.keys()) if (!found.has(key)) this.#files.delete(key);
+  }
+}

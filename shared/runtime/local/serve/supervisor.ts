@@ -1,0 +1,99 @@
+// Runs the runs that `serve` has accepted. They are listed in the store, so that the next `serve` takes them up.
+import { asError, ignore } from '../../../core/errors.ts';
+import { limits } from '../../../core/limits.ts';
+import { HeldError } from '../../../engine/state/lease.ts';
+import { dueAtOf } from '../../../runs/questions/announce.ts';
+import type { Services } from '../../../engine/state/services.ts';
+import { hasEnded } from '../../../runs/lifecycle/record.ts';
+import type { Waiting } from '../../../storage/run-items.ts';
+import { RunStore } from '../../../storage/run-store.ts';
+import { exists, isNew, Table } from '../../../storage/table.ts';
+import { drive } from '../drive.ts';
+import { tell } from '../../../../cli/terminal.ts';
+
+interface Served {
+  acceptedAt: number;
+  dueAt: number;
+  hasBegun?: boolean;
+}
+
+const [retryMs, queueCheckMs] = [60_000, 300];
+
+export class Supervisor {
+  readonly #services: Services;
+  readonly #pause: AbortSignal;
+  readonly #table: Table<Served>;
+  readonly #driving = new Map<string, Promise<void>>();
+
+  constructor(services: Services, pause: AbortSignal) {
+    this.#services = services;
+    this.#pause = pause;
+    this.#table = new Table(services.storage.records, 'served');
+  }
+
+  /** Before the run is stored, so that no crash leaves one that nobody will run. */
+  async expect(id: string): Promise<void> {
+    await this.#table.put(id, { acceptedAt: Date.now(), dueAt: 0 }, [isNew]);
+  }
+
+  /** The run can go on now. */
+  async wake(id: string): Promise<void> {
+    await this.#table.put(id, { acceptedAt: Date.now(), dueAt: 0, hasBegun: true });
+    await this.look();
+  }
+
+  /** Begins those that are due, oldest first, as far as there is room. */
+  async look(): Promise<void> {
+    const due = (await this.#table.query()).filter(({ item }) => item.dueAt <= Date.now());
+    for (const { sort: id, item } of due.sort((a, b) => a.item.acceptedAt - b.item.acceptedAt)) {
+      const store = new RunStore(this.#services.storage, id);
+      const run = await store.findRun();
+      if (this.#driving.has(id)) continue;
+      if (run ? hasEnded(run) : Date.now() - item.acceptedAt > 10 * retryMs) await this.#table.delete(id);
+      else if (run && this.#driving.size < limits.servedRunsAtOnce && !this.#pause.aborted) {
+        this.#driving.set(
+          id,
+          this.#drive(store, item).finally(() => this.#driving.delete(id)),
+        );
+      }
+    }
+  }
+
+  /** After the pause signal, until every run is left in a state to go on from. */
+  async settled(): Promise<void> {
+    await Promise.allSettled(this.#driving.values());
+  }
+
+  async #drive(store: RunStore, { hasBegun }: Served): Promise<void> {
+    const set = (change: Partial<Served>): Promise<unknown> => this.#table.update(store.id, { set: change }, [exists]);
+    try {
+      await set({ hasBegun: true });
+      await drive(this.#services, store, {
+        resume: hasBegun ? {} : undefined,
+        pause: this.#pause,
+        shouldPark,
+        parksInAQueue: true,
+      });
+      if ((await store.run()).status === 'queued') {
+        await set({ hasBegun, dueAt: Date.now() + queueCheckMs });
+        return;
+      }
+      // An answer can come between reading when the run is due and writing that down, so it is read twice.
+      for (let times = 0; times < 2; times++) await set({ dueAt: await dueAtOf(store, await store.flow()) });
+    } catch (error) {
+      const isElsewhere = error instanceof HeldError;
+      if (!isElsewhere)
+        tell(
+          `The run ${store.id} could not go on, and will be tried again in a minute: ${asError(error).message}`,
+          'red',
+        );
+      await set({ dueAt: Date.now() + (isElsewhere ? 2000 : retryMs) }).catch(ignore);
+    }
+  }
+}
+
+/** A parked run holds no browser, and no place among those that run at once. */
+function shouldPark({ since, until, question }: Waiting, hasABrowser: boolean): boolean {
+  const patienceMs = hasABrowser ? limits.keptPageMs : question ? 0 : 10_000;
+  return (question ? Date.now() : until) - since >= patienceMs;
+}

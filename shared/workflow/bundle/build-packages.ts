@@ -1,0 +1,127 @@
+// Bundles the packages that a workflow's package.json lists and its scripts import. None of their code is run.
+import { isUtf8 } from 'node:buffer';
+import fs from 'node:fs';
+import { createRequire, isBuiltin } from 'node:module';
+import path from 'node:path';
+import type { BuildFailure } from 'esbuild';
+import { InputError } from '../../core/errors.ts';
+import { own } from '../../core/json.ts';
+import { formatBytes, limits } from '../../core/limits.ts';
+import { esbuild } from './build-scripts.ts';
+import { builtFiles, isScriptFile, parseFile, type PackageIndex } from './built.ts';
+import type { Bundle } from './bundle.ts';
+import { SourceDocument } from '../parse/document.ts';
+import { isBuiltinModule } from './modules.ts';
+import { ProblemsError } from '../parse/problems.ts';
+import { factsOf, moduleFactsOf } from './script-facts.ts';
+
+export function buildPackages(bundle: Bundle, folder: string): void {
+  const listed = listedPackages(bundle, folder);
+  const requests =
+    listed.size > 0
+      ? importsOf(bundle).filter((request) => listed.has(packageOf(request)) && !isBuiltinModule(request))
+      : [];
+  if (requests.length === 0) return;
+
+  const index: PackageIndex = Object.fromEntries(requests.map((request) => [request, null]));
+  let built = bundleTogether(requests, folder);
+  if ('refusal' in built) {
+    // One that cannot be used must not take the others with it.
+    for (const request of requests) {
+      const alone = bundleTogether([request], folder);
+      index[request] = 'refusal' in alone ? `The package "${packageOf(request)}" ${alone.refusal}` : null;
+    }
+    built = bundleTogether(
+      requests.filter((request) => index[request] === null),
+      folder,
+    );
+  }
+  if ('refusal' in built) throw new InputError(`The bundle of the packages in ${folder} ${built.refusal}`);
+  bundle.files.set(builtFiles.packages, built.code).set(builtFiles.packageIndex, Buffer.from(JSON.stringify(index)));
+}
+
+function listedPackages({ files }: Bundle, folder: string): Set<string> {
+  const bytes = files.get('package.json');
+  if (!bytes) return new Set();
+  const { value, problems } = new SourceDocument(path.join(folder, 'package.json'), bytes);
+  if (value === undefined) throw new ProblemsError(problems);
+  return new Set(['dependencies', 'devDependencies'].flatMap((field) => Object.keys(own(value, field) ?? {})));
+}
+
+function packageOf(request: string): string {
+  return request
+    .split('/')
+    .slice(0, request.startsWith('@') ? 2 : 1)
+    .join('/');
+}
+
+function importsOf(bundle: Bundle): string[] {
+  const requests = [...bundle.files].flatMap(([file, bytes]) => {
+    const isForAPage = file.startsWith('shared/');
+    const parsed = isScriptFile(file) && isUtf8(bytes) && parseFile(bundle, file, isForAPage ? 'script' : 'module');
+    if (!parsed || !('program' in parsed)) return [];
+    return isForAPage ? factsOf(parsed.program).requires : moduleFactsOf(parsed.program).imports;
+  });
+  return [...new Set(requests.map(({ request }) => request))].sort();
+}
+
+function bundleTogether(requests: string[], folder: string): { code: Buffer } | { refusal: string } {
+  const loaders = requests
+    .map((request) => JSON.stringify(request))
+    .map((quoted) => `${quoted}: () => require(${quoted})`);
+  try {
+    const { outputFiles, metafile } = esbuild().buildSync({
+      stdin: { contents: `module.exports = { ${loaders.join(', ')} };`, resolveDir: folder },
+      absWorkingDir: folder,
+      bundle: true,
+      write: false,
+      metafile: true,
+      format: 'cjs',
+      // A package's build for browsers is the one that needs nothing of Node.
+      platform: 'browser',
+      target: 'es2025',
+      define: { global: 'globalThis', self: 'globalThis', 'process.env.NODE_ENV': '"production"' },
+      minifyWhitespace: true,
+      tsconfigRaw: {},
+      logLevel: 'silent',
+    });
+    const homes = requests.flatMap((request) => homeOf(packageOf(request), folder) ?? []);
+    const inputs = Object.keys(metafile.inputs)
+      .filter((input) => !/^(<|\(disabled\))/.test(input))
+      .map((input) => path.resolve(folder, input));
+    // Otherwise a package could take any JSON file of this machine into the sandbox.
+    const stray = inputs.find(
+      (input) => !input.split(path.sep).includes('node_modules') && !homes.some((home) => input.startsWith(home)),
+    );
+    if (stray) return { refusal: `imports ${stray}, which is outside any package. Use another package.` };
+    const code = Buffer.from(outputFiles[0]?.contents ?? []);
+    return code.length <= limits.packagesBytes
+      ? { code }
+      : { refusal: `is over the limit of ${formatBytes(limits.packagesBytes)}. Import less.` };
+  } catch (thrown) {
+    const { errors } = thrown as Partial<BuildFailure>;
+    if (!errors) throw thrown;
+    return {
+      refusal: explain(
+        errors.map(({ text }) => text),
+        folder,
+      ),
+    };
+  }
+}
+
+/** A linked package lives outside node_modules. */
+function homeOf(name: string, folder: string): string | undefined {
+  const places = createRequire(path.join(folder, 'package.json')).resolve.paths(`${name}/`) ?? [];
+  const found = places.map((place) => path.join(place, name)).find((place) => fs.existsSync(place));
+  return found && fs.realpathSync(found) + path.sep;
+}
+
+function explain(errors: string[], folder: string): string {
+  const missing = errors.flatMap((text) => /^Could not resolve "(.*)"/.exec(text)?.[1] ?? []);
+  const ofNode = [...new Set(missing.filter(isBuiltin))];
+  if (ofNode.length > 0)
+    return `needs Node's own ${ofNode.join(', ')}, which the sandbox does not give to packages. Use its build for browsers, or another package.`;
+  if (missing.length > 0) return `cannot be bundled: "${missing[0]}" is not installed. Run "npm install" in ${folder}.`;
+  return `cannot be bundled: ${errors[0]}. Only pure JavaScript can be used.`;
+}

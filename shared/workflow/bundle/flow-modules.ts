@@ -1,0 +1,121 @@
+// A flow script and all that it imports. Validation and the engine both ask here.
+import { posix } from 'node:path';
+import { asError } from '../../core/errors.ts';
+import { cutText, decodeText, suggest } from '../../core/text.ts';
+import { findPackage, parseFile, writtenPosition } from './built.ts';
+import type { Bundle } from './bundle.ts';
+import { problemsInJson } from '../parse/document.ts';
+import { filesFor, missingModule, systemModules } from './modules.ts';
+import type { Problem } from '../parse/problems.ts';
+import { startOfFile, moduleFactsOf, type Position } from './script-facts.ts';
+
+const root = 'src/scripts/';
+export const packagePrefix = 'package:';
+
+export interface FlowModule {
+  /** From the workflow's folder. */
+  file: string;
+  source: string;
+  /** Each request, with the file, the system module or the package that it means. */
+  imports: [string, string][];
+}
+
+export interface LinkedScript {
+  /** The script itself is first. */
+  modules: FlowModule[];
+  problems: Problem[];
+}
+
+/** The path from the workflow's folder. Undefined if it leaves `src/scripts/`. */
+export function flowScriptPath(written: string): string | undefined {
+  const relative = written.replaceAll('\\', '/');
+  const file = posix.join(root, relative).normalize('NFC');
+  return file.startsWith(root) && !relative.startsWith('/') ? file : undefined;
+}
+
+export function scriptOutside(written: string): string {
+  return `The script "${cutText(written, 200)}" is outside ${root}. Give its path from that folder.`;
+}
+
+export function missingScript({ files }: Bundle, file: string): string {
+  const scripts = [...files.keys()].filter((other) => other.startsWith(root));
+  const shown = cutText(file, 200);
+  return `The script ${shown} does not exist. ${scripts.length > 0 ? suggest(shown, scripts) : 'Add the file.'}`;
+}
+
+const linked = new WeakMap<Bundle, Map<string, LinkedScript>>();
+
+/** `script` is a file of the bundle. */
+export function linkFlowScript(bundle: Bundle, script: string): LinkedScript {
+  const known = linked.get(bundle) ?? new Map<string, LinkedScript>();
+  const result = known.get(script) ?? link(bundle, script);
+  linked.set(bundle, known.set(script, result));
+  return result;
+}
+
+function link(bundle: Bundle, script: string): LinkedScript {
+  const { files } = bundle;
+  const modules: FlowModule[] = [];
+  const problems: Problem[] = [];
+  const needed = new Set([script]);
+  for (const file of needed) {
+    const report = ({ line, column }: Position, message: string): void =>
+      void problems.push({ file, line, column, severity: 'script', message });
+    const read = readModule(bundle, file, report);
+    if (!read) continue;
+    if (file === script && !read.mayExportExec)
+      report(startOfFile, 'It exports no exec. Write: export async function exec(props) { … }');
+    const imports = read.imports.flatMap(({ request, ...position }): [string, string][] => {
+      if (systemModules.some((name) => name === request)) return [[request, request]];
+      const listed = findPackage(bundle, request);
+      if (listed && 'package' in listed) return [[request, packagePrefix + request]];
+      const candidates = candidatesOf(request, file);
+      const found = candidates.find((candidate) => files.has(candidate));
+      if (found) needed.add(found);
+      else
+        report(
+          writtenPosition(bundle, file, position),
+          listed?.refusal ?? (candidates.length > 0 ? missingModule(request, candidates) : forbidden(request)),
+        );
+      return found ? [[request, found]] : [];
+    });
+    modules.push({ file, source: read.source, imports });
+  }
+  return { modules, problems };
+}
+
+function readModule(
+  bundle: Bundle,
+  file: string,
+  report: (position: Position, message: string) => void,
+): { source: string; imports: (Position & { request: string })[]; mayExportExec: boolean } | undefined {
+  try {
+    if (file.endsWith('.json')) {
+      const bytes = bundle.files.get(file) ?? Buffer.alloc(0);
+      const source = decodeText(bytes, file);
+      for (const problem of problemsInJson(file, bytes)) report(problem, problem.message);
+      return { source: `export default JSON.parse(${JSON.stringify(source)});`, imports: [], mayExportExec: false };
+    }
+    const { code: source = '', ...parsed } = parseFile(bundle, file, 'module');
+    if ('program' in parsed) {
+      const { dynamicImports, ...facts } = moduleFactsOf(parsed.program);
+      for (const position of dynamicImports)
+        report(writtenPosition(bundle, file, position), 'There is no import(…). Import at the top of the file.');
+      return { source, ...facts };
+    }
+    report(parsed.syntaxError, parsed.syntaxError.message);
+  } catch (error) {
+    report(startOfFile, asError(error).message);
+  }
+  return undefined;
+}
+
+function candidatesOf(request: string, from: string): string[] {
+  const file = posix.join(posix.dirname(from), request).normalize('NFC');
+  if (!/^\.\.?\//.test(request) || !file.startsWith(root)) return [];
+  return filesFor(file);
+}
+
+function forbidden(request: string): string {
+  return `Cannot import '${request}'. A flow script can import ${systemModules.join(', ')}, files inside ${root} by a relative path, and the packages that the workflow's package.json lists.`;
+}

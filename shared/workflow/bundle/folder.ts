@@ -1,0 +1,88 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { errorCode, InputError } from '../../core/errors.ts';
+import { formatBytes, formatCount, limits } from '../../core/limits.ts';
+import { buildPackages } from './build-packages.ts';
+import { buildScripts } from './build-scripts.ts';
+import { isScriptFile } from './built.ts';
+import { workflowFileNames, type Bundle } from './bundle.ts';
+
+const clutter = new Set(['.DS_Store', 'Thumbs.db', '.git']);
+
+/** Reads a workflow's folder, given the folder or its workflow file, and builds its scripts. `changes` stand in for files. */
+export function readFolder(location: string, changes: Record<string, string> = {}): Bundle & { folder: string } {
+  const folder = folderOf(location);
+  try {
+    if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+      throw new InputError(`${folder} is not a folder. Name a workflow's folder, or make one with "init".`);
+    }
+    const reader = new FolderReader(fs.realpathSync(folder));
+    for (const name of fs.readdirSync(folder)) {
+      if (['shared', 'package.json', ...workflowFileNames].includes(name)) reader.add(name, []);
+    }
+    for (const name of ['src/scripts', 'src/flows']) if (fs.existsSync(path.join(folder, name))) reader.add(name, []);
+    const bundle = { name: workflowNameOf(folder), files: reader.files };
+    for (const [file, content] of Object.entries(changes)) bundle.files.set(file, Buffer.from(content));
+    buildScripts(bundle);
+    buildPackages(bundle, fs.realpathSync(folder));
+    return { folder, ...bundle };
+  } catch (error) {
+    if (!errorCode(error)) throw error;
+    throw new InputError(`Cannot read the workflow in ${folder}: ${(error as Error).message}`, { cause: error });
+  }
+}
+
+export function workflowNameOf(location: string): string {
+  return path.basename(path.resolve(folderOf(location))).normalize('NFC');
+}
+
+function folderOf(location: string): string {
+  return workflowFileNames.includes(path.basename(location)) ? path.dirname(location) : location;
+}
+
+class FolderReader {
+  readonly files = new Map<string, Buffer>();
+  readonly #root: string;
+  #sharedBytes = 0;
+  #entries = 0;
+
+  constructor(root: string) {
+    this.#root = root;
+  }
+
+  add(file: string, parents: string[]): void {
+    const real = fs.realpathSync(path.join(this.#root, file));
+    // A link must not hand a script a file from elsewhere on this machine.
+    if (!real.startsWith(this.#root + path.sep) || parents.includes(real)) {
+      throw new InputError(`${file} is a link that leaves the workflow's folder, or loops. Put a copy in its place.`);
+    }
+    if (++this.#entries > limits.folderEntries) {
+      throw new InputError(
+        `The workflow's folder has more than ${formatCount(limits.folderEntries)} entries. Remove some.`,
+      );
+    }
+    const stats = fs.statSync(real);
+    if (stats.isDirectory()) {
+      for (const name of fs.readdirSync(real)) if (!clutter.has(name)) this.add(`${file}/${name}`, [...parents, real]);
+    } else if (stats.isFile()) {
+      this.#checkSize(file, stats.size);
+      this.files.set(file.normalize('NFC'), fs.readFileSync(real));
+    }
+  }
+
+  #checkSize(file: string, size: number): void {
+    if ((!file.startsWith('shared/') || isScriptFile(file)) && size > limits.documentBytes) {
+      throw new InputError(
+        `${file} is over ${formatBytes(limits.documentBytes)}. Move its data into a JSON file in shared/.`,
+      );
+    }
+    if (workflowFileNames.includes(file)) return;
+    this.#sharedBytes += size;
+    if (this.#sharedBytes > limits.folderBytes.shared) {
+      const limit = formatBytes(limits.folderBytes.shared);
+      throw new InputError(
+        `shared/ and src/ pass their limit of ${limit} at ${file}. Give large files to a run with --upload.`,
+      );
+    }
+  }
+}

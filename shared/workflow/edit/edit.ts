@@ -1,0 +1,118 @@
+// Changes fields of a workflow file in place, so that its comments and its layout stay as they are.
+import { isDeepStrictEqual } from 'node:util';
+import { Document, isCollection, isMap, isNode, isScalar, parseDocument, visit, type Pair, type YAMLMap } from 'yaml';
+import { InputError } from '../../core/errors.ts';
+import type { Json } from '../../core/json.ts';
+import { decodeText } from '../../core/text.ts';
+import { workflowFileOf, type Bundle } from '../bundle/bundle.ts';
+import { lookUp, withValueAt } from '../expressions/data-paths.ts';
+import { SourceDocument } from '../parse/document.ts';
+import { isKeenProject } from '../keen/project.ts';
+
+/** A path from the node, and its new value. Undefined removes it. */
+export type Edit = [path: string[], value: Json | undefined];
+
+/** The workflow's file with these changes to one node, by its name. */
+export function editNode(bundle: Bundle, key: string, edits: Edit[]): Record<string, string> {
+  if (isKeenProject(bundle)) throw new InputError("A Keen project is edited in Keen's own editor.");
+  const [file, bytes] = workflowFileOf(bundle);
+  const original = bytes.toString();
+  let text = decodeText(bytes, file).replaceAll('\r\n', '\n');
+  for (const [path, value] of edits) text = edited(file, text, ['nodes', key, ...path], value);
+  return {
+    [file]:
+      (original.startsWith('\uFEFF') ? '\uFEFF' : '') +
+      (original.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text),
+  };
+}
+
+function edited(file: string, text: string, path: string[], value: Json | undefined): string {
+  const valueIn = (source: string): Json => new SourceDocument(file, Buffer.from(source)).value ?? null;
+  const before = valueIn(text);
+  if (isDeepStrictEqual(lookUp(before, path), value)) return text;
+  const wanted = JSON.parse(JSON.stringify(withValueAt(before, path, value as Json))) as Json;
+
+  // Down to the deepest map that is written out on the way. An alias is replaced by a copy.
+  let map = parseDocument(text, { stringKeys: !file.endsWith('.json'), uniqueKeys: false }).contents as YAMLMap;
+  let depth = 0;
+  const pairAt = (): Pair | undefined => map.items.find(({ key }) => isScalar(key) && key.value === path[depth]);
+  for (let inner = pairAt()?.value; depth < path.length - 1 && isMap(inner); inner = pairAt()?.value)
+    [map, depth] = [inner, depth + 1];
+
+  const entry: Entry = [path[depth] ?? '', lookUp(wanted, path.slice(0, depth + 1))];
+  const after = (map.flow ? inAFlowMap : inABlockMap)(text, map, pairAt(), entry, file.endsWith('.json'));
+  if (isDeepStrictEqual(valueIn(after), wanted)) return after;
+  const why = /\|\d?\+/.test(text.slice(map.range?.[0], map.range?.[1]))
+    ? 'a text beside it ends in blank lines. Remove the + after its |'
+    : 'an anchor shares it. Write it out for this node';
+  throw new InputError(`${path.join('.')} cannot be changed alone in ${file}, because ${why}, and try again.`);
+}
+
+type Entry = [key: string, value: Json | undefined];
+
+function rangeOf({ key, value }: Pair, text: string): [number, number] {
+  const [start = 0, keyEnd = 0] = (isNode(key) && key.range) || [];
+  const end = (isNode(value) && value.range?.[1]) || keyEnd;
+  return [start, text.slice(0, end).trimEnd().length];
+}
+
+function inABlockMap(text: string, map: YAMLMap, pair: Pair | undefined, [key, value]: Entry): string {
+  // A node's script reads best at its top.
+  const neighbour = pair ?? (key === 'script' ? map.items[0] : map.items.at(-1));
+  const [start, end] = neighbour ? rangeOf(neighbour, text) : [0, 0];
+  const lineStart = text.lastIndexOf('\n', start) + 1;
+  const lineEnd = text.includes('\n', end) ? text.indexOf('\n', end) : text.length;
+  if (value === undefined && pair && map.items.length === 1) return `${text.slice(0, start)}{}${text.slice(end)}`;
+  if (value === undefined) return text.slice(0, lineStart) + text.slice(lineEnd + 1);
+
+  const document = new Document({ [key]: value });
+  visit(document, {
+    Collection(_key, node, parents) {
+      node.flow = parents.length > 5 || (!isMap(node) && node.items.every(isScalar));
+    },
+    Scalar(_key, node, parents) {
+      const isInBrackets = parents.some((parent) => isCollection(parent) && parent.flow);
+      // In brackets, the library may write lines that read back otherwise. A block would lose the white space at its end.
+      const needsQuotes = isInBrackets ? /\n/ : /(^\s|\s\n|[^\S\n])$/;
+      if (typeof node.value === 'string' && needsQuotes.test(node.value)) node.type = 'QUOTE_DOUBLE';
+    },
+  });
+  const indent = ' '.repeat(start - lineStart);
+  const lines = document
+    .toString({ lineWidth: 0, singleQuote: true, doubleQuotedMinMultiLineLength: Infinity })
+    .trimEnd()
+    .replace(/^( *required): \[ (.*) \]$/m, '$1: [$2]')
+    .replace(/\n(?!\n)/g, `\n${indent}`);
+  if (!pair)
+    return key === 'script'
+      ? `${text.slice(0, start)}${lines}\n${indent}${text.slice(start)}`
+      : `${text.slice(0, lineEnd)}\n${indent}${lines}${text.slice(lineEnd)}`;
+  // A comment after the old value stays on the key's line.
+  const [first, ...rest] = lines.split('\n');
+  return text.slice(0, start) + [`${first}${text.slice(end, lineEnd)}`, ...rest].join('\n') + text.slice(lineEnd);
+}
+
+function inAFlowMap(text: string, map: YAMLMap, pair: Pair | undefined, [key, value]: Entry, isJson: boolean): string {
+  const ranges = map.items.map((item) => rangeOf(item, text));
+  const at = pair ? map.items.indexOf(pair) : -1;
+  const [start, end] = ranges[at] ?? [0, 0];
+  if (value === undefined) {
+    const next = ranges[at + 1];
+    return next
+      ? text.slice(0, start) + text.slice(next[0])
+      : text.slice(0, ranges[at - 1]?.[1] ?? start) + text.slice(end).replace(/^\s*,/, '');
+  }
+
+  const asYaml = (): string =>
+    new Document({ [key]: value }, { flow: true })
+      .toString({ lineWidth: 0, singleQuote: true })
+      .trim()
+      .slice(1, -1)
+      .trim();
+  const written =
+    isJson || JSON.stringify(value).includes('\\n') ? `${JSON.stringify(key)}: ${JSON.stringify(value)}` : asYaml();
+  if (pair) return text.slice(0, start) + written + text.slice(end);
+  const [lastStart = 0, lastEnd = (map.range?.[0] ?? 0) + 1] = ranges.at(-1) ?? [];
+  const gap = /\n *$/.exec(text.slice(0, lastStart))?.[0] ?? ' ';
+  return `${text.slice(0, lastEnd)}${ranges.length > 0 ? ',' : ''}${gap}${written}${text.slice(lastEnd)}`;
+}

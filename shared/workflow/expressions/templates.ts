@@ -1,0 +1,82 @@
+// `${variables.a.b}`: a lookup of own keys, never code. One pass, so that data is not expanded again.
+import { InputError, LimitError } from '../../core/errors.ts';
+import { isObject, jsonBytes, own, type Json } from '../../core/json.ts';
+import { formatBytes, formatCount, limits } from '../../core/limits.ts';
+import { keysOf, lookUp } from './data-paths.ts';
+
+export const scopeNames = ['variables', 'dictionary', 'session'] as const;
+export type Scopes = Record<(typeof scopeNames)[number], Json>;
+
+const placeholder = new RegExp(String.raw`\$\{\s*((?:${scopeNames.join('|')})(?:[.[](?:[^{}]*[^{}\s])?)?)\s*\}`, 'g');
+const onePlaceholder = new RegExp(`^${placeholder.source}$`);
+
+export function expand(template: Json, scopes: Scopes, count = sizeCounter()): Json {
+  if (Array.isArray(template)) return template.map((item) => expand(item, scopes, count));
+  if (isObject(template)) {
+    return Object.fromEntries(Object.entries(template).map(([key, item]) => [key, expand(item, scopes, count)]));
+  }
+  if (typeof template !== 'string') return template;
+  const path = solePlaceholder(template);
+  return path ? count(valueIn(scopes, path) ?? null) : expandText(template, scopes, count);
+}
+
+export function expandText(template: string, scopes: Scopes, count = sizeCounter()): string {
+  return replacePlaceholders(template, (path) => count(asText(valueIn(scopes, path))));
+}
+
+/** Passes values on until they add up to too much, since a template can repeat a large one any number of times. */
+export function sizeCounter(): <T extends Json>(value: T) => T {
+  let size = 0;
+  return (value) => {
+    size += typeof value === 'string' ? value.length : jsonBytes(value);
+    if (size <= limits.messageBytes) return value;
+    throw new LimitError(
+      `The placeholders give more than ${formatBytes(limits.messageBytes)} in all. Use a large value fewer times.`,
+    );
+  };
+}
+
+export function asText(value: Json | undefined): string {
+  return typeof value === 'string' ? value : value === undefined ? '' : JSON.stringify(value);
+}
+
+export function replacePlaceholders(text: string, replace: (path: string) => string): string {
+  return text.replace(placeholder, (_match, path: string) => replace(path));
+}
+
+/** The path, if the template is one placeholder and nothing else. */
+export function solePlaceholder(template: Json): string | undefined {
+  return typeof template === 'string' ? onePlaceholder.exec(template)?.[1] : undefined;
+}
+
+export function placeholdersIn(template: Json): string[] {
+  if (typeof template === 'string') return [...template.matchAll(placeholder)].map(([, path = '']) => path);
+  return typeof template === 'object' && template ? Object.values(template).flatMap(placeholdersIn) : [];
+}
+
+export function valueIn(scopes: Scopes, path: string): Json | undefined {
+  // The session is flat, so a dot is a part of the key.
+  return path.startsWith('session.')
+    ? own(scopes.session, path.slice('session.'.length))
+    : lookUp(scopes, keysOf(path));
+}
+
+/** Text that looks like a placeholder and is none, such as `${variable.id}`. */
+export function strayPlaceholders(template: Json): string[] {
+  if (typeof template === 'string') return template.replace(placeholder, '').match(/\$\{[^{}]*\}/g) ?? [];
+  return typeof template === 'object' && template ? Object.values(template).flatMap(strayPlaceholders) : [];
+}
+
+/** For text that names something, where a placeholder that finds nothing would name another thing. */
+export function expandName(field: string, template: string, scopes: Scopes): string {
+  const count = sizeCounter();
+  const name = replacePlaceholders(template, (path) => {
+    const text = count(asText(valueIn(scopes, path) ?? undefined));
+    if (text.trim() !== '') return text;
+    throw new InputError(`In ${field}, \${${path}} is empty. Give it a value.`);
+  });
+  if (name.length <= limits.keyLength) return name.normalize('NFC');
+  throw new InputError(
+    `With its data, ${field} is longer than ${formatCount(limits.keyLength)} characters. Use a shorter value.`,
+  );
+}

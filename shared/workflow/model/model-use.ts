@@ -1,0 +1,80 @@
+import { own } from '../../core/json.ts';
+import { propertiesOf, requiredOf } from '../schemas/coerce.ts';
+import { edgesOf, type BrowserNode, type Workflow } from './graph.ts';
+
+export interface ModelUse {
+  node: string;
+  reasons: string[];
+}
+
+export interface ModelNeed extends ModelUse {
+  /** The node cannot do without a model. */
+  isCertain: boolean;
+  /** Its model is `none`. */
+  isRuledOut: boolean;
+}
+
+/** `optional` is for what is simply left out where there is no model. */
+type Reason = [text: string, need: 'certain' | 'possible' | 'optional'];
+
+/** The nodes that can need a model, as far as the files show. A script that may hand off is trusted to do so. */
+export function modelNeeds(workflow: Workflow, mayHandOff: (script: string) => boolean): ModelNeed[] {
+  const nodes = [...workflow.nodes.values()];
+  const followsANode = new Set(nodes.flatMap((node) => edgesOf(node).map(({ to }) => to)));
+  return nodes.flatMap((node) => {
+    if (node.type !== 'browser' && node.type !== 'llm') return [];
+    const isRuledOut = (node.model ?? workflow.model) === 'none';
+    const all: Reason[] =
+      node.type === 'llm'
+        ? [['it is an llm node', 'certain']]
+        : reasonsOf(workflow, node, followsANode.has(node.key), mayHandOff);
+    const reasons = all.filter(([, need]) => !isRuledOut || need !== 'optional');
+    const isCertain = reasons.some(([, need]) => need === 'certain');
+    return reasons.length > 0
+      ? [{ node: node.key, reasons: reasons.map(([text]) => text), isCertain, isRuledOut }]
+      : [];
+  });
+}
+
+function reasonsOf(
+  workflow: Workflow,
+  node: BrowserNode,
+  followsANode: boolean,
+  mayHandOff: (script: string) => boolean,
+): Reason[] {
+  if (!node.script) return [['it has instructions and no script', 'certain']];
+  const reasons: Reason[] = [];
+  if (node.onScriptFailure === 'fallback')
+    reasons.push(['it falls back on its instructions if the script fails', 'possible']);
+  const { transitions } = node;
+  if (transitions.length > 1 && transitions.some(({ selector }) => !selector) && !mayHandOff(node.script)) {
+    reasons.push(['it has several transitions, and its script returns no handoff', 'possible']);
+  }
+
+  for (const [name, property] of Object.entries(propertiesOf(node.inputs))) {
+    const from = node.pins.get(name)?.from;
+    const hasDefault = own(property, 'default') !== undefined;
+    const isRequired = requiredOf(node.inputs).includes(name) && !hasDefault;
+    const input = own(propertiesOf(workflow.inputs), name);
+    const isAlwaysGiven =
+      !workflow.inputs || requiredOf(workflow.inputs).includes(name) || own(input, 'default') !== undefined;
+    const mayBeAnOutput = followsANode && from !== 'workflow_input';
+    if (from === 'llm')
+      reasons.push([`its input "${name}" is pinned to the model`, isRequired ? 'certain' : 'optional']);
+    else if (from === 'dictionary' || hasDefault || isAlwaysGiven || mayBeAnOutput) continue;
+    else if (input === undefined)
+      reasons.push([`nothing supplies its input "${name}"`, isRequired ? 'certain' : 'optional']);
+    else
+      reasons.push([
+        `a run may leave out its input "${name}", which has no default`,
+        isRequired ? 'possible' : 'optional',
+      ]);
+  }
+  return reasons;
+}
+
+/** Every model that the workflow names. */
+export function modelsNamedIn({ model, nodes }: Workflow): string[] {
+  const names = [model, ...[...nodes.values()].map((node) => ('model' in node ? node.model : undefined))];
+  return names.filter((name) => name !== undefined).filter((name) => name !== 'none');
+}

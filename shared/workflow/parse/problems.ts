@@ -1,0 +1,30 @@
+import { InputError } from '../../core/errors.ts';
+
+export interface Place {
+  file: string;
+  line: number;
+  column: number;
+}
+
+export interface Problem extends Place {
+  /** A `script` problem fails `validate`; a run starts all the same, and fails that script if it gets there. */
+  severity: 'error' | 'script' | 'warning';
+  message: string;
+}
+
+export function formatProblem({ file, line, column, severity, message }: Problem): string {
+  return `${file}:${line}:${column}: ${severity === 'warning' ? 'warning' : 'error'}: ${message}`;
+}
+
+export function inFileOrder(problems: Problem[]): Problem[] {
+  return problems.toSorted((a, b) => a.file.localeCompare(b.file) || a.line - b.line || a.column - b.column);
+}
+
+export class ProblemsError extends InputError {
+  readonly problems: Problem[];
+
+  constructor(problems: Problem[]) {
+    super(inFileOrder(problems).map(formatProblem).join('\n'));
+    this.problems = inFileOrder(problems);
+  }
+}

@@ -1,0 +1,116 @@
+// The JSON Schemas that users write: for inputs, handoffs and results.
+import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
+import { Ajv2019 } from 'ajv/dist/2019.js';
+import { Ajv2020 } from 'ajv/dist/2020.js';
+import formats from 'ajv-formats';
+import { asError, ignore } from '../../core/errors.ts';
+import { isObject, own, type Json, type JsonObject } from '../../core/json.ts';
+import { cutText } from '../../core/text.ts';
+import type { Path } from '../parse/document.ts';
+import { equalityKeywords, repeatedIn } from './schema-equality.ts';
+
+type AjvCore = ReturnType<typeof formats.default>;
+
+export interface Mismatch {
+  path: Path;
+  message: string;
+}
+
+const options: Options = {
+  allErrors: true,
+  ownProperties: true,
+  verbose: true,
+  addUsedSchema: false,
+  strictSchema: 'log',
+  strictTypes: false,
+  strictTuples: false,
+  // Otherwise 19.99 is no multiple of 0.01.
+  multipleOfPrecision: 6,
+  keywords: ['x-source'],
+};
+const dialects = new Map<unknown, AjvCore>();
+const compiled = new WeakMap<JsonObject, ValidateFunction>();
+
+function dialectOf({ $schema }: JsonObject): AjvCore {
+  const [year] = (typeof $schema === 'string' && /2019|2020/.exec($schema)) || [];
+  const Dialect = year === '2020' ? Ajv2020 : year === '2019' ? Ajv2019 : Ajv;
+  const ajv = dialects.get(Dialect) ?? withOurKeywords(formats.default(new Dialect(options)));
+  dialects.set(Dialect, ajv);
+  return ajv;
+}
+
+function withOurKeywords(ajv: AjvCore): AjvCore {
+  for (const definition of equalityKeywords) ajv.removeKeyword(definition.keyword).addKeyword(definition);
+  return ajv;
+}
+
+function compile(schema: JsonObject, warn: (message: string) => void): ValidateFunction {
+  const ajv = dialectOf(schema);
+  ajv.logger = { log: ignore, warn, error: ignore };
+  try {
+    // An `$async` schema would answer with a promise, which looks like a yes. Without an `$id`, Ajv cannot find `#`.
+    const copy = { $id: 'schema', ...schema, $async: false as const };
+    const validate = ajv.compile(copy);
+    ajv.removeSchema(copy);
+    compiled.set(schema, validate);
+    return validate;
+  } finally {
+    ajv.logger = { log: ignore, warn: ignore, error: ignore };
+  }
+}
+
+/** What is wrong with a schema itself. */
+export function checkSchema(schema: JsonObject): { errors: Mismatch[]; warnings: string[] } {
+  const warnings = new Set<string>();
+  try {
+    const ajv = dialectOf(schema);
+    if (ajv.validateSchema(schema) !== true) {
+      const firstAtEachPath = Map.groupBy(ajv.errors ?? [], (error) => error.instancePath).values();
+      return { errors: [...firstAtEachPath].flatMap((errors) => errors.slice(0, 1).map(describe)), warnings: [] };
+    }
+    compile(schema, (message) => warnings.add(message.replace('strict mode: ', '')));
+    return { errors: [], warnings: [...warnings] };
+  } catch (error) {
+    return { errors: [{ path: [], message: `cannot be used: ${withRemedy(asError(error).message)}` }], warnings: [] };
+  }
+}
+
+function withRemedy(message: string): string {
+  if (message.startsWith('unknown format'))
+    return `${message.replace('ignored in schema ', '')}. Leave it out, or use a pattern`;
+  return message.startsWith('no schema with key')
+    ? `${message}. Leave out $schema, or name 2019-09 or 2020-12`
+    : message;
+}
+
+export function mismatches(schema: JsonObject, value: Json | undefined): Mismatch[] {
+  const validate = compiled.get(schema) ?? compile(schema, ignore);
+  return validate(value) ? [] : (validate.errors ?? []).slice(0, 50).map(describe);
+}
+
+export function describeMismatches(subject: string, found: Mismatch[]): string {
+  return found.map(({ path, message }) => `${[subject, ...path].join('.')} ${message}`).join('; ');
+}
+
+function describe({ instancePath, keyword, params, message = 'is not valid', data, schema }: ErrorObject): Mismatch {
+  const path = instancePath
+    .split('/')
+    .slice(1)
+    .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+  const key = own(params, 'missingProperty') ?? own(params, 'additionalProperty') ?? own(params, 'unevaluatedProperty');
+  if (typeof key === 'string') {
+    return { path: [...path, key], message: keyword.endsWith('Properties') ? 'is not allowed' : 'is required' };
+  }
+  if (keyword === 'uniqueItems')
+    return { path: [...path, String(repeatedIn(data as Json[]))], message: 'must not repeat an earlier item' };
+  if (keyword === 'const') return { path, message: `must be ${JSON.stringify(schema)}, but is ${preview(data)}` };
+  const rule =
+    keyword === 'enum' ? `must be one of ${(schema as Json[]).map((v) => JSON.stringify(v)).join(', ')}` : message;
+  return { path, message: `${rule}, but is ${preview(data)}` };
+}
+
+function preview(value: unknown): string {
+  if (value === undefined) return 'missing';
+  if (Array.isArray(value)) return 'a list';
+  return isObject(value) ? 'an object' : cutText(JSON.stringify(value), 200);
+}

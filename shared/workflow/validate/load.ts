@@ -1,0 +1,18 @@
+import path from 'node:path';
+import type { Bundle } from '../bundle/bundle.ts';
+import { readFolder } from '../bundle/folder.ts';
+import { validate, type Validation, type ValidationOptions } from './validate.ts';
+
+export type LoadedFolder = Validation & { bundle: Bundle; folder: string };
+
+/** Problems name their files as the user named the folder, so that a terminal can open them. */
+export function validateFolder(
+  location: string,
+  options: ValidationOptions,
+  changes?: Record<string, string>,
+): LoadedFolder {
+  const { folder, ...bundle } = readFolder(location, changes);
+  const validation = validate(bundle, options);
+  const problems = validation.problems.map((problem) => ({ ...problem, file: path.join(folder, problem.file) }));
+  return { ...validation, problems, bundle, folder: path.resolve(folder) };
+}

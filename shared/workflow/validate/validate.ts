@@ -1,0 +1,68 @@
+import type { Bundle } from '../bundle/bundle.ts';
+import { ScriptChecker } from './check-scripts.ts';
+import type { Reporter } from '../parse/document.ts';
+import { flowScriptPath, linkFlowScript, missingScript } from '../bundle/flow-modules.ts';
+import type { ScriptNode, Workflow } from '../model/graph.ts';
+import { modelNeeds, type ModelNeed, type ModelUse } from '../model/model-use.ts';
+import { formatProblem, inFileOrder, type Problem } from '../parse/problems.ts';
+import { readWorkflow } from '../parse/read-workflow.ts';
+import { placeholdersIn } from '../expressions/templates.ts';
+
+export interface Validation {
+  /** Undefined if there is an error, so that nothing can run it. */
+  workflow: Workflow | undefined;
+  problems: Problem[];
+  modelUses: ModelUse[];
+}
+
+export interface ValidationOptions {
+  /** Why a selector does not parse, if it does not. */
+  selectorProblem: (selector: string) => string | undefined;
+  /** A node that can call the model is an error. */
+  modelFree?: boolean | undefined;
+}
+
+export function validate(bundle: Bundle, { selectorProblem, modelFree }: ValidationOptions): Validation {
+  const { workflow, document } = readWorkflow(bundle);
+  const scripts = new ScriptChecker(bundle);
+  // Nodes can share a flow script, and scripts a helper.
+  const imported = new Map<string, Problem>();
+  for (const node of workflow?.nodes.values() ?? []) {
+    if (node.type === 'script')
+      for (const problem of flowScriptProblems(bundle, node, document)) imported.set(formatProblem(problem), problem);
+    if (node.type !== 'browser') continue;
+    scripts.checkNode(node, document);
+    node.transitions.forEach(({ selector }, index) => {
+      const problem = selector && selectorProblem(selector);
+      if (problem) document.report(['nodes', node.key, 'transitions', index, 'selector'], problem);
+    });
+  }
+  const needs = workflow ? modelNeeds(workflow, (script) => scripts.mayHandOff(script)) : [];
+  for (const need of needs) reportNeed(document, need, modelFree);
+  const uses = needs.filter(({ isRuledOut }) => !isRuledOut).map(({ node, reasons }) => ({ node, reasons }));
+  const problems = inFileOrder([...document.problems, ...scripts.problems, ...imported.values()]);
+  const canRun = !problems.some(({ severity }) => severity === 'error');
+  return { workflow: canRun ? workflow : undefined, problems, modelUses: uses };
+}
+
+function reportNeed(document: Reporter, { node, reasons, isCertain, isRuledOut }: ModelNeed, modelFree = false): void {
+  const why = reasons.join('; ');
+  if (isRuledOut) {
+    const message = `The node "${node}" ${isCertain ? 'needs' : 'may need'} a model, and its model is "none": ${why}. A run would fail there with model_unavailable.`;
+    document.report(['nodes', node], message, isCertain || modelFree ? 'script' : 'warning');
+  } else if (modelFree) document.report(['nodes', node], `The node "${node}" can call the model: ${why}.`);
+}
+
+function flowScriptProblems(bundle: Bundle, { key, script }: ScriptNode, document: Reporter): Problem[] {
+  const file = script && placeholdersIn(script).length === 0 && flowScriptPath(script);
+  if (!file) return [];
+  if (bundle.files.has(file)) return linkFlowScript(bundle, file).problems;
+  document.report(['nodes', key, 'script'], missingScript(bundle, file), 'script');
+  return [];
+}
+
+/** For a workflow that is valid. */
+export function modelNeedsOf(bundle: Bundle, workflow: Workflow): ModelNeed[] {
+  const scripts = new ScriptChecker(bundle);
+  return modelNeeds(workflow, (script) => scripts.mayHandOff(script));
+}
