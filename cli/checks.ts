@@ -1,8 +1,8 @@
 // What `doctor` does alike on this machine and in a stack.
 import { randomUUID } from 'node:crypto';
 import { text } from 'node:stream/consumers';
+import type { RunRecord } from '../shared/contract/run.ts';
 import { asError } from '../shared/core/errors.ts';
-import type { RunRecord } from '../shared/runs/lifecycle/record.ts';
 import type { Storage } from '../shared/storage/ports.ts';
 import { Table } from '../shared/storage/table.ts';
 import type { Bundle } from '../shared/workflow/bundle/bundle.ts';

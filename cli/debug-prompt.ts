@@ -2,7 +2,7 @@
 import { createInterface, type Interface } from 'node:readline';
 import { abortable, Serial } from '../shared/core/async.ts';
 import { asError, Stop } from '../shared/core/errors.ts';
-import type { Debugger, PausedStep } from '../shared/engine/scripts/debug.ts';
+import type { Debugger, PausedStep } from '../shared/engine/state/services.ts';
 import { loadWorkflow } from './load-workflow.ts';
 import { describeError } from './progress.ts';
 import { hasATerminal } from './prompt.ts';

@@ -3,9 +3,9 @@ import { InputError } from '../shared/core/errors.ts';
 import type { JsonObject } from '../shared/core/json.ts';
 import { suggest } from '../shared/core/text.ts';
 import { describeInput } from '../shared/runs/lifecycle/inputs.ts';
-import { propertiesOf } from '../shared/workflow/schemas/coerce.ts';
 import type { SourceDocument } from '../shared/workflow/parse/document.ts';
 import { formatProblem } from '../shared/workflow/parse/problems.ts';
+import { propertiesOf } from '../shared/workflow/schemas/coerce.ts';
 import type { Mismatch } from '../shared/workflow/schemas/user-schema.ts';
 import { readDocument } from './read-document.ts';
 

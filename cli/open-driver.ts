@@ -1,5 +1,5 @@
-import type { Stack } from '../shared/runtime/aws/stack.ts';
 import type { Driver } from '../shared/runs/runtime.ts';
+import { Stack } from '../shared/runtime/aws/stack.ts';
 import { openHome } from '../shared/runtime/local/home.ts';
 import { LocalDriver } from '../shared/runtime/local/local-runtime.ts';
 import type { JsonOption } from './terminal.ts';

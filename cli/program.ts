@@ -1,9 +1,9 @@
 // The commands and their flags. Each command's code is loaded when it is used, so that the others start quickly.
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import { keyedProviders } from '../shared/agent/model.ts';
+import { Status } from '../shared/contract/run.ts';
 import { InputError } from '../shared/core/errors.ts';
 import { packageVersion } from '../shared/core/package-files.ts';
-import { statuses } from '../shared/storage/run-items.ts';
 
 const load = {
   run: () => import('./commands/run.ts'),
@@ -170,7 +170,7 @@ export function createProgram(): Command {
     .command('runs')
     .description('list runs, newest first')
     .option('--workflow <name>', 'only runs of this workflow')
-    .addOption(new Option('--status <status>', 'only runs with this status').choices(statuses))
+    .addOption(new Option('--status <status>', 'only runs with this status').choices(Status.options))
     .option('--limit <count>', 'at most this many', wholeNumber(1))
     .action(perform(load.records, 'runs'));
   program

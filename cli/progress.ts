@@ -1,7 +1,5 @@
-import type { RunRecord } from '../shared/runs/lifecycle/record.ts';
-import type { RunEvent } from '../shared/storage/events.ts';
-import type { Step, StepError } from '../shared/storage/run-items.ts';
-import { asText } from '../shared/workflow/expressions/templates.ts';
+import type { EventOf, RunEvent } from '../shared/contract/events.ts';
+import type { RunRecord, StepError, StoredStep } from '../shared/contract/run.ts';
 import { indent, tell } from './terminal.ts';
 
 /** Shows an event of the run that this process is running or watching. */
@@ -12,34 +10,45 @@ export function showProgress(event: RunEvent): void {
 }
 
 function lineOf(event: RunEvent): Parameters<typeof tell> | undefined {
-  const { type, node } = event;
-  const detail = (name: string): string => (typeof event[name] === 'string' ? event[name] : '');
-  if (type === 'run.started') return [`Run ${detail('id')} of ${detail('workflow')}`];
-  if (type === 'run.resumed') return [`Run ${detail('id')} of ${detail('workflow')}, resumed`];
-  if (type === 'run.waiting') return [`? ${detail('text')}`, 'yellow'];
-  if (type === 'step.started') return [`▸ ${node}`, 'dim'];
-  if (type === 'step.completed') return [describeStep(event as unknown as Step), 'green'];
-  if (type === 'step.failed') return [describeStep(event as unknown as Step), 'red'];
-  if (type === 'step.fallback')
-    return [indent(`${describeError(event.error as StepError)}\nThe model takes over.`), 'yellow'];
-  if (type === 'model.action') return [indent(describeAction(event)), event.ok ? 'dim' : 'yellow'];
-  if (type.startsWith('model.')) return undefined;
-  if (type === 'browser.moved') return [indent('The browser moved to a new process.'), 'dim'];
-  if (type === 'browser.download') return [indent(`Saved ${detail('path')}`), 'dim'];
-  if (type === 'browser.lost') return [`! ${detail('text')} Going to ${detail('to')}.`, 'yellow'];
-  if (type === 'log.info' || type === 'log.debug') return [indent(detail('text'))];
-  if (type === 'chat.error') return [indent(`» ${detail('text')}`), 'red'];
-  if (type.startsWith('chat.')) return [indent(`» ${detail('text')}`), type === 'chat.out' ? undefined : 'dim'];
-  return 'text' in event ? [indent(detail('text')), 'yellow'] : undefined;
+  switch (event.type) {
+    case 'run.started':
+    case 'run.resumed':
+      return [`Run ${event.id} of ${event.workflow}${event.type === 'run.resumed' ? ', resumed' : ''}`];
+    case 'run.waiting':
+      return [`? ${event.text}`, 'yellow'];
+    case 'step.started':
+      return [`▸ ${event.node}`, 'dim'];
+    case 'step.completed':
+    case 'step.failed':
+      return [describeStep(event), event.type === 'step.failed' ? 'red' : 'green'];
+    case 'step.fallback':
+      return [indent(`${describeError(event.error)}\nThe model takes over.`), 'yellow'];
+    case 'model.action':
+      return [indent(describeAction(event)), event.ok ? 'dim' : 'yellow'];
+    case 'browser.moved':
+      return [indent('The browser moved to a new process.'), 'dim'];
+    case 'browser.download':
+      return [indent(`Saved ${event.path}`), 'dim'];
+    case 'browser.lost':
+      return [`! ${event.text} Going to ${event.to}.`, 'yellow'];
+    case 'log.info':
+    case 'log.debug':
+      return [indent(event.text)];
+  }
+  if (!('text' in event) || event.type === 'model.call') return undefined;
+  if (!event.type.startsWith('chat.')) return [indent(event.text), 'yellow'];
+  return [
+    indent(`» ${event.text}`),
+    event.type === 'chat.error' ? 'red' : event.type === 'chat.out' ? undefined : 'dim',
+  ];
 }
 
-function describeAction({ tool, locator, url, path, key, error }: RunEvent): string {
-  return (
-    ['model:', tool, locator ?? url ?? path, key, error].filter(Boolean).map(asText).join(' ').split('\n')[0] ?? ''
-  );
+function describeAction(event: EventOf<'model.action'>): string {
+  const { tool, locator, url, path, key, error }: Record<string, unknown> = event;
+  return ['model:', tool, locator ?? url ?? path, key, error].filter(Boolean).join(' ').split('\n')[0] ?? '';
 }
 
-export function describeStep({ node, to, via, ms, summary, error, fellBack, modelCalls = 0 }: Step): string {
+export function describeStep({ node, to, via, ms, summary, error, fellBack, modelCalls = 0 }: StoredStep): string {
   const calls = modelCalls > 0 && `${modelCalls} model ${modelCalls === 1 ? 'call' : 'calls'}`;
   const facts = [to !== null && via, fellBack && 'fell back', `${ms} ms`, calls].filter(Boolean).join(', ');
   const line = `${node}${to === null ? '' : ` → ${to}`} (${facts})${summary ? ` ${summary}` : ''}`;

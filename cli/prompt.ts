@@ -1,9 +1,9 @@
 // Puts a run's questions to the person at the terminal.
 import { createInterface } from 'node:readline/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { AnswerBody } from '../shared/contract/api.ts';
 import { asError, ignore } from '../shared/core/errors.ts';
 import type { Json } from '../shared/core/json.ts';
-import type { AnswerRequest } from '../shared/runs/questions/answer.ts';
 import { openQuestions } from '../shared/runs/lifecycle/record.ts';
 import type { RunStore } from '../shared/storage/run-store.ts';
 import { readJson, typesOf } from '../shared/workflow/schemas/coerce.ts';
@@ -18,7 +18,7 @@ export function answerIn(text: string): Json {
 }
 
 /** Asks each question as it comes, until it is disposed of. With no terminal it does nothing. */
-export function promptFor(store: RunStore, answer: (request: AnswerRequest) => Promise<void>): AsyncDisposable {
+export function promptFor(store: RunStore, answer: (request: AnswerBody) => Promise<void>): AsyncDisposable {
   const done = new AbortController();
   const asking = (async (): Promise<void> => {
     while (hasATerminal && !done.signal.aborted) {
@@ -33,7 +33,7 @@ export function promptFor(store: RunStore, answer: (request: AnswerRequest) => P
 
 async function askOnce(
   store: RunStore,
-  answer: (request: AnswerRequest) => Promise<void>,
+  answer: (request: AnswerBody) => Promise<void>,
   done: AbortSignal,
 ): Promise<void> {
   const [question] = (await store.run()).status === 'waiting' ? await openQuestions(store) : [];

@@ -46,3 +46,7 @@ export function table(rows: string[][]): string {
 export function indent(text: string, by = '    '): string {
   return by + text.replaceAll('\n', `\n${by}`);
 }
+
+export function warn(text: string): void {
+  tell(text, 'yellow');
+}

@@ -1,3 +1,4 @@
+import { systemClock } from '../shared/core/clock.ts';
 import { fromAFunction } from '../shared/runtime/aws/clients.ts';
 import { awaitAnswer, dispatch } from '../shared/runtime/aws/dispatch.ts';
 import { setting } from '../shared/runtime/aws/function-settings.ts';
@@ -13,5 +14,5 @@ export const handler = observed(async (task: Task): Promise<void> => {
   const { run, flow, seq } = task.state;
   logger.appendKeys({ run, flow, seq });
   if (task.isAsking) await awaitAnswer(records, task);
-  else if (await dispatch(records, queue, task)) logger.info('Woke a runner.');
+  else if (await dispatch({ records, clock: systemClock }, queue, task)) logger.info('Woke a runner.');
 });

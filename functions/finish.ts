@@ -1,4 +1,9 @@
 import type { EventBridgeEvent, ScheduledEvent } from 'aws-lambda';
+import type { RunSummary } from '../shared/contract/run.ts';
+import type { Stores } from '../shared/engine/state/services.ts';
+import { summaryOf } from '../shared/runs/lifecycle/record.ts';
+import { wipeOverdueRuns } from '../shared/runs/lifecycle/retention.ts';
+import { deliverNotices, type Courier } from '../shared/runs/notifications/notify.ts';
 import { Bus } from '../shared/runtime/aws/bus.ts';
 import { fromAFunction, fromATerminal } from '../shared/runtime/aws/clients.ts';
 import { closeRun, sweep, type Ended } from '../shared/runtime/aws/close.ts';
@@ -8,10 +13,6 @@ import type { Closing, MachineState, Notifying } from '../shared/runtime/aws/mac
 import { StackSecrets } from '../shared/runtime/aws/secrets.ts';
 import { StepFunctions } from '../shared/runtime/aws/step-functions.ts';
 import { stackStores } from '../shared/runtime/aws/stores.ts';
-import type { Stores } from '../shared/engine/state/services.ts';
-import { deliverNotices, type Courier } from '../shared/runs/notifications/notify.ts';
-import { summaryOf, type RunSummary } from '../shared/runs/lifecycle/record.ts';
-import { wipeOverdueRuns } from '../shared/runs/lifecycle/retention.ts';
 import { RunStore } from '../shared/storage/run-store.ts';
 import { logger, measure, observed } from './observed.ts';
 import { policy } from './policy.ts';

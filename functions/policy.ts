@@ -1,5 +1,5 @@
-import { setting } from '../shared/runtime/aws/function-settings.ts';
 import { LambdaPolicy } from '../shared/network/lambda-policy.ts';
+import { setting } from '../shared/runtime/aws/function-settings.ts';
 
 export const policy = new LambdaPolicy(
   setting('allowHosts').split(',').filter(Boolean),

@@ -1,6 +1,11 @@
 import path from 'node:path';
 import type { SQSEvent } from 'aws-lambda';
 import { storedKey, type ModelSettings } from '../shared/agent/model.ts';
+import type { RunEvent } from '../shared/contract/events.ts';
+import { ignore } from '../shared/core/errors.ts';
+import { packageFile } from '../shared/core/package-files.ts';
+import type { Cipher } from '../shared/credentials/cipher.ts';
+import type { Services } from '../shared/engine/state/services.ts';
 import { fromAFunction, fromATerminal } from '../shared/runtime/aws/clients.ts';
 import { setting } from '../shared/runtime/aws/function-settings.ts';
 import { Functions } from '../shared/runtime/aws/functions.ts';
@@ -10,12 +15,6 @@ import { serveFlow } from '../shared/runtime/aws/runner.ts';
 import { StackSecrets } from '../shared/runtime/aws/secrets.ts';
 import { StepFunctions } from '../shared/runtime/aws/step-functions.ts';
 import { stackStores } from '../shared/runtime/aws/stores.ts';
-import { ignore } from '../shared/core/errors.ts';
-import { packageFile } from '../shared/core/package-files.ts';
-import type { Cipher } from '../shared/credentials/cipher.ts';
-import type { Services } from '../shared/engine/state/services.ts';
-import type { RunEvent } from '../shared/storage/events.ts';
-import type { Step } from '../shared/storage/run-items.ts';
 import { logger, measure, observed } from './observed.ts';
 import { policy } from './policy.ts';
 import { emptyScratchFolder, lastingFolder } from './scratch.ts';
@@ -54,7 +53,7 @@ async function servicesFor({ run }: Wake): Promise<Services> {
     model,
     browser: { cache: path.join(lastingFolder, 'stepwright'), fonts: packageFile('fonts') },
     // If this fails, the sweep delivers them.
-    onNotices: (notify) => functions.callFinish({ notify }).catch(ignore),
+    onNotifications: (notify) => functions.callFinish({ notify }).catch(ignore),
     onEvent: (event) => report(run, event),
   };
 }
@@ -62,7 +61,7 @@ async function servicesFor({ run }: Wake): Promise<Services> {
 /** What scripts and pages say stays in the run's own events, and out of the account's logs. */
 function report(run: string, event: RunEvent): void {
   if (event.type !== 'step.completed' && event.type !== 'step.failed') return;
-  const { node, to, via, ms, error, modelCalls = 0, fellBack = false } = event as unknown as Step;
+  const { node, to, via, ms, error, modelCalls = 0, fellBack = false } = event;
   logger.info('A step has ended.', { node, to, via, ms, failed: error !== null, modelCalls });
   measure(
     { Steps: 1, StepFailures: Number(error !== null), Fallbacks: Number(fellBack), ModelCalls: modelCalls },

@@ -1,5 +1,5 @@
-import type { Firing } from '../shared/runtime/aws/machine-state.ts';
 import { fire } from '../shared/runs/queue/fire-trigger.ts';
+import type { Firing } from '../shared/runtime/aws/machine-state.ts';
 import { readStoredWorkflow } from '../shared/workflow/parse/read-workflow.ts';
 import { stack } from './deployed.ts';
 import { logger, observed } from './observed.ts';

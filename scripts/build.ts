@@ -4,6 +4,7 @@ import path from 'node:path';
 import { build, type BuildOptions } from 'esbuild';
 import ts from 'typescript';
 import { playwrightClient, playwrightExpect } from '../shared/playwright/build/plugin.ts';
+import { apiDeclarations } from './client-types.ts';
 
 const guest = path.resolve('shared/sandbox/guest');
 const forNode: BuildOptions = { bundle: true, platform: 'node', target: 'node24', format: 'esm', packages: 'external' };
@@ -56,7 +57,8 @@ async function buildClient(): Promise<void> {
     format: 'esm',
     target: 'es2022',
   });
-  for (const file of fs.readdirSync('shared/client')) {
+  fs.writeFileSync('dist/client/api-types.d.ts', apiDeclarations());
+  for (const file of ['index.ts', 'http.ts', 'types.ts']) {
     const { outputText } = ts.transpileDeclaration(fs.readFileSync(`shared/client/${file}`, 'utf8'), {});
     fs.writeFileSync(`dist/client/${file.replace(/ts$/, 'd.ts')}`, outputText.replaceAll(".ts'", ".js'"));
   }

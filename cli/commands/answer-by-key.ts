@@ -1,12 +1,13 @@
+import type { AnswerBody } from '../../shared/contract/api.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { limits } from '../../shared/core/limits.ts';
-import { storeAnswer, type AnswerRequest } from '../../shared/runs/questions/answer.ts';
 import { answerByKey } from '../../shared/runs/questions/answer-by-key.ts';
+import { storeAnswer } from '../../shared/runs/questions/answer.ts';
 import type { Driver } from '../../shared/runs/runtime.ts';
 import type { Service } from '../../shared/runs/service.ts';
+import { LocalDriver } from '../../shared/runtime/local/local-runtime.ts';
 import type { RunStore } from '../../shared/storage/run-store.ts';
 import { formatDuration } from '../../shared/workflow/model/duration.ts';
-import { LocalDriver } from '../../shared/runtime/local/local-runtime.ts';
 import { openDriver } from '../open-driver.ts';
 import { answerIn } from '../prompt.ts';
 import type { AnswerFlags } from '../run-flags.ts';
@@ -21,7 +22,7 @@ export async function answer(
   if (extra !== undefined) throw new InputError('With --key, give the answer alone, and no run id.');
   using driver = await openDriver(flags);
   const cipher = await driver.cipher();
-  const give = (store: RunStore, request: AnswerRequest): Promise<void> =>
+  const give = (store: RunStore, request: AnswerBody): Promise<void> =>
     driver instanceof LocalDriver
       ? storeAnswer(store, cipher, request)
       : (driver as Driver as Service).answer(store, request);

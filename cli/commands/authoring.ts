@@ -1,7 +1,7 @@
 // `suggest` and `script`. With --stack they learn from the stack's runs, and still work on the local folder.
+import { propose, writeInto, type ScriptRequest } from '../../shared/authoring/propose.ts';
 import { suggestionsFor, type Suggestion } from '../../shared/authoring/suggest.ts';
 import { InputError } from '../../shared/core/errors.ts';
-import { propose, writeInto, type ScriptRequest } from '../../shared/authoring/propose.ts';
 import { loadWorkflow } from '../load-workflow.ts';
 import { openDriver, type DriverFlags } from '../open-driver.ts';
 import type { RunFlags } from '../run-flags.ts';
@@ -48,9 +48,9 @@ export async function script(location: string, node: string, flags: ScriptFlags)
 
   tell('Verifying runs the whole workflow, and acts on the real site: whatever it submits is submitted.', 'yellow');
   return await runLoaded(loadWorkflow(folder, files), flags, async (store, exitCode) => {
-    const steps = (await Array.fromAsync(store.events.after(0))).filter(
-      (event) => event.node === node.normalize('NFC') && /^step\.(completed|failed)$/.test(event.type),
-    );
+    const steps = (await Array.fromAsync(store.events.after(0)))
+      .filter((event) => event.type === 'step.completed' || event.type === 'step.failed')
+      .filter((step) => step.node === node.normalize('NFC'));
     const problem =
       steps.length === 0
         ? 'the run did not reach the node'

@@ -1,9 +1,11 @@
-import { functionName } from '../../shared/runtime/aws/names.ts';
-import { Stack } from '../../shared/runtime/aws/stack.ts';
+import type { RunRecord } from '../../shared/contract/run.ts';
 import { inParallel } from '../../shared/core/async.ts';
 import { asError } from '../../shared/core/errors.ts';
+import { hasEnded } from '../../shared/engine/state/run-status.ts';
 import { followEvents } from '../../shared/runs/lifecycle/follow.ts';
-import { hasEnded, readRecord, type RunRecord } from '../../shared/runs/lifecycle/record.ts';
+import { readRecord } from '../../shared/runs/lifecycle/record.ts';
+import { functionName } from '../../shared/runtime/aws/names.ts';
+import { Stack } from '../../shared/runtime/aws/stack.ts';
 import { openExecutions } from '../../shared/storage/open-executions.ts';
 import type { Bundle } from '../../shared/workflow/bundle/bundle.ts';
 import { checkModel, judgeTrial, keepsWhatIsWritten, runChecks, trialRequest, trialWorkflow } from '../checks.ts';

@@ -1,11 +1,15 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import { launchChromium } from '../../shared/browser/providers/launch.ts';
+import type { RunRecord } from '../../shared/contract/run.ts';
 import { within } from '../../shared/core/async.ts';
 import { asError } from '../../shared/core/errors.ts';
 import type { Services } from '../../shared/engine/state/services.ts';
-import { readRecord, type RunRecord } from '../../shared/runs/lifecycle/record.ts';
+import { readRecord } from '../../shared/runs/lifecycle/record.ts';
 import { createRun } from '../../shared/runs/lifecycle/start.ts';
+import { drive } from '../../shared/runtime/local/drive.ts';
+import { openHome, operatorPolicy } from '../../shared/runtime/local/home.ts';
+import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
 import { Sandbox } from '../../shared/sandbox/host/sandbox.ts';
 import type { Bundle } from '../../shared/workflow/bundle/bundle.ts';
 import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
@@ -18,9 +22,6 @@ import {
   trialWorkflow,
   type Checks,
 } from '../checks.ts';
-import { drive } from '../../shared/runtime/local/drive.ts';
-import { openHome, operatorPolicy } from '../../shared/runtime/local/home.ts';
-import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
 import type { JsonOption } from '../terminal.ts';
 
 const checks: Checks = {

@@ -3,10 +3,10 @@ import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { ignore } from '../../shared/core/errors.ts';
 import { packageVersion } from '../../shared/core/package-files.ts';
-import { listenForInterruption } from '../interruption.ts';
 import { openHome, operatorPolicy, type Home } from '../../shared/runtime/local/home.ts';
 import { LocalDriver } from '../../shared/runtime/local/local-runtime.ts';
 import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
+import { listenForInterruption } from '../interruption.ts';
 import { McpRuns } from '../mcp/runs.ts';
 import { addTools } from '../mcp/tools.ts';
 

@@ -1,22 +1,23 @@
 // The commands that look at stored runs, or end them.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Driver } from '../../shared/runs/runtime.ts';
+import { hasEnded } from '../../shared/engine/state/run-status.ts';
+import { copyDownloads, prepareOutFolder } from '../../shared/runs/artifacts/copy-downloads.ts';
 import { followEvents } from '../../shared/runs/lifecycle/follow.ts';
 import { listRuns, type RunFilter } from '../../shared/runs/lifecycle/list.ts';
-import { hasEnded, readRecord } from '../../shared/runs/lifecycle/record.ts';
+import { readRecord } from '../../shared/runs/lifecycle/record.ts';
 import { wipeOverdueRuns } from '../../shared/runs/lifecycle/retention.ts';
-import { RunStore } from '../../shared/storage/run-store.ts';
+import type { Driver } from '../../shared/runs/runtime.ts';
 import { operatorPolicy } from '../../shared/runtime/local/home.ts';
 import { LocalDriver } from '../../shared/runtime/local/local-runtime.ts';
 import { deliverLocally } from '../../shared/runtime/local/notices.ts';
 import { rememberedOf } from '../../shared/runtime/local/remembered.ts';
 import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
+import { RunStore } from '../../shared/storage/run-store.ts';
 import { commandFor, openDriver, type DriverFlags } from '../open-driver.ts';
-import { copyDownloads, prepareOutFolder } from '../../shared/runs/artifacts/copy-downloads.ts';
 import { describeEnd, describeStep } from '../progress.ts';
 import { howToAnswer } from '../report.ts';
-import { print, printJson, table, tell, wantsJson } from '../terminal.ts';
+import { print, printJson, table, tell, wantsJson, warn } from '../terminal.ts';
 
 export async function runs(flags: DriverFlags & RunFilter): Promise<number> {
   using driver = await openDriver(flags);
@@ -85,7 +86,10 @@ export async function cancel(id: string, flags: DriverFlags): Promise<number> {
   tell(hasEnded(record) ? describeEnd(record) : 'The run is marked to be cancelled. Its process has not answered yet.');
   if (flags.json) printJson(record);
   if (driver instanceof LocalDriver)
-    await deliverLocally({ ...driver.stores, policy: operatorPolicy((await rememberedOf(store)).allowHosts ?? []) });
+    await deliverLocally(
+      { ...driver.stores, policy: operatorPolicy((await rememberedOf(store)).allowHosts ?? []) },
+      warn,
+    );
   return 0;
 }
 

@@ -1,17 +1,11 @@
 import { InputError } from '../../shared/core/errors.ts';
-import { limits } from '../../shared/core/limits.ts';
+import { hasEnded, isAtRest } from '../../shared/engine/state/run-status.ts';
 import type { Services } from '../../shared/engine/state/services.ts';
-import { storeAnswer } from '../../shared/runs/questions/answer.ts';
+import { prepareOutFolder } from '../../shared/runs/artifacts/copy-downloads.ts';
 import { followEvents } from '../../shared/runs/lifecycle/follow.ts';
-import { hasEnded, isAtRest } from '../../shared/runs/lifecycle/record.ts';
-import { createRun, type StartRequest } from '../../shared/runs/lifecycle/start.ts';
 import { wipeOverdueRuns } from '../../shared/runs/lifecycle/retention.ts';
-import type { Waiting } from '../../shared/storage/run-items.ts';
-import { RunStore } from '../../shared/storage/run-store.ts';
-import type { Bundle } from '../../shared/workflow/bundle/bundle.ts';
-import { DebugPrompt } from '../debug-prompt.ts';
-import { listenForInterruption } from '../interruption.ts';
-import { loadWorkflow } from '../load-workflow.ts';
+import { createRun, type StartRequest } from '../../shared/runs/lifecycle/start.ts';
+import { storeAnswer } from '../../shared/runs/questions/answer.ts';
 import { drive, type DriveOptions } from '../../shared/runtime/local/drive.ts';
 import { openHome, operatorPolicy, type Home } from '../../shared/runtime/local/home.ts';
 import { LocalDriver } from '../../shared/runtime/local/local-runtime.ts';
@@ -19,13 +13,18 @@ import { deliverLocally } from '../../shared/runtime/local/notices.ts';
 import { localObjects } from '../../shared/runtime/local/objects.ts';
 import { rememberedOf, type Remembered } from '../../shared/runtime/local/remembered.ts';
 import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
-import { prepareOutFolder } from '../../shared/runs/artifacts/copy-downloads.ts';
+import { patienceOf } from '../../shared/runtime/parking.ts';
+import { RunStore } from '../../shared/storage/run-store.ts';
+import type { Bundle } from '../../shared/workflow/bundle/bundle.ts';
+import { DebugPrompt } from '../debug-prompt.ts';
+import { listenForInterruption } from '../interruption.ts';
+import { loadWorkflow } from '../load-workflow.ts';
 import { showProgress } from '../progress.ts';
 import { answerIn, hasATerminal, promptFor } from '../prompt.ts';
 import { replay } from '../replay.ts';
 import { report } from '../report.ts';
 import { startAsFlagged, type AnswerFlags, type DriveFlags, type ResumeFlags, type RunFlags } from '../run-flags.ts';
-import { tell } from '../terminal.ts';
+import { tell, warn } from '../terminal.ts';
 
 export function run(location: string, flags: RunFlags): Promise<number> {
   return runLoaded(loadWorkflow(location), flags);
@@ -105,18 +104,15 @@ async function driveAndReport(
   const interruption = listenForInterruption('Pausing.');
   using prompt = flags.debug ? new DebugPrompt((await rememberedOf(store)).folder ?? '.') : undefined;
   const deliveries: Promise<void>[] = [];
-  const onNotices = (): void => void deliveries.push(deliverLocally(services));
-  // With nobody to ask, only an open page is worth waiting for.
-  const shouldPark = ({ since, question }: Waiting, hasABrowser: boolean): boolean =>
-    !hasATerminal && question !== undefined && !(hasABrowser && Date.now() < since + limits.keptPageMs);
+  const onNotifications = (): void => void deliveries.push(deliverLocally(services, warn));
   try {
     {
       await using _prompt = promptFor(store, (request) => storeAnswer(store, services.cipher, request));
-      await drive({ ...services, onNotices, debugger: prompt }, store, {
+      await drive({ ...services, onNotifications, debugger: prompt }, store, {
         resume,
         moveBrowser: flags.moveBrowser,
         pause: interruption.signal,
-        shouldPark,
+        patience: hasATerminal ? patienceOf.terminal : patienceOf.command,
       });
     }
     const note = `Run paused. Go on with: stepwright resume ${store.id}`;

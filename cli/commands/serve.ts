@@ -7,8 +7,6 @@ import { Hono } from 'hono';
 import { createApi } from '../../shared/api/router.ts';
 import { asError, ignore, InputError } from '../../shared/core/errors.ts';
 import { wipeOverdueRuns } from '../../shared/runs/lifecycle/retention.ts';
-import { ApiKeys, isSameKey, newKey } from '../../shared/storage/api-keys.ts';
-import { listenForInterruption } from '../interruption.ts';
 import { openHome, operatorPolicy, type Home } from '../../shared/runtime/local/home.ts';
 import { deliverLocally } from '../../shared/runtime/local/notices.ts';
 import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
@@ -18,7 +16,9 @@ import { LocalService } from '../../shared/runtime/local/serve/local-service.ts'
 import { LocalTriggers } from '../../shared/runtime/local/serve/local-triggers.ts';
 import { Supervisor } from '../../shared/runtime/local/serve/supervisor.ts';
 import { WorkflowFolders } from '../../shared/runtime/local/serve/workflow-folders.ts';
-import { print, tell, type JsonOption } from '../terminal.ts';
+import { ApiKeys, isSameKey, newKey } from '../../shared/storage/api-keys.ts';
+import { listenForInterruption } from '../interruption.ts';
+import { print, tell, warn, type JsonOption } from '../terminal.ts';
 
 interface ServeFlags extends JsonOption {
   port: number;
@@ -27,12 +27,12 @@ interface ServeFlags extends JsonOption {
 }
 
 export async function serve(location: string, { port, triggers, allowHost = [], json }: ServeFlags): Promise<number> {
-  const folders = new WorkflowFolders(location, (text) => tell(text, 'yellow'));
+  const folders = new WorkflowFolders(location, warn);
   using opened = await openHome();
   const home: Home = { ...opened, policy: operatorPolicy(allowHost) };
   useOwnTemporaryFolder();
   const interruption = listenForInterruption('Pausing the runs. The next "serve" goes on with them.');
-  const supervisor = new Supervisor(home, interruption.signal);
+  const supervisor = new Supervisor(home, interruption.signal, (text) => tell(text, 'red'));
   const service = new LocalService(home, folders, supervisor, allowHost);
 
   const keys = new ApiKeys(home.storage);
@@ -62,10 +62,10 @@ export async function serve(location: string, { port, triggers, allowHost = [], 
   if (temporary && !json) print(`The key, until this stops: ${temporary}`);
 
   const { signal } = interruption;
-  const watcher = triggers ? new LocalTriggers(service, home.folder) : undefined;
+  const watcher = triggers ? new LocalTriggers(service, home.folder, warn) : undefined;
   await Promise.all([
     repeat(500, signal, () => supervisor.look()),
-    repeat(500, signal, () => deliverLocally(home)),
+    repeat(500, signal, () => deliverLocally(home, warn)),
     repeat(5000, signal, async () => watcher && folders.refresh()),
     repeat(300_000, signal, () => wipeOverdueRuns(home)),
     repeat(1000, signal, async () => watcher?.look(folders.lastValid())),

@@ -2,9 +2,9 @@
 import { selectorProblem } from '../../shared/playwright/host/server.ts';
 import { versionOf } from '../../shared/workflow/bundle/bundle.ts';
 import { edgesOf } from '../../shared/workflow/model/graph.ts';
-import { validateFolder } from '../../shared/workflow/validate/load.ts';
 import { toMermaid } from '../../shared/workflow/model/mermaid.ts';
 import { formatProblem } from '../../shared/workflow/parse/problems.ts';
+import { validateFolder } from '../../shared/workflow/validate/load.ts';
 import { loadWorkflow } from '../load-workflow.ts';
 import { print, printJson, tell, type JsonOption } from '../terminal.ts';
 

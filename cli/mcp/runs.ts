@@ -1,18 +1,19 @@
 // The runs that an MCP client has started. Each goes on between its calls.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { asError, ConflictError } from '../../shared/core/errors.ts';
-import type { Debugger, PausedStep } from '../../shared/engine/scripts/debug.ts';
-import type { Services } from '../../shared/engine/state/services.ts';
-import { isAtRest, readRecord } from '../../shared/runs/lifecycle/record.ts';
-import { createRun, type StartRequest } from '../../shared/runs/lifecycle/start.ts';
-import type { StepError } from '../../shared/storage/run-items.ts';
-import { RunStore } from '../../shared/storage/run-store.ts';
-import { asText } from '../../shared/workflow/expressions/templates.ts';
 import { runnable } from '../../shared/authoring/runnable.ts';
+import type { EventOf, RunEvent } from '../../shared/contract/events.ts';
+import type { StepError } from '../../shared/contract/run.ts';
+import { asError, ConflictError } from '../../shared/core/errors.ts';
+import { isAtRest } from '../../shared/engine/state/run-status.ts';
+import type { Debugger, PausedStep, Services } from '../../shared/engine/state/services.ts';
+import { readRecord } from '../../shared/runs/lifecycle/record.ts';
+import { createRun, type StartRequest } from '../../shared/runs/lifecycle/start.ts';
 import { drive } from '../../shared/runtime/local/drive.ts';
 import { deliverLocally } from '../../shared/runtime/local/notices.ts';
 import type { Remembered } from '../../shared/runtime/local/remembered.ts';
-import { tell } from '../terminal.ts';
+import { RunStore } from '../../shared/storage/run-store.ts';
+import type { LogLevel } from '../../shared/workflow/parse/format.ts';
+import { tell, warn } from '../terminal.ts';
 
 interface Pause {
   step: PausedStep;
@@ -27,6 +28,8 @@ interface Going {
   /** What the newest snippet has logged. */
   logs: string[];
 }
+
+const isLog = (event: RunEvent): event is EventOf<`log.${LogLevel}`> => event.type.startsWith('log.');
 
 export class McpRuns {
   readonly #services: Services;
@@ -54,11 +57,11 @@ export class McpRuns {
     const services: Services = {
       ...this.#services,
       debugger: debug ? { pause } : undefined,
-      onEvent: ({ type, text }) => type.startsWith('log.') && going.pauses.length > 0 && going.logs.push(asText(text)),
+      onEvent: (event) => isLog(event) && going.pauses.length > 0 && going.logs.push(event.text),
     };
     going.done = drive(services, store, { pause: this.#leaving.signal })
       .then(
-        () => deliverLocally(services),
+        () => deliverLocally(services, warn),
         (error: unknown) => tell(asError(error).message, 'red'),
       )
       .finally(() => this.#going.delete(store.id));

@@ -1,18 +1,18 @@
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { z } from 'zod';
+import { propose, writeInto } from '../../shared/authoring/propose.ts';
+import { runnable } from '../../shared/authoring/runnable.ts';
 import { suggestionsFor } from '../../shared/authoring/suggest.ts';
+import type { RunEvent } from '../../shared/contract/events.ts';
 import { Serial } from '../../shared/core/async.ts';
 import { anyJson } from '../../shared/core/json-format.ts';
 import { selectorProblem } from '../../shared/playwright/host/server.ts';
-import { storeAnswer } from '../../shared/runs/questions/answer.ts';
 import { followEvents } from '../../shared/runs/lifecycle/follow.ts';
 import { listRuns } from '../../shared/runs/lifecycle/list.ts';
-import type { RunEvent } from '../../shared/storage/events.ts';
-import { validateFolder } from '../../shared/workflow/validate/load.ts';
-import { formatProblem } from '../../shared/workflow/parse/problems.ts';
-import { propose, writeInto } from '../../shared/authoring/propose.ts';
-import { runnable } from '../../shared/authoring/runnable.ts';
+import { storeAnswer } from '../../shared/runs/questions/answer.ts';
 import type { LocalDriver } from '../../shared/runtime/local/local-runtime.ts';
+import { formatProblem } from '../../shared/workflow/parse/problems.ts';
+import { validateFolder } from '../../shared/workflow/validate/load.ts';
 import type { McpRuns } from './runs.ts';
 
 const dir = z.string().describe("The workflow's folder");

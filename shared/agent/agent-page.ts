@@ -4,6 +4,7 @@ import type { Dialog, Locator, Page, Request } from 'playwright-core';
 import { Guard } from '../browser/guard/guard.ts';
 import { isHarmless } from '../browser/guard/trail.ts';
 import type { LiveBrowser } from '../browser/session/live-browser.ts';
+import type { ActionEffects } from '../contract/actions.ts';
 import { within } from '../core/async.ts';
 import { asError, ignore, StepwrightError } from '../core/errors.ts';
 import { cutText } from '../core/text.ts';
@@ -15,23 +16,15 @@ import { Snapshot } from './snapshot.ts';
 
 const [actionMs, navigationMs, settleMs] = [10_000, 30_000, 5000];
 
-/** What followed from an action. */
-export type Effects = {
-  /** The requests that can have changed something. */
-  sent: string[];
-  downloads: string[];
-  openedTab: boolean;
-};
-
-export interface SurfaceHost {
+export interface AgentPageHost {
   browser: LiveBrowser;
   secrets: Secrets;
   disclosure: Disclosure;
   beforeOutwardCall(): Promise<void>;
 }
 
-export class Surface implements AsyncDisposable {
-  readonly #host: SurfaceHost;
+export class AgentPage implements AsyncDisposable {
+  readonly #host: AgentPageHost;
   readonly #client: HostClient;
   readonly #guard: Guard;
   readonly #loading = new Set<Request>();
@@ -40,10 +33,10 @@ export class Surface implements AsyncDisposable {
   #dialogOpens = Promise.withResolvers<undefined>();
   /** The action that a dialog has held up. */
   #heldUp: Promise<unknown> | undefined;
-  #effects: Effects = { sent: [], downloads: [], openedTab: false };
+  #effects: ActionEffects = { sent: [], downloads: [], openedTab: false };
   #snapshot = new Snapshot('');
 
-  private constructor(host: SurfaceHost, page: Page, stop: (reason: Error) => void) {
+  private constructor(host: AgentPageHost, page: Page, stop: (reason: Error) => void) {
     this.#host = host;
     this.#client = new HostClient(page, (json) =>
       this.#guard.receive({ params: {}, ...JSON.parse(json) } as BrowserRequest, json.length),
@@ -56,11 +49,11 @@ export class Surface implements AsyncDisposable {
     });
   }
 
-  static async open(host: SurfaceHost, stop: (reason: Error) => void): Promise<Surface> {
-    const surface = new Surface(host, await host.browser.page(), stop);
-    surface.#page = await surface.#client.page(surface.#guard.pageGuid);
-    surface.#listen();
-    return surface;
+  static async open(host: AgentPageHost, stop: (reason: Error) => void): Promise<AgentPage> {
+    const agentPage = new AgentPage(host, await host.browser.page(), stop);
+    agentPage.#page = await agentPage.#client.page(agentPage.#guard.pageGuid);
+    agentPage.#listen();
+    return agentPage;
   }
 
   get tabs(): Page[] {
@@ -102,7 +95,7 @@ export class Surface implements AsyncDisposable {
   }
 
   /** Returns when the page has come to rest or has opened a dialog. A failure has effects too. */
-  async act(action: () => Promise<unknown>): Promise<{ effects: Effects; failure: Error | undefined }> {
+  async act(action: () => Promise<unknown>): Promise<{ effects: ActionEffects; failure: Error | undefined }> {
     await this.#host.beforeOutwardCall();
     const effects = (this.#effects = { sent: [], downloads: [], openedTab: false });
     const acting = action().then(() => undefined, asError);

@@ -9,7 +9,7 @@ import { mimeTypeOf } from '../playwright/host/server.ts';
 import type { RunFiles } from '../system/files/run-files.ts';
 import type { Disclosure } from './disclosure.ts';
 import type { PageTools } from './page-tools.ts';
-import { defineTool, type Outcome, type Tool } from './tool.ts';
+import { defineTool, type Tool, type ToolResult } from './tool.ts';
 
 const pieceLength = 30_000;
 const path = z.string().max(1000).describe('From the working directory, such as uploads/claims.csv');
@@ -23,7 +23,7 @@ export function fileTools(files: RunFiles, disclosure: Disclosure): Tool[] {
       async ({ path }) => {
         const entries = await files.use((system) => system.list(path));
         const names = entries.map(([name, kind]) => (kind === 'file' ? name : `${name}/`));
-        return { text: cutText(names.join('\n'), pieceLength) || 'It is empty.', action: { path } };
+        return { text: cutText(names.join('\n'), pieceLength) || 'It is empty.', action: { tool: 'list_files', path } };
       },
     ),
     defineTool(
@@ -37,7 +37,7 @@ export function fileTools(files: RunFiles, disclosure: Disclosure): Tool[] {
         const end = offset + pieceLength + Number(endsInAPair);
         return {
           text: whole.slice(offset, end) + (end < whole.length ? `\n[More follows at the offset ${end}.]` : ''),
-          action: { path },
+          action: { tool: 'read_file', path },
         };
       },
     ),
@@ -49,18 +49,17 @@ export function uploadTool(files: RunFiles, pageTools: PageTools): Tool {
     'upload',
     "Gives the run's files to a file field, or to a button that asks for files.",
     { ref: z.string(), paths: z.array(path).min(1).max(20) },
-    async ({ ref, paths }): Promise<Outcome<never>> => {
+    async ({ ref, paths }): Promise<ToolResult<never>> => {
       const payloads: Payload[] = [];
       for (const file of paths) {
         const buffer = await readWhole(files, file, limits.modelUploadBytes / paths.length);
         payloads.push({ name: posix.basename(file), mimeType: mimeTypeOf(file), buffer });
       }
-      let isAField = true;
-      const outcome = await pageTools.performOn(ref, { paths }, async (element) => {
-        isAField = (await element.getAttribute('type')) === 'file';
-        await (isAField ? element.setInputFiles(payloads) : chooseFiles(element.page(), element, payloads));
-      });
-      return { ...outcome, action: { ...outcome.action, isAField } };
+      const { element, target } = await pageTools.locate(ref);
+      const isAField = (await element.getAttribute('type')) === 'file';
+      return pageTools.perform({ tool: 'upload', paths, isAField, ...target }, () =>
+        isAField ? element.setInputFiles(payloads) : chooseFiles(element.page(), element, payloads),
+      );
     },
   );
 }

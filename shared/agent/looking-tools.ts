@@ -1,46 +1,46 @@
 // The tools that change nothing.
 import { z } from 'zod';
+import type { AgentPage } from './agent-page.ts';
 import type { Disclosure } from './disclosure.ts';
-import type { Surface } from './agent-page.ts';
 import { defineTool, type Tool } from './tool.ts';
 
 const longestWaitSeconds = 30;
 
-export function lookingTools(surface: Surface, disclosure: Disclosure): Tool[] {
+export function lookingTools(agentPage: AgentPage, disclosure: Disclosure): Tool[] {
   return [
     defineTool('screenshot', 'Shows a picture of the current tab, for what the snapshot leaves out.', {}, async () => ({
       text: 'The picture follows. Black boxes cover credentials.',
-      action: {},
-      png: await maskedScreenshot(surface, disclosure),
+      action: { tool: 'screenshot' },
+      png: await maskedScreenshot(agentPage, disclosure),
     })),
     defineTool(
       'wait',
       'Waits until some text is visible, or else for some seconds.',
       { text: z.string().min(1).max(1000).optional(), seconds: z.number().min(0).max(longestWaitSeconds).optional() },
       async ({ text, seconds }) => {
-        if (text === undefined) await surface.page.waitForTimeout((seconds ?? 1) * 1000);
+        if (text === undefined) await agentPage.page.waitForTimeout((seconds ?? 1) * 1000);
         else
-          await surface.page
+          await agentPage.page
             .getByText(disclosure.toData(text))
             .filter({ visible: true })
             .first()
             .waitFor({ timeout: Math.max(seconds ?? 10, 0.1) * 1000 });
-        return { text: 'Done.', action: { text: text ?? null, seconds: seconds ?? null } };
+        return { text: 'Done.', action: { tool: 'wait', text: text ?? null, seconds: seconds ?? null } };
       },
     ),
   ];
 }
 
 /** Covers each element whose text holds a credential. The page may change meanwhile, so it is read before and after. */
-async function maskedScreenshot(surface: Surface, disclosure: Disclosure): Promise<Buffer> {
+async function maskedScreenshot(agentPage: AgentPage, disclosure: Disclosure): Promise<Buffer> {
   const refsToCover = async (): Promise<Set<string | undefined>> => {
-    const { lines } = await surface.look();
-    if (surface.dialog) throw new Error('A dialog is open, so there is no picture.');
+    const { lines } = await agentPage.look();
+    if (agentPage.dialog) throw new Error('A dialog is open, so there is no picture.');
     return new Set(lines.filter(({ text }) => disclosure.holdsASecret(text)).map(({ ref }) => ref));
   };
   const refs = await refsToCover();
-  const mask = [...refs].map((ref) => (ref === undefined ? surface.page.locator('html') : surface.element(ref)));
-  const png = await surface.page.screenshot({ mask, maskColor: 'black', scale: 'css' });
+  const mask = [...refs].map((ref) => (ref === undefined ? agentPage.page.locator('html') : agentPage.element(ref)));
+  const png = await agentPage.page.screenshot({ mask, maskColor: 'black', scale: 'css' });
   if ((await refsToCover()).isSubsetOf(refs)) return png;
   throw new Error('The page changed while the picture was taken. Ask again.');
 }

@@ -4,12 +4,12 @@ import { asError, Stop } from '../core/errors.ts';
 import { formatBytes, limits } from '../core/limits.ts';
 import { cutText } from '../core/text.ts';
 import { digest } from '../storage/table.ts';
+import type { AgentPage } from './agent-page.ts';
 import { Conversation } from './conversation.ts';
 import type { Disclosure } from './disclosure.ts';
 import { ModelError, RejectedPrompt, type Ask, type ModelReply, type ToolCall } from './model.ts';
 import { fenced, systemPrompt } from './prompts.ts';
-import type { Surface } from './agent-page.ts';
-import type { Outcome, Tool } from './tool.ts';
+import type { Tool, ToolResult } from './tool.ts';
 
 export interface Work<End> {
   task: string;
@@ -21,26 +21,29 @@ export interface Work<End> {
   endsByItself?: () => Promise<End | undefined>;
 }
 
-export interface Workplace {
+export interface AgentSetup {
   ask: Ask;
-  surface: Surface;
+  agentPage: AgentPage;
   disclosure: Disclosure;
   signal: AbortSignal;
-  onAction(tool: string, outcome: Outcome<unknown>): void;
-  /** The surface has a new snapshot. */
+  onAction(tool: string, result: ToolResult<unknown>): void;
+  /** The page has a new snapshot. */
   onPage(): void;
 }
 
-export async function runTurns<End>(work: Work<End>, place: Workplace): Promise<End> {
-  const { ask, surface, disclosure, signal } = place;
+/** What the model is told about one call. A call that was skipped has no action. */
+type Reply<End> = Pick<ToolResult<End>, 'text' | 'hasFailed' | 'end' | 'png'>;
+
+export async function runTurns<End>(work: Work<End>, agent: AgentSetup): Promise<End> {
+  const { ask, agentPage, disclosure, signal } = agent;
   const conversation = new Conversation(systemPrompt, disclosure.toModel(work.task), work.tools);
   const seen = new Set<string>();
-  let outcomes: Outcome<End>[] = [];
+  let results: Reply<End>[] = [];
 
   for (let turn = 1, fruitless = 0; turn <= work.maxTurns; turn++) {
-    const page = disclosure.toModel(await describePage(surface));
-    place.onPage();
-    const png = outcomes.findLast((outcome) => outcome.png)?.png;
+    const page = disclosure.toModel(await describePage(agentPage));
+    agent.onPage();
+    const png = results.findLast((result) => result.png)?.png;
     const reply = await ask(conversation.promptWith({ text: page, png }), signal).catch((error: unknown) => {
       // Not every model can see, and each provider has its own bounds for a picture.
       if (!png || !(error instanceof RejectedPrompt)) throw error;
@@ -49,19 +52,19 @@ export async function runTurns<End>(work: Work<End>, place: Workplace): Promise<
         signal,
       );
     });
-    outcomes = await perform(reply, work, place);
-    const end = outcomes.find((outcome) => outcome.end)?.end ?? (await work.endsByItself?.());
+    results = await perform(reply, work, agent);
+    const end = results.find((result) => result.end)?.end ?? (await work.endsByItself?.());
     if (end !== undefined) return end;
     conversation.add(
       reply,
-      outcomes.map(({ text }) => disclosure.toModel(text)),
+      results.map(({ text }) => disclosure.toModel(text)),
     );
 
     const attempt = digest(JSON.stringify([page, reply.calls.map(({ name, input }) => [name, input])]));
     const isARepeat = seen.has(attempt) && !reply.calls.some(({ name }) => name === 'wait');
-    const failure = outcomes.find(({ hasFailed }) => hasFailed);
+    const failure = results.find(({ hasFailed }) => hasFailed);
     seen.add(attempt);
-    fruitless = isARepeat || failure === outcomes[0] ? fruitless + 1 : 0;
+    fruitless = isARepeat || failure === results[0] ? fruitless + 1 : 0;
     if (fruitless === limits.fruitlessTurns) {
       const last =
         reply.calls.length === 0
@@ -72,7 +75,7 @@ export async function runTurns<End>(work: Work<End>, place: Workplace): Promise<
       );
     }
   }
-  const failure = outcomes.find(({ hasFailed }) => hasFailed);
+  const failure = results.find(({ hasFailed }) => hasFailed);
   const last = failure ? ` The last turn: ${cutText(failure.text, 1000)}` : '';
   throw new ModelError(
     `The model has used its ${work.maxTurns} turns and has not finished. Split the node, or raise maxTurns.${last}`,
@@ -83,8 +86,8 @@ export async function runTurns<End>(work: Work<End>, place: Workplace): Promise<
 async function perform<End>(
   { calls, end }: ModelReply,
   { tools, reminder }: Work<End>,
-  place: Workplace,
-): Promise<Outcome<End>[]> {
+  agent: AgentSetup,
+): Promise<Reply<End>[]> {
   if (calls.length === 0) return [{ text: reminder, hasFailed: true }];
   // A call that has lost the end of its arguments can still look whole.
   if (end === 'cut off')
@@ -92,25 +95,26 @@ async function perform<End>(
       text: 'Not done: your reply was cut off at its limit. Make it shorter.',
       hasFailed: true,
     }));
-  const outcomes: Outcome<End>[] = [];
+  const results: Reply<End>[] = [];
   for (const call of calls) {
     const isOver =
-      outcomes.length >= limits.callsInATurn ||
-      outcomes.some(({ hasFailed, end }) => hasFailed === true || end !== undefined);
-    const outcome = isOver
-      ? { text: 'Not done. Call it again if it is still needed.' }
-      : await performOne(call, tools, place.signal);
-    if (!isOver) place.onAction(call.name, outcome);
-    outcomes.push(outcome);
+      results.length >= limits.callsInATurn ||
+      results.some(({ hasFailed, end }) => hasFailed === true || end !== undefined);
+    if (isOver) results.push({ text: 'Not done. Call it again if it is still needed.' });
+    else {
+      const result = await performOne(call, tools, agent.signal);
+      agent.onAction(call.name, result);
+      results.push(result);
+    }
   }
-  return outcomes;
+  return results;
 }
 
 async function performOne<End>(
   { name, input }: ToolCall,
   tools: Tool<End>[],
   signal: AbortSignal,
-): Promise<Outcome<End>> {
+): Promise<ToolResult<End>> {
   signal.throwIfAborted();
   try {
     const tool = tools.find((each) => each.name === name);
@@ -125,9 +129,9 @@ async function performOne<End>(
   }
 }
 
-async function describePage(surface: Surface): Promise<string> {
-  const { text } = await surface.look();
-  const { dialog, page, tabs } = surface;
+async function describePage(agentPage: AgentPage): Promise<string> {
+  const { text } = await agentPage.look();
+  const { dialog, page, tabs } = agentPage;
   const bytes = Buffer.byteLength(text);
   if (bytes > limits.promptBytes) {
     throw new ModelError(

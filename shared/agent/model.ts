@@ -1,5 +1,6 @@
 // What the rest of Stepwright knows of a model. Only client.ts and providers.ts load a provider's code.
 import type { ModelMessage } from 'ai';
+import type { Tokens } from '../contract/run.ts';
 import { InputError, StepwrightError } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
 import { modelKeys, type Profiles } from '../credentials/profiles.ts';
@@ -39,15 +40,12 @@ export interface ToolCall {
   input: unknown;
 }
 
-/** `cached` is the part of `input` that the provider read from its cache. */
-export type TokenCounts = { input: number; output: number; cached: number };
-
 export interface ModelReply {
   text: string;
   calls: ToolCall[];
   /** The reply as it goes back into the next prompt. */
   message: ModelMessage;
-  tokens: TokenCounts;
+  tokens: Tokens;
   end: 'whole' | 'cut off' | 'refused';
 }
 
@@ -70,10 +68,6 @@ export function splitModelName(name: string): { provider: Provider; id: string }
 /** The key under which the operator's credentials hold a provider's key, and the variable that overrides it locally. */
 export function keyNameOf(provider: KeyedProvider): string {
   return `${provider.toUpperCase().replace('-', '_')}_API_KEY`;
-}
-
-export async function connectTo(name: string, settings: ModelSettings): Promise<Ask> {
-  return (await import('./client.ts')).openClient(name, settings);
 }
 
 export async function storedKey(operator: Profiles, provider: KeyedProvider): Promise<string | undefined> {

@@ -2,13 +2,13 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Locator } from 'playwright-core';
 import { z } from 'zod';
+import type { ActionTarget, BrowserAction } from '../contract/actions.ts';
 import { asError } from '../core/errors.ts';
-import type { JsonObject } from '../core/json.ts';
 import { cutText } from '../core/text.ts';
 import { locatorCode, selectorOf } from '../playwright/host/server.ts';
+import type { AgentPage } from './agent-page.ts';
 import type { Disclosure } from './disclosure.ts';
-import type { Surface } from './agent-page.ts';
-import { defineTool, type Action, type Outcome, type Tool } from './tool.ts';
+import { defineTool, type Tool, type ToolResult } from './tool.ts';
 
 const ref = z.string().describe("The element's ref in the current snapshot, such as e12");
 const text = z.string().max(100_000);
@@ -17,41 +17,45 @@ const text = z.string().max(100_000);
 const leavesAFieldAlone = /^(Enter|Tab|Shift\+Tab|Escape)$/;
 const usesTheClipboard = /(Control|Meta)\w*\+(.*\+)?(Key)?[cxv]$|Insert|Shift\+Delete|Copy|Cut|Paste/i;
 
+/** An action on an element, before the element is known. */
+type Untargeted<Action = BrowserAction> = Action extends unknown ? Omit<Action, keyof ActionTarget> : never;
+
 export class PageTools {
-  readonly #surface: Surface;
+  readonly #agentPage: AgentPage;
   readonly #disclosure: Disclosure;
   /** The last action, if it sent a request, with the page that it was taken on. */
   #lastSubmit: string | undefined;
 
-  constructor(surface: Surface, disclosure: Disclosure) {
-    this.#surface = surface;
+  constructor(agentPage: AgentPage, disclosure: Disclosure) {
+    this.#agentPage = agentPage;
     this.#disclosure = disclosure;
   }
 
   get all(): Tool[] {
-    const surface = this.#surface;
+    const agentPage = this.#agentPage;
     const typed = (written: string): string => this.#disclosure.toPage(written);
     return [
       defineTool('navigate', 'Opens an http or https address in the current tab.', { url: text }, ({ url }) =>
-        this.perform({ url }, () => this.#navigate(typed(url))),
+        this.perform({ tool: 'navigate', url }, () => this.#navigate(typed(url))),
       ),
       defineTool('click', 'Clicks an element. It also ticks a checkbox or a radio button.', { ref }, ({ ref }) =>
-        this.performOn(ref, {}, (element) => element.click()),
+        this.#performOn(ref, { tool: 'click' }, (element) => element.click()),
       ),
       defineTool('hover', 'Moves the pointer over an element, such as a menu that opens so.', { ref }, ({ ref }) =>
-        this.performOn(ref, {}, (element) => element.hover()),
+        this.#performOn(ref, { tool: 'hover' }, (element) => element.hover()),
       ),
       defineTool(
         'fill',
         'Replaces the text of a field. A date field takes YYYY-MM-DD.',
         { ref, text },
-        ({ ref, text }) => this.performOn(ref, { text }, (element) => this.#fill(element, typed(text))),
+        ({ ref, text }) => this.#performOn(ref, { tool: 'fill', text }, (element) => this.#fill(element, typed(text))),
       ),
       defineTool(
         'select',
         'Chooses options of a select element, by label or by value.',
         { ref, values: z.array(text).max(100) },
-        ({ ref, values }) => this.performOn(ref, { values }, (element) => element.selectOption(values.map(typed))),
+        ({ ref, values }) =>
+          this.#performOn(ref, { tool: 'select', values }, (element) => element.selectOption(values.map(typed))),
       ),
       defineTool(
         'press',
@@ -64,10 +68,10 @@ export class PageTools {
         'Scrolls by a screen, over an element if one is named. The snapshot covers the whole page, so this is for lists that load as they scroll.',
         { direction: z.enum(['down', 'up']), ref: ref.optional() },
         ({ direction, ref }) => {
-          const turnTheWheel = (): Promise<void> => surface.page.mouse.wheel(0, direction === 'down' ? 600 : -600);
+          const turnTheWheel = (): Promise<void> => agentPage.page.mouse.wheel(0, direction === 'down' ? 600 : -600);
           return ref === undefined
-            ? this.perform({ direction }, turnTheWheel)
-            : this.performOn(ref, { direction }, (element) => element.hover().then(turnTheWheel));
+            ? this.perform({ tool: 'scroll', direction }, turnTheWheel)
+            : this.#performOn(ref, { tool: 'scroll', direction }, (element) => element.hover().then(turnTheWheel));
         },
       ),
       defineTool(
@@ -75,59 +79,67 @@ export class PageTools {
         'Works in another tab. The next node starts in the tab that this one started in, unless you close that.',
         { tab: z.int() },
         ({ tab }) =>
-          this.perform({ tab }, async () => {
-            const page = surface.tabs[tab - 1];
+          this.perform({ tool: 'switch_tab', tab }, async () => {
+            const page = agentPage.tabs[tab - 1];
             if (!page) throw new Error(`There is no tab ${tab}.`);
-            surface.switchTo(page);
+            agentPage.switchTo(page);
           }),
       ),
-      defineTool('close_tab', 'Closes the current tab.', {}, () => this.perform({}, () => surface.page.close())),
+      defineTool('close_tab', 'Closes the current tab.', {}, () =>
+        this.perform({ tool: 'close_tab' }, () => agentPage.page.close()),
+      ),
       defineTool(
         'answer_dialog',
         'Accepts or dismisses the open dialog. A prompt takes text.',
         { accept: z.boolean(), text: text.optional() },
         ({ accept, text }) =>
-          this.#act({ accept, text: text ?? null }, () =>
-            surface.answerDialog((dialog) => (accept ? dialog.accept(text && typed(text)) : dialog.dismiss())),
+          this.#act({ tool: 'answer_dialog', accept, text: text ?? null }, () =>
+            agentPage.answerDialog((dialog) => (accept ? dialog.accept(text && typed(text)) : dialog.dismiss())),
           ),
       ),
     ];
   }
 
-  async performOn(
-    ref: string,
-    details: JsonObject,
-    work: (element: Locator) => Promise<unknown>,
-  ): Promise<Outcome<never>> {
+  /** The element with this ref, and a description of it that also holds in later runs. */
+  async locate(ref: string): Promise<{ element: Locator; target: ActionTarget }> {
     this.#checkNoDialog();
-    const element = this.#surface.element(ref);
+    const element = this.#agentPage.element(ref);
     const normal = await element.normalize().then(selectorOf, (cause: unknown) => {
       throw new Error(`The element ${ref} is no longer on the page.`, { cause });
     });
-    const { role = null, name, text = '' } = this.#surface.snapshot.lineOf(ref) ?? {};
+    const { role = null, name, text = '' } = this.#agentPage.snapshot.lineOf(ref) ?? {};
     // The label around a select element would be named together with all its options.
     const byRole =
       role === 'combobox' && name && normal.startsWith('internal:label')
-        ? this.#surface.page.getByRole(role, { name })
+        ? this.#agentPage.page.getByRole(role, { name })
         : undefined;
     const selector = byRole && (await byRole.count()) === 1 ? selectorOf(byRole) : normal;
     const state = role === 'checkbox' || role === 'radio' ? { wasChecked: text.includes(' [checked]') } : undefined;
-    return this.perform({ ...details, ...state, selector, locator: locatorCode(selector), role }, () => work(element));
+    return { element, target: { ...state, selector, locator: locatorCode(selector), role } };
   }
 
-  async perform(action: Action, work: () => Promise<unknown>): Promise<Outcome<never>> {
+  async perform(action: BrowserAction, work: () => Promise<unknown>): Promise<ToolResult<never>> {
     this.#checkNoDialog();
     return this.#act(action, work);
   }
 
-  async #act(action: Action, work: () => Promise<unknown>): Promise<Outcome<never>> {
-    const attempt = JSON.stringify([action, this.#surface.snapshot.text.replaceAll(' [active]', '')]);
+  async #performOn(
+    ref: string,
+    action: Untargeted,
+    work: (element: Locator) => Promise<unknown>,
+  ): Promise<ToolResult<never>> {
+    const { element, target } = await this.locate(ref);
+    return this.perform({ ...action, ...target }, () => work(element));
+  }
+
+  async #act(action: BrowserAction, work: () => Promise<unknown>): Promise<ToolResult<never>> {
+    const attempt = JSON.stringify([action, this.#agentPage.snapshot.text.replaceAll(' [active]', '')]);
     if (attempt === this.#lastSubmit) {
       throw new Error(
         'You have just done this, it sent a request, and the page has not changed. It is not sent again. Wait, or look for its result.',
       );
     }
-    const { effects, failure } = await this.#surface.act(work);
+    const { effects, failure } = await this.#agentPage.act(work);
     this.#lastSubmit = effects.sent.length > 0 ? attempt : undefined;
     const news = [
       failure ? `Failed: ${cutText(stripVTControlCharacters(failure.message), 1500)}` : 'Done.',
@@ -139,14 +151,14 @@ export class PageTools {
   }
 
   #checkNoDialog(): void {
-    if (this.#surface.dialog) throw new Error('A dialog is open. Answer it first, with answer_dialog.');
+    if (this.#agentPage.dialog) throw new Error('A dialog is open. Answer it first, with answer_dialog.');
   }
 
   /** A page that the model wrote itself, as a data: URL, could spell out a credential that is typed into it. */
   async #navigate(url: string): Promise<void> {
     if (!/^https?:\/\//i.test(url) && !this.#disclosure.holdsASecret(url.slice(0, url.search(/[/:?]|$/))))
       throw new Error('Give a whole http or https address.');
-    await this.#surface.page.goto(url).catch((error: unknown) => {
+    await this.#agentPage.page.goto(url).catch((error: unknown) => {
       if (!asError(error).message.includes('Download is starting')) throw error;
     });
   }
@@ -158,10 +170,10 @@ export class PageTools {
       this.#disclosure.hide(await element.inputValue({ timeout: 1000 }).catch(() => ''));
   }
 
-  async #press(key: string, ref: string | undefined): Promise<Outcome<never>> {
+  async #press(key: string, ref: string | undefined): Promise<ToolResult<never>> {
     if (usesTheClipboard.test(key)) throw new Error('There is no clipboard. Use fill.');
     if (!leavesAFieldAlone.test(key)) {
-      const { lines } = await this.#surface.look();
+      const { lines } = await this.#agentPage.look();
       const target = ref ?? lines.findLast(({ text }) => text.includes(' [active]'))?.ref;
       if (lines.some((line) => line.ref === target && this.#disclosure.holdsASecret(line.text))) {
         throw new Error(
@@ -170,7 +182,7 @@ export class PageTools {
       }
     }
     return ref === undefined
-      ? this.perform({ key }, () => this.#surface.page.keyboard.press(key))
-      : this.performOn(ref, { key }, (element) => element.press(key));
+      ? this.perform({ tool: 'press', key }, () => this.#agentPage.page.keyboard.press(key))
+      : this.#performOn(ref, { tool: 'press', key }, (element) => element.press(key));
   }
 }

@@ -1,14 +1,12 @@
 // Where on the page the model has read a value that it hands on, so that a script can read it there too.
 import type { Page } from 'playwright-core';
 import { z } from 'zod';
+import type { Reading } from '../contract/actions.ts';
 import { within } from '../core/async.ts';
 import { conform } from '../core/conform.ts';
 import { ignore } from '../core/errors.ts';
 import { leavesOf, type JsonObject } from '../core/json.ts';
 import { locatorCode, selectorProblem } from '../playwright/host/server.ts';
-
-/** `text` is all that the element shows, and the value is a part of it. */
-export type Reading = { locator: string; text: string; isAField: boolean };
 
 const mostValues = 30;
 

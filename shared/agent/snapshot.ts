@@ -1,5 +1,5 @@
-import { readJson } from '../workflow/schemas/coerce.ts';
 import { asText } from '../workflow/expressions/templates.ts';
+import { readJson } from '../workflow/schemas/coerce.ts';
 
 export interface SnapshotLine {
   text: string;

@@ -1,32 +1,27 @@
 import { z } from 'zod';
+import type { ToolUse } from '../contract/actions.ts';
 import { conform } from '../core/conform.ts';
 import { isObject, type JsonObject } from '../core/json.ts';
 import type { ToolSpec } from './model.ts';
 
-/** What one action was, in terms that hold on another day: `selector` is durable, where a ref is not. */
-export type Action = JsonObject & { selector?: string };
-
-export interface Outcome<End> {
-  /** For the model. */
+/** `text` is for the model, and `action` for the run's events. A call that failed early has no action. */
+export type ToolResult<End> = {
   text: string;
-  /** For the run's events. */
-  action?: Action;
-  hasFailed?: boolean;
-  /** The model's work on the node is over, with this. */
+  /** Ends the model's work on the node. */
   end?: End;
   png?: Buffer;
-}
+} & ({ hasFailed?: false; action: ToolUse } | { hasFailed: true; action?: ToolUse });
 
 export interface Tool<End = never> extends ToolSpec {
   /** A throw is told to the model, unless it is a `Stop` or a `ModelError`. */
-  run(input: unknown): Promise<Outcome<End>>;
+  run(input: unknown): Promise<ToolResult<End>>;
 }
 
 export function defineTool<Shape extends z.ZodRawShape, End = never>(
   name: string,
   description: string,
   shape: Shape,
-  run: (input: z.output<z.ZodObject<Shape>>) => Promise<Outcome<End>>,
+  run: (input: z.output<z.ZodObject<Shape>>) => Promise<ToolResult<End>>,
 ): Tool<End> {
   const format = z.object(shape);
   const { $schema: _dialect, ...schema } = z.toJSONSchema(format, {

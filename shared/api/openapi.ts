@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { z } from 'zod';
-import { problem } from './formats.ts';
+import { Problem } from '../contract/api.ts';
 import type { Route } from './route.ts';
 
 export function openApiDocument(routes: Route[]): object {
@@ -8,7 +8,7 @@ export function openApiDocument(routes: Route[]): object {
     ([path, methods]) =>
       [path, Object.fromEntries(methods.map((route) => [route.method, operationOf(route)]))] as const,
   );
-  const content = { 'application/problem+json': { schema: schemaOf(problem, 'output') } };
+  const content = { 'application/problem+json': { schema: schemaOf(Problem, 'output') } };
   return {
     openapi: '3.1.0',
     info: { title: 'Stepwright', version: '1' },

@@ -1,15 +1,13 @@
 // Errors as RFC 9457 problems.
 import { STATUS_CODES } from 'node:http';
 import type { z } from 'zod';
+import type { Problem } from '../contract/api.ts';
 import { conform } from '../core/conform.ts';
 import { ConflictError, InputError, NotFoundError, ServiceError } from '../core/errors.ts';
 import { cutText } from '../core/text.ts';
 import { InvalidInputsError } from '../runs/lifecycle/inputs.ts';
 
-interface BadField {
-  path: string;
-  message: string;
-}
+type BadField = NonNullable<Problem['errors']>[number];
 
 export class Refusal extends Error {
   readonly status: number;
@@ -64,9 +62,9 @@ export function problem({ status, message, fields }: Refusal): Response {
     ...(status === 401 && { 'www-authenticate': 'Bearer' }),
     ...((status === 429 || status === 503) && { 'retry-after': '1' }),
   };
-  const body = {
+  const body: Problem = {
     type: 'about:blank',
-    title: STATUS_CODES[status],
+    title: STATUS_CODES[status] ?? '',
     status,
     detail: cutText(message, 8000),
     errors: fields,

@@ -1,8 +1,9 @@
 // A run's record as a response, which on Lambda can be no larger than 6 MB.
-import { setTimeout as sleep } from 'node:timers/promises';
+import type { RunRecord } from '../contract/run.ts';
 import { jsonBytes } from '../core/json.ts';
 import { limits } from '../core/limits.ts';
-import { isAtRest, readRecord, type RunRecord } from '../runs/lifecycle/record.ts';
+import { isAtRest } from '../engine/state/run-status.ts';
+import { readRecord } from '../runs/lifecycle/record.ts';
 import { RunStore } from '../storage/run-store.ts';
 import { digest } from '../storage/table.ts';
 import type { Call } from './route.ts';
@@ -19,8 +20,9 @@ export async function pollFor(
   seconds: number,
   look: () => Promise<boolean>,
 ): Promise<void> {
-  const giveUpAt = Date.now() + seconds * 1000;
-  while (!(await look()) && Date.now() < giveUpAt && !request.signal.aborted) await sleep(service.pollMs);
+  const { clock } = service.stores.storage;
+  const giveUpAt = clock.now() + seconds * 1000;
+  while (!(await look()) && clock.now() < giveUpAt && !request.signal.aborted) await clock.sleep(service.pollMs);
 }
 
 /** 200 if the caller has waited and the run has come to rest, and otherwise `status`. */

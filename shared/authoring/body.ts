@@ -1,6 +1,6 @@
 // Lays several recordings of one node over each other, and writes what they have in common and where they part.
 import type { Mark } from '../agent/snapshot.ts';
-import type { Step } from '../storage/run-items.ts';
+import type { StoredStep } from '../contract/run.ts';
 import { nodeOf } from '../workflow/model/graph.ts';
 import { indented, NotScriptable, quoted } from './code.ts';
 import { endingOf, type Writing } from './ending.ts';
@@ -32,7 +32,7 @@ const longestDetour = 8;
 const pageOf = ({ moves, rejoinsAt, recording }: Cursor): Mark[] => moves[0]?.page ?? rejoinsAt ?? recording.lastPage;
 
 /** The node that the cursor is about to go to, if it is at its end. */
-const exitOf = ({ moves, rejoinsAt, recording }: Cursor): Step | undefined =>
+const exitOf = ({ moves, rejoinsAt, recording }: Cursor): StoredStep | undefined =>
   moves.length === 0 && !rejoinsAt ? recording.step : undefined;
 
 /** `hasWaited` means that the page is known to be the one that the cursors are at. */
@@ -54,7 +54,7 @@ function write(start: Cursor[], writing: Writing, hasWaited: boolean): string[] 
     if (isOnANewPage && lines.length > 0) lines.push('');
     cursors = cursors.map((cursor) => cutAt(cursor, 1).tail);
     const endsUnseen =
-      cursors.every((cursor) => cursor.last?.sent?.length && (exitOf(cursor)?.via ?? 'selector') !== 'selector') &&
+      cursors.every((cursor) => cursor.last?.sent.length && (exitOf(cursor)?.via ?? 'selector') !== 'selector') &&
       groupsOf(cursors, values).length === 1 &&
       !newMarkOf(cursors, values);
     lines.push(...statementsOf(moves, values, names, endsUnseen));

@@ -1,9 +1,9 @@
 // How a script ends: it reads what the model read, and hands it on as the model did.
-import type { Reading } from '../agent/readings.ts';
+import type { Reading } from '../contract/actions.ts';
 import { isObject, own, type Json } from '../core/json.ts';
+import { asText } from '../workflow/expressions/templates.ts';
 import { nodeOf, type BrowserNode, type Workflow } from '../workflow/model/graph.ts';
 import { slugOf } from '../workflow/model/slug.ts';
-import { asText } from '../workflow/expressions/templates.ts';
 import { indented, NotScriptable, objectOf, quoted, type Names } from './code.ts';
 import type { Recording } from './history.ts';
 import { isOneLocator, locatorFor } from './locators.ts';

@@ -1,55 +1,35 @@
 // What a workflow's past runs show of its nodes.
-import type { Reading } from '../agent/readings.ts';
 import type { Mark } from '../agent/snapshot.ts';
+import type { ActionEffects, ActionTarget, BrowserAction, Reading } from '../contract/actions.ts';
+import type { EventOf, RunEvent } from '../contract/events.ts';
+import type { StoredStep } from '../contract/run.ts';
+import type { RunItem } from '../contract/stored-run.ts';
 import { inParallel } from '../core/async.ts';
 import type { JsonObject } from '../core/json.ts';
-import { hasEnded } from '../runs/lifecycle/record.ts';
-import type { RunEvent } from '../storage/events.ts';
+import { hasEnded } from '../engine/state/run-status.ts';
 import type { Storage } from '../storage/ports.ts';
-import type { RunItem, Step } from '../storage/run-items.ts';
 import { newestRuns, RunStore } from '../storage/run-store.ts';
 
-export interface RecordedAction {
-  tool: string;
-  ok: boolean;
-  /** What the page showed when the model chose this. */
-  page: Mark[];
-  locator?: string;
-  role?: string;
-  wasChecked?: boolean;
-  url?: string;
-  text?: string | null;
-  values?: string[];
-  paths?: string[];
-  key?: string;
-  tab?: number;
-  accept?: boolean;
-  isAField?: boolean;
-  sent?: string[];
-  downloads?: string[];
-  openedTab?: boolean;
-}
+/** `page` is what the page showed when the model chose the action. */
+export type RecordedAction = BrowserAction & Partial<ActionTarget> & ActionEffects & { ok: boolean; page: Mark[] };
+
+type Start = Extract<EventOf<'model.started'>, { scriptHash: string }>;
 
 /** One step in which the model worked on a node. */
-export interface Recording {
+export interface Recording extends Pick<Start, 'why' | 'instructionsHash' | 'scriptHash' | 'data' | 'sources'> {
   run: string;
-  why: 'instructions' | 'routing' | 'fallback';
-  instructionsHash: string;
-  scriptHash: string;
-  /** Null if it was too large to keep. */
-  data: JsonObject | null;
-  sources: Record<string, string | null>;
   actions: RecordedAction[];
+  hasReadFile?: boolean;
   lastPage: Mark[];
   carries: JsonObject | null;
   readings: Record<string, Reading>;
-  step: Step;
+  step: StoredStep;
 }
 
 export interface NodeHistory {
   /** Of runs that completed, newest first. */
   recordings: Recording[];
-  steps: (Step & { modelMs: number; version: string })[];
+  steps: (StoredStep & { modelMs: number; version: string })[];
 }
 
 const runsLookedAt = 2000;
@@ -93,32 +73,24 @@ async function visitsOf(storage: Storage, run: RunItem, eventsRead: number): Pro
     if (event.type.startsWith('model.')) byFlow.get(event.flow)?.push(event);
     if (event.type !== 'step.completed' && event.type !== 'step.failed') continue;
     const events = byFlow.get(event.flow) ?? [];
-    const modelMs = events.reduce((sum, { type, ms }) => sum + (type === 'model.call' ? Number(ms) : 0), 0);
-    const step = { ...(event as unknown as Step), modelMs, version: run.version };
+    const modelMs = events.reduce((sum, each) => sum + (each.type === 'model.call' ? each.ms : 0), 0);
+    const step = { ...event, modelMs, version: run.version };
     const isGood = run.status === 'completed' && event.type === 'step.completed';
     visits.push({ step, recording: isGood ? recordingOf(run.id, events, step) : undefined });
   }
   return visits;
 }
 
-function recordingOf(run: string, events: RunEvent[], step: Step): Recording | undefined {
-  const start = events.findLastIndex(({ type, why }) => type === 'model.started' && why !== 'inputs');
-  if (start < 0) return undefined;
-  const recording = {
-    carries: {},
-    readings: {},
-    ...events[start],
-    run,
-    step,
-    actions: [],
-    lastPage: [],
-  } as unknown as Recording;
-  for (const event of events.slice(start)) {
-    if (event.type === 'model.page') recording.lastPage = event.marks as Mark[];
-    if (event.type !== 'model.action') continue;
-    if (event.tool !== 'take_transition')
-      recording.actions.push({ ...(event as unknown as RecordedAction), page: recording.lastPage });
-    else if (event.ok) Object.assign(recording, { carries: event.carries, readings: event.readings });
+function recordingOf(run: string, events: RunEvent[], step: StoredStep): Recording | undefined {
+  let recording: Recording | undefined;
+  for (const event of events) {
+    if (event.type === 'model.started' && event.why !== 'inputs')
+      recording = { ...event, run, step, actions: [], lastPage: [], carries: {}, readings: {} };
+    if (recording && event.type === 'model.page') recording.lastPage = event.marks;
+    if (!recording || event.type !== 'model.action') continue;
+    if (event.tool === 'read_file') recording.hasReadFile = true;
+    if ('sent' in event) recording.actions.push({ ...event, page: recording.lastPage });
+    if ('carries' in event) Object.assign(recording, { carries: event.carries, readings: event.readings ?? {} });
   }
   return recording;
 }

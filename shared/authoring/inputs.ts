@@ -1,9 +1,9 @@
 // The inputs that a written script needs its node to declare.
 import { own, type JsonObject } from '../core/json.ts';
-import { propertiesOf, requiredOf } from '../workflow/schemas/coerce.ts';
 import type { Edit } from '../workflow/edit/edit.ts';
-import type { BrowserNode, Workflow } from '../workflow/model/graph.ts';
 import { asText } from '../workflow/expressions/templates.ts';
+import type { BrowserNode, Workflow } from '../workflow/model/graph.ts';
+import { propertiesOf, requiredOf } from '../workflow/schemas/coerce.ts';
 import type { Recording } from './history.ts';
 
 export interface Input {

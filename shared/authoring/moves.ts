@@ -1,19 +1,15 @@
 // The model's actions, less its detours, as statements of a script.
-import { own } from '../core/json.ts';
 import { cutText } from '../core/text.ts';
-import { asText } from '../workflow/expressions/templates.ts';
 import { indented, NotScriptable, quoted, type Names } from './code.ts';
 import type { RecordedAction, Recording } from './history.ts';
 import { isOneLocator, locatorFor, type LocatorSample } from './locators.ts';
-import type { Use, Values } from './values.ts';
+import type { Values } from './values.ts';
 
 /** An action that a script must repeat, with the dialogs that it opened. */
-export interface Move extends RecordedAction {
+export type Move = RecordedAction & {
   recording: Recording;
-  dialogs: RecordedAction[];
-}
-
-const onlyLooks = ['screenshot', 'wait', 'list_files', 'read_file', 'scroll'];
+  dialogs: Extract<RecordedAction, { tool: 'answer_dialog' }>[];
+};
 
 export function fillsAField({ tool, wasChecked }: RecordedAction): boolean {
   return tool === 'fill' || tool === 'select' || (tool === 'click' && wasChecked !== undefined);
@@ -23,10 +19,10 @@ export function movesOf(recording: Recording): Move[] {
   const moves: Move[] = [];
   for (const action of recording.actions) {
     const last = moves.at(-1);
-    if (onlyLooks.includes(action.tool) || (!action.ok && !action.sent?.length)) continue;
+    if (action.tool === 'scroll' || (!action.ok && action.sent.length === 0)) continue;
     if (action.tool === 'answer_dialog' && last) {
       last.dialogs.push(action);
-      last.sent = [...(last.sent ?? []), ...(action.sent ?? [])];
+      last.sent = [...last.sent, ...action.sent];
       continue;
     }
     // A field that is filled again was filled wrongly.
@@ -42,47 +38,50 @@ export function locatorSamples(moves: Move[]): LocatorSample[] {
 }
 
 export function areOneMove(moves: Move[], values: Values): boolean {
-  const kinds = moves.map(({ tool, key, tab, locator, values, paths, dialogs }) =>
-    JSON.stringify([tool, key, tab, !locator, values?.length, paths?.length, dialogs.map(({ accept }) => accept)]),
-  );
+  const kinds = moves.map((move) => {
+    const constant = move.tool === 'press' ? move.key : move.tool === 'switch_tab' ? move.tab : textsOf(move).length;
+    return JSON.stringify([move.tool, constant, !move.locator, move.dialogs.map(({ accept }) => accept)]);
+  });
   return new Set(kinds).size === 1 && (moves[0]?.locator === undefined || isOneLocator(locatorSamples(moves), values));
 }
 
-export function describeMove({ tool, locator, url, key }: RecordedAction): string {
-  return cutText([tool, locator ?? url, key].filter(Boolean).join(' '), 150);
+/** What the action types, chooses or opens. */
+function textsOf(action: RecordedAction): string[] {
+  if (action.tool === 'navigate') return [action.url];
+  if (action.tool === 'fill') return [action.text];
+  return action.tool === 'select' ? action.values : action.tool === 'upload' ? action.paths : [];
 }
 
-export function methodOf({ tool, wasChecked, role, isAField }: RecordedAction): string {
+export function describeMove(action: RecordedAction): string {
+  const subject = action.tool === 'navigate' ? action.url : action.locator;
+  return cutText([action.tool, subject, action.tool === 'press' && action.key].filter(Boolean).join(' '), 150);
+}
+
+export function methodOf(action: RecordedAction): string {
+  const { tool, wasChecked, role } = action;
   if (tool === 'click' && wasChecked !== undefined) return wasChecked && role === 'checkbox' ? 'uncheck' : 'check';
-  return asText(
-    own({ navigate: 'goto', select: 'selectOption', upload: isAField ? 'setInputFiles' : 'click' }, tool) ?? tool,
-  );
+  if (tool === 'upload') return action.isAField ? 'setInputFiles' : 'click';
+  return tool === 'navigate' ? 'goto' : tool === 'select' ? 'selectOption' : tool;
 }
 
 /** The code of what the move types, chooses or opens. `moves` are one move, as each recording has it. */
 export function argumentOf(moves: [Move, ...Move[]], values: Values): string {
   const [move] = moves;
-  const what = `the value for ${describeMove({ ...move, url: undefined })}`;
-  const codeOf = (textOf: (each: Move) => string | null | undefined, use: Use = 'typed'): string =>
-    values.codeFor(
-      moves.map((each) => ({ text: textOf(each) ?? '', recording: each.recording })),
-      use,
-      what,
-    );
-  if (move.tool === 'navigate') return codeOf(({ url }) => url, 'address');
-  if (move.tool === 'fill') return codeOf(({ text }) => text);
-  if (move.tool === 'press') return quoted(move.key ?? '');
-  const listed = (move.values ?? move.paths ?? []).map((_item, index) =>
-    codeOf((each) => (each.values ?? each.paths)?.[index]),
-  );
+  if (move.tool === 'press') return quoted(move.key);
+  const [use, what] =
+    move.tool === 'navigate' ? (['address', 'navigate'] as const) : (['typed', describeMove(move)] as const);
+  const listed = textsOf(move).map((_text, index) => {
+    const samples = moves.map((each) => ({ text: textsOf(each)[index] ?? '', recording: each.recording }));
+    return values.codeFor(samples, use, `the value for ${what}`);
+  });
   return listed.length > 1 ? `[${listed.join(', ')}]` : listed.join('');
 }
 
 /** `awaitsResponse` is for a submit after which the page shows nothing new to wait for. */
 export function statementsOf(moves: [Move, ...Move[]], values: Values, names: Names, awaitsResponse = false): string[] {
   const [move] = moves;
-  const { tool, locator, tab = 1, dialogs } = move;
-  if (tool === 'switch_tab') return [`page = page.context().pages()[${tab - 1}];`];
+  const { tool, locator, dialogs } = move;
+  if (tool === 'switch_tab') return [`page = page.context().pages()[${move.tab - 1}];`];
   if (tool === 'close_tab') return ['await page.close();', 'page = page.context().pages().at(-1) ?? page;'];
   if (tool === 'answer_dialog' || dialogs.length > 1)
     throw new NotScriptable('The model answered dialogs that no one action had opened. Script this node by hand.');
@@ -98,7 +97,7 @@ export function statementsOf(moves: [Move, ...Move[]], values: Values, names: Na
     ];
   }
 
-  const downloads = moves.every((each) => each.downloads?.length);
+  const downloads = moves.every((each) => each.downloads.length);
   // Chromium reports a navigation that turns into a download as failed.
   const action = `${subject}.${methodOf(move)}(${argument})${downloads && tool === 'navigate' ? '.catch(() => {})' : ''}`;
   const awaited = [

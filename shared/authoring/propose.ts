@@ -2,13 +2,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
+import { ConflictError } from '../core/errors.ts';
+import type { Storage } from '../storage/ports.ts';
 import { NotScriptable } from './code.ts';
 import { readHistory } from './history.ts';
 import { draftRepair } from './repair.ts';
-import { browserNodeOf, draftScript, type Draft } from './write-script.ts';
-import { ConflictError } from '../core/errors.ts';
-import type { Storage } from '../storage/ports.ts';
 import { runnable } from './runnable.ts';
+import { browserNodeOf, draftScript, type Draft } from './write-script.ts';
 
 export interface ScriptRequest {
   repair?: boolean | undefined;

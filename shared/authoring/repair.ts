@@ -1,9 +1,9 @@
 // Mends a script by what the model did when it took over. All that still works stays as it is written.
 import { editNode } from '../workflow/edit/edit.ts';
 import { editionOf } from '../workflow/edit/edition.ts';
-import type { FoundWorkflow } from '../workflow/validate/find.ts';
 import { nodeOf, type BrowserNode } from '../workflow/model/graph.ts';
 import { slugOf } from '../workflow/model/slug.ts';
+import type { FoundWorkflow } from '../workflow/validate/find.ts';
 import { align } from './align.ts';
 import { Names, NotScriptable } from './code.ts';
 import type { NodeHistory, Recording } from './history.ts';

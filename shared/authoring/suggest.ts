@@ -2,8 +2,8 @@
 import { InputError } from '../core/errors.ts';
 import type { Storage } from '../storage/ports.ts';
 import { versionOf } from '../workflow/bundle/bundle.ts';
-import type { FoundWorkflow } from '../workflow/validate/find.ts';
 import type { BrowserNode } from '../workflow/model/graph.ts';
+import type { FoundWorkflow } from '../workflow/validate/find.ts';
 import { NotScriptable } from './code.ts';
 import { readHistory, type NodeHistory } from './history.ts';
 import { draftScript } from './write-script.ts';

@@ -130,7 +130,7 @@ export class Values {
     const authored = new Set(this.#authored.toLowerCase().match(/[\p{L}\p{N}]+/gu));
     const isDoubtful = words.some((word) => (use === 'typed' || /\d/.test(word)) && !authored.has(word.toLowerCase()));
     const recordings = samples.map(({ recording }) => recording);
-    const readAFile = recordings.some(({ actions }) => actions.some(({ tool }) => tool === 'read_file'));
+    const readAFile = recordings.some(({ hasReadFile }) => hasReadFile);
     if (!isDoubtful || (!readAFile && new Set(recordings.map(({ data }) => JSON.stringify(data))).size > 1)) return;
     const remedy = readAFile
       ? 'The model read a file, so read that in a script of your own.'

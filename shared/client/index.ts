@@ -1,24 +1,23 @@
 // `stepwright/client`. It needs only `fetch`.
 import { ApiError, send } from './http.ts';
+import type { KeyedAnswer, FileLink, UploadLink } from '../contract/api.ts';
 import type {
-  ClientOptions,
-  Json,
   NodeDetails,
   NodeSettings,
   NodeStats,
+  ResumeBody,
   Run,
   RunEvent,
   RunFile,
   RunSummary,
   ScriptProposal,
-  StartOptions,
   Status,
-  Upload,
-  WaitOptions,
   Workflow,
-} from './types.ts';
+} from './api-types.ts';
+import type { ClientOptions, Json, StartOptions, Upload, WaitOptions } from './types.ts';
 
 export { ApiError };
+export type * from './api-types.ts';
 export type * from './types.ts';
 
 type Query = Record<string, string | number | undefined>;
@@ -88,14 +87,14 @@ export class Client {
   /** Gives the id of the run that got it, or null if it is kept for a question that is still to come. */
   async answerByKey(key: string, answer: Json): Promise<string | null> {
     const response = this.#call('POST', '/answers/-', { query: { key }, body: { answer } });
-    return (await json<{ runId: string | null }>(response)).runId;
+    return (await json<KeyedAnswer>(response)).runId;
   }
 
   async cancel(id: string): Promise<Run> {
     return this.#record(await this.#call('POST', runPath(id, '/cancel'), { query: { wait }, canRepeat: true }));
   }
 
-  async resume(id: string, options: { from?: string; latest?: boolean } = {}): Promise<Run> {
+  async resume(id: string, options: ResumeBody = {}): Promise<Run> {
     return this.#record(await this.#call('POST', runPath(id, '/resume'), { body: options }));
   }
 
@@ -107,7 +106,7 @@ export class Client {
   async upload({ name, content }: Upload): Promise<string> {
     const blob = new Blob([content as BlobPart]);
     const created = this.#call('POST', '/uploads', { body: { name, size: blob.size }, canRepeat: true });
-    const { id, url, headers } = await json<{ id: string; url: string; headers: Record<string, string> }>(created);
+    const { id, url, headers } = await json<UploadLink>(created);
     await (await send(url, { method: 'PUT', headers, body: blob }, true, this.#options)).body?.cancel();
     return id;
   }
@@ -119,7 +118,7 @@ export class Client {
 
   /** A short-lived address of that file, which needs no key. */
   async fileUrl(id: string, path: string): Promise<string> {
-    return (await json<{ url: string }>(this.#call('GET', filePath(id, path), { query: { redirect: 'false' } }))).url;
+    return (await json<FileLink>(this.#call('GET', filePath(id, path), { query: { redirect: 'false' } }))).url;
   }
 
   /** As they come, until the run has ended. */
@@ -182,10 +181,12 @@ export class Client {
 
   /** With the fields that were too large for a response fetched. */
   async #record(response: Response): Promise<Run> {
-    const { linked, ...run } = (await response.json()) as Record<string, unknown> & { linked: string[] };
-    for (const name of linked)
-      run[name] = await (await send((run[name] as { $url: string }).$url, {}, true, this.#options)).json();
-    return run as unknown as Run;
+    const { linked, ...run } = (await response.json()) as Run & { linked: (keyof Run)[] };
+    for (const name of linked) {
+      const { $url } = run[name] as { $url: string };
+      Object.assign(run, { [name]: await json(send($url, {}, true, this.#options)) });
+    }
+    return run;
   }
 
   #call(

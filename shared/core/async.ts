@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
+import { systemClock } from './clock.ts';
 import { asError, ignore, StepwrightError } from './errors.ts';
 
 /** Stops waiting for `work` when `signal` aborts. The work itself goes on. */
@@ -12,16 +13,8 @@ export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> 
   });
 }
 
-/** A signal that aborts with `reason()` after `ms`. Unlike AbortSignal.timeout, it can be called off. */
-export function deadline(ms: number, reason: () => Error): { signal: AbortSignal } & Disposable {
-  const longestTimerMs = 2 ** 31 - 1;
-  const controller = new AbortController();
-  const timer = setTimeout(() => controller.abort(reason()), Math.min(ms, longestTimerMs));
-  return { signal: controller.signal, [Symbol.dispose]: () => clearTimeout(timer) };
-}
-
 export async function within<T>(ms: number, work: Promise<T>): Promise<T> {
-  using limit = deadline(ms, () => new StepwrightError('TimeoutError', `No answer within ${ms} ms.`));
+  using limit = systemClock.deadline(ms, () => new StepwrightError('TimeoutError', `No answer within ${ms} ms.`));
   return await abortable(work, limit.signal);
 }
 

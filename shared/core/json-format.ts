@@ -7,3 +7,5 @@ export const anyJson = z.unknown() as z.ZodType<Json>;
 export function anyObject(remedy: string): z.ZodType<JsonObject> {
   return z.unknown().refine(isObject, remedy).meta({ type: 'object' });
 }
+
+export const jsonObject = anyObject('must be an object');

@@ -1,12 +1,11 @@
-import type { AnswerRequest } from './questions/answer.ts';
+import type { AnswerBody, NodeSettings, ScriptProposal } from '../contract/api.ts';
 import type { Upload } from '../storage/files.ts';
 import type { RunStore } from '../storage/run-store.ts';
 import type { Bundle } from '../workflow/bundle/bundle.ts';
-import type { NodeSettings } from '../workflow/edit/node-settings.ts';
 import type { Place } from '../workflow/triggers/read.ts';
-import type { Driver } from './runtime.ts';
 import type { ResumeRequest } from './lifecycle/resume.ts';
 import type { StartRequest } from './lifecycle/start.ts';
+import type { Driver } from './runtime.ts';
 
 /** A driver that runs runs by itself, for callers who do not stay: a stack, or `serve`. */
 export interface Service extends Driver {
@@ -17,7 +16,7 @@ export interface Service extends Driver {
   bundleOf(workflow: string): Promise<Bundle>;
   start(bundle: Bundle, request: StartRequest): Promise<RunStore>;
   resume(store: RunStore, request: ResumeRequest): Promise<void>;
-  answer(store: RunStore, request: AnswerRequest): Promise<void>;
+  answer(store: RunStore, request: AnswerBody): Promise<void>;
 }
 
 /** The files that triggers name. */
@@ -37,7 +36,7 @@ export interface Links {
 /** Changes a workflow's files. A change that would not be valid is refused whole. */
 export interface Editor {
   changeNode(workflow: string, node: string, revision: string, changes: Partial<NodeSettings>): Promise<void>;
-  proposeScript(workflow: string, node: string): Promise<{ script: string; diff: string; isARepair: boolean }>;
+  proposeScript(workflow: string, node: string): Promise<ScriptProposal>;
   /** `diff` is the proposal that the caller has seen. */
   attachScript(workflow: string, node: string, diff: string): Promise<void>;
 }

@@ -1,12 +1,13 @@
 // A run's prompts and responses. An entry never changes, but for the mark of whoever consumes it.
 import { randomUUID } from 'node:crypto';
+import type { Stored } from '../contract/stored-run.ts';
 import { inParallel } from '../core/async.ts';
 import { LimitError } from '../core/errors.ts';
 import { jsonBytes, type Json } from '../core/json.ts';
 import { formatBytes, limits } from '../core/limits.ts';
 import type { Storage } from './ports.ts';
 import { digest, exists, isNew, ordinal, Table, unsetOr } from './table.ts';
-import type { Stored, Values } from './values.ts';
+import type { Values } from './values.ts';
 
 export const rootChannel = 'root';
 export type EntryKind = 'prompt' | 'response';

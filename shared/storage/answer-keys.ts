@@ -25,7 +25,7 @@ function earlyAnswers({ records }: Storage): Table<EarlyAnswer> {
 }
 
 export async function removeOldAnswers(storage: Storage): Promise<void> {
-  const old = (await earlyAnswers(storage).query()).filter(({ item }) => item.until < Date.now());
+  const old = (await earlyAnswers(storage).query()).filter(({ item }) => item.until < storage.clock.now());
   await earlyAnswers(storage).delete(...old.map(({ sort }) => sort));
 }
 
@@ -57,14 +57,15 @@ export class AnswerKey {
   async firstAsker(): Promise<Asker | undefined> {
     for await (const { sort, item } of this.#askers.scan('asker#')) {
       const question = await questionItems(this.#storage.records, item.run).get(item.flow);
-      if (question?.id === item.questionId && isOpen(question) && question.until > Date.now()) return item;
+      if (question?.id === item.questionId && isOpen(question) && question.until > this.#storage.clock.now())
+        return item;
       await this.#askers.delete(sort);
     }
     return undefined;
   }
 
   async keep(answer: Json, cipher: Cipher): Promise<void> {
-    const until = Date.now() + limits.earlyAnswerMs;
+    const until = this.#storage.clock.now() + limits.earlyAnswerMs;
     const item = { answer: cipher.seal(answer, this.#owner), until };
     await this.#early.put(`${this.#key}#${ordinal(until)}#${randomUUID()}`, item);
   }
@@ -72,7 +73,7 @@ export class AnswerKey {
   /** The newest kept answer, which no other question can then have. */
   async take(questionId: string, cipher: Cipher): Promise<Json | undefined> {
     const [newest] = await this.#early.query({ prefix: `${this.#key}#`, descending: true, limit: 1 });
-    if (!newest || newest.item.until < Date.now()) return undefined;
+    if (!newest || newest.item.until < this.#storage.clock.now()) return undefined;
     const isFree = unsetOr('takenBy', questionId);
     const taken = await this.#early.update(newest.sort, { set: { takenBy: questionId } }, [exists, isFree]);
     return taken && cipher.open(taken.answer, this.#owner);

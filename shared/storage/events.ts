@@ -1,17 +1,8 @@
-import type { Json } from '../core/json.ts';
+import type { NewEvent, RunEvent } from '../contract/events.ts';
 import type { Records } from './ports.ts';
 import { isNew, ordinal, Table, unsetOr } from './table.ts';
 
-export interface NewEvent {
-  time: string;
-  type: string;
-  node: string | null;
-  [detail: string]: Json | undefined;
-}
-
-export interface RunEvent extends NewEvent {
-  seq: number;
-}
+export type TimedEvent = NewEvent & { time: string };
 
 /** A run's events, stored in batches under the number of each batch's first event. Numbers start at 1, with no gaps. */
 export class EventStore {
@@ -22,7 +13,7 @@ export class EventStore {
     this.#batches = new Table(records, `events#${runId}`);
   }
 
-  async append(batch: NewEvent[]): Promise<RunEvent[]> {
+  async append(batch: TimedEvent[]): Promise<RunEvent[]> {
     for (;;) {
       const first = this.#nextSeq ?? (await this.lastSeq()) + 1;
       const events = batch.map((event, index) => ({ seq: first + index, ...event }));
@@ -35,7 +26,7 @@ export class EventStore {
   }
 
   /** Stores the run's first event. Undefined if it has one. */
-  async begin(event: NewEvent): Promise<RunEvent | undefined> {
+  async begin(event: TimedEvent): Promise<RunEvent | undefined> {
     const first = { seq: 1, ...event };
     return (await this.#batches.put(ordinal(1), { events: JSON.stringify([first]) }, [isNew])) ? first : undefined;
   }

@@ -8,43 +8,43 @@ import { ordinal, Table } from './table.ts';
 
 export class Incoming {
   readonly #table: Table<{ name: string; size: number }>;
-  readonly #blobs: Storage['blobs'];
+  readonly #storage: Storage;
 
-  constructor({ records, blobs }: Storage) {
-    this.#table = new Table(records, 'incoming');
-    this.#blobs = blobs;
+  constructor(storage: Storage) {
+    this.#table = new Table(storage.records, 'incoming');
+    this.#storage = storage;
   }
 
   /** Its id begins with the time, so that old ones are found by range. */
   async expect(name: string, size: number): Promise<{ id: string; blobKey: string }> {
-    const id = `${ordinal(Date.now())}-${randomUUID()}`;
+    const id = `${ordinal(this.#storage.clock.now())}-${randomUUID()}`;
     await this.#table.put(id, { name, size });
     return { id, blobKey: blobKeyOf(id) };
   }
 
   async find(id: string): Promise<Upload> {
-    const item = /^\d{15}-[\da-f-]{36}$/.test(id) && id > oldest() ? await this.#table.get(id) : undefined;
+    const item = /^\d{15}-[\da-f-]{36}$/.test(id) && id > this.#oldestId() ? await this.#table.get(id) : undefined;
     if (!item)
       throw new InputError('There is no such upload. One is kept for 24 hours; make another with POST /v1/uploads.');
-    const size = await this.#blobs.sizeOf(blobKeyOf(id));
+    const size = await this.#storage.blobs.sizeOf(blobKeyOf(id));
     if (size !== item.size) {
       const found =
         size === undefined ? 'has not arrived' : `has ${formatCount(size)} bytes, not ${formatCount(item.size)}`;
       throw new InputError(`The file ${item.name} ${found}. PUT it to the upload's url first.`);
     }
-    return { ...item, modified: Number.parseInt(id), copyTo: (key) => this.#blobs.copy(blobKeyOf(id), key) };
+    return { ...item, modified: Number.parseInt(id), copyTo: (key) => this.#storage.blobs.copy(blobKeyOf(id), key) };
   }
 
   async removeOld(): Promise<void> {
-    for (const { sort: id } of await this.#table.query({ from: oldest(), descending: true, limit: 1000 })) {
-      await this.#blobs.delete(blobKeyOf(id));
+    for (const { sort: id } of await this.#table.query({ from: this.#oldestId(), descending: true, limit: 1000 })) {
+      await this.#storage.blobs.delete(blobKeyOf(id));
       await this.#table.delete(id);
     }
   }
-}
 
-function oldest(): string {
-  return ordinal(Date.now() - limits.keptUploadMs);
+  #oldestId(): string {
+    return ordinal(this.#storage.clock.now() - limits.keptUploadMs);
+  }
 }
 
 function blobKeyOf(id: string): string {

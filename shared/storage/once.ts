@@ -1,4 +1,5 @@
 // The `once` keys of a workflow. They outlive its runs and its versions.
+import type { Clock } from '../core/clock.ts';
 import type { Json } from '../core/json.ts';
 import type { Storage } from './ports.ts';
 import { digest, isNew, Table } from './table.ts';
@@ -23,14 +24,16 @@ interface OnceItem extends Omit<OnceEntry, 'state' | 'result'> {
 
 export class OnceKeys {
   readonly #table: Table<OnceItem>;
+  readonly #clock: Clock;
 
-  constructor({ records }: Storage, workflow: string) {
+  constructor({ records, clock }: Storage, workflow: string) {
+    this.#clock = clock;
     this.#table = new Table(records, `once#${digest(workflow)}`);
   }
 
   /** Undefined if `owner` now has the key, and otherwise the visit that had it first. */
   async take(key: string, owner: string, by: { runId: string; node: string }): Promise<OnceEntry | undefined> {
-    const item: OnceItem = { key, owner, ...by, state: 'unknown', time: new Date().toISOString() };
+    const item: OnceItem = { key, owner, ...by, state: 'unknown', time: this.#clock.timestamp() };
     const isFree = { anyOf: [isNew, { field: 'state', equals: 'released' }, { field: 'owner', equals: owner }] };
     if (await this.#table.put(digest(key), item, [isFree])) return undefined;
     return (await this.find(key)) ?? this.take(key, owner, by);

@@ -1,7 +1,7 @@
 // Notifications that have yet to be delivered.
-import type { Webhook } from '../workflow/model/graph.ts';
+import type { Status } from '../contract/run.ts';
+import type { RunItem, Webhook } from '../contract/stored-run.ts';
 import type { Storage } from './ports.ts';
-import type { RunItem, Status } from './run-items.ts';
 import type { RunStore } from './run-store.ts';
 import { digest, isNew, Table } from './table.ts';
 
@@ -39,8 +39,8 @@ export async function post(
   occasion: string,
   notice: Notice,
 ): Promise<void> {
-  const webhooks = run.webhooks ? await store.values.read(run.webhooks) : [];
-  const now = Date.now();
+  const webhooks = await store.values.readList(run.webhooks);
+  const now = storage.clock.now();
   for (const [index, webhook] of [...webhooks, ...(run.isInAStack ? [undefined] : [])].entries()) {
     const parcel = { notice, webhook, profile: run.profile, createdAt: now, attempts: 0, dueAt: now };
     await outbox(storage).put(`${run.id}#msg_${digest(`${run.id} ${occasion} ${index}`)}`, parcel, [isNew]);

@@ -1,5 +1,6 @@
 // The two ports under every store. Each operation is one that DynamoDB or S3 offers as it is.
 import type { Readable } from 'node:stream';
+import type { Clock } from '../core/clock.ts';
 
 export interface Key {
   partition: string;
@@ -52,7 +53,9 @@ export interface Blobs {
   deleteFolder(folder: string): Promise<void>;
 }
 
+/** What every store is built on. */
 export interface Storage {
   records: Records;
   blobs: Blobs;
+  clock: Clock;
 }

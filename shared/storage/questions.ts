@@ -1,8 +1,8 @@
+import type { Stored } from '../contract/stored-run.ts';
 import type { Json, JsonObject } from '../core/json.ts';
 import type { Sealed } from '../credentials/cipher.ts';
 import type { Records } from './ports.ts';
 import { Table } from './table.ts';
-import type { Stored } from './values.ts';
 
 export interface Wording {
   text: string;

@@ -1,4 +1,7 @@
+import type { StoredStep } from '../contract/run.ts';
+import type { RunItem, Stored } from '../contract/stored-run.ts';
 import { inParallel } from '../core/async.ts';
+import type { Clock } from '../core/clock.ts';
 import { NotFoundError } from '../core/errors.ts';
 import type { Sealed } from '../credentials/cipher.ts';
 import { AgentStore } from './agents.ts';
@@ -6,14 +9,20 @@ import { AnswerKey } from './answer-keys.ts';
 import { claimOf } from './claims.ts';
 import { EventStore } from './events.ts';
 import { runFolders, StoredFolder, type RunFolder } from './files.ts';
-import { flowItems, rootFlow } from './flow-items.ts';
+import {
+  flowItems,
+  rootFlow,
+  type FlowItem,
+  type LeaseState,
+  type MailboxState,
+  type StopRequest,
+} from './flow-items.ts';
 import { openExecutions } from './open-executions.ts';
 import type { Change, Clause, Storage } from './ports.ts';
 import { questionItems, type QuestionItem } from './questions.ts';
-import type { FlowItem, RunItem, Step } from './run-items.ts';
 import { Session, type SessionValue } from './session.ts';
 import { exists, isNew, ordinal, Table } from './table.ts';
-import { Values, type Stored } from './values.ts';
+import { Values } from './values.ts';
 
 export class UnknownRunError extends NotFoundError {
   constructor(id: string) {
@@ -25,6 +34,7 @@ export class UnknownRunError extends NotFoundError {
 export class RunStore {
   readonly id: string;
   readonly flowId: string;
+  readonly clock: Clock;
   readonly values: Values;
   readonly events: EventStore;
   readonly agents: AgentStore;
@@ -34,12 +44,13 @@ export class RunStore {
   readonly #storage: Storage;
   readonly #runs: Table<RunItem>;
   readonly #flows: Table<FlowItem>;
-  readonly #steps: Table<{ step: Stored<Step> }>;
+  readonly #steps: Table<{ step: Stored<StoredStep> }>;
 
   constructor(storage: Storage, id: string, flowId = rootFlow) {
     if (!/^[\w-]{1,80}$/.test(id)) throw new UnknownRunError(id);
     this.id = id;
     this.flowId = flowId;
+    this.clock = storage.clock;
     this.values = new Values(storage, id);
     this.events = new EventStore(storage.records, id);
     this.agents = new AgentStore(storage, id, this.values);
@@ -71,7 +82,8 @@ export class RunStore {
 
   /** The run exists from the last of these writes. Of several callers, the first one's items stand. */
   async create(run: RunItem, flow: FlowItem): Promise<RunItem> {
-    if (flow.execution) await openExecutions(this.#storage).put(flow.execution, { run: this.id, openedAt: Date.now() });
+    if (flow.execution)
+      await openExecutions(this.#storage).put(flow.execution, { run: this.id, openedAt: this.clock.now() });
     await this.#flows.put(this.flowId, flow, [isNew]);
     await runIndex(this.#storage).put(indexKey(run), { id: this.id });
     return (await this.#runs.put('run', run, [isNew])) ? run : this.run();
@@ -80,7 +92,7 @@ export class RunStore {
   /** A run past its retention is gone at once, though it is deleted later. */
   async findRun({ evenIfExpired = false } = {}): Promise<RunItem | undefined> {
     const run = await this.#runs.get('run');
-    return evenIfExpired || (run?.expiresAt ?? Infinity) > Date.now() ? run : undefined;
+    return evenIfExpired || (run?.expiresAt ?? Infinity) > this.clock.now() ? run : undefined;
   }
 
   async run(): Promise<RunItem> {
@@ -99,7 +111,11 @@ export class RunStore {
     return this.#runs.update('run', change, [exists, ...when]);
   }
 
-  updateFlow(change: Change<FlowItem>, when: Clause[] = []): Promise<FlowItem | undefined> {
+  /** For what needs no lease. A flow's progress is changed through `Lease.apply`. */
+  updateFlow(
+    change: Change<StopRequest & MailboxState & LeaseState>,
+    when: Clause[] = [],
+  ): Promise<FlowItem | undefined> {
     return this.#flows.update(this.flowId, change, [exists, ...when]);
   }
 
@@ -109,14 +125,19 @@ export class RunStore {
     if (agentWrites) await this.agents.publish(await this.values.read(agentWrites));
   }
 
-  async steps({ seq, lastStep }: FlowItem): Promise<Step[]> {
+  async steps({ seq, lastStep }: FlowItem): Promise<StoredStep[]> {
     const earlier = (await this.#steps.query()).filter(({ sort }) => sort < ordinal(seq)).map(({ item }) => item.step);
     return inParallel(lastStep ? [...earlier, lastStep] : earlier, (step) => this.values.read(step));
   }
 
-  /** What the run's answers are sealed for. */
-  get answerOwner(): string {
-    return `an answer for run ${this.id}`;
+  /** What is authenticated with each kind of encrypted value. Stored values open only with exactly these texts. */
+  get sealedAs(): Record<'answer' | 'request' | 'browserState', string> {
+    const run = `run ${this.id}`;
+    return {
+      answer: `an answer for ${run}`,
+      request: `the request of ${run}`,
+      browserState: `the browser state of ${run}`,
+    };
   }
 
   async clearQuestions(): Promise<void> {

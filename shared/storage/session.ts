@@ -1,9 +1,10 @@
+import type { Stored } from '../contract/stored-run.ts';
 import { LimitError } from '../core/errors.ts';
 import { jsonBytes } from '../core/json.ts';
 import { formatCount, limits } from '../core/limits.ts';
 import type { Storage } from './ports.ts';
 import { digest, Table } from './table.ts';
-import { againIfReplaced, Values, type Stored } from './values.ts';
+import { againIfReplaced, Values } from './values.ts';
 
 export type SessionValue = string | number | boolean | null;
 

@@ -1,17 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { gunzipSync, gzipSync } from 'node:zlib';
+import type { Stored } from '../contract/stored-run.ts';
 import { StepwrightError } from '../core/errors.ts';
 import { KB } from '../core/limits.ts';
 import type { Storage } from './ports.ts';
 import { Table } from './table.ts';
-
-/** Stands for a JSON value of any size inside an item that must stay small. */
-export type Stored<T> = ({ json: string } | { record: string; chunks: number } | { blob: string }) & {
-  /** Another flow owns the value, and will discard it. */
-  borrowed?: true;
-  _holds?: T;
-};
 
 /** A value of this size costs less in its item than the write that a commit would wait for. */
 const inlineBytes = 2 * KB;
@@ -81,6 +75,15 @@ export class Values {
     if ('json' in stored) return JSON.parse(stored.json) as T;
     const gzip = 'record' in stored ? await this.#readChunks(stored) : await this.#readBlob(stored.blob);
     return JSON.parse(gunzipSync(gzip).toString()) as T;
+  }
+
+  /** An empty list is stored as nothing. */
+  async writeList<T>(list: T[]): Promise<Stored<T[]> | undefined> {
+    return list.length > 0 ? this.write(list) : undefined;
+  }
+
+  async readList<T>(stored: Stored<T[]> | undefined): Promise<T[]> {
+    return stored ? this.read(stored) : [];
   }
 
   async discard(stored: Stored<unknown> | undefined): Promise<void> {

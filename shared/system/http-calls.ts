@@ -1,6 +1,6 @@
 // The host's side of `system/http`.
 import pLimit from 'p-limit';
-import { deadline } from '../core/async.ts';
+import { systemClock } from '../core/clock.ts';
 import { asError, LimitError, StepwrightError, Stop } from '../core/errors.ts';
 import { mapText } from '../core/json.ts';
 import { formatBytes, formatCount, limits } from '../core/limits.ts';
@@ -56,7 +56,7 @@ export class HttpCalls implements Disposable {
   async #send({ timeoutMs = limits.httpTimeoutMs, ...written }: HttpRequest): Promise<HttpResponse> {
     const { secrets } = this.#host;
     const { request, keysIn } = filled(written, secrets);
-    using limit = deadline(timeoutMs, () => {
+    using limit = systemClock.deadline(timeoutMs, () => {
       const message = `${URL.parse(request.url)?.origin} gave no whole response within ${formatDuration(timeoutMs)}. Raise the option timeout.`;
       return new StepwrightError('TimeoutError', message);
     });

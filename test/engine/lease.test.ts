@@ -13,14 +13,14 @@ afterEach(() => vi.useRealTimers());
 
 test('a holder that cannot be seen keeps the lease until it runs out, and then can write nothing', async () => {
   const { services, store } = await prepare({ nodes: { end: output } });
-  const quiet = { ...elsewhere(services), cancelCheckMs: 1e6 };
+  const quiet = { ...elsewhere(services), leaseTimings: { ...services.leaseTimings, refreshMs: 1e6 } };
   await using first = await Lease.take(store, quiet);
   await expect(Lease.take(store, quiet)).rejects.toThrow('live process');
   skipAhead(31_000);
   await using second = await Lease.take(store, quiet);
   await expect(first.confirm()).rejects.toThrow('taken over');
-  await expect(first.update({ seq: 9 })).rejects.toThrow('taken over');
-  expect((await second.update({})).seq).toBe(0);
+  await expect(first.apply({ seq: 9 })).rejects.toThrow('taken over');
+  expect((await second.refresh()).seq).toBe(0);
 });
 
 test('two callers that take the lock for one run at once both have it, and the run stays running', async () => {

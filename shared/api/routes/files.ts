@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
+import * as api from '../../contract/api.ts';
+import { RunFile } from '../../contract/run.ts';
 import { NotFoundError } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
 import { Incoming } from '../../storage/incoming.ts';
-import * as formats from '../formats.ts';
 import { pageOf, positionOf, showPage } from '../paging.ts';
 import { route } from '../route.ts';
 import { existingRun } from '../showing.ts';
@@ -14,8 +15,8 @@ export const fileRoutes = [
     method: 'post',
     path: '/uploads',
     summary: "Gives an address to PUT a file to. Then list its id in a run's uploads",
-    body: formats.uploadBody,
-    responses: { 201: formats.upload },
+    body: api.UploadBody,
+    responses: { 201: api.UploadLink },
     async handle({ service, links, body: { name, size } }) {
       const { id, blobKey } = await new Incoming(service.stores.storage).expect(name, size);
       return Response.json({ id, ...(await links.forUpload(blobKey, size)) }, { status: 201 });
@@ -26,8 +27,8 @@ export const fileRoutes = [
     method: 'get',
     path: '/runs/{id}/files',
     summary: "What is in a run's downloads/, by path",
-    query: z.strictObject(formats.paging),
-    responses: { 200: formats.listOf(formats.file) },
+    query: z.strictObject(api.paging),
+    responses: { 200: api.listOf(RunFile) },
     async handle(call) {
       const after = positionOf(call.query.cursor) ?? '';
       const entries = [...(await (await existingRun(call)).folder('downloads').everything())];
@@ -36,7 +37,7 @@ export const fileRoutes = [
         .sort(([a], [b]) => (a < b ? -1 : 1));
       return showPage(
         await pageOf(
-          files.map(([path, { size }]): [string, object] => [path, { path: path.slice(1), size }]),
+          files.map(([path, { size }]): [string, RunFile] => [path, { path: path.slice(1), size }]),
           call.query.limit,
         ),
       );
@@ -48,10 +49,10 @@ export const fileRoutes = [
     path: '/runs/{id}/files/{path}',
     summary: 'Redirects to a short-lived address of the file',
     query: z.object({
-      path: formats.inPlaceOfASegment,
+      path: api.segmentOverride,
       redirect: z.enum(['true', 'false']).default('true').describe('With false, the address is in the body.'),
     }),
-    responses: { 200: formats.fileLink, 302: null },
+    responses: { 200: api.FileLink, 302: null },
     async handle(call) {
       const downloads = (await existingRun(call)).folder('downloads');
       const path = `/${call.query.path ?? call.params.path ?? ''}`.normalize('NFC');

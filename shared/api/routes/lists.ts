@@ -1,9 +1,11 @@
 import { z } from 'zod';
+import * as api from '../../contract/api.ts';
+import { OpenEvent, type RunEvent } from '../../contract/events.ts';
+import { RunSummary } from '../../contract/run.ts';
+import { hasEnded } from '../../engine/state/run-status.ts';
 import { isWanted } from '../../runs/lifecycle/list.ts';
-import { hasEnded, summaryOf, type RunSummary } from '../../runs/lifecycle/record.ts';
-import type { RunEvent } from '../../storage/events.ts';
+import { summaryOf } from '../../runs/lifecycle/record.ts';
 import { indexKey, newestRuns } from '../../storage/run-store.ts';
-import * as formats from '../formats.ts';
 import { cursorOf, pageOf, positionOf, showPage, type Page } from '../paging.ts';
 import { route } from '../route.ts';
 import { existingRun, pollFor } from '../showing.ts';
@@ -14,8 +16,8 @@ export const listRoutes = [
     method: 'get',
     path: '/runs',
     summary: 'Runs, newest first',
-    query: z.strictObject({ ...formats.runFilter, ...formats.paging }),
-    responses: { 200: formats.listOf(formats.summary) },
+    query: z.strictObject({ ...api.runFilter, ...api.paging }),
+    responses: { 200: api.listOf(RunSummary) },
     async handle({ service, query: { cursor, limit, ...filter } }) {
       const after = positionOf(cursor, /^[\dTZ:.-]{24}#[\w-]{1,80}$/);
       async function* rows(): AsyncGenerator<[string, RunSummary | undefined]> {
@@ -30,8 +32,8 @@ export const listRoutes = [
     method: 'get',
     path: '/runs/{id}/events',
     summary: "A run's events, oldest first. next is null only after the last event of a run that has ended",
-    query: z.strictObject({ ...formats.eventFilter, ...formats.paging }),
-    responses: { 200: formats.listOf(formats.event) },
+    query: z.strictObject({ ...api.eventFilter, ...api.paging }),
+    responses: { 200: api.listOf(OpenEvent) },
     async handle(call) {
       const { after, cursor, type, wait, limit } = call.query;
       const store = await existingRun(call);

@@ -1,10 +1,10 @@
 import { readHistory } from '../../authoring/history.ts';
+import * as api from '../../contract/api.ts';
 import { ConflictError } from '../../core/errors.ts';
 import type { Editor } from '../../runs/service.ts';
-import { namedNode } from '../../workflow/model/graph.ts';
 import { nodeSettingsOf, scriptsFor } from '../../workflow/edit/node-settings.ts';
+import { namedNode } from '../../workflow/model/graph.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
-import * as formats from '../formats.ts';
 import { showPage } from '../paging.ts';
 import { route, type Call } from '../route.ts';
 
@@ -14,7 +14,7 @@ const [runsRead, eventsRead] = [20, 2000];
 async function showNode({ service, params: { name = '', key = '' } }: Call): Promise<Response> {
   const bundle = await service.bundleOf(name);
   const node = namedNode(readStoredWorkflow(bundle), key);
-  return Response.json({ ...nodeSettingsOf(node), scripts: scriptsFor(bundle, node) });
+  return Response.json({ ...nodeSettingsOf(node), scripts: scriptsFor(bundle, node) } satisfies api.NodeDetails);
 }
 
 function editorOf({ service: { editor } }: Call): Editor {
@@ -31,14 +31,14 @@ export const nodeRoutes = [
     method: 'get',
     path: '/workflows/{name}/stats',
     summary: `Each node's time, failures and fallbacks in the ${runsRead} newest runs that have ended`,
-    responses: { 200: formats.listOf(formats.nodeStats) },
+    responses: { 200: api.listOf(api.NodeStats) },
     async handle({ service, params }) {
       const { name } = await service.bundleOf(params.name ?? '');
       const items = [...(await readHistory(service.stores.storage, name, runsRead, eventsRead))].map(
-        ([node, { steps }]) => ({
+        ([node, { steps }]): api.NodeStats => ({
           node,
           steps: steps.length,
-          medianMs: steps.map(({ ms }) => ms).sort((a, b) => a - b)[steps.length >> 1],
+          medianMs: steps.map(({ ms }) => ms).sort((a, b) => a - b)[steps.length >> 1] ?? 0,
           failures: steps.filter(({ error, fellBack }) => error && !fellBack).length,
           fallbacks: steps.filter(({ fellBack }) => fellBack).length,
           modelCalls: steps.reduce((sum, { modelCalls = 0 }) => sum + modelCalls, 0),
@@ -53,7 +53,7 @@ export const nodeRoutes = [
     method: 'get',
     path: '/workflows/{name}/nodes/{key}',
     summary: "A node's settings",
-    responses: { 200: formats.node },
+    responses: { 200: api.NodeDetails },
     handle: showNode,
   }),
 
@@ -62,8 +62,8 @@ export const nodeRoutes = [
     method: 'patch',
     path: '/workflows/{name}/nodes/{key}',
     summary: "Changes a node's settings in its file, under serve. Null removes one",
-    body: formats.nodeBody,
-    responses: { 200: formats.node },
+    body: api.NodeBody,
+    responses: { 200: api.NodeDetails },
     async handle(call) {
       const {
         params: { name = '', key = '' },
@@ -79,7 +79,7 @@ export const nodeRoutes = [
     method: 'get',
     path: '/workflows/{name}/nodes/{key}/script',
     summary: 'The script that would be written for a node, or the repair of the one that it has, under serve',
-    responses: { 200: formats.proposal },
+    responses: { 200: api.ScriptProposal },
     async handle(call) {
       const { script, diff, isARepair } = await editorOf(call).proposeScript(
         call.params.name ?? '',
@@ -94,8 +94,8 @@ export const nodeRoutes = [
     method: 'post',
     path: '/workflows/{name}/nodes/{key}/script',
     summary: 'Writes that script, and attaches it',
-    body: formats.attachBody,
-    responses: { 200: formats.node },
+    body: api.AttachBody,
+    responses: { 200: api.NodeDetails },
     async handle(call) {
       await editorOf(call).attachScript(call.params.name ?? '', call.params.key ?? '', call.body.diff);
       return showNode(call);

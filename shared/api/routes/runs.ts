@@ -1,20 +1,20 @@
 import { z } from 'zod';
+import * as api from '../../contract/api.ts';
 import { inParallel } from '../../core/async.ts';
 import { aboutField, InputError } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
+import { hasEnded } from '../../engine/state/run-status.ts';
 import { answerByKey } from '../../runs/questions/answer-by-key.ts';
-import { hasEnded } from '../../runs/lifecycle/record.ts';
 import { idFrom } from '../../storage/claims.ts';
 import type { Upload } from '../../storage/files.ts';
 import { Incoming } from '../../storage/incoming.ts';
 import { digest } from '../../storage/table.ts';
-import * as formats from '../formats.ts';
 import { route } from '../route.ts';
 import { existingRun, showRun } from '../showing.ts';
 
-const query = z.strictObject({ wait: formats.wait });
-const responses = { 200: formats.record, 202: formats.record };
+const query = z.strictObject({ wait: api.wait });
+const responses = { 200: api.LinkedRecord, 202: api.LinkedRecord };
 
 /** The order of keys and the white space do not make it another request. */
 function repeatable(request: Request, asked: object): { id?: string; fingerprint?: string } {
@@ -36,7 +36,7 @@ export const runRoutes = [
     path: '/workflows/{name}/runs',
     summary: 'Starts a run',
     query,
-    body: formats.startBody,
+    body: api.StartBody,
     headers: { 'Idempotency-Key': 'The same key and body give the same run.' },
     responses,
     async handle(call) {
@@ -59,7 +59,7 @@ export const runRoutes = [
     path: '/runs/{id}',
     summary: "A run's record",
     query,
-    responses: { 200: formats.record },
+    responses: { 200: api.LinkedRecord },
     handle: async (call) => showRun(call, await existingRun(call), 200),
   }),
   route({
@@ -81,7 +81,7 @@ export const runRoutes = [
     path: '/runs/{id}/resume',
     summary: 'Goes on with a failed or cancelled run, from a node',
     query,
-    body: formats.resumeBody,
+    body: api.ResumeBody,
     responses,
     async handle(call) {
       const { service, body } = call;
@@ -97,7 +97,7 @@ export const runRoutes = [
     path: '/runs/{id}/answer',
     summary: "Answers a run's question",
     query,
-    body: formats.answerBody,
+    body: api.AnswerBody,
     responses,
     async handle(call) {
       const store = await existingRun(call);
@@ -110,9 +110,9 @@ export const runRoutes = [
     method: 'post',
     path: '/answers/{key}',
     summary: 'Answers the question with this key, or one that comes within 60 seconds',
-    query: z.object({ key: formats.inPlaceOfASegment }),
-    body: formats.keyedAnswerBody,
-    responses: { 202: formats.keyedAnswer },
+    query: z.object({ key: api.segmentOverride }),
+    body: api.AnswerBody.pick({ answer: true }),
+    responses: { 202: api.KeyedAnswer },
     async handle({ service, params, query, body: { answer } }) {
       const key = query.key ?? params.key ?? '';
       const store = await answerByKey(service.stores, await service.cipher(), { key, answer }, (run, request) =>

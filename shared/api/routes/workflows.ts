@@ -1,21 +1,21 @@
 import { z } from 'zod';
+import * as api from '../../contract/api.ts';
 import type { Service } from '../../runs/service.ts';
 import { versionOf } from '../../workflow/bundle/bundle.ts';
 import { edgesOf } from '../../workflow/model/graph.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import { modelNeedsOf } from '../../workflow/validate/validate.ts';
-import * as formats from '../formats.ts';
 import { pageOf, positionOf, showPage } from '../paging.ts';
 import { route } from '../route.ts';
 
-async function describe(service: Service, name: string): Promise<object> {
+async function describe(service: Service, name: string): Promise<api.WorkflowSummary> {
   const bundle = await service.bundleOf(name);
   const workflow = readStoredWorkflow(bundle);
   const { title, description = null, profile = null, inputs = null, entries, start = null, nodes, triggers } = workflow;
   const needs = new Map(
     modelNeedsOf(bundle, workflow)
       .filter(({ isRuledOut }) => !isRuledOut)
-      .map(({ node, isCertain }) => [node, isCertain ? 'always' : 'sometimes']),
+      .map(({ node, isCertain }) => [node, isCertain ? 'always' : 'sometimes'] as const),
   );
   return {
     name: bundle.name,
@@ -48,11 +48,11 @@ export const workflowRoutes = [
     method: 'get',
     path: '/workflows',
     summary: 'The workflows, by name',
-    query: z.strictObject(formats.paging),
-    responses: { 200: formats.listOf(formats.workflow) },
+    query: z.strictObject(api.paging),
+    responses: { 200: api.listOf(api.WorkflowSummary) },
     async handle({ service, query }) {
       const after = positionOf(query.cursor) ?? '';
-      async function* rows(): AsyncGenerator<[string, object]> {
+      async function* rows(): AsyncGenerator<[string, api.WorkflowSummary]> {
         for (const name of (await service.workflowNames()).sort())
           if (name > after) yield [name, await describe(service, name)];
       }
@@ -64,7 +64,7 @@ export const workflowRoutes = [
     method: 'get',
     path: '/workflows/{name}',
     summary: "A workflow's inputs, graph, version and triggers",
-    responses: { 200: formats.workflow },
+    responses: { 200: api.WorkflowSummary },
     handle: async ({ service, params }) => Response.json(await describe(service, params.name ?? '')),
   }),
 ];

@@ -1,14 +1,33 @@
-// The workflow's `browser` settings, with their credentials filled in.
+// The workflow's `browser` settings, with their credentials withCredentials in.
 import type { BrowserContextOptions } from 'playwright-core';
 import { ignore, InputError } from '../../core/errors.ts';
 import { mapText } from '../../core/json.ts';
 import type { Secrets } from '../../credentials/secrets.ts';
 import type { Egress } from '../../network/dial.ts';
+import type { RunFiles } from '../../system/files/run-files.ts';
+import type { Workflow } from '../../workflow/model/graph.ts';
 import { proxyRemedy, proxyUrlOf } from '../../workflow/parse/browser-format.ts';
-import type { Flow } from '../step/flow.ts';
+import type { EventLog } from '../state/event-log.ts';
+import type { Lease } from '../state/lease.ts';
+import type { Services } from '../state/services.ts';
 
-/** A branch with a profile of its own may leave what all accounts share, such as the proxy's password, to the run's. */
-function filled<T>({ secrets, runSecrets }: Flow, settings: T, destinationOf: (filled: T) => string | undefined): T {
+export interface BrowserOwner {
+  readonly services: Pick<Services, 'storage' | 'cipher' | 'policy' | 'browser'>;
+  readonly workflow: Workflow;
+  readonly lease: Lease;
+  readonly profile: string | undefined;
+  readonly secrets: Secrets;
+  readonly runSecrets: Secrets;
+  readonly files: RunFiles;
+  readonly events: EventLog;
+}
+
+/** A credential that a branch's own profile lacks, such as the proxy's password, comes from the run's profile. */
+function withCredentials<T>(
+  { secrets, runSecrets }: BrowserOwner,
+  settings: T,
+  destinationOf: (filled: T) => string | undefined,
+): T {
   const used = new Map<string, Secrets>();
   const result = mapText(settings, (text) =>
     secrets.tokens.replace(secrets.tokens.activate(text), (key) => {
@@ -23,21 +42,21 @@ function filled<T>({ secrets, runSecrets }: Flow, settings: T, destinationOf: (f
   return result;
 }
 
-export function egressOf(flow: Flow): Egress {
+export function egressOf(flow: BrowserOwner): Egress {
   const { policy } = flow.services;
   const { proxy } = flow.workflow.browser;
   if (!proxy) return { policy };
-  const { server, ...rest } = filled(flow, proxy, (each) => proxyUrlOf(each.server)?.href);
+  const { server, ...rest } = withCredentials(flow, proxy, (each) => proxyUrlOf(each.server)?.href);
   const url = proxyUrlOf(server);
   if (!url) throw new InputError(`browser.proxy.server ${proxyRemedy}.`);
   return { policy, upstream: { url, ...rest } };
 }
 
-export function contextOptionsOf(flow: Flow): BrowserContextOptions {
+export function contextOptionsOf(flow: BrowserOwner): BrowserContextOptions {
   const { locale, timezoneId, viewport, userAgent, httpCredentials: given } = flow.workflow.browser;
-  const httpCredentials = given && filled(flow, given, ({ origin }) => origin);
-  // Playwright compares this as it is written, so a final slash would match nothing.
+  const httpCredentials = given && withCredentials(flow, given, ({ origin }) => origin);
+  // Playwright compares the origin as text, so one with a final slash would match nothing.
   if (httpCredentials?.origin)
     httpCredentials.origin = URL.parse(httpCredentials.origin)?.origin ?? httpCredentials.origin;
-  return { ...filled(flow, { locale, timezoneId, viewport, userAgent }, ignore), httpCredentials };
+  return { ...withCredentials(flow, { locale, timezoneId, viewport, userAgent }, ignore), httpCredentials };
 }

@@ -1,28 +1,28 @@
-import { restorePage, takeCheckpoint, type Checkpoint } from '../../browser/session/checkpoint.ts';
+import { restorePage, takeCheckpoint, type Checkpoint, type Cookies } from '../../browser/session/checkpoint.ts';
 import { LiveBrowser } from '../../browser/session/live-browser.ts';
 import { hasTypedInput } from '../../browser/session/typed-input.ts';
+import type { Stored } from '../../contract/stored-run.ts';
 import { abortable, within } from '../../core/async.ts';
 import { asError, ignore } from '../../core/errors.ts';
 import type { Sealed } from '../../credentials/cipher.ts';
-import type { FlowItem } from '../../storage/run-items.ts';
-import type { Stored } from '../../storage/values.ts';
-import { contextOptionsOf, egressOf } from './browser-options.ts';
-import type { Flow } from '../step/flow.ts';
-import { KeptState } from './kept-state.ts';
+import type { BrowserState } from '../../storage/flow-items.ts';
 import { BrowserLost } from '../state/stops.ts';
+import { contextOptionsOf, egressOf, type BrowserOwner } from './browser-options.ts';
+import { PersistedState } from './persisted-state.ts';
 
 const checkpointMs = 20_000;
 
+/** What would be lost if the page were saved and reopened in another process. */
 export type MoveLoss = 'nothing' | 'tabs' | 'typed input';
 
-/** A flow's browser: opened when a step needs it, from whatever the flow's state says that it should show. */
+/** A flow's browser. It is launched when a step needs it, with the cookies and the page that the flow has saved. */
 export class FlowBrowser implements AsyncDisposable {
-  readonly #flow: Flow;
+  readonly #flow: BrowserOwner;
   #live: LiveBrowser | undefined;
   #savedCookies = '[]';
-  #kept: KeptState | undefined;
+  #persisted: PersistedState | undefined;
 
-  constructor(flow: Flow) {
+  constructor(flow: BrowserOwner) {
     this.#flow = flow;
   }
 
@@ -33,32 +33,37 @@ export class FlowBrowser implements AsyncDisposable {
   async open(signal: AbortSignal): Promise<LiveBrowser> {
     if (this.#live?.hasDied) await this.close();
     if (this.#live) return this.#live;
-    const { page, checkpoint: saved, cookies: savedCookies, node } = this.#flow.state;
+    const { page, checkpoint: saved, cookies: savedCookies, node } = this.#flow.lease.flow;
     if (page === 'live') {
       throw new BrowserLost(
         saved ? 'The browser was closed with typed input on its page.' : 'The browser is gone, and its page with it.',
       );
     }
-    const checkpoint = page === 'saved' && saved ? await this.#read(saved) : undefined;
-    const own = { cookies: savedCookies && (await this.#read(savedCookies)), origins: checkpoint?.storage.origins };
+    const checkpoint = page === 'saved' && saved ? await this.#read<Checkpoint>(saved) : undefined;
+    const own = {
+      cookies: savedCookies && (await this.#read<Cookies>(savedCookies)),
+      origins: checkpoint?.storage.origins,
+    };
     this.#savedCookies = JSON.stringify(own.cookies ?? []);
-    this.#kept = KeptState.of(this.#flow);
-    const storage = (await this.#kept?.under(own)) ?? { cookies: own.cookies ?? [], origins: own.origins ?? [] };
+    this.#persisted = PersistedState.of(this.#flow);
+    const storage = (await this.#persisted?.startingState(own)) ?? {
+      cookies: own.cookies ?? [],
+      origins: own.origins ?? [],
+    };
     const live = (this.#live = await this.#launch(storage));
     if (checkpoint) {
       await abortable(this.#restore(live, checkpoint), signal);
-      this.#flow.events.emit('browser.moved', node, { url: checkpoint.url });
+      this.#flow.events.emit({ type: 'browser.moved', node, url: checkpoint.url });
     }
     return live;
   }
 
-  /** What a commit must say about the browser. */
-  async changes(): Promise<Partial<FlowItem>> {
+  async stateToCommit(): Promise<Partial<BrowserState>> {
     if (!this.#live) return {};
     return { page: 'live', checkpoint: undefined, ...(await this.#changedCookies(this.#live)) };
   }
 
-  async lossOfAMove(): Promise<MoveLoss> {
+  async lossIfMoved(): Promise<MoveLoss> {
     const page = await this.#live?.page().catch(ignore);
     if (!page) return 'nothing';
     if (await within(checkpointMs, hasTypedInput(page)).catch(() => true)) return 'typed input';
@@ -67,31 +72,31 @@ export class FlowBrowser implements AsyncDisposable {
 
   /** Saves the page and closes the browser, if that loses no typed input and no tab. */
   async moveIfLossless(): Promise<void> {
-    if ((await this.lossOfAMove()) === 'nothing' && (await this.#saveAs('saved'))) await this.close();
+    if ((await this.lossIfMoved()) === 'nothing' && (await this.#saveAs('saved'))) await this.close();
   }
 
-  /** Saves what can be saved, because this process may be about to leave. */
+  /** Saves what can be saved, because this process may be about to exit. */
   async save(): Promise<void> {
     const page = await this.#live?.page().catch(ignore);
     if (!page) return;
     const losesInput = await within(2000, hasTypedInput(page)).catch(() => true);
-    const isFirstStep = this.#flow.state.page === 'blank';
+    const isFirstStep = this.#flow.lease.flow.page === 'blank';
     await this.#saveAs(isFirstStep ? 'blank' : losesInput ? 'live' : 'saved');
   }
 
-  /** A run that has completed cannot be resumed, nor can a branch that has ended. */
+  /** Saves nothing for a run that has completed or a branch that has ended, since neither can be resumed. */
   async saveForResume(): Promise<void> {
-    const { state, store } = this.#flow;
+    const { flow: state, store } = this.#flow.lease;
     const ending = state.ending && (await store.values.read(state.ending));
     if (!ending || (ending.status !== 'completed' && !state.branch)) await this.save();
   }
 
-  /** Before the write that ends the flow, after which another run may begin. */
-  async keepWithTheProfile(): Promise<void> {
-    const page = this.#kept && (await this.#live?.page().catch(ignore));
+  /** For `browser.persist`. It must come before the write that ends the flow, after which another run may begin. */
+  async persist(): Promise<void> {
+    const page = this.#persisted && (await this.#live?.page().catch(ignore));
     const storage =
       page && (await within(checkpointMs, page.context().storageState({ indexedDB: true })).catch(ignore));
-    if (storage) await this.#kept?.save(storage);
+    if (storage) await this.#persisted?.save(storage);
   }
 
   async close(): Promise<void> {
@@ -100,9 +105,7 @@ export class FlowBrowser implements AsyncDisposable {
     try {
       await live?.[Symbol.asyncDispose]();
     } catch (error) {
-      this.#flow.events.emit('browser.warning', null, {
-        text: `The browser did not close cleanly: ${asError(error).message}`,
-      });
+      this.#warn(`The browser did not close cleanly: ${asError(error).message}`);
     }
   }
 
@@ -110,33 +113,31 @@ export class FlowBrowser implements AsyncDisposable {
     return this.close();
   }
 
-  async #saveAs(page: FlowItem['page']): Promise<boolean> {
+  async #saveAs(page: BrowserState['page']): Promise<boolean> {
     const live = this.#live;
     if (!live) return false;
     await within(checkpointMs, live.downloads.settled()).catch(ignore);
     const checkpoint = await within(checkpointMs, live.page().then(takeCheckpoint)).catch((error: unknown) => {
-      this.#flow.events.emit('browser.warning', null, {
-        text: `The page could not be saved: ${asError(error).message}`,
-      });
+      this.#warn(`The page could not be saved: ${asError(error).message}`);
     });
     const saved = checkpoint ? { page, checkpoint: await this.#write(checkpoint) } : {};
-    // Once the flow has ended, its lock may be another run's.
-    if (checkpoint && !this.#flow.state.ending) await this.#kept?.save(checkpoint.storage);
-    await this.#flow.update({ ...saved, ...(await this.#changedCookies(live)) });
+    // Once the flow has ended, another run may hold its lock and be using the profile.
+    if (checkpoint && !this.#flow.lease.flow.ending) await this.#persisted?.save(checkpoint.storage);
+    await this.#flow.lease.apply({ ...saved, ...(await this.#changedCookies(live)) });
     return !!checkpoint;
   }
 
-  async #changedCookies(live: LiveBrowser): Promise<Partial<FlowItem>> {
+  async #changedCookies(live: LiveBrowser): Promise<Partial<BrowserState>> {
     const cookies = await live.cookies();
     if (!cookies || JSON.stringify(cookies) === this.#savedCookies) return {};
-    if (!this.#flow.state.ending) await this.#kept?.save({ cookies });
+    if (!this.#flow.lease.flow.ending) await this.#persisted?.save({ cookies });
     const stored = await this.#write(cookies);
     this.#savedCookies = JSON.stringify(cookies);
     return { cookies: stored };
   }
 
   #launch(storage: Checkpoint['storage']): Promise<LiveBrowser> {
-    const { services, files, secrets, events } = this.#flow;
+    const { services, files, secrets, events, lease } = this.#flow;
     return LiveBrowser.launch(
       {
         settings: services.browser,
@@ -144,11 +145,11 @@ export class FlowBrowser implements AsyncDisposable {
         options: contextOptionsOf(this.#flow),
         saveDownload: async (name, content) => {
           const path = await files.addDownload(secrets.mask(name), content);
-          events.emit('browser.download', this.#flow.state.node, { path });
+          events.emit({ type: 'browser.download', node: lease.flow.node, path });
           return path;
         },
         onRefusal: ({ target, error }) =>
-          events.emit('browser.refused', this.#flow.state.node, { target, text: error.message }),
+          events.emit({ type: 'browser.refused', node: lease.flow.node, target, text: error.message }),
       },
       storage,
     );
@@ -164,13 +165,17 @@ export class FlowBrowser implements AsyncDisposable {
     }
   }
 
-  async #read<T>(stored: Stored<Sealed<T>>): Promise<T> {
-    const { services, store } = this.#flow;
-    return services.cipher.open(await store.values.read(stored), `the browser state of run ${store.id}`);
+  #warn(text: string): void {
+    this.#flow.events.emit({ type: 'browser.warning', node: null, text });
   }
 
-  #write<T>(value: T): Promise<Stored<Sealed<T>>> {
-    const { services, store } = this.#flow;
-    return store.values.write(services.cipher.seal(value, `the browser state of run ${store.id}`));
+  async #read<T extends Checkpoint | Cookies>(stored: Stored<Sealed<unknown>>): Promise<T> {
+    const [{ cipher }, { store }] = [this.#flow.services, this.#flow.lease];
+    return cipher.open(await store.values.read(stored), store.sealedAs.browserState) as T;
+  }
+
+  #write(value: Checkpoint | Cookies): Promise<Stored<Sealed<unknown>>> {
+    const [{ cipher }, { store }] = [this.#flow.services, this.#flow.lease];
+    return store.values.write(cipher.seal(value, store.sealedAs.browserState));
   }
 }

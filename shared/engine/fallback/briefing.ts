@@ -2,36 +2,41 @@
 import type { Disclosure } from '../../agent/disclosure.ts';
 import { describeData, describeTrail, fenced, sections } from '../../agent/prompts.ts';
 import type { Trail } from '../../browser/guard/trail.ts';
+import type { StepError } from '../../contract/run.ts';
 import { mapText, type Json, type JsonObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
-import type { StepError } from '../../storage/run-items.ts';
-import { nodeOf, type BrowserNode } from '../../workflow/model/graph.ts';
 import { renderInstructions } from '../../workflow/expressions/instructions.ts';
+import { nodeOf, type BrowserNode } from '../../workflow/model/graph.ts';
 import { slugOf } from '../../workflow/model/slug.ts';
+import type { PageContext } from '../context.ts';
 import type { FlowData } from '../state/flow-data.ts';
-import type { Flow } from '../step/flow.ts';
 
-export interface Occasion {
+/** Why the model is called, and what is known of the step by then. */
+export interface ModelTask {
   why: 'instructions' | 'routing' | 'fallback';
   /** The variables as they now are. */
   data: FlowData;
   args: JsonObject | undefined;
   trail?: Trail;
-  /** For routing. */
+  /** What the script returned, when the model is to choose the transition. */
   returned?: Json | undefined;
-  /** For a fallback. */
+  /** How the script failed, when the model is to finish its work. */
   error?: StepError;
 }
 
-export function scriptSourceOf({ bundle }: Flow, { script }: BrowserNode): string {
+export function scriptSourceOf({ bundle }: PageContext, { script }: BrowserNode): string {
   return (script === undefined ? undefined : bundle.files.get(script)?.toString()) ?? '';
 }
 
 /** The node, its instructions and its script's JSDoc. */
-export function describeNode(flow: Flow, node: BrowserNode, scope: JsonObject): Record<string, string | undefined> {
-  const activate = (authored: string): string => flow.secrets.tokens.activate(authored);
-  const jsDoc = scriptSourceOf(flow, node)
+export function describeNode(
+  context: PageContext,
+  node: BrowserNode,
+  scope: JsonObject,
+): Record<string, string | undefined> {
+  const activate = (authored: string): string => context.secrets.tokens.activate(authored);
+  const jsDoc = scriptSourceOf(context, node)
     .match(/\/\*\*[^]*?\*\//g)
     ?.join('\n');
   return {
@@ -41,24 +46,24 @@ export function describeNode(flow: Flow, node: BrowserNode, scope: JsonObject): 
   };
 }
 
-export function briefing(flow: Flow, node: BrowserNode, occasion: Occasion, disclosure: Disclosure): string {
-  const { why, data, args = {}, trail, returned, error } = occasion;
-  const { secrets } = flow;
+export function briefing(context: PageContext, node: BrowserNode, task: ModelTask, disclosure: Disclosure): string {
+  const { why, data, args = {}, trail, returned, error } = task;
+  const { secrets } = context;
   const show = (values: JsonObject): string | undefined =>
     describeData(mapText(values, (text) => disclosure.masked(text)));
   return sections({
     'Your task': tasks[why],
-    ...describeNode(flow, node, { ...data.variables, ...args }),
+    ...describeNode(context, node, { ...data.variables, ...args }),
     "The node's inputs": show(args),
     Credentials: [...disclosure.keys].map((key) => secrets.tokens.placeholder(key)).join(', '),
     'What the script did': trail && describeTrail(trail),
     'What the script returned': why === 'routing' ? show({ output: returned ?? null }) : undefined,
     'How the script failed': error && fenced(`${error.name}: ${error.message}`),
-    Transitions: describeTransitions(flow, node),
+    Transitions: describeTransitions(context, node),
   });
 }
 
-const tasks: Record<Occasion['why'], string> = {
+const tasks: Record<ModelTask['why'], string> = {
   instructions: 'Follow the instructions. Then call take_transition.',
   routing:
     "The node's script has succeeded, and did not say where to go next. Do nothing again that it has done. Call take_transition.",
@@ -66,7 +71,7 @@ const tasks: Record<Occasion['why'], string> = {
     "The node's script has failed. The page is as it left it. Work out how far it got, and do only the rest of the instructions: what it has submitted must not be submitted again. Then call take_transition.",
 };
 
-function describeTransitions({ workflow }: Flow, { transitions }: BrowserNode): string {
+function describeTransitions({ workflow }: PageContext, { transitions }: BrowserNode): string {
   const lines = transitions.map(({ to, description, selector, schema }) => {
     const target = nodeOf(workflow, to);
     const when = description ?? target.description ?? target.name;

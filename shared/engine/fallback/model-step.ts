@@ -1,56 +1,61 @@
+import { AgentPage } from '../../agent/agent-page.ts';
 import { Disclosure } from '../../agent/disclosure.ts';
-import type { Workplace } from '../../agent/loop.ts';
+import type { AgentSetup } from '../../agent/loop.ts';
 import { ModelError } from '../../agent/model.ts';
-import { Surface } from '../../agent/agent-page.ts';
 import type { LiveBrowser } from '../../browser/session/live-browser.ts';
 import { abortable } from '../../core/async.ts';
+import type { Clock, Deadline } from '../../core/clock.ts';
 import { cutText } from '../../core/text.ts';
+import { formatDuration } from '../../workflow/model/duration.ts';
 import type { BrowserNode } from '../../workflow/model/graph.ts';
-import { modelTimeLimit } from './flow-model.ts';
-import type { Flow } from '../step/flow.ts';
+import type { PageContext } from '../context.ts';
 import { scriptSourceOf } from './briefing.ts';
 
-/** A browser node's step, from where a model comes into it. */
+/** A browser node's step, from the point at which a model comes into it. */
 export interface ModelStep {
-  flow: Flow;
+  context: PageContext;
   node: BrowserNode;
   browser: LiveBrowser;
   model: string;
-  signal: AbortSignal;
   /** How long the model may take, from now. */
   allowedMs: number;
 }
 
-/** Sets the model before the page. When this settles, nothing of the model's reaches the browser any more. */
-export async function atThePage<T>(step: ModelStep, work: (place: Workplace) => Promise<T>): Promise<T> {
-  const { flow, node, browser } = step;
-  const { secrets, events } = flow;
+export function modelTimeLimit(clock: Clock, ms: number): Deadline {
+  const limit = formatDuration(Math.max(Math.round(ms), 0));
+  const message = `The model passed its time limit of ${limit}. Raise the node's timeout, or split the node.`;
+  return clock.deadline(ms, () => new ModelError(message));
+}
+
+/** Gives the model access to the page while `work` runs. Afterwards, none of the model's calls reaches the browser. */
+export async function withAgentPage<T>(step: ModelStep, work: (agent: AgentSetup) => Promise<T>): Promise<T> {
+  const { context, browser } = step;
+  const [{ secrets, events, beforeOutwardCall }, node] = [context, step.node.key];
   const stopped = new AbortController();
-  using limit = modelTimeLimit(step.allowedMs);
-  const signal = AbortSignal.any([step.signal, limit.signal, stopped.signal]);
-  const disclosure = new Disclosure(secrets, `${node.instructions ?? ''}\n${scriptSourceOf(flow, node)}`);
-  const onAction: Workplace['onAction'] = (tool, { action, text, hasFailed = false }) =>
-    events.emit('model.action', node.key, {
-      tool: cutText(tool, 100),
-      ...action,
-      ok: !hasFailed,
-      ...(hasFailed && { error: text }),
-    });
+  using limit = modelTimeLimit(context.clock, step.allowedMs);
+  const signal = AbortSignal.any([context.signal, limit.signal, stopped.signal]);
+  const disclosure = new Disclosure(secrets, `${step.node.instructions ?? ''}\n${scriptSourceOf(context, step.node)}`);
+  const onAction: AgentSetup['onAction'] = (tool, result) => {
+    if (!result.hasFailed) return events.emit({ type: 'model.action', node, ...result.action, ok: true });
+    const action = result.action ?? { tool: cutText(tool, 100) };
+    events.emit({ type: 'model.action', node, ...action, ok: false, error: result.text });
+  };
 
   try {
-    const ask = await flow.model.connect(step.model);
-    const host = { browser, secrets, disclosure, beforeOutwardCall: () => flow.beforeOutwardCall() };
-    await using surface = await Surface.open(host, (reason) => stopped.abort(reason));
+    const ask = await context.models.connect(step.model);
+    const host = { browser, secrets, disclosure, beforeOutwardCall };
+    await using agentPage = await AgentPage.open(host, (reason) => stopped.abort(reason));
     let lastPage = '';
     const onPage = (): void => {
-      const marks = surface.snapshot.marks.filter(([, name]) => !disclosure.holdsASecret(name));
-      const page = { url: cutText(surface.page.url(), 2000), marks };
-      if (!surface.dialog && lastPage !== (lastPage = JSON.stringify(page))) events.emit('model.page', node.key, page);
+      const marks = agentPage.snapshot.marks.filter(([, name]) => !disclosure.holdsASecret(name));
+      const page = { url: cutText(agentPage.page.url(), 2000), marks };
+      if (!agentPage.dialog && lastPage !== (lastPage = JSON.stringify(page)))
+        events.emit({ type: 'model.page', node, ...page });
     };
-    return await abortable(work({ ask, surface, disclosure, signal, onAction, onPage }), signal);
+    return await abortable(work({ ask, agentPage, disclosure, signal, onAction, onPage }), signal);
   } finally {
     if (signal.aborted) void browser.downloads.cancel();
     stopped.abort(new ModelError('The step has ended.'));
-    await flow.files.endStep();
+    await context.files.endStep();
   }
 }

@@ -1,16 +1,25 @@
 // What a model's step adds to the events, so that a script can be written from them.
-import type { Workplace } from '../../agent/loop.ts';
+import type { AgentSetup } from '../../agent/loop.ts';
 import { findReadings } from '../../agent/readings.ts';
+import type { ToolUse } from '../../contract/actions.ts';
+import type { NewEvent } from '../../contract/events.ts';
 import { jsonBytes, type JsonObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
 import { editionOf } from '../../workflow/edit/edition.ts';
 import type { BrowserNode } from '../../workflow/model/graph.ts';
-import type { Flow } from '../step/flow.ts';
+import type { PageContext } from '../context.ts';
 import type { Variable } from '../scripts/handoff.ts';
-import type { Occasion } from './briefing.ts';
+import type { ModelTask } from './briefing.ts';
+
+type RecordedStart = Omit<Extract<NewEvent, { scriptHash: string }>, 'type' | 'node' | 'model'>;
+type RecordedHandoff = Omit<Extract<ToolUse, { tool: 'take_transition' }>, 'tool' | 'to'>;
 
 /** The data that the model is shown, with the node that each value came from, or null for a run's input. */
-export function startOf(flow: Flow, node: BrowserNode, { why, data, args = {} }: Occasion): JsonObject {
+export function recordStart(
+  context: PageContext,
+  node: BrowserNode,
+  { why, data, args = {} }: ModelTask,
+): RecordedStart {
   const mentioned = new Set(node.instructions?.match(/(?<=\.)[^\s.()}]+/g));
   const shown = {
     ...Object.fromEntries(Object.entries(data.variables).filter(([name]) => mentioned.has(name))),
@@ -19,15 +28,15 @@ export function startOf(flow: Flow, node: BrowserNode, { why, data, args = {} }:
   const sources = Object.keys(shown).map(
     (name) => [name, data.outputs.findLast((output) => output.name === name)?.node ?? null] as const,
   );
-  return { why, ...editionOf(flow.bundle, node), data: ifSmall(shown), sources: Object.fromEntries(sources) };
+  return { why, ...editionOf(context.bundle, node), data: ifSmall(shown), sources: Object.fromEntries(sources) };
 }
 
 /** What the model hands on, and where the page shows it. */
-export async function endOf(variables: Variable[], place: Workplace): Promise<JsonObject> {
-  await place.surface.look();
-  place.onPage();
+export async function recordHandoff(variables: Variable[], agent: AgentSetup): Promise<RecordedHandoff> {
+  await agent.agentPage.look();
+  agent.onPage();
   const carries = ifSmall(Object.fromEntries(variables.map(({ name, value }) => [name, value])));
-  return { carries, readings: carries && (await findReadings(place.surface.page, carries)) };
+  return { carries, readings: carries && (await findReadings(agent.agentPage.page, carries)) };
 }
 
 function ifSmall(values: JsonObject): JsonObject | null {

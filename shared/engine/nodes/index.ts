@@ -1,46 +1,42 @@
 import { Stop } from '../../core/errors.ts';
-import type { Pause } from '../../storage/run-items.ts';
 import type { WorkflowNode } from '../../workflow/model/graph.ts';
-import type { Flow } from '../step/flow.ts';
-import { failNode, type Visit } from '../state/node-result.ts';
-import { visitAskNode } from './ask.ts';
-import { visitBrowserNode, type StepClock } from './browser.ts';
-import { visitAssignNode, visitCallNode, visitConditionNode, visitLoopNode } from './control.ts';
-import { visitFanOutNode } from './fan-out.ts';
-import { visitLlmNode } from './llm.ts';
-import { visitOutputNode } from './output.ts';
-import { visitScriptNode } from './script.ts';
-import { visitWaitNode } from './wait.ts';
+import type { NodeContext } from '../context.ts';
+import { failNode, stepErrorOf, type NodePause, type NodeResult } from '../state/node-result.ts';
+import { runBrowserNode } from './browser.ts';
+import { runAssignNode, runCallNode, runConditionNode, runLoopNode, runOutputNode } from './control.ts';
+import { runFanOutNode } from './fan-out.ts';
+import { runLlmNode } from './llm.ts';
+import { runScriptNode } from './script.ts';
+import { runAskNode, runWaitNode } from './waiting.ts';
 
-export async function visitNode(flow: Flow, node: WorkflowNode, clock: StepClock): Promise<Visit | { pause: Pause }> {
-  const { signal } = clock;
-  const unlessTheDataIsWrong = (thrown: unknown): Visit => {
+export async function runNode(context: NodeContext, node: WorkflowNode): Promise<NodeResult | NodePause> {
+  const failOnBadData = (thrown: unknown): NodeResult => {
     if (thrown instanceof Stop) throw thrown;
-    return failNode(flow, node, thrown, 'invalid_input');
+    return failNode(node, stepErrorOf(context, node, thrown), 'invalid_input', context.data);
   };
   switch (node.type) {
     case 'browser':
-      return visitBrowserNode(flow, node, clock);
+      return runBrowserNode(context, node);
     case 'script':
-      return visitScriptNode(flow, node, signal);
+      return runScriptNode(context, node);
     case 'output':
-      return visitOutputNode(flow, node);
+      return runOutputNode(context, node);
     case 'llm':
-      return visitLlmNode(flow, node, signal);
+      return runLlmNode(context, node);
     case 'assign':
-      return visitAssignNode(flow, node).catch(unlessTheDataIsWrong);
+      return runAssignNode(context, node).catch(failOnBadData);
     case 'condition':
-      return visitConditionNode(flow, node).catch(unlessTheDataIsWrong);
+      return runConditionNode(context, node).catch(failOnBadData);
     case 'loop':
-      return visitLoopNode(flow, node).catch(unlessTheDataIsWrong);
+      return runLoopNode(context, node).catch(failOnBadData);
     case 'call':
-      return visitCallNode(flow, node).catch(unlessTheDataIsWrong);
+      return runCallNode(context, node).catch(failOnBadData);
     case 'wait':
-      return visitWaitNode(flow, node).catch(unlessTheDataIsWrong);
+      return runWaitNode(context, node).catch(failOnBadData);
     case 'ask':
-      return visitAskNode(flow, node).catch(unlessTheDataIsWrong);
+      return runAskNode(context, node).catch(failOnBadData);
     case 'parallel':
     case 'each':
-      return visitFanOutNode(flow, node).catch(unlessTheDataIsWrong);
+      return runFanOutNode(context, node).catch(failOnBadData);
   }
 }

@@ -5,38 +5,33 @@ import { jsonBytes, own, type Json, type JsonObject } from '../../core/json.ts';
 import { formatBytes, limits } from '../../core/limits.ts';
 import type { AgentEntry } from '../../storage/agents.ts';
 import { AgentCalls } from '../../system/agent-calls.ts';
-import { readJson } from '../../workflow/schemas/coerce.ts';
 import { keysOf, withValueAt } from '../../workflow/expressions/data-paths.ts';
-import type { LlmNode } from '../../workflow/model/graph.ts';
 import { asText, expandText } from '../../workflow/expressions/templates.ts';
+import type { LlmNode } from '../../workflow/model/graph.ts';
+import { readJson } from '../../workflow/schemas/coerce.ts';
 import { describeMismatches, mismatches } from '../../workflow/schemas/user-schema.ts';
-import { checkDepth } from '../state/flow-data.ts';
-import { modelTimeLimit } from '../fallback/flow-model.ts';
-import type { Flow } from '../step/flow.ts';
+import type { ModelContext } from '../context.ts';
+import { modelTimeLimit } from '../fallback/model-step.ts';
 import { retryOf } from '../scripts/retry.ts';
 import { withVariables } from '../scripts/return-value.ts';
-import { scopesFor } from '../scopes.ts';
-import { failWith, onward, stepErrorOf, type Visit } from '../state/node-result.ts';
-import { needsModel } from './model.ts';
+import { checkDepth } from '../state/flow-data.ts';
+import { failNode, follow, stepErrorOf, type NodeResult, type StepWrites } from '../state/node-result.ts';
 
-export async function visitLlmNode(flow: Flow, node: LlmNode, stepSignal: AbortSignal): Promise<Visit> {
-  const model = flow.model.nameFor(node);
-  if (!model) return needsModel(flow, node, 'it is an llm node', 'Replace it with a script');
-  using limit = modelTimeLimit(node.timeoutMs);
+export async function runLlmNode(context: ModelContext, node: LlmNode): Promise<NodeResult> {
+  const { models } = context;
+  const model = models.nameFor(node);
+  if (!model) return models.unavailable(node, 'it is an llm node', 'Replace it with a script');
+  using limit = modelTimeLimit(context.clock, node.timeoutMs);
   try {
-    const rootPrompt = await flow.store.agents.newestRootPrompt(node.agent);
-    const prompt = await promptOf(flow, node, rootPrompt);
-    const answer = await answerTo(
-      prompt,
-      node,
-      await flow.model.connect(model),
-      AbortSignal.any([stepSignal, limit.signal]),
-    );
-    return { ...onward(node), ...filed(flow, node, answer, rootPrompt) };
+    const rootPrompt = await context.agents.newestRootPrompt(node.agent);
+    const prompt = await promptOf(context, node, rootPrompt);
+    const signal = AbortSignal.any([context.signal, limit.signal]);
+    const answer = await answerTo(prompt, node, await models.connect(model), signal);
+    return { ...follow(node.next), ...writesFor(context, node, answer, rootPrompt) };
   } catch (thrown) {
     if (thrown instanceof Stop) throw thrown;
-    const error = stepErrorOf(flow, node, thrown);
-    return retryOf(flow, node, error, thrown) ?? failWith(node, error, 'model_error', flow.data);
+    const error = stepErrorOf(context, node, thrown);
+    return retryOf(context, node, error, thrown) ?? failNode(node, error, 'model_error', context.data);
   }
 }
 
@@ -46,16 +41,16 @@ interface Answer {
 }
 
 async function promptOf(
-  flow: Flow,
+  context: ModelContext,
   { prompts, schema, agent }: LlmNode,
   rootPrompt: AgentEntry | undefined,
 ): Promise<Prompt> {
-  const scopes = await scopesFor(flow, prompts);
+  const scopes = await context.scopesFor(prompts);
   const all = [
     ...prompts.map(({ role, content }) => ({ role, content: expandText(content, scopes) })),
     ...(rootPrompt ? [{ role: 'user' as const, content: asText(rootPrompt.prompt) }] : []),
   ]
-    .map(({ role, content }) => ({ role, content: flow.secrets.mask(content) }))
+    .map(({ role, content }) => ({ role, content: context.secrets.mask(content) }))
     .filter(({ content }) => content.trim() !== '');
   if (all.length === 0)
     throw new ModelError(`There is nothing to ask. Give the node prompts, or its agent "${agent}" a root prompt.`);
@@ -101,30 +96,30 @@ async function answerTo(
   return answerTo({ ...prompt, messages: [...prompt.messages, ...correction] }, { schema }, ask, signal, false);
 }
 
-function filed(
-  flow: Flow,
+function writesFor(
+  context: ModelContext,
   { agent, saveAs, schema }: LlmNode,
   { text, value }: Answer,
   rootPrompt: AgentEntry | undefined,
-): Visit {
-  const isForATool = own(flow.data.dictionary, '__callContext') === 'tool';
+): StepWrites {
+  const isForATool = own(context.data.dictionary, '__callContext') === 'tool';
   const paths = [...(isForATool ? [['result']] : []), ...(saveAs ? [keysOf(saveAs)] : [])];
   const dictionary = paths.reduce<Json>(
     (root, keys) => withValueAt(root, keys, value),
-    flow.data.dictionary,
+    context.data.dictionary,
   ) as JsonObject;
   const data = withVariables(
-    flow,
-    flow.data,
+    context,
+    context.data,
     [{ name: 'output', value, hasFields: schema !== undefined }],
     paths.length > 0 ? dictionary : undefined,
   );
   if (isForATool) return { data };
 
-  const agents = new AgentCalls(flow.store.agents, rootPrompt ?? flow.request.session);
+  const agents = new AgentCalls(context.agents, rootPrompt ?? context.request.session);
   agents.write('response', {
     agentID: agent,
-    response: flow.secrets.mask(text),
+    response: context.secrets.mask(text),
     ...(rootPrompt?.channel && { channel: rootPrompt.channel }),
   });
   return { data, agentWrites: agents.drafts };

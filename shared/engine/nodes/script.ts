@@ -10,56 +10,50 @@ import {
   packagePrefix,
   scriptOutside,
 } from '../../workflow/bundle/flow-modules.ts';
-import type { ScriptNode } from '../../workflow/model/graph.ts';
 import { asText, expand, expandText } from '../../workflow/expressions/templates.ts';
-import { debugFailure } from '../scripts/debug.ts';
-import type { Flow } from '../step/flow.ts';
-import { Refused } from '../state/once.ts';
+import type { ScriptNode } from '../../workflow/model/graph.ts';
+import type { ScriptContext } from '../context.ts';
 import { retryOf } from '../scripts/retry.ts';
 import { readExecValue } from '../scripts/return-value.ts';
-import { scopesFor } from '../scopes.ts';
-import { jobBase, startScript, timeLimit, type Returned } from '../scripts/script.ts';
-import { failWith, onward, stepErrorOf, type Located, type Visit } from '../state/node-result.ts';
+import { jobBase, scriptTimeLimit, startScript, type Returned } from '../scripts/script.ts';
+import { failNode, follow, stepErrorOf, type Located, type NodeResult } from '../state/node-result.ts';
+import { ScriptNotRun } from '../state/once.ts';
 
-export async function visitScriptNode(flow: Flow, node: ScriptNode, signal: AbortSignal): Promise<Visit> {
+export async function runScriptNode(context: ScriptContext, node: ScriptNode): Promise<NodeResult> {
   let job: FlowJob | undefined;
   try {
-    job = await jobOf(flow, node);
-    const outcome = await run(flow, node, job, signal);
-    const { data, returned } = readExecValue(flow, outcome);
-    await flow.once.markDone(returned);
-    return { ...onward(node), data, returned, agentWrites: outcome.agentWrites };
+    job = await jobOf(context, node);
+    const outcome = await run(context, node, job);
+    const { data, returned } = readExecValue(context, outcome);
+    await context.once.markDone(returned);
+    return { ...follow(node.next), data, returned, agentWrites: outcome.agentWrites };
   } catch (thrown) {
     if (thrown instanceof Stop) throw thrown;
     const error: Error & Located = asError(thrown);
-    const failure = stepErrorOf(flow, node, Object.assign(error, { file: error.file ?? job?.script }));
+    const failure = stepErrorOf(context, node, Object.assign(error, { file: error.file ?? job?.script }));
     const again =
-      error instanceof Refused
+      error instanceof ScriptNotRun
         ? undefined
-        : ((await debugFailure(flow, failure, job?.props, signal)) ?? retryOf(flow, node, failure, error));
-    return again ?? failWith(node, failure, 'script_error', flow.data);
+        : ((await context.debug(failure, job?.props)) ?? retryOf(context, node, failure, error));
+    return again ?? failNode(node, failure, 'script_error', context.data);
   }
 }
 
-async function jobOf(flow: Flow, node: ScriptNode): Promise<FlowJob> {
-  const { bundle, secrets } = flow;
-  const scopes = await scopesFor(flow, [node.script, node.props]);
+async function jobOf(context: ScriptContext, node: ScriptNode): Promise<FlowJob> {
+  const { bundle, secrets } = context;
+  const scopes = await context.scopesFor([node.script, node.props]);
   const written = expandText(node.script, scopes);
   const script = flowScriptPath(written);
   if (!script || !bundle.files.has(script)) {
     throw new StepwrightError('ScriptNotFound', script ? missingScript(bundle, script) : scriptOutside(written));
   }
-  const {
-    modules,
-    problems: [problem],
-  } = linkFlowScript(bundle, script);
-  if (problem)
-    throw Object.assign(new StepwrightError('InvalidScript', problem.message), {
-      file: problem.file,
-      line: problem.line,
-    });
+  const { modules, problems } = linkFlowScript(bundle, script);
+  if (problems[0]) {
+    const { message, file, line } = problems[0];
+    throw Object.assign(new StepwrightError('InvalidScript', message), { file, line });
+  }
 
-  // Tokens are activated before data comes in, so that one in the data stays text. JSON is data too.
+  // Tokens are activated before placeholders are expanded, so that a token in data (a JSON file too) stays plain text.
   const activate = (authored: string): string => secrets.tokens.activate(authored);
   const props = Object.entries(node.props).map(([name, value]) => {
     const template = mapText(value ?? '', activate);
@@ -70,7 +64,7 @@ async function jobOf(flow: Flow, node: ScriptNode): Promise<FlowJob> {
   });
   const usesPackages = modules.some(({ imports }) => imports.some(([, name]) => name.startsWith(packagePrefix)));
   return {
-    ...jobBase(flow, script),
+    ...jobBase(context, script),
     props: Object.fromEntries(props),
     packages: usesPackages ? bundle.files.get(builtFiles.packages)?.toString() : undefined,
     modules: modules.map((module) =>
@@ -79,15 +73,15 @@ async function jobOf(flow: Flow, node: ScriptNode): Promise<FlowJob> {
   };
 }
 
-function run(flow: Flow, node: ScriptNode, job: FlowJob, signal: AbortSignal): Promise<Returned> {
+function run(context: ScriptContext, node: ScriptNode, job: FlowJob): Promise<Returned> {
   return withSandbox('flow', async (sandbox) => {
-    await sandbox.prepare(signal);
-    await flow.once.take(node);
-    using limit = timeLimit(node.timeoutMs);
+    await sandbox.prepare(context.signal);
+    await context.once.take(node.once, context.scopesFor);
+    using limit = scriptTimeLimit(context.clock, node.timeoutMs);
     try {
-      return await startScript(flow, sandbox, job, AbortSignal.any([signal, limit.signal])).returned;
+      return await startScript(context, sandbox, job, AbortSignal.any([context.signal, limit.signal])).returned;
     } finally {
-      await flow.files.endStep();
+      await context.files.endStep();
     }
   });
 }

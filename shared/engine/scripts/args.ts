@@ -1,16 +1,19 @@
 import { StepwrightError } from '../../core/errors.ts';
 import { own, type Json, type JsonObject } from '../../core/json.ts';
-import { propertiesOf, requiredOf } from '../../workflow/schemas/coerce.ts';
 import { keysOf, lookUp } from '../../workflow/expressions/data-paths.ts';
 import type { BrowserNode } from '../../workflow/model/graph.ts';
+import { propertiesOf, requiredOf } from '../../workflow/schemas/coerce.ts';
 import { applySchema } from '../../workflow/schemas/inputs.ts';
 import { describeMismatches, mismatches } from '../../workflow/schemas/user-schema.ts';
 import type { FlowData } from '../state/flow-data.ts';
-import { Refused } from '../state/once.ts';
+import { ScriptNotRun } from '../state/once.ts';
 
-/** A script's `args`, with defaults, and the inputs that nothing else resolves. A miss in the dictionary is `Refused`. */
-export function resolveArgs({ inputs, pins }: BrowserNode, data: FlowData): { args?: JsonObject; open: string[] } {
-  if (!inputs) return { open: [] };
+/** A script's `args`, with defaults, and the names of the inputs that are left for the model to compose. */
+export function resolveArgs(
+  { inputs, pins }: BrowserNode,
+  data: FlowData,
+): { args?: JsonObject; unresolved: string[] } {
+  if (!inputs) return { unresolved: [] };
   const { variables } = data;
   const valueOf = (name: string): Json | undefined => {
     const pin = pins.get(name);
@@ -24,12 +27,12 @@ export function resolveArgs({ inputs, pins }: BrowserNode, data: FlowData): { ar
   const args = applySchema(inputs, Object.fromEntries(found) as JsonObject);
   for (const [name, pin] of pins) {
     if (pin.from === 'dictionary' && !Object.hasOwn(args, name))
-      throw new Refused(
+      throw new ScriptNotRun(
         'InvalidArgs',
         `The input "${name}" is pinned to dictionary.${pin.path ?? name}, which has no value. Set it before this node.`,
       );
   }
-  return { args, open: declared.filter((name) => !Object.hasOwn(args, name) || pins.get(name)?.from === 'llm') };
+  return { args, unresolved: declared.filter((name) => !Object.hasOwn(args, name) || pins.get(name)?.from === 'llm') };
 }
 
 export function checkArgs({ inputs }: BrowserNode, args: JsonObject | undefined): void {

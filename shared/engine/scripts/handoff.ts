@@ -1,15 +1,15 @@
-// A handoff, from a script or from the model. All of it is hostile.
+// Reads a handoff, which names the next node and carries data. It comes from a script or the model, so none of it is trusted.
 import { z } from 'zod';
 import { conform } from '../../core/conform.ts';
 import { StepwrightError } from '../../core/errors.ts';
 import { anyJson } from '../../core/json-format.ts';
 import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
-import type { Output } from '../../storage/run-items.ts';
+import type { Output } from '../../storage/flow-items.ts';
 import { nodeOf, type BrowserNode, type Transition } from '../../workflow/model/graph.ts';
 import { slugOf } from '../../workflow/model/slug.ts';
 import { describeMismatches, mismatches } from '../../workflow/schemas/user-schema.ts';
-import type { Flow } from '../step/flow.ts';
+import type { StepContext } from '../context.ts';
 
 export type Variable = Omit<Output, 'node'>;
 
@@ -38,21 +38,23 @@ class HandoffError extends StepwrightError {
   }
 }
 
-export function readHandoff(flow: Flow, node: BrowserNode, returned: unknown): Handoff {
+export function readHandoff(context: StepContext, node: BrowserNode, returned: unknown): Handoff {
   const written = parse(scriptFormat, returned);
-  return handoffAlong(flow, transitionTo(flow, node, written.to), written);
+  return handoffAlong(context, transitionTo(context, node, written.to), written);
 }
 
-/** The model has no other way to say that it is done, so it may name a selector's target, or none where there is no choice. */
-export function readModelHandoff(flow: Flow, node: BrowserNode, input: unknown): Handoff {
+/** A handoff is the model's only way to finish. So it may name a selector's target, or no target where there is no choice. */
+export function readModelHandoff(context: StepContext, node: BrowserNode, input: unknown): Handoff {
   const written = parse(modelFormat, input);
-  const open = node.transitions.filter(({ selector }) => !selector);
+  const withoutSelector = node.transitions.filter(({ selector }) => !selector);
   const isNamed = ({ to }: Transition): boolean =>
-    slugOf(nodeOf(flow.workflow, to).name) === written.to?.normalize('NFC');
+    slugOf(nodeOf(context.workflow, to).name) === written.to?.normalize('NFC');
   const isLeftToSelectors =
     node.transitions.length === 0 ||
-    (written.to === undefined ? open.length === 0 : !open.some(isNamed) && node.transitions.some(isNamed));
-  return handoffAlong(flow, isLeftToSelectors ? undefined : transitionTo(flow, node, written.to ?? ''), written);
+    (written.to === undefined
+      ? withoutSelector.length === 0
+      : !withoutSelector.some(isNamed) && node.transitions.some(isNamed));
+  return handoffAlong(context, isLeftToSelectors ? undefined : transitionTo(context, node, written.to ?? ''), written);
 }
 
 function parse<T>(format: z.ZodType<T>, given: unknown): T {
@@ -65,7 +67,7 @@ function parse<T>(format: z.ZodType<T>, given: unknown): T {
 }
 
 function handoffAlong(
-  { secrets }: Flow,
+  { secrets }: StepContext,
   transition: Transition | undefined,
   { to, summary, output, variables }: Written,
 ): Handoff {
@@ -90,12 +92,16 @@ function handoffAlong(
   };
 }
 
-function transitionTo({ workflow }: Flow, node: BrowserNode, slug: string): Transition {
-  const open = node.transitions.filter(({ selector }) => !selector);
-  const bySlug = new Map(open.map((transition) => [slugOf(nodeOf(workflow, transition.to).name), transition]));
+function transitionTo({ workflow }: StepContext, node: BrowserNode, slug: string): Transition {
+  const withoutSelector = node.transitions.filter(({ selector }) => !selector);
+  const bySlug = new Map(
+    withoutSelector.map((transition) => [slugOf(nodeOf(workflow, transition.to).name), transition]),
+  );
   const transition = bySlug.get(slug.normalize('NFC'));
   if (transition) return transition;
   const remedy =
-    open.length > 0 ? `The valid targets are: ${[...bySlug.keys()].join(', ')}.` : 'Add a transition with no selector.';
+    withoutSelector.length > 0
+      ? `The valid targets are: ${[...bySlug.keys()].join(', ')}.`
+      : 'Add a transition with no selector.';
   throw new HandoffError(`The node "${node.key}" cannot hand off to "${slug}". ${remedy}`);
 }

@@ -5,9 +5,9 @@ import { abortable } from '../../core/async.ts';
 import { asError, Stop } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { Sandbox } from '../../sandbox/host/sandbox.ts';
-import type { Flow } from '../step/flow.ts';
+import type { ScriptContext } from '../context.ts';
 import { placeOf, ScriptError } from './script-error.ts';
-import { jobBase, startScript, timeLimit, type Returned } from './script.ts';
+import { jobBase, scriptTimeLimit, startScript, type Returned } from './script.ts';
 
 export interface PageScript {
   sandbox: Sandbox;
@@ -19,41 +19,40 @@ export interface PageScript {
 
 /** Runs a script against the live page. When this settles, the script is dead and its files are stored. */
 export async function runPageScript(
-  flow: Flow,
+  context: ScriptContext,
   browser: LiveBrowser,
   script: PageScript,
-  stepSignal: AbortSignal,
 ): Promise<Returned> {
-  using limit = timeLimit(script.timeoutMs);
-  const signal = AbortSignal.any([stepSignal, limit.signal]);
+  using limit = scriptTimeLimit(context.clock, script.timeoutMs);
+  const signal = AbortSignal.any([context.signal, limit.signal]);
   try {
-    const returned = await runGuarded(flow, browser, script, signal);
+    const returned = await runGuarded(context, browser, script, signal);
     await abortable(browser.downloads.settled(), signal);
     return returned;
   } finally {
     if (signal.aborted) void browser.downloads.cancel();
-    await flow.files.endStep();
+    await context.files.endStep();
   }
 }
 
 async function runGuarded(
-  flow: Flow,
+  context: ScriptContext,
   browser: LiveBrowser,
   { sandbox, script, args, trail }: PageScript,
   signal: AbortSignal,
 ): Promise<Returned> {
-  const guard = new Guard(browser, await abortable(browser.page(), signal), flow.secrets, {
-    beforeOutwardCall: () => flow.beforeOutwardCall(),
+  const guard = new Guard(browser, await abortable(browser.page(), signal), context.secrets, {
+    beforeOutwardCall: context.beforeOutwardCall,
     send: (message) => running.send('browser', message),
     stop: (reason) => running.stop(reason),
     trail,
   });
-  const job = { ...jobBase(flow, script), args, pageGuid: guard.pageGuid };
-  const running = startScript(flow, sandbox, job, signal, {
+  const job = { ...jobBase(context, script), args, pageGuid: guard.pageGuid };
+  const running = startScript(context, sandbox, job, signal, {
     trail,
     receive: (request, size) => guard.receive(request, size),
   });
-  // The guard closes as the script dies, and does not wait for its last call to the host.
+  // The guard closes as soon as the script ends, without waiting for the script's last call to the host.
   const closed = running.outcome
     .then(
       (outcome) => 'thrown' in outcome,
@@ -69,5 +68,5 @@ async function runGuarded(
   if (result.status === 'fulfilled') return result.value;
   const error = asError(result.reason);
   if (error instanceof ScriptError || error instanceof Stop || !place) throw error;
-  throw Object.assign(error, placeOf(flow.bundle, place));
+  throw Object.assign(error, placeOf(context.bundle, place));
 }

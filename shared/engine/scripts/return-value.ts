@@ -1,34 +1,34 @@
-// Turns what a script returned into variables and a handoff. All of it is hostile.
+// Turns what a script returned into variables and a handoff. None of it is trusted.
 import { isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
 import type { BrowserNode } from '../../workflow/model/graph.ts';
+import type { StepContext } from '../context.ts';
 import { checkDepth, checkSize, type FlowData } from '../state/flow-data.ts';
-import type { Flow } from '../step/flow.ts';
 import { readHandoff, type Handoff, type Variable } from './handoff.ts';
 import type { Returned } from './script.ts';
 
 export function readReturnValue(
-  flow: Flow,
+  context: StepContext,
   node: BrowserNode,
   outcome: Returned,
 ): { data: FlowData; handoff: Handoff | undefined } {
   checkDepth([outcome.returned, outcome.dictionary], limits.valueDepth + 1);
-  const handoff = outcome.isHandoff ? readHandoff(flow, node, outcome.returned) : undefined;
-  return { data: dataAfter(flow, handoff?.variables ?? variablesOf(outcome.returned as Json), outcome), handoff };
+  const handoff = outcome.isHandoff ? readHandoff(context, node, outcome.returned) : undefined;
+  return { data: dataAfter(context, handoff?.variables ?? variablesOf(outcome.returned as Json), outcome), handoff };
 }
 
 /** Of what a flow script returns, only a plain object becomes variables. */
-export function readExecValue(flow: Flow, outcome: Returned): { data: FlowData; returned: Json | undefined } {
+export function readExecValue(context: StepContext, outcome: Returned): { data: FlowData; returned: Json | undefined } {
   checkDepth([outcome.returned, outcome.dictionary], limits.valueDepth + 1);
   const returned = outcome.returned as Json | undefined;
-  const data = dataAfter(flow, isObject(returned) ? variablesOf(returned) : [], outcome);
+  const data = dataAfter(context, isObject(returned) ? variablesOf(returned) : [], outcome);
   checkSize('The return value', returned ?? null, limits.variablesBytes);
-  return { data, returned: flow.secrets.mask(returned) };
+  return { data, returned: context.secrets.mask(returned) };
 }
 
 /** `data` with these outputs of the current node, masked and within the limits. */
 export function withVariables(
-  { secrets, state }: Flow,
+  { secrets, state }: StepContext,
   data: FlowData,
   variables: Variable[],
   dictionary?: JsonObject,
@@ -42,11 +42,11 @@ export function withVariables(
   return data.with(outputs, dictionary && secrets.mask(dictionary)).checkLimits();
 }
 
-function dataAfter(flow: Flow, variables: Variable[], { dictionary }: Returned): FlowData {
+function dataAfter(context: StepContext, variables: Variable[], { dictionary }: Returned): FlowData {
   if (!isObject(dictionary))
     throw new TypeError('dictionary must stay an object. Set its keys, and do not replace it.');
-  const isUnchanged = JSON.stringify(dictionary) === JSON.stringify(flow.data.dictionary);
-  return withVariables(flow, flow.data, variables, isUnchanged ? undefined : dictionary);
+  const isUnchanged = JSON.stringify(dictionary) === JSON.stringify(context.data.dictionary);
+  return withVariables(context, context.data, variables, isUnchanged ? undefined : dictionary);
 }
 
 function variablesOf(returned: Json | undefined): Variable[] {

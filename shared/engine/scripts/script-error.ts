@@ -19,7 +19,7 @@ export class ScriptError extends StepwrightError implements Located {
   readonly retryAfter: number | undefined;
 
   constructor({ name, message, stack, retry, retryAfter }: Thrown, bundle: Bundle) {
-    // This is all that V8 says when the isolate's limit refuses a buffer.
+    // V8 reports only this when a buffer would pass the isolate's memory limit.
     super(name, message === 'Array buffer allocation failed' ? limitMessages.memory : message);
     this.retry = retry;
     this.retryAfter = retryAfter;

@@ -1,17 +1,15 @@
-// Runs a script of either kind, and serves all that it asks for but the browser.
+// Runs a script of either kind, and answers all of its calls to the host, except those for the browser.
 import type { Trail } from '../../browser/guard/trail.ts';
-import { deadline } from '../../core/async.ts';
+import type { Clock, Deadline } from '../../core/clock.ts';
 import { asError, ignore, StepwrightError } from '../../core/errors.ts';
 import type { RunningScript, Sandbox, ScriptHost } from '../../sandbox/host/sandbox.ts';
 import type { BrowserRequest, Call, Job, JobBase, Outcome, Reply } from '../../sandbox/messages.ts';
 import type { SystemCall } from '../../sandbox/system-messages.ts';
 import type { Draft } from '../../storage/agents.ts';
-import { rootFlow } from '../../storage/flow-items.ts';
 import { FileCalls } from '../../system/file-calls.ts';
 import { HttpCalls } from '../../system/http-calls.ts';
 import { formatDuration } from '../../workflow/model/duration.ts';
-import { egressOf } from '../browser/browser-options.ts';
-import type { Flow } from '../step/flow.ts';
+import type { ScriptContext } from '../context.ts';
 import { ScriptError } from './script-error.ts';
 import { ScriptOutput } from './script-output.ts';
 import { SystemCalls } from './system-calls.ts';
@@ -19,46 +17,33 @@ import { SystemCalls } from './system-calls.ts';
 export type Returned = Exclude<Outcome, { thrown: unknown }> & { agentWrites: Draft[] };
 
 export interface Script extends RunningScript {
-  /** Rejects with what the script threw, or with why it was stopped. By then no call of it is under way. */
+  /** Rejects with what the script threw, or with why it was stopped. By then none of its calls is under way. */
   returned: Promise<Returned>;
 }
 
-export function timeLimit(timeoutMs: number): { signal: AbortSignal } & Disposable {
-  return deadline(timeoutMs, () => {
+export function scriptTimeLimit(clock: Clock, timeoutMs: number): Deadline {
+  return clock.deadline(timeoutMs, () => {
     const message = `The script passed its time limit of ${formatDuration(timeoutMs)}. Make it end, or raise the node's timeout.`;
     return new StepwrightError('TimeoutError', message);
   });
 }
 
-export function jobBase({ request, data, store, state: { branch } }: Flow, script: string): JobBase {
-  const { sessionID: sessionId, requestID: requestId } = request.session;
-  const shown = (flowId: string): string => (flowId === rootFlow ? store.id : flowId);
-  const flowContext = {
-    flowId: shown(store.flowId),
-    parentFlowId: branch && shown(branch.parent),
-    rootFlowId: store.id,
-    sessionId,
-    requestId,
-  };
+export function jobBase({ request, data, flowContext }: ScriptContext, script: string): JobBase {
   return { script, dictionary: data.dictionary, flowContext, cookies: request.cookies };
 }
 
 export function startScript(
-  flow: Flow,
+  context: ScriptContext,
   sandbox: Sandbox,
   job: Job,
   signal: AbortSignal,
   page?: { trail: Trail; receive(request: BrowserRequest, size: number): void },
 ): Script {
-  const { secrets } = flow;
-  const output = new ScriptOutput(flow);
-  const files = new FileCalls(flow.files, secrets.tokens);
-  const system = new SystemCalls(flow);
-  const http = new HttpCalls({
-    egress: () => egressOf(flow),
-    secrets,
-    beforeOutwardCall: () => flow.beforeOutwardCall(),
-  });
+  const { secrets, egress, beforeOutwardCall } = context;
+  const output = new ScriptOutput(context);
+  const files = new FileCalls(context.files, secrets.tokens);
+  const system = new SystemCalls(context);
+  const http = new HttpCalls({ egress, secrets, beforeOutwardCall });
   let lastCall: Promise<Reply> | undefined;
 
   const host: ScriptHost = {
@@ -82,7 +67,7 @@ export function startScript(
     await lastCall?.catch(ignore);
   });
   const returned = ended.then((outcome) => {
-    if ('thrown' in outcome) throw new ScriptError(outcome.thrown, flow.bundle);
+    if ('thrown' in outcome) throw new ScriptError(outcome.thrown, context.bundle);
     return { ...outcome, agentWrites: system.agents.drafts };
   });
   return { ...running, returned };

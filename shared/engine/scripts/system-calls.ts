@@ -3,48 +3,38 @@ import { asError, LimitError } from '../../core/errors.ts';
 import type { Json, JsonObject } from '../../core/json.ts';
 import type { Reply } from '../../sandbox/messages.ts';
 import type { SystemCall } from '../../sandbox/system-messages.ts';
-import { rootFlow } from '../../storage/flow-items.ts';
-import { againIfReplaced } from '../../storage/values.ts';
 import { AgentCalls } from '../../system/agent-calls.ts';
 import { base64Of, hmacOf } from '../../system/credential-calls.ts';
 import { FileError } from '../../system/files/errors.ts';
 import { keysOf, lookUp } from '../../workflow/expressions/data-paths.ts';
-import type { Flow } from '../step/flow.ts';
+import type { ScriptContext } from '../context.ts';
 
 export class SystemCalls {
   readonly agents: AgentCalls;
-  readonly #flow: Flow;
+  readonly #context: ScriptContext;
   #lastDictionary: { flowId: string; dictionary: JsonObject | null } | undefined;
 
-  constructor(flow: Flow) {
-    this.#flow = flow;
-    this.agents = new AgentCalls(flow.store.agents, flow.request.session);
+  constructor(context: ScriptContext) {
+    this.#context = context;
+    this.agents = new AgentCalls(context.agents, context.request.session);
   }
 
   async answer(call: SystemCall): Promise<Reply> {
     try {
       return { value: await this.#perform(call) };
     } catch (error) {
-      if (!(
-        error instanceof LimitError ||
-        error instanceof TypeError ||
-        error instanceof FileError ||
-        asError(error).name === 'CredentialError'
-      ))
-        throw error;
       const { name, message } = asError(error);
-      return {
-        thrown: {
-          name,
-          message: error instanceof FileError ? `${error.code}: ${error.hint ?? 'the file cannot be saved'}.` : message,
-        },
-      };
+      if (error instanceof FileError)
+        return { thrown: { name, message: `${error.code}: ${error.hint ?? 'the file cannot be saved'}.` } };
+      if (error instanceof LimitError || error instanceof TypeError || name === 'CredentialError')
+        return { thrown: { name, message } };
+      throw error;
     }
   }
 
   async #perform(call: SystemCall): Promise<unknown> {
-    const { session, secrets, files } = this.#flow;
-    if (['session.set', 'session.clear', 'agent.consume'].includes(call.op)) await this.#flow.beforeOutwardCall();
+    const { session, secrets, files } = this.#context;
+    if (['session.set', 'session.clear', 'agent.consume'].includes(call.op)) await this.#context.beforeOutwardCall();
     switch (call.op) {
       case 'session.get':
         return session.get(secrets.mask(call.key));
@@ -63,9 +53,9 @@ export class SystemCalls {
       case 'dictionary.get':
         return lookUp(await this.#dictionaryOf(call.flowId), keysOf(call.path)) ?? null;
       case 'once.release':
-        return this.#flow.once.release();
+        return this.#context.once.release();
       case 'once.find':
-        return (await this.#flow.once.keys.find(secrets.mask(call.key).normalize('NFC'))) ?? null;
+        return (await this.#context.once.find(call.key)) ?? null;
       case 'credentials.base64':
         return base64Of(secrets, call.text);
       case 'credentials.hmac':
@@ -78,15 +68,10 @@ export class SystemCalls {
     }
   }
 
-  /** As of that flow's last commit. A script tends to ask one flow for several values. */
+  /** A script tends to ask one flow for several values, so the last dictionary is kept. */
   async #dictionaryOf(flowId: string): Promise<Json> {
-    const { store, request } = this.#flow;
-    const read = async (): Promise<JsonObject | null> => {
-      const flow = /^[\w-]{1,80}$/.test(flowId) && (await store.flows.get(flowId === store.id ? rootFlow : flowId));
-      return flow ? (flow.dictionary ? store.values.read(flow.dictionary) : request.inputs) : null;
-    };
     if (this.#lastDictionary?.flowId !== flowId)
-      this.#lastDictionary = { flowId, dictionary: await againIfReplaced(read) };
+      this.#lastDictionary = { flowId, dictionary: await this.#context.dictionaryOf(flowId) };
     return this.#lastDictionary.dictionary;
   }
 }

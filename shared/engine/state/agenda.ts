@@ -1,11 +1,12 @@
-// Where a flow goes after a visit: along its paths, out of its calls, or to its end.
-import type { CancelReason, FailReason, Pending, Via } from '../../storage/run-items.ts';
-import { nodeOf, type CallNode } from '../../workflow/model/graph.ts';
-import type { Flow } from '../step/flow.ts';
-import { takeErrorEdge, type Visit } from './node-result.ts';
+// Where a flow goes after a node: along its paths, out of its calls, or to its end.
+import type { CancelReason, FailReason } from '../../contract/stored-run.ts';
+import type { Pending, Via } from '../../storage/flow-items.ts';
+import { nodeOf, type CallNode, type Workflow } from '../../workflow/model/graph.ts';
+import type { FlowData } from './flow-data.ts';
+import { takeErrorEdge, type NodeResult } from './node-result.ts';
 
-/** The rest end a flow wherever it stands. */
-const handledByACall = new Set<FailReason | CancelReason>([
+/** The failures that a `call` node's `error` edge handles. Any other ends the flow wherever it stands. */
+const handledByCall = new Set<FailReason | CancelReason>([
   'script_error',
   'script_failed',
   'branch_failed',
@@ -17,37 +18,48 @@ const handledByACall = new Set<FailReason | CancelReason>([
   'browser_lost',
 ]);
 
+interface Position {
+  workflow: Workflow;
+  node: string;
+  data: FlowData;
+  agenda: Pending[];
+}
+
 export interface Advance {
-  /** The visit, or what it has become now that a call handles its failure. */
-  visit: Visit;
+  /** The node's result, or what it has become now that a call handles its failure. */
+  result: NodeResult;
   /** Undefined if the flow ends. */
   to?: { node: string; via: Via };
   agenda: Pending[];
 }
 
-export async function agendaOf({ state, store }: Flow): Promise<Pending[]> {
-  return state.agenda ? store.values.read(state.agenda) : [];
-}
+export function advance(from: Position, result: NodeResult): Advance {
+  const { workflow, agenda } = from;
+  const callAt = (key: string): CallNode => nodeOf(workflow, key) as CallNode;
+  const pending = (paths: string[], via: Via): Pending[] => paths.map((node) => ({ node, via }));
+  const startWith = (first: Pending[]): Advance => {
+    let [to, ...rest] = [...first, ...agenda];
+    // A call that reaches the front has no path left, so it returns.
+    while (to && 'call' in to) [to, ...rest] = [...pending(callAt(to.call).next, 'next'), ...rest];
+    return { result, to, agenda: rest };
+  };
 
-export function advance(flow: Flow, visit: Visit, agenda: Pending[]): Advance {
-  const callAt = (key: string): CallNode => nodeOf(flow.workflow, key) as CallNode;
-  const { ending } = visit;
-  if (ending) {
-    if (ending.status === 'completed' || !ending.error || !handledByACall.has(ending.reason)) return { visit, agenda };
-    const at = agenda.findIndex((pending) => 'call' in pending && callAt(pending.call).error.length > 0);
-    const handler = agenda[at];
-    if (!handler || !('call' in handler)) return { visit, agenda };
-    const handled = takeErrorEdge(visit.data ?? flow.data, callAt(handler.call), ending.error);
-    return advance(flow, { ...visit, ...handled, ending: undefined }, agenda.slice(at + 1));
+  switch (result.kind) {
+    case 'follow':
+      return startWith(pending(result.paths, result.via));
+    case 'call':
+      return startWith([{ node: result.node, via: 'flow' }, { call: from.node }]);
+    case 'retry':
+      return startWith([{ node: from.node, via: 'retry' }]);
+    case 'end': {
+      const { ending } = result;
+      if (ending.status === 'completed' || !ending.error || !handledByCall.has(ending.reason))
+        return { result, agenda };
+      const at = agenda.findIndex((entry) => 'call' in entry && callAt(entry.call).error.length > 0);
+      const handler = agenda[at];
+      if (!handler || !('call' in handler)) return { result, agenda };
+      const handled = takeErrorEdge(result.data ?? from.data, callAt(handler.call), ending.error);
+      return advance({ ...from, agenda: agenda.slice(at + 1) }, { ...result, ...handled });
+    }
   }
-
-  const pendingOf = ({ paths, via }: NonNullable<Visit['next']>): Pending[] => paths.map((node) => ({ node, via }));
-  let [head, ...rest] = [
-    ...(visit.next ? pendingOf(visit.next) : []),
-    ...(visit.isCall ? [{ call: flow.state.node }] : []),
-    ...agenda,
-  ];
-  while (head && 'call' in head)
-    [head, ...rest] = [...pendingOf({ paths: callAt(head.call).next, via: 'next' }), ...rest];
-  return { visit, to: head, agenda: rest };
 }

@@ -1,10 +1,10 @@
 import { LimitError } from '../../core/errors.ts';
 import { isDeeperThan, jsonBytes, own, type Json, type JsonObject } from '../../core/json.ts';
 import { formatCount, limits } from '../../core/limits.ts';
-import type { FlowItem, Output } from '../../storage/run-items.ts';
+import type { FlowItem, Output } from '../../storage/flow-items.ts';
 import type { Values } from '../../storage/values.ts';
 
-/** A flow's variables and dictionary at one moment. A change gives a new one. */
+/** A flow's variables and dictionary at one moment. A change returns a new one. */
 export class FlowData {
   readonly inputs: JsonObject;
   readonly outputs: Output[];
@@ -17,7 +17,7 @@ export class FlowData {
   }
 
   static async read(values: Values, flow: FlowItem, inputs: JsonObject): Promise<FlowData> {
-    const outputs = flow.outputs ? await values.read(flow.outputs) : [];
+    const outputs = await values.readList(flow.outputs);
     const { branch } = flow;
     // Until a branch has variables of its own, it has its parent's and its item.
     if (branch?.item && flow.outputs?.borrowed)

@@ -1,42 +1,75 @@
+import type { StepError } from '../../contract/run.ts';
+import type { Ending, FailReason } from '../../contract/stored-run.ts';
 import { asError } from '../../core/errors.ts';
 import type { Json } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
+import type { Secrets } from '../../credentials/secrets.ts';
 import type { Draft } from '../../storage/agents.ts';
-import type { Ending, FailReason, LoopPosition, StepError, Via } from '../../storage/run-items.ts';
+import type { LoopPosition, Pause, Via } from '../../storage/flow-items.ts';
 import type { WorkflowNode } from '../../workflow/model/graph.ts';
 import type { FlowData } from './flow-data.ts';
-import type { Flow } from '../step/flow.ts';
-import { Refused } from './once.ts';
+import { ScriptNotRun } from './once.ts';
 
-/** What running a node came to. With neither `next` nor `ending`, its path ends. */
-export interface Visit {
-  next?: { paths: string[]; via: Via };
-  /** A `call` returns when the paths that it starts have ended. */
-  isCall?: boolean;
-  ending?: Ending;
-  data?: FlowData;
-  summary?: string | undefined;
+/** The paths run one after the other. With none, the current path ends. */
+export type FollowRoute = { kind: 'follow'; paths: string[]; via: Via };
+
+/** Where a node sends its flow. */
+type Route =
+  FollowRoute | { kind: 'call'; node: string } | { kind: 'retry'; delayMs: number } | { kind: 'end'; ending: Ending };
+
+/** What the run's record says of the step. */
+interface StepReport {
+  summary?: string;
   error?: StepError;
   fellBack?: boolean;
-  /** The node is to be tried again, after this long. */
-  retryInMs?: number;
+}
+
+/** What the commit stores. An absent field stays as it was. */
+export interface StepWrites {
+  data?: FlowData;
   loops?: LoopPosition[];
   agentWrites?: Draft[];
-  /** What `exec` returned. */
-  returned?: Json | undefined;
-  /** All the time that the flow has now spent, where that is not this visit's time more. */
+  /** What a flow script's `exec` returned. */
+  returned?: Json;
+  /** The flow's total spent time, where that is not the old total plus this step's duration. */
   spentMs?: number;
+}
+
+/** A node has finished, and its step can be committed. */
+export type NodeResult = Route & StepReport & StepWrites;
+
+/** A node has begun. It is run again, to finish, when the pause is over. */
+export type NodePause = { kind: 'pause'; pause: Pause };
+
+export function follow(paths: string[], via: Via = 'next'): FollowRoute {
+  return { kind: 'follow', paths, via };
+}
+
+export function failFlow(reason: FailReason, error: StepError): NodeResult {
+  return { kind: 'end', ending: { status: 'failed', reason, error }, error };
+}
+
+export function takeErrorEdge(data: FlowData, node: { key: string; error: string[] }, error: StepError): NodeResult {
+  const { file: _file, line: _line, stack: _stack, ...value } = error;
+  return { ...follow(node.error, 'error'), error, data: data.with([{ node: node.key, name: 'error', value }]) };
+}
+
+/** Takes the node's `error` edge, or fails the flow if it has none. `data` is what the failure keeps. */
+export function failNode(node: WorkflowNode, error: StepError, reason: FailReason, data: FlowData): NodeResult {
+  if ('error' in node && node.error.length > 0) return takeErrorEdge(data, node, error);
+  return { ...failFlow(reason, error), data };
 }
 
 /** An error that knows where in the user's files it arose. */
 export interface Located {
-  file?: string | undefined;
-  line?: number | undefined;
-  scriptStack?: string | undefined;
+  file?: string;
+  line?: number;
+  scriptStack?: string;
 }
 
-export function stepErrorOf({ secrets }: Flow, node: WorkflowNode, thrown: unknown): StepError {
+/** What was thrown, masked and cut to size for the record. */
+export function stepErrorOf({ secrets }: { secrets: Secrets }, node: WorkflowNode, thrown: unknown): StepError {
   const { name, message, file, line, scriptStack } = asError(thrown) as Error & Located;
   const shown = (text: string): string => cutText(secrets.mask(text), limits.errorTextBytes);
   return {
@@ -46,29 +79,6 @@ export function stepErrorOf({ secrets }: Flow, node: WorkflowNode, thrown: unkno
     file: file === undefined ? null : shown(file),
     line: line ?? null,
     ...(scriptStack ? { stack: shown(scriptStack) } : {}),
-    ...(thrown instanceof Refused && thrown.details),
+    ...(thrown instanceof ScriptNotRun && thrown.details),
   };
-}
-
-export function takeErrorEdge(data: FlowData, node: { key: string; error: string[] }, error: StepError): Visit {
-  const { file: _file, line: _line, stack: _stack, ...value } = error;
-  return {
-    error,
-    next: { paths: node.error, via: 'error' },
-    data: data.with([{ node: node.key, name: 'error', value }]),
-  };
-}
-
-/** Takes the node's `error` edge, and with none fails the flow. `data` is what the failure keeps. */
-export function failNode(flow: Flow, node: WorkflowNode, thrown: unknown, reason: FailReason, data = flow.data): Visit {
-  return failWith(node, stepErrorOf(flow, node, thrown), reason, data);
-}
-
-export function failWith(node: WorkflowNode, error: StepError, reason: FailReason, data: FlowData): Visit {
-  if ('error' in node && node.error.length > 0) return takeErrorEdge(data, node, error);
-  return { error, data, ending: { status: 'failed', reason, error } };
-}
-
-export function onward(node: { next: string[] }): Visit {
-  return { next: { paths: node.next, via: 'next' } };
 }

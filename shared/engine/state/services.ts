@@ -1,47 +1,74 @@
+// What a runtime gives the engine. Each interface adds to the one before.
 import type { ModelSettings } from '../../agent/model.ts';
 import type { BrowserSettings } from '../../browser/providers/launch.ts';
+import type { RunEvent } from '../../contract/events.ts';
+import type { StepError } from '../../contract/run.ts';
 import type { Cipher } from '../../credentials/cipher.ts';
 import type { Credentials } from '../../credentials/credential.ts';
 import type { NetworkPolicy } from '../../network/policy.ts';
-import type { RunEvent } from '../../storage/events.ts';
 import type { Storage } from '../../storage/ports.ts';
 import type { RunStore } from '../../storage/run-store.ts';
+import type { Bundle } from '../../workflow/bundle/bundle.ts';
 import type { Destination } from '../../workflow/model/destination.ts';
-import type { Debugger } from '../scripts/debug.ts';
 
-/** Tells a dead lease holder from a slow one, where the driver can. */
+/** Tells a dead lease holder from a slow one, where the runtime can. */
 export interface Processes {
   self: string;
   stateOf(process: string): 'alive' | 'dead' | 'unknown';
 }
 
-/** What it takes to read runs, and to hold one. */
+export interface LeaseTimings {
+  /** How long a lease lasts after a write, and how old it gets before its holder renews it. */
+  lastsMs: number;
+  renewMs: number;
+  /** How often the holder reads the flow's item, which is how it learns of a request to cancel. */
+  refreshMs: number;
+}
+
+export const defaultLeaseTimings: LeaseTimings = { lastsMs: 30_000, renewMs: 5000, refreshMs: 1000 };
+
+/** Enough to read runs, and to hold and close one. */
 export interface Stores {
   storage: Storage;
   processes: Processes;
-  /** How often a lease holder looks for a request to cancel. */
-  cancelCheckMs: number;
+  leaseTimings: LeaseTimings;
   /** How long to wait for a lease that another process holds. */
   leaseWaitMs?: number;
-  /** A run has notifications in the outbox. This must neither fail nor wait for a receiver. */
-  onNotices?: ((runId: string) => Promise<void> | void) | undefined;
-  /** Copies a run's downloads. It can be repeated. */
-  deliver?: ((store: RunStore, destination: Destination) => Promise<void>) | undefined;
-  /** Sees each event once it is stored. */
-  onEvent?: ((event: RunEvent) => void) | undefined;
+  /** Called when a run has put notifications in the outbox. It must neither fail nor wait for a receiver. */
+  onNotifications?: (runId: string) => Promise<void> | void;
+  /** Copies a run's downloads. It must be safe to repeat. */
+  deliver?: (store: RunStore, destination: Destination) => Promise<void>;
+  /** Called with each event once it is stored. */
+  onEvent?: (event: RunEvent) => void;
 }
 
-/** What it takes to start or resume a run. */
+/** Enough to start or resume a run. */
 export interface RunServices extends Stores {
   cipher: Cipher;
-  /** A branch's are `stored only`, so that one variable of the environment does not stand for every account. */
+  /** A branch's are `stored only`, so that one environment variable does not stand in for every account. */
   credentialsOf(profile: string | undefined, which?: 'stored only'): Promise<Credentials>;
 }
 
-/** What it takes to run a step. */
+/** Enough to run a step. */
 export interface Services extends RunServices {
   policy: NetworkPolicy;
   browser: BrowserSettings;
   model: ModelSettings;
-  debugger?: Debugger | undefined;
+  debugger?: Debugger;
+}
+
+export interface Debugger {
+  /** The run waits for this. `again` runs the node again, and `onward` handles the failure as usual. */
+  pause(paused: PausedStep): Promise<'again' | 'onward'>;
+}
+
+/** A step whose script has failed, held for a person or a coding agent to inspect. */
+export interface PausedStep {
+  error: StepError;
+  signal: AbortSignal;
+  snapshot(): Promise<string>;
+  /** Runs an expression, or statements, as the body of a page script. Returns its value or its error as text. */
+  run(code: string): Promise<{ text: string; hasFailed: boolean }>;
+  /** The rest of the run uses these files. */
+  useFiles(bundle: Bundle): Promise<void>;
 }

@@ -1,10 +1,12 @@
 // The reasons for which a step is stopped from outside. None of them is the script's failure.
+import { errorAt, type CancelReason, type Ending } from '../../contract/stored-run.ts';
 import { Stop } from '../../core/errors.ts';
-import { errorAt, type CancelReason, type Ending, type FlowItem } from '../../storage/run-items.ts';
+import type { FlowItem } from '../../storage/flow-items.ts';
 import { formatDuration } from '../../workflow/model/duration.ts';
 import type { Workflow } from '../../workflow/model/graph.ts';
 
-export class Cancelled extends Stop {
+/** The flow has used up its steps or its time. */
+export class OverBudget extends Stop {
   readonly reason: CancelReason;
 
   constructor(reason: CancelReason, message: string) {
@@ -13,15 +15,13 @@ export class Cancelled extends Stop {
   }
 }
 
-export function timedOut({ timeoutMs }: Workflow): Cancelled {
-  return new Cancelled(
-    'timeout',
-    `The run passed its time limit of ${formatDuration(timeoutMs)}. Raise the workflow's timeout.`,
-  );
+export function timedOut({ timeoutMs }: Workflow): OverBudget {
+  const limit = formatDuration(timeoutMs);
+  return new OverBudget('timeout', `The run passed its time limit of ${limit}. Raise the workflow's timeout.`);
 }
 
-/** Someone has marked the flow's item, to say how the flow must end. */
-export class Marked extends Stop {
+/** Another process has written a `StopRequest` to the flow's item. */
+export class StopRequested extends Stop {
   readonly ending: Ending;
 
   private constructor(name: string, message: string, ending: Ending) {
@@ -29,18 +29,18 @@ export class Marked extends Stop {
     this.ending = ending;
   }
 
-  static on({ cancelRequested, fault, node }: FlowItem): Marked | undefined {
+  static on({ cancelRequested, fault, node }: FlowItem): StopRequested | undefined {
     if (cancelRequested) {
       const ending: Ending = { status: 'cancelled', reason: 'user_requested', error: null };
-      return new Marked('Cancelled', 'The run was cancelled on request.', ending);
+      return new StopRequested('Cancelled', 'The run was cancelled on request.', ending);
     }
     if (fault === undefined) return undefined;
     const error = errorAt(node, 'StackError', fault);
-    return new Marked(error.name, fault, { status: 'failed', reason: 'internal', error });
+    return new StopRequested(error.name, fault, { status: 'failed', reason: 'internal', error });
   }
 }
 
-/** This process is leaving. The step commits nothing, and the run stays open. */
+/** This process is about to exit. The step commits nothing, and the run stays open. */
 export class Paused extends Stop {
   constructor() {
     super('Paused', 'The run was paused.');

@@ -1,106 +1,105 @@
+import type { StoredStep } from '../../contract/run.ts';
+import type { Ending } from '../../contract/stored-run.ts';
 import { jsonBytes, own, type JsonObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
-import type { Ending, FlowItem, Pending, Step } from '../../storage/run-items.ts';
-import type { Stored } from '../../storage/values.ts';
+import type { FlowValues, Pending, Progress } from '../../storage/flow-items.ts';
 import { asText } from '../../workflow/expressions/templates.ts';
-import { advance, agendaOf } from '../state/agenda.ts';
-import { endingChanges } from './finally.ts';
+import { advance } from '../state/agenda.ts';
 import { FlowData } from '../state/flow-data.ts';
+import type { NodeResult, StepWrites } from '../state/node-result.ts';
+import { commitStep } from '../state/transitions.ts';
+import { endingChange } from './finally.ts';
 import type { Flow } from './flow.ts';
-import type { Visit } from '../state/node-result.ts';
 
-/** Makes a visit real, in one conditional write: its data, its transition and the browser's cookies. */
-export async function commit(flow: Flow, made: Visit, ms: number, alsoSet: Partial<FlowItem> = {}): Promise<void> {
-  const { state, store } = flow;
-  const { visit, to, agenda } = advance(flow, made, await agendaOf(flow));
-  const result = (): Ending => {
-    const output = own((visit.data ?? flow.data).variables, 'output');
-    return { status: 'completed', outcome: 'success', result: flow.secrets.mask(output ?? null) };
-  };
-  const step: Step = {
+/** Stores a node's result in one conditional write: its data, its transition and the browser's cookies. */
+export async function commit(flow: Flow, given: NodeResult, ms: number, { losesPage = false } = {}): Promise<void> {
+  const { state, store, lease, workflow, data: before } = flow;
+  const position = { workflow, node: state.node, data: before, agenda: await store.values.readList(state.agenda) };
+  const { result, to, agenda } = advance(position, given);
+  const { data = before } = result;
+  const step: StoredStep = {
     node: state.node,
     to: to?.node ?? null,
     via: to?.via ?? null,
-    summary: visit.summary ?? null,
+    summary: result.summary ?? null,
     ms,
-    error: visit.error ?? null,
-    ...(visit.fellBack && { fellBack: true }),
-    ...flow.model.takeUsage(),
+    error: result.error ?? null,
+    ...(result.fellBack && { fellBack: true }),
+    ...flow.models.takeUsage(),
   };
 
-  const { retryInMs } = visit;
-  const before = flow.data;
-  const data = visit.data ?? flow.data;
-  const [ofTheBrowser, ofTheData, lastStep] = await Promise.all([
-    flow.browser.changes(),
-    dataChanges(flow, visit, agenda),
+  const [browser, values, lastStep] = await Promise.all([
+    flow.browser.stateToCommit(),
+    writeValues(flow, result, agenda),
     store.values.write(step),
     // This commit replaces the last step, which must be in the list of steps by then.
-    flow.followUps.finish(),
+    lease.background.finish(),
   ]);
-  await update(flow, data, {
-    ...ofTheBrowser,
-    ...ofTheData,
-    // The path that handles the loss starts on a blank page, as after an interruption.
-    ...(to && made.ending?.status === 'failed' && made.ending.reason === 'browser_lost' && { page: 'blank' }),
-    ...alsoSet,
-    seq: state.seq + 1,
-    spentMs: visit.spentMs ?? state.spentMs + ms,
-    node: to?.node ?? state.node,
-
-    pause: retryInMs ? { since: Date.now(), until: Date.now() + retryInMs } : undefined,
-    failures: retryInMs === undefined ? undefined : (state.failures ?? 0) + 1,
-    lastStep,
-    losses: state.losses?.node === state.node ? undefined : state.losses,
-    ...(!to && (await endingChanges(flow, visit.ending ?? result(), state.seq + 1, data))),
-  });
-  const { node, ...details } = step;
-  flow.events.emit(step.error && !step.fellBack ? 'step.failed' : 'step.completed', node, {
-    ...details,
-    step: state.seq,
-    variables: newVariables(before, data),
-  });
-  const committed = flow.state;
-  // The next step may read the prompts and responses.
-  if (committed.agentWrites) await store.publishStep(committed);
-  else flow.followUps.begin(() => store.publishStep(committed));
-}
-
-async function dataChanges(
-  flow: Flow,
-  { data = flow.data, loops, returned, agentWrites = [] }: Visit,
-  agenda: Pending[],
-): Promise<Partial<FlowItem>> {
-  const { values, agents } = flow.store;
-  const unlessEmpty = async <T>(list: T[]): Promise<Stored<T[]> | undefined> =>
-    list.length > 0 ? values.write(list) : undefined;
-  const writes = {
-    agenda: unlessEmpty(agenda),
-    agentWrites: agents.prepare(agentWrites).then(unlessEmpty),
-    ...(data.outputs !== flow.data.outputs && { outputs: values.write(data.outputs) }),
-    ...(data.dictionary !== flow.data.dictionary && { dictionary: values.write(data.dictionary, { inRecords: true }) }),
-    ...(loops && { loops: unlessEmpty(loops) }),
-    ...(returned !== undefined && !flow.state.branch && { returned: values.write(returned) }),
-  };
-  const written = await Promise.all(
-    Object.entries(writes).map(async ([field, write]) => [field, await write] as const),
+  // A path that handles a lost browser starts on a blank page, as it does after an interruption.
+  const handlesLoss =
+    to && given.kind === 'end' && given.ending.status === 'failed' && given.ending.reason === 'browser_lost';
+  const ending = result.kind === 'end' ? result.ending : undefined;
+  const end = to ? undefined : await endingChange(flow, ending ?? successWith(flow, data), state.seq + 1, data);
+  await lease.apply(
+    browser,
+    losesPage || handlesLoss ? { page: 'blank' } : undefined,
+    commitStep(state, {
+      ...values,
+      lastStep,
+      node: to?.node ?? state.node,
+      spentMs: result.spentMs ?? state.spentMs + ms,
+      retry: result.kind === 'retry' ? { now: store.clock.now(), delayMs: result.delayMs } : undefined,
+    }),
+    end,
   );
-  return Object.fromEntries(written);
+  flow.data = end?.closing ? await readData(flow) : data;
+
+  const type = step.error && !step.fellBack ? 'step.failed' : 'step.completed';
+  flow.events.emit({ type, ...step, step: state.seq, variables: newVariables(before, data) });
+  const committed = flow.state;
+  // The next step may read the prompts and responses, so those cannot be published in the background.
+  if (committed.agentWrites) await store.publishStep(committed);
+  else lease.background.start(() => store.publishStep(committed));
 }
 
 /** Ends a flow between two steps. */
 export async function commitEnding(flow: Flow, ending: Ending): Promise<void> {
-  await update(flow, flow.data, await endingChanges(flow, ending, flow.state.seq, flow.data));
+  const end = await endingChange(flow, ending, flow.state.seq, flow.data);
+  await flow.lease.apply(end);
+  if (end.closing) flow.data = await readData(flow);
 }
 
-async function update(flow: Flow, data: FlowData, changes: Partial<FlowItem>): Promise<void> {
-  await flow.update(changes);
-  // Going to `finally` has added a variable.
-  flow.data = changes.closing ? await FlowData.read(flow.store.values, flow.state, data.inputs) : data;
+/** Entering `finally` adds a variable, so the data is read again. */
+function readData({ store, state, data }: Flow): Promise<FlowData> {
+  return FlowData.read(store.values, state, data.inputs);
 }
 
-/** What the step has set. The record has each value whole, so an event makes do with the start of a large one. */
+/** The ending of a flow whose paths have all ended without an `output` node. */
+function successWith({ secrets }: Flow, { variables }: FlowData): Ending {
+  return { status: 'completed', outcome: 'success', result: secrets.mask(own(variables, 'output') ?? null) };
+}
+
+/** Stores the values that have changed, side by side. */
+async function writeValues(
+  flow: Flow,
+  { data = flow.data, loops, returned, agentWrites = [] }: StepWrites,
+  agenda: Pending[],
+): Promise<FlowValues & Pick<Progress, 'agenda' | 'loops'>> {
+  const { values, agents } = flow.store;
+  const writes = {
+    agenda: values.writeList(agenda),
+    agentWrites: agents.prepare(agentWrites).then((entries) => values.writeList(entries)),
+    ...(data.outputs !== flow.data.outputs && { outputs: values.write(data.outputs) }),
+    ...(data.dictionary !== flow.data.dictionary && { dictionary: values.write(data.dictionary, { inRecords: true }) }),
+    ...(loops && { loops: values.writeList(loops) }),
+    ...(returned !== undefined && !flow.state.branch && { returned: values.write(returned) }),
+  };
+  const written = Object.entries(writes).map(async ([field, write]) => [field, await write] as const);
+  return Object.fromEntries(await Promise.all(written));
+}
+
+/** The variables that the step has set. Large values are cut, since the record has them whole. */
 function newVariables(before: FlowData, after: FlowData): JsonObject {
   const old = new Set(before.outputs);
   const set = after.outputs.filter((output) => !old.has(output)).slice(0, 50);

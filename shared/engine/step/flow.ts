@@ -1,87 +1,78 @@
+import type { RunRequest } from '../../contract/stored-run.ts';
+import type { Json } from '../../core/json.ts';
 import { Secrets } from '../../credentials/secrets.ts';
-import { valuesDroppedBy } from '../../storage/flow-items.ts';
-import type { FlowItem, RunRequest } from '../../storage/run-items.ts';
+import type { FlowItem } from '../../storage/flow-items.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import type { Session } from '../../storage/session.ts';
 import { loadVersion, saveVersion } from '../../storage/versions.ts';
 import { RunFiles } from '../../system/files/run-files.ts';
 import type { Bundle } from '../../workflow/bundle/bundle.ts';
+import { placeholdersIn, type Scopes } from '../../workflow/expressions/templates.ts';
 import type { Workflow } from '../../workflow/model/graph.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
-import { EventLog } from '../state/event-log.ts';
 import { FlowBrowser } from '../browser/flow-browser.ts';
+import { EventLog } from '../state/event-log.ts';
 import { FlowData } from '../state/flow-data.ts';
-import { FlowModel } from '../fallback/flow-model.ts';
-import { FollowUps } from '../state/follow-ups.ts';
 import type { Lease } from '../state/lease.ts';
-import { FlowOnce } from '../state/once.ts';
 import { readRequest } from '../state/request.ts';
 import type { Services } from '../state/services.ts';
+import { FlowModels } from './flow-models.ts';
 
-/** What is the same for all flows of a run. */
-interface RunParts {
-  /** A debugger can replace what this holds. */
+/** What a branch in the same process takes from its parent. */
+interface LoadedRun {
+  /** Shared by all flows, since a debugger can replace what it holds. */
   version: { bundle: Bundle; workflow: Workflow };
   request: RunRequest;
   profile: string | undefined;
   secrets: Secrets;
-  /** Those of the run's own profile, where a branch has another. */
+  /** The credentials of the run's own profile. They differ from `secrets` in a branch with another profile. */
   runSecrets: Secrets;
 }
 
-/** A flow that this process holds, with all that its steps share. Only the browser's page cannot be loaded again. */
+/** A flow that this process holds, and what lasts from one of its steps to the next. Nodes never see it. */
 export class Flow implements AsyncDisposable {
   readonly services: Services;
   readonly store: RunStore;
   readonly lease: Lease;
-  readonly version: RunParts['version'];
+  readonly version: LoadedRun['version'];
   readonly request: RunRequest;
   readonly secrets: Secrets;
   readonly runSecrets: Secrets;
   readonly profile: string | undefined;
-  readonly once = new FlowOnce(this);
   readonly session: Session;
-
   readonly events: EventLog;
   readonly files: RunFiles;
   readonly browser: FlowBrowser;
-  readonly model = new FlowModel(this);
-  readonly followUps: FollowUps;
+  readonly models = new FlowModels(this);
   /** As of the last commit. */
   data: FlowData;
   readonly #resources = new AsyncDisposableStack();
 
-  private constructor(services: Services, store: RunStore, lease: Lease, run: RunParts, data: FlowData) {
-    const { branch } = lease.flow;
+  private constructor(services: Services, lease: Lease, run: LoadedRun, data: FlowData) {
+    const [{ store }, { branch }, { secrets }] = [lease, lease.flow, run];
     this.services = services;
     this.store = store;
     this.lease = lease;
     this.version = run.version;
     this.request = run.request;
-    this.secrets = run.secrets;
+    this.secrets = secrets;
     this.runSecrets = run.runSecrets;
     this.profile = run.profile;
-
     this.session = store.session(run.request.session);
     this.data = data;
     const origin = branch && { flow: store.flowId, branch: branch.index };
-    this.events = this.#resources.use(new EventLog(store.events, run.secrets, services.onEvent, origin));
-    this.followUps = this.#resources.use(new FollowUps());
+    this.events = this.#resources.use(new EventLog(store, { secrets, origin, onEvent: services.onEvent }));
+    this.#resources.defer(() => lease.background.finish());
     this.files = this.#resources.use(new RunFiles(services.storage, store.id, this.bundle, { isABranch: !!branch }));
     this.browser = this.#resources.use(new FlowBrowser(this));
   }
 
-  /** `parent` lends what it has loaded to a branch in the same process. */
-  static async open(services: Services, store: RunStore, lease: Lease, parent?: Flow): Promise<Flow> {
+  static async open(services: Services, lease: Lease, parent?: Flow): Promise<Flow> {
+    const { store } = lease;
     // The last holder may have died between its commit and publishing it.
-    const [run] = await Promise.all([parent ?? loadRun(services, store), store.publishStep(lease.flow)]);
-    return new Flow(
-      services,
-      store,
-      lease,
-      await withProfile(services, run, lease.flow.branch?.profile),
-      await FlowData.read(store.values, lease.flow, run.request.inputs),
-    );
+    const [loaded] = await Promise.all([parent ?? loadRun(services, store), store.publishStep(lease.flow)]);
+    const run = await withProfile(services, loaded, lease.flow.branch?.profile);
+    return new Flow(services, lease, run, await FlowData.read(store.values, lease.flow, run.request.inputs));
   }
 
   get bundle(): Bundle {
@@ -92,40 +83,36 @@ export class Flow implements AsyncDisposable {
     return this.version.workflow;
   }
 
+  get state(): FlowItem {
+    return this.lease.flow;
+  }
+
+  /** Whether the current step has made an outward call. */
+  get hasActed(): boolean {
+    return this.state.actedAt === this.state.seq;
+  }
+
   async useVersion(bundle: Bundle): Promise<void> {
     await this.store.updateRun({ set: { version: await saveVersion(this.services.storage.blobs, bundle) } });
     Object.assign(this.version, { bundle, workflow: readStoredWorkflow(bundle) });
   }
 
-  get state(): FlowItem {
-    return this.lease.flow;
+  /** Reads only those keys of the session that `template` names. */
+  async scopesFor(template: Json): Promise<Scopes> {
+    const paths = new Set(placeholdersIn(template));
+    const keys = [...paths].filter((path) => path.startsWith('session.')).map((path) => path.slice('session.'.length));
+    const named = await Promise.all(keys.map(async (key) => [key, await this.session.get(key)] as const));
+    const session = paths.has('session') ? await this.session.all() : (Object.fromEntries(named) as Json);
+    return { variables: this.data.variables, dictionary: this.data.dictionary, session };
   }
 
-  /** One conditional write. The values that it replaces are discarded afterwards. */
-  async update(set: Partial<FlowItem>): Promise<void> {
-    const before = this.state;
-    for (const stored of valuesDroppedBy(before, await this.lease.update(set)))
-      this.followUps.begin(() => this.store.values.discard(stored));
-  }
-
-  /** They can have come to any flow, in any process. */
-  async learnSecretAnswers(): Promise<void> {
+  /** A secret answer must be masked everywhere, and it may have reached another flow in another process. */
+  async loadSecretAnswers(): Promise<void> {
     if (![...this.workflow.nodes.values()].some((node) => node.type === 'ask' && node.secret)) return;
     for (const { sort: key, item } of await this.store.secrets.query()) {
       if (!this.secrets.has(key))
-        this.secrets.add(key, { value: this.services.cipher.open(item.value, this.store.answerOwner) });
+        this.secrets.add(key, { value: this.services.cipher.open(item.value, this.store.sealedAs.answer) });
     }
-  }
-
-  get hasActed(): boolean {
-    return this.state.actedAt === this.state.seq;
-  }
-
-  /** Whatever the world is about to see must be explained by what is stored, should this process die next. */
-  async beforeOutwardCall(): Promise<void> {
-    await this.files.save();
-    if (!this.hasActed) await this.lease.update({ actedAt: this.state.seq });
-    await this.lease.confirm();
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -133,7 +120,7 @@ export class Flow implements AsyncDisposable {
   }
 }
 
-async function loadRun(services: Services, store: RunStore): Promise<RunParts> {
+async function loadRun(services: Services, store: RunStore): Promise<LoadedRun> {
   const run = await store.run();
   const [bundle, request, credentials] = await Promise.all([
     loadVersion(services.storage.blobs, run.version),
@@ -141,23 +128,13 @@ async function loadRun(services: Services, store: RunStore): Promise<RunParts> {
     services.credentialsOf(run.profile),
   ]);
   const secrets = new Secrets(request.tokenKey, credentials, run.profile);
-  return {
-    version: { bundle, workflow: readStoredWorkflow(bundle) },
-    request,
-    profile: run.profile,
-    secrets,
-    runSecrets: secrets,
-  };
+  const version = { bundle, workflow: readStoredWorkflow(bundle) };
+  return { version, request, profile: run.profile, secrets, runSecrets: secrets };
 }
 
-async function withProfile(services: Services, run: RunParts, profile: string | undefined): Promise<RunParts> {
+async function withProfile(services: Services, run: LoadedRun, profile: string | undefined): Promise<LoadedRun> {
   if (profile === undefined) return run;
   const { version, request, runSecrets } = run;
-  return {
-    version,
-    request,
-    runSecrets,
-    profile,
-    secrets: new Secrets(request.tokenKey, await services.credentialsOf(profile, 'stored only'), profile),
-  };
+  const secrets = new Secrets(request.tokenKey, await services.credentialsOf(profile, 'stored only'), profile);
+  return { version, request, runSecrets, profile, secrets };
 }

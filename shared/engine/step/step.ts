@@ -1,117 +1,116 @@
-// One step: run the flow's next node under the rules for interruptions, and commit. Every driver calls this.
-import { deadline } from '../../core/async.ts';
+// One step: run the flow's next node under the rules for interruptions, and commit. Both runtimes call this.
 import { InputError, Stop } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
-import type { Ending, Pause } from '../../storage/run-items.ts';
+import type { Pause } from '../../storage/flow-items.ts';
 import { nodeOf, pauses, type WorkflowNode } from '../../workflow/model/graph.ts';
-import { startClock } from './branches.ts';
+import { runNode } from '../nodes/index.ts';
+import { failFlow, stepErrorOf, type NodePause, type NodeResult } from '../state/node-result.ts';
+import { stepResultOf, type StepResult } from '../state/step-result.ts';
+import { BrowserLost, OverBudget, StopRequested, timedOut } from '../state/stops.ts';
+import { setPause } from '../state/transitions.ts';
+import { continueSpentTime } from './branch-passes.ts';
 import { commit, commitEnding } from './commit.ts';
 import type { Flow } from './flow.ts';
-import { canTryAgain, commitInterruption, mustNotRepeat, recoveryNodeOf, redirectAfterLoss } from './interruptions.ts';
-import { visitNode } from '../nodes/index.ts';
-import { BrowserLost, Cancelled, Marked, timedOut } from '../state/stops.ts';
-import { stepErrorOf, type Visit } from '../state/node-result.ts';
+import { commitInterruption, mustNotRepeat, recoverFromLoss, recoveryNodeOf } from './interruptions.ts';
+import { nodeContextOf } from './node-context.ts';
 
 export interface StepBounds {
   /** If this aborts, nothing is committed. */
-  leaving?: AbortSignal;
+  exiting?: AbortSignal;
   /** All the time that this process has left for a script. */
   longestMs?: number;
 }
 
-/** Afterwards the flow's state names the next node, has an ending, or has a pause that the driver must see out first. */
-export async function runStep(flow: Flow, bounds: StepBounds): Promise<void> {
-  const node = cutToFit(nodeOf(flow.workflow, flow.state.node), bounds);
-  const marked = Marked.on(flow.state);
-  if (marked) return commitEnding(flow, marked.ending);
-  await startClock(flow);
-  const cancelled = reasonToCancel(flow);
-  if (cancelled) return commitEnding(flow, cancellation(flow, node, cancelled));
-  if (mustNotRepeat(flow, node)) return commitInterruption(flow, node, 'Its process ended', 0);
-
-  // That was the wait before a retry.
-  if (flow.state.pause && !pauses(node)) await flow.update({ pause: undefined });
-  const { pause, closing } = flow.state;
-  flow.files.useBundle(flow.bundle);
-  await flow.learnSecretAnswers();
-  // Someone may be thinking at a prompt, so no time counts but a script's own.
-  const isTimed = !flow.services.debugger;
-  if (!pause) flow.events.emit('step.started', node.key, { name: node.name, step: flow.state.seq });
-  const startedAt = performance.now() - (pause ? Date.now() - pause.since : 0);
-  const elapsed = (): number => Math.round(performance.now() - startedAt);
-  using runLimit = deadline(isTimed ? flow.workflow.timeoutMs - flow.state.spentMs : Infinity, () =>
-    timedOut(flow.workflow),
-  );
-  const signal = AbortSignal.any([flow.lease.signal, runLimit.signal, ...(bounds.leaving ? [bounds.leaving] : [])]);
-  let visit: Visit;
-  try {
-    const endsAt = isTimed
-      ? performance.now() + Math.min(limits.longestScriptMs, bounds.longestMs ?? Infinity)
-      : Infinity;
-    const made = await visitNode(flow, node, { signal, endsAt });
-    if ('pause' in made)
-      return await flow.update({ pause: closing ? withinTheTimeLeft(flow, made.pause) : made.pause });
-    visit = made;
-  } catch (error) {
-    if (error instanceof BrowserLost) {
-      await flow.browser.close();
-      if (mustNotRepeat(flow, node)) return await commitInterruption(flow, node, 'The browser died', elapsed());
-      await flow.once.giveBack();
-      if (await redirectAfterLoss(flow, node, error)) return await runStep(flow, bounds);
-    }
-    visit = stoppedVisit(flow, node, error);
-  }
-  await commit(flow, { spentMs: isTimed && (!pause || closing) ? undefined : flow.state.spentMs, ...visit }, elapsed());
+export async function runStep(flow: Flow, bounds: StepBounds): Promise<StepResult> {
+  await takeStep(flow, bounds);
+  return stepResultOf(flow.state);
 }
 
-/** How long the flow's next step can take. A model's turn after a script gets as long again. */
+/** How long the flow's next step can take. A model that takes over from a script gets as long again. */
 export function longestStepMs(flow: Flow): number {
   const node = nodeOf(flow.workflow, flow.state.node);
   if (!('timeoutMs' in node)) return 0;
   const mayFallBack =
-    node.type === 'browser' && node.script && node.onScriptFailure === 'fallback' && flow.model.nameFor(node);
+    node.type === 'browser' && node.script && node.onScriptFailure === 'fallback' && flow.models.nameFor(node);
   return Math.min(node.timeoutMs * (mayFallBack ? 2 : 1), limits.longestScriptMs);
 }
 
-/** In `finally`, waiting counts too. */
-function withinTheTimeLeft({ workflow, state }: Flow, pause: Pause): Pause {
-  return 'until' in pause
-    ? { ...pause, until: Math.min(pause.until, pause.since + workflow.timeoutMs - state.spentMs) }
-    : pause;
+async function takeStep(flow: Flow, bounds: StepBounds): Promise<void> {
+  const node = withTimeoutWithin(nodeOf(flow.workflow, flow.state.node), bounds);
+  const request = StopRequested.on(flow.state);
+  if (request) return commitEnding(flow, request.ending);
+  await continueSpentTime(flow);
+  const over = checkBudget(flow);
+  if (over)
+    return commitEnding(flow, { status: 'cancelled', reason: over.reason, error: stepErrorOf(flow, node, over) });
+  if (mustNotRepeat(flow, node)) return commitInterruption(flow, node, 'Its process ended', 0);
+
+  // A node that does not pause can only have been waiting for its retry.
+  if (flow.state.pause && !pauses(node)) await flow.lease.apply(setPause(undefined));
+  const [{ clock }, { pause, closing, seq, spentMs }] = [flow.store, flow.state];
+  flow.files.useBundle(flow.bundle);
+  await flow.loadSecretAnswers();
+  if (!pause) flow.events.emit({ type: 'step.started', node: node.key, name: node.name, step: seq });
+  const startedAt = clock.monotonic() - (pause ? clock.now() - pause.since : 0);
+  const elapsed = (): number => Math.round(clock.monotonic() - startedAt);
+
+  // A person may be thinking at the debugger's prompt, so only a script's own time limit applies there.
+  const isTimed = !flow.services.debugger;
+  using runLimit = clock.deadline(isTimed ? flow.workflow.timeoutMs - spentMs : Infinity, () =>
+    timedOut(flow.workflow),
+  );
+  const signal = AbortSignal.any([flow.lease.signal, runLimit.signal, ...(bounds.exiting ? [bounds.exiting] : [])]);
+  const allowedMs = isTimed ? Math.min(limits.longestScriptMs, bounds.longestMs ?? Infinity) : Infinity;
+  const context = nodeContextOf(flow, signal, clock.monotonic() + allowedMs);
+
+  let result: NodeResult | NodePause;
+  try {
+    result = await runNode(context, node);
+    if (result.kind === 'pause') return await flow.lease.apply(setPause(withinBudget(flow, result.pause)));
+  } catch (error) {
+    if (error instanceof BrowserLost) {
+      await flow.browser.close();
+      if (mustNotRepeat(flow, node)) return await commitInterruption(flow, node, 'The browser died', elapsed());
+      await context.once.releaseIfHeld();
+      if (await recoverFromLoss(flow, error)) return await takeStep(flow, bounds);
+    }
+    result = resultOfThrown(flow, node, error);
+  }
+  const countsTime = isTimed && (!pause || closing);
+  await commit(flow, { spentMs: countsTime ? undefined : spentMs, ...result }, elapsed());
 }
 
-function cutToFit(node: WorkflowNode, { longestMs = Infinity }: StepBounds): WorkflowNode {
+/** In `finally`, time spent waiting counts too, so a wait is cut to the time that is left. */
+function withinBudget({ workflow, state }: Flow, pause: Pause): Pause {
+  if (!state.closing || !('until' in pause)) return pause;
+  return { ...pause, until: Math.min(pause.until, pause.since + workflow.timeoutMs - state.spentMs) };
+}
+
+function withTimeoutWithin(node: WorkflowNode, { longestMs = Infinity }: StepBounds): WorkflowNode {
   return 'timeoutMs' in node ? { ...node, timeoutMs: Math.min(node.timeoutMs, longestMs) } : node;
 }
 
-function reasonToCancel(flow: Flow): Cancelled | undefined {
-  const { state, workflow } = flow;
-
-  if (state.spentMs >= workflow.timeoutMs) return timedOut(flow.workflow);
+function checkBudget({ state, workflow }: Flow): OverBudget | undefined {
+  if (state.spentMs >= workflow.timeoutMs) return timedOut(workflow);
   if (state.seq - state.budgetSeq < workflow.maxSteps) return undefined;
-  return new Cancelled(
-    'max_steps',
-    `The flow has taken ${workflow.maxSteps} steps, its maxSteps. End the loop, or raise maxSteps.`,
-  );
+  const message = `The flow has taken ${workflow.maxSteps} steps, its maxSteps. End the loop, or raise maxSteps.`;
+  return new OverBudget('max_steps', message);
 }
 
-function cancellation(flow: Flow, node: WorkflowNode, cancelled: Cancelled): Ending {
-  return { status: 'cancelled', reason: cancelled.reason, error: stepErrorOf(flow, node, cancelled) };
-}
-
-function stoppedVisit(flow: Flow, node: WorkflowNode, thrown: unknown): Visit {
+function resultOfThrown(flow: Flow, node: WorkflowNode, thrown: unknown): NodeResult {
   const error = stepErrorOf(flow, node, thrown);
-  if (thrown instanceof Marked) return { error, ending: thrown.ending };
-  if (thrown instanceof Cancelled) return { error, ending: cancellation(flow, node, thrown) };
+  if (thrown instanceof StopRequested) return { kind: 'end', ending: thrown.ending, error };
+  if (thrown instanceof OverBudget)
+    return { kind: 'end', ending: { status: 'cancelled', reason: thrown.reason, error }, error };
   if (thrown instanceof BrowserLost) {
-    const hasRecovery = recoveryNodeOf(flow) !== undefined || canTryAgain(flow);
-    error.message += hasRecovery
-      ? ` It was lost again after each of ${limits.recoveriesInARow} recoveries in a row. Run "doctor".`
-      : ' Name a node to start again from in onBrowserLost, or go on with "resume --from NODE".';
-    return { error, ending: { status: 'failed', reason: 'browser_lost', error } };
+    error.message +=
+      recoveryNodeOf(flow) === undefined
+        ? ' Name a node to start again from in onBrowserLost, or continue with "resume --from NODE".'
+        : ` It was lost again after each of ${limits.recoveriesInARow} recoveries in a row. Run "doctor".`;
+    return failFlow('browser_lost', error);
   }
   if (thrown instanceof Stop) throw thrown;
-  // The workflow's `browser` settings could not be filled in.
-  const isTheUsers = thrown instanceof InputError || error.name === 'CredentialError';
-  return { error, ending: { status: 'failed', reason: isTheUsers ? 'invalid_input' : 'internal', error } };
+  // These are thrown when the workflow's `browser` settings cannot be filled in.
+  const isBadSetting = thrown instanceof InputError || error.name === 'CredentialError';
+  return failFlow(isBadSetting ? 'invalid_input' : 'internal', error);
 }

@@ -1,20 +1,16 @@
+import { errorAt, type Ending, type RunItem } from '../../contract/stored-run.ts';
 import { asError } from '../../core/errors.ts';
 import { cutText } from '../../core/text.ts';
+import { EventLog } from '../../engine/state/event-log.ts';
 import { FlowData } from '../../engine/state/flow-data.ts';
 import type { Lease } from '../../engine/state/lease.ts';
 import type { Stores } from '../../engine/state/services.ts';
-import { errorAt, type Ending, type RunItem } from '../../storage/run-items.ts';
-import type { RunStore } from '../../storage/run-store.ts';
+import { endFlow } from '../../engine/state/transitions.ts';
 import { destinationOf } from '../../workflow/model/destination.ts';
 
 /** Copies `downloads/` to where the workflow says, and gives the flow's ending as it then is. */
-export async function deliver(
-  stores: Stores,
-  store: RunStore,
-  run: RunItem,
-  lease: Lease,
-  ending: Ending,
-): Promise<Ending> {
+export async function deliver(stores: Stores, run: RunItem, lease: Lease, ending: Ending): Promise<Ending> {
+  const { store } = lease;
   if (!run.deliver || (await store.folder('downloads').everything()).size === 0) return ending;
   try {
     const { inputs } = await store.values.read(run.shown);
@@ -27,14 +23,11 @@ export async function deliver(
   } catch (thrown) {
     const message = `${cutText(asError(thrown).message, 2000)} The files are still with the run: "show ${run.id} --out DIR" fetches them.`;
     const error = errorAt(lease.flow.node, 'DeliveryError', message);
-    const events = await store.events.append([
-      { time: new Date().toISOString(), type: 'log.error', node: null, text: `The delivery failed. ${message}` },
-    ]);
-    for (const event of events) stores.onEvent?.(event);
+    await new EventLog(store, stores).write({ type: 'log.error', node: null, text: `The delivery failed. ${message}` });
     // A run that had gone wrong already keeps the first cause.
     if (ending.status !== 'completed') return ending;
     const failed: Ending = { status: 'failed', reason: 'delivery_failed', error };
-    await lease.update({ ending: await store.values.write(failed) });
+    await lease.apply(endFlow(await store.values.write(failed)));
     return failed;
   }
 }

@@ -1,10 +1,12 @@
+import type { RunItem } from '../../contract/stored-run.ts';
 import { ConflictError } from '../../core/errors.ts';
-import { endingAfterFinally } from '../../engine/step/finally.ts';
 import type { Lease } from '../../engine/state/lease.ts';
-import { Marked } from '../../engine/state/stops.ts';
-import type { FlowItem, RunItem } from '../../storage/run-items.ts';
+import { hasEnded } from '../../engine/state/run-status.ts';
+import { StopRequested } from '../../engine/state/stops.ts';
+import { endFlow } from '../../engine/state/transitions.ts';
+import { changeAfterFinally } from '../../engine/step/finally.ts';
+import type { FlowItem } from '../../storage/flow-items.ts';
 import type { RunStore } from '../../storage/run-store.ts';
-import { hasEnded } from './record.ts';
 
 /** Marks the run, for its holder to see. Undefined if it is cancelled already. Its `finally` is never cancelled. */
 export async function markCancelled(store: RunStore): Promise<FlowItem | undefined> {
@@ -22,9 +24,10 @@ export function owesItsFinally({ hasAFinally, status }: RunItem, { ending }: Flo
 }
 
 /** For a flow that no process will run any more. One that has an ending keeps it. */
-export async function endAsMarked(store: RunStore, lease: Lease): Promise<void> {
+export async function endAsMarked(lease: Lease): Promise<void> {
+  const { values } = lease.store;
   const { ending, closing } = lease.flow;
-  const marked = Marked.on(lease.flow);
-  if (closing) await lease.update(await endingAfterFinally(store, closing));
-  else if (marked && !ending) await lease.update({ ending: await store.values.write(marked.ending) });
+  const marked = StopRequested.on(lease.flow);
+  if (closing) await lease.apply(await changeAfterFinally(values, closing));
+  else if (marked && !ending) await lease.apply(endFlow(await values.write(marked.ending)));
 }

@@ -1,6 +1,6 @@
+import type { RunItem } from '../../contract/stored-run.ts';
 import { Lease } from '../../engine/state/lease.ts';
 import type { Stores } from '../../engine/state/services.ts';
-import type { RunItem } from '../../storage/run-items.ts';
 import { UnknownRunError, type RunStore } from '../../storage/run-store.ts';
 import { wipeKey, wipeSchedule } from '../../storage/wipe-schedule.ts';
 

@@ -1,16 +1,18 @@
+import type { RunItem } from '../../contract/stored-run.ts';
 import { limits } from '../../core/limits.ts';
-import { stopBranches } from '../../engine/step/branches.ts';
+import { stopBranches } from '../../engine/state/branches.ts';
+import { EventLog } from '../../engine/state/event-log.ts';
 import type { Lease } from '../../engine/state/lease.ts';
+import { markEnded } from '../../engine/state/run-status.ts';
 import type { Stores } from '../../engine/state/services.ts';
 import { post } from '../../storage/outbox.ts';
-import type { RunItem } from '../../storage/run-items.ts';
-import type { RunStore } from '../../storage/run-store.ts';
 import { deliver } from '../artifacts/deliver.ts';
 import { summaryOf } from './record.ts';
 import { scheduleWipe, wipe } from './retention.ts';
 
 /** Closes the run of a flow that has ended. Safe to repeat, so a process may die anywhere in it. */
-export async function finishRun(stores: Stores, store: RunStore, lease: Lease): Promise<RunItem> {
+export async function finishRun(stores: Stores, lease: Lease): Promise<RunItem> {
+  const { store } = lease;
   if (!lease.flow.ending) throw new Error(`The run ${store.id} cannot be closed before its flow has ended.`);
   const [open, reached] = await Promise.all([
     store.run(),
@@ -18,10 +20,10 @@ export async function finishRun(stores: Stores, store: RunStore, lease: Lease): 
     stopBranches(stores, store, lease.flow),
     store.publishStep(lease.flow),
   ]);
-  const ending = await deliver(stores, store, open, lease, reached);
+  const ending = await deliver(stores, open, lease, reached);
   const { status } = ending;
   const [outcome, reason] = status === 'completed' ? [ending.outcome, undefined] : [undefined, ending.reason];
-  const time = new Date();
+  const time = new Date(store.clock.now());
   const keptUntil = time.getTime() + (status === 'completed' ? 0 : limits.keptStateMs);
 
   const expiresAt = time.getTime() + open.retentionMs;
@@ -37,13 +39,11 @@ export async function finishRun(stores: Stores, store: RunStore, lease: Lease): 
     questionId: null,
   });
   // Before the status, so that whoever follows the events until the run ends sees this one.
-  const events = await store.events.append([{ time: time.toISOString(), type: 'run.ended', node: null, ...details }]);
-  const run = await store.updateRun({
-    set: { status, reason, outcome, endedAt: time.toISOString(), keptUntil, expiresAt },
-  });
-  for (const event of events) stores.onEvent?.(event);
+  const endedAt = time.toISOString();
+  await new EventLog(store, stores).write({ type: 'run.ended', node: null, ...details }, endedAt);
+  const run = await markEnded(store, status, { reason, outcome, endedAt, keptUntil, expiresAt });
   await Promise.all([store.clearQuestions(), store.secrets.clear()]);
-  if (status === 'completed') await wipe(stores.storage, store, lease);
-  await stores.onNotices?.(id);
-  return run ?? (await store.run());
+  if (status === 'completed') await wipe(stores.storage, lease);
+  await stores.onNotifications?.(id);
+  return run;
 }

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { RunEvent } from '../../storage/events.ts';
+import type { RunEvent } from '../../contract/events.ts';
+import { hasEnded } from '../../engine/state/run-status.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import type { Driver } from '../runtime.ts';
-import { hasEnded } from './record.ts';
 
 const pollsForALook = 10;
 

@@ -1,7 +1,8 @@
+import type { RunSummary, Status } from '../../contract/run.ts';
+import type { RunItem } from '../../contract/stored-run.ts';
 import type { Storage } from '../../storage/ports.ts';
-import type { RunItem, Status } from '../../storage/run-items.ts';
 import { newestRuns } from '../../storage/run-store.ts';
-import { summaryOf, type RunSummary } from './record.ts';
+import { summaryOf } from './record.ts';
 
 export interface RunFilter {
   workflow?: string | undefined;

@@ -1,62 +1,13 @@
-import type { TokenCounts } from '../../agent/model.ts';
-import type { Json, JsonObject } from '../../core/json.ts';
+import type { Question, RunRecord, RunSummary } from '../../contract/run.ts';
+import type { RunItem } from '../../contract/stored-run.ts';
+import type { Json } from '../../core/json.ts';
 import { FlowData } from '../../engine/state/flow-data.ts';
+import { hasEnded } from '../../engine/state/run-status.ts';
 import { rootChannel } from '../../storage/agents.ts';
-import { isOpen, type Wording } from '../../storage/questions.ts';
-import {
-  noUsage,
-  type FlowItem,
-  type RunItem,
-  type Status,
-  type Step,
-  type StepError,
-} from '../../storage/run-items.ts';
+import type { FlowItem } from '../../storage/flow-items.ts';
+import { isOpen } from '../../storage/questions.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import { againIfReplaced } from '../../storage/values.ts';
-
-export interface RunSummary {
-  id: string;
-  workflow: string;
-  version: string;
-  status: Status;
-  ok: boolean | null;
-  reason: NonNullable<RunItem['reason']> | null;
-  outcome: string | null;
-  createdAt: string;
-  endedAt: string | null;
-}
-
-export interface Question extends Wording {
-  id: string;
-  node: string;
-  expiresAt: string;
-}
-
-export interface RunRecord extends RunSummary {
-  error: StepError | null;
-  result: Json;
-  response: Json;
-  message: string | null;
-  /** The text of the first of `questions`, which are those that wait for an answer. */
-  question: string | null;
-  questions: Question[];
-  variables: JsonObject;
-  dictionary: JsonObject;
-  modelCalls: number;
-  tokens: TokenCounts;
-  steps: Required<Step>[];
-  /** What is in `downloads/`. */
-  files: { path: string; size: number }[];
-}
-
-export function hasEnded({ status }: { status: Status }): boolean {
-  return status === 'completed' || status === 'failed' || status === 'cancelled';
-}
-
-/** It can go no further without someone's doing. */
-export function isAtRest(run: { status: Status }): boolean {
-  return hasEnded(run) || run.status === 'waiting';
-}
 
 export function summaryOf(run: RunItem): RunSummary {
   const { id, workflow, version, status, reason = null, outcome = null, createdAt, endedAt = null } = run;
@@ -86,7 +37,7 @@ export function readRecord(store: RunStore): Promise<RunRecord> {
       modelCalls: run.modelCalls ?? 0,
       tokens: { input: run.inputTokens ?? 0, output: run.outputTokens ?? 0, cached: run.cachedTokens ?? 0 },
       steps: (await store.steps(flow)).map(
-        ({ fellBack = false, modelCalls = 0, tokens = noUsage.tokens, ...step }) => ({
+        ({ fellBack = false, modelCalls = 0, tokens = { input: 0, output: 0, cached: 0 }, ...step }) => ({
           ...step,
           fellBack,
           modelCalls,

@@ -1,18 +1,18 @@
 import { ConflictError, InputError } from '../../core/errors.ts';
 import { suggest } from '../../core/text.ts';
-import { stopBranches } from '../../engine/step/branches.ts';
+import { stopBranches } from '../../engine/state/branches.ts';
 import type { Lease } from '../../engine/state/lease.ts';
 import { readRequest } from '../../engine/state/request.ts';
+import { hasEnded, markReopened } from '../../engine/state/run-status.ts';
 import type { RunServices } from '../../engine/state/services.ts';
-import { valuesDroppedBy } from '../../storage/flow-items.ts';
-import type { FlowItem } from '../../storage/run-items.ts';
+import { reopen } from '../../engine/state/transitions.ts';
+import type { FlowItem } from '../../storage/flow-items.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import { loadVersion, saveVersion } from '../../storage/versions.ts';
 import type { Bundle } from '../../workflow/bundle/bundle.ts';
 import type { Workflow } from '../../workflow/model/graph.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import { newTicket } from '../queue/lock.ts';
-import { hasEnded } from './record.ts';
 import { settingsOf } from './start.ts';
 
 export interface ResumeRequest {
@@ -22,12 +22,8 @@ export interface ResumeRequest {
 }
 
 /** Makes a run ready for its next step. The lease shows that no live process has it. */
-export async function reopenRun(
-  services: RunServices,
-  store: RunStore,
-  lease: Lease,
-  { from, latest }: ResumeRequest,
-): Promise<void> {
+export async function reopenRun(services: RunServices, lease: Lease, { from, latest }: ResumeRequest): Promise<void> {
+  const { store } = lease;
   const run = await store.run();
   if (run.status === 'completed')
     throw new ConflictError(`The run ${run.id} has completed. There is nothing to resume.`);
@@ -51,43 +47,12 @@ export async function reopenRun(
 
   const version = latest ? await saveVersion(blobs, latest) : run.version;
   await stopBranches(services, store, lease.flow);
-  const before = lease.flow;
-  const { seq, checkpoint, actedAt, restarts = 0 } = before;
-  await lease.update({
-    node: from,
-    page: checkpoint ? 'saved' : 'blank',
-    budgetSeq: seq,
-    spentMs: 0,
-    ...(!(await fitsTheAgenda(store, lease.flow, nodes, from)) && { agenda: undefined }),
-    pause: undefined,
-    actedAt: undefined,
-    restarts: restarts + Number(actedAt === seq),
-    closing: undefined,
-    failures: undefined,
-    losses: undefined,
-    ending: undefined,
-    cancelRequested: undefined,
-    fault: undefined,
-    attempts: undefined,
-  });
+  const agenda = (await fitsTheAgenda(store, lease.flow, nodes, from)) ? lease.flow.agenda : undefined;
+  await lease.apply(reopen(lease.flow, { node: from, agenda }));
   await store.clearQuestions();
   // A run that has not ended may have the lock still.
-  const lock = run.lock && hasEnded(run) ? { ...run.lock, ticket: newTicket(run.id) } : run.lock;
-  await store.updateRun({
-    set: {
-      status: lock ? 'queued' : 'running',
-      lock,
-      version,
-      ...(await settingsOf(store, workflow)),
-      expiresAt: undefined,
-      resumes: (run.resumes ?? 0) + 1,
-      budgetTokens: (run.inputTokens ?? 0) + (run.outputTokens ?? 0),
-      reason: undefined,
-      endedAt: undefined,
-      keptUntil: undefined,
-    },
-  });
-  for (const stored of valuesDroppedBy(before, lease.flow)) await store.values.discard(stored);
+  const lock = run.lock && hasEnded(run) ? { ...run.lock, ticket: newTicket(store) } : run.lock;
+  await markReopened(store, run, { lock, version, ...(await settingsOf(store, workflow)) });
 }
 
 /** The calls and paths that were waiting still hold for the node at which the run stopped, if this version has them. */

@@ -15,13 +15,14 @@ export async function scheduleWipe(storage: Storage, id: string, due: number): P
   await wipeSchedule(storage).put(wipeKey(id, due), { id, due });
 }
 
-export async function wipe(storage: Storage, store: RunStore, lease: Lease): Promise<void> {
+export async function wipe(storage: Storage, lease: Lease): Promise<void> {
+  const { store } = lease;
   const { request, keptUntil = 0 } = (await store.findRun({ evenIfExpired: true })) ?? {};
   await Promise.all([store.folder('workspace').clear(), store.session().wipe(), removeBranches(store)]);
   const lent = fanOutOf(lease.flow);
   for (const stored of [lease.flow.cookies, lease.flow.checkpoint, lent?.cookies, lent?.checkpoint, request])
     await store.values.discard(stored);
-  await lease.update({ cookies: undefined, checkpoint: undefined });
+  await lease.apply({ cookies: undefined, checkpoint: undefined });
   await store.updateRun({ set: { request: undefined, keptUntil: undefined } });
   await wipeSchedule(storage).delete(wipeKey(store.id, keptUntil));
 }
@@ -39,7 +40,10 @@ async function removeBranches(store: RunStore): Promise<void> {
 export async function wipeOverdueRuns(stores: Stores): Promise<void> {
   const { storage } = stores;
   await Promise.all([new Incoming(storage).removeOld(), removeOldAnswers(storage)]);
-  for (const { sort, item } of await wipeSchedule(storage).query({ from: ordinal(Date.now()), descending: true })) {
+  for (const { sort, item } of await wipeSchedule(storage).query({
+    from: ordinal(storage.clock.now()),
+    descending: true,
+  })) {
     const store = new RunStore(storage, item.id);
     // A run that was resumed has left its entry behind.
     const isDue = async (): Promise<boolean> => (await store.findRun())?.keptUntil === item.due;
@@ -48,7 +52,7 @@ export async function wipeOverdueRuns(stores: Stores): Promise<void> {
       if (run?.expiresAt === item.due) await deleteRun(stores, store, run);
       else if (await isDue()) {
         await using lease = await Lease.take(store, stores);
-        if (await isDue()) await wipe(storage, store, lease);
+        if (await isDue()) await wipe(storage, lease);
       }
       await wipeSchedule(storage).delete(sort);
     } catch (error) {

@@ -1,38 +1,36 @@
 import { randomBytes, randomUUID } from 'node:crypto';
+import type { StartBody } from '../../contract/api.ts';
+import { errorAt, type ClosingSettings, type Ending, type RunRequest } from '../../contract/stored-run.ts';
 import { aboutField, asError, ConflictError, InputError } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
 import { cutText, suggest } from '../../core/text.ts';
 import { Secrets } from '../../credentials/secrets.ts';
+import { EventLog } from '../../engine/state/event-log.ts';
 import { writeRequest } from '../../engine/state/request.ts';
+import { statusAtStart } from '../../engine/state/run-status.ts';
 import type { RunServices } from '../../engine/state/services.ts';
+import { newFlowAt } from '../../engine/state/transitions.ts';
 import { draftOf, type AgentEntry, type Draft } from '../../storage/agents.ts';
 import { claimOf, idFrom, type Claim } from '../../storage/claims.ts';
 import type { Upload } from '../../storage/files.ts';
 import type { Storage } from '../../storage/ports.ts';
-import { errorAt, type Ending, type RunItem, type RunRequest } from '../../storage/run-items.ts';
 import { RunStore } from '../../storage/run-store.ts';
 import { digest, isNew } from '../../storage/table.ts';
 import { idOf } from '../../storage/values.ts';
 import { saveVersion } from '../../storage/versions.ts';
 import type { Bundle } from '../../workflow/bundle/bundle.ts';
-import type { Workflow } from '../../workflow/model/graph.ts';
 import { expandName } from '../../workflow/expressions/templates.ts';
-import { checkInputs } from './inputs.ts';
-import { joinLock, newTicket } from '../queue/lock.ts';
+import type { Workflow } from '../../workflow/model/graph.ts';
 import { checkUploads } from '../artifacts/uploads.ts';
+import { joinLock, newTicket } from '../queue/lock.ts';
+import { checkInputs } from './inputs.ts';
 
-export interface StartRequest {
+export interface StartRequest extends Omit<StartBody, 'uploads'> {
   inputs: JsonObject;
+  cookies: Record<string, string>;
   /** Text is the path of a local file. A function is called only if the run is new. */
   uploads: string[] | (() => Promise<Upload[]>);
-  cookies: Record<string, string>;
-  profile?: string | undefined;
-  message?: string | undefined;
-  entry?: string | undefined;
-  sessionId?: string | undefined;
-  userId?: string | undefined;
-  userEmail?: string | undefined;
   /** What the driver wants to remember for a resume. */
   driver?: JsonObject;
   id?: string | undefined;
@@ -80,19 +78,15 @@ export async function createRun(
     const ids = { agentID: workflow.rootAgent, sessionID: secrets.mask(session.sessionID), requestID: id };
     return message === undefined ? [] : [rootPrompt({ ...ids, prompt: secrets.mask(message), timestamp })];
   };
-  promptAt(Date.now());
+  promptAt(store.clock.now());
 
   // From here on, callers with one request may be at work side by side. Each write is the same for all, or the first one's stands.
-  const createdAt = fingerprint === undefined ? new Date().toISOString() : await claim(storage, id, fingerprint);
+  const createdAt = fingerprint === undefined ? store.clock.timestamp() : await claim(storage, id, fingerprint);
   await store.agents.publish(await store.agents.prepare(promptAt(Date.parse(createdAt))));
   await store.folder('uploads').stage(uploads);
-  const started = await store.events.begin({
-    time: createdAt,
-    type: 'run.started',
-    node: null,
-    id,
-    workflow: workflow.name,
-  });
+  const event = { type: 'run.started', node: null, id, workflow: workflow.name } as const;
+  const started = await new EventLog(store).writeFirst(event, createdAt);
+  const queued = lock === undefined ? undefined : { id: digest(lock), ticket: newTicket(store) };
   const sealed = await writeRequest(store, cipher, { inputs, cookies, session, tokenKey });
   const run = await store.create(
     {
@@ -103,22 +97,14 @@ export async function createRun(
       rootAgent: workflow.rootAgent,
       ...(await settingsOf(store, workflow)),
       isInAStack: execution !== undefined,
-      lock: lock === undefined ? undefined : { id: digest(lock), ticket: newTicket(id) },
-      status: lock === undefined ? 'running' : 'queued',
+      lock: queued,
+      status: statusAtStart(queued),
       createdAt,
       request: sealed,
       shown: await store.values.write({ inputs: secrets.mask(inputs), message: secrets.mask(message ?? null) }),
       driver: request.driver && (await store.values.write(request.driver)),
     },
-    {
-      seq: 0,
-      node: start,
-      budgetSeq: 0,
-      spentMs: 0,
-      page: 'blank',
-      execution,
-      ending: refusal && (await store.values.write(refusal)),
-    },
+    { ...newFlowAt(start), execution, ending: refusal && (await store.values.write(refusal)) },
   );
   if (sealed && idOf(sealed) !== (run.request && idOf(run.request))) await store.values.discard(sealed);
   await joinLock(services, run);
@@ -126,14 +112,10 @@ export async function createRun(
   return store;
 }
 
-/** What closing a run must know of its workflow, without loading that. */
-export async function settingsOf(
-  { values }: RunStore,
-  workflow: Workflow,
-): Promise<Pick<RunItem, 'webhooks' | 'hasAFinally' | 'deliver' | 'retentionMs'>> {
+export async function settingsOf({ values }: RunStore, workflow: Workflow): Promise<ClosingSettings> {
   const { webhooks, deliver, retentionMs } = workflow;
   return {
-    webhooks: webhooks.length > 0 ? await values.write(webhooks) : undefined,
+    webhooks: await values.writeList(webhooks),
     hasAFinally: workflow.finally !== undefined,
     deliver: deliver === undefined ? undefined : await values.write(deliver),
     retentionMs,
@@ -173,7 +155,7 @@ async function check(
 
 /** When the first caller with this id came. */
 async function claim(storage: Storage, id: string, fingerprint: string): Promise<string> {
-  const createdAt = new Date().toISOString();
+  const createdAt = storage.clock.timestamp();
   await claimOf(storage, id).put('claim', { fingerprint, createdAt }, [isNew]);
   return (await findClaim(storage, id, fingerprint))?.createdAt ?? createdAt;
 }

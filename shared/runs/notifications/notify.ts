@@ -1,6 +1,7 @@
 // Delivers the outbox: at least once, under a stable id, and apart from the runs that it tells of.
 import { Webhook as Signer } from 'standardwebhooks';
-import { deadline, inParallel } from '../../core/async.ts';
+import { inParallel } from '../../core/async.ts';
+import { systemClock } from '../../core/clock.ts';
 import { asError, StepwrightError } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
 import { Secrets } from '../../credentials/secrets.ts';
@@ -21,17 +22,17 @@ const longestDelayMs = 3_600_000;
 
 /** Tries each parcel that is due once. With `runId`, only that run's. */
 export async function deliverNotices(courier: Courier, runId?: string): Promise<void> {
-  const table = outbox(courier.storage);
-  const due = (await table.query({ prefix: runId && `${runId}#` })).filter(({ item }) => item.dueAt <= Date.now());
+  const [table, { clock }] = [outbox(courier.storage), courier.storage];
+  const due = (await table.query({ prefix: runId && `${runId}#` })).filter(({ item }) => item.dueAt <= clock.now());
   await inParallel(due, async ({ sort, item }) => {
     const attempts = item.attempts + 1;
     // Putting it off is the claim to it, and the retry should this process die.
-    const claim = { attempts, dueAt: Date.now() + 2 * limits.webhookTimeoutMs };
+    const claim = { attempts, dueAt: clock.now() + 2 * limits.webhookTimeoutMs };
     if (!(await table.update(sort, { set: claim }, [exists, { field: 'dueAt', equals: item.dueAt }]))) return;
     const failure = await deliver(courier, sort.slice(sort.indexOf('#') + 1), item).then(() => undefined, asError);
-    const willRetry = failure && Date.now() < item.createdAt + limits.webhookRetryMs;
+    const willRetry = failure && clock.now() < item.createdAt + limits.webhookRetryMs;
     if (willRetry)
-      await table.update(sort, { set: { dueAt: Date.now() + Math.min(1000 * 4 ** attempts, longestDelayMs) } }, [
+      await table.update(sort, { set: { dueAt: clock.now() + Math.min(1000 * 4 ** attempts, longestDelayMs) } }, [
         exists,
       ]);
     else await table.delete(sort);
@@ -75,7 +76,7 @@ function signed(secrets: Secrets, webhook: Webhook, id: string, notice: Notice):
 async function callWebhook(policy: NetworkPolicy, request: Request): Promise<void> {
   const failure = (what: string): Error =>
     new StepwrightError('WebhookError', `${URL.parse(request.url)?.origin} ${what}.`);
-  using limit = deadline(limits.webhookTimeoutMs, () => failure('did not answer in time'));
+  using limit = systemClock.deadline(limits.webhookTimeoutMs, () => failure('did not answer in time'));
   const beforeSending = async (hop: Request): Promise<void> => {
     if (hop !== request) throw failure("answered with a redirect. Name the receiver's final address");
   };

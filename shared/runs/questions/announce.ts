@@ -1,16 +1,17 @@
 // A flow's question, from when it is put until the flow goes on.
 import { ConflictError, InputError } from '../../core/errors.ts';
+import { branchesOf } from '../../engine/state/branches.ts';
+import { updateWaitingStatus } from '../../engine/state/run-status.ts';
+import type { Flow } from '../../engine/step/flow.ts';
 import { AnswerKey } from '../../storage/answer-keys.ts';
+import type { FlowItem, Waiting } from '../../storage/flow-items.ts';
 import { post } from '../../storage/outbox.ts';
 import { isOpen } from '../../storage/questions.ts';
-import type { FlowItem, Waiting } from '../../storage/run-items.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import { storeAnswer } from './answer.ts';
-import { branchesOf } from '../../engine/step/branches.ts';
-import type { Flow } from '../../engine/step/flow.ts';
 
 /** Makes the pause's question known, if it has one. A driver calls this whenever it takes up a pause. */
-export async function announce(flow: Flow, { since, until, question }: Waiting): Promise<void> {
+export async function announceQuestion(flow: Flow, { since, until, question }: Waiting): Promise<void> {
   const { services, store, state, events } = flow;
   if (!question) return;
   if ((await store.questions.get(store.flowId))?.id !== question.id) {
@@ -27,12 +28,11 @@ export async function announce(flow: Flow, { since, until, question }: Waiting):
     await post(services.storage, store, run, question.id, { ...notice, status: 'waiting' });
     await store.questions.put(store.flowId, { ...question, node: state.node, since, until });
     // Before the status, so that whoever follows the events until the run waits sees this one.
-    events.emit('run.waiting', state.node, { text, questionId: question.id });
-    await events.flush();
+    await events.write({ type: 'run.waiting', node: state.node, text, questionId: question.id });
   }
   if (question.key) await openToItsKey(flow, question.key, question.id, since);
-  await showWhetherWaiting(store);
-  await services.onNotices?.(store.id);
+  await updateWaitingStatus(store);
+  await services.onNotifications?.(store.id);
 }
 
 async function openToItsKey(
@@ -50,20 +50,11 @@ async function openToItsKey(
     if (!(error instanceof InputError)) throw error;
     // The error would quote an answer that may be secret.
     if (!(error instanceof ConflictError))
-      events.emit('log.warning', state.node, {
+      events.emit({
+        type: 'log.warning',
+        node: state.node,
         text: 'An answer that came early does not fit the question, and is dropped.',
       });
-  }
-}
-
-/** Branches ask and are answered at any time, so whoever writes the status looks again afterwards. */
-export async function showWhetherWaiting(store: RunStore): Promise<void> {
-  const isGoing = { anyOf: ['running', 'waiting'].map((equals) => ({ field: 'status', equals })) };
-  for (let written: string | undefined; ;) {
-    const status = (await store.questions.query()).some(({ item }) => isOpen(item)) ? 'waiting' : 'running';
-    if (status === written) return;
-    await store.updateRun({ set: { status } }, [isGoing]);
-    written = status;
   }
 }
 

@@ -1,18 +1,19 @@
+import type { AnswerBody } from '../../contract/api.ts';
 import { ConflictError } from '../../core/errors.ts';
 import type { Json } from '../../core/json.ts';
 import type { Cipher } from '../../credentials/cipher.ts';
-import { checkAnswerSize, type AnswerRequest } from './answer.ts';
 import type { Stores } from '../../engine/state/services.ts';
 import { AnswerKey } from '../../storage/answer-keys.ts';
 import { RunStore } from '../../storage/run-store.ts';
 import { digest } from '../../storage/table.ts';
+import { checkAnswerSize } from './answer.ts';
 
 /** Gives the answer to the question that has waited longest under `key`, and gives its run. With none, the answer is kept for a while. */
 export async function answerByKey(
   { storage }: Stores,
   cipher: Cipher,
   { key, answer }: { key: string; answer: Json },
-  give: (store: RunStore, request: AnswerRequest) => Promise<void>,
+  give: (store: RunStore, request: AnswerBody) => Promise<void>,
 ): Promise<RunStore | undefined> {
   checkAnswerSize(answer);
   const askers = new AnswerKey(storage, digest(key.normalize('NFC')));

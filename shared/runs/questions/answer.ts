@@ -1,29 +1,22 @@
+import type { AnswerBody } from '../../contract/api.ts';
 import { ConflictError, InputError } from '../../core/errors.ts';
 import { jsonBytes, type Json } from '../../core/json.ts';
 import { formatBytes, limits } from '../../core/limits.ts';
 import type { Cipher } from '../../credentials/cipher.ts';
-import { showWhetherWaiting } from './announce.ts';
+import { updateWaitingStatus } from '../../engine/state/run-status.ts';
 import { isOpen } from '../../storage/questions.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import { unsetOr } from '../../storage/table.ts';
 import { coerce } from '../../workflow/schemas/coerce.ts';
 import { describeMismatches, mismatches } from '../../workflow/schemas/user-schema.ts';
 
-export interface AnswerRequest {
-  answer: Json;
-  /** Needed when several branches are asking. */
-  questionId?: string | undefined;
-}
-
 /** Stores the answer for its flow to find. The driver then sees that the flow goes on. */
-export async function storeAnswer(
-  store: RunStore,
-  cipher: Cipher,
-  { answer, questionId }: AnswerRequest,
-): Promise<void> {
+export async function storeAnswer(store: RunStore, cipher: Cipher, { answer, questionId }: AnswerBody): Promise<void> {
   const run = await store.run();
   const all = run.endedAt ? [] : await store.questions.query();
-  const open = all.filter(({ item }) => isOpen(item) && item.until > Date.now() && item.id === (questionId ?? item.id));
+  const open = all.filter(
+    ({ item }) => isOpen(item) && item.until > store.clock.now() && item.id === (questionId ?? item.id),
+  );
   const isTooLate = (): Error =>
     new ConflictError(
       `The run ${run.id} is not waiting for ${questionId ? 'that' : 'an'} answer: it has one, or its time is up, or it has not asked.`,
@@ -47,7 +40,7 @@ export async function storeAnswer(
   const found = schema ? mismatches(schema, value) : [];
   if (found.length > 0) refuse(`The answer does not fit the question: ${describeMismatches('answer', found)}.`);
 
-  const sealed = cipher.seal(value, store.answerOwner);
+  const sealed = cipher.seal(value, store.sealedAs.answer);
   const stored = await store.questions.update(question.sort, { set: { answer: sealed } }, [
     { field: 'id', equals: question.item.id },
     unsetOr('answer', sealed),
@@ -59,7 +52,7 @@ export async function storeAnswer(
     },
   ]);
   if (!stored) throw isTooLate();
-  await showWhetherWaiting(store);
+  await updateWaitingStatus(store);
 }
 
 export function checkAnswerSize(answer: Json, mostBytes = limits.answerBytes): void {

@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import { unescape } from 'node:querystring';
 import { ConflictError, InputError } from '../../core/errors.ts';
 import { own, type Json, type JsonObject } from '../../core/json.ts';
+import { hasEnded } from '../../engine/state/run-status.ts';
 import { idFrom } from '../../storage/claims.ts';
 import type { Upload } from '../../storage/files.ts';
 import type { Storage } from '../../storage/ports.ts';
@@ -13,7 +14,6 @@ import type { Bundle } from '../../workflow/bundle/bundle.ts';
 import { lookUp } from '../../workflow/expressions/data-paths.ts';
 import { compilePattern } from '../../workflow/triggers/pattern.ts';
 import { inputsOf, type Place, type Trigger } from '../../workflow/triggers/read.ts';
-import { hasEnded } from '../lifecycle/record.ts';
 import type { Service } from '../service.ts';
 
 export type Starter = Pick<Service, 'stores' | 'objects' | 'start'>;

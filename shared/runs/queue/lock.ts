@@ -1,11 +1,11 @@
 // Runs with the same lock go one at a time. The queue sets the order, and one conditional write passes the lock on.
 import { randomUUID } from 'node:crypto';
+import type { RunItem } from '../../contract/stored-run.ts';
 import { isHeld } from '../../engine/state/lease.ts';
+import { hasEnded, updateQueuedStatus } from '../../engine/state/run-status.ts';
 import type { Stores } from '../../engine/state/services.ts';
-import type { RunItem } from '../../storage/run-items.ts';
 import { RunStore } from '../../storage/run-store.ts';
 import { isNew, ordinal, Table } from '../../storage/table.ts';
-import { hasEnded } from '../lifecycle/record.ts';
 
 /** `process` is the one that will run it, where that can be known. */
 interface Place {
@@ -19,8 +19,9 @@ interface Holder extends Place {
   turn: string;
 }
 
-export function newTicket(runId: string): string {
-  return `${ordinal(Math.round((performance.timeOrigin + performance.now()) * 10))}#${runId}`;
+/** Tickets sort by the time at which they were made, to a tenth of a millisecond. */
+export function newTicket({ id, clock }: RunStore): string {
+  return `${ordinal(Math.round((performance.timeOrigin + clock.monotonic()) * 10))}#${id}`;
 }
 
 export class RunLock {
@@ -47,10 +48,7 @@ export class RunLock {
   /** Whether the run has the lock, now for this process. Its status says so too. */
   async take(store: RunStore): Promise<boolean> {
     const isOurs = await this.#claimFor(store.id);
-    const { status } = await store.run();
-    const wanted = isOurs ? (status === 'queued' ? 'running' : status) : 'queued';
-    if (wanted !== status && !hasEnded({ status }))
-      await store.updateRun({ set: { status: wanted } }, [{ field: 'status', equals: status }]);
+    await updateQueuedStatus(store, isOurs);
     return isOurs;
   }
 
@@ -98,8 +96,9 @@ export class RunLock {
     if (processes.stateOf(process) !== 'dead') return 'live';
     // A run that asks has no process until someone answers.
     const [flow, questions] = await Promise.all([store.findFlow(), store.questions.query()]);
-    const isAsking = run.status !== 'queued' && questions.some(({ item }) => !item.closed && item.until > Date.now());
-    return isAsking || (flow && isHeld(flow, processes)) ? 'live' : 'abandoned';
+    const isAsking =
+      run.status !== 'queued' && questions.some(({ item }) => !item.closed && item.until > storage.clock.now());
+    return isAsking || (flow && isHeld(flow, this.#stores)) ? 'live' : 'abandoned';
   }
 }
 

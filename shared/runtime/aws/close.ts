@@ -1,14 +1,16 @@
 // Closes the run of an execution that has ended, however it did.
+import type { RunSummary } from '../../contract/run.ts';
 import { asError, when } from '../../core/errors.ts';
 import { cutText } from '../../core/text.ts';
 import { Lease } from '../../engine/state/lease.ts';
+import { hasEnded } from '../../engine/state/run-status.ts';
 import type { Stores } from '../../engine/state/services.ts';
 import { endAsMarked, owesItsFinally } from '../../runs/lifecycle/cancel.ts';
 import { finishRun } from '../../runs/lifecycle/finish.ts';
+import { summaryOf } from '../../runs/lifecycle/record.ts';
 import { joinLock, RunLock } from '../../runs/queue/lock.ts';
-import { hasEnded, summaryOf, type RunSummary } from '../../runs/lifecycle/record.ts';
+import type { StopRequest } from '../../storage/flow-items.ts';
 import { openExecutions, type OpenExecution } from '../../storage/open-executions.ts';
-import type { FlowItem } from '../../storage/run-items.ts';
 import { RunStore } from '../../storage/run-store.ts';
 import { wakeAnswered } from './answers.ts';
 import {
@@ -64,13 +66,13 @@ async function closeAsItStands(stores: Stores, store: RunStore, executions: stri
   await using lease = await Lease.take(store, stores);
   if (!executions.includes(lease.flow.execution ?? '')) return undefined;
 
-  await endAsMarked(store, lease);
-  const closed = hasEnded(await store.run()) ? undefined : summaryOf(await finishRun(stores, store, lease));
-  await lease.update({ execution: undefined, token: undefined, taskSeq: undefined, taskFrom: undefined });
+  await endAsMarked(lease);
+  const closed = hasEnded(await store.run()) ? undefined : summaryOf(await finishRun(stores, lease));
+  await lease.apply({ execution: undefined, token: undefined, taskSeq: undefined, taskFrom: undefined });
   return closed;
 }
 
-function markFor({ wasAborted, error, cause }: Ended): Partial<FlowItem> {
+function markFor({ wasAborted, error, cause }: Ended): StopRequest {
   if (wasAborted) return { cancelRequested: true };
   const detail = cutText([error, cause].filter(Boolean).join(': '), 800) || 'it gave no reason';
   return { fault: `The run's execution ended before the run did (${detail}). Go on with "resume --from NODE".` };
@@ -103,7 +105,7 @@ async function sweepOne(
   const found = await machines.describe(execution);
   // Whoever answered may have died before it could tell the machine.
   if (found?.status === 'RUNNING') await wakeAnswered(new RunStore(stores.storage, run), machines);
-  if (found?.status === 'RUNNING' || (!found && Date.now() - openedAt < startGraceMs)) return undefined;
+  if (found?.status === 'RUNNING' || (!found && stores.storage.clock.now() - openedAt < startGraceMs)) return undefined;
   const { status, error, cause } = found ?? { cause: 'it never started, or its workflow was removed from the stack' };
   return closeRun(stores, machines, { run, execution, wasAborted: status === 'ABORTED', error, cause });
 }

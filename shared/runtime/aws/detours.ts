@@ -1,20 +1,20 @@
-import { isOfThisPass, openPass, settlePass } from '../../engine/step/branches.ts';
+import { stepResultOf } from '../../engine/state/step-result.ts';
+import { isOfThisPass, openPass, settlePass } from '../../engine/step/branch-passes.ts';
 import type { Flow } from '../../engine/step/flow.ts';
-import { announce, dueAtOf } from '../../runs/questions/announce.ts';
-import { fanOutOf } from '../../storage/flow-items.ts';
+import { announceQuestion, dueAtOf } from '../../runs/questions/announce.ts';
 import { routes, type Detour } from './machine-state.ts';
 import { childPrefix } from './names.ts';
 
 /** What the machine must do before the flow's pause is over. Undefined if there is none, or it is over. */
 export async function detourOf(flow: Flow): Promise<Detour | undefined> {
-  const { pause, taskFrom, execution = '' } = flow.state;
-  if (pause && 'until' in pause) {
-    await announce(flow, pause);
-    const seconds = Math.ceil(((await dueAtOf(flow.store, flow.state)) - Date.now()) / 1000);
-    return seconds > 0 ? { next: pause.question ? routes.ask : routes.wait, seconds } : undefined;
+  const [result, { taskFrom, execution = '' }] = [stepResultOf(flow.state), flow.state];
+  if (result.kind === 'sleep' || result.kind === 'ask') {
+    await announceQuestion(flow, result);
+    const seconds = Math.ceil(((await dueAtOf(flow.store, flow.state)) - flow.store.clock.now()) / 1000);
+    return seconds > 0 ? { next: result.kind === 'ask' ? routes.ask : routes.wait, seconds } : undefined;
   }
-  const fanOut = fanOutOf(flow.state);
-  if (!fanOut || fanOut.settled === fanOut.count) return undefined;
+  if (result.kind !== 'fanOut' || result.fanOut.settled === result.fanOut.count) return undefined;
+  const { fanOut } = result;
   const hasHadItsTurn = isOfThisPass(fanOut, taskFrom?.joined ?? '');
   const branches = hasHadItsTurn ? [] : await openPass(flow, fanOut);
   if (branches.length > 0) {

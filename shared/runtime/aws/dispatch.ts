@@ -1,11 +1,16 @@
 import { StepwrightError } from '../../core/errors.ts';
-import type { Clause, Records } from '../../storage/ports.ts';
 import { flowItems } from '../../storage/flow-items.ts';
+import type { Clause, Records, Storage } from '../../storage/ports.ts';
 import { runClosedError, type Task } from './machine-state.ts';
 import type { WakeQueue } from './queue.ts';
 
 /** Puts a task in its flow's mailbox. True if no runner was there to find it, and one was woken. */
-export async function dispatch(records: Records, queue: WakeQueue, { state, token, version }: Task): Promise<boolean> {
+export async function dispatch(
+  { records, clock }: Omit<Storage, 'blobs'>,
+  queue: WakeQueue,
+  task: Task,
+): Promise<boolean> {
+  const { state, token, version } = task;
   const { run, flow, lead, seq, since } = state;
   const isNotLate: Clause = {
     anyOf: [
@@ -20,7 +25,7 @@ export async function dispatch(records: Records, queue: WakeQueue, { state, toke
     [{ field: 'execution', equals: lead }, isNotLate],
   );
   if (!item) throw new StepwrightError(runClosedError, `The run ${run} is closed, or has gone on without this task.`);
-  if ((item.leaseUntil ?? 0) > Date.now()) return false;
+  if ((item.leaseUntil ?? 0) > clock.now()) return false;
   await queue.send({ run, flow });
   return true;
 }

@@ -37,7 +37,7 @@ export async function startFinally(
   broken: string,
 ): Promise<void> {
   const execution = finallyExecutionAfter(broken, store.id);
-  await openExecutions(storage).put(execution, { run: store.id, openedAt: Date.now() });
+  await openExecutions(storage).put(execution, { run: store.id, openedAt: storage.clock.now() });
   // With no lease, since a runner that still has the live page should serve the new execution.
   await store.updateFlow({ set: { execution } }, [{ field: 'execution', equals: broken }]);
   if ((await store.flow()).execution === execution) await startExecution(machines, store);

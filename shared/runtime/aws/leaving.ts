@@ -1,14 +1,12 @@
 // When a runner gives up its flow. Lambda ends it after 15 minutes whatever it is doing, so it must choose its moment.
-import { limits } from '../../core/limits.ts';
 import type { MoveLoss } from '../../engine/browser/flow-browser.ts';
-import type { Pause } from '../../storage/run-items.ts';
+import type { StepResult } from '../../engine/state/step-result.ts';
+import { patienceOf, shouldPark } from '../parking.ts';
 
 /** Kept back for saving the page and handing over. */
 export const reserveMs = 30_000;
 const idleMs = 30_000;
 const typedInputMs = 120_000;
-
-const briefWaitMs = 2000;
 
 export interface Life {
   totalMs: number;
@@ -32,23 +30,23 @@ export async function shouldLeaveBefore(stepMs: number, { totalMs, remainingMs }
 }
 
 export interface Idle {
+  now: number;
   forMs: number;
-  pause: Pause | undefined;
-  hasABrowser: boolean;
+  /** The result of the flow's last step. */
+  result: StepResult;
+  hasBrowser: boolean;
 }
 
 export async function shouldLeaveIdle(idle: Idle, { remainingMs }: Life, loss: Loss): Promise<boolean> {
-  const waitMs = idle.pause && 'until' in idle.pause && !idle.pause.question ? idle.pause.until - Date.now() : 0;
-  if (remainingMs < reserveMs / 2 + Math.max(waitMs, 0)) return true;
+  const sleepMs = idle.result.kind === 'sleep' ? Math.max(idle.result.until - idle.now, 0) : 0;
+  if (remainingMs < reserveMs / 2 + sleepMs) return true;
   return !isWorthStaying(idle) && (remainingMs < typedInputMs || (await loss()) !== 'typed input');
 }
 
-function isWorthStaying({ forMs, pause, hasABrowser }: Idle): boolean {
-  if (!pause) return forMs < idleMs;
-  // Branches need the runner's place.
-  if (!('until' in pause)) return false;
-  if (pause.question) return hasABrowser && Date.now() < pause.since + limits.keptPageMs;
-  return (
-    pause.until - pause.since <= (hasABrowser ? limits.keptPageMs : briefWaitMs) && Date.now() < pause.until + idleMs
-  );
+function isWorthStaying({ now, forMs, result, hasBrowser }: Idle): boolean {
+  if (result.kind === 'continue' || result.kind === 'ended') return forMs < idleMs;
+  // The branches need this runner's concurrency slot.
+  if (result.kind === 'fanOut') return false;
+  const isOverdue = result.kind === 'sleep' && now >= result.until + idleMs;
+  return !isOverdue && !shouldPark(result, patienceOf.runner, hasBrowser, now);
 }

@@ -1,6 +1,5 @@
 import { ignore } from '../../core/errors.ts';
 import type { Lease } from '../../engine/state/lease.ts';
-import type { RunStore } from '../../storage/run-store.ts';
 import {
   routes,
   stepsPerExecution,
@@ -19,22 +18,20 @@ const heartbeatMs = 5000;
  * empty while it holds the token that was answered last. That saves a write on every step.
  */
 export class Mailbox implements Disposable {
-  readonly #store: RunStore;
   readonly #lease: Lease;
   readonly #machines: StepFunctions;
   readonly #version: string;
-  readonly #heartbeat: NodeJS.Timeout;
+  readonly #heartbeat: Disposable;
   #answered: string | undefined;
 
   /** `version` is the run's own. */
-  constructor(store: RunStore, lease: Lease, machines: StepFunctions, version: string) {
-    this.#store = store;
+  constructor(lease: Lease, machines: StepFunctions, version: string) {
     this.#lease = lease;
     this.#machines = machines;
     this.#version = version;
-    this.#heartbeat = setInterval(() => {
+    this.#heartbeat = lease.store.clock.every(heartbeatMs, () => {
       if (!this.isEmpty && !lease.signal.aborted) machines.heartbeat(this.#token).catch(ignore);
-    }, heartbeatMs);
+    });
   }
 
   get isEmpty(): boolean {
@@ -64,7 +61,7 @@ export class Mailbox implements Disposable {
   async answerWith(detour: Detour): Promise<void> {
     const [token, { detours = 0 }] = [this.#token, this.#lease.flow];
     // A step with many detours has many runners, and none of them has died.
-    await this.#lease.update({
+    await this.#lease.apply({
       attempts: undefined,
       detours: detours + 1 + ('branches' in detour ? detour.branches.length : 0),
     });
@@ -90,7 +87,7 @@ export class Mailbox implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    clearInterval(this.#heartbeat);
+    this.#heartbeat[Symbol.dispose]();
   }
 
   get #token(): string {
@@ -103,7 +100,13 @@ export class Mailbox implements Disposable {
 
   get #state(): MachineState {
     const { seq, execution = '', taskFrom } = this.#lease.flow;
-    return { run: this.#store.id, flow: this.#store.flowId, lead: execution, seq, since: taskFrom?.since ?? 0 };
+    return {
+      run: this.#lease.store.id,
+      flow: this.#lease.store.flowId,
+      lead: execution,
+      seq,
+      since: taskFrom?.since ?? 0,
+    };
   }
 
   async #storedAnswer(): Promise<Answer> {
@@ -121,6 +124,6 @@ export class Mailbox implements Disposable {
     }
     // On a machine of another version, a transition's name could describe some other node.
     if (!lastStep || taskFrom?.version !== this.#version) return { ...state, next: routes.step };
-    return { ...state, next: transitionId((await this.#store.values.read(lastStep)).node, node) };
+    return { ...state, next: transitionId((await this.#lease.store.values.read(lastStep)).node, node) };
   }
 }

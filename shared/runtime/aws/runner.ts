@@ -1,13 +1,13 @@
 // The deployed driver: one invocation holds a flow and its browser, and runs a step for each task that the machine sends.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { asError, ServiceError, StepwrightError } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
-import { Flow } from '../../engine/step/flow.ts';
 import { HeldError, Lease } from '../../engine/state/lease.ts';
 import type { Services, Stores } from '../../engine/state/services.ts';
-import { longestStepMs, runStep } from '../../engine/step/step.ts';
+import { stepResultOf } from '../../engine/state/step-result.ts';
 import { LeaseLost } from '../../engine/state/stops.ts';
+import { Flow } from '../../engine/step/flow.ts';
+import { longestStepMs, runStep } from '../../engine/step/step.ts';
 import { endAsMarked, owesItsFinally } from '../../runs/lifecycle/cancel.ts';
 import { RunLock } from '../../runs/queue/lock.ts';
 import { RunStore, UnknownRunError } from '../../storage/run-store.ts';
@@ -50,7 +50,7 @@ async function serveHeldFlow(host: RunnerHost, store: RunStore, lease: Lease): P
   const { version, driver, lock, status } = run;
   // Its execution starts just before its status says so.
   if (lock && status === 'queued') await new RunLock(host.stores, lock.id).take(store);
-  using mailbox = new Mailbox(store, lease, host.machines, version);
+  using mailbox = new Mailbox(lease, host.machines, version);
   let why: string | undefined = 'The flow has ended.';
   try {
     if (!lease.flow.ending) {
@@ -58,13 +58,13 @@ async function serveHeldFlow(host: RunnerHost, store: RunStore, lease: Lease): P
       const options: RunnerOptions = driver ? await store.values.read(driver) : {};
       const services = await host.services();
       const browser = { ...services.browser, trace: options.trace };
-      await using flow = await Flow.open({ ...services, browser }, store, lease);
+      await using flow = await Flow.open({ ...services, browser }, lease);
       why = await runSteps(host, flow, mailbox, options);
     }
   } catch (error) {
     if (error instanceof LeaseLost) throw error;
     why = cutText(asError(error).message, 1000);
-    await noteFault(store, lease, error, why, owesItsFinally(run, lease.flow));
+    await noteFault(lease, error, why, owesItsFinally(run, lease.flow));
   }
   if (why === undefined) return 'No task came.';
   await mailbox.leave(why);
@@ -88,7 +88,7 @@ async function runSteps(
 
       const mayLeave =
         !isFresh && node.type !== 'output' && !(flow.state.pause && pauses(node)) && !flow.lease.signal.aborted;
-      if (mayLeave && (await shouldLeaveBefore(longestStepMs(flow), host.life(), () => browser.lossOfAMove()))) {
+      if (mayLeave && (await shouldLeaveBefore(longestStepMs(flow), host.life(), () => browser.lossIfMoved()))) {
         await browser.save();
         return 'The next step needs a runner with more time.';
       }
@@ -114,17 +114,18 @@ async function sendOnADetour(flow: Flow, mailbox: Mailbox): Promise<boolean> {
 
 /** False if it gave up, and released the flow. */
 async function waitForATask(host: RunnerHost, flow: Flow, mailbox: Mailbox): Promise<boolean> {
-  const idleSince = Date.now();
+  const { clock } = flow.store;
+  const idleSince = clock.now();
   while (mailbox.isEmpty && !flow.lease.signal.aborted) {
-    const idleMs = Date.now() - idleSince;
-    const idle = { forMs: idleMs, pause: flow.state.pause, hasABrowser: flow.browser.live !== undefined };
-    if (await shouldLeaveIdle(idle, host.life(), () => flow.browser.lossOfAMove())) {
+    const [now, result] = [clock.now(), stepResultOf(flow.state)];
+    const idle = { now, forMs: now - idleSince, result, hasBrowser: flow.browser.live !== undefined };
+    if (await shouldLeaveIdle(idle, host.life(), () => flow.browser.lossIfMoved())) {
       // The browser stays open until the release has succeeded, in case a task gets in first.
       await flow.browser.save();
       await flow.events.flush();
       if (await mailbox.leaveIfEmpty()) return false;
     }
-    await sleep(Math.min(Math.max(fastestPollMs, idleMs / 10), slowestPollMs));
+    await clock.sleep(Math.min(Math.max(fastestPollMs, idle.forMs / 10), slowestPollMs));
     await flow.lease.refresh();
   }
   return true;
@@ -138,23 +139,17 @@ async function countAttempt(lease: Lease): Promise<void> {
     const cause = lastError ?? "Each one died. See the runner's log, and raise runnerMemoryMb if it ran out of memory.";
     throw new StepwrightError('RunnerError', `${count} runners in a row could not finish this step. ${cause}`);
   }
-  await lease.update({ attempts: { seq, count: count + 1, lastError } });
+  await lease.apply({ attempts: { seq, count: count + 1, lastError } });
 }
 
 /** Another runner may get past an outage. It would meet any other fault again, so that fails the run. */
-async function noteFault(
-  store: RunStore,
-  lease: Lease,
-  error: unknown,
-  message: string,
-  owesFinally: boolean,
-): Promise<void> {
+async function noteFault(lease: Lease, error: unknown, message: string, owesFinally: boolean): Promise<void> {
   const { attempts, branch, closing, fault } = lease.flow;
   if (error instanceof ServiceError && error.isTransient) {
-    await lease.update({ attempts: attempts && { ...attempts, lastError: message } });
+    await lease.apply({ attempts: attempts && { ...attempts, lastError: message } });
   } else {
-    await lease.update({ fault: fault ?? message, attempts: undefined });
+    await lease.apply({ fault: fault ?? message, attempts: undefined });
     // The next runner gets one try at `finally`.
-    if (!owesFinally || branch || closing || fault) await endAsMarked(store, lease);
+    if (!owesFinally || branch || closing || fault) await endAsMarked(lease);
   }
 }

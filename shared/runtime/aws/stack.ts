@@ -1,19 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
+import type { AnswerBody } from '../../contract/api.ts';
 import { ConflictError, NotFoundError, ServiceError } from '../../core/errors.ts';
 import { suggest } from '../../core/text.ts';
 import type { Cipher } from '../../credentials/cipher.ts';
 import type { Profiles } from '../../credentials/profiles.ts';
-import { storeAnswer, type AnswerRequest } from '../../runs/questions/answer.ts';
+import { EventLog } from '../../engine/state/event-log.ts';
 import { Lease } from '../../engine/state/lease.ts';
+import { hasEnded } from '../../engine/state/run-status.ts';
 import type { RunServices, Stores } from '../../engine/state/services.ts';
 import { markCancelled } from '../../runs/lifecycle/cancel.ts';
 import { deleteRun } from '../../runs/lifecycle/delete.ts';
-import { joinLock } from '../../runs/queue/lock.ts';
-import { hasEnded } from '../../runs/lifecycle/record.ts';
 import { reopenRun, type ResumeRequest } from '../../runs/lifecycle/resume.ts';
-import type { Objects, Service } from '../../runs/service.ts';
 import { createRun, type StartRequest } from '../../runs/lifecycle/start.ts';
+import { storeAnswer } from '../../runs/questions/answer.ts';
+import { joinLock } from '../../runs/queue/lock.ts';
+import type { Objects, Service } from '../../runs/service.ts';
 import { openExecutions } from '../../storage/open-executions.ts';
 import type { Blobs } from '../../storage/ports.ts';
 import type { RunStore } from '../../storage/run-store.ts';
@@ -108,18 +110,16 @@ export class Stack implements Service {
     const execution = this.#executionOf(name, `${run.id}-resumed-${randomUUID().slice(0, 8)}`);
     {
       await using lease = await Lease.take(store, this.stores);
-      await openExecutions(this.stores.storage).put(execution, { run: run.id, openedAt: Date.now() });
-      await reopenRun(await this.#services(), store, lease, request);
-      await lease.update({ execution, token: undefined, taskSeq: undefined });
+      await openExecutions(this.stores.storage).put(execution, { run: run.id, openedAt: store.clock.now() });
+      await reopenRun(await this.#services(), lease, request);
+      await lease.apply({ execution, token: undefined, taskSeq: undefined });
       await store.updateRun({ set: { driver: await store.values.write(options) } });
     }
-    await store.events.append([
-      { time: new Date().toISOString(), type: 'run.resumed', node: null, id: run.id, workflow: run.workflow },
-    ]);
+    await new EventLog(store).write({ type: 'run.resumed', node: null, id: run.id, workflow: run.workflow });
     await this.#launch(store);
   }
 
-  async answer(store: RunStore, request: AnswerRequest): Promise<void> {
+  async answer(store: RunStore, request: AnswerBody): Promise<void> {
     try {
       await storeAnswer(store, await this.profiles.cipher({ mayCreate: false }), request);
     } finally {

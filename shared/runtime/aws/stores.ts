@@ -1,6 +1,7 @@
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { S3Client } from '@aws-sdk/client-s3';
-import type { Stores } from '../../engine/state/services.ts';
+import { systemClock } from '../../core/clock.ts';
+import { defaultLeaseTimings, type Stores } from '../../engine/state/services.ts';
 import { DynamoRecords } from '../../storage/aws/dynamo-records.ts';
 import { S3Blobs } from '../../storage/aws/s3-blobs.ts';
 import type { Blobs, Records } from '../../storage/ports.ts';
@@ -17,9 +18,13 @@ export function bucketBlobs(connection: Connection, bucket: string): Blobs {
 /** `self` names the caller in the leases that it takes. */
 export function stackStores(connection: Connection, names: { table: string; bucket: string }, self: string): Stores {
   return {
-    storage: { records: tableRecords(connection, names.table), blobs: bucketBlobs(connection, names.bucket) },
+    storage: {
+      records: tableRecords(connection, names.table),
+      blobs: bucketBlobs(connection, names.bucket),
+      clock: systemClock,
+    },
     // No process can see another here, so only time ends a dead holder's lease.
     processes: { self, stateOf: () => 'unknown' },
-    cancelCheckMs: 1000,
+    leaseTimings: defaultLeaseTimings,
   };
 }

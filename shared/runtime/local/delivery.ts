@@ -1,7 +1,7 @@
 import path from 'node:path';
+import { copyDownloads } from '../../runs/artifacts/copy-downloads.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import type { Destination } from '../../workflow/model/destination.ts';
-import { copyDownloads } from '../../runs/artifacts/copy-downloads.ts';
 import { rememberedOf } from './remembered.ts';
 
 /** A folder is named from the workflow's own. A bucket takes the user's AWS credentials. */

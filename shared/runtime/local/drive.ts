@@ -1,17 +1,17 @@
 // The local driver: a loop decides what runs next, where a deployed stack has a state machine.
-import { setTimeout as sleep } from 'node:timers/promises';
-import { deadline } from '../../core/async.ts';
-import { Flow } from '../../engine/step/flow.ts';
+import { EventLog } from '../../engine/state/event-log.ts';
 import { Lease } from '../../engine/state/lease.ts';
+import { hasEnded } from '../../engine/state/run-status.ts';
 import type { Services } from '../../engine/state/services.ts';
 import { Paused } from '../../engine/state/stops.ts';
+import { Flow } from '../../engine/step/flow.ts';
 import { endAsMarked } from '../../runs/lifecycle/cancel.ts';
 import { finishRun } from '../../runs/lifecycle/finish.ts';
-import { joinLock } from '../../runs/queue/lock.ts';
-import { hasEnded } from '../../runs/lifecycle/record.ts';
 import { reopenRun, type ResumeRequest } from '../../runs/lifecycle/resume.ts';
+import { joinLock } from '../../runs/queue/lock.ts';
 import type { RunStore } from '../../storage/run-store.ts';
-import { runFlow, type FlowOptions } from './run-flow.ts';
+import { patienceOf, type Patience } from '../parking.ts';
+import { runFlow } from './run-flow.ts';
 
 /** How long the current step may go on after a request to pause. One that finishes needs no recovery. */
 const graceMs = 2000;
@@ -21,7 +21,8 @@ export interface DriveOptions {
   moveBrowser?: boolean | undefined;
   /** Aborts to leave the run open, for `resume`. */
   pause?: AbortSignal | undefined;
-  shouldPark?: FlowOptions['shouldPark'];
+  /** Default: the run is never parked. */
+  patience?: Patience;
   parksInAQueue?: boolean;
 }
 
@@ -30,21 +31,18 @@ export async function drive(services: Services, store: RunStore, options: DriveO
   await using lease = await Lease.take(store, services);
   // A cancel that came while it was queued.
   if (lease.flow.cancelRequested && !options.resume?.from && (await store.run()).status === 'queued')
-    await endAsMarked(store, lease);
-  if (options.resume) await reopenRun(services, store, lease, options.resume);
+    await endAsMarked(lease);
+  if (options.resume) await reopenRun(services, lease, options.resume);
   if (!lease.flow.ending && (await waitForTheLock(services, store, lease, options))) {
-    await using flow = await Flow.open(services, store, lease);
+    await using flow = await Flow.open(services, lease);
     if (options.resume)
-      flow.events.emit('run.resumed', null, {
-        id: store.id,
-        workflow: flow.workflow.name,
-      });
+      flow.events.emit({ type: 'run.resumed', node: null, id: store.id, workflow: flow.workflow.name });
     await runSteps(flow, options);
 
     await flow.browser.saveForResume();
-    if (!flow.state.ending && options.pause?.aborted) flow.events.emit('run.paused', flow.state.node);
+    if (!flow.state.ending && options.pause?.aborted) flow.events.emit({ type: 'run.paused', node: flow.state.node });
   }
-  if (lease.flow.ending && !hasEnded(await store.run())) await finishRun(services, store, lease);
+  if (lease.flow.ending && !hasEnded(await store.run())) await finishRun(services, lease);
 }
 
 /** False if the run has been cancelled meanwhile, or is left in the queue. */
@@ -56,28 +54,25 @@ async function waitForTheLock(
 ): Promise<boolean> {
   const lock = await joinLock(services, await store.run());
   for (let looks = 0; lock && !(await lock.take(store)); looks++) {
-    if (lease.flow.cancelRequested) await endAsMarked(store, lease);
+    if (lease.flow.cancelRequested) await endAsMarked(lease);
     if (lease.flow.ending || lease.signal.aborted || pause?.aborted || parksInAQueue) return false;
     if (looks === 0) {
       const text = `Waiting for the lock, which the run ${await lock.pass()} has.`;
-      for (const event of await store.events.append([
-        { time: new Date().toISOString(), type: 'run.queued', node: null, text },
-      ]))
-        services.onEvent?.(event);
+      await new EventLog(store, services).write({ type: 'run.queued', node: null, text });
     }
-    await sleep(100);
+    await store.clock.sleep(100);
   }
   return true;
 }
 
-async function runSteps(flow: Flow, { moveBrowser, pause, shouldPark }: DriveOptions): Promise<void> {
+async function runSteps(flow: Flow, options: DriveOptions): Promise<void> {
+  const { moveBrowser, pause, patience = patienceOf.terminal } = options;
   using timers = new DisposableStack();
-  const leaving = new AbortController();
-  const leaveSoon = (): void => {
-    const { signal } = timers.use(deadline(graceMs, () => new Paused()));
-    signal.addEventListener('abort', () => leaving.abort(signal.reason));
+  const exiting = new AbortController();
+  const exitSoon = (): void => {
+    timers.use(flow.store.clock.after(graceMs, () => exiting.abort(new Paused())));
   };
-  pause?.addEventListener('abort', leaveSoon);
-  timers.defer(() => pause?.removeEventListener('abort', leaveSoon));
-  await runFlow(flow, { moveBrowser, pause, shouldPark, leaving: leaving.signal });
+  pause?.addEventListener('abort', exitSoon);
+  timers.defer(() => pause?.removeEventListener('abort', exitSoon));
+  await runFlow(flow, { moveBrowser, pause, patience, exiting: exiting.signal });
 }

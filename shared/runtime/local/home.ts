@@ -4,11 +4,12 @@ import os from 'node:os';
 import path from 'node:path';
 import { checkedModel, checkedModelUrl, keyNameOf, storedKey } from '../../agent/model.ts';
 import type { BrowserSettings } from '../../browser/providers/launch.ts';
+import { systemClock } from '../../core/clock.ts';
 import { asError, InputError } from '../../core/errors.ts';
 import { Cipher } from '../../credentials/cipher.ts';
 import type { Credentials } from '../../credentials/credential.ts';
 import { EncryptedProfiles, withEnvironment, type Profiles } from '../../credentials/profiles.ts';
-import type { Services } from '../../engine/state/services.ts';
+import { defaultLeaseTimings, type Services } from '../../engine/state/services.ts';
 import { NetworkPolicy } from '../../network/policy.ts';
 import { FolderBlobs } from '../../storage/local/folder-blobs.ts';
 import { readKeyFile } from '../../storage/local/key-file.ts';
@@ -22,7 +23,7 @@ export interface Home extends Services, Disposable {
   operator: Profiles;
 }
 
-export async function openHome(environment = process.env): Promise<Home> {
+export async function openHome(environment = process.env, clock = systemClock): Promise<Home> {
   const setting = (name: string): string | undefined => (environment[name] === '' ? undefined : environment[name]);
   const folder = path.resolve(setting('STEPWRIGHT_HOME') ?? '.stepwright');
   const model = checkedModel('STEPWRIGHT_MODEL', setting('STEPWRIGHT_MODEL'));
@@ -41,12 +42,12 @@ export async function openHome(environment = process.env): Promise<Home> {
       place: 'machine',
       keyOf: async (provider) => setting(keyNameOf(provider)) ?? storedKey(operator, provider),
     },
-    storage: { records, blobs: new FolderBlobs(path.join(folder, 'blobs')) },
+    storage: { records, blobs: new FolderBlobs(path.join(folder, 'blobs')), clock },
     cipher,
     credentialsOf: (profile, which) => credentialsOf(profiles, profile, which ? {} : environment),
     deliver: deliverFromHere,
     processes: localProcesses,
-    cancelCheckMs: 100,
+    leaseTimings: { ...defaultLeaseTimings, refreshMs: 100 },
     policy: new NetworkPolicy([]),
     browser: browserSettings(setting),
     [Symbol.dispose]: () => records[Symbol.dispose](),

@@ -1,11 +1,11 @@
 import type { Cipher } from '../../credentials/cipher.ts';
 import type { Profiles } from '../../credentials/profiles.ts';
 import { HeldError, isHeld, Lease } from '../../engine/state/lease.ts';
+import { hasEnded } from '../../engine/state/run-status.ts';
 import { endAsMarked, markCancelled, owesItsFinally } from '../../runs/lifecycle/cancel.ts';
 import { deleteRun } from '../../runs/lifecycle/delete.ts';
-import type { Driver } from '../../runs/runtime.ts';
 import { finishRun } from '../../runs/lifecycle/finish.ts';
-import { hasEnded } from '../../runs/lifecycle/record.ts';
+import type { Driver } from '../../runs/runtime.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import { operatorPolicy, type Home } from './home.ts';
 import { rememberedOf } from './remembered.ts';
@@ -30,8 +30,8 @@ export class LocalDriver implements Driver, Disposable {
       if (owesItsFinally(await store.run(), await store.flow())) return await this.runFinally(store);
       await using lease = await Lease.take(store, this.stores);
       if (hasEnded(await store.run())) return;
-      await endAsMarked(store, lease);
-      await finishRun(this.stores, store, lease);
+      await endAsMarked(lease);
+      await finishRun(this.stores, lease);
     } catch (error) {
       if (!(error instanceof HeldError)) throw error;
     }
@@ -51,7 +51,7 @@ export class LocalDriver implements Driver, Disposable {
   }
 
   async isAbandoned(store: RunStore): Promise<boolean> {
-    return !isHeld(await store.flow(), this.stores.processes) && !hasEnded(await store.run());
+    return !isHeld(await store.flow(), this.stores) && !hasEnded(await store.run());
   }
 
   [Symbol.dispose](): void {

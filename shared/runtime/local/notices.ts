@@ -1,11 +1,10 @@
 import { asError } from '../../core/errors.ts';
 import type { Services } from '../../engine/state/services.ts';
 import { outbox } from '../../storage/outbox.ts';
-import { tell } from '../../../cli/terminal.ts';
 
 /** Tries every notification that is due. It never fails. */
-export async function deliverLocally(services: Services): Promise<void> {
-  const onFailure = (message: string): void => tell(`warning: ${message}`, 'yellow');
+export async function deliverLocally(services: Services, warn: (message: string) => void): Promise<void> {
+  const onFailure = (message: string): void => warn(`warning: ${message}`);
   try {
     if ((await outbox(services.storage).query({ limit: 1 })).length === 0) return;
     const { deliverNotices } = await import('../../runs/notifications/notify.ts');

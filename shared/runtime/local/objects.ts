@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { InputError } from '../../core/errors.ts';
-import type { Objects } from '../../runs/service.ts';
 import { localUpload } from '../../runs/artifacts/uploads.ts';
+import type { Objects } from '../../runs/service.ts';
 import type { Home } from './home.ts';
 
 /** What tells one content of a file from the next, without reading it. */

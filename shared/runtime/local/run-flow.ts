@@ -1,46 +1,51 @@
-// What a state machine does for one flow: step after step, with its waits and its branches.
+// What a state machine does for one flow in a stack: step after step, with its waits and its branches.
 import { addAbortListener } from 'node:events';
-import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import { inParallel } from '../../core/async.ts';
 import { ignore } from '../../core/errors.ts';
-import { openPass, settlePass, stopBranches } from '../../engine/step/branches.ts';
-import { Flow } from '../../engine/step/flow.ts';
+import { stopBranches } from '../../engine/state/branches.ts';
 import { Lease } from '../../engine/state/lease.ts';
-import { announce, dueAtOf } from '../../runs/questions/announce.ts';
+import { stepResultOf, type WaitResult } from '../../engine/state/step-result.ts';
+import { LeaseLost, Paused, StopRequested } from '../../engine/state/stops.ts';
+import { openPass, settlePass } from '../../engine/step/branch-passes.ts';
+import { Flow } from '../../engine/step/flow.ts';
 import { runStep } from '../../engine/step/step.ts';
-import { LeaseLost, Marked, Paused } from '../../engine/state/stops.ts';
-import { fanOutOf } from '../../storage/flow-items.ts';
-import type { FanOut, Waiting } from '../../storage/run-items.ts';
+import { announceQuestion, dueAtOf } from '../../runs/questions/announce.ts';
+import { fanOutOf, type FanOut } from '../../storage/flow-items.ts';
 import { nodeOf } from '../../workflow/model/graph.ts';
+import { shouldPark, type Patience } from '../parking.ts';
 
 export interface FlowOptions {
   moveBrowser: boolean | undefined;
-  /** After this no step begins. */
+  /** Once this aborts, no step begins. */
   pause: AbortSignal | undefined;
-  /** After this no step goes on. */
-  leaving: AbortSignal;
-  /** Whether to leave a flow in its pause, for a later process to take up. */
-  shouldPark: ((pause: Waiting, hasABrowser: boolean) => boolean) | undefined;
+  /** Once this aborts, the current step is stopped too. */
+  exiting: AbortSignal;
+  patience: Patience;
+  /** A parent's open page is as good a reason not to park as a branch's own. */
+  parentHasBrowser?: boolean;
 }
 
-/** A timer stands still while a laptop sleeps, and an answer can come from any process. */
-const [longestSleepMs, answerCheckMs] = [10_000, 100];
+/** Sleeps are short, because a timer stands still while a laptop sleeps and an answer can come from any process. */
+const pollMs = { sleep: 10_000, ask: 100 };
 
-/** Until the flow has ended, or the run is paused, or the flow is parked in a pause that `shouldPark` gives up on. */
+/** Returns when the flow has ended, is parked in a wait, or the run is paused. */
 export async function runFlow(flow: Flow, options: FlowOptions): Promise<void> {
+  const { lease } = flow;
   try {
-    while (!flow.state.ending && !options.pause?.aborted) {
-      const { pause, node } = flow.state;
-      if (pause && !flow.lease.signal.aborted) {
-        const stopped = AbortSignal.any([flow.lease.signal, ...(options.pause ? [options.pause] : [])]);
-        const isOver =
-          'until' in pause ? await waitOut(flow, pause, stopped, options) : await runBranches(flow, stopped, options);
-        if (!isOver && flow.lease.signal.reason === undefined) return;
+    for (let result = stepResultOf(flow.state); result.kind !== 'ended' && !options.pause?.aborted;) {
+      if (result.kind !== 'continue' && !lease.signal.aborted) {
+        const stopped = AbortSignal.any([lease.signal, ...(options.pause ? [options.pause] : [])]);
+        const isOver = await (result.kind === 'fanOut'
+          ? runBranches(flow, stopped, options)
+          : waitOut(flow, result, stopped, options));
+        if (!isOver && lease.signal.reason === undefined) return;
       }
-      if (options.moveBrowser && nodeOf(flow.workflow, node).type === 'browser') await flow.browser.moveIfLossless();
-      if (flow.lease.signal.reason instanceof LeaseLost) throw flow.lease.signal.reason;
-      await runStep(flow, { leaving: options.leaving });
-      // Steps with no script never wait for anything, and would keep signals and timers from being heard.
+      if (options.moveBrowser && nodeOf(flow.workflow, flow.state.node).type === 'browser')
+        await flow.browser.moveIfLossless();
+      if (lease.signal.reason instanceof LeaseLost) throw lease.signal.reason;
+      result = await runStep(flow, { exiting: options.exiting });
+      // Steps with no script never yield to the event loop, so signals and timers would not be handled.
       await setImmediate();
     }
   } catch (error) {
@@ -48,29 +53,30 @@ export async function runFlow(flow: Flow, options: FlowOptions): Promise<void> {
   }
 }
 
-/** False if it is not over. */
-async function waitOut(flow: Flow, pause: Waiting, stopped: AbortSignal, options: FlowOptions): Promise<boolean> {
-  await announce(flow, pause);
+function hasBrowser(flow: Flow, { parentHasBrowser = false }: FlowOptions): boolean {
+  return parentHasBrowser || flow.browser.live !== undefined;
+}
+
+/** Returns false if it gives up before the wait is over. */
+async function waitOut(flow: Flow, wait: WaitResult, stopped: AbortSignal, options: FlowOptions): Promise<boolean> {
+  const { clock } = flow.store;
+  await announceQuestion(flow, wait);
   for (;;) {
-    const leftMs = (await dueAtOf(flow.store, flow.state)) - Date.now();
+    const leftMs = (await dueAtOf(flow.store, flow.state)) - clock.now();
     if (leftMs <= 0) return true;
-    if (stopped.aborted || options.shouldPark?.(pause, flow.browser.live !== undefined)) return false;
-    await sleep(Math.min(leftMs, pause.question ? answerCheckMs : longestSleepMs), undefined, {
-      signal: stopped,
-    }).catch(ignore);
+    if (stopped.aborted || shouldPark(wait, options.patience, hasBrowser(flow, options), clock.now())) return false;
+    await clock.sleep(Math.min(leftMs, pollMs[wait.kind]), stopped);
   }
 }
 
-/** False if some have yet to end. */
+/** Returns false if some branches have not ended. */
 async function runBranches(parent: Flow, stopped: AbortSignal, options: FlowOptions): Promise<boolean> {
-  // A parent's open page is as good a reason to stay as a branch's own.
-  const shouldPark: FlowOptions['shouldPark'] = (pause, hasABrowser) =>
-    options.shouldPark?.(pause, hasABrowser || parent.browser.live !== undefined) ?? false;
+  const ofBranches = { ...options, parentHasBrowser: hasBrowser(parent, options) };
   for (let fanOut = fanOutOf(parent.state); fanOut && fanOut.settled < fanOut.count; fanOut = fanOutOf(parent.state)) {
-    const haveEnded = await runPass(parent, fanOut, stopped, { ...options, shouldPark });
+    const haveEnded = await runPass(parent, fanOut, stopped, ofBranches);
     if (stopped.aborted) return false;
     if (haveEnded) await settlePass(parent, fanOut);
-    else if ((await dueAtOf(parent.store, parent.state)) > Date.now()) return false;
+    else if ((await dueAtOf(parent.store, parent.state)) > parent.store.clock.now()) return false;
   }
   return true;
 }
@@ -81,16 +87,15 @@ async function runPass(parent: Flow, fanOut: FanOut, stopped: AbortSignal, optio
   await parent.events.flush();
   let stopping: Promise<unknown> | undefined;
   using _listener = addAbortListener(lease.signal, () => {
-    // If this fails, closing the run stops them.
-    if (lease.signal.reason instanceof Marked)
+    // If this fails, the branches are stopped when the run is closed.
+    if (lease.signal.reason instanceof StopRequested)
       stopping = stopBranches(services, parent.store, parent.state).catch(ignore);
   });
 
   const runBranch = async (id: string): Promise<boolean> => {
     if (stopped.aborted) return false;
-    const store = parent.store.ofFlow(id);
-    await using own = await Lease.take(store, services);
-    await using flow = await Flow.open(services, store, own, parent);
+    await using own = await Lease.take(parent.store.ofFlow(id), services);
+    await using flow = await Flow.open(services, own, parent);
     await runFlow(flow, options);
     await flow.browser.saveForResume();
     return flow.state.ending !== undefined;

@@ -17,10 +17,10 @@ interface Grant {
 
 type Use = keyof typeof limits.signedUrlSeconds;
 
-export function localLinks({ cipher }: Home, request: Request): Links {
+export function localLinks({ cipher, storage: { clock } }: Home, request: Request): Links {
   const urlFor = (use: Use, grant: Omit<Grant, 'expiresAt'>): string => {
     const sealed = cipher.seal(
-      { ...grant, expiresAt: Date.now() + limits.signedUrlSeconds[use] * 1000 },
+      { ...grant, expiresAt: clock.now() + limits.signedUrlSeconds[use] * 1000 },
       `a link to ${use}`,
     );
     return new URL(`/blobs/${sealed}`, request.url).href;
@@ -31,11 +31,11 @@ export function localLinks({ cipher }: Home, request: Request): Links {
   };
 }
 
-export function serveBlobs(app: Hono, { cipher, storage: { blobs } }: Home): void {
+export function serveBlobs(app: Hono, { cipher, storage: { blobs, clock } }: Home): void {
   const grantOf = (use: Use, sealed: string): Grant => {
     try {
       const grant = cipher.open<Grant>(sealed, `a link to ${use}`);
-      if (grant.expiresAt > Date.now()) return grant;
+      if (grant.expiresAt > clock.now()) return grant;
     } catch {
       // Refused below, as one that has expired is.
     }

@@ -1,16 +1,17 @@
 import { NotScriptable } from '../../../authoring/code.ts';
+import { propose, writeInto, type Proposal } from '../../../authoring/propose.ts';
+import { runnable } from '../../../authoring/runnable.ts';
 import { browserNodeOf } from '../../../authoring/write-script.ts';
+import type { NodeSettings } from '../../../contract/api.ts';
 import { ConflictError, InputError } from '../../../core/errors.ts';
 import { own, type JsonObject } from '../../../core/json.ts';
 import { selectorProblem } from '../../../playwright/host/server.ts';
 import type { Editor } from '../../../runs/service.ts';
 import type { Storage } from '../../../storage/ports.ts';
 import { editNode, type Edit } from '../../../workflow/edit/edit.ts';
+import { nodeSettingsOf } from '../../../workflow/edit/node-settings.ts';
 import { namedNode } from '../../../workflow/model/graph.ts';
 import { validateFolder } from '../../../workflow/validate/load.ts';
-import { nodeSettingsOf, type NodeSettings } from '../../../workflow/edit/node-settings.ts';
-import { propose, writeInto, type Proposal } from '../../../authoring/propose.ts';
-import { runnable } from '../../../authoring/runnable.ts';
 import type { WorkflowFolders } from './workflow-folders.ts';
 
 export class FolderEditor implements Editor {

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
+import type { AnswerBody } from '../../../contract/api.ts';
 import { ConflictError } from '../../../core/errors.ts';
-import { storeAnswer, type AnswerRequest } from '../../../runs/questions/answer.ts';
 import { Lease } from '../../../engine/state/lease.ts';
-import { hasEnded } from '../../../runs/lifecycle/record.ts';
+import { hasEnded } from '../../../engine/state/run-status.ts';
 import { reopenRun, type ResumeRequest } from '../../../runs/lifecycle/resume.ts';
-import type { Editor, Objects, Service } from '../../../runs/service.ts';
 import { createRun, type StartRequest } from '../../../runs/lifecycle/start.ts';
+import { storeAnswer } from '../../../runs/questions/answer.ts';
+import type { Editor, Objects, Service } from '../../../runs/service.ts';
 import type { RunStore } from '../../../storage/run-store.ts';
 import type { Bundle } from '../../../workflow/bundle/bundle.ts';
 import { ProblemsError } from '../../../workflow/parse/problems.ts';
@@ -68,7 +69,7 @@ export class LocalService extends LocalDriver implements Service {
   async resume(store: RunStore, request: ResumeRequest): Promise<void> {
     if (request.from !== undefined || request.latest || hasEnded(await store.run())) {
       await using lease = await Lease.take(store, this.stores);
-      await reopenRun(this.stores, store, lease, request);
+      await reopenRun(this.stores, lease, request);
     }
     await this.#supervisor.wake(store.id);
   }
@@ -77,7 +78,7 @@ export class LocalService extends LocalDriver implements Service {
     return this.#supervisor.wake(store.id);
   }
 
-  async answer(store: RunStore, request: AnswerRequest): Promise<void> {
+  async answer(store: RunStore, request: AnswerBody): Promise<void> {
     await storeAnswer(store, this.stores.cipher, request);
     await this.#supervisor.wake(store.id);
   }

@@ -5,11 +5,10 @@ import { asError } from '../../../core/errors.ts';
 import type { JsonObject } from '../../../core/json.ts';
 import { fire, type Starter } from '../../../runs/queue/fire-trigger.ts';
 import { idFrom } from '../../../storage/claims.ts';
-import type { FoundWorkflow } from '../../../workflow/validate/find.ts';
 import { inbox, type Trigger } from '../../../workflow/triggers/read.ts';
 import { nextTime } from '../../../workflow/triggers/schedule.ts';
+import type { FoundWorkflow } from '../../../workflow/validate/find.ts';
 import { stampOf } from '../objects.ts';
-import { tell } from '../../../../cli/terminal.ts';
 
 /** A file that is still being copied in must not be taken for whole. */
 const stillMs = 2000;
@@ -18,18 +17,20 @@ export class LocalTriggers {
   readonly #starter: Starter;
   readonly #home: string;
   readonly #files = new Map<string, { stamp: string; since: number; firedFor: Set<string> }>();
+  readonly #warn: (message: string) => void;
   #lookedAt: number;
 
-  constructor(starter: Starter, home: string, now = Date.now()) {
+  constructor(starter: Starter, home: string, warn: (message: string) => void) {
     this.#starter = starter;
     this.#home = home;
-    this.#lookedAt = now;
+    this.#warn = warn;
+    this.#lookedAt = starter.stores.storage.clock.now();
     fs.mkdirSync(path.join(home, inbox), { recursive: true });
   }
 
   /** Fires what has come due since the last look. A schedule that has missed several times fires once. */
-  async look(workflows: FoundWorkflow[], now = Date.now()): Promise<void> {
-    const since = this.#lookedAt;
+  async look(workflows: FoundWorkflow[]): Promise<void> {
+    const [since, now] = [this.#lookedAt, this.#starter.stores.storage.clock.now()];
     this.#lookedAt = now;
     this.#scan(now);
     for (const { workflow, bundle } of workflows) {
@@ -38,7 +39,7 @@ export class LocalTriggers {
           const fired = await fire(this.#starter, bundle, trigger, event).catch(
             (error: unknown) => asError(error).message,
           );
-          if (typeof fired === 'string') tell(`A trigger of ${workflow.name} started no run. ${fired}`, 'yellow');
+          if (typeof fired === 'string') this.#warn(`A trigger of ${workflow.name} started no run. ${fired}`);
         }
       }
     }

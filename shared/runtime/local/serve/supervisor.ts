@@ -1,15 +1,15 @@
 // Runs the runs that `serve` has accepted. They are listed in the store, so that the next `serve` takes them up.
+import type { Clock } from '../../../core/clock.ts';
 import { asError, ignore } from '../../../core/errors.ts';
 import { limits } from '../../../core/limits.ts';
 import { HeldError } from '../../../engine/state/lease.ts';
-import { dueAtOf } from '../../../runs/questions/announce.ts';
+import { hasEnded } from '../../../engine/state/run-status.ts';
 import type { Services } from '../../../engine/state/services.ts';
-import { hasEnded } from '../../../runs/lifecycle/record.ts';
-import type { Waiting } from '../../../storage/run-items.ts';
+import { dueAtOf } from '../../../runs/questions/announce.ts';
 import { RunStore } from '../../../storage/run-store.ts';
 import { exists, isNew, Table } from '../../../storage/table.ts';
+import { patienceOf } from '../../parking.ts';
 import { drive } from '../drive.ts';
-import { tell } from '../../../../cli/terminal.ts';
 
 interface Served {
   acceptedAt: number;
@@ -22,34 +22,38 @@ const [retryMs, queueCheckMs] = [60_000, 300];
 export class Supervisor {
   readonly #services: Services;
   readonly #pause: AbortSignal;
+  readonly #clock: Clock;
+  readonly #onError: (message: string) => void;
   readonly #table: Table<Served>;
   readonly #driving = new Map<string, Promise<void>>();
 
-  constructor(services: Services, pause: AbortSignal) {
+  constructor(services: Services, pause: AbortSignal, onError: (message: string) => void) {
     this.#services = services;
+    this.#clock = services.storage.clock;
     this.#pause = pause;
+    this.#onError = onError;
     this.#table = new Table(services.storage.records, 'served');
   }
 
   /** Before the run is stored, so that no crash leaves one that nobody will run. */
   async expect(id: string): Promise<void> {
-    await this.#table.put(id, { acceptedAt: Date.now(), dueAt: 0 }, [isNew]);
+    await this.#table.put(id, { acceptedAt: this.#clock.now(), dueAt: 0 }, [isNew]);
   }
 
   /** The run can go on now. */
   async wake(id: string): Promise<void> {
-    await this.#table.put(id, { acceptedAt: Date.now(), dueAt: 0, hasBegun: true });
+    await this.#table.put(id, { acceptedAt: this.#clock.now(), dueAt: 0, hasBegun: true });
     await this.look();
   }
 
   /** Begins those that are due, oldest first, as far as there is room. */
   async look(): Promise<void> {
-    const due = (await this.#table.query()).filter(({ item }) => item.dueAt <= Date.now());
+    const due = (await this.#table.query()).filter(({ item }) => item.dueAt <= this.#clock.now());
     for (const { sort: id, item } of due.sort((a, b) => a.item.acceptedAt - b.item.acceptedAt)) {
       const store = new RunStore(this.#services.storage, id);
       const run = await store.findRun();
       if (this.#driving.has(id)) continue;
-      if (run ? hasEnded(run) : Date.now() - item.acceptedAt > 10 * retryMs) await this.#table.delete(id);
+      if (run ? hasEnded(run) : this.#clock.now() - item.acceptedAt > 10 * retryMs) await this.#table.delete(id);
       else if (run && this.#driving.size < limits.servedRunsAtOnce && !this.#pause.aborted) {
         this.#driving.set(
           id,
@@ -71,11 +75,11 @@ export class Supervisor {
       await drive(this.#services, store, {
         resume: hasBegun ? {} : undefined,
         pause: this.#pause,
-        shouldPark,
+        patience: patienceOf.serve,
         parksInAQueue: true,
       });
       if ((await store.run()).status === 'queued') {
-        await set({ hasBegun, dueAt: Date.now() + queueCheckMs });
+        await set({ hasBegun, dueAt: this.#clock.now() + queueCheckMs });
         return;
       }
       // An answer can come between reading when the run is due and writing that down, so it is read twice.
@@ -83,17 +87,10 @@ export class Supervisor {
     } catch (error) {
       const isElsewhere = error instanceof HeldError;
       if (!isElsewhere)
-        tell(
+        this.#onError(
           `The run ${store.id} could not go on, and will be tried again in a minute: ${asError(error).message}`,
-          'red',
         );
-      await set({ dueAt: Date.now() + (isElsewhere ? 2000 : retryMs) }).catch(ignore);
+      await set({ dueAt: this.#clock.now() + (isElsewhere ? 2000 : retryMs) }).catch(ignore);
     }
   }
-}
-
-/** A parked run holds no browser, and no place among those that run at once. */
-function shouldPark({ since, until, question }: Waiting, hasABrowser: boolean): boolean {
-  const patienceMs = hasABrowser ? limits.keptPageMs : question ? 0 : 10_000;
-  return (question ? Date.now() : until) - since >= patienceMs;
 }

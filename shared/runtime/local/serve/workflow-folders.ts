@@ -2,8 +2,8 @@ import { ignore, InputError, NotFoundError } from '../../../core/errors.ts';
 import { suggest } from '../../../core/text.ts';
 import { selectorProblem } from '../../../playwright/host/server.ts';
 import { versionOf } from '../../../workflow/bundle/bundle.ts';
-import { findWorkflows, workflowFoldersIn, type FoundWorkflow } from '../../../workflow/validate/find.ts';
 import { readFolder, workflowNameOf } from '../../../workflow/bundle/folder.ts';
+import { findWorkflows, workflowFoldersIn, type FoundWorkflow } from '../../../workflow/validate/find.ts';
 
 /** The workflows under a folder, as their files now stand. */
 export class WorkflowFolders {

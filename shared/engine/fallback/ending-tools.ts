@@ -1,21 +1,22 @@
 // The tools with which the model ends its work on a node.
 import { z } from 'zod';
-import type { Workplace } from '../../agent/loop.ts';
+import type { AgentSetup } from '../../agent/loop.ts';
 import { ModelError } from '../../agent/model.ts';
 import { defineTool, withoutNulls, type Tool } from '../../agent/tool.ts';
+import type { ToolUse } from '../../contract/actions.ts';
 import { isObject, type JsonObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
 import { nodeOf } from '../../workflow/model/graph.ts';
 import { slugOf } from '../../workflow/model/slug.ts';
-import { checkDepth } from '../state/flow-data.ts';
+import { chooseTransition } from '../browser/routing.ts';
 import { readModelHandoff } from '../scripts/handoff.ts';
 import { withVariables } from '../scripts/return-value.ts';
-import { chooseTransition } from '../browser/routing.ts';
-import type { Visit } from '../state/node-result.ts';
-import type { Occasion } from './briefing.ts';
-import { endOf } from './recording.ts';
+import { checkDepth } from '../state/flow-data.ts';
+import type { NodeResult } from '../state/node-result.ts';
+import type { ModelTask } from './briefing.ts';
 import type { ModelStep } from './model-step.ts';
+import { recordHandoff } from './recording.ts';
 
 export const giveUpTool = defineTool(
   'give_up',
@@ -26,10 +27,14 @@ export const giveUpTool = defineTool(
   },
 );
 
-/** It takes what a handoff takes, and is routed as one is: a visible selector comes first. */
-export function transitionTool({ flow, node, browser }: ModelStep, { data }: Occasion, place: Workplace): Tool<Visit> {
-  const { disclosure, surface } = place;
-  const slugs = node.transitions.map(({ to }) => slugOf(nodeOf(flow.workflow, to).name));
+/** Its arguments are those of a handoff, and it is routed like one: a visible selector wins. */
+export function transitionTool(
+  { context, node, browser }: ModelStep,
+  { data }: ModelTask,
+  agent: AgentSetup,
+): Tool<NodeResult> {
+  const { disclosure, agentPage } = agent;
+  const slugs = node.transitions.map(({ to }) => slugOf(nodeOf(context.workflow, to).name));
   const schemas = node.transitions.some(({ schema }) => schema);
   const properties: JsonObject = {
     ...(slugs.length > 0 && { to: { type: 'string', enum: [...new Set(slugs)] } }),
@@ -47,20 +52,23 @@ export function transitionTool({ flow, node, browser }: ModelStep, { data }: Occ
     description: 'Ends your work on this node, and says where the workflow goes next.',
     schema: { type: 'object', properties, required: slugs.length > 0 ? ['to', 'summary'] : ['summary'] },
     async run(input) {
-      if (surface.dialog) await surface.answerDialog((dialog) => dialog.dismiss());
+      if (agentPage.dialog) await agentPage.answerDialog((dialog) => dialog.dismiss());
       checkDepth(input, limits.valueDepth);
-      const { to, summary, variables } = readModelHandoff(flow, node, tidied(disclosure.toData(input)));
-      const next = await chooseTransition(node, browser, to, 'model');
-      if (!next && node.transitions.length > 0)
-        throw new Error('None of the selectors is visible, so none of their transitions can be taken yet.');
-      const action = { to: next?.paths[0] ?? null, ...(await endOf(variables, place)) };
-      return { text: 'Done.', action, end: { next, summary, data: withVariables(flow, data, variables) } };
+      const { to, summary, variables } = readModelHandoff(context, node, withoutEmptyValues(disclosure.toData(input)));
+      const route = await chooseTransition(node, browser, to, 'model');
+      if (!route) throw new Error('None of the selectors is visible, so none of their transitions can be taken yet.');
+      const action: ToolUse = {
+        tool: 'take_transition',
+        to: route.paths[0] ?? null,
+        ...(await recordHandoff(variables, agent)),
+      };
+      return { text: 'Done.', action, end: { ...route, summary, data: withVariables(context, data, variables) } };
     },
   };
 }
 
-/** Without the empty values that models write for what they leave out. */
-function tidied(input: unknown): unknown {
+/** Models write null or an empty list for a parameter that they mean to leave out. */
+function withoutEmptyValues(input: unknown): unknown {
   const given = withoutNulls(input);
   if (!isObject(given)) return given;
   const { variables, ...rest } = given;

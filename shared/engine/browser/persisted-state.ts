@@ -1,30 +1,31 @@
 import type { StorageState } from '../../browser/session/checkpoint.ts';
 import { LimitError } from '../../core/errors.ts';
 import { BrowserStates } from '../../credentials/browser-states.ts';
-import type { Flow } from '../step/flow.ts';
+import type { BrowserOwner } from './browser-options.ts';
 
 /** With `browser.persist`, the cookies and storage that a flow's profile keeps from run to run. */
-export class KeptState {
-  readonly #flow: Flow;
+export class PersistedState {
+  readonly #flow: BrowserOwner;
   readonly #states: BrowserStates;
   readonly #name: string;
   #origins: StorageState['origins'] = [];
 
-  private constructor(flow: Flow) {
+  private constructor(flow: BrowserOwner) {
     this.#flow = flow;
     this.#states = new BrowserStates(flow.services.storage, flow.services.cipher);
+    // This name is stored, and is authenticated with the encrypted state.
     this.#name = flow.profile ?? `the workflow ${flow.workflow.name}`;
   }
 
-  static of(flow: Flow): KeptState | undefined {
-    return flow.workflow.browser.persist ? new KeptState(flow) : undefined;
+  static of(flow: BrowserOwner): PersistedState | undefined {
+    return flow.workflow.browser.persist ? new PersistedState(flow) : undefined;
   }
 
   /** What a new browser starts with, given what the flow has saved for itself. */
-  async under(own: Partial<StorageState>): Promise<StorageState> {
+  async startingState(own: Partial<StorageState>): Promise<StorageState> {
     const kept = await this.#states.get(this.#name);
     this.#origins = own.origins ?? kept?.origins ?? [];
-    // Under a lock, another run can have had its turn since this one's process died, and its cookies are then the live ones.
+    // With a lock, another run may have signed in since this run's process died. The profile's cookies are then the valid ones.
     const areKeptNewer = this.#mayWrite && this.#flow.workflow.lock !== undefined;
     return {
       cookies: (areKeptNewer ? (kept?.cookies ?? own.cookies) : (own.cookies ?? kept?.cookies)) ?? [],
@@ -42,12 +43,12 @@ export class KeptState {
       this.#origins = origins;
     } catch (error) {
       if (!(error instanceof LimitError)) throw error;
-      this.#flow.events.emit('browser.warning', null, { text: error.message });
+      this.#flow.events.emit({ type: 'browser.warning', node: null, text: error.message });
     }
   }
 
-  /** Nothing comes back from a branch that only borrows its parent's browser. */
+  /** A branch that only has a copy of its parent's browser state saves nothing. */
   get #mayWrite(): boolean {
-    return this.#flow.state.branch?.hasOwnProfile ?? true;
+    return this.#flow.lease.flow.branch?.hasOwnProfile ?? true;
   }
 }

@@ -1,0 +1,13 @@
+// The API's types under the names that the client exports. The build writes them out as plain interfaces.
+export {
+  NodeDetails,
+  NodeSettings,
+  NodeStats,
+  NodeSummary as WorkflowNode,
+  ResumeBody,
+  ScriptProposal,
+  StartBody,
+  WorkflowSummary as Workflow,
+} from '../contract/api.ts';
+export { OpenEvent as RunEvent } from '../contract/events.ts';
+export { Question, RunFile, RunRecord as Run, RunSummary, Status, Step, StepError, Tokens } from '../contract/run.ts';

@@ -1,0 +1,56 @@
+// What was done in the browser, recorded so that a script can be written from it.
+import { z } from 'zod';
+import { jsonObject } from '../core/json-format.ts';
+
+/** The element that was acted on, by a selector that also holds in later runs, and as a Playwright locator's code. */
+export const ActionTarget = z.object({
+  selector: z.string(),
+  locator: z.string(),
+  role: z.string().nullable(),
+  wasChecked: z.boolean().optional(),
+});
+export type ActionTarget = z.infer<typeof ActionTarget>;
+
+export const BrowserAction = z.discriminatedUnion('tool', [
+  z.object({ tool: z.literal('navigate'), url: z.string() }),
+  ActionTarget.extend({ tool: z.literal('click') }),
+  ActionTarget.extend({ tool: z.literal('hover') }),
+  ActionTarget.extend({ tool: z.literal('fill'), text: z.string() }),
+  ActionTarget.extend({ tool: z.literal('select'), values: z.array(z.string()) }),
+  ActionTarget.extend({ tool: z.literal('upload'), paths: z.array(z.string()), isAField: z.boolean() }),
+  ActionTarget.partial().extend({ tool: z.literal('press'), key: z.string() }),
+  ActionTarget.partial().extend({ tool: z.literal('scroll'), direction: z.enum(['down', 'up']) }),
+  z.object({ tool: z.literal('switch_tab'), tab: z.int() }),
+  z.object({ tool: z.literal('close_tab') }),
+  z.object({ tool: z.literal('answer_dialog'), accept: z.boolean(), text: z.string().nullable() }),
+]);
+export type BrowserAction = z.infer<typeof BrowserAction>;
+
+/** What followed from an action. `sent` lists the requests that could have changed something. */
+export const ActionEffects = z.object({
+  sent: z.array(z.string()),
+  downloads: z.array(z.string()),
+  openedTab: z.boolean(),
+});
+export type ActionEffects = z.infer<typeof ActionEffects>;
+
+/** Where the page shows a value. `text` is what the element shows, and the value is a part of it. */
+export const Reading = z.object({ locator: z.string(), text: z.string(), isAField: z.boolean() });
+export type Reading = z.infer<typeof Reading>;
+
+/** A call of one of the model's tools: a browser action with its effects, or a tool that leaves the page as it is. */
+export const ToolUse = z.union([
+  BrowserAction.and(ActionEffects),
+  z.object({ tool: z.literal('screenshot') }),
+  z.object({ tool: z.literal('wait'), text: z.string().nullable(), seconds: z.number().nullable() }),
+  z.object({ tool: z.enum(['list_files', 'read_file']), path: z.string() }),
+  z.object({ tool: z.literal('provide_inputs'), names: z.array(z.string()) }),
+  z.object({
+    tool: z.literal('take_transition'),
+    to: z.string().nullable(),
+    // Both are null if the values that the model hands on were too large to record.
+    carries: jsonObject.nullable(),
+    readings: z.record(z.string(), Reading).nullable(),
+  }),
+]);
+export type ToolUse = z.infer<typeof ToolUse>;

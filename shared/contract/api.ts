@@ -1,0 +1,150 @@
+// What the API takes and returns. Requests are checked against these, and the OpenAPI document is made from them.
+import { z } from 'zod';
+import { anyJson, jsonObject } from '../core/json-format.ts';
+import { formatBytes, limits } from '../core/limits.ts';
+import { RunRecord, Status } from './run.ts';
+
+const short = z.string().max(limits.keyLength);
+const count = (least: number, most: number): z.ZodNumber => z.coerce.number<number>().int().min(least).max(most);
+
+export const wait = count(0, limits.longestPollSeconds)
+  .default(0)
+  .describe('Wait up to this many seconds for the run to end or to ask a question.');
+export const paging = {
+  limit: count(1, limits.listLength).default(100),
+  cursor: z.string().max(4000).describe('The value of next in the previous page.').optional(),
+};
+export const runFilter = { workflow: z.string().optional(), status: Status.optional() };
+export const eventFilter = {
+  after: count(0, 1e14).default(0).describe('Only events with a greater seq.'),
+  type: z.string().default('').describe('Only events whose type starts with this.'),
+  wait: wait.describe('Wait up to this many seconds for an event.'),
+};
+export const segmentOverride = z
+  .string()
+  .optional()
+  .describe('Replaces the one in the path, which can then be "-". API Gateway garbles "%", "?" and "/" there.');
+
+export const StartBody = z.strictObject({
+  inputs: jsonObject.optional(),
+  uploads: z.array(short).max(limits.listLength).describe('Ids from POST /v1/uploads.').optional(),
+  profile: short.optional(),
+  message: z.string().optional(),
+  cookies: z.record(z.string(), z.string()).optional(),
+  sessionId: short.optional(),
+  userId: short.optional(),
+  userEmail: short.optional(),
+  entry: short.optional(),
+});
+export type StartBody = z.infer<typeof StartBody>;
+
+export const ResumeBody = z.strictObject({ from: short.optional(), latest: z.boolean().optional() });
+export type ResumeBody = z.infer<typeof ResumeBody>;
+
+export const AnswerBody = z.strictObject({
+  answer: anyJson.refine((value: unknown) => value !== undefined, 'is required'),
+  questionId: short.describe('Needed when the run has several questions.').optional(),
+});
+export type AnswerBody = z.infer<typeof AnswerBody>;
+
+export const KeyedAnswer = z.object({
+  runId: z.string().nullable().describe('Null if the answer is kept for a question that is still to come.'),
+});
+export type KeyedAnswer = z.infer<typeof KeyedAnswer>;
+
+const mostUploadBytes = limits.folderBytes.uploads;
+export const UploadBody = z.strictObject({
+  name: short.min(1),
+  size: z
+    .int()
+    .min(0)
+    .max(mostUploadBytes, `must be at most ${formatBytes(mostUploadBytes)}`),
+});
+export const UploadLink = z.object({ id: z.string(), url: z.url(), headers: z.record(z.string(), z.string()) });
+export type UploadLink = z.infer<typeof UploadLink>;
+
+export const FileLink = z.object({ url: z.url() });
+export type FileLink = z.infer<typeof FileLink>;
+
+const link = z
+  .strictObject({ $url: z.url() })
+  .describe('Stands for a value too large for a response. GET it, with no key.');
+const { message, questions, steps, files } = RunRecord.shape;
+export const LinkedRecord = RunRecord.extend({
+  message: message.or(link),
+  questions: questions.or(link),
+  steps: steps.or(link),
+  files: files.or(link),
+  linked: z.array(z.string()).describe('The fields that have been replaced by a link.'),
+}).describe('Any field over 1 MB is replaced by {"$url": …}.');
+
+export const NodeSummary = z.object({
+  key: z.string(),
+  name: z.string(),
+  type: z.string(),
+  edges: z.array(z.object({ to: z.string(), kind: z.string(), label: z.string().optional() })),
+  scripted: z.boolean(),
+  model: z.enum(['always', 'sometimes', 'never']).describe('Whether the node calls the model.'),
+});
+export type NodeSummary = z.infer<typeof NodeSummary>;
+
+export const WorkflowSummary = z.object({
+  name: z.string(),
+  title: z.string(),
+  description: z.string().nullable(),
+  profile: z.string().nullable(),
+  editable: z.boolean().describe('Whether its nodes can be changed through this API.'),
+  version: z.string(),
+  inputs: jsonObject.nullable(),
+  entries: z.array(z.string()),
+  graph: z.object({ start: z.string().nullable(), finally: z.string().nullable(), nodes: z.array(NodeSummary) }),
+  triggers: z.array(jsonObject),
+});
+export type WorkflowSummary = z.infer<typeof WorkflowSummary>;
+
+export const NodeSettings = z.strictObject({
+  description: z.string().nullable(),
+  instructions: z.string().nullable(),
+  script: z.string().nullable(),
+  onScriptFailure: z.enum(['fallback', 'cancel', 'error']).nullable(),
+  props: jsonObject.nullable(),
+});
+export type NodeSettings = z.infer<typeof NodeSettings>;
+
+const revision = z
+  .string()
+  .describe('A change must name the revision that was read, and fails if there is a newer one.');
+export const NodeBody = NodeSettings.partial().extend({ revision });
+export const NodeDetails = z.object({
+  ...NodeSettings.shape,
+  revision,
+  scripts: z.array(z.string()).describe("The files in the node's folder."),
+});
+export type NodeDetails = z.infer<typeof NodeDetails>;
+
+export const AttachBody = z.strictObject({ diff: z.string().describe('The diff of the proposal that you have read.') });
+export const ScriptProposal = z.object({ script: z.string(), diff: z.string(), isARepair: z.boolean() });
+export type ScriptProposal = z.infer<typeof ScriptProposal>;
+
+export const NodeStats = z.object({
+  node: z.string(),
+  steps: z.int(),
+  medianMs: z.number(),
+  failures: z.int(),
+  fallbacks: z.int(),
+  modelCalls: z.int(),
+});
+export type NodeStats = z.infer<typeof NodeStats>;
+
+export const Problem = z.object({
+  type: z.string(),
+  title: z.string(),
+  status: z.int(),
+  detail: z.string(),
+  errors: z.array(z.object({ path: z.string(), message: z.string() })).optional(),
+});
+export type Problem = z.infer<typeof Problem>;
+
+export function listOf(item: z.ZodType): z.ZodType {
+  return z.object({ items: z.array(item), next: z.string().nullable() });
+}

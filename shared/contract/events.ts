@@ -1,0 +1,67 @@
+// Every event that a run can write.
+import { z } from 'zod';
+import { anyJson, jsonObject } from '../core/json-format.ts';
+import { ToolUse } from './actions.ts';
+import { Status, StepError, StoredStep, Tokens } from './run.ts';
+
+const [text, orNull] = [z.string(), z.string().nullable()];
+
+function event<const Type extends string, Details extends z.ZodRawShape>(
+  types: Type[],
+  details: Details,
+): z.ZodObject<{ type: z.ZodLiteral<Type>; node: typeof orNull } & Details> {
+  return z.object({ type: z.literal(types), node: orNull, ...details });
+}
+
+const chatKinds = ['out', 'thinking', 'error', 'files'] as const;
+const agentKinds = ['agent_start', 'agent_progress', 'agent_stream', 'agent_end'] as const;
+export const ChatKind = z.enum([...chatKinds, ...agentKinds]);
+
+/** An event as its writer gives it. */
+export const NewEvent = z.union([
+  event(['run.started', 'run.resumed'], { id: text, workflow: text }),
+  event(['run.queued'], { text }),
+  event(['run.waiting'], { text, questionId: text }),
+  event(['run.paused'], {}),
+  event(['run.ended'], { status: Status, reason: orNull, outcome: orNull }),
+  event(['step.started'], { name: text, step: z.int() }),
+  event(['step.completed', 'step.failed'], {}).extend({ ...StoredStep.shape, step: z.int(), variables: jsonObject }),
+  event(['step.fallback'], { error: StepError }),
+  event(['model.started'], { why: z.literal('inputs'), model: text, inputs: z.array(text) }),
+  event(['model.started'], {
+    why: z.enum(['instructions', 'routing', 'fallback']),
+    model: text,
+    instructionsHash: text,
+    scriptHash: text,
+    // The data that the model was shown, or null if it was too large, and the node that each value came from.
+    data: jsonObject.nullable(),
+    sources: z.record(text, orNull),
+  }),
+  event(['model.call'], { model: text, tokens: Tokens, ms: z.number(), text }),
+  event(['model.page'], { url: text, marks: z.array(z.tuple([text, text])) }),
+  event(['model.action'], { ok: z.literal(true) }).and(ToolUse),
+  // A call that failed before it reached the page has only the name that the model gave, which can be any text.
+  event(['model.action'], { ok: z.literal(false), error: text }).and(ToolUse.or(z.object({ tool: text }))),
+  event(['log.debug', 'log.info', 'log.warning', 'log.error'], { text }),
+  // The script chooses which further details a chat line has.
+  event(
+    ChatKind.options.map((kind) => `chat.${kind}` as const),
+    { text },
+  ),
+  event(['browser.download'], { path: text }),
+  event(['browser.moved'], { url: text }),
+  event(['browser.refused'], { target: text, text }),
+  event(['browser.lost'], { to: text, text }),
+  event(['browser.warning'], { text }),
+]);
+export type NewEvent = z.infer<typeof NewEvent>;
+
+/** An event as it is stored. `flow` and `branch` are set if it comes from a branch. */
+export type RunEvent = NewEvent & { seq: number; time: string; flow?: string; branch?: number };
+export type EventOf<Type extends RunEvent['type']> = RunEvent & { type: Type };
+
+/** What the API promises of every event, since a later release may add types and details. */
+export const OpenEvent = z
+  .object({ seq: z.int(), time: z.iso.datetime(), type: text, node: orNull, text: text.optional() })
+  .catchall(anyJson.optional());
+export type OpenEvent = z.infer<typeof OpenEvent>;

@@ -1,0 +1,87 @@
+// A run as the CLI, the API and the client show it. Each schema has a type of the same name.
+import { z } from 'zod';
+import { anyJson, jsonObject } from '../core/json-format.ts';
+
+export const Status = z.enum(['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled']);
+export type Status = z.infer<typeof Status>;
+
+export const StepError = z.object({
+  node: z.string(),
+  name: z.string(),
+  message: z.string(),
+  file: z.string().nullable(),
+  line: z.int().nullable(),
+  stack: z.string().optional(),
+  url: z.string().optional(),
+  screenshot: z.string().optional().describe('A path that begins with downloads/.'),
+  snapshot: z.string().optional().describe('A path that begins with downloads/.'),
+  runId: z.string().optional().describe("The run that first took the node's once key."),
+  result: anyJson.optional().describe('What the step of that run returned.'),
+});
+export type StepError = z.infer<typeof StepError>;
+
+export const Tokens = z.object({
+  input: z.int(),
+  output: z.int(),
+  cached: z.int().describe('The part of input that was read from a cache.'),
+});
+export type Tokens = z.infer<typeof Tokens>;
+
+export const Step = z.object({
+  node: z.string(),
+  to: z.string().nullable(),
+  via: z.string().nullable(),
+  summary: z.string().nullable(),
+  ms: z.number(),
+  fellBack: z.boolean().describe('The script failed, and the model finished the step.'),
+  modelCalls: z.int(),
+  tokens: Tokens,
+  error: StepError.nullable(),
+});
+export type Step = z.infer<typeof Step>;
+
+/** A step as it is stored and as events carry it. The model's fields are absent if it called no model. */
+export const StoredStep = Step.partial({ fellBack: true, modelCalls: true, tokens: true });
+export type StoredStep = z.infer<typeof StoredStep>;
+
+export const Question = z.object({
+  id: z.string(),
+  node: z.string(),
+  text: z.string(),
+  schema: jsonObject.nullable(),
+  secret: z.boolean(),
+  expiresAt: z.iso.datetime(),
+});
+export type Question = z.infer<typeof Question>;
+
+export const RunFile = z.object({ path: z.string(), size: z.int() });
+export type RunFile = z.infer<typeof RunFile>;
+
+export const RunSummary = z.object({
+  id: z.string(),
+  workflow: z.string(),
+  version: z.string(),
+  status: Status,
+  ok: z.boolean().nullable(),
+  reason: z.string().nullable(),
+  outcome: z.string().nullable(),
+  createdAt: z.iso.datetime(),
+  endedAt: z.iso.datetime().nullable(),
+});
+export type RunSummary = z.infer<typeof RunSummary>;
+
+export const RunRecord = RunSummary.extend({
+  error: StepError.nullable(),
+  result: anyJson,
+  response: anyJson,
+  message: z.string().nullable(),
+  question: z.string().nullable().describe('The text of the first of questions.'),
+  questions: z.array(Question).describe('The questions that are waiting for an answer.'),
+  variables: jsonObject,
+  dictionary: jsonObject,
+  modelCalls: z.int(),
+  tokens: Tokens,
+  steps: z.array(Step),
+  files: z.array(RunFile).describe('The files in downloads/.'),
+});
+export type RunRecord = z.infer<typeof RunRecord>;

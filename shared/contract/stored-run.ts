@@ -1,0 +1,98 @@
+// The stored shape of a run. The item stays small, because whatever can grow is a `Stored` value.
+import type { Json, JsonObject } from '../core/json.ts';
+import type { Sealed } from '../credentials/cipher.ts';
+import type { Status, StepError } from './run.ts';
+
+/** A JSON value of any size, held either inline or by reference, in an item that must stay small. */
+export type Stored<T> = ({ json: string } | { record: string; chunks: number } | { blob: string }) & {
+  /** Another flow owns the value, and will discard it. */
+  borrowed?: true;
+  _holds?: T;
+};
+
+export type CancelReason = 'script_failed' | 'user_requested' | 'max_steps' | 'timeout';
+export type FailReason =
+  | 'script_error'
+  | 'no_answer'
+  | 'branch_failed'
+  | 'invalid_input'
+  | 'model_unavailable'
+  | 'model_error'
+  | 'invalid_result'
+  | 'interrupted'
+  | 'browser_lost'
+  | 'delivery_failed'
+  | 'internal';
+
+export type Ending =
+  | { status: 'completed'; outcome: string; result: Json }
+  | { status: 'cancelled'; reason: CancelReason; error: StepError | null }
+  | { status: 'failed'; reason: FailReason; error: StepError };
+
+/** An error that no line of a script has caused. */
+export function errorAt(node: string, name: string, message: string): StepError {
+  return { node, name, message, file: null, line: null };
+}
+
+/** The caller's request, unmasked. It is stored encrypted, and wiped with the run's state. */
+export interface RunRequest {
+  inputs: JsonObject;
+  cookies: Record<string, string>;
+  session: { sessionID: string; requestID: string; userID: string; userEmail: string };
+  /** Signs the run's credential placeholders. */
+  tokenKey: string;
+}
+
+export interface Webhook {
+  url: string;
+  /** A credential token, such as `##WEBHOOK_SECRET##`. */
+  secret: string;
+}
+
+/** The workflow's settings that closing a run needs, copied here so that the workflow need not be loaded. */
+export interface ClosingSettings {
+  webhooks?: Stored<Webhook[]>;
+  hasAFinally?: boolean;
+  deliver?: Stored<string>;
+  retentionMs: number;
+}
+
+/** How a run ended. Reopening it clears all of these. */
+export interface RunEnd {
+  reason?: CancelReason | FailReason;
+  outcome?: string;
+  endedAt?: string;
+  /** When the workspace, the request and the browser state are to be wiped. It is removed once they are. */
+  keptUntil?: number;
+  /** When the whole run is to be deleted. */
+  expiresAt?: number;
+}
+
+export interface RunItem extends ClosingSettings, RunEnd {
+  id: string;
+  workflow: string;
+  version: string;
+  profile?: string;
+  /** The agent whose newest response is the run's `response`. */
+  rootAgent: string;
+  /** A run in a stack also sends its notifications to the event bus. */
+  isInAStack?: boolean;
+  /** `ticket` is the run's place in the lock's queue. */
+  lock?: { id: string; ticket: string };
+  status: Status;
+  createdAt: string;
+  /** How often the run was reopened at a chosen node. */
+  resumes?: number;
+  /** These four are totals over all of the run's flows. */
+  modelCalls?: number;
+  inputTokens?: number;
+  outputTokens?: number;
+  cachedTokens?: number;
+  /** The total that `maxTokens` counts from. */
+  budgetTokens?: number;
+  request?: Stored<Sealed<RunRequest>>;
+  /** The request as the record shows it, masked. */
+  shown: Stored<{ inputs: JsonObject; message: string | null }>;
+  /** Options that the runtime keeps for later commands about this run. */
+  driver?: Stored<JsonObject>;
+}

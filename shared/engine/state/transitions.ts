@@ -1,0 +1,112 @@
+// Every way in which a flow's stored progress can change. Each function describes a change, and `Lease.apply` writes it.
+import type { Ending, Stored } from '../../contract/stored-run.ts';
+import { limits } from '../../core/limits.ts';
+import type { FlowItem, FlowValues, Pause, Progress, StepAttempt, StopRequest } from '../../storage/flow-items.ts';
+import type { Workflow } from '../../workflow/model/graph.ts';
+
+declare const isNamed: unique symbol;
+
+/** Only this file can make one, so no other code changes a flow's progress. */
+export type StateChange = Partial<FlowItem> & { readonly [isNamed]: true };
+
+const change = (fields: Partial<FlowItem>): StateChange => fields as StateChange;
+
+/** What a flow forgets when it is sent to another node from outside. The type makes this list every such field. */
+const forgotten: Record<keyof StepAttempt | keyof StopRequest | 'attempts', undefined> = {
+  pause: undefined,
+  actedAt: undefined,
+  failures: undefined,
+  losses: undefined,
+  cancelRequested: undefined,
+  fault: undefined,
+  attempts: undefined,
+};
+
+export function newFlowAt(node: string): FlowItem {
+  return { seq: 0, node, budgetSeq: 0, spentMs: 0, page: 'blank' };
+}
+
+export function markActed({ seq }: Progress): StateChange {
+  return change({ actedAt: seq });
+}
+
+/** Undefined ends the pause, and leaves the step where it is. */
+export function setPause(pause: Pause | undefined): StateChange {
+  return change({ pause });
+}
+
+export function inheritSpentTime(spentMs: number): StateChange {
+  return change({ spentMs });
+}
+
+/** Gives the flow a copy of its variables that it owns, and so can lend to branches. */
+export function ownVariables(outputs: FlowValues['outputs']): StateChange {
+  return change({ outputs });
+}
+
+export type CommittedStep = FlowValues &
+  Pick<Progress, 'node' | 'agenda' | 'loops' | 'lastStep' | 'spentMs'> & {
+    /** Set if the node has failed and is to be tried again. */
+    retry: { now: number; delayMs: number } | undefined;
+  };
+
+export function commitStep(flow: FlowItem, { retry, ...step }: CommittedStep): StateChange {
+  return change({
+    ...step,
+    seq: flow.seq + 1,
+    pause: retry?.delayMs ? { since: retry.now, until: retry.now + retry.delayMs } : undefined,
+    failures: retry && (flow.failures ?? 0) + 1,
+    losses: flow.losses?.node === flow.node ? undefined : flow.losses,
+  });
+}
+
+/** The browser was lost, and the same node runs again. `finally` gets a blank page. */
+export function retryAfterLoss({ closing }: Progress, losses: StepAttempt['losses']): StateChange {
+  return change({ losses, actedAt: undefined, ...(closing && { page: 'blank', checkpoint: undefined }) });
+}
+
+/** The browser was lost, and the flow starts again on a blank page, at the workflow's `onBrowserLost`. */
+export function restartAfterLoss(at: Pick<FlowItem, 'node' | 'loops' | 'losses'>): StateChange {
+  const cleared = { checkpoint: undefined, agenda: undefined, actedAt: undefined, failures: undefined };
+  return change({ ...at, ...cleared, page: 'blank' });
+}
+
+export function endFlow(ending: Stored<Ending>): StateChange {
+  return change({ ending });
+}
+
+/** `seq` is the flow's once this change is written. */
+export function enterFinally(
+  workflow: Workflow,
+  seq: number,
+  at: Pick<FlowItem, 'node' | 'closing' | 'outputs'>,
+): StateChange {
+  return change({
+    ...forgotten,
+    ...at,
+    agenda: undefined,
+    // These leave the flow just the steps and the time that `finally` is allowed.
+    budgetSeq: seq + limits.finallySteps - workflow.maxSteps,
+    spentMs: workflow.timeoutMs - limits.finallyMs,
+  });
+}
+
+/** Puts the flow back where it first ended, so that it can be resumed from there. */
+export function leaveFinally(at: Pick<Progress, 'node' | 'agenda' | 'ending'>): StateChange {
+  return change({ ...at, closing: undefined });
+}
+
+/** Resumes a flow at a node, with a new budget of steps and time. */
+export function reopen(flow: FlowItem, at: Pick<Progress, 'node' | 'agenda'>): StateChange {
+  const { seq, checkpoint, actedAt, restarts = 0 } = flow;
+  return change({
+    ...forgotten,
+    ...at,
+    page: checkpoint ? 'saved' : 'blank',
+    budgetSeq: seq,
+    spentMs: 0,
+    restarts: restarts + Number(actedAt === seq),
+    closing: undefined,
+    ending: undefined,
+  });
+}

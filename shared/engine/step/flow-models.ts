@@ -1,0 +1,88 @@
+import { connectTo } from '../../agent/connect.ts';
+import { ModelError, type Ask } from '../../agent/model.ts';
+import type { Step, StepError, Tokens } from '../../contract/run.ts';
+import { StepwrightError } from '../../core/errors.ts';
+import { formatCount } from '../../core/limits.ts';
+import { cutText } from '../../core/text.ts';
+import type { ModelNode, Models, StepContext } from '../context.ts';
+import type { Lease } from '../state/lease.ts';
+import { failFlow, stepErrorOf, type NodeResult } from '../state/node-result.ts';
+import type { Services } from '../state/services.ts';
+
+type Owner = Pick<StepContext, 'workflow' | 'secrets' | 'events'> & { services: Pick<Services, 'model'>; lease: Lease };
+type Usage = Pick<Step, 'modelCalls' | 'tokens'>;
+
+/** A flow's calls to models: which model a node gets, the run's budget, and what each step has used. */
+export class FlowModels implements Models {
+  readonly #flow: Owner;
+  readonly #clients = new Map<string, Ask>();
+  #usage: Usage | undefined;
+
+  constructor(flow: Owner) {
+    this.#flow = flow;
+  }
+
+  nameFor(node: ModelNode): string | undefined {
+    const name = this.#settingFor(node);
+    return name === 'none' ? undefined : name;
+  }
+
+  unavailable(node: ModelNode, reason: string, remedy: string): NodeResult & { error: StepError } {
+    const setting = this.#flow.services.model.place === 'stack' ? "the construct's model" : 'STEPWRIGHT_MODEL';
+    const isRuledOut = this.#settingFor(node) === 'none';
+    const lack = isRuledOut ? `Its model is "none". ${remedy}` : `No model is set. ${remedy}, or set ${setting}`;
+    const message = `The node "${node.key}" needs a model, because ${reason}. ${lack}.`;
+    const error = stepErrorOf(this.#flow, node, new StepwrightError('ModelUnavailable', message));
+    return { ...failFlow('model_unavailable', error), error };
+  }
+
+  async connect(name: string): Promise<Ask> {
+    const { services, workflow, events, lease } = this.#flow;
+    const { store } = lease;
+    const ask = this.#clients.get(name) ?? (await connectTo(name, services.model));
+    this.#clients.set(name, ask);
+
+    return async (prompt, signal) => {
+      // The totals are read for each call, because all branches spend from one budget.
+      const { inputTokens = 0, outputTokens = 0, budgetTokens = 0 } = await store.run();
+      const spent = inputTokens + outputTokens - budgetTokens;
+      if (spent >= workflow.maxTokens) {
+        throw new ModelError(
+          `The run has used ${formatCount(spent)} tokens, and its budget is ${formatCount(workflow.maxTokens)}. Give more of its nodes a script, or raise maxTokens.`,
+        );
+      }
+      const startedAt = store.clock.monotonic();
+      const reply = await ask(prompt, signal);
+      const { tokens, text } = reply;
+      await this.#count(tokens);
+      const ms = Math.round(store.clock.monotonic() - startedAt);
+      events.emit({ type: 'model.call', node: lease.flow.node, model: name, tokens, ms, text });
+      if (reply.end !== 'refused') return reply;
+      throw new ModelError(
+        `The model ${name} refused${text ? ` (${cutText(text, 1000)})` : ''}. Reword the instructions, or script this node.`,
+      );
+    };
+  }
+
+  /** Returns what has been used since the last commit, and starts counting again. */
+  takeUsage(): Usage | undefined {
+    const usage = this.#usage;
+    this.#usage = undefined;
+    return usage;
+  }
+
+  #settingFor(node: ModelNode): string | undefined {
+    return node.model ?? this.#flow.workflow.model ?? this.#flow.services.model.name;
+  }
+
+  async #count({ input, output, cached }: Tokens): Promise<void> {
+    const { modelCalls = 0, tokens = { input: 0, output: 0, cached: 0 } } = this.#usage ?? {};
+    this.#usage = {
+      modelCalls: modelCalls + 1,
+      tokens: { input: tokens.input + input, output: tokens.output + output, cached: tokens.cached + cached },
+    };
+    await this.#flow.lease.store.updateRun({
+      add: { modelCalls: 1, inputTokens: input, outputTokens: output, cachedTokens: cached },
+    });
+  }
+}

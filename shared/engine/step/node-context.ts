@@ -1,0 +1,82 @@
+// Builds what a node may use from the flow that this process holds.
+import { inParallel } from '../../core/async.ts';
+import type { Json, JsonObject } from '../../core/json.ts';
+import { answerPrefix } from '../../credentials/tokens.ts';
+import { AnswerKey } from '../../storage/answer-keys.ts';
+import { rootFlow } from '../../storage/flow-items.ts';
+import { OnceKeys } from '../../storage/once.ts';
+import { exists } from '../../storage/table.ts';
+import { againIfReplaced } from '../../storage/values.ts';
+import { egressOf } from '../browser/browser-options.ts';
+import type { NodeContext } from '../context.ts';
+import { branchesOf } from '../state/branches.ts';
+import { StepOnce } from '../state/once.ts';
+import { updateWaitingStatus } from '../state/run-status.ts';
+import { markActed, ownVariables } from '../state/transitions.ts';
+import { debugFailure } from './debug.ts';
+import type { Flow } from './flow.ts';
+
+export function nodeContextOf(flow: Flow, signal: AbortSignal, endsAt: number): NodeContext {
+  const { services, store, lease, workflow, bundle, state, data, request, secrets, events, files, session } = flow;
+  const { values, agents, clock } = store;
+  // Scripts know the root flow by the run's id.
+  const publicId = (flowId: string): string => (flowId === rootFlow ? store.id : flowId);
+
+  const context: NodeContext = {
+    ...{ workflow, state, data, secrets, events, values, clock, signal },
+    ...{ request, agents, bundle, files, session, endsAt, models: flow.models },
+    scopesFor: (template) => flow.scopesFor(template),
+
+    closeQuestion: (id) => closeQuestion(flow, id),
+    async keepSecretAnswer(questionId, value) {
+      const key = answerPrefix + questionId;
+      await store.secrets.put(key, { value: services.cipher.seal(value, store.sealedAs.answer) });
+      return secrets.add(key, { value });
+    },
+
+    async lendVariables() {
+      if (!state.outputs || state.outputs.borrowed) await lease.apply(ownVariables(await values.write(data.outputs)));
+    },
+    saveBrowser: () => flow.browser.save().then(() => flow.state),
+    async branchesOf(fanOut) {
+      const branches = (await branchesOf(store, fanOut)).map(({ item }) => item);
+      // A branch's runner may have died between its last commit and publishing it.
+      await inParallel(branches, (branch) => store.publishStep(branch));
+      return branches;
+    },
+
+    once: new StepOnce(new OnceKeys(services.storage, workflow.name), secrets, lease),
+    flowContext: {
+      flowId: publicId(store.flowId),
+      parentFlowId: state.branch && publicId(state.branch.parent),
+      rootFlowId: store.id,
+      sessionId: request.session.sessionID,
+      requestId: request.session.requestID,
+    },
+    egress: () => egressOf(flow),
+    async beforeOutwardCall() {
+      await files.save();
+      if (!flow.hasActed) await lease.apply(markActed(flow.state));
+      await lease.confirm();
+    },
+    dictionaryOf: (flowId) => againIfReplaced(() => readDictionary(flow, flowId === store.id ? rootFlow : flowId)),
+    debug: (error, args) => debugFailure(flow, context, error, args),
+
+    hasActed: () => flow.hasActed,
+    openBrowser: () => flow.browser.open(signal),
+  };
+  return context;
+}
+
+async function closeQuestion({ services, store }: Flow, id: string): Promise<Json | undefined> {
+  // One write closes the question and reads it, so an answer that was accepted is never missed.
+  const asked = await store.questions.update(store.flowId, { set: { closed: true } }, [exists]);
+  if (asked?.key) await new AnswerKey(services.storage, asked.key).remove(asked.id, asked.since);
+  await updateWaitingStatus(store);
+  return asked?.answer && asked.id === id ? services.cipher.open(asked.answer, store.sealedAs.answer) : undefined;
+}
+
+async function readDictionary({ store, request }: Flow, flowId: string): Promise<JsonObject | null> {
+  const flow = /^[\w-]{1,80}$/.test(flowId) && (await store.flows.get(flowId));
+  return flow ? (flow.dictionary ? store.values.read(flow.dictionary) : request.inputs) : null;
+}
