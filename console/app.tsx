@@ -1,44 +1,59 @@
 import { useEffect, useRef, useState, type ReactNode } from 'react';
+import { Link, Outlet, useLocation, useRoutes, type RouteObject } from 'react-router';
+import { normalizeLocation } from './addresses.ts';
+import { setKey, useConnection } from './connection.ts';
 import { ErrorBoundary } from './error-boundary.tsx';
 import { Empty, Heading } from './parts.tsx';
-import { href, useRoute, type Route } from './route.ts';
 import { RunList } from './runs/list.tsx';
 import { RunView } from './runs/view.tsx';
-import { setKey, useSession } from './session.ts';
 import { SignIn } from './sign-in.tsx';
 import { WorkflowList } from './workflows/list.tsx';
 import { StartRun } from './workflows/start-run.tsx';
 import { WorkflowView } from './workflows/view.tsx';
 
+const views: RouteObject[] = [
+  { path: 'workflows?', element: <WorkflowList /> },
+  { path: 'workflows/:workflow/start/*', element: <StartRun /> },
+  { path: 'workflows/:workflow/:section?/:node?/*', element: <WorkflowView /> },
+  { path: 'runs', element: <RunList /> },
+  { path: 'runs/:run/*', element: <RunView /> },
+  { path: '*', element: <NotFound /> },
+];
+const routes = [{ element: <Layout />, children: views.map((view) => ({ ...view, caseSensitive: true })) }];
+
 export function App(): ReactNode {
-  const route = useRoute();
-  const { key, isRefused, isOffline } = useSession();
+  return useRoutes(routes, normalizeLocation(useLocation()));
+}
+
+function Layout(): ReactNode {
+  const { pathname, search } = useLocation();
+  const { key, isKeyRejected, isOffline } = useConnection();
   const main = useRef<HTMLElement>(null);
-  const [section = 'workflows', subject, page] = route.path;
+  const [section = 'workflows', subject, page] = pathname.split('/').filter(Boolean);
+  // A new view starts at the top, with focus and fresh state. Choosing a node, a step or a tab stays in the view.
   const view = [section, subject, page === 'start'].join();
-  // As after following a link to a new page.
   useEffect(() => {
     main.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
   }, [view]);
 
-  const needsAKey = key === '' || isRefused;
+  const needsAKey = key === '' || isKeyRejected;
   return (
     <>
       <header className="masthead">
-        <a className="brand" href={href([])}>
+        <Link className="brand" to="/">
           <img src="console/icon.svg" alt="" width="24" height="24" />
           <span>Stepwright</span>
-        </a>
+        </Link>
         <nav aria-label="Main">
           {['Workflows', 'Runs'].map((label) => (
-            <a
+            <Link
               key={label}
-              href={href([label.toLowerCase()])}
+              to={`/${label.toLowerCase()}`}
               aria-current={label.toLowerCase() === section ? 'page' : undefined}
             >
               {label}
-            </a>
+            </Link>
           ))}
         </nav>
         <ThemeSwitch />
@@ -54,11 +69,11 @@ export function App(): ReactNode {
             The connection is lost. What you have typed is kept, and the console goes on trying.
           </p>
         )}
-        {needsAKey && <SignIn wasRefused={isRefused} />}
+        {needsAKey && <SignIn wasRejected={isKeyRejected} />}
         {key && (
           <div hidden={needsAKey}>
-            <ErrorBoundary address={href(route.path, Object.fromEntries(route.query))}>
-              <View route={route} />
+            <ErrorBoundary address={pathname + search}>
+              <Outlet key={view} />
             </ErrorBoundary>
           </div>
         )}
@@ -67,24 +82,14 @@ export function App(): ReactNode {
   );
 }
 
-function View({ route: { path, query } }: { route: Route }): ReactNode {
-  const [section = 'workflows', subject, page, node] = path;
-  if (section === 'runs')
-    return subject === undefined ? <RunList query={query} /> : <RunView key={subject} id={subject} query={query} />;
-  if (section !== 'workflows')
-    return (
-      <>
-        <Heading title="Not found" />
-        <Empty title="There is no such page.">
-          Go to the <a href={href([])}>workflows</a>.
-        </Empty>
-      </>
-    );
-  if (subject === undefined) return <WorkflowList />;
-  return page === 'start' ? (
-    <StartRun key={subject} name={subject} />
-  ) : (
-    <WorkflowView key={subject} name={subject} selected={node} />
+function NotFound(): ReactNode {
+  return (
+    <>
+      <Heading title="Not found" />
+      <Empty title="There is no such page.">
+        Go to the <Link to="/">workflows</Link>.
+      </Empty>
+    </>
   );
 }
 

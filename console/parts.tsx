@@ -1,12 +1,13 @@
 // The small parts that all views share.
-import { useId, type ReactNode } from 'react';
+import type { UseQueryResult } from '@tanstack/react-query';
+import { useEffect, useId, useRef, type ReactNode } from 'react';
+import { Link } from 'react-router';
 import type { Json, JsonObject, RunSummary } from '../shared/client/index.ts';
+import { isOffline, messageOf } from './connection.ts';
 import { textOf } from './format.ts';
-import { useTitle, type Loaded } from './hooks.ts';
-import { isOffline, messageOf } from './session.ts';
 
 export function Problem({ error, children }: { error: unknown; children?: ReactNode }): ReactNode {
-  return error === undefined ? null : (
+  return !error ? null : (
     <div className="notice bad" role="alert">
       <p>{messageOf(error)}</p>
       {children}
@@ -14,27 +15,31 @@ export function Problem({ error, children }: { error: unknown; children?: ReactN
   );
 }
 
-/** Its content once that has come, and until then why not. */
-export function Await<T>({ loaded, children }: { loaded: Loaded<T>; children: (data: T) => ReactNode }): ReactNode {
-  const { data, error, reload } = loaded;
-  const problem = (
-    <Problem error={error}>
-      <button onClick={reload}>Try again</button>
-    </Problem>
-  );
-  if (data !== undefined)
+/** Shows a query's data once it has loaded, and otherwise its error or a loading notice. */
+export function QueryResult<T>({
+  query,
+  children,
+}: {
+  query: UseQueryResult<T>;
+  children: (data: T) => ReactNode;
+}): ReactNode {
+  const { data, isPending, isFetched } = query;
+  // A query without data clears its error on each retry, which would make the notice flicker.
+  const error = useRef(query.error);
+  if (!(isPending && isFetched)) error.current = query.error;
+  if (data === undefined && !error.current)
     return (
-      <>
-        {!isOffline(error) && problem}
-        {children(data)}
-      </>
+      <p className="loading" role="status">
+        Loading…
+      </p>
     );
-  return error === undefined ? (
-    <p className="loading" role="status">
-      Loading…
-    </p>
-  ) : (
-    problem
+  return (
+    <>
+      <Problem error={data !== undefined && isOffline(error.current) ? null : error.current}>
+        <button onClick={() => void query.refetch()}>Try again</button>
+      </Problem>
+      {data !== undefined && children(data)}
+    </>
   );
 }
 
@@ -70,16 +75,18 @@ export function Heading({
   badge?: ReactNode;
   children?: ReactNode;
 }): ReactNode {
-  useTitle(title);
+  useEffect(() => {
+    document.title = `${title} · Stepwright`;
+  }, [title]);
   return (
     <div className="heading">
       <div>
         {trail && (
           <nav aria-label="Breadcrumb">
             {trail.map(([label, address]) => (
-              <a key={address} href={address}>
+              <Link key={address} to={address}>
                 {label}
-              </a>
+              </Link>
             ))}
           </nav>
         )}

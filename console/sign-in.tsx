@@ -1,29 +1,28 @@
-import { useState, type ReactNode, type SubmitEvent } from 'react';
-import { ApiError } from '../shared/client/index.ts';
+import { useState, type ReactNode } from 'react';
+import { api, isUnauthorized, messageOf, setKey } from './connection.ts';
+import { submitWith } from './hooks.ts';
 import { Field } from './parts.tsx';
-import { clientFor, messageOf, setKey } from './session.ts';
 
-export function SignIn({ wasRefused }: { wasRefused: boolean }): ReactNode {
+export function SignIn({ wasRejected }: { wasRejected: boolean }): ReactNode {
   const [typed, setTyped] = useState('');
   const [problem, setProblem] = useState(
-    wasRefused ? 'The key is no longer accepted. Sign in again, and you will be where you were.' : undefined,
+    wasRejected ? 'The key is no longer accepted. Sign in again, and you will be where you were.' : undefined,
   );
 
-  async function signIn(event: SubmitEvent): Promise<void> {
-    event.preventDefault();
+  async function signIn(): Promise<void> {
     const key = typed.trim();
     const wrong = 'This key is not known here. Check it, or make another.';
     if (!/^[!-~]+$/.test(key)) return setProblem(wrong);
     try {
-      await clientFor(key).runs().next();
+      await api(undefined, key).runs().next();
       setKey(key);
     } catch (error) {
-      setProblem(error instanceof ApiError && error.status === 401 ? wrong : messageOf(error));
+      setProblem(isUnauthorized(error) ? wrong : messageOf(error));
     }
   }
 
   return (
-    <form className="card narrow" onSubmit={(event) => void signIn(event)}>
+    <form className="card narrow" onSubmit={submitWith(signIn)}>
       <h1>Sign in</h1>
       {problem && (
         <p className="notice bad" role="alert">

@@ -1,10 +1,11 @@
 import { Handle, Position, type Node, type NodeProps } from '@xyflow/react';
 import type { ReactNode } from 'react';
+import { Link } from 'react-router';
 import type { WorkflowNode } from '../../shared/client/index.ts';
 
 /** What a view says about a node. */
 export interface NodeLook {
-  href: string | undefined;
+  address: string | undefined;
   note: string;
   /** Class names: `selected`, `visited`, `current`, `failed` or `idle`. */
   state: string;
@@ -18,8 +19,9 @@ export function KindBadge({ node: { type, scripted, model } }: { node: WorkflowN
 }
 
 export function NodeCard({ data: { node, look, role } }: NodeProps<CardNode>): ReactNode {
-  return (
-    <a className={`node ${look.state}`} href={look.href} title={node.name} draggable={false}>
+  const props = { className: `node ${look.state}`, title: node.name, draggable: false };
+  const content = (
+    <>
       <Handle type="target" position={Position.Top} isConnectable={false} />
       <span className="row">
         <strong>{node.name}</strong>
@@ -30,6 +32,7 @@ export function NodeCard({ data: { node, look, role } }: NodeProps<CardNode>): R
         <small>{look.note}</small>
       </span>
       <Handle type="source" position={Position.Bottom} isConnectable={false} />
-    </a>
+    </>
   );
+  return look.address ? <Link {...props} to={look.address} children={content} /> : <div {...props}>{content}</div>;
 }

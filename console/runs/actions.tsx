@@ -1,37 +1,29 @@
 // Steering a run: answering it, cancelling it and resuming it.
-import { useRef, useState, type ReactNode, type SubmitEvent } from 'react';
-import { ApiError, type Client, type Question, type Run, type Workflow } from '../../shared/client/index.ts';
+import { useRef, useState, type ReactNode } from 'react';
+import type { Question, Run, Workflow } from '../../shared/client/index.ts';
+import { api, isUnauthorized } from '../connection.ts';
 import { time } from '../format.ts';
-import { useAction, useDraft } from '../hooks.ts';
+import { submitWith, useDraft, useSingleMutation } from '../hooks.ts';
 import { Field, Problem } from '../parts.tsx';
+import { invalidate, queries } from '../queries.ts';
 import { SchemaField, valueOf } from '../schema-field.tsx';
 
-export function QuestionForm({
-  runId,
-  question: { id, text, schema, secret, expiresAt },
-  onAnswered,
-}: {
-  runId: string;
-  question: Question;
-  onAnswered: () => void;
-}): ReactNode {
+export function QuestionForm({ runId, question }: { runId: string; question: Question }): ReactNode {
+  const { id, text, schema, secret, expiresAt } = question;
   const [typed = '', setTyped] = useDraft<string>(`answer ${id}`);
-  const { run, isBusy, error } = useAction();
-  function answer(event: SubmitEvent): void {
-    event.preventDefault();
-    run((client) =>
-      client.answer(runId, valueOf(schema ?? {}, typed), id).then(() => {
-        setTyped(undefined);
-        onAnswered();
-      }),
-    );
-  }
+  const { mutate, isPending, error } = useSingleMutation({
+    mutationFn: () => api().answer(runId, valueOf(schema ?? {}, typed), id),
+    onSuccess: () => {
+      setTyped(undefined);
+      invalidate(queries.run(runId));
+    },
+  });
   return (
-    <form className="notice warn question" aria-label="A question" onSubmit={answer}>
+    <form className="notice warn question" aria-label="A question" onSubmit={submitWith(mutate)}>
       <SchemaField label={text} schema={schema ?? {}} text={typed} onChange={setTyped} isRequired isSecret={secret} />
       <Problem error={error} />
       <div className="row">
-        <button className="primary" disabled={isBusy}>
+        <button className="primary" disabled={isPending}>
           Answer
         </button>
         <span className="hint">The run waits until {time(expiresAt)}.</span>
@@ -40,28 +32,20 @@ export function QuestionForm({
   );
 }
 
-export function RunActions({
-  run,
-  workflow,
-  onDone,
-}: {
-  run: Run;
-  workflow: Workflow | undefined;
-  onDone: () => void;
-}): ReactNode {
+export function RunActions({ run, workflow }: { run: Run; workflow: Workflow | undefined }): ReactNode {
   const [chosen, setChosen] = useState<string>();
   const [latest, setLatest] = useState(false);
   if (run.ok === null) {
     return (
-      <Confirmed
+      <ConfirmButton
         key="cancel"
         label="Cancel"
         title="Cancel this run?"
         confirm="Cancel the run"
-        act={(client) => client.cancel(run.id).then(onDone)}
+        action={() => api().cancel(run.id)}
       >
         <p>Its script is stopped at once. What it has submitted stays submitted.</p>
-      </Confirmed>
+      </ConfirmButton>
     );
   }
   if (run.status === 'completed') return null;
@@ -70,12 +54,12 @@ export function RunActions({
   const nodes = workflow?.graph.nodes ?? [];
   const from = chosen ?? stoppedAt ?? nodes[0]?.key ?? '';
   return (
-    <Confirmed
+    <ConfirmButton
       key="resume"
       label="Resume…"
       title="Resume from a node"
       confirm="Resume"
-      act={(client) => client.resume(run.id, { from, latest }).then(onDone)}
+      action={() => api().resume(run.id, { from, latest })}
     >
       <p>The run goes on with its data, cookies and saved page. The node does again whatever it had done.</p>
       <Field label="From">
@@ -96,32 +80,34 @@ export function RunActions({
           Use the workflow as it is now
         </label>
       )}
-    </Confirmed>
+    </ConfirmButton>
   );
 }
 
-function Confirmed({
+function ConfirmButton({
   label,
   title,
   confirm,
-  act,
+  action,
   children,
 }: {
   label: string;
   title: string;
   confirm: string;
-  act: (client: Client) => Promise<unknown>;
+  action: () => Promise<Run>;
   children: ReactNode;
 }): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
-  const { run, isBusy, error } = useAction();
   const close = (): void => dialog.current?.close();
-  // A refused key is asked for behind the dialog.
-  const perform = (client: Client): Promise<unknown> =>
-    act(client).then(close, (thrown: unknown) => {
-      if (thrown instanceof ApiError && thrown.status === 401) close();
-      throw thrown;
-    });
+  const { mutate, isPending, error } = useSingleMutation({
+    mutationFn: action,
+    onSuccess: ({ id }) => {
+      close();
+      invalidate(queries.run(id));
+    },
+    // The dialog would cover the sign-in form.
+    onError: (thrown) => isUnauthorized(thrown) && close(),
+  });
   return (
     <>
       <button onClick={() => dialog.current?.showModal()}>{label}</button>
@@ -132,7 +118,7 @@ function Confirmed({
           <Problem error={error} />
           <div className="row">
             <button onClick={close}>Back</button>
-            <button className="primary" disabled={isBusy} onClick={() => run(perform)}>
+            <button className="primary" disabled={isPending} onClick={() => mutate()}>
               {confirm}
             </button>
           </div>

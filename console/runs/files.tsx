@@ -1,16 +1,18 @@
 import { useState, type ReactNode } from 'react';
 import type { Run } from '../../shared/client/index.ts';
+import { api } from '../connection.ts';
 import { size } from '../format.ts';
-import { useAction } from '../hooks.ts';
+import { useSingleMutation } from '../hooks.ts';
 import { Empty, Problem } from '../parts.tsx';
 
 const pageSize = 200;
 
 export function FileList({ run: { id, files } }: { run: Run }): ReactNode {
-  const { run, error } = useAction();
   const [count, setCount] = useState(pageSize);
-  // The address is short-lived, so it is asked for at the click. It is served as an attachment.
-  const download = (path: string): void => run(async (client) => location.assign(await client.fileUrl(id, path)));
+  // A file's address expires soon, so it is requested on the click. The server sends the file as an attachment.
+  const { mutate: download, error } = useSingleMutation({
+    mutationFn: async (path: string) => location.assign(await api().fileUrl(id, path)),
+  });
   if (files.length === 0)
     return <Empty title="There are no files.">Downloads, and pictures of failed steps, show here.</Empty>;
   return (

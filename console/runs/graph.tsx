@@ -1,16 +1,16 @@
 import type { ReactNode } from 'react';
 import type { Run, Workflow, WorkflowNode } from '../../shared/client/index.ts';
+import { addresses } from '../addresses.ts';
 import { duration } from '../format.ts';
 import { WorkflowGraph } from '../graph/graph.tsx';
 import type { PlacedEdge } from '../graph/layout.ts';
 import type { NodeLook } from '../graph/node-card.tsx';
-import { href } from '../route.ts';
-import type { Story } from './use-events.ts';
+import type { EventLog } from './event-log.ts';
 
 export interface RunParts {
   run: Run;
   workflow: Workflow | undefined;
-  story: Story;
+  log: EventLog;
   /** The node that is at work. */
   current: string | undefined;
   /** The index of the step whose details are shown. */
@@ -20,11 +20,11 @@ export interface RunParts {
 export function RunGraph({
   run: { id, steps },
   workflow,
-  story,
+  log,
   current,
   opened,
 }: RunParts & { workflow: Workflow }): ReactNode {
-  const all = [...steps, ...story.branchSteps];
+  const all = [...steps, ...log.branchSteps];
   const visits = Map.groupBy(all, ({ node }) => node);
   const lastIndexes = new Map(steps.map(({ node }, index) => [node, index]));
   const taken = new Set(all.map(({ node, to, via }) => JSON.stringify([node, to, via === 'error'])));
@@ -42,7 +42,7 @@ export function RunGraph({
           ? `${own.length > 1 ? `${own.length}× · ` : ''}${duration(own.reduce((sum, { ms }) => sum + ms, 0))}`
           : '';
     return {
-      href: index === undefined ? undefined : href(['runs', id], { step: index + 1 }),
+      address: index === undefined ? undefined : addresses.run(id, { step: index + 1 }),
       note,
       state: `${state} ${key === selected ? 'selected' : ''}`,
     };

@@ -1,34 +1,33 @@
-import { useState, type ReactNode } from 'react';
-import type { RunSummary, Status } from '../../shared/client/index.ts';
+import { useQuery } from '@tanstack/react-query';
+import { useEffect, useState, type ReactNode } from 'react';
+import { Link, useNavigate, useSearchParams } from 'react-router';
+import type { Status } from '../../shared/client/index.ts';
+import { addresses } from '../addresses.ts';
 import { duration, time } from '../format.ts';
-import { useLoaded } from '../hooks.ts';
-import { Await, Empty, Heading, StatusBadge } from '../parts.tsx';
-import { go, href } from '../route.ts';
+import { QueryResult, Empty, Heading, StatusBadge } from '../parts.tsx';
+import { queries } from '../queries.ts';
 
 const statuses: Status[] = ['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled'];
-const [pageSize, refreshMs] = [50, 5000];
+const pageSize = 50;
 
-export function RunList({ query }: { query: URLSearchParams }): ReactNode {
+export function RunList(): ReactNode {
+  const [search] = useSearchParams();
+  const navigate = useNavigate();
   const filter = {
-    workflow: query.get('workflow') ?? undefined,
-    status: statuses.find((status) => status === query.get('status')),
+    workflow: search.get('workflow') ?? undefined,
+    status: statuses.find((status) => status === search.get('status')),
   };
   const [count, setCount] = useState(pageSize);
-  const { data: workflows = [] } = useLoaded('workflows', (client) => Array.fromAsync(client.workflows()));
-  const loaded = useLoaded(
-    JSON.stringify(filter),
-    async (client) => {
-      const runs: RunSummary[] = [];
-      for await (const run of client.runs(filter)) if (runs.push(run) > count) break;
-      return runs;
-    },
-    refreshMs,
-  );
+  const { data: workflows = [] } = useQuery(queries.workflows());
+  // The one extra run shows whether there are more.
+  const query = useQuery(queries.runs(filter, count + 1));
+  const { refetch } = query;
+  useEffect(() => void refetch(), [count, refetch]);
   const picker = (name: keyof typeof filter, label: string, any: string, options: string[]): ReactNode => (
     <select
       aria-label={label}
       value={filter[name] ?? ''}
-      onChange={({ target }) => go(href(['runs'], { ...filter, [name]: target.value }))}
+      onChange={({ target }) => void navigate(addresses.runs({ ...filter, [name]: target.value }))}
     >
       <option value="">{any}</option>
       {[...new Set([...options, filter[name] ?? ''])].filter(Boolean).map((option) => (
@@ -50,11 +49,11 @@ export function RunList({ query }: { query: URLSearchParams }): ReactNode {
         )}
         {picker('status', 'Status', 'Any status', statuses)}
       </Heading>
-      <Await loaded={loaded}>
+      <QueryResult query={query}>
         {(runs) =>
           runs.length === 0 ? (
             <Empty title={(filter.workflow ?? filter.status) ? 'No run fits these filters.' : 'Nothing has run yet.'}>
-              Choose a <a href={href(['workflows'])}>workflow</a>, and start one.
+              Choose a <Link to={addresses.workflows}>workflow</Link>, and start one.
             </Empty>
           ) : (
             <div className="card flush">
@@ -72,9 +71,9 @@ export function RunList({ query }: { query: URLSearchParams }): ReactNode {
                   {runs.slice(0, count).map((run) => (
                     <tr key={run.id}>
                       <td>
-                        <a href={href(['runs', run.id])}>
+                        <Link to={addresses.run(run.id)}>
                           {run.workflow} <code>{run.id.slice(0, 8)}</code>
-                        </a>
+                        </Link>
                       </td>
                       <td>
                         <StatusBadge run={run} />
@@ -90,20 +89,13 @@ export function RunList({ query }: { query: URLSearchParams }): ReactNode {
               </table>
               {runs.length > count && (
                 <p className="padded">
-                  <button
-                    onClick={() => {
-                      setCount(count + pageSize);
-                      loaded.reload();
-                    }}
-                  >
-                    Show more
-                  </button>
+                  <button onClick={() => setCount(count + pageSize)}>Show more</button>
                 </p>
               )}
             </div>
           )
         }
-      </Await>
+      </QueryResult>
     </>
   );
 }

@@ -1,9 +1,10 @@
+import { useQuery } from '@tanstack/react-query';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
 import type { RunEvent, Step, StepError } from '../../shared/client/index.ts';
 import { duration, isObject, textOf } from '../format.ts';
-import { useLoaded } from '../hooks.ts';
-import { Await, Values } from '../parts.tsx';
-import { endsAStep } from './use-events.ts';
+import { QueryResult, Values } from '../parts.tsx';
+import { queries } from '../queries.ts';
+import { endsAStep } from './event-log.ts';
 
 const linesAtOnce = 200;
 
@@ -135,10 +136,10 @@ function Failure({
 }
 
 function Screenshot({ runId, path, caption }: { runId: string; path: string; caption: string }): ReactNode {
-  const loaded = useLoaded(path, (client) => client.fileUrl(runId, path));
+  const query = useQuery(queries.fileUrl(runId, path));
   const dialog = useRef<HTMLDialogElement>(null);
   return (
-    <Await loaded={loaded}>
+    <QueryResult query={query}>
       {(src) => (
         <figure>
           <button className="picture" aria-label="Enlarge the screenshot" onClick={() => dialog.current?.showModal()}>
@@ -154,6 +155,6 @@ function Screenshot({ runId, path, caption }: { runId: string; path: string; cap
           </dialog>
         </figure>
       )}
-    </Await>
+    </QueryResult>
   );
 }

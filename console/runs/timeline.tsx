@@ -1,14 +1,15 @@
 import { useState, type ReactNode } from 'react';
+import { Link } from 'react-router';
 import type { Step } from '../../shared/client/index.ts';
+import { addresses } from '../addresses.ts';
 import { counted, duration } from '../format.ts';
 import { Empty } from '../parts.tsx';
-import { href } from '../route.ts';
 import type { RunParts } from './graph.tsx';
 import { StepDetails } from './step-details.tsx';
 
 const pageSize = 50;
 
-export function Timeline({ run, workflow, story, current, opened }: RunParts): ReactNode {
+export function Timeline({ run, workflow, log, current, opened }: RunParts): ReactNode {
   const steps: (Partial<Step> & { node: string })[] =
     current === undefined ? run.steps : [...run.steps, { node: current }];
   const names = new Map(workflow?.graph.nodes.map(({ key, name }) => [key, name]));
@@ -72,8 +73,8 @@ export function Timeline({ run, workflow, story, current, opened }: RunParts): R
                   : ['good', ''];
           return (
             <li key={index} className={tone}>
-              <a
-                href={href(['runs', run.id], { step: index === opened ? undefined : index + 1 })}
+              <Link
+                to={addresses.run(run.id, { step: index === opened ? undefined : index + 1 })}
                 aria-expanded={index === opened}
               >
                 <span className="count">{index + 1}</span>
@@ -86,8 +87,8 @@ export function Timeline({ run, workflow, story, current, opened }: RunParts): R
                   {summary && <small>{summary}</small>}
                 </span>
                 <small>{ms !== undefined && duration(ms)}</small>
-              </a>
-              {index === opened && <StepDetails runId={run.id} step={step} events={story.byStep.get(index) ?? []} />}
+              </Link>
+              {index === opened && <StepDetails runId={run.id} step={step} events={log.byStep.get(index) ?? []} />}
             </li>
           );
         })}

@@ -1,46 +1,26 @@
-import { useEffect, useRef, type ReactNode } from 'react';
-import type { JsonObject, Run, Workflow } from '../../shared/client/index.ts';
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { Link, useSearchParams } from 'react-router';
+import type { JsonObject, Run } from '../../shared/client/index.ts';
+import { addresses, usePathParam } from '../addresses.ts';
 import { counted, duration, time } from '../format.ts';
-import { useLoaded } from '../hooks.ts';
-import { Await, Heading, StatusBadge, Value, Values } from '../parts.tsx';
-import { href } from '../route.ts';
+import { QueryResult, Heading, StatusBadge, Value, Values } from '../parts.tsx';
+import { queries } from '../queries.ts';
 import { QuestionForm, RunActions } from './actions.tsx';
 import { FileList } from './files.tsx';
-import { RunGraph } from './graph.tsx';
+import { RunGraph, type RunParts } from './graph.tsx';
 import { Timeline } from './timeline.tsx';
-import { useEvents, type Story } from './use-events.ts';
+import { useLiveRun } from './use-live-run.ts';
 
 const tabs = { steps: 'Steps', data: 'Data', files: 'Files' };
-const [soonMs, anywayMs] = [400, 5000];
 
-export function RunView({ id, query }: { id: string; query: URLSearchParams }): ReactNode {
-  const loaded = useLoaded(id, (client) => client.get(id));
-  const { data: run, reload } = loaded;
-  const isOpen = (run?.ok ?? null) === null;
-  const story = useEvents(id, isOpen);
-  const { data: workflow } = useLoaded(run?.workflow ?? '', async (client) => run && client.workflow(run.workflow));
-
-  // The status changes a moment after the event that tells of it, so an open run is also read by the clock.
-  const seen = useRef({ changes: 0, at: 0 });
-  useEffect(() => {
-    if (run?.ok !== null) return undefined;
-    const hasNews = story.changes !== seen.current.changes;
-    const timer = setTimeout(
-      () => {
-        seen.current = { changes: story.changes, at: hasNews ? Date.now() : seen.current.at };
-        reload();
-      },
-      hasNews
-        ? Math.max(seen.current.at + soonMs - Date.now(), 0)
-        : Date.now() - seen.current.at < anywayMs
-          ? 2 * soonMs
-          : anywayMs,
-    );
-    return () => clearTimeout(timer);
-  }, [run, story.changes, reload]);
-
-  const trail: [string, string][] = [['Runs', href(['runs'])]];
-  if (run) trail.push([workflow?.title ?? run.workflow, href(['workflows', run.workflow])]);
+export function RunView(): ReactNode {
+  const id = usePathParam('run');
+  const { query, log } = useLiveRun(id);
+  const run = query.data;
+  const { data: workflow } = useQuery(queries.workflow(run?.workflow));
+  const trail: [string, string][] = [['Runs', addresses.runs()]];
+  if (run) trail.push([workflow?.title ?? run.workflow, addresses.workflow(run.workflow)]);
   return (
     <>
       <Heading
@@ -54,30 +34,19 @@ export function RunView({ id, query }: { id: string; query: URLSearchParams }): 
           )
         }
       >
-        {run && <RunActions run={run} workflow={workflow} onDone={reload} />}
+        {run && <RunActions run={run} workflow={workflow} />}
       </Heading>
-      <Await loaded={loaded}>{(record) => <RunBody run={record} {...{ workflow, story, query, reload }} />}</Await>
+      <QueryResult query={query}>{(record) => <RunBody run={record} workflow={workflow} log={log} />}</QueryResult>
     </>
   );
 }
 
-function RunBody({
-  run,
-  workflow,
-  story,
-  query,
-  reload,
-}: {
-  run: Run;
-  workflow: Workflow | undefined;
-  story: Story;
-  query: URLSearchParams;
-  reload: () => void;
-}): ReactNode {
+function RunBody({ run, workflow, log }: Pick<RunParts, 'run' | 'workflow' | 'log'>): ReactNode {
+  const [search] = useSearchParams();
   const { id, steps, error, ok, createdAt, endedAt, modelCalls, tokens } = run;
-  const tab = query.get('tab') ?? 'steps';
-  const opened = /^\d+$/.test(query.get('step') ?? '') ? Number(query.get('step')) - 1 : undefined;
-  const current = ok === null && story.newest?.step === steps.length ? story.newest.node : undefined;
+  const tab = search.get('tab') ?? 'steps';
+  const opened = /^\d+$/.test(search.get('step') ?? '') ? Number(search.get('step')) - 1 : undefined;
+  const current = ok === null && log.latestStep?.index === steps.length ? log.latestStep.node : undefined;
   const facts = [
     `Started ${time(createdAt)}`,
     endedAt && `took ${duration(Date.parse(endedAt) - Date.parse(createdAt))}`,
@@ -92,7 +61,7 @@ function RunBody({
     <>
       <p className="lead">{facts.filter(Boolean).join(' · ')}</p>
       {run.questions.map((question) => (
-        <QuestionForm key={question.id} runId={id} question={question} onAnswered={reload} />
+        <QuestionForm key={question.id} runId={id} question={question} />
       ))}
       {error && (
         <div className="notice bad">
@@ -106,18 +75,18 @@ function RunBody({
         <p className="notice">The workflow has changed since this run began. The graph is today's.</p>
       )}
       <div className="split">
-        {workflow ? <RunGraph {...{ run, workflow, story, current, opened }} /> : <div className="graph" />}
+        {workflow ? <RunGraph {...{ run, workflow, log, current, opened }} /> : <div className="graph" />}
         <section className="card panel flush" aria-label="The run">
           <nav className="tabs" aria-label="Parts of the run">
             {Object.entries(tabs).map(([key, label]) => (
-              <a
+              <Link
                 key={key}
-                href={href(['runs', id], { tab: key === 'steps' ? undefined : key })}
+                to={addresses.run(id, { tab: key === 'steps' ? undefined : key })}
                 aria-current={key === tab ? 'page' : undefined}
               >
                 {label}
                 {key === 'files' && run.files.length > 0 && ` (${run.files.length})`}
-              </a>
+              </Link>
             ))}
           </nav>
           {tab === 'files' ? (
@@ -125,7 +94,7 @@ function RunBody({
           ) : tab === 'data' ? (
             <RunData run={run} />
           ) : (
-            <Timeline {...{ run, workflow, story, current, opened }} />
+            <Timeline {...{ run, workflow, log, current, opened }} />
           )}
         </section>
       </div>

@@ -1,15 +1,17 @@
+import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import { addresses } from '../addresses.ts';
 import { counted } from '../format.ts';
-import { useLoaded } from '../hooks.ts';
-import { Await, Empty, Heading } from '../parts.tsx';
-import { href } from '../route.ts';
+import { QueryResult, Empty, Heading } from '../parts.tsx';
+import { queries } from '../queries.ts';
 
 export function WorkflowList(): ReactNode {
-  const workflows = useLoaded('workflows', (client) => Array.fromAsync(client.workflows()));
+  const workflows = useQuery(queries.workflows());
   return (
     <>
       <Heading title="Workflows" />
-      <Await loaded={workflows}>
+      <QueryResult query={workflows}>
         {(all) =>
           all.length === 0 ? (
             <Empty title="There are no workflows.">
@@ -19,7 +21,7 @@ export function WorkflowList(): ReactNode {
             <ul className="tiles">
               {all.map(({ name, title, description, graph: { nodes }, triggers }) => (
                 <li key={name}>
-                  <a className="card" href={href(['workflows', name])}>
+                  <Link className="card" to={addresses.workflow(name)}>
                     <h2>{title}</h2>
                     <code>{name}</code>
                     <p>{description}</p>
@@ -32,13 +34,13 @@ export function WorkflowList(): ReactNode {
                         <span className="badge model">can call the model</span>
                       )}
                     </span>
-                  </a>
+                  </Link>
                 </li>
               ))}
             </ul>
           )
         }
-      </Await>
+      </QueryResult>
     </>
   );
 }

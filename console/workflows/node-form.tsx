@@ -1,7 +1,9 @@
-import { useState, type ReactNode, type SubmitEvent } from 'react';
+import type { ReactNode } from 'react';
 import type { NodeDetails, NodeSettings, Workflow, WorkflowNode } from '../../shared/client/index.ts';
-import { useAction, useDraft } from '../hooks.ts';
+import { api } from '../connection.ts';
+import { submitWith, useDraft, useSingleMutation } from '../hooks.ts';
 import { Field, Problem, Values } from '../parts.tsx';
+import { invalidate, queries } from '../queries.ts';
 import { PropsEditor, propsOf, rowsOf, type PropRow } from './props-editor.tsx';
 
 /** Only what has been typed, so that a save leaves every other field as the file has it. */
@@ -17,51 +19,42 @@ export function NodeForm({
   workflow,
   node,
   details,
-  reload,
 }: {
   workflow: Workflow;
   node: WorkflowNode;
   details: NodeDetails;
-  reload: () => void;
 }): ReactNode {
   const [draft, setDraft] = useDraft<Draft>(`node ${workflow.name} ${node.key}`);
-  const [wasSaved, setWasSaved] = useState(false);
-  const saving = useAction();
   const { revision = details.revision, changes = {}, props } = draft ?? {};
   const shown = { ...details, ...changes };
   const edit = (more: Draft['changes'], rows = props): void =>
     setDraft({ revision, changes: { ...changes, ...more }, props: rows });
   const isInConflict = revision !== details.revision;
 
-  function save(event: SubmitEvent): void {
-    event.preventDefault();
-    // The picker's choice is sent with a script or instructions, whose change would move its default.
-    const policy =
-      node.type === 'browser' && ('script' in changes || 'instructions' in changes)
-        ? { onScriptFailure: shown.script === null ? null : policyOf(shown) }
-        : {};
-    saving.run(async (client) => {
-      try {
-        await client.changeNode(workflow.name, node.key, {
-          ...changes,
-          ...policy,
-          ...(props && { props: propsOf(props) }),
-          revision: isInConflict ? details.revision : revision,
-        });
-        setDraft(undefined);
-        setWasSaved(true);
-      } finally {
-        reload();
-      }
-    });
-  }
+  // A new script or new instructions change the default of `onScriptFailure`, so the value on show is sent with them.
+  const policy =
+    node.type === 'browser' && ('script' in changes || 'instructions' in changes)
+      ? { onScriptFailure: shown.script === null ? null : policyOf(shown) }
+      : {};
+  const saving = useSingleMutation({
+    mutationFn: () =>
+      api().changeNode(workflow.name, node.key, {
+        ...changes,
+        ...policy,
+        ...(props && { props: propsOf(props) }),
+        revision: details.revision,
+      }),
+    onSuccess: () => setDraft(undefined),
+    // A failed save also reloads the node, which is how a conflict is found.
+    onSettled: () => invalidate(queries.workflow(workflow.name)),
+  });
 
   const scripts = [...new Set([...details.scripts, details.script ?? ''])].filter(Boolean);
   const choices = Object.entries(ifItFails).filter(([value]) =>
     value === 'fallback' ? shown.instructions : value === 'cancel' || node.edges.some(({ kind }) => kind === 'error'),
   );
   return (
-    <form onSubmit={save}>
+    <form onSubmit={submitWith(saving.mutate)}>
       <fieldset disabled={!workflow.editable}>
         {node.type === 'browser' && (
           <>
@@ -184,7 +177,7 @@ export function NodeForm({
       )}
       {workflow.editable && (
         <div className="row">
-          <button className="primary" disabled={!draft || saving.isBusy}>
+          <button className="primary" disabled={!draft || saving.isPending}>
             {isInConflict ? 'Save mine over it' : 'Save'}
           </button>
           {draft && (
@@ -192,14 +185,14 @@ export function NodeForm({
               type="button"
               onClick={() => {
                 setDraft(undefined);
-                setWasSaved(false);
+                if (!saving.isPending) saving.reset();
               }}
             >
               Discard
             </button>
           )}
           <span className="hint" role="status">
-            {wasSaved && !draft && 'Saved.'}
+            {saving.isSuccess && !draft && 'Saved.'}
           </span>
         </div>
       )}

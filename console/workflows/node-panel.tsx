@@ -1,31 +1,21 @@
+import { useQuery } from '@tanstack/react-query';
 import { useEffect, useRef, type ReactNode } from 'react';
+import { Link } from 'react-router';
 import type { Workflow, WorkflowNode } from '../../shared/client/index.ts';
+import { addresses } from '../addresses.ts';
 import { KindBadge } from '../graph/node-card.tsx';
-import { useLoaded } from '../hooks.ts';
-import { Await } from '../parts.tsx';
-import { href } from '../route.ts';
+import { QueryResult } from '../parts.tsx';
+import { queries } from '../queries.ts';
 import { NodeForm } from './node-form.tsx';
 import { ScriptThisNode } from './script-this-node.tsx';
 
-export function NodePanel({
-  workflow,
-  node,
-  onChanged,
-}: {
-  workflow: Workflow;
-  node: WorkflowNode;
-  onChanged: () => void;
-}): ReactNode {
-  const loaded = useLoaded(node.key, (client) => client.node(workflow.name, node.key));
+export function NodePanel({ workflow, node }: { workflow: Workflow; node: WorkflowNode }): ReactNode {
+  const query = useQuery(queries.node(workflow.name, node.key));
   const title = useRef<HTMLHeadingElement>(null);
   // On a phone the panel is below the graph.
   useEffect(() => {
     title.current?.focus();
   }, []);
-  const reload = (): void => {
-    loaded.reload();
-    onChanged();
-  };
 
   return (
     <section className="card panel" aria-label="Node settings">
@@ -36,31 +26,30 @@ export function NodePanel({
           </h2>
           <KindBadge node={node} />
         </div>
-        <a className="button quiet" href={href(['workflows', workflow.name])}>
+        <Link className="button quiet" to={addresses.workflow(workflow.name)}>
           Close
-        </a>
+        </Link>
       </div>
       {!workflow.editable && (
         <p className="notice">
           A deployed workflow is read-only. Edit it under <code>stepwright serve</code>, and deploy again.
         </p>
       )}
-      <Await loaded={loaded}>
+      <QueryResult query={query}>
         {(details) => (
           <>
-            <NodeForm workflow={workflow} node={node} details={details} reload={reload} />
+            <NodeForm workflow={workflow} node={node} details={details} />
             {workflow.editable && node.type === 'browser' && details.instructions && (
               <ScriptThisNode
                 key={details.revision}
                 workflow={workflow.name}
                 node={node.key}
                 hasAScript={details.script !== null}
-                onAttached={reload}
               />
             )}
           </>
         )}
-      </Await>
+      </QueryResult>
     </section>
   );
 }

@@ -1,29 +1,27 @@
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import type { ScriptProposal } from '../../shared/client/index.ts';
-import { useAction } from '../hooks.ts';
+import { api } from '../connection.ts';
+import { useSingleMutation } from '../hooks.ts';
 import { Problem } from '../parts.tsx';
+import { invalidate, queries } from '../queries.ts';
 
 export function ScriptThisNode({
   workflow,
   node,
   hasAScript,
-  onAttached,
 }: {
   workflow: string;
   node: string;
   hasAScript: boolean;
-  onAttached: () => void;
 }): ReactNode {
-  const [proposal, setProposal] = useState<ScriptProposal>();
-  const { run, isBusy, error } = useAction();
-  const propose = (): void => run(async (client) => setProposal(await client.proposeScript(workflow, node)));
-  const attach = (seen: ScriptProposal): void =>
-    run((client) =>
-      client
-        .attachScript(workflow, node, seen)
-        .then(onAttached)
-        .finally(() => setProposal(undefined)),
-    );
+  const attach = useSingleMutation({
+    mutationFn: (shown: ScriptProposal) => api().attachScript(workflow, node, shown),
+    onSuccess: () => invalidate(queries.workflow(workflow)),
+    onSettled: (): void => propose.reset(),
+  });
+  const propose = useSingleMutation({ mutationFn: () => api().proposeScript(workflow, node), onMutate: attach.reset });
+  const proposal = propose.data;
+  const isPending = propose.isPending || attach.isPending;
 
   return (
     <section className="divided">
@@ -33,7 +31,7 @@ export function ScriptThisNode({
           ? 'Proposes a change from what the model did when it last took over.'
           : 'Writes a script from what the model did here in past runs. You see it first.'}
       </p>
-      <Problem error={error} />
+      <Problem error={propose.error ?? attach.error} />
       {proposal ? (
         <>
           <pre className="diff" tabIndex={0}>
@@ -59,15 +57,15 @@ export function ScriptThisNode({
               ))}
           </pre>
           <div className="row">
-            <button className="primary" disabled={isBusy} onClick={() => attach(proposal)}>
+            <button className="primary" disabled={isPending} onClick={() => attach.mutate(proposal)}>
               {proposal.isARepair ? 'Apply the repair' : 'Attach this script'}
             </button>
-            <button onClick={() => setProposal(undefined)}>Not now</button>
+            <button onClick={propose.reset}>Not now</button>
           </div>
         </>
       ) : (
         <div>
-          <button disabled={isBusy} onClick={propose}>
+          <button disabled={isPending} onClick={() => propose.mutate()}>
             {hasAScript ? 'Propose a repair' : 'Script this node'}
           </button>
         </div>

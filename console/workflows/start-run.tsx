@@ -1,11 +1,14 @@
-import type { ReactNode, SubmitEvent } from 'react';
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { useNavigate } from 'react-router';
 import { ApiError, type JsonObject, type Workflow } from '../../shared/client/index.ts';
+import { addresses, usePathParam } from '../addresses.ts';
+import { api, messageOf } from '../connection.ts';
 import { isObject, size, textOf } from '../format.ts';
-import { useAction, useDraft, useLoaded } from '../hooks.ts';
-import { Await, Field, Heading, Problem } from '../parts.tsx';
-import { go, href } from '../route.ts';
+import { submitWith, useDraft, useSingleMutation } from '../hooks.ts';
+import { QueryResult, Field, Heading, Problem } from '../parts.tsx';
+import { queries } from '../queries.ts';
 import { SchemaField, valueOf } from '../schema-field.tsx';
-import { messageOf } from '../session.ts';
 
 interface Draft {
   inputs: Map<string, string>;
@@ -19,18 +22,19 @@ interface Draft {
 
 const uploadIds = new WeakMap<File, string>();
 
-export function StartRun({ name }: { name: string }): ReactNode {
-  const loaded = useLoaded(name, (client) => client.workflow(name));
+export function StartRun(): ReactNode {
+  const name = usePathParam('workflow');
+  const query = useQuery(queries.workflow(name));
   return (
     <div className="column">
       <Heading
         trail={[
-          ['Workflows', href(['workflows'])],
-          [loaded.data?.title ?? name, href(['workflows', name])],
+          ['Workflows', addresses.workflows],
+          [query.data?.title ?? name, addresses.workflow(name)],
         ]}
         title="Start a run"
       />
-      <Await loaded={loaded}>{(workflow) => <StartForm workflow={workflow} />}</Await>
+      <QueryResult query={query}>{(workflow) => <StartForm workflow={workflow} />}</QueryResult>
     </div>
   );
 }
@@ -46,10 +50,28 @@ function StartForm({ workflow: { name, inputs: schema, entries, profile } }: { w
   };
   const edit = (changes: Partial<Draft>): void =>
     setDraft({ ...draft, ...changes, idempotencyKey: crypto.randomUUID() });
-  const { run, isBusy, error } = useAction();
   const properties = Object.entries(isObject(schema?.properties) ? schema.properties : {}).map(
     ([key, property]) => [key, isObject(property) ? property : {}] as const,
   );
+  const navigate = useNavigate();
+  const { mutate, isPending, error } = useSingleMutation({
+    mutationFn: async () => {
+      setDraft(draft);
+      const client = api();
+      const typed = properties.flatMap(([key, property]) =>
+        draft.inputs.get(key) ? [[key, valueOf(property, draft.inputs.get(key) ?? '')] as const] : [],
+      );
+      const inputs = draft.json.trim() ? parseInputs(draft.json) : Object.fromEntries(typed);
+      for (const file of draft.files)
+        uploadIds.set(file, uploadIds.get(file) ?? (await client.upload({ name: file.name, content: file })));
+      const uploads = draft.files.flatMap((file) => uploadIds.get(file) ?? []);
+      return client.start(name, { ...draft.options, inputs, uploads, idempotencyKey: draft.idempotencyKey });
+    },
+    onSuccess: ({ id }) => {
+      edit({ files: [] });
+      void navigate(addresses.run(id));
+    },
+  });
   const problemAt = (path: string): string | undefined =>
     (error instanceof ApiError &&
       error.errors
@@ -63,30 +85,8 @@ function StartForm({ workflow: { name, inputs: schema, entries, profile } }: { w
       edit({ options: { ...draft.options, [key]: target.value || undefined } }),
   });
 
-  function start(event: SubmitEvent): void {
-    event.preventDefault();
-    setDraft(draft);
-    run(async (client) => {
-      const typed = properties.flatMap(([key, property]) =>
-        draft.inputs.get(key) ? [[key, valueOf(property, draft.inputs.get(key) ?? '')] as const] : [],
-      );
-      const inputs = draft.json.trim() ? parseInputs(draft.json) : Object.fromEntries(typed);
-      for (const file of draft.files)
-        uploadIds.set(file, uploadIds.get(file) ?? (await client.upload({ name: file.name, content: file })));
-      const uploads = draft.files.flatMap((file) => uploadIds.get(file) ?? []);
-      const { id } = await client.start(name, {
-        ...draft.options,
-        inputs,
-        uploads,
-        idempotencyKey: draft.idempotencyKey,
-      });
-      edit({ files: [] });
-      go(href(['runs', id]));
-    });
-  }
-
   return (
-    <form className="card" onSubmit={start}>
+    <form className="card" onSubmit={submitWith(mutate)}>
       {properties.map(([key, property]) => (
         <SchemaField
           key={key}
@@ -145,8 +145,8 @@ function StartForm({ workflow: { name, inputs: schema, entries, profile } }: { w
       </div>
       <Problem error={error} />
       <div className="row">
-        <button className="primary" disabled={isBusy}>
-          {isBusy ? 'Starting…' : 'Start'}
+        <button className="primary" disabled={isPending}>
+          {isPending ? 'Starting…' : 'Start'}
         </button>
         <span className="hint">It acts on the real site.</span>
       </div>

@@ -1,30 +1,33 @@
+import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { NodeStats, WorkflowNode } from '../../shared/client/index.ts';
+import { Link } from 'react-router';
+import type { NodeStats, Workflow } from '../../shared/client/index.ts';
+import { addresses, usePathParam } from '../addresses.ts';
 import { duration } from '../format.ts';
 import { WorkflowGraph } from '../graph/graph.tsx';
 import { KindBadge } from '../graph/node-card.tsx';
-import { useLoaded } from '../hooks.ts';
-import { Await, Heading } from '../parts.tsx';
-import { href } from '../route.ts';
+import { QueryResult, Heading } from '../parts.tsx';
+import { queries } from '../queries.ts';
 import { NodePanel } from './node-panel.tsx';
 
-export function WorkflowView({ name, selected }: { name: string; selected: string | undefined }): ReactNode {
-  const loaded = useLoaded(name, (client) => client.workflow(name));
-  const { data: recent } = useLoaded(name, (client) => client.stats(name));
+export function WorkflowView(): ReactNode {
+  const name = usePathParam('workflow');
+  const selected = usePathParam('node') || undefined;
+  const query = useQuery(queries.workflow(name));
+  const { data: recent } = useQuery(queries.stats(name));
   const stats = new Map(recent?.map((each) => [each.node, each]));
-  const addressOf = (key: string): string => href(['workflows', name, 'nodes', key]);
 
   return (
     <>
-      <Heading trail={[['Workflows', href(['workflows'])]]} title={loaded.data?.title ?? name}>
-        <a className="button" href={href(['runs'], { workflow: name })}>
+      <Heading trail={[['Workflows', addresses.workflows]]} title={query.data?.title ?? name}>
+        <Link className="button" to={addresses.runs({ workflow: name })}>
           Its runs
-        </a>
-        <a className="button primary" href={href(['workflows', name, 'start'])}>
+        </Link>
+        <Link className="button primary" to={addresses.start(name)}>
           Start a run
-        </a>
+        </Link>
       </Heading>
-      <Await loaded={loaded}>
+      <QueryResult query={query}>
         {(workflow) => {
           const node = workflow.graph.nodes.find(({ key }) => key === selected);
           return (
@@ -35,21 +38,21 @@ export function WorkflowView({ name, selected }: { name: string; selected: strin
                   workflow={workflow}
                   focus={selected}
                   lookOf={({ key }) => ({
-                    href: addressOf(key),
+                    address: addresses.node(name, key),
                     note: noteOf(stats.get(key)),
                     state: key === selected ? 'selected' : '',
                   })}
                 />
                 {node ? (
-                  <NodePanel key={node.key} workflow={workflow} node={node} onChanged={loaded.reload} />
+                  <NodePanel key={node.key} workflow={workflow} node={node} />
                 ) : (
-                  <NodeTable nodes={workflow.graph.nodes} stats={stats} addressOf={addressOf} />
+                  <NodeTable workflow={workflow} stats={stats} />
                 )}
               </div>
             </>
           );
         }}
-      </Await>
+      </QueryResult>
     </>
   );
 }
@@ -65,15 +68,7 @@ function noteOf(stats: NodeStats | undefined): string {
     .join(' · ');
 }
 
-function NodeTable({
-  nodes,
-  stats,
-  addressOf,
-}: {
-  nodes: WorkflowNode[];
-  stats: Map<string, NodeStats>;
-  addressOf: (key: string) => string;
-}): ReactNode {
+function NodeTable({ workflow, stats }: { workflow: Workflow; stats: Map<string, NodeStats> }): ReactNode {
   const count = (value: number | undefined, tone: string): ReactNode => (
     <td className={`number ${value ? tone : 'faint'}`}>{value ?? '–'}</td>
   );
@@ -89,13 +84,13 @@ function NodeTable({
           </tr>
         </thead>
         <tbody>
-          {nodes.map((node) => {
+          {workflow.graph.nodes.map((node) => {
             const recent = stats.get(node.key);
             return (
               <tr key={node.key}>
                 <td>
                   <span className="row">
-                    <a href={addressOf(node.key)}>{node.name}</a>
+                    <Link to={addresses.node(workflow.name, node.key)}>{node.name}</Link>
                     <KindBadge node={node} />
                   </span>
                 </td>

@@ -1,0 +1,38 @@
+// Builds and reads the addresses after the #. The route table is in app.tsx.
+import { createPath, useParams, type Path } from 'react-router';
+
+type Search = Record<string, string | number | undefined>;
+
+function address(segments: string[], search: Search = {}): string {
+  const given = Object.entries(search).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
+  const pathname = `/${segments.map(encodeURIComponent).join('/')}`;
+  return createPath({ pathname, search: String(new URLSearchParams(given)) });
+}
+
+export const addresses = {
+  workflows: '/workflows',
+  workflow: (name: string) => address(['workflows', name]),
+  start: (name: string) => address(['workflows', name, 'start']),
+  node: (name: string, key: string) => address(['workflows', name, 'nodes', key]),
+  runs: (filter?: { workflow?: string; status?: string }) => address(['runs'], filter),
+  run: (id: string, search?: { tab?: string; step?: number }) => address(['runs', id], search),
+};
+
+/**
+ * React Router does not decode a path that has a stray %, and reads a name's literal "%2F" as a slash.
+ * So each % in a name is escaped once more before matching, and `usePathParam` undoes that.
+ */
+export function normalizeLocation(location: Path): Path {
+  const [path = '', search = ''] = createPath(location).split('?');
+  const segments = path.split('/').filter(Boolean).map(decodeLeniently);
+  return { pathname: address(segments.map((segment) => segment.replaceAll('%', '%25'))), search, hash: '' };
+}
+
+export function usePathParam(name: 'workflow' | 'node' | 'run'): string {
+  return useParams()[name]?.replaceAll('%25', '%') ?? '';
+}
+
+/** Unlike decodeURIComponent, this keeps a stray % and does not throw. */
+function decodeLeniently(segment: string): string {
+  return new URLSearchParams(`p=${segment.replace(/[+&]/g, encodeURIComponent)}`).get('p') ?? '';
+}

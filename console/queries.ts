@@ -1,0 +1,64 @@
+// Defines every query and its key. Invalidating a workflow also reloads its nodes, and a run its events.
+import { queryOptions, skipToken, type QueryKey } from '@tanstack/react-query';
+import { ApiError, type RunEvent, type RunSummary, type Status } from '../shared/client/index.ts';
+import { api, isOffline, queryClient, retryMs } from './connection.ts';
+
+const runListPollMs = 5000;
+const eventBatchMs = 150;
+
+export const queries = {
+  workflows: () =>
+    queryOptions({ queryKey: ['workflows'], queryFn: ({ signal }) => Array.fromAsync(api(signal).workflows()) }),
+  workflow: (name: string | undefined) =>
+    queryOptions({
+      queryKey: ['workflow', name],
+      queryFn: name === undefined ? skipToken : ({ signal }) => api(signal).workflow(name),
+    }),
+  node: (name: string, key: string) =>
+    queryOptions({ queryKey: ['workflow', name, 'node', key], queryFn: ({ signal }) => api(signal).node(name, key) }),
+  stats: (name: string) =>
+    queryOptions({ queryKey: ['stats', name], queryFn: ({ signal }) => api(signal).stats(name) }),
+  /** `limit` is not in the key, so the rows stay on show while more are loaded. */
+  runs: (filter: { workflow?: string; status?: Status }, limit: number) =>
+    queryOptions({
+      queryKey: ['runs', filter],
+      queryFn: async ({ signal }) => {
+        const runs: RunSummary[] = [];
+        for await (const run of api(signal).runs(filter)) if (runs.push(run) >= limit) break;
+        return runs;
+      },
+      refetchInterval: ({ state }) => (isOffline(state.error) ? retryMs : runListPollMs),
+    }),
+  run: (id: string) => queryOptions({ queryKey: ['run', id], queryFn: ({ signal }) => api(signal).get(id) }),
+  events: (id: string) =>
+    queryOptions({
+      queryKey: ['run', id, 'events'],
+      queryFn: ({ queryKey, signal }) => followEvents(id, queryKey, signal),
+      refetchInterval: ({ state: { error } }) =>
+        !!error && !(error instanceof ApiError && error.status < 429) && retryMs,
+    }),
+  fileUrl: (id: string, path: string) =>
+    queryOptions({ queryKey: ['fileUrl', id, path], queryFn: ({ signal }) => api(signal).fileUrl(id, path) }),
+};
+
+/** Starts the reload without waiting for it, because a query of events lasts as long as its run. */
+export function invalidate({ queryKey }: { queryKey: QueryKey }): void {
+  void queryClient.invalidateQueries({ queryKey });
+}
+
+/** Continues after the cached events until the run ends. New events reach the cache in batches, to limit renders. */
+async function followEvents(id: string, queryKey: QueryKey, signal: AbortSignal): Promise<RunEvent[]> {
+  const cached = (): RunEvent[] => queryClient.getQueryData(queryKey) ?? [];
+  const events = [...cached()];
+  const publish = (): void => {
+    if (!signal.aborted && events.length > cached().length) queryClient.setQueryData(queryKey, [...events]);
+  };
+  const timer = setInterval(publish, eventBatchMs);
+  try {
+    for await (const event of api(signal).events(id, { after: events.at(-1)?.seq ?? 0 })) events.push(event);
+    return events;
+  } finally {
+    clearInterval(timer);
+    publish();
+  }
+}

@@ -1,0 +1,40 @@
+import { useQuery, type UseQueryResult } from '@tanstack/react-query';
+import { useEffect, useRef } from 'react';
+import type { Run } from '../../shared/client/index.ts';
+import { isOffline, retryMs } from '../connection.ts';
+import { queries } from '../queries.ts';
+import { toEventLog, type EventLog } from './event-log.ts';
+
+const [throttleMs, fastPollMs, slowPollMs] = [400, 800, 5000];
+
+/** Follows a run's events, and reloads its record when they show that it has changed. */
+export function useLiveRun(id: string): { query: UseQueryResult<Run>; log: EventLog } {
+  const lastChangeAt = useRef(0);
+  const query = useQuery({
+    ...queries.run(id),
+    // The status is written just after its event, so an active run is also polled, and faster after an event.
+    refetchInterval: ({ state: { data, error } }) => {
+      if (error) return isOffline(error) && retryMs;
+      return data?.ok === null && (Date.now() - lastChangeAt.current < slowPollMs ? fastPollMs : slowPollMs);
+    },
+  });
+  const { data: log = toEventLog([]), refetch: refetchEvents } = useQuery({
+    ...queries.events(id),
+    select: toEventLog,
+  });
+  const { data: run, refetch } = query;
+  const isActive = run?.ok === null;
+
+  // The event stream ends with the run, so a resumed run needs a new one.
+  useEffect(() => void refetchEvents(), [isActive, refetchEvents]);
+  useEffect(() => {
+    if (!isActive || log.recordChanges === 0) return undefined;
+    const reload = (): void => {
+      lastChangeAt.current = Date.now();
+      void refetch();
+    };
+    const timer = setTimeout(reload, Math.max(lastChangeAt.current + throttleMs - Date.now(), 0));
+    return () => clearTimeout(timer);
+  }, [isActive, log.recordChanges, refetch]);
+  return { query, log };
+}
