@@ -37,7 +37,7 @@ function Layout(): ReactNode {
     scrollTo(0, 0);
   }, [view]);
 
-  const needsAKey = key === '' || isKeyRejected;
+  const needsKey = key === '' || isKeyRejected;
   return (
     <>
       <header className="masthead">
@@ -66,12 +66,12 @@ function Layout(): ReactNode {
       <main ref={main} tabIndex={-1}>
         {isOffline && (
           <p className="notice warn" role="alert">
-            The connection is lost. What you have typed is kept, and the console goes on trying.
+            The connection is lost. What you have typed is kept, and the console keeps retrying.
           </p>
         )}
-        {needsAKey && <SignIn wasRejected={isKeyRejected} />}
+        {needsKey && <SignIn wasRejected={isKeyRejected} />}
         {key && (
-          <div hidden={needsAKey}>
+          <div hidden={needsKey}>
             <ErrorBoundary address={pathname + search}>
               <Outlet key={view} />
             </ErrorBoundary>

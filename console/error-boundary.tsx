@@ -1,7 +1,7 @@
 import { Component, type ReactNode } from 'react';
 
 interface Props {
-  /** At another address, the view is tried again. */
+  /** The error is cleared when the address changes. */
   address: string;
   children: ReactNode;
 }
@@ -31,7 +31,7 @@ export class ErrorBoundary extends Component<Props, State> {
         <strong>The console cannot show this page.</strong>
         <p>
           Your runs are not affected. If Stepwright has been upgraded, a reload gets the new console. Otherwise{' '}
-          <code>stepwright show</code> and <code>stepwright graph</code> have the same facts.
+          <code>stepwright show</code> and <code>stepwright graph</code> show the same information.
         </p>
         <p>
           <code>{failure}</code>

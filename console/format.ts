@@ -23,7 +23,7 @@ export function size(bytes: number): string {
       : `${(bytes / 1024 ** 2).toFixed(1)} MB`;
 }
 
-export function counted(count: number, noun: string): string {
+export function pluralize(count: number, noun: string): string {
   return `${count.toLocaleString()} ${noun}${count === 1 ? '' : 's'}`;
 }
 

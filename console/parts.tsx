@@ -1,12 +1,12 @@
-// The small parts that all views share.
+// These are the small components that all views share.
 import type { UseQueryResult } from '@tanstack/react-query';
-import { useEffect, useId, useRef, type ReactNode } from 'react';
+import { cloneElement, useEffect, useId, useRef, type HTMLAttributes, type ReactElement, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Json, JsonObject, RunSummary } from '../shared/client/index.ts';
 import { isOffline, messageOf } from './connection.ts';
 import { textOf } from './format.ts';
 
-export function Problem({ error, children }: { error: unknown; children?: ReactNode }): ReactNode {
+export function ErrorNotice({ error, children }: { error: unknown; children?: ReactNode }): ReactNode {
   return !error ? null : (
     <div className="notice bad" role="alert">
       <p>{messageOf(error)}</p>
@@ -35,9 +35,9 @@ export function QueryResult<T>({
     );
   return (
     <>
-      <Problem error={data !== undefined && isOffline(error.current) ? null : error.current}>
+      <ErrorNotice error={data !== undefined && isOffline(error.current) ? null : error.current}>
         <button onClick={() => void query.refetch()}>Try again</button>
-      </Problem>
+      </ErrorNotice>
       {data !== undefined && children(data)}
     </>
   );
@@ -65,12 +65,12 @@ export function StatusBadge({ run: { status, ok } }: { run: Pick<RunSummary, 'st
 }
 
 export function Heading({
-  trail,
+  breadcrumbs,
   title,
   badge,
   children,
 }: {
-  trail?: [string, string][];
+  breadcrumbs?: [string, string][];
   title: string;
   badge?: ReactNode;
   children?: ReactNode;
@@ -81,9 +81,9 @@ export function Heading({
   return (
     <div className="heading">
       <div>
-        {trail && (
+        {breadcrumbs && (
           <nav aria-label="Breadcrumb">
-            {trail.map(([label, address]) => (
+            {breadcrumbs.map(([label, address]) => (
               <Link key={address} to={address}>
                 {label}
               </Link>
@@ -100,12 +100,7 @@ export function Heading({
   );
 }
 
-export interface Control {
-  id: string;
-  'aria-describedby': string;
-  'aria-invalid': boolean;
-}
-
+/** Ties a label, a hint and an error to its one child, which is the control. */
 export function Field({
   label,
   hint,
@@ -115,13 +110,13 @@ export function Field({
   label: string;
   hint?: ReactNode;
   problem?: string | undefined;
-  children: (control: Control) => ReactNode;
+  children: ReactElement<HTMLAttributes<HTMLElement>>;
 }): ReactNode {
   const id = useId();
   return (
     <div className="field">
       <label htmlFor={id}>{label}</label>
-      {children({ id, 'aria-describedby': `${id}-about`, 'aria-invalid': problem !== undefined })}
+      {cloneElement(children, { id, 'aria-describedby': `${id}-about`, 'aria-invalid': problem !== undefined })}
       <div id={`${id}-about`}>
         {hint && <p className="hint">{hint}</p>}
         {problem && <p className="wrong">{problem}</p>}
@@ -130,13 +125,22 @@ export function Field({
   );
 }
 
-const longestShown = 20_000;
+/** Each option sets `value`, because the browser would collapse the spaces in a value taken from its text. */
+export function Options({ values }: { values: string[] }): ReactNode {
+  return values.map((value) => (
+    <option key={value} value={value}>
+      {value}
+    </option>
+  ));
+}
+
+const maxValueLength = 20_000;
 
 export function Value({ value }: { value: Json | undefined }): ReactNode {
   const text = textOf(value);
   return (
     <pre tabIndex={0}>
-      {text.length > longestShown ? `${text.slice(0, longestShown)}\n… "stepwright show" has the rest.` : text}
+      {text.length > maxValueLength ? `${text.slice(0, maxValueLength)}\n… "stepwright show" has the rest.` : text}
     </pre>
   );
 }

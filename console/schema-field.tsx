@@ -1,8 +1,8 @@
-// A control for one JSON Schema. Its text goes to the server as it is, which converts it and so keeps 007 and long ids whole.
+// A field's text is sent as typed and the server converts it, so 007 and long ids keep all their digits.
 import type { ReactNode } from 'react';
 import type { Json, JsonObject } from '../shared/client/index.ts';
 import { textOf } from './format.ts';
-import { Field } from './parts.tsx';
+import { Field, Options } from './parts.tsx';
 
 interface SchemaFieldProps {
   label: string;
@@ -34,45 +34,28 @@ export function SchemaField({
 }: SchemaFieldProps): ReactNode {
   const choices = choicesOf(schema);
   const isJson = schema.type === 'array' || schema.type === 'object';
-  const fallback = textOf(schema.default);
+  const defaultText = textOf(schema.default);
   const hint = [textOf(schema.description), isJson && `A JSON ${textOf(schema.type)}.`].filter(Boolean).join(' ');
   const shared = {
     value: text,
     required: isRequired && schema.default === undefined,
     onChange: ({ target }: { target: { value: string } }) => onChange(target.value),
   };
+  const type = isSecret ? 'password' : schema.format === 'date' ? 'date' : 'text';
+  const inputMode = schema.type === 'integer' ? 'numeric' : undefined;
 
   return (
     <Field label={shared.required ? label : `${label} (optional)`} hint={hint} problem={problem}>
-      {(control) => {
-        if (choices) {
-          return (
-            <select {...control} {...shared}>
-              <option value="">{fallback && `Default: ${fallback}`}</option>
-              {choices.map(textOf).map((choice) => (
-                <option key={choice} value={choice}>
-                  {choice}
-                </option>
-              ))}
-            </select>
-          );
-        }
-        if (isJson)
-          return (
-            <textarea {...control} {...shared} className="code" rows={5} spellCheck={false} placeholder={fallback} />
-          );
-        const type = isSecret ? 'password' : schema.format === 'date' ? 'date' : 'text';
-        return (
-          <input
-            {...control}
-            {...shared}
-            type={type}
-            autoComplete="off"
-            placeholder={fallback}
-            inputMode={schema.type === 'integer' ? 'numeric' : undefined}
-          />
-        );
-      }}
+      {choices ? (
+        <select {...shared}>
+          <option value="">{defaultText && `Default: ${defaultText}`}</option>
+          <Options values={choices.map(textOf)} />
+        </select>
+      ) : isJson ? (
+        <textarea {...shared} className="code" rows={5} spellCheck={false} placeholder={defaultText} />
+      ) : (
+        <input {...shared} type={type} inputMode={inputMode} autoComplete="off" placeholder={defaultText} />
+      )}
     </Field>
   );
 }

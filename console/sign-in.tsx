@@ -38,17 +38,14 @@ export function SignIn({ wasRejected }: { wasRejected: boolean }): ReactNode {
           </>
         }
       >
-        {(control) => (
-          <input
-            {...control}
-            type="password"
-            autoComplete="off"
-            autoFocus
-            required
-            value={typed}
-            onChange={({ target }) => setTyped(target.value)}
-          />
-        )}
+        <input
+          type="password"
+          autoComplete="off"
+          autoFocus
+          required
+          value={typed}
+          onChange={({ target }) => setTyped(target.value)}
+        />
       </Field>
       <button className="primary">Sign in</button>
     </form>

@@ -12,59 +12,56 @@ import {
 import { useEffect, useMemo, useRef, useState, type ReactNode } from 'react';
 import type { Workflow, WorkflowNode } from '../../shared/client/index.ts';
 import { curveThrough, layOut, nodeSize, type PlacedEdge } from './layout.ts';
-import { NodeCard, type CardNode, type NodeLook } from './node-card.tsx';
+import { NodeCard, type CardNode, type NodeDisplay } from './node-card.tsx';
 
 type RoutedEdge = Edge<{ placed: PlacedEdge }>;
 
 interface GraphProps {
   workflow: Workflow;
-  lookOf: (node: WorkflowNode) => NodeLook;
-  /** For a run: whether it has gone from the one node to the other. */
+  displayOf: (node: WorkflowNode) => NodeDisplay;
+  /** Says whether a run has followed this edge. */
   wasTaken?: (edge: PlacedEdge) => boolean;
-  /** The node to keep in sight. */
+  /** The graph pans to keep this node visible. */
   focus: string | undefined;
 }
 
-/** Below this the names cannot be read, so a larger graph is shown in part. */
-const leastFirstZoom = 0.62;
+/** Names are unreadable below this zoom, so a larger graph opens partly out of view. */
+const minInitialZoom = 0.62;
 const handles = [
   { type: 'target' as const, position: Position.Top, x: nodeSize.width / 2, y: 0 },
   { type: 'source' as const, position: Position.Bottom, x: nodeSize.width / 2, y: nodeSize.height },
 ];
-const [nodeTypes, edgeTypes] = [{ card: NodeCard }, { routed: Routed }];
+const [nodeTypes, edgeTypes] = [{ card: NodeCard }, { routed: RoutedEdgePath }];
 
-export function WorkflowGraph({ workflow: { graph, version }, lookOf, wasTaken, focus }: GraphProps): ReactNode {
-  // eslint-disable-next-line react-hooks/exhaustive-deps -- A version has one graph, however often it is loaded.
+export function WorkflowGraph({ workflow: { graph, version }, displayOf, wasTaken, focus }: GraphProps): ReactNode {
+  // eslint-disable-next-line react-hooks/exhaustive-deps -- Reloading the same version needs no new layout.
   const { centres, edges: placed, width, height } = useMemo(() => layOut(graph.nodes), [version]);
   const frame = useRef<HTMLDivElement>(null);
   const [flow, setFlow] = useState<ReactFlowInstance<CardNode, RoutedEdge>>();
-  const hasBeenPlaced = useRef(false);
+  const hasViewport = useRef(false);
   const target = centres.get(focus ?? graph.start ?? '');
 
   useEffect(() => {
     const { clientWidth = 0, clientHeight = 0 } = frame.current ?? {};
     if (!flow || clientWidth === 0) return;
     const { x, y, zoom: shown } = flow.getViewport();
-    const zoom = hasBeenPlaced.current
+    const zoom = hasViewport.current
       ? shown
-      : Math.max(Math.min(clientWidth / width, clientHeight / height, 1), leastFirstZoom);
-    const isInSight = (at: number, offset: number, room: number): boolean =>
-      at * zoom + offset > 40 && at * zoom + offset < room - 40;
-    if (
-      hasBeenPlaced.current &&
-      (!target || (isInSight(target.x, x, clientWidth) && isInSight(target.y, y, clientHeight)))
-    )
-      return;
-    const offset = (extent: number, room: number, at = 0): number =>
-      extent * zoom <= room
-        ? (room - extent * zoom) / 2
-        : Math.min(0, Math.max(room / 2 - at * zoom, room - extent * zoom));
+      : Math.max(Math.min(clientWidth / width, clientHeight / height, 1), minInitialZoom);
+    const isVisible = (at: number, offset: number, available: number): boolean =>
+      at * zoom + offset > 40 && at * zoom + offset < available - 40;
+    const isTargetVisible = !target || (isVisible(target.x, x, clientWidth) && isVisible(target.y, y, clientHeight));
+    if (hasViewport.current && isTargetVisible) return;
+    const offset = (extent: number, available: number, at = 0): number =>
+      extent * zoom <= available
+        ? (available - extent * zoom) / 2
+        : Math.min(0, Math.max(available / 2 - at * zoom, available - extent * zoom));
     void flow.setViewport({
       x: offset(width, clientWidth, target?.x),
       y: offset(height, clientHeight, target?.y),
       zoom,
     });
-    hasBeenPlaced.current = true;
+    hasViewport.current = true;
   }, [flow, target, width, height]);
 
   const nodes = graph.nodes.map((node): CardNode => {
@@ -76,7 +73,7 @@ export function WorkflowGraph({ workflow: { graph, version }, lookOf, wasTaken, 
       ...nodeSize,
       handles,
       position: { x: x - nodeSize.width / 2, y: y - nodeSize.height / 2 },
-      data: { node, role, look: lookOf(node) },
+      data: { node, role, display: displayOf(node) },
     };
   });
   const edges = placed.map((edge, index): RoutedEdge => {
@@ -122,7 +119,7 @@ export function WorkflowGraph({ workflow: { graph, version }, lookOf, wasTaken, 
   );
 }
 
-function Routed({ data, markerEnd }: EdgeProps<RoutedEdge>): ReactNode {
+function RoutedEdgePath({ data, markerEnd }: EdgeProps<RoutedEdge>): ReactNode {
   const { points = [], label, labelAt } = data?.placed ?? {};
   return (
     <BaseEdge

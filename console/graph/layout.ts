@@ -2,7 +2,7 @@ import { Graph, layout } from '@dagrejs/dagre';
 import type { WorkflowNode } from '../../shared/client/index.ts';
 
 export const nodeSize = { width: 248, height: 68 };
-const longestLabel = 26;
+const maxLabelLength = 26;
 
 export interface Point {
   x: number;
@@ -19,7 +19,7 @@ export interface PlacedEdge {
 }
 
 export interface Layout {
-  /** Each node's centre, by its key. */
+  /** Maps each node's key to its centre. */
   centres: Map<string, Point>;
   edges: PlacedEdge[];
   width: number;
@@ -27,7 +27,7 @@ export interface Layout {
 }
 
 export function layOut(nodes: WorkflowNode[]): Layout {
-  // A key can be any word, such as `constructor`.
+  // Dagre gets generated ids, because a key such as `constructor` would break its lookups.
   const ids = new Map(nodes.map(({ key }, index) => [key, `n${index}`]));
   const idOf = (key: string): string => ids.get(key) ?? '';
   const graph = new Graph({ multigraph: true }).setGraph({
@@ -45,7 +45,7 @@ export function layOut(nodes: WorkflowNode[]): Layout {
       from,
       to,
       kind,
-      label: label.length > longestLabel ? `${label.slice(0, longestLabel - 1)}…` : label,
+      label: label.length > maxLabelLength ? `${label.slice(0, maxLabelLength - 1)}…` : label,
     })),
   );
   edges.forEach(({ from, to, kind, label }, index) => {
@@ -66,11 +66,7 @@ export function layOut(nodes: WorkflowNode[]): Layout {
 
   const centres = new Map(nodes.map(({ key }) => [key, graph.node(idOf(key))]));
   const placed = edges.map((edge, index) => {
-    const {
-      points,
-      x = 0,
-      y = 0,
-    } = graph.edge(idOf(edge.from), idOf(edge.to), String(index)) as { points: Point[] } & Partial<Point>;
+    const { points, x = 0, y = 0 } = graph.edge(idOf(edge.from), idOf(edge.to), String(index));
     const centre = centres.get(edge.from);
     return { ...edge, ...(edge.from === edge.to && centre ? loopAt(centre, x) : { points, labelAt: { x, y } }) };
   });
@@ -78,13 +74,13 @@ export function layOut(nodes: WorkflowNode[]): Layout {
   return { centres, edges: placed, width, height };
 }
 
-/** Out of the node's right side and back in, through the room that the layout has left for its label. */
+/** Draws a node's edge to itself on its right side, in the space that the layout left for the label. */
 function loopAt({ x, y }: Point, labelX: number): { points: Point[]; labelAt: Point } {
   const side = x + nodeSize.width / 2;
   const far = Math.max(labelX, side + 44);
   return {
     points: [
-      // Near the middle, since other edges meet the node at its corners.
+      // The loop attaches near the middle, since other edges meet the node at its corners.
       { x: side, y: y - 14 },
       { x: far, y: y - 34 },
       { x: far, y: y + 26 },
@@ -94,7 +90,7 @@ function loopAt({ x, y }: Point, labelX: number): { points: Point[]; labelAt: Po
   };
 }
 
-/** A smooth line from the first point to the last, drawn towards those between. */
+/** Returns a smooth SVG path from the first point to the last, with the others as control points. */
 export function curveThrough([first = { x: 0, y: 0 }, ...rest]: Point[]): string {
   const curves = rest.map((point, index) => {
     const next = rest[index + 1];

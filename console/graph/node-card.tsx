@@ -3,23 +3,23 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { WorkflowNode } from '../../shared/client/index.ts';
 
-/** What a view says about a node. */
-export interface NodeLook {
+/** Each view decides where a node links to, and how it is annotated and styled. */
+export interface NodeDisplay {
   address: string | undefined;
   note: string;
-  /** Class names: `selected`, `visited`, `current`, `failed` or `idle`. */
+  /** These are class names: `selected`, `visited`, `current`, `failed` or `idle`. */
   state: string;
 }
 
-export type CardNode = Node<{ node: WorkflowNode; look: NodeLook; role: string | undefined }>;
+export type CardNode = Node<{ node: WorkflowNode; display: NodeDisplay; role: string | undefined }>;
 
 export function KindBadge({ node: { type, scripted, model } }: { node: WorkflowNode }): ReactNode {
   if (scripted) return <span className="badge script">{model === 'never' ? 'script' : 'script + model'}</span>;
   return model === 'never' ? <span className="badge plain">{type}</span> : <span className="badge model">model</span>;
 }
 
-export function NodeCard({ data: { node, look, role } }: NodeProps<CardNode>): ReactNode {
-  const props = { className: `node ${look.state}`, title: node.name, draggable: false };
+export function NodeCard({ data: { node, display, role } }: NodeProps<CardNode>): ReactNode {
+  const props = { className: `node ${display.state}`, title: node.name, draggable: false };
   const content = (
     <>
       <Handle type="target" position={Position.Top} isConnectable={false} />
@@ -29,10 +29,14 @@ export function NodeCard({ data: { node, look, role } }: NodeProps<CardNode>): R
       </span>
       <span className="row">
         <KindBadge node={node} />
-        <small>{look.note}</small>
+        <small>{display.note}</small>
       </span>
       <Handle type="source" position={Position.Bottom} isConnectable={false} />
     </>
   );
-  return look.address ? <Link {...props} to={look.address} children={content} /> : <div {...props}>{content}</div>;
+  return display.address ? (
+    <Link {...props} to={display.address} children={content} />
+  ) : (
+    <div {...props}>{content}</div>
+  );
 }

@@ -1,10 +1,10 @@
-// Steering a run: answering it, cancelling it and resuming it.
+// These controls answer, cancel and resume a run.
 import { useRef, useState, type ReactNode } from 'react';
 import type { Question, Run, Workflow } from '../../shared/client/index.ts';
 import { api, isUnauthorized } from '../connection.ts';
 import { time } from '../format.ts';
 import { submitWith, useDraft, useSingleMutation } from '../hooks.ts';
-import { Field, Problem } from '../parts.tsx';
+import { ErrorNotice, Field } from '../parts.tsx';
 import { invalidate, queries } from '../queries.ts';
 import { SchemaField, valueOf } from '../schema-field.tsx';
 
@@ -21,7 +21,7 @@ export function QuestionForm({ runId, question }: { runId: string; question: Que
   return (
     <form className="notice warn question" aria-label="A question" onSubmit={submitWith(mutate)}>
       <SchemaField label={text} schema={schema ?? {}} text={typed} onChange={setTyped} isRequired isSecret={secret} />
-      <Problem error={error} />
+      <ErrorNotice error={error} />
       <div className="row">
         <button className="primary" disabled={isPending}>
           Answer
@@ -44,7 +44,7 @@ export function RunActions({ run, workflow }: { run: Run; workflow: Workflow | u
         confirm="Cancel the run"
         action={() => api().cancel(run.id)}
       >
-        <p>Its script is stopped at once. What it has submitted stays submitted.</p>
+        <p>The running script is stopped at once. Anything that it has already submitted is not undone.</p>
       </ConfirmButton>
     );
   }
@@ -61,18 +61,16 @@ export function RunActions({ run, workflow }: { run: Run; workflow: Workflow | u
       confirm="Resume"
       action={() => api().resume(run.id, { from, latest })}
     >
-      <p>The run goes on with its data, cookies and saved page. The node does again whatever it had done.</p>
+      <p>The run continues with its data, cookies and saved page. The node repeats any actions that it had taken.</p>
       <Field label="From">
-        {(control) => (
-          <select {...control} value={from} onChange={({ target }) => setChosen(target.value)}>
-            {!nodes.some(({ key }) => key === from) && <option value={from}>{from}</option>}
-            {nodes.map(({ key, name }) => (
-              <option key={key} value={key}>
-                {name}
-              </option>
-            ))}
-          </select>
-        )}
+        <select value={from} onChange={({ target }) => setChosen(target.value)}>
+          {!nodes.some(({ key }) => key === from) && <option value={from}>{from}</option>}
+          {nodes.map(({ key, name }) => (
+            <option key={key} value={key}>
+              {name}
+            </option>
+          ))}
+        </select>
       </Field>
       {workflow && workflow.version !== run.version && (
         <label className="row">
@@ -115,7 +113,7 @@ function ConfirmButton({
         <div className="stack">
           <h2>{title}</h2>
           {children}
-          <Problem error={error} />
+          <ErrorNotice error={error} />
           <div className="row">
             <button onClick={close}>Back</button>
             <button className="primary" disabled={isPending} onClick={() => mutate()}>

@@ -1,13 +1,13 @@
 import type { RunEvent, Step } from '../../shared/client/index.ts';
 
 export interface EventLog {
-  /** The events, grouped by the step of the root flow in which they happened. */
+  /** Events are grouped by the step of the root flow in which they happened. */
   byStep: Map<number, RunEvent[]>;
-  /** The step of the root flow that started last. */
+  /** This is the step of the root flow that started last. */
   latestStep?: { index: number; node: string };
-  /** The steps of branches, which the run's record does not list. */
+  /** The run's record does not list the steps of branches, so they come from events. */
   branchSteps: Step[];
-  /** The number of events that changed the run's record. */
+  /** This counts the events that changed the run's record. */
   recordChanges: number;
 }
 
@@ -17,11 +17,11 @@ export function toEventLog(events: RunEvent[]): EventLog {
     if (type === 'step.started' && flow === undefined) latestStep = { index: Number(step), node: node ?? '' };
     return latestStep?.index ?? 0;
   });
-  const branchSteps = events.filter((event) => event.flow !== undefined && endsAStep(event)) as unknown as Step[];
+  const branchSteps = events.filter((event) => event.flow !== undefined && isStepEnd(event)) as unknown as Step[];
   const recordChanges = events.filter(({ type }) => /^(run|step|browser\.download|chat\.files)/.test(type)).length;
   return { byStep, latestStep, branchSteps, recordChanges };
 }
 
-export function endsAStep({ type }: RunEvent): boolean {
+export function isStepEnd({ type }: RunEvent): boolean {
   return type === 'step.completed' || type === 'step.failed';
 }

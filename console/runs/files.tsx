@@ -3,7 +3,7 @@ import type { Run } from '../../shared/client/index.ts';
 import { api } from '../connection.ts';
 import { size } from '../format.ts';
 import { useSingleMutation } from '../hooks.ts';
-import { Empty, Problem } from '../parts.tsx';
+import { Empty, ErrorNotice } from '../parts.tsx';
 
 const pageSize = 200;
 
@@ -17,7 +17,7 @@ export function FileList({ run: { id, files } }: { run: Run }): ReactNode {
     return <Empty title="There are no files.">Downloads, and pictures of failed steps, show here.</Empty>;
   return (
     <>
-      <Problem error={error} />
+      <ErrorNotice error={error} />
       <table>
         <thead>
           <tr>

@@ -4,16 +4,16 @@ import { addresses } from '../addresses.ts';
 import { duration } from '../format.ts';
 import { WorkflowGraph } from '../graph/graph.tsx';
 import type { PlacedEdge } from '../graph/layout.ts';
-import type { NodeLook } from '../graph/node-card.tsx';
+import type { NodeDisplay } from '../graph/node-card.tsx';
 import type { EventLog } from './event-log.ts';
 
-export interface RunParts {
+export interface RunViewState {
   run: Run;
   workflow: Workflow | undefined;
   log: EventLog;
-  /** The node that is at work. */
+  /** This is the key of the node that is running now. */
   current: string | undefined;
-  /** The index of the step whose details are shown. */
+  /** This is the index of the step whose details are shown. */
   opened: number | undefined;
 }
 
@@ -23,31 +23,27 @@ export function RunGraph({
   log,
   current,
   opened,
-}: RunParts & { workflow: Workflow }): ReactNode {
+}: RunViewState & { workflow: Workflow }): ReactNode {
   const all = [...steps, ...log.branchSteps];
-  const visits = Map.groupBy(all, ({ node }) => node);
+  const stepsByNode = Map.groupBy(all, ({ node }) => node);
   const lastIndexes = new Map(steps.map(({ node }, index) => [node, index]));
   const taken = new Set(all.map(({ node, to, via }) => JSON.stringify([node, to, via === 'error'])));
   const selected = opened === undefined ? undefined : steps[opened]?.node;
 
-  const lookOf = ({ key }: WorkflowNode): NodeLook => {
-    const own = visits.get(key) ?? [];
-    const last = own.at(-1);
+  const displayOf = ({ key }: WorkflowNode): NodeDisplay => {
+    const nodeSteps = stepsByNode.get(key) ?? [];
+    const last = nodeSteps.at(-1);
     const index = key === current ? steps.length : lastIndexes.get(key);
     const state = key === current ? 'current' : !last ? 'idle' : last.error && !last.fellBack ? 'failed' : 'visited';
-    const note =
-      key === current
-        ? 'now'
-        : last
-          ? `${own.length > 1 ? `${own.length}× · ` : ''}${duration(own.reduce((sum, { ms }) => sum + ms, 0))}`
-          : '';
+    const repeats = nodeSteps.length > 1 ? `${nodeSteps.length}× · ` : '';
+    const total = last ? duration(nodeSteps.reduce((sum, { ms }) => sum + ms, 0)) : '';
     return {
       address: index === undefined ? undefined : addresses.run(id, { step: index + 1 }),
-      note,
+      note: key === current ? 'now' : repeats + total,
       state: `${state} ${key === selected ? 'selected' : ''}`,
     };
   };
   const wasTaken = ({ from, to, kind }: PlacedEdge): boolean =>
-    kind === 'branch' ? visits.has(to) : taken.has(JSON.stringify([from, to, kind === 'error']));
-  return <WorkflowGraph {...{ workflow, lookOf, wasTaken }} focus={selected ?? current ?? steps.at(-1)?.node} />;
+    kind === 'branch' ? stepsByNode.has(to) : taken.has(JSON.stringify([from, to, kind === 'error']));
+  return <WorkflowGraph {...{ workflow, displayOf, wasTaken }} focus={selected ?? current ?? steps.at(-1)?.node} />;
 }

@@ -4,7 +4,7 @@ import { Link, useNavigate, useSearchParams } from 'react-router';
 import type { Status } from '../../shared/client/index.ts';
 import { addresses } from '../addresses.ts';
 import { duration, time } from '../format.ts';
-import { QueryResult, Empty, Heading, StatusBadge } from '../parts.tsx';
+import { Empty, Heading, Options, QueryResult, StatusBadge } from '../parts.tsx';
 import { queries } from '../queries.ts';
 
 const statuses: Status[] = ['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled'];
@@ -19,40 +19,34 @@ export function RunList(): ReactNode {
   };
   const [count, setCount] = useState(pageSize);
   const { data: workflows = [] } = useQuery(queries.workflows());
+  const workflowNames = workflows.map(({ name }) => name);
   // The one extra run shows whether there are more.
   const query = useQuery(queries.runs(filter, count + 1));
   const { refetch } = query;
   useEffect(() => void refetch(), [count, refetch]);
-  const picker = (name: keyof typeof filter, label: string, any: string, options: string[]): ReactNode => (
+  const picker = (name: keyof typeof filter, label: string, allLabel: string, options: string[]): ReactNode => (
     <select
       aria-label={label}
       value={filter[name] ?? ''}
       onChange={({ target }) => void navigate(addresses.runs({ ...filter, [name]: target.value }))}
     >
-      <option value="">{any}</option>
-      {[...new Set([...options, filter[name] ?? ''])].filter(Boolean).map((option) => (
-        <option key={option} value={option}>
-          {option}
-        </option>
-      ))}
+      <option value="">{allLabel}</option>
+      <Options values={[...new Set([...options, filter[name] ?? ''])].filter(Boolean)} />
     </select>
   );
 
   return (
     <>
       <Heading title="Runs">
-        {picker(
-          'workflow',
-          'Workflow',
-          'All workflows',
-          workflows.map(({ name }) => name),
-        )}
+        {picker('workflow', 'Workflow', 'All workflows', workflowNames)}
         {picker('status', 'Status', 'Any status', statuses)}
       </Heading>
       <QueryResult query={query}>
         {(runs) =>
           runs.length === 0 ? (
-            <Empty title={(filter.workflow ?? filter.status) ? 'No run fits these filters.' : 'Nothing has run yet.'}>
+            <Empty
+              title={(filter.workflow ?? filter.status) ? 'No run matches these filters.' : 'Nothing has run yet.'}
+            >
               Choose a <Link to={addresses.workflows}>workflow</Link>, and start one.
             </Empty>
           ) : (

@@ -4,9 +4,9 @@ import type { RunEvent, Step, StepError } from '../../shared/client/index.ts';
 import { duration, isObject, textOf } from '../format.ts';
 import { QueryResult, Values } from '../parts.tsx';
 import { queries } from '../queries.ts';
-import { endsAStep } from './event-log.ts';
+import { isStepEnd } from './event-log.ts';
 
-const linesAtOnce = 200;
+const pageSize = 200;
 
 export function StepDetails({
   runId,
@@ -17,7 +17,7 @@ export function StepDetails({
   step: Partial<Step>;
   events: RunEvent[];
 }): ReactNode {
-  const variables = events.findLast((event) => event.flow === undefined && endsAStep(event))?.variables;
+  const variables = events.findLast((event) => event.flow === undefined && isStepEnd(event))?.variables;
   const ofType = (pattern: RegExp): RunEvent[] => events.filter(({ type }) => pattern.test(type));
   const frame = useRef<HTMLDivElement>(null);
   useEffect(() => {
@@ -51,7 +51,7 @@ export function StepDetails({
       />
       <Lines
         title="Branches"
-        events={events.filter((event) => event.flow !== undefined && endsAStep(event))}
+        events={events.filter((event) => event.flow !== undefined && isStepEnd(event))}
         show={(event) => <BranchStep runId={runId} step={event as unknown as Step} />}
       />
     </div>
@@ -95,7 +95,7 @@ function Lines({
   events: RunEvent[];
   show: (event: RunEvent) => ReactNode;
 }): ReactNode {
-  const [count, setCount] = useState(linesAtOnce);
+  const [count, setCount] = useState(pageSize);
   if (events.length === 0) return null;
   const toneOf = ({ type, ok }: RunEvent): string =>
     /error|failed/.test(type) || ok === false ? 'wrong' : /warning|refused|lost/.test(type) ? 'caution' : '';
@@ -111,7 +111,7 @@ function Lines({
         ))}
       </ul>
       {events.length > count && (
-        <button onClick={() => setCount(count + 5 * linesAtOnce)}>Show more of {events.length.toLocaleString()}</button>
+        <button onClick={() => setCount(count + 5 * pageSize)}>Show more of {events.length.toLocaleString()}</button>
       )}
     </section>
   );

@@ -2,36 +2,30 @@ import { useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Step } from '../../shared/client/index.ts';
 import { addresses } from '../addresses.ts';
-import { counted, duration } from '../format.ts';
+import { duration, pluralize } from '../format.ts';
 import { Empty } from '../parts.tsx';
-import type { RunParts } from './graph.tsx';
+import type { RunViewState } from './graph.tsx';
 import { StepDetails } from './step-details.tsx';
 
 const pageSize = 50;
 
-export function Timeline({ run, workflow, log, current, opened }: RunParts): ReactNode {
+export function Timeline({ run, workflow, log, current, opened }: RunViewState): ReactNode {
   const steps: (Partial<Step> & { node: string })[] =
     current === undefined ? run.steps : [...run.steps, { node: current }];
   const names = new Map(workflow?.graph.nodes.map(({ key, name }) => [key, name]));
-  // A page that was chosen holds until another step is opened. Otherwise the newest steps are shown.
+  // A chosen page stays until another step is opened. By default the page has the opened step, or the newest ones.
   const [chosen, setChosen] = useState<{ start: number; opened: number | undefined }>();
   const lastStart = Math.max(steps.length - pageSize, 0);
-  const start = Math.min(
-    chosen && chosen.opened === opened
-      ? chosen.start
-      : opened === undefined
-        ? lastStart
-        : Math.max(opened - pageSize / 2, 0),
-    lastStart,
-  );
+  const defaultStart = opened === undefined ? lastStart : Math.max(opened - pageSize / 2, 0);
+  const start = Math.min(chosen && chosen.opened === opened ? chosen.start : defaultStart, lastStart);
   if (steps.length === 0)
     return (
       <Empty title="No step has begun.">
         {run.status === 'queued'
           ? 'The run is waiting for its lock.'
           : run.ok === null
-            ? 'The first one will show here.'
-            : 'The run ended before its first.'}
+            ? 'The first step will show here.'
+            : 'The run ended before its first step.'}
       </Empty>
     );
 
@@ -62,15 +56,8 @@ export function Timeline({ run, workflow, log, current, opened }: RunParts): Rea
       <ol className="timeline" start={start + 1}>
         {steps.slice(start, start + pageSize).map((step, offset) => {
           const index = start + offset;
-          const { node, ms, error, fellBack, summary, modelCalls = 0 } = step;
-          const [tone, word] =
-            ms === undefined
-              ? ['busy', 'now']
-              : fellBack
-                ? ['warn', 'fell back']
-                : error
-                  ? ['bad', 'failed']
-                  : ['good', ''];
+          const { node, ms, summary, modelCalls = 0 } = step;
+          const [tone, label] = statusOf(step);
           return (
             <li key={index} className={tone}>
               <Link
@@ -81,8 +68,8 @@ export function Timeline({ run, workflow, log, current, opened }: RunParts): Rea
                 <span className="what">
                   <span className="row">
                     <strong>{names.get(node) ?? node}</strong>
-                    {word && <span className={`badge ${tone}`}>{word}</span>}
-                    {modelCalls > 0 && <span className="badge model">{counted(modelCalls, 'model call')}</span>}
+                    {label && <span className={`badge ${tone}`}>{label}</span>}
+                    {modelCalls > 0 && <span className="badge model">{pluralize(modelCalls, 'model call')}</span>}
                   </span>
                   {summary && <small>{summary}</small>}
                 </span>
@@ -95,4 +82,10 @@ export function Timeline({ run, workflow, log, current, opened }: RunParts): Rea
       </ol>
     </>
   );
+}
+
+function statusOf({ ms, fellBack, error }: Partial<Step>): [tone: string, label: string] {
+  if (ms === undefined) return ['busy', 'now'];
+  if (fellBack) return ['warn', 'fell back'];
+  return error ? ['bad', 'failed'] : ['good', ''];
 }

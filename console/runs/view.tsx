@@ -1,14 +1,14 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
-import type { JsonObject, Run } from '../../shared/client/index.ts';
+import type { Run } from '../../shared/client/index.ts';
 import { addresses, usePathParam } from '../addresses.ts';
-import { counted, duration, time } from '../format.ts';
-import { QueryResult, Heading, StatusBadge, Value, Values } from '../parts.tsx';
+import { duration, pluralize, time } from '../format.ts';
+import { Heading, QueryResult, StatusBadge, Value, Values } from '../parts.tsx';
 import { queries } from '../queries.ts';
 import { QuestionForm, RunActions } from './actions.tsx';
 import { FileList } from './files.tsx';
-import { RunGraph, type RunParts } from './graph.tsx';
+import { RunGraph, type RunViewState } from './graph.tsx';
 import { Timeline } from './timeline.tsx';
 import { useLiveRun } from './use-live-run.ts';
 
@@ -19,12 +19,12 @@ export function RunView(): ReactNode {
   const { query, log } = useLiveRun(id);
   const run = query.data;
   const { data: workflow } = useQuery(queries.workflow(run?.workflow));
-  const trail: [string, string][] = [['Runs', addresses.runs()]];
-  if (run) trail.push([workflow?.title ?? run.workflow, addresses.workflow(run.workflow)]);
+  const breadcrumbs: [string, string][] = [['Runs', addresses.runs()]];
+  if (run) breadcrumbs.push([workflow?.title ?? run.workflow, addresses.workflow(run.workflow)]);
   return (
     <>
       <Heading
-        trail={trail}
+        breadcrumbs={breadcrumbs}
         title={`Run ${id.slice(0, 8)}`}
         badge={
           run && (
@@ -41,7 +41,7 @@ export function RunView(): ReactNode {
   );
 }
 
-function RunBody({ run, workflow, log }: Pick<RunParts, 'run' | 'workflow' | 'log'>): ReactNode {
+function RunBody({ run, workflow, log }: Pick<RunViewState, 'run' | 'workflow' | 'log'>): ReactNode {
   const [search] = useSearchParams();
   const { id, steps, error, ok, createdAt, endedAt, modelCalls, tokens } = run;
   const tab = search.get('tab') ?? 'steps';
@@ -50,9 +50,9 @@ function RunBody({ run, workflow, log }: Pick<RunParts, 'run' | 'workflow' | 'lo
   const facts = [
     `Started ${time(createdAt)}`,
     endedAt && `took ${duration(Date.parse(endedAt) - Date.parse(createdAt))}`,
-    counted(steps.length, 'step'),
+    pluralize(steps.length, 'step'),
     modelCalls > 0
-      ? `${counted(modelCalls, 'model call')}, ${counted(tokens.input + tokens.output, 'token')}`
+      ? `${pluralize(modelCalls, 'model call')}, ${pluralize(tokens.input + tokens.output, 'token')}`
       : 'no model call',
     run.outcome && `outcome: ${run.outcome}`,
   ];
@@ -72,7 +72,7 @@ function RunBody({ run, workflow, log }: Pick<RunParts, 'run' | 'workflow' | 'lo
         </div>
       )}
       {workflow && workflow.version !== run.version && (
-        <p className="notice">The workflow has changed since this run began. The graph is today's.</p>
+        <p className="notice">The workflow has changed since this run began. The graph shows the current version.</p>
       )}
       <div className="split">
         {workflow ? <RunGraph {...{ run, workflow, log, current, opened }} /> : <div className="graph" />}
@@ -103,13 +103,9 @@ function RunBody({ run, workflow, log }: Pick<RunParts, 'run' | 'workflow' | 'lo
 }
 
 function RunData({ run: { result, response, variables, dictionary } }: { run: Run }): ReactNode {
-  const parts: [string, JsonObject][] = [
-    ['Variables', variables],
-    ['Dictionary', dictionary],
-  ];
   return (
     <div className="padded stack">
-      {[['Result', result] as const, ['Response', response] as const].map(
+      {Object.entries({ Result: result, Response: response }).map(
         ([title, value]) =>
           value !== null && (
             <section key={title}>
@@ -118,7 +114,7 @@ function RunData({ run: { result, response, variables, dictionary } }: { run: Ru
             </section>
           ),
       )}
-      {parts.map(([title, values]) => (
+      {Object.entries({ Variables: variables, Dictionary: dictionary }).map(([title, values]) => (
         <section key={title}>
           <h2>{title}</h2>
           {Object.keys(values).length > 0 ? <Values values={values} /> : <p className="hint">Empty.</p>}

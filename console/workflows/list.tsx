@@ -2,8 +2,8 @@ import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { addresses } from '../addresses.ts';
-import { counted } from '../format.ts';
-import { QueryResult, Empty, Heading } from '../parts.tsx';
+import { pluralize } from '../format.ts';
+import { Empty, Heading, QueryResult } from '../parts.tsx';
 import { queries } from '../queries.ts';
 
 export function WorkflowList(): ReactNode {
@@ -26,9 +26,9 @@ export function WorkflowList(): ReactNode {
                     <code>{name}</code>
                     <p>{description}</p>
                     <span className="row">
-                      <span className="badge plain">{counted(nodes.length, 'node')}</span>
+                      <span className="badge plain">{pluralize(nodes.length, 'node')}</span>
                       {triggers.length > 0 && (
-                        <span className="badge plain">{counted(triggers.length, 'trigger')}</span>
+                        <span className="badge plain">{pluralize(triggers.length, 'trigger')}</span>
                       )}
                       {nodes.some(({ model }) => model !== 'never') && (
                         <span className="badge model">can call the model</span>

@@ -2,18 +2,18 @@ import type { ReactNode } from 'react';
 import type { NodeDetails, NodeSettings, Workflow, WorkflowNode } from '../../shared/client/index.ts';
 import { api } from '../connection.ts';
 import { submitWith, useDraft, useSingleMutation } from '../hooks.ts';
-import { Field, Problem, Values } from '../parts.tsx';
+import { ErrorNotice, Field, Options, Values } from '../parts.tsx';
 import { invalidate, queries } from '../queries.ts';
 import { PropsEditor, propsOf, rowsOf, type PropRow } from './props-editor.tsx';
 
-/** Only what has been typed, so that a save leaves every other field as the file has it. */
+/** A draft holds only the edited fields, so a save leaves the others as they are in the file. */
 interface Draft {
   revision: string;
   changes: Partial<Omit<NodeSettings, 'props'>>;
   props?: PropRow[];
 }
 
-const ifItFails = { fallback: 'Fall back to the model', error: 'Take the error edge', cancel: 'Cancel the run' };
+const failurePolicies = { fallback: 'Fall back to the model', error: 'Take the error edge', cancel: 'Cancel the run' };
 
 export function NodeForm({
   workflow,
@@ -29,6 +29,10 @@ export function NodeForm({
   const shown = { ...details, ...changes };
   const edit = (more: Draft['changes'], rows = props): void =>
     setDraft({ revision, changes: { ...changes, ...more }, props: rows });
+  const bind = (field: 'script' | 'instructions' | 'description'): object => ({
+    value: shown[field] ?? '',
+    onChange: ({ target }: { target: { value: string } }) => edit({ [field]: target.value || null }),
+  });
   const isInConflict = revision !== details.revision;
 
   // A new script or new instructions change the default of `onScriptFailure`, so the value on show is sent with them.
@@ -50,7 +54,7 @@ export function NodeForm({
   });
 
   const scripts = [...new Set([...details.scripts, details.script ?? ''])].filter(Boolean);
-  const choices = Object.entries(ifItFails).filter(([value]) =>
+  const choices = Object.entries(failurePolicies).filter(([value]) =>
     value === 'fallback' ? shown.instructions : value === 'cancel' || node.edges.some(({ kind }) => kind === 'error'),
   );
   return (
@@ -67,34 +71,23 @@ export function NodeForm({
                   </>
                 }
               >
-                {(control) => (
-                  <select
-                    {...control}
-                    value={shown.script ?? ''}
-                    onChange={({ target }) => edit({ script: target.value || null })}
-                  >
-                    <option value="">None: the model does it</option>
-                    {scripts.map((file) => (
-                      <option key={file}>{file}</option>
-                    ))}
-                  </select>
-                )}
+                <select {...bind('script')}>
+                  <option value="">None: use the model</option>
+                  <Options values={scripts} />
+                </select>
               </Field>
               {shown.script !== null && (
                 <Field label="If the script fails">
-                  {(control) => (
-                    <select
-                      {...control}
-                      value={policyOf(shown)}
-                      onChange={({ target }) => edit({ onScriptFailure: target.value as keyof typeof ifItFails })}
-                    >
-                      {choices.map(([value, label]) => (
-                        <option key={value} value={value}>
-                          {label}
-                        </option>
-                      ))}
-                    </select>
-                  )}
+                  <select
+                    value={policyOf(shown)}
+                    onChange={({ target }) => edit({ onScriptFailure: target.value as keyof typeof failurePolicies })}
+                  >
+                    {choices.map(([value, label]) => (
+                      <option key={value} value={value}>
+                        {label}
+                      </option>
+                    ))}
+                  </select>
                 </Field>
               )}
             </div>
@@ -106,14 +99,7 @@ export function NodeForm({
                 </>
               }
             >
-              {(control) => (
-                <textarea
-                  {...control}
-                  rows={7}
-                  value={shown.instructions ?? ''}
-                  onChange={({ target }) => edit({ instructions: target.value || null })}
-                />
-              )}
+              <textarea rows={7} {...bind('instructions')} />
             </Field>
           </>
         )}
@@ -127,33 +113,21 @@ export function NodeForm({
                 </>
               }
             >
-              {(control) => (
-                <input
-                  {...control}
-                  list="flow-scripts"
-                  required
-                  value={shown.script ?? ''}
-                  onChange={({ target }) => edit({ script: target.value })}
-                />
-              )}
+              <input
+                list="flow-scripts"
+                required
+                value={shown.script ?? ''}
+                onChange={({ target }) => edit({ script: target.value })}
+              />
             </Field>
             <datalist id="flow-scripts">
-              {scripts.map((file) => (
-                <option key={file} value={file} />
-              ))}
+              <Options values={scripts} />
             </datalist>
             <PropsEditor rows={props ?? rowsOf(details.props ?? {})} onChange={(rows) => edit({}, rows)} />
           </>
         )}
         <Field label="Description">
-          {(control) => (
-            <textarea
-              {...control}
-              rows={2}
-              value={shown.description ?? ''}
-              onChange={({ target }) => edit({ description: target.value || null })}
-            />
-          )}
+          <textarea rows={2} {...bind('description')} />
         </Field>
       </fieldset>
 
@@ -173,7 +147,7 @@ export function NodeForm({
           />
         </div>
       ) : (
-        <Problem error={draft && saving.error} />
+        <ErrorNotice error={draft && saving.error} />
       )}
       {workflow.editable && (
         <div className="row">
@@ -200,6 +174,6 @@ export function NodeForm({
   );
 }
 
-function policyOf({ onScriptFailure, instructions }: NodeSettings): keyof typeof ifItFails {
+function policyOf({ onScriptFailure, instructions }: NodeSettings): keyof typeof failurePolicies {
   return onScriptFailure === null || (onScriptFailure === 'fallback' && !instructions) ? 'cancel' : onScriptFailure;
 }

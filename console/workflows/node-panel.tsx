@@ -12,7 +12,7 @@ import { ScriptThisNode } from './script-this-node.tsx';
 export function NodePanel({ workflow, node }: { workflow: Workflow; node: WorkflowNode }): ReactNode {
   const query = useQuery(queries.node(workflow.name, node.key));
   const title = useRef<HTMLHeadingElement>(null);
-  // On a phone the panel is below the graph.
+  // Focus scrolls the panel into view on a phone, where it is below the graph.
   useEffect(() => {
     title.current?.focus();
   }, []);
@@ -44,7 +44,7 @@ export function NodePanel({ workflow, node }: { workflow: Workflow; node: Workfl
                 key={details.revision}
                 workflow={workflow.name}
                 node={node.key}
-                hasAScript={details.script !== null}
+                hasScript={details.script !== null}
               />
             )}
           </>

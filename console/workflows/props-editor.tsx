@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { Json, JsonObject } from '../../shared/client/index.ts';
 import { textOf } from '../format.ts';
 
-/** `value` keeps its type until it is typed over. */
+/** `value` keeps its JSON type until it is edited, and is then text. */
 export interface PropRow {
   name: string;
   value: Json;
@@ -14,8 +14,8 @@ export function rowsOf(props: JsonObject): PropRow[] {
 
 export function propsOf(rows: PropRow[]): JsonObject {
   const filled = rows.filter(({ name, value }) => name !== '' || value !== '');
-  const twice = filled.find(({ name }, index) => filled.findIndex((row) => row.name === name) !== index);
-  if (twice ?? filled.some(({ name }) => name === '')) throw new Error('Each prop needs a name of its own.');
+  const duplicate = filled.find(({ name }, index) => filled.findIndex((row) => row.name === name) !== index);
+  if (duplicate ?? filled.some(({ name }) => name === '')) throw new Error('Each prop needs a name of its own.');
   return Object.fromEntries(filled.map(({ name, value }) => [name, value]));
 }
 

@@ -2,17 +2,17 @@ import type { ReactNode } from 'react';
 import type { ScriptProposal } from '../../shared/client/index.ts';
 import { api } from '../connection.ts';
 import { useSingleMutation } from '../hooks.ts';
-import { Problem } from '../parts.tsx';
+import { ErrorNotice } from '../parts.tsx';
 import { invalidate, queries } from '../queries.ts';
 
 export function ScriptThisNode({
   workflow,
   node,
-  hasAScript,
+  hasScript,
 }: {
   workflow: string;
   node: string;
-  hasAScript: boolean;
+  hasScript: boolean;
 }): ReactNode {
   const attach = useSingleMutation({
     mutationFn: (shown: ScriptProposal) => api().attachScript(workflow, node, shown),
@@ -25,13 +25,13 @@ export function ScriptThisNode({
 
   return (
     <section className="divided">
-      <h3>{hasAScript ? 'Repair from a fallback' : 'Pay for the model once'}</h3>
+      <h3>{hasScript ? 'Repair from a fallback' : 'Replace the model with a script'}</h3>
       <p className="hint">
-        {hasAScript
+        {hasScript
           ? 'Proposes a change from what the model did when it last took over.'
-          : 'Writes a script from what the model did here in past runs. You see it first.'}
+          : 'Writes a script from what the model did here in past runs. You review it before it is attached.'}
       </p>
-      <Problem error={propose.error ?? attach.error} />
+      <ErrorNotice error={propose.error ?? attach.error} />
       {proposal ? (
         <>
           <pre className="diff" tabIndex={0}>
@@ -39,18 +39,7 @@ export function ScriptThisNode({
               .trimEnd()
               .split('\n')
               .map((line, index) => (
-                <span
-                  key={index}
-                  className={
-                    /^(\+\+\+|---|@@|=)/.test(line)
-                      ? 'faint'
-                      : line.startsWith('+')
-                        ? 'added'
-                        : line.startsWith('-')
-                          ? 'removed'
-                          : ''
-                  }
-                >
+                <span key={index} className={diffLineClass(line)}>
                   {line}
                   {'\n'}
                 </span>
@@ -66,10 +55,15 @@ export function ScriptThisNode({
       ) : (
         <div>
           <button disabled={isPending} onClick={() => propose.mutate()}>
-            {hasAScript ? 'Propose a repair' : 'Script this node'}
+            {hasScript ? 'Propose a repair' : 'Script this node'}
           </button>
         </div>
       )}
     </section>
   );
+}
+
+function diffLineClass(line: string): string {
+  if (/^(\+\+\+|---|@@|=)/.test(line)) return 'faint';
+  return line.startsWith('+') ? 'added' : line.startsWith('-') ? 'removed' : '';
 }

@@ -6,17 +6,17 @@ import { addresses, usePathParam } from '../addresses.ts';
 import { api, messageOf } from '../connection.ts';
 import { isObject, size, textOf } from '../format.ts';
 import { submitWith, useDraft, useSingleMutation } from '../hooks.ts';
-import { QueryResult, Field, Heading, Problem } from '../parts.tsx';
+import { ErrorNotice, Field, Heading, Options, QueryResult } from '../parts.tsx';
 import { queries } from '../queries.ts';
 import { SchemaField, valueOf } from '../schema-field.tsx';
 
 interface Draft {
   inputs: Map<string, string>;
-  /** For a workflow with no schema. */
+  /** A workflow without an input schema takes its inputs as JSON. */
   json: string;
   options: { profile?: string; message?: string; entry?: string };
   files: File[];
-  /** The same until the form changes, so that a start whose answer was lost can be sent again. */
+  /** It changes only with the form, so starting again after a lost response returns the same run. */
   idempotencyKey: string;
 }
 
@@ -28,7 +28,7 @@ export function StartRun(): ReactNode {
   return (
     <div className="column">
       <Heading
-        trail={[
+        breadcrumbs={[
           ['Workflows', addresses.workflows],
           [query.data?.title ?? name, addresses.workflow(name)],
         ]}
@@ -79,7 +79,7 @@ function StartForm({ workflow: { name, inputs: schema, entries, profile } }: { w
         .map((each) => `${each.path.slice(path.length + 1)} ${each.message}`.trim())
         .join('; ')) ||
     undefined;
-  const option = (key: keyof Draft['options']): object => ({
+  const bind = (key: keyof Draft['options']): object => ({
     value: draft.options[key] ?? '',
     onChange: ({ target }: { target: { value: string } }) =>
       edit({ options: { ...draft.options, [key]: target.value || undefined } }),
@@ -109,14 +109,10 @@ function StartForm({ workflow: { name, inputs: schema, entries, profile } }: { w
       )}
       {entries.length > 1 && (
         <Field label="Entry" problem={problemAt('entry')}>
-          {(control) => (
-            <select {...control} {...option('entry')}>
-              <option value="" />
-              {entries.map((entry) => (
-                <option key={entry}>{entry}</option>
-              ))}
-            </select>
-          )}
+          <select {...bind('entry')}>
+            <option value="" />
+            <Options values={entries} />
+          </select>
         </Field>
       )}
       <Field
@@ -126,29 +122,22 @@ function StartForm({ workflow: { name, inputs: schema, entries, profile } }: { w
         }
         problem={problemAt('uploads')}
       >
-        {(control) => (
-          <input
-            {...control}
-            type="file"
-            multiple
-            onChange={({ target }) => edit({ files: [...(target.files ?? [])] })}
-          />
-        )}
+        <input type="file" multiple onChange={({ target }) => edit({ files: [...(target.files ?? [])] })} />
       </Field>
       <div className="pair">
         <Field label="Profile (optional)" hint="The credentials to use." problem={problemAt('profile')}>
-          {(control) => <input {...control} {...option('profile')} placeholder={profile ?? ''} />}
+          <input {...bind('profile')} placeholder={profile ?? ''} />
         </Field>
         <Field label="Message (optional)" hint="The root agent's prompt." problem={problemAt('message')}>
-          {(control) => <input {...control} {...option('message')} />}
+          <input {...bind('message')} />
         </Field>
       </div>
-      <Problem error={error} />
+      <ErrorNotice error={error} />
       <div className="row">
         <button className="primary" disabled={isPending}>
           {isPending ? 'Starting…' : 'Start'}
         </button>
-        <span className="hint">It acts on the real site.</span>
+        <span className="hint">The run acts on the real site.</span>
       </div>
     </form>
   );
@@ -156,10 +145,10 @@ function StartForm({ workflow: { name, inputs: schema, entries, profile } }: { w
 
 function parseInputs(json: string): JsonObject {
   // A long id would lose its last digits as a number.
-  const keepingDigits = (_key: string, value: unknown, { source = '' }: { source?: string } = {}): unknown =>
+  const keepLongIntegers = (_key: string, value: unknown, { source = '' }: { source?: string } = {}): unknown =>
     /^-?\d{16,}$/.test(source) ? source : value;
   try {
-    return JSON.parse(json, keepingDigits) as JsonObject;
+    return JSON.parse(json, keepLongIntegers) as JsonObject;
   } catch (cause) {
     throw new Error(`The inputs are not JSON: ${messageOf(cause)}`, { cause });
   }

@@ -6,7 +6,7 @@ import { addresses, usePathParam } from '../addresses.ts';
 import { duration } from '../format.ts';
 import { WorkflowGraph } from '../graph/graph.tsx';
 import { KindBadge } from '../graph/node-card.tsx';
-import { QueryResult, Heading } from '../parts.tsx';
+import { Heading, QueryResult } from '../parts.tsx';
 import { queries } from '../queries.ts';
 import { NodePanel } from './node-panel.tsx';
 
@@ -19,7 +19,7 @@ export function WorkflowView(): ReactNode {
 
   return (
     <>
-      <Heading trail={[['Workflows', addresses.workflows]]} title={query.data?.title ?? name}>
+      <Heading breadcrumbs={[['Workflows', addresses.workflows]]} title={query.data?.title ?? name}>
         <Link className="button" to={addresses.runs({ workflow: name })}>
           Its runs
         </Link>
@@ -37,7 +37,7 @@ export function WorkflowView(): ReactNode {
                 <WorkflowGraph
                   workflow={workflow}
                   focus={selected}
-                  lookOf={({ key }) => ({
+                  displayOf={({ key }) => ({
                     address: addresses.node(name, key),
                     note: noteOf(stats.get(key)),
                     state: key === selected ? 'selected' : '',
@@ -104,8 +104,8 @@ function NodeTable({ workflow, stats }: { workflow: Workflow; stats: Map<string,
       </table>
       <p className="hint padded">
         {stats.size > 0
-          ? 'The median time, and counts, in the 20 newest runs.'
-          : 'Times and counts come with the first run.'}
+          ? 'Median times and counts are from the 20 newest runs.'
+          : 'Times and counts appear after the first run.'}
       </p>
     </section>
   );
