@@ -167,3 +167,25 @@ test('a hidden tab polls, an error stays during a retry, and leaving aborts the 
   await expect.poll(() => unanswered[0].failure()).toEqual({ errorText: 'net::ERR_ABORTED' });
   await page.close();
 });
+
+test('events continue after a lost connection without repeats, and signing out drops all data', async () => {
+  const { page, api, button, sees, signIn } = await openWithMockApi('#/nowhere');
+  const logs = [1, 2].map((seq) => ({ seq, type: 'log.info', text: `line ${seq}` }));
+  await page.route('**/events?*', (route) => {
+    const { searchParams } = new URL(route.request().url());
+    const event = !searchParams.has('cursor') && logs[searchParams.get('after')];
+    return event ? route.fulfill({ json: { items: [event], next: 'more' } }) : route.abort();
+  });
+  await page.evaluate(() => (location.hash = '#/runs/r1?step=1'));
+  await expect
+    .poll(() => page.clock.fastForward(3000).then(() => page.locator('.lines li').allTextContents()))
+    .toEqual(['line 1', 'line 2']);
+
+  await button('Sign out').click();
+  api.intercept = () => undefined;
+  await page.route('**/v1/runs', (route) => route.fulfill({ json: { items: [] } }));
+  await signIn('another-key');
+  await sees('Loading…');
+  expect(await page.locator('.timeline').count()).toBe(0);
+  await page.close();
+});
