@@ -51,7 +51,7 @@ export async function openConsole(browser, url, options = {}) {
 export async function barriersOn(page) {
   const found = [];
   const viewport = page.viewportSize();
-  await page.evaluate(axeSource);
+  if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axeSource);
   for (const [colorScheme, width] of [
     ['dark', 360],
     ['light', viewport.width],

@@ -40,40 +40,43 @@ const failed = await run('fetch-invoices', { wanted: 'missing.txt' });
 portal.settings.layout = 'crowded';
 const mended = await run('file-claims', { claims: [claim('C-1003')] });
 
+// Each view has an address, and a selector for the part of it that loads last.
+const stats = 'text=20 newest runs';
 const views = {
-  'sign-in': '',
-  workflows: 'workflows',
-  workflow: 'workflows/file-claims',
-  'large-workflow': 'workflows/nightly-claims',
-  'self-loops': 'workflows/pages',
-  node: 'workflows/file-claims/nodes/fill_claim',
-  'flow-node': 'workflows/open-balance/nodes/list',
-  start: 'workflows/file-claims/start',
-  runs: 'runs',
-  'no-runs': 'runs?status=queued',
-  run: `runs/${mended.id}?step=3`,
-  data: `runs/${clean.id}?tab=data`,
-  files: `runs/${clean.id}?tab=files`,
-  question: `runs/${asking.id}`,
-  failure: `runs/${failed.id}?step=1`,
+  'sign-in': ['', 'form'],
+  workflows: ['workflows', '.tiles'],
+  workflow: ['workflows/file-claims', stats],
+  'large-workflow': ['workflows/nightly-claims', '.node'],
+  'self-loops': ['workflows/pages', '.node'],
+  node: ['workflows/file-claims/nodes/fill_claim', '.diff'],
+  'flow-node': ['workflows/open-balance/nodes/list', 'form'],
+  start: ['workflows/file-claims/start', 'form'],
+  runs: ['runs', 'table'],
+  'no-runs': ['runs?status=queued', '.empty'],
+  run: [`runs/${mended.id}?step=3`, '.lines'],
+  data: [`runs/${clean.id}?tab=data`, '.values'],
+  files: [`runs/${clean.id}?tab=files`, 'table'],
+  question: [`runs/${asking.id}`, '.node.current'],
+  failure: [`runs/${failed.id}?step=1`, '.picture'],
 };
+const isDrawn = () =>
+  !document.querySelector('.loading, .graph:not(:has(.react-flow__edge))') &&
+  [...document.images].every((image) => image.complete);
 const { browser, close } = await startBrowser();
 for (const [look, colorScheme, width] of [
   ['light', 'light', 1360],
   ['dark', 'dark', 1360],
   ['phone', 'light', 390],
 ]) {
-  const { page, signIn, button, sees } = await openConsole(browser, url, {
+  const { page, signIn, button } = await openConsole(browser, url, {
     colorScheme,
     viewport: { width, height: 860 },
   });
-  for (const [name, address] of Object.entries(views)) {
+  for (const [name, [address, selector]] of Object.entries(views)) {
     await page.goto(`${url}/#/${address}`);
-    if (name === 'node')
-      await button('Propose a repair')
-        .click()
-        .then(() => sees('Apply the repair'));
-    await page.waitForTimeout(700);
+    if (name === 'node') await button('Propose a repair').click();
+    await page.waitForSelector(selector);
+    await page.waitForFunction(isDrawn);
     await page.screenshot({ path: `${out}/${name}-${look}.png` });
     if (name === 'sign-in') await signIn(key);
   }
