@@ -1,37 +1,29 @@
-// Steering a run: answering it, cancelling it and resuming it.
-import { useRef, useState, type ReactNode, type SubmitEvent } from 'react';
-import { ApiError, type Client, type Question, type Run, type Workflow } from '../../shared/client/index.ts';
+// These controls answer, cancel and resume a run.
+import { useRef, useState, type ReactNode } from 'react';
+import type { Question, Run, Workflow } from '../../shared/client/index.ts';
+import { api, isUnauthorized } from '../connection.ts';
 import { time } from '../format.ts';
-import { useAction, useDraft } from '../hooks.ts';
-import { Field, Problem } from '../parts.tsx';
+import { submitWith, useDraft, useSingleMutation } from '../hooks.ts';
+import { ErrorNotice, Field } from '../parts.tsx';
+import { invalidate, queries } from '../queries.ts';
 import { SchemaField, valueOf } from '../schema-field.tsx';
 
-export function QuestionForm({
-  runId,
-  question: { id, text, schema, secret, expiresAt },
-  onAnswered,
-}: {
-  runId: string;
-  question: Question;
-  onAnswered: () => void;
-}): ReactNode {
+export function QuestionForm({ runId, question }: { runId: string; question: Question }): ReactNode {
+  const { id, text, schema, secret, expiresAt } = question;
   const [typed = '', setTyped] = useDraft<string>(`answer ${id}`);
-  const { run, isBusy, error } = useAction();
-  function answer(event: SubmitEvent): void {
-    event.preventDefault();
-    run((client) =>
-      client.answer(runId, valueOf(schema ?? {}, typed), id).then(() => {
-        setTyped(undefined);
-        onAnswered();
-      }),
-    );
-  }
+  const { mutate, isPending, error } = useSingleMutation({
+    mutationFn: () => api().answer(runId, valueOf(schema ?? {}, typed), id),
+    onSuccess: () => {
+      setTyped(undefined);
+      invalidate(queries.run(runId));
+    },
+  });
   return (
-    <form className="notice warn question" aria-label="A question" onSubmit={answer}>
+    <form className="notice warn question" aria-label="A question" onSubmit={submitWith(mutate)}>
       <SchemaField label={text} schema={schema ?? {}} text={typed} onChange={setTyped} isRequired isSecret={secret} />
-      <Problem error={error} />
+      <ErrorNotice error={error} />
       <div className="row">
-        <button className="primary" disabled={isBusy}>
+        <button className="primary" disabled={isPending}>
           Answer
         </button>
         <span className="hint">The run waits until {time(expiresAt)}.</span>
@@ -40,28 +32,20 @@ export function QuestionForm({
   );
 }
 
-export function RunActions({
-  run,
-  workflow,
-  onDone,
-}: {
-  run: Run;
-  workflow: Workflow | undefined;
-  onDone: () => void;
-}): ReactNode {
+export function RunActions({ run, workflow }: { run: Run; workflow: Workflow | undefined }): ReactNode {
   const [chosen, setChosen] = useState<string>();
   const [latest, setLatest] = useState(false);
   if (run.ok === null) {
     return (
-      <Confirmed
+      <ConfirmButton
         key="cancel"
         label="Cancel"
         title="Cancel this run?"
         confirm="Cancel the run"
-        act={(client) => client.cancel(run.id).then(onDone)}
+        action={() => api().cancel(run.id)}
       >
-        <p>Its script is stopped at once. What it has submitted stays submitted.</p>
-      </Confirmed>
+        <p>The running script is stopped at once. Anything that it has already submitted is not undone.</p>
+      </ConfirmButton>
     );
   }
   if (run.status === 'completed') return null;
@@ -70,25 +54,23 @@ export function RunActions({
   const nodes = workflow?.graph.nodes ?? [];
   const from = chosen ?? stoppedAt ?? nodes[0]?.key ?? '';
   return (
-    <Confirmed
+    <ConfirmButton
       key="resume"
       label="Resume…"
       title="Resume from a node"
       confirm="Resume"
-      act={(client) => client.resume(run.id, { from, latest }).then(onDone)}
+      action={() => api().resume(run.id, { from, latest })}
     >
-      <p>The run goes on with its data, cookies and saved page. The node does again whatever it had done.</p>
+      <p>The run continues with its data, cookies and saved page. The node repeats any actions that it had taken.</p>
       <Field label="From">
-        {(control) => (
-          <select {...control} value={from} onChange={({ target }) => setChosen(target.value)}>
-            {!nodes.some(({ key }) => key === from) && <option value={from}>{from}</option>}
-            {nodes.map(({ key, name }) => (
-              <option key={key} value={key}>
-                {name}
-              </option>
-            ))}
-          </select>
-        )}
+        <select value={from} onChange={({ target }) => setChosen(target.value)}>
+          {!nodes.some(({ key }) => key === from) && <option value={from}>{from}</option>}
+          {nodes.map(({ key, name }) => (
+            <option key={key} value={key}>
+              {name}
+            </option>
+          ))}
+        </select>
       </Field>
       {workflow && workflow.version !== run.version && (
         <label className="row">
@@ -96,32 +78,34 @@ export function RunActions({
           Use the workflow as it is now
         </label>
       )}
-    </Confirmed>
+    </ConfirmButton>
   );
 }
 
-function Confirmed({
+function ConfirmButton({
   label,
   title,
   confirm,
-  act,
+  action,
   children,
 }: {
   label: string;
   title: string;
   confirm: string;
-  act: (client: Client) => Promise<unknown>;
+  action: () => Promise<Run>;
   children: ReactNode;
 }): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
-  const { run, isBusy, error } = useAction();
   const close = (): void => dialog.current?.close();
-  // A refused key is asked for behind the dialog.
-  const perform = (client: Client): Promise<unknown> =>
-    act(client).then(close, (thrown: unknown) => {
-      if (thrown instanceof ApiError && thrown.status === 401) close();
-      throw thrown;
-    });
+  const { mutate, isPending, error } = useSingleMutation({
+    mutationFn: action,
+    onSuccess: ({ id }) => {
+      close();
+      invalidate(queries.run(id));
+    },
+    // The dialog would cover the sign-in form.
+    onError: (thrown) => isUnauthorized(thrown) && close(),
+  });
   return (
     <>
       <button onClick={() => dialog.current?.showModal()}>{label}</button>
@@ -129,10 +113,10 @@ function Confirmed({
         <div className="stack">
           <h2>{title}</h2>
           {children}
-          <Problem error={error} />
+          <ErrorNotice error={error} />
           <div className="row">
             <button onClick={close}>Back</button>
-            <button className="primary" disabled={isBusy} onClick={() => run(perform)}>
+            <button className="primary" disabled={isPending} onClick={() => mutate()}>
               {confirm}
             </button>
           </div>

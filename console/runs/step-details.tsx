@@ -1,11 +1,12 @@
+import { useQuery } from '@tanstack/react-query';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
 import type { RunEvent, Step, StepError } from '../../shared/client/index.ts';
 import { duration, isObject, textOf } from '../format.ts';
-import { useLoaded } from '../hooks.ts';
-import { Await, Values } from '../parts.tsx';
-import { endsAStep } from './use-events.ts';
+import { QueryResult, Values } from '../parts.tsx';
+import { queries } from '../queries.ts';
+import { isStepEnd } from './event-log.ts';
 
-const linesAtOnce = 200;
+const pageSize = 200;
 
 export function StepDetails({
   runId,
@@ -16,7 +17,7 @@ export function StepDetails({
   step: Partial<Step>;
   events: RunEvent[];
 }): ReactNode {
-  const variables = events.findLast((event) => event.flow === undefined && endsAStep(event))?.variables;
+  const variables = events.findLast((event) => event.flow === undefined && isStepEnd(event))?.variables;
   const ofType = (pattern: RegExp): RunEvent[] => events.filter(({ type }) => pattern.test(type));
   const frame = useRef<HTMLDivElement>(null);
   useEffect(() => {
@@ -50,7 +51,7 @@ export function StepDetails({
       />
       <Lines
         title="Branches"
-        events={events.filter((event) => event.flow !== undefined && endsAStep(event))}
+        events={events.filter((event) => event.flow !== undefined && isStepEnd(event))}
         show={(event) => <BranchStep runId={runId} step={event as unknown as Step} />}
       />
     </div>
@@ -94,7 +95,7 @@ function Lines({
   events: RunEvent[];
   show: (event: RunEvent) => ReactNode;
 }): ReactNode {
-  const [count, setCount] = useState(linesAtOnce);
+  const [count, setCount] = useState(pageSize);
   if (events.length === 0) return null;
   const toneOf = ({ type, ok }: RunEvent): string =>
     /error|failed/.test(type) || ok === false ? 'wrong' : /warning|refused|lost/.test(type) ? 'caution' : '';
@@ -110,7 +111,7 @@ function Lines({
         ))}
       </ul>
       {events.length > count && (
-        <button onClick={() => setCount(count + 5 * linesAtOnce)}>Show more of {events.length.toLocaleString()}</button>
+        <button onClick={() => setCount(count + 5 * pageSize)}>Show more of {events.length.toLocaleString()}</button>
       )}
     </section>
   );
@@ -135,10 +136,10 @@ function Failure({
 }
 
 function Screenshot({ runId, path, caption }: { runId: string; path: string; caption: string }): ReactNode {
-  const loaded = useLoaded(path, (client) => client.fileUrl(runId, path));
+  const query = useQuery(queries.fileUrl(runId, path));
   const dialog = useRef<HTMLDialogElement>(null);
   return (
-    <Await loaded={loaded}>
+    <QueryResult query={query}>
       {(src) => (
         <figure>
           <button className="picture" aria-label="Enlarge the screenshot" onClick={() => dialog.current?.showModal()}>
@@ -154,6 +155,6 @@ function Screenshot({ runId, path, caption }: { runId: string; path: string; cap
           </dialog>
         </figure>
       )}
-    </Await>
+    </QueryResult>
   );
 }

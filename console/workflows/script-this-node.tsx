@@ -1,39 +1,37 @@
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import type { ScriptProposal } from '../../shared/client/index.ts';
-import { useAction } from '../hooks.ts';
-import { Problem } from '../parts.tsx';
+import { api } from '../connection.ts';
+import { useSingleMutation } from '../hooks.ts';
+import { ErrorNotice } from '../parts.tsx';
+import { invalidate, queries } from '../queries.ts';
 
 export function ScriptThisNode({
   workflow,
   node,
-  hasAScript,
-  onAttached,
+  hasScript,
 }: {
   workflow: string;
   node: string;
-  hasAScript: boolean;
-  onAttached: () => void;
+  hasScript: boolean;
 }): ReactNode {
-  const [proposal, setProposal] = useState<ScriptProposal>();
-  const { run, isBusy, error } = useAction();
-  const propose = (): void => run(async (client) => setProposal(await client.proposeScript(workflow, node)));
-  const attach = (seen: ScriptProposal): void =>
-    run((client) =>
-      client
-        .attachScript(workflow, node, seen)
-        .then(onAttached)
-        .finally(() => setProposal(undefined)),
-    );
+  const attach = useSingleMutation({
+    mutationFn: (shown: ScriptProposal) => api().attachScript(workflow, node, shown),
+    onSuccess: () => invalidate(queries.workflow(workflow)),
+    onSettled: (): void => propose.reset(),
+  });
+  const propose = useSingleMutation({ mutationFn: () => api().proposeScript(workflow, node), onMutate: attach.reset });
+  const proposal = propose.data;
+  const isPending = propose.isPending || attach.isPending;
 
   return (
     <section className="divided">
-      <h3>{hasAScript ? 'Repair from a fallback' : 'Pay for the model once'}</h3>
+      <h3>{hasScript ? 'Repair from a fallback' : 'Replace the model with a script'}</h3>
       <p className="hint">
-        {hasAScript
+        {hasScript
           ? 'Proposes a change from what the model did when it last took over.'
-          : 'Writes a script from what the model did here in past runs. You see it first.'}
+          : 'Writes a script from what the model did here in past runs. You review it before it is attached.'}
       </p>
-      <Problem error={error} />
+      <ErrorNotice error={propose.error ?? attach.error} />
       {proposal ? (
         <>
           <pre className="diff" tabIndex={0}>
@@ -41,37 +39,31 @@ export function ScriptThisNode({
               .trimEnd()
               .split('\n')
               .map((line, index) => (
-                <span
-                  key={index}
-                  className={
-                    /^(\+\+\+|---|@@|=)/.test(line)
-                      ? 'faint'
-                      : line.startsWith('+')
-                        ? 'added'
-                        : line.startsWith('-')
-                          ? 'removed'
-                          : ''
-                  }
-                >
+                <span key={index} className={diffLineClass(line)}>
                   {line}
                   {'\n'}
                 </span>
               ))}
           </pre>
           <div className="row">
-            <button className="primary" disabled={isBusy} onClick={() => attach(proposal)}>
+            <button className="primary" disabled={isPending} onClick={() => attach.mutate(proposal)}>
               {proposal.isARepair ? 'Apply the repair' : 'Attach this script'}
             </button>
-            <button onClick={() => setProposal(undefined)}>Not now</button>
+            <button onClick={propose.reset}>Not now</button>
           </div>
         </>
       ) : (
         <div>
-          <button disabled={isBusy} onClick={propose}>
-            {hasAScript ? 'Propose a repair' : 'Script this node'}
+          <button disabled={isPending} onClick={() => propose.mutate()}>
+            {hasScript ? 'Propose a repair' : 'Script this node'}
           </button>
         </div>
       )}
     </section>
   );
+}
+
+function diffLineClass(line: string): string {
+  if (/^(\+\+\+|---|@@|=)/.test(line)) return 'faint';
+  return line.startsWith('+') ? 'added' : line.startsWith('-') ? 'removed' : '';
 }

@@ -1,36 +1,40 @@
-import type { ReactNode, SubmitEvent } from 'react';
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { useNavigate } from 'react-router';
 import { ApiError, type JsonObject, type Workflow } from '../../shared/client/index.ts';
+import { addresses, usePathParam } from '../addresses.ts';
+import { api, messageOf } from '../connection.ts';
 import { isObject, size, textOf } from '../format.ts';
-import { useAction, useDraft, useLoaded } from '../hooks.ts';
-import { Await, Field, Heading, Problem } from '../parts.tsx';
-import { go, href } from '../route.ts';
+import { submitWith, useDraft, useSingleMutation } from '../hooks.ts';
+import { ErrorNotice, Field, Heading, Options, QueryResult } from '../parts.tsx';
+import { queries } from '../queries.ts';
 import { SchemaField, valueOf } from '../schema-field.tsx';
-import { messageOf } from '../session.ts';
 
 interface Draft {
   inputs: Map<string, string>;
-  /** For a workflow with no schema. */
+  /** A workflow without an input schema takes its inputs as JSON. */
   json: string;
   options: { profile?: string; message?: string; entry?: string };
   files: File[];
-  /** The same until the form changes, so that a start whose answer was lost can be sent again. */
+  /** It changes only with the form, so starting again after a lost response returns the same run. */
   idempotencyKey: string;
 }
 
 const uploadIds = new WeakMap<File, string>();
 
-export function StartRun({ name }: { name: string }): ReactNode {
-  const loaded = useLoaded(name, (client) => client.workflow(name));
+export function StartRun(): ReactNode {
+  const name = usePathParam('workflow');
+  const query = useQuery(queries.workflow(name));
   return (
     <div className="column">
       <Heading
-        trail={[
-          ['Workflows', href(['workflows'])],
-          [loaded.data?.title ?? name, href(['workflows', name])],
+        breadcrumbs={[
+          ['Workflows', addresses.workflows],
+          [query.data?.title ?? name, addresses.workflow(name)],
         ]}
         title="Start a run"
       />
-      <Await loaded={loaded}>{(workflow) => <StartForm workflow={workflow} />}</Await>
+      <QueryResult query={query}>{(workflow) => <StartForm workflow={workflow} />}</QueryResult>
     </div>
   );
 }
@@ -46,27 +50,14 @@ function StartForm({ workflow: { name, inputs: schema, entries, profile } }: { w
   };
   const edit = (changes: Partial<Draft>): void =>
     setDraft({ ...draft, ...changes, idempotencyKey: crypto.randomUUID() });
-  const { run, isBusy, error } = useAction();
   const properties = Object.entries(isObject(schema?.properties) ? schema.properties : {}).map(
     ([key, property]) => [key, isObject(property) ? property : {}] as const,
   );
-  const problemAt = (path: string): string | undefined =>
-    (error instanceof ApiError &&
-      error.errors
-        .filter((each) => `${each.path}.`.startsWith(`${path}.`))
-        .map((each) => `${each.path.slice(path.length + 1)} ${each.message}`.trim())
-        .join('; ')) ||
-    undefined;
-  const option = (key: keyof Draft['options']): object => ({
-    value: draft.options[key] ?? '',
-    onChange: ({ target }: { target: { value: string } }) =>
-      edit({ options: { ...draft.options, [key]: target.value || undefined } }),
-  });
-
-  function start(event: SubmitEvent): void {
-    event.preventDefault();
-    setDraft(draft);
-    run(async (client) => {
+  const navigate = useNavigate();
+  const { mutate, isPending, error } = useSingleMutation({
+    mutationFn: async () => {
+      setDraft(draft);
+      const client = api();
       const typed = properties.flatMap(([key, property]) =>
         draft.inputs.get(key) ? [[key, valueOf(property, draft.inputs.get(key) ?? '')] as const] : [],
       );
@@ -74,19 +65,28 @@ function StartForm({ workflow: { name, inputs: schema, entries, profile } }: { w
       for (const file of draft.files)
         uploadIds.set(file, uploadIds.get(file) ?? (await client.upload({ name: file.name, content: file })));
       const uploads = draft.files.flatMap((file) => uploadIds.get(file) ?? []);
-      const { id } = await client.start(name, {
-        ...draft.options,
-        inputs,
-        uploads,
-        idempotencyKey: draft.idempotencyKey,
-      });
+      return client.start(name, { ...draft.options, inputs, uploads, idempotencyKey: draft.idempotencyKey });
+    },
+    onSuccess: ({ id }) => {
       edit({ files: [] });
-      go(href(['runs', id]));
-    });
-  }
+      void navigate(addresses.run(id));
+    },
+  });
+  const problemAt = (path: string): string | undefined =>
+    (error instanceof ApiError &&
+      error.errors
+        .filter((each) => `${each.path}.`.startsWith(`${path}.`))
+        .map((each) => `${each.path.slice(path.length + 1)} ${each.message}`.trim())
+        .join('; ')) ||
+    undefined;
+  const bind = (key: keyof Draft['options']): object => ({
+    value: draft.options[key] ?? '',
+    onChange: ({ target }: { target: { value: string } }) =>
+      edit({ options: { ...draft.options, [key]: target.value || undefined } }),
+  });
 
   return (
-    <form className="card" onSubmit={start}>
+    <form className="card" onSubmit={submitWith(mutate)}>
       {properties.map(([key, property]) => (
         <SchemaField
           key={key}
@@ -109,14 +109,10 @@ function StartForm({ workflow: { name, inputs: schema, entries, profile } }: { w
       )}
       {entries.length > 1 && (
         <Field label="Entry" problem={problemAt('entry')}>
-          {(control) => (
-            <select {...control} {...option('entry')}>
-              <option value="" />
-              {entries.map((entry) => (
-                <option key={entry}>{entry}</option>
-              ))}
-            </select>
-          )}
+          <select {...bind('entry')}>
+            <option value="" />
+            <Options values={entries} />
+          </select>
         </Field>
       )}
       <Field
@@ -126,29 +122,22 @@ function StartForm({ workflow: { name, inputs: schema, entries, profile } }: { w
         }
         problem={problemAt('uploads')}
       >
-        {(control) => (
-          <input
-            {...control}
-            type="file"
-            multiple
-            onChange={({ target }) => edit({ files: [...(target.files ?? [])] })}
-          />
-        )}
+        <input type="file" multiple onChange={({ target }) => edit({ files: [...(target.files ?? [])] })} />
       </Field>
       <div className="pair">
         <Field label="Profile (optional)" hint="The credentials to use." problem={problemAt('profile')}>
-          {(control) => <input {...control} {...option('profile')} placeholder={profile ?? ''} />}
+          <input {...bind('profile')} placeholder={profile ?? ''} />
         </Field>
         <Field label="Message (optional)" hint="The root agent's prompt." problem={problemAt('message')}>
-          {(control) => <input {...control} {...option('message')} />}
+          <input {...bind('message')} />
         </Field>
       </div>
-      <Problem error={error} />
+      <ErrorNotice error={error} />
       <div className="row">
-        <button className="primary" disabled={isBusy}>
-          {isBusy ? 'Starting…' : 'Start'}
+        <button className="primary" disabled={isPending}>
+          {isPending ? 'Starting…' : 'Start'}
         </button>
-        <span className="hint">It acts on the real site.</span>
+        <span className="hint">The run acts on the real site.</span>
       </div>
     </form>
   );
@@ -156,10 +145,10 @@ function StartForm({ workflow: { name, inputs: schema, entries, profile } }: { w
 
 function parseInputs(json: string): JsonObject {
   // A long id would lose its last digits as a number.
-  const keepingDigits = (_key: string, value: unknown, { source = '' }: { source?: string } = {}): unknown =>
+  const keepLongIntegers = (_key: string, value: unknown, { source = '' }: { source?: string } = {}): unknown =>
     /^-?\d{16,}$/.test(source) ? source : value;
   try {
-    return JSON.parse(json, keepingDigits) as JsonObject;
+    return JSON.parse(json, keepLongIntegers) as JsonObject;
   } catch (cause) {
     throw new Error(`The inputs are not JSON: ${messageOf(cause)}`, { cause });
   }
