@@ -3,7 +3,7 @@ import { parse, type AnyNode } from 'acorn';
 import { asError, LimitError, StepwrightError } from '../../core/errors.ts';
 import { own } from '../../core/json.ts';
 import { formatBytes, limits } from '../../core/limits.ts';
-import { replacePlaceholders, strayPlaceholders, valueIn, type Scopes } from './templates.ts';
+import { replacePlaceholders, unknownPlaceholders, valueIn, type Scopes } from './templates.ts';
 
 type Evaluate = (scopes: Scopes) => unknown;
 
@@ -138,8 +138,8 @@ function expressionOf(code: string, text: string): AnyNode {
     if (statement?.type === 'ExpressionStatement' && !another) return statement.expression;
   } catch (error) {
     if (asError(error).message.includes('stack space')) refuse(tooDeep);
-    const [stray] = strayPlaceholders(text);
-    if (stray) refuse(`${stray} is no placeholder. One starts with variables., dictionary. or session.`);
+    const [unknown] = unknownPlaceholders(text);
+    if (unknown) refuse(`${unknown} is no placeholder. One starts with variables., dictionary. or session.`);
     refuse(
       `The condition does not parse: ${asError(error).message.replace(/ \(\d+:\d+\)$/, '')}. Write it as in JavaScript.`,
     );

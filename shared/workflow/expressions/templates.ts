@@ -1,14 +1,11 @@
 // `${variables.a.b}`: a lookup of own keys, never code. One pass, so that data is not expanded again.
+import { placeholderPattern, solePlaceholderPattern } from '../../contract/nodes/formats.ts';
 import { InputError, LimitError } from '../../core/errors.ts';
 import { isObject, jsonBytes, own, type Json } from '../../core/json.ts';
 import { formatBytes, formatCount, limits } from '../../core/limits.ts';
 import { keysOf, lookUp } from './data-paths.ts';
 
-export const scopeNames = ['variables', 'dictionary', 'session'] as const;
-export type Scopes = Record<(typeof scopeNames)[number], Json>;
-
-const placeholder = new RegExp(String.raw`\$\{\s*((?:${scopeNames.join('|')})(?:[.[](?:[^{}]*[^{}\s])?)?)\s*\}`, 'g');
-const onePlaceholder = new RegExp(`^${placeholder.source}$`);
+export type Scopes = Record<'variables' | 'dictionary' | 'session', Json>;
 
 export function expand(template: Json, scopes: Scopes, count = sizeCounter()): Json {
   if (Array.isArray(template)) return template.map((item) => expand(item, scopes, count));
@@ -41,16 +38,16 @@ export function asText(value: Json | undefined): string {
 }
 
 export function replacePlaceholders(text: string, replace: (path: string) => string): string {
-  return text.replace(placeholder, (_match, path: string) => replace(path));
+  return text.replace(placeholderPattern, (_match, path: string) => replace(path));
 }
 
 /** The path, if the template is one placeholder and nothing else. */
 export function solePlaceholder(template: Json): string | undefined {
-  return typeof template === 'string' ? onePlaceholder.exec(template)?.[1] : undefined;
+  return typeof template === 'string' ? solePlaceholderPattern.exec(template)?.[1] : undefined;
 }
 
 export function placeholdersIn(template: Json): string[] {
-  if (typeof template === 'string') return [...template.matchAll(placeholder)].map(([, path = '']) => path);
+  if (typeof template === 'string') return [...template.matchAll(placeholderPattern)].map(([, path = '']) => path);
   return typeof template === 'object' && template ? Object.values(template).flatMap(placeholdersIn) : [];
 }
 
@@ -62,9 +59,9 @@ export function valueIn(scopes: Scopes, path: string): Json | undefined {
 }
 
 /** Text that looks like a placeholder and is none, such as `${variable.id}`. */
-export function strayPlaceholders(template: Json): string[] {
-  if (typeof template === 'string') return template.replace(placeholder, '').match(/\$\{[^{}]*\}/g) ?? [];
-  return typeof template === 'object' && template ? Object.values(template).flatMap(strayPlaceholders) : [];
+export function unknownPlaceholders(template: Json): string[] {
+  if (typeof template === 'string') return template.replace(placeholderPattern, '').match(/\$\{[^{}]*\}/g) ?? [];
+  return typeof template === 'object' && template ? Object.values(template).flatMap(unknownPlaceholders) : [];
 }
 
 /** For text that names something, where a placeholder that finds nothing would name another thing. */

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { z } from 'zod';
 import type { JsonObject } from '../../core/json.ts';
 import { SourceDocument, type Path } from '../parse/document.ts';
-import { readValue } from '../parse/fields.ts';
+import { readValue } from '../parse/values.ts';
 
 export type Outlet = 'next_1' | 'next_2' | 'error' | 'wait';
 

@@ -1,5 +1,6 @@
 // The workflow's `browser` settings.
 import { z } from 'zod';
+import { countUpTo } from '../../contract/nodes/formats.ts';
 import { limits } from '../../core/limits.ts';
 
 const token = /##[A-Z][A-Z0-9_]*##/;
@@ -26,7 +27,7 @@ export function proxyUrlOf(server: string): URL | undefined {
     : undefined;
 }
 
-const side = z.int().positive().max(limits.viewportPixels, `must be at most ${limits.viewportPixels}`);
+const side = countUpTo(limits.viewportPixels);
 
 export const browserFormat = z.strictObject({
   locale: checked((value) => Intl.getCanonicalLocales(value).length > 0, 'must be a locale, such as de-DE').optional(),
@@ -62,5 +63,3 @@ export const browserFormat = z.strictObject({
     .optional(),
   persist: z.boolean().describe("Keep cookies and storage with the run's profile, from run to run.").optional(),
 });
-
-export type BrowserOptions = z.output<typeof browserFormat>;

@@ -1,16 +1,19 @@
 import { z } from 'zod';
-import { flowNodeFields } from './flow-format.ts';
-import { browserFields, outputFields, transitionFields, workflowFields } from './format.ts';
+import { nodeKinds, nodeTypes, transitionFields } from '../../contract/nodes.ts';
+import { formatsOf } from '../../contract/nodes/field.ts';
 import { triggerFields } from '../triggers/read.ts';
+import { workflowFields } from './format.ts';
 
+/** Returns the JSON Schema that editors use to check and complete a workflow file. */
 export function editorSchema(): object {
-  const transitions = z.array(z.strictObject(transitionFields)).optional();
-  const shapes = [{ ...browserFields, transitions }, outputFields, ...Object.values(flowNodeFields)];
-  const node = z.union(shapes.map((shape: z.ZodRawShape) => z.strictObject(shape)));
+  const transitions = z.array(z.strictObject(formatsOf(transitionFields))).optional();
+  const nodes = nodeTypes.map((type) =>
+    z.strictObject({ ...formatsOf(nodeKinds[type].fields), ...(type === 'browser' && { transitions }) }),
+  );
   const workflow = z.strictObject({
-    ...workflowFields,
+    ...formatsOf(workflowFields),
     triggers: z.array(z.strictObject(triggerFields)).optional(),
-    nodes: z.record(z.string(), node),
+    nodes: z.record(z.string(), z.union(nodes)),
   });
   return z.toJSONSchema(workflow.meta({ title: 'Stepwright workflow' }), { io: 'input', target: 'draft-7' });
 }

@@ -1,113 +1,105 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
+import {
+  inputSource,
+  nodeKinds,
+  nodeTypes,
+  transitionFields,
+  type Nodes,
+  type NodeType,
+} from '../../contract/nodes.ts';
 import { own, type Json, type JsonObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
-import { propertiesOf } from '../schemas/coerce.ts';
-import type { Path } from './document.ts';
-import { readFields, readInputsSchema, readSchema, readValue } from './fields.ts';
-import { flowNodeFields, type FlowNodeType } from './flow-format.ts';
-import { browserFields, nodeKey, outputFields, sourceFormat, transitionFields } from './format.ts';
-import type { BrowserNode, OutputNode, Source, Transition, WorkflowNode } from '../model/graph.ts';
 import { parseInstructions } from '../expressions/instructions.ts';
-import { NodeContext } from './node-context.ts';
-import { readFlowNode } from './read-flow-nodes.ts';
+import type { BrowserNode, ScriptNode, Transition, WorkflowNode } from '../model/graph.ts';
+import { propertiesOf } from '../schemas/coerce.ts';
+import type { Path, Reporter } from './document.ts';
+import type { FieldReader } from './field-reader.ts';
+import { readInputsSchema, readSchema, readValue } from './values.ts';
 
-const nodeType = z.enum(['browser', 'output', ...(Object.keys(flowNodeFields) as FlowNodeType[])]).default('browser');
+const nodeType = z.enum(nodeTypes).default('browser');
+const nodeKey = z
+  .string()
+  .regex(
+    new RegExp(String.raw`^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_. -]{0,${limits.nodeKeyLength - 1}}$`, 'u'),
+    `must be 1 to ${limits.nodeKeyLength} letters, digits, spaces, "_", "-" or "."`,
+  );
 
-/** Turns the entries under `nodes` into nodes, and reports what is wrong with each on its own. */
-export class NodeReader extends NodeContext {
-  read(key: string, value: Json): WorkflowNode | undefined {
-    const path = ['nodes', key];
-    readValue(this.document, path, key, nodeKey);
-    const type = readValue(this.document, [...path, 'type'], own(value, 'type'), nodeType);
-    if (type === 'browser') return this.#browserNode(key, path, value);
-    if (type === 'output') return this.#outputNode(key, path, value);
-    return type && readFlowNode(this, type, key, value);
+/** Reads one entry under `nodes`, and reports its problems. Returns undefined if its type is unknown. */
+export function readNode(reader: FieldReader, key: string, written: Json): WorkflowNode | undefined {
+  const path = ['nodes', key];
+  readValue(reader.document, path, key, nodeKey);
+  const type = readValue(reader.document, [...path, 'type'], own(written, 'type'), nodeType);
+  if (!type) return undefined;
+  const node = { ...reader.read(path, written, nodeKinds[type].fields, key), type, key } as Nodes[NodeType];
+  if ('idempotent' in node) checkRepetition(reader.document, path, node);
+  return node.type === 'browser' ? completeBrowserNode(reader, path, written, node) : node;
+}
+
+function checkRepetition(document: Reporter, path: Path, node: Nodes['browser'] | ScriptNode): void {
+  const report = (field: string, message: string): void => document.report([...path, field], message);
+  if (node.once !== undefined && (node.idempotent || node.retry)) {
+    const other = node.idempotent ? 'idempotent' : 'retry';
+    report(other, `A node with once never runs again, so it cannot have ${other}. Remove one of the two.`);
+  } else if (node.retry && !node.idempotent) {
+    report('retry', 'A retry repeats what the step has done. If that is safe, add idempotent: true.');
   }
+}
 
-  #browserNode(key: string, path: Path, value: Json): BrowserNode {
-    const fields = readFields(this.document, path, value, browserFields);
-    const has = (field: string): boolean => own(value, field) !== undefined;
-    const inputs = readInputsSchema(this.document, [...path, 'inputs'], fields.inputs);
-    const error = this.checkTargets([...path, 'error'], fields.error);
+function completeBrowserNode(reader: FieldReader, path: Path, written: Json, node: Nodes['browser']): BrowserNode {
+  const { document } = reader;
+  const { key, script, instructions, onScriptFailure, error } = node;
+  // An invalid field is undefined in `node`, and must not be reported a second time as missing.
+  const has = (field: string): boolean => own(written, field) !== undefined;
+  const report = (field: string, message: string): void => document.report([...path, field], message);
 
-    this.checkWith([...path, 'instructions'], fields.instructions, parseInstructions);
-    if (!has('script') && !has('instructions')) {
-      this.document.report(path, `The node "${key}" has nothing to do. Give it a script, instructions or both.`);
-    }
-    if (has('once') && (!has('script') || fields.onScriptFailure === 'fallback')) {
-      this.document.report(
-        [...path, 'once'],
-        'The model never acts on a node with once. Give it a script, and no fallback.',
-      );
-    }
-    const needed = { fallback: 'instructions', error: 'error', cancel: undefined }[fields.onScriptFailure ?? 'cancel'];
-    if (needed && !has(needed)) {
-      const message = `onScriptFailure: ${fields.onScriptFailure} needs the field "${needed}". Add it, or choose cancel.`;
-      this.document.report([...path, 'onScriptFailure'], message);
-    }
-    return {
-      type: 'browser',
-      key,
-      name: fields.name ?? key,
-      description: fields.description,
-      script: fields.script && this.#scriptPath(key, [...path, 'script'], fields.script),
-      instructions: fields.instructions,
-      inputs,
-      pins: this.#pins([...path, 'inputs', 'properties'], fields.inputs),
-      transitions: (fields.transitions ?? []).map((item, index) =>
-        this.#transition([...path, 'transitions', index], item as Json),
-      ),
-      onScriptFailure:
-        fields.onScriptFailure ??
-        (fields.instructions && !has('once') ? 'fallback' : error.length > 0 ? 'error' : 'cancel'),
-      error,
-      model: fields.model,
-      maxTurns: fields.maxTurns,
-      timeoutMs: fields.timeout ?? limits.defaultScriptMs,
-      ...this.repetition(path, fields),
-    };
+  reader.checkWith([...path, 'instructions'], instructions, parseInstructions);
+  if (!has('script') && !has('instructions')) {
+    document.report(path, `The node "${key}" has nothing to do. Give it a script, instructions or both.`);
   }
-
-  #scriptPath(key: string, path: Path, written: string): string | undefined {
-    const relative = written.replaceAll('\\', '/');
-    const resolved = posix.resolve('/home/agent/shared', key, relative).normalize('NFC');
-    if (resolved.startsWith('/home/agent/shared/')) return posix.relative('/home/agent', resolved);
-    this.document.report(path, `The script "${written}" is outside shared/. Its path starts from shared/${key}/.`);
-    return undefined;
+  if (has('once') && (!has('script') || onScriptFailure === 'fallback')) {
+    report('once', 'The model never acts on a node with once. Give it a script, and no fallback.');
   }
-
-  #transition(path: Path, value: Json): Transition {
-    const { to, description, selector, schema } = readFields(this.document, path, value, transitionFields);
-    this.checkTarget([...path, 'to'], to);
-    if (selector && schema) {
-      this.document.report([...path, 'schema'], 'A selector transition carries no data. Remove schema or selector.');
-    }
-    return { to: to ?? '', description, selector, schema: readSchema(this.document, [...path, 'schema'], schema) };
+  const needed = { fallback: 'instructions', error: 'error', cancel: undefined }[onScriptFailure ?? 'cancel'];
+  if (needed && !has(needed)) {
+    report(
+      'onScriptFailure',
+      `onScriptFailure: ${onScriptFailure} needs the field "${needed}". Add it, or choose cancel.`,
+    );
   }
+  return {
+    ...node,
+    script: script && pageScriptPath(document, [...path, 'script'], key, script),
+    inputs: readInputsSchema(document, [...path, 'inputs'], node.inputs),
+    pins: readPins(reader, [...path, 'inputs', 'properties'], node.inputs),
+    transitions: node.transitions.map((item, index) => readTransition(reader, [...path, 'transitions', index], item)),
+    onScriptFailure:
+      onScriptFailure ?? (instructions && !has('once') ? 'fallback' : error.length > 0 ? 'error' : 'cancel'),
+  };
+}
 
-  #pins(path: Path, inputs: JsonObject | undefined): Map<string, Source> {
-    const pins = new Map<string, Source>();
-    for (const [name, property] of Object.entries(propertiesOf(inputs))) {
-      const at = [...path, name, 'x-source'];
-      const source = readValue(this.document, at, own(property, 'x-source'), sourceFormat.optional());
-      if (source) pins.set(name, source);
-      if (source?.from === 'node_output') this.checkTargets([...at, 'node'], source.node);
-    }
-    return pins;
-  }
+function pageScriptPath(document: Reporter, path: Path, key: string, written: string): string | undefined {
+  const resolved = posix.resolve('/home/agent/shared', key, written.replaceAll('\\', '/')).normalize('NFC');
+  if (resolved.startsWith('/home/agent/shared/')) return posix.relative('/home/agent', resolved);
+  document.report(path, `The script "${written}" is outside shared/. Its path starts from shared/${key}/.`);
+  return undefined;
+}
 
-  #outputNode(key: string, path: Path, value: Json): OutputNode {
-    const { name, description, outcome, result, schema } = readFields(this.document, path, value, outputFields);
-    this.checkTemplate([...path, 'result'], result);
-    return {
-      type: 'output',
-      key,
-      name: name ?? key,
-      description,
-      outcome: outcome ?? 'success',
-      result,
-      schema: readSchema(this.document, [...path, 'schema'], schema),
-    };
+function readTransition(reader: FieldReader, path: Path, written: Json): Transition {
+  const transition = reader.read(path, written, transitionFields);
+  if (transition.selector && transition.schema) {
+    reader.document.report([...path, 'schema'], 'A selector transition carries no data. Remove schema or selector.');
   }
+  return { ...transition, schema: readSchema(reader.document, [...path, 'schema'], transition.schema) };
+}
+
+function readPins(reader: FieldReader, path: Path, inputs: JsonObject | undefined): BrowserNode['pins'] {
+  const pins: BrowserNode['pins'] = new Map();
+  for (const [name, property] of Object.entries(propertiesOf(inputs))) {
+    const at = [...path, name, 'x-source'];
+    const source = readValue(reader.document, at, own(property, 'x-source'), inputSource.optional());
+    if (source) pins.set(name, source);
+    if (source?.from === 'node_output') reader.checkTargets([...at, 'node'], source.node);
+  }
+  return pins;
 }

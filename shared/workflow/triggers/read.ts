@@ -1,11 +1,11 @@
 import { z } from 'zod';
+import { duration, map } from '../../contract/nodes/formats.ts';
 import { asError, InputError } from '../../core/errors.ts';
 import { shortHash } from '../../core/hash.ts';
 import { isObject, mapText, own, type Json, type JsonObject } from '../../core/json.ts';
 import type { Reporter } from '../parse/document.ts';
-import { readFields, type Fields } from '../parse/fields.ts';
-import { map } from '../parse/flow-format.ts';
-import { duration, profileName } from '../parse/format.ts';
+import { readMap, type MapValues } from '../parse/values.ts';
+import { profileName } from '../parse/format.ts';
 import { expand, solePlaceholder } from '../expressions/templates.ts';
 import { compilePattern } from './pattern.ts';
 import { awsExpression, checkTimezone, type Schedule } from './schedule.ts';
@@ -57,7 +57,7 @@ export function readTriggers(document: Reporter, all: Json[]): Trigger[] {
   all.forEach((written, index) => {
     const path = ['triggers', index];
     const problemsBefore = document.problems.length;
-    const fields = readFields(document, path, written, triggerFields);
+    const fields = readMap(document, path, written, triggerFields);
     if (document.problems.length > problemsBefore) return;
     try {
       const [cause, { inputs = {}, profile, uploads, enabled = true }] = [causeOf(fields), fields];
@@ -79,7 +79,7 @@ export function readTriggers(document: Reporter, all: Json[]): Trigger[] {
   return [...triggers.values()];
 }
 
-function causeOf(fields: Fields<typeof triggerFields>): Cause {
+function causeOf(fields: MapValues<typeof triggerFields>): Cause {
   const { schedule: cron, timezone = 'UTC', every: everyMs = 0, overlap = false, event: pattern, upload } = fields;
   if (causes.filter((name) => fields[name] !== undefined).length !== 1)
     throw new InputError(`A trigger has exactly one of ${causes.join(', ')}.`);

@@ -7,10 +7,10 @@ import { asText } from '../expressions/templates.ts';
 import { checkSchema } from '../schemas/user-schema.ts';
 
 type Shape = Record<string, z.ZodType>;
-export type Fields<S extends Shape> = { [Key in keyof S]?: z.output<S[Key]> };
+export type MapValues<S extends Shape> = { [Key in keyof S]?: z.output<S[Key]> };
 
 /** Reads each field by itself and keeps the good ones, so that one mistake hides no other. */
-export function readFields<S extends Shape>(document: Reporter, path: Path, value: Json, shape: S): Fields<S> {
+export function readMap<S extends Shape>(document: Reporter, path: Path, value: Json, shape: S): MapValues<S> {
   if (!isObject(value)) {
     document.report(path, `${nameOf(path)} must be a map of fields (${Object.keys(shape).join(', ')}).`);
     return {};
@@ -22,7 +22,7 @@ export function readFields<S extends Shape>(document: Reporter, path: Path, valu
     key,
     readValue(document, [...path, key], own(value, key), type),
   ]);
-  return Object.fromEntries(entries) as Fields<S>;
+  return Object.fromEntries(entries) as MapValues<S>;
 }
 
 export function readValue<T>(document: Reporter, path: Path, value: unknown, type: z.ZodType<T>): T | undefined {

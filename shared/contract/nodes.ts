@@ -1,0 +1,265 @@
+// Every kind of node. To add one, add it to `declarations` below, and implement it in shared/engine/nodes/.
+import { z } from 'zod';
+import { anyJson } from '../core/json-format.ts';
+import { limits } from '../core/limits.ts';
+import { defaultsToKey, optional, required, withDefault, type Fields, type ValuesOf } from './nodes/field.ts';
+import * as formats from './nodes/formats.ts';
+
+const { text, label, map, userSchema, oneOrMoreNodes } = formats;
+
+interface NodeKind {
+  fields: Fields;
+  /** The node's step suspends its flow until a time, an answer or the end of its branches. */
+  pauses?: true;
+}
+
+const commonFields = {
+  name: defaultsToKey(label.describe('The display name. Handoffs use its slug. Default: the key.')),
+  description: optional(z.string()),
+};
+
+const nextNodes = oneOrMoreNodes.describe('Where to go next. A list is paths that run one after the other.');
+const next = withDefault(nextNodes, [], { edge: 'next' });
+const error = withDefault(oneOrMoreNodes.describe('Where to go when this fails.'), [], { edge: 'error' });
+const items = required(formats.listOrPlaceholder, { role: 'template' });
+const answerSchema = optional(userSchema.describe('JSON Schema for the answer.'), { role: 'jsonSchema' });
+const scriptTimeout = formats.durationUpTo(limits.longestScriptMs);
+
+const tolerateFailures = withDefault(
+  z
+    .union([z.boolean(), z.int().nonnegative()], 'must be true, false or how many branches may fail')
+    .transform((allowed) => (allowed === true ? Infinity : Number(allowed)))
+    .describe('Whether branches may fail, or how many. Default: none.'),
+  0,
+);
+
+/** How often, and for how long, the script of a browser node or a script node may run. */
+const scriptFields = {
+  once: optional(
+    label.describe(
+      'A key, with placeholders. A step whose key this workflow has had before, in any run, does not run.',
+    ),
+    { role: 'template' },
+  ),
+  retry: optional(formats.retry),
+  timeoutMs: withDefault(scriptTimeout.describe("The script's time limit. Default: 5m."), limits.defaultScriptMs, {
+    writtenAs: 'timeout',
+  }),
+  idempotent: withDefault(z.boolean().describe('The step is safe to run again after an interruption.'), false),
+};
+
+const declarations = {
+  // The parser completes this kind with checks of its own, in workflow/parse/read-nodes.ts.
+  browser: {
+    fields: {
+      /** Once parsed, the path is relative to the workflow's folder: `shared/login/login.js`. */
+      script: optional(text.describe('A page script, relative to shared/<node key>/.')),
+      instructions: optional(text.describe('What a model should do on this node. {{.name}} is a variable.')),
+      inputs: optional(userSchema.describe("JSON Schema for the script's args. Pin a property with x-source.")),
+      transitions: withDefault(z.array(anyJson), []),
+      onScriptFailure: optional(
+        z
+          .enum(['fallback', 'cancel', 'error'])
+          .describe('Default: fallback with instructions, else error with an error edge, else cancel.'),
+      ),
+      error: withDefault(oneOrMoreNodes.describe('Where to go when the script fails or is interrupted.'), [], {
+        edge: 'error',
+      }),
+      model: optional(formats.model),
+      maxTurns: optional(
+        formats.count.describe("How many answers the model may give in one step. Default: the workflow's."),
+      ),
+      ...scriptFields,
+    },
+  },
+  output: {
+    fields: {
+      outcome: withDefault(label.describe('Default: success. The outcome "failure" makes the run not ok.'), 'success'),
+      result: optional(
+        anyJson.describe('The result, with ${variables.…} placeholders. Default: the variable output.'),
+        {
+          role: 'template',
+        },
+      ),
+      schema: optional(userSchema.describe('JSON Schema for the result.'), { role: 'jsonSchema' }),
+    },
+  },
+  script: {
+    fields: {
+      script: required(text.describe('A flow script, relative to src/scripts/. It may have placeholders.'), {
+        role: 'flowScript',
+      }),
+      props: withDefault(
+        map.describe('What exec(props) gets. Each value is expanded, and arrives as text.'),
+        {},
+        { role: 'template' },
+      ),
+      next,
+      error,
+      ...scriptFields,
+    },
+  },
+  assign: {
+    fields: {
+      set: required(
+        map.describe('Dictionary keys and their values, written in order.').transform((set) => Object.entries(set)),
+        { role: 'assignments' },
+      ),
+      next,
+    },
+  },
+  condition: {
+    fields: {
+      if: required(
+        z
+          .union([z.string(), z.boolean()], 'must be text, such as "${dictionary.total} > 100"')
+          .transform(String)
+          .describe("Literals, placeholders and JavaScript's operators."),
+        { role: 'condition' },
+      ),
+      next,
+      else: withDefault(nextNodes, [], { edge: 'else' }),
+    },
+  },
+  loop: {
+    fields: {
+      items,
+      as: required(text.describe('The dictionary key that gets each item.')),
+      body: required(oneOrMoreNodes.describe('Where to go with each item. Lead back here for the next one.'), {
+        edge: 'body',
+      }),
+      next,
+    },
+  },
+  call: {
+    fields: {
+      flow: required(label.describe('The node to run from, until its paths end.'), { edge: 'flow' }),
+      next,
+      error,
+    },
+  },
+  parallel: {
+    pauses: true,
+    fields: {
+      flows: required(z.array(label).min(1).describe('The first node of each branch.'), { edge: 'branch' }),
+      tolerateFailures,
+      next,
+      error,
+    },
+  },
+  each: {
+    pauses: true,
+    fields: {
+      items,
+      flow: required(label.describe("The first node of each item's branch."), { edge: 'branch' }),
+      concurrency: optional(
+        formats
+          .countUpTo(limits.branchesAtOnce)
+          .describe('How many branches run at once. Default: 15, or 1 if they can open a browser.'),
+      ),
+      profile: optional(
+        text.describe("Each branch's own profile, with placeholders. It must be one of the workflow's profiles."),
+        { role: 'template' },
+      ),
+      tolerateFailures,
+      next,
+      error,
+    },
+  },
+  wait: {
+    pauses: true,
+    fields: {
+      for: required(
+        z
+          .union([z.number(), z.string()], 'must be a duration, such as 30s')
+          .describe('Seconds, or text such as 30s, 5m, 2h or 3d. It may have placeholders.'),
+        { role: 'waitTime' },
+      ),
+      next,
+    },
+  },
+  ask: {
+    pauses: true,
+    fields: {
+      question: required(text.describe('What to ask a person. It may have placeholders.'), { role: 'template' }),
+      schema: answerSchema,
+      answerKey: optional(label.describe('Lets someone answer with no run id. It may have placeholders.'), {
+        role: 'template',
+        writtenAs: 'key',
+      }),
+      secret: withDefault(z.boolean().describe('The variable answer is then a token that scripts can fill in.'), false),
+      patienceMs: withDefault(
+        formats.durationUpTo(limits.longestWaitMs).describe('How long to wait for the answer. Default: 24h.'),
+        86_400_000,
+        { writtenAs: 'timeout' },
+      ),
+      next,
+      error,
+    },
+  },
+  llm: {
+    fields: {
+      agent: defaultsToKey(
+        label.describe("Whose newest root prompt is sent, and whose response this is. Default: the node's key."),
+      ),
+      prompts: withDefault(
+        z
+          .array(z.strictObject({ role: z.enum(['system', 'user', 'assistant']), content: z.string() }))
+          .describe('Sent in order. They may have placeholders.'),
+        [],
+        { role: 'template' },
+      ),
+      saveAs: optional(text.describe('A dictionary key that gets the answer too.')),
+      schema: answerSchema,
+      model: optional(formats.model),
+      retry: optional(formats.retry),
+      timeoutMs: withDefault(
+        scriptTimeout.describe('How long the answer may take. Default: 5m.'),
+        limits.defaultScriptMs,
+        { writtenAs: 'timeout' },
+      ),
+      next,
+      error,
+    },
+  },
+} satisfies Record<string, NodeKind>;
+
+export type NodeType = keyof typeof declarations;
+export const nodeTypes = Object.keys(declarations) as NodeType[];
+
+/** A parsed node of each kind, as in `Nodes['loop']`. */
+export type Nodes = {
+  [Type in NodeType]: { type: Type; key: string } & ValuesOf<
+    typeof commonFields & (typeof declarations)[Type]['fields']
+  >;
+};
+
+function withCommonFields(type: NodeType): NodeKind {
+  const typeField = type === 'browser' ? optional(z.literal(type)) : required(z.literal(type));
+  return { ...declarations[type], fields: { type: typeField, ...commonFields, ...declarations[type].fields } };
+}
+
+export const nodeKinds = Object.fromEntries(nodeTypes.map((type) => [type, withCommonFields(type)])) as Record<
+  NodeType,
+  NodeKind
+>;
+
+/** One entry in a browser node's `transitions`. */
+export const transitionFields = {
+  to: required(label.describe('The key of the next node.'), { edge: 'transition' }),
+  description: optional(z.string().describe('When to take this transition.')),
+  selector: optional(text.describe('Take this transition when a matching element is visible.')),
+  schema: optional(userSchema.describe("JSON Schema for the handoff's output.")),
+};
+
+/** The `x-source` of a browser node's input, which pins where its value comes from. */
+export const inputSource = z.discriminatedUnion(
+  'from',
+  [
+    z.strictObject({ from: z.literal('workflow_input') }),
+    z.strictObject({ from: z.literal('node_output'), node: oneOrMoreNodes }),
+    z.strictObject({ from: z.literal('llm') }),
+    z.strictObject({ from: z.literal('dictionary'), path: text.optional() }),
+  ],
+  'must be workflow_input, node_output, dictionary or llm',
+);

@@ -1,0 +1,83 @@
+import { waitMsOf } from '../../contract/nodes/duration.ts';
+import { formatsOf, type Fields, type Role, type ValuesOf } from '../../contract/nodes/field.ts';
+import { asError } from '../../core/errors.ts';
+import type { Json, JsonObject } from '../../core/json.ts';
+import { suggest } from '../../core/text.ts';
+import { flowScriptPath, scriptOutside } from '../bundle/flow-modules.ts';
+import { parseCondition } from '../expressions/condition.ts';
+import { placeholdersIn, unknownPlaceholders } from '../expressions/templates.ts';
+import type { Path, Reporter } from './document.ts';
+import { readMap, readSchema } from './values.ts';
+
+/** Reads declared fields, applies their defaults, and checks each field as its role requires. */
+export class FieldReader {
+  readonly document: Reporter;
+  readonly #nodeKeys: Set<string>;
+
+  constructor(document: Reporter, nodeKeys: string[]) {
+    this.document = document;
+    this.#nodeKeys = new Set(nodeKeys);
+  }
+
+  /** A required field that is missing or invalid is reported as an error, and is undefined in spite of its type. */
+  read<Declared extends Fields>(path: Path, written: Json, fields: Declared, owner = ''): ValuesOf<Declared> {
+    const values = readMap(this.document, path, written, formatsOf(fields));
+    const entries = Object.entries(fields).map(([name, { writtenAs = name, edge, role, defaultFor }]) => {
+      const value = values[writtenAs] as Json | undefined;
+      if (value === undefined) return [name, defaultFor?.(owner)];
+      if (edge) this.checkTargets([...path, writtenAs], value as string | string[]);
+      return [name, role ? this.#readRole([...path, writtenAs], role, value) : value];
+    });
+    return Object.fromEntries(entries) as ValuesOf<Declared>;
+  }
+
+  checkTargets(path: Path, keys: string | string[] = []): void {
+    [keys].flat().forEach((key, index) => {
+      if (this.#nodeKeys.has(key)) return;
+      this.document.report([...path, index], `There is no node "${key}". ${suggest(key, this.#nodeKeys)}`);
+    });
+  }
+
+  checkTemplate(path: Path, template: Json = null): void {
+    for (const unknown of unknownPlaceholders(template)) {
+      const message = `${unknown} stays as it is written. A placeholder starts with variables., dictionary. or session.`;
+      this.document.report(path, message, 'warning');
+    }
+  }
+
+  /** Reports what `parse` throws as an error at `path`. */
+  checkWith<T>(path: Path, value: T | undefined, parse: (value: T) => unknown): void {
+    try {
+      if (value !== undefined) parse(value);
+    } catch (error) {
+      this.document.report(path, asError(error).message);
+    }
+  }
+
+  #readRole(path: Path, role: Role, value: Json): Json | undefined {
+    // A value with placeholders is only known, and so only checked, during a run.
+    const isConstant = (): boolean => placeholdersIn(value).length === 0;
+    switch (role) {
+      case 'template':
+        this.checkTemplate(path, value);
+        return value;
+      case 'condition':
+        this.checkWith(path, value as string, parseCondition);
+        return value;
+      case 'waitTime':
+        if (isConstant()) this.checkWith(path, value, waitMsOf);
+        return value;
+      case 'flowScript':
+        if (isConstant() && !flowScriptPath(value as string))
+          this.document.report(path, scriptOutside(value as string));
+        return this.#readRole(path, 'template', value);
+      case 'jsonSchema':
+        return readSchema(this.document, path, value as JsonObject);
+      case 'assignments': {
+        const values = new Map(value as [string, Json][]);
+        this.checkTemplate(path, [...values.values()]);
+        return this.document.inWrittenOrder(path, [...values.keys()]).map((key) => [key, values.get(key) ?? null]);
+      }
+    }
+  }
+}
