@@ -19,7 +19,7 @@ const { expression } = fc.letrec((tie) => {
   };
 });
 
-test('a condition gives what JavaScript gives, and is refused where JavaScript throws', () => {
+test('a condition evaluates as in JavaScript, and is rejected where JavaScript throws', () => {
   check(1000, expression, json, json, (text, a, b) => {
     const inJavaScript = attempt(
       () => new Function('a', 'b', `return Boolean(${text.replace(/\$\{variables\.(.)\}/g, '$1')})`)(a, b),
@@ -29,7 +29,7 @@ test('a condition gives what JavaScript gives, and is refused where JavaScript t
   });
 });
 
-test('a damaged condition gives a boolean, or a refusal of ours', () => {
+test('a corrupted condition returns a boolean or throws a readable error', () => {
   const pieces = [
     '${',
     '}',
@@ -60,7 +60,7 @@ test.each([
   ['a long path', `\${variables.a}${'.a'.repeat(50_000)}`, 1, 'nested too deeply'],
   ['deep brackets', `${'('.repeat(50_000)}1${')'.repeat(50_000)}`, 1, 'nested too deeply'],
   ['a huge sum', Array(600).fill('${variables.a}').join('+'), 'x'.repeat(1e6), 'more than 80 MB'],
-  ['an object with no text', '${variables.a} > 1', { toString: 1 }, 'Test one of its fields'],
-])('%s is refused', (_name, text, a, message) => {
+  ['an object that cannot be converted to text', '${variables.a} > 1', { toString: 1 }, 'Test one of its fields'],
+])('%s is rejected', (_name, text, a, message) => {
   expect(() => parseCondition(text)(scopesOf({ a }))).toThrow(message);
 });

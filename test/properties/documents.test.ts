@@ -16,7 +16,7 @@ const writers = {
   'workflow.json': (data) => JSON.stringify(data, null, 2),
 };
 
-/** Passes over the few texts that the library writes wrongly, such as a line of spaces. */
+/** Skips the few texts that the library writes wrongly, such as a line of spaces. */
 function written(file, data) {
   const text = writers[file](data);
   fc.pre(attempt(() => JSON.stringify(parse(text)), Error).value === JSON.stringify(data));
@@ -34,7 +34,7 @@ describe('a document', () => {
     });
   });
 
-  test("has the library's own reading of anchors, merges and repeated keys", () => {
+  test('treats anchors, merges and repeated keys as the yaml library does', () => {
     const { node } = fc.letrec((tie) => {
       const items = (item) => fc.array(item, { maxLength: 3 });
       const pair = fc.tuple(oneOf('a b c <<'), tie('node')).map((sides) => sides.join(': '));
@@ -49,7 +49,7 @@ describe('a document', () => {
       const text = `[&x {a: 0}, &y {b: 0}, ${first}, ${second}]`;
       const theirs = attempt(() => JSON.stringify(parse(text, { merge: true, stringKeys: true })), Error);
       const { value: ours, problems } = read(text);
-      // A merge can drop the very key under which an anchor holds itself.
+      // A merge can drop the key that makes an anchor contain itself.
       fc.pre(!(theirs.value && problems[0]?.message.includes('inside its own anchor')));
       expect(JSON.stringify(ours)).toBe(theirs.value);
       for (const { message } of problems) expect(message).not.toMatch(runtimeWording);
@@ -63,7 +63,7 @@ describe('a document', () => {
     ['depth made of aliases', `- &a0 1\n${lines(100, (n) => `- &a${n + 1} [*a${n}]`)}`, 'deeper than the limit of 100'],
     ['aliases that double', `- &a0 []\n${lines(40, (n) => `- &a${n + 1} [*a${n}, *a${n}]`)}`, 'more than 5 MB'],
     ['aliases of long text', `- &a ${'x'.repeat(1e5)}\n${lines(60, () => '- *a')}`, 'more than 5 MB'],
-  ])('with %s is refused', (_name, text, message) => {
+  ])('with %s is rejected', (_name, text, message) => {
     expect(read(text).problems).toEqual([expect.objectContaining({ message: expect.stringContaining(message) })]);
   });
 

@@ -8,7 +8,7 @@ import { attempt, check } from './check.ts';
 
 const numeral = textOf([...'0019.e-+x_', '000', '9007199254740993'], 5);
 
-/** A decimal numeral's exact value, as a multiple of 1e-2000. */
+/** Returns a decimal numeral's exact value, as a multiple of 1e-2000. */
 function exactly(text) {
   const [, whole, fraction = '', exponent = 0] = /^(-?\d*)(?:\.(\d+))?(?:e(.+))?$/.exec(text);
   const digits = BigInt(whole + fraction);
@@ -25,7 +25,7 @@ test('a duration is exact to the millisecond, and reads back as it is shown', ()
   });
 });
 
-test('any data is a wait within the limit, or is refused', () => {
+test('any value is either a wait time within the limit or is rejected', () => {
   check(300, fc.oneof(json, fc.double(), textOf([...'19.- dhms', '9'.repeat(400)], 4)), (duration) => {
     const { value, refusal } = attempt(() => waitMsOf(duration));
     if (refusal) expect(refusal).toMatch('Give seconds');
@@ -42,13 +42,13 @@ test('text becomes a number only where no digit is lost', () => {
   });
 });
 
-test('a list or an object comes back from its text', () => {
+test('a list survives conversion to text and back', () => {
   check(200, json, (item) => {
     expect(coerce(coerce([item], { type: 'string' }), { type: 'array' })).toEqual([item]);
   });
 });
 
-test('YAML keeps what was written where text is asked for, and loses no digit elsewhere', () => {
+test('a YAML scalar stays as written if the schema asks for text, and otherwise loses no digit', () => {
   const schema = { properties: { text: { type: 'string' } } };
   check(300, fc.oneof(numeral, oneOf('true False .inf .nan 0o17 1.50')), (written) => {
     fc.pre(written !== '' && written !== '-');

@@ -5,13 +5,13 @@ import { expand, expandName, expandText } from '../../shared/workflow/expression
 import { json, jsonOf, key, oneOf, scopesOf, textOf } from './arbitraries.ts';
 import { attempt, check } from './check.ts';
 
-const sly = textOf(['${variables.b}', '${', 'variables.b}', '{{.b}}', '{{', '}}', '$&', "$'", '$1', 'x'], 4);
+const templateLike = textOf(['${variables.b}', '${', 'variables.b}', '{{.b}}', '{{', '}}', '$&', "$'", '$1', 'x'], 4);
 const shown = (value) => (typeof value === 'string' ? value : JSON.stringify(value));
 
 describe('a placeholder', () => {
-  test('gives its data, which is never expanded again', () => {
+  test('is replaced by its data, which is never expanded again', () => {
     const around = textOf(['$', '{', '}', ' ', 'x'], 3);
-    check(200, jsonOf(sly), around, fc.constantFrom('', ' ', '\n '), (a, text, gap) => {
+    check(200, jsonOf(templateLike), around, fc.constantFrom('', ' ', '\n '), (a, text, gap) => {
       const [scopes, placeholder] = [scopesOf({ a, b: 'expanded' }), `\${${gap}variables.a${gap}}`];
       expect(expand({ [placeholder]: [placeholder, `${placeholder}${text}${placeholder}`] }, scopes)).toEqual({
         [placeholder]: [a, shown(a) + text + shown(a)],
@@ -42,8 +42,8 @@ describe('a placeholder', () => {
 });
 
 describe('instructions', () => {
-  test('show data as it is, and give only their own text to be activated', () => {
-    check(200, fc.array(sly, { maxLength: 3 }), (a) => {
+  test('insert data unchanged, and transform only their own text', () => {
+    check(200, fc.array(templateLike, { maxLength: 3 }), (a) => {
       const text = renderInstructions('x{{range .a}}y{{.}}{{else}}z{{end}}', { a, b: 'expanded' }, (authored) =>
         authored.toUpperCase(),
       );
@@ -73,7 +73,7 @@ describe('instructions', () => {
     });
   });
 
-  test('cope with long text and long lists', () => {
+  test('handle long text and long lists', () => {
     const a = Array(100_000).fill(1);
     expect(renderInstructions('{{'.repeat(400_000), {})).toHaveLength(800_000);
     expect(renderInstructions('{{range .a}}{{if $.a}}x{{end}}{{end}}', { a })).toHaveLength(a.length);

@@ -30,7 +30,7 @@ describe('a pattern', () => {
     );
   });
 
-  test('that compiles can judge any event', () => {
+  test('that compiles can be matched against any event', () => {
     const name = oneOf('prefix suffix equals-ignore-case wildcard anything-but numeric cidr exists other');
     const { rule } = fc.letrec((tie) => ({
       rule: fc
@@ -53,13 +53,13 @@ describe('a pattern', () => {
       json,
       (field, rules, a) => {
         const { value, refusal } = attempt(() => compilePattern({ [field]: rules }));
-        if (refusal) expect(refusal).toMatch(/such as|Use one of|Give |Test for it/);
+        if (refusal) expect(refusal).toMatch(/such as|Use one of| expects |Test for it/);
         else expect(value({ [field]: a })).toBeTypeOf('boolean');
       },
     );
   });
 
-  test('copes with long text, and refuses what EventBridge has no form for', () => {
+  test('handles long text, and rejects a nested list, as EventBridge does', () => {
     expect(matches({ wildcard: '*/*/*/*/*.csv' }, '/'.repeat(100_000))).toBe(false);
     expect(() => matches(['a'], 'a')).toThrow('must be a list of what to match');
   });
@@ -91,7 +91,7 @@ describe('a schedule', () => {
     /[*?]/.test(list) ||
     list.split(',').some((range) => value >= Number(range.split('-')[0]) && value <= Number(range.split('-').at(-1)));
 
-  test('fires here at a time that its expression for AWS names, or is refused', () => {
+  test('fires locally at a time that matches its AWS expression, or is rejected', () => {
     const written = fc.oneof(cron, mutated(cron, [...'0 9*/-,#?LH', 'LLL', 'HHH', 'FEB']));
     check(200, written, fc.integer({ min: 1.7e9, max: 2e9 }), (text, seconds) => {
       const { value, refusal } = attempt(() => awsExpression({ cron: text }));
@@ -104,7 +104,7 @@ describe('a schedule', () => {
     });
   });
 
-  test('that is endless is refused', () => {
+  test('that is extremely long is rejected', () => {
     expect(() => awsExpression({ cron: `${'1,'.repeat(2e6)}1 * * * *` })).toThrow('is too long');
     expect(() => awsExpression({ everyMs: 6e40 })).toThrow('whole minutes');
   });

@@ -48,7 +48,7 @@ const keenFlow = {
   endNode_1: {},
 };
 
-/** `data` with another value, or one more key, at a few places. */
+/** Generates copies of `data` with one or two values replaced or added. */
 function changed(data) {
   const paths = [...leavesOf(data).keys()].map((path) => JSON.parse(path));
   const word = oneOf('output loop each call ask browser ${variables.a} {{ ../a ##A## endNode_1 __proto__');
@@ -65,7 +65,7 @@ function changed(data) {
     .map((root) => JSON.stringify(root, null, 1));
 }
 
-function expectAVerdict(file, text) {
+function expectValidOrReported(file, text) {
   const bundle = bundleOf({ [file]: text });
   const { value, refusal } = attempt(() => validate(bundle, { selectorProblem: () => undefined }));
   if (refusal) return void expect(refusal).toMatch('has a startNode');
@@ -82,28 +82,31 @@ function expectAVerdict(file, text) {
   expect(edges.filter((target) => !workflow.nodes.has(target))).toEqual([]);
 }
 
-test('an example with damaged text is a sound workflow, or has problems in our words', () => {
+test('an example with corrupted text is either valid or has readable problems', () => {
   const pieces = [...':-[]{}"\'#|>?\t\n', '&a ', '*a', '<<: ', '!!set ', '!!binary ', '!!omap ', '---\n', '\n  ', '${'];
-  check(60, mutated(fc.constantFrom(...examples), pieces), (text) => expectAVerdict('workflow.yaml', text));
+  check(60, mutated(fc.constantFrom(...examples), pieces), (text) => expectValidOrReported('workflow.yaml', text));
 });
 
-test('so is an example with values of the wrong kind', () => {
+test('an example with values of the wrong type is either valid or has readable problems', () => {
   const all = [everyKind, everyKind, ...examples.map((text) => parse(text))];
-  check(80, fc.oneof(...all.map(changed)), (text) => expectAVerdict('workflow.json', text));
+  check(80, fc.oneof(...all.map(changed)), (text) => expectValidOrReported('workflow.json', text));
 });
 
-test.each(['json', 'flow'])('so is a damaged Keen project in .%s files', (extension) => {
-  const [[file, original]] = Object.entries(keenFiles({ Project: keenFlow }, extension));
-  expect(validate(bundleOf({ [file]: original }), {}).workflow).toBeDefined();
-  check(30, changed(JSON.parse(original)), (text) => expectAVerdict(file, text));
-});
+test.each(['json', 'flow'])(
+  'a corrupted Keen project in .%s files is either valid or has readable problems',
+  (extension) => {
+    const [[file, original]] = Object.entries(keenFiles({ Project: keenFlow }, extension));
+    expect(validate(bundleOf({ [file]: original }), {}).workflow).toBeDefined();
+    check(30, changed(JSON.parse(original)), (text) => expectValidOrReported(file, text));
+  },
+);
 
 test('a field whose value has the key toString is reported', () => {
   const { problems } = validate(bundleOf({ 'workflow.yaml': 'nodes: { a: { type: { toString: 1 } } }' }), {});
   expect(problems).toMatchObject([{ message: expect.stringContaining('nodes.a.type cannot be {"toString":1}') }]);
 });
 
-test('so is a map that passes for a text by its length', () => {
+test('a map with the key length is reported where text is expected', () => {
   const text = 'nodes: { a: { script: { length: { toString: 1 } } } }';
   const { problems } = validate(bundleOf({ 'workflow.yaml': text }), {});
   expect(problems).toContainEqual(

@@ -35,15 +35,15 @@ test.each([
   expect(edited('workflow.yaml', text, edit)).toBe(expected);
 });
 
-test('JSON stays JSON, in its layout', () => {
+test('editing a JSON file keeps its layout', () => {
   const nodes = { a: { instructions: 'Go' } };
   expect(edited('workflow.json', JSON.stringify({ nodes }, null, 2), [['script'], 'x.js'])).toBe(
     JSON.stringify({ nodes: { a: { ...nodes.a, script: 'x.js' } } }, null, 2),
   );
 });
 
-test('a change that an anchor would spread is refused', () => {
+test('an edit to a value that a YAML anchor shares is rejected', () => {
   expect(() =>
     edited('workflow.yaml', 'nodes:\n  a: { props: &p { x: 1 } }\n  b: { props: *p }', [['props', 'x'], 2]),
-  ).toThrow('an anchor shares it');
+  ).toThrow('anchor shares it');
 });

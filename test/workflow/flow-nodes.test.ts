@@ -29,10 +29,10 @@ test('every problem of the nodes and their scripts is reported once, with its fi
   };
   expect(problemsOf(files)).toEqual(
     beginning(
-      'src/scripts/a.js:1 It exports no exec',
+      'src/scripts/a.js:1 The script does not export exec',
       "src/scripts/a.js:2 Cannot import 'lodash'",
       'src/scripts/helper.js:3',
-      'workflow.yaml:2 ${dict.x} stays as it is written',
+      'workflow.yaml:2 ${dict.x} is not a placeholder',
       'workflow.yaml:2 There is no node "nowhere"',
       'workflow.yaml:4 The script "../outside.js" is outside src/scripts/',
       'workflow.yaml:5 The script src/scripts/missing.js does not exist',
@@ -55,11 +55,11 @@ describe('a condition', () => {
     ['${dictionary.a}.includes("x")', 'no call'],
     ['${dictionary.a} === paid', 'the bare name paid'],
     ['${dictionary.a} = 1', 'no assignment'],
-    ['${dict.a} > 1', '${dict.a} is no placeholder'],
+    ['${dict.a} > 1', '${dict.a} is not a placeholder'],
     ['/a/', 'no regular expression'],
     ['true; false', 'one expression'],
     ['1 >', 'does not parse'],
-  ])('%s is refused', (text, message) => {
+  ])('%s is rejected', (text, message) => {
     expect(() => parseCondition(text)).toThrow(message);
   });
 });
@@ -101,7 +101,7 @@ describe('a Keen project', () => {
     expect(toMermaid(workflow)).toContain('n0 --> n1');
   });
 
-  test('that is broken, or has no start, is refused', () => {
+  test('that is broken, or has no start, is rejected', () => {
     expect(problemsOf({ 'src/flows/A.flow': '{ "nodes": 5 }', 'src/flows/B.json': '{' })).toEqual(
       beginning('src/flows/A.flow:1 nodes must be a list', 'src/flows/B.json:1'),
     );

@@ -28,15 +28,15 @@ test.each([
 test.each([
   ['{{name}}', 'Write a variable as {{.name}}'],
   ['{{if .a}}', 'Add {{end}}'],
-  ['{{end}}', 'closes nothing'],
+  ['{{end}}', 'has no block to close'],
   ['{{else}}', 'outside any'],
-  ['{{.a | printf "%d"}}', 'cannot be read'],
-  ['{{(.a}}', 'cannot be read'],
-])('%j is refused', (template, remedy) => {
+  ['{{.a | printf "%d"}}', 'is not valid'],
+  ['{{(.a}}', 'is not valid'],
+])('%j is rejected', (template, remedy) => {
   expect(() => parseInstructions(template)).toThrow(remedy);
 });
 
-test('ranges that multiply are refused, though they print nothing', () => {
+test('nested ranges with too many iterations are rejected, even if they print nothing', () => {
   const template = `${'{{range $.list}}'.repeat(5)}${'{{end}}'.repeat(5)}`;
-  expect(() => renderInstructions(template, { list: Array(1000).fill(1) })).toThrow('pass the limit');
+  expect(() => renderInstructions(template, { list: Array(1000).fill(1) })).toThrow('exceed the limit');
 });

@@ -14,7 +14,7 @@ function problemsOf(files, node = {}) {
   return validateFolder(folder, { selectorProblem }).problems.map(({ line, message }) => `${line}: ${message}`);
 }
 
-test("a package is refused by name if it needs Node's modules, is missing, is not listed or reaches outside itself", () => {
+test("a package is rejected by name if it needs Node's modules, is missing, is not listed or imports a file outside itself", () => {
   const names = ['fine', 'spawns', 'absent', 'nosy', 'unlisted'];
   expect(
     problemsOf({
@@ -27,7 +27,7 @@ test("a package is refused by name if it needs Node's modules, is missing, is no
       'shared/main/main.ts': `${names.map((name) => `import '${name}';\n`).join('')}export default async () => {};`,
     }),
   ).toEqual([
-    expect.stringMatching(/^2: The package "spawns" needs Node's own node:child_process, fs/),
+    expect.stringMatching(/^2: The package "spawns" needs Node's built-in node:child_process, fs/),
     expect.stringMatching(/^3: The package "absent".*npm install/),
     expect.stringMatching(/^4: The package "nosy" imports \S+canary.json, which is outside/),
     expect.stringMatching(/^5: Cannot find module 'unlisted'.*package.json lists/),
@@ -39,7 +39,7 @@ test.each([
   ['main.js', "import 'fs';\nawait 1;", '2: A page script cannot await outside'],
   ['main.ts', 'type A = 1;\n\nexport default async (page: A) => {};', '3: The node "main" declares inputs'],
   ['main.mjs', "\nimport './gone.js';\nexport default () => {};", "2: Cannot find module './gone.js'"],
-])('validation places a problem in %s: %j', (name, source, problem) => {
+])('validation reports the source line of a problem in %s: %j', (name, source, problem) => {
   expect(problemsOf({ [`shared/main/${name}`]: source }, { inputs: taking() })).toEqual([
     expect.stringContaining(problem),
   ]);

@@ -28,7 +28,7 @@ describe('a schedule', () => {
     ]);
   });
 
-  test("keeps its zone's time in winter and in summer", () => {
+  test('keeps its local time in winter and in summer', () => {
     const after = (time) =>
       new Date(nextTime({ cron: '0 2 * * MON-FRI', timezone: 'Europe/Berlin' }, Date.parse(time))).toISOString();
     expect(['2026-01-02T01:00:00Z', '2026-07-01T12:00:00Z'].map(after)).toEqual([
@@ -37,7 +37,7 @@ describe('a schedule', () => {
     ]);
   });
 
-  test('fires once at a time of day that the clocks repeat, and an hourly one goes on', () => {
+  test('fires once in the repeated hour when daylight saving time ends, unless it is hourly', () => {
     const after = (cron) =>
       new Date(nextTime({ cron, timezone: 'Europe/Berlin' }, Date.parse('2026-10-25T01:29:59Z'))).toISOString();
     expect(['30 2 * * *', '30 * * * *'].map(after)).toEqual(['2026-10-26T01:30:00.000Z', '2026-10-25T01:30:00.000Z']);
@@ -51,8 +51,8 @@ test.each([
   ['schedule: "61 2 * * *"', 'is not valid'],
   ['schedule: "0 2 30 2 *"', 'is not valid'],
   ['schedule: "0 2 1 * MON"', 'both days of the month and weekdays'],
-  ['schedule: "0 2 * * *", timezone: Europe/Berln', 'is no time zone'],
-  ['schedule: "0 2 * * *", timezone: "+02:00"', 'is no time zone'],
+  ['schedule: "0 2 * * *", timezone: Europe/Berln', 'is not a time zone'],
+  ['schedule: "0 2 * * *", timezone: "+02:00"', 'is not a time zone'],
   ['every: 90s', 'whole minutes'],
   ['every: 1h, timezone: UTC', 'Only a schedule has a timezone'],
   ['every: 1h, upload: a/', 'exactly one of'],
@@ -65,16 +65,16 @@ test.each([
   ['event: { source: billing }', 'event.source must be a list'],
   ['event: { detail: { n: [{ numeric: ["~", 1] }] } }', 'event.detail.n has the rule'],
   ['event: { a: [null] }', 'which CloudFormation cannot deploy'],
-  ['event: { a: [{ wildcard: a**b }] }', 'Give wildcard text with no **'],
-  ['event: { a: [{ wildcard: a\\b }] }', 'Give wildcard'],
-  ['event: { a: [{ wildcard: { equals-ignore-case: a } }] }', 'Give wildcard'],
-  ['event: { a: [{ prefix: { equals-ignore-case: a, b: c } }] }', 'Give prefix'],
+  ['event: { a: [{ wildcard: a**b }] }', 'wildcard expects text with no **'],
+  ['event: { a: [{ wildcard: a\\b }] }', 'wildcard expects'],
+  ['event: { a: [{ wildcard: { equals-ignore-case: a } }] }', 'wildcard expects'],
+  ['event: { a: [{ prefix: { equals-ignore-case: a, b: c } }] }', 'prefix expects'],
   ['event: { a: [{ numeric: ["<", 5, ">", 1] }] }', 'a lower and then a higher bound'],
-  ['event: { a: [{ numeric: [">=", 5, "<=", 5] }] }', 'Give numeric'],
-  ['event: { a: [{ numeric: [">", 1, "<", 5, "<", 4] }] }', 'Give numeric'],
+  ['event: { a: [{ numeric: [">=", 5, "<=", 5] }] }', 'numeric expects'],
+  ['event: { a: [{ numeric: [">", 1, "<", 5, "<", 4] }] }', 'numeric expects'],
   ['event: { a: [{ cidr: 10.0.0.1/32 }] }', 'more than one address'],
   ...['{ numeric: [">", 1] }', '{ exists: true }', '{ prefix: "" }', '[a, 1]', '[]', 'true', '[{ prefix: a }]'].map(
-    (operand) => [`event: { a: [{ anything-but: ${operand} }] }`, 'Give anything-but'],
+    (operand) => [`event: { a: [{ anything-but: ${operand} }] }`, 'anything-but expects'],
   ),
   ['every: 1h }\n  - { every: 60m', 'the same as an earlier one'],
 ])('the trigger { %s } fails validate, at its line', (trigger, message) => {
@@ -120,14 +120,14 @@ test('a pattern has at most 2,048 characters, and 1,000 combinations', () => {
   expect(() => compilePattern(combined(11))).toThrow('more than 1,000 combinations');
 });
 
-test("a trigger's inputs come from its event, whose text stays text", () => {
+test("a trigger's inputs come from its event, whose text is not expanded again", () => {
   const [trigger] = check(
-    'triggers: [{ every: 1h, inputs: { id: "${event.detail.id}", note: "No. ${event.detail.id}", miss: "${event.none}", sly: "${event.detail.sly}", empty: null } }]',
+    'triggers: [{ every: 1h, inputs: { id: "${event.detail.id}", note: "No. ${event.detail.id}", miss: "${event.none}", nested: "${event.detail.nested}", empty: null } }]',
   ).workflow.triggers;
-  expect(inputsOf(trigger, { detail: { id: 7, sly: '${event.detail.id}' } })).toEqual({
+  expect(inputsOf(trigger, { detail: { id: 7, nested: '${event.detail.id}' } })).toEqual({
     id: 7,
     note: 'No. 7',
-    sly: '${event.detail.id}',
+    nested: '${event.detail.id}',
     empty: null,
   });
 });

@@ -22,13 +22,13 @@ test.each([
   [{ uniqueItems: true }, [{ toString: 1 }, { toString: 2 }], ''],
   [{ uniqueItems: true }, [{ toString: 1 }, 1, { toString: 1 }], 'it.2 must not repeat an earlier item'],
   [{ uniqueItems: false }, [1, 1], ''],
-])('%j judges %j', (schema, value, verdict) => {
-  expect(describeMismatches('it', mismatches(schema, value))).toBe(verdict);
+])('the schema %j validates %j', (schema, value, expected) => {
+  expect(describeMismatches('it', mismatches(schema, value))).toBe(expected);
 });
 
 test.each([
   [{ $schema: 'http://json-schema.org/draft-04/schema#' }, /draft-04.*Leave out \$schema/],
   [{ format: 'phone' }, /unknown format "phone" at .*use a pattern/],
-])('%j is refused with a remedy', (schema, message) => {
+])('%j is rejected with a remedy', (schema, message) => {
   expect(checkSchema(schema).errors).toEqual([{ path: [], message: expect.stringMatching(message) }]);
 });

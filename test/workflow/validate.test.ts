@@ -102,7 +102,7 @@ test('warnings leave a workflow runnable', () => {
       /:3 warning YAML reads an unquoted ##USERNAME##/,
       /:6 warning .*unknown keyword: "requird"/,
       /:7 warning Nothing leads to the node "b"/,
-      /:7 warning \$\{variable.x\} stays/,
+      /:7 warning \$\{variable.x\} is not a placeholder/,
     ].map((pattern) => expect.stringMatching(pattern)),
   );
   expect(check({ 'workflow.yaml': text }).workflow).toBeDefined();
@@ -136,7 +136,7 @@ test.each([
   expect(slugOf(name)).toBe(slug);
 });
 
-test('a file as people save it means what they wrote', () => {
+test('a BOM, CRLF, numeric keys and ids that look like numbers are read as written', () => {
   const text =
     'nodes:\n  10: { type: output, name: Prüfung, result: { id: 00123, day: 2026-01-05, phone: +4930123, long: 12345678901234567890, no: no, n: 1.50 } }\n  2: { type: output }\n';
   const { workflow } = check({ 'workflow.yml': `\uFEFF${text.replaceAll('\n', '\r\n')}` });
@@ -165,7 +165,7 @@ test('validation says which nodes can call the model, and why', () => {
   ]);
 });
 
-test('names stay text in a Mermaid graph', () => {
+test('names are escaped in a Mermaid graph', () => {
   const nodes = {
     end: { run: script, name: 'Say "hi" <b>', transitions: [{ to: 'end', selector: '#a[b|=c]' }], error: 'out' },
     out: output,
@@ -180,7 +180,7 @@ test('names stay text in a Mermaid graph', () => {
   ]);
 });
 
-describe('a folder is refused', () => {
+describe('a folder is rejected', () => {
   const folderWith = (files = {}) => tempFolder({ 'workflow.yaml': '', 'shared/file': '', ...files });
 
   test('with a link that leaves it', () => {
@@ -200,7 +200,7 @@ describe('a folder is refused', () => {
   });
 });
 
-test('the published schema is current (npm run schema), takes the example and refuses a misspelt field', () => {
+test('the published schema is current (npm run schema), accepts the example and rejects a misspelt field', () => {
   const published = JSON.parse(fs.readFileSync('schema/workflow.schema.json', 'utf8'));
   expect(published).toEqual(editorSchema());
   const accepts = new Ajv({ strictTypes: false }).compile(published);
@@ -224,12 +224,12 @@ test('model: none fails validation for a node that must have a model, and warns 
 
 test.each([
   [{ once: 'a', idempotent: true }, {}, 'cannot have idempotent'],
-  [{ once: 'a', instructions: 'Go', onScriptFailure: 'fallback' }, {}, 'never acts on a node with once'],
+  [{ once: 'a', instructions: 'Go', onScriptFailure: 'fallback' }, {}, 'once cannot be run by the model'],
   [{ retry: {} }, {}, 'add idempotent: true'],
   [{}, { finally: 'mian' }, 'Did you mean "main"'],
   [{}, { browser: { timezoneId: 'Berlin' } }, 'must be a time zone'],
   [{}, { browser: { proxy: { server: 'http://a:b@proxy.example' } } }, 'with no password in it'],
-])('%j in %j is refused', (node, workflow, remedy) => {
+])('%j in %j is rejected', (node, workflow, remedy) => {
   expect(check(workflowFiles({ ...workflow, nodes: { main: { run: script, ...node } } })).problems).toMatchObject([
     { message: expect.stringContaining(remedy) },
   ]);

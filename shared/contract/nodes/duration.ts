@@ -7,15 +7,15 @@ const unitMs = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 } as con
 
 export const durationPattern = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)?$/;
 
-/** Milliseconds in a number of seconds or in text such as `30s`; NaN for anything else. */
+/** Converts a number of seconds, or text such as `30s`, to milliseconds. Returns NaN for anything else. */
 export function parseDuration(duration: number | string): number {
-  if (typeof duration === 'number') return wholeMs(duration * 1000);
+  if (typeof duration === 'number') return roundUpMs(duration * 1000);
   const [, amount, unit = 's'] = durationPattern.exec(duration) ?? [];
-  return wholeMs(Number(amount) * unitMs[unit as keyof typeof unitMs]);
+  return roundUpMs(Number(amount) * unitMs[unit as keyof typeof unitMs]);
 }
 
-/** In binary, 1.1 hours are a trace more than 66 minutes, which must not be rounded up. */
-function wholeMs(ms: number): number {
+/** Rounds up, but ignores floating-point error: 1.1 hours would otherwise be 1 ms more than 66 minutes. */
+function roundUpMs(ms: number): number {
   const whole = Math.ceil(Number(ms.toPrecision(15)));
   return Number.isFinite(whole) ? whole : NaN;
 }

@@ -13,7 +13,7 @@ import type { Bundle } from './bundle.ts';
 import { SourceDocument } from '../parse/document.ts';
 import { isBuiltinModule } from './modules.ts';
 import { ProblemsError } from '../parse/problems.ts';
-import { factsOf, moduleFactsOf } from './script-facts.ts';
+import { analyzeScript, analyzeModule } from './script-facts.ts';
 
 export function buildPackages(bundle: Bundle, folder: string): void {
   const listed = listedPackages(bundle, folder);
@@ -25,18 +25,18 @@ export function buildPackages(bundle: Bundle, folder: string): void {
 
   const index: PackageIndex = Object.fromEntries(requests.map((request) => [request, null]));
   let built = bundleTogether(requests, folder);
-  if ('refusal' in built) {
-    // One that cannot be used must not take the others with it.
+  if ('failure' in built) {
+    // Each package is tried alone, so that one unusable package does not block the others.
     for (const request of requests) {
       const alone = bundleTogether([request], folder);
-      index[request] = 'refusal' in alone ? `The package "${packageOf(request)}" ${alone.refusal}` : null;
+      index[request] = 'failure' in alone ? `The package "${packageOf(request)}" ${alone.failure}` : null;
     }
     built = bundleTogether(
       requests.filter((request) => index[request] === null),
       folder,
     );
   }
-  if ('refusal' in built) throw new InputError(`The bundle of the packages in ${folder} ${built.refusal}`);
+  if ('failure' in built) throw new InputError(`The bundle of the packages in ${folder} ${built.failure}`);
   bundle.files.set(builtFiles.packages, built.code).set(builtFiles.packageIndex, Buffer.from(JSON.stringify(index)));
 }
 
@@ -57,15 +57,15 @@ function packageOf(request: string): string {
 
 function importsOf(bundle: Bundle): string[] {
   const requests = [...bundle.files].flatMap(([file, bytes]) => {
-    const isForAPage = file.startsWith('shared/');
-    const parsed = isScriptFile(file) && isUtf8(bytes) && parseFile(bundle, file, isForAPage ? 'script' : 'module');
+    const isPageScript = file.startsWith('shared/');
+    const parsed = isScriptFile(file) && isUtf8(bytes) && parseFile(bundle, file, isPageScript ? 'script' : 'module');
     if (!parsed || !('program' in parsed)) return [];
-    return isForAPage ? factsOf(parsed.program).requires : moduleFactsOf(parsed.program).imports;
+    return isPageScript ? analyzeScript(parsed.program).requires : analyzeModule(parsed.program).imports;
   });
   return [...new Set(requests.map(({ request }) => request))].sort();
 }
 
-function bundleTogether(requests: string[], folder: string): { code: Buffer } | { refusal: string } {
+function bundleTogether(requests: string[], folder: string): { code: Buffer } | { failure: string } {
   const loaders = requests
     .map((request) => JSON.stringify(request))
     .map((quoted) => `${quoted}: () => require(${quoted})`);
@@ -77,7 +77,7 @@ function bundleTogether(requests: string[], folder: string): { code: Buffer } | 
       write: false,
       metafile: true,
       format: 'cjs',
-      // A package's build for browsers is the one that needs nothing of Node.
+      // A package's browser build does not depend on Node's built-in modules.
       platform: 'browser',
       target: 'es2025',
       define: { global: 'globalThis', self: 'globalThis', 'process.env.NODE_ENV': '"production"' },
@@ -85,24 +85,26 @@ function bundleTogether(requests: string[], folder: string): { code: Buffer } | 
       tsconfigRaw: {},
       logLevel: 'silent',
     });
-    const homes = requests.flatMap((request) => homeOf(packageOf(request), folder) ?? []);
+    const packageFolders = requests.flatMap((request) => packageFolderOf(packageOf(request), folder) ?? []);
     const inputs = Object.keys(metafile.inputs)
       .filter((input) => !/^(<|\(disabled\))/.test(input))
       .map((input) => path.resolve(folder, input));
-    // Otherwise a package could take any JSON file of this machine into the sandbox.
-    const stray = inputs.find(
-      (input) => !input.split(path.sep).includes('node_modules') && !homes.some((home) => input.startsWith(home)),
+    // Without this check, a package could import any JSON file on the host into the sandbox.
+    const outsideFile = inputs.find(
+      (input) =>
+        !input.split(path.sep).includes('node_modules') &&
+        !packageFolders.some((packageFolder) => input.startsWith(packageFolder)),
     );
-    if (stray) return { refusal: `imports ${stray}, which is outside any package. Use another package.` };
+    if (outsideFile) return { failure: `imports ${outsideFile}, which is outside any package. Use another package.` };
     const code = Buffer.from(outputFiles[0]?.contents ?? []);
     return code.length <= limits.packagesBytes
       ? { code }
-      : { refusal: `is over the limit of ${formatBytes(limits.packagesBytes)}. Import less.` };
+      : { failure: `is over the limit of ${formatBytes(limits.packagesBytes)}. Import fewer or smaller packages.` };
   } catch (thrown) {
     const { errors } = thrown as Partial<BuildFailure>;
     if (!errors) throw thrown;
     return {
-      refusal: explain(
+      failure: describeBuildErrors(
         errors.map(({ text }) => text),
         folder,
       ),
@@ -110,18 +112,20 @@ function bundleTogether(requests: string[], folder: string): { code: Buffer } | 
   }
 }
 
-/** A linked package lives outside node_modules. */
-function homeOf(name: string, folder: string): string | undefined {
-  const places = createRequire(path.join(folder, 'package.json')).resolve.paths(`${name}/`) ?? [];
-  const found = places.map((place) => path.join(place, name)).find((place) => fs.existsSync(place));
+/** Returns the package's real folder, which is outside node_modules if the package is a symbolic link. */
+function packageFolderOf(name: string, folder: string): string | undefined {
+  const searchPaths = createRequire(path.join(folder, 'package.json')).resolve.paths(`${name}/`) ?? [];
+  const found = searchPaths
+    .map((candidate) => path.join(candidate, name))
+    .find((candidate) => fs.existsSync(candidate));
   return found && fs.realpathSync(found) + path.sep;
 }
 
-function explain(errors: string[], folder: string): string {
+function describeBuildErrors(errors: string[], folder: string): string {
   const missing = errors.flatMap((text) => /^Could not resolve "(.*)"/.exec(text)?.[1] ?? []);
-  const ofNode = [...new Set(missing.filter(isBuiltin))];
-  if (ofNode.length > 0)
-    return `needs Node's own ${ofNode.join(', ')}, which the sandbox does not give to packages. Use its build for browsers, or another package.`;
+  const builtins = [...new Set(missing.filter(isBuiltin))];
+  if (builtins.length > 0)
+    return `needs Node's built-in ${builtins.join(', ')}, which packages cannot use in the sandbox. Use its browser build, or another package.`;
   if (missing.length > 0) return `cannot be bundled: "${missing[0]}" is not installed. Run "npm install" in ${folder}.`;
   return `cannot be bundled: ${errors[0]}. Only pure JavaScript can be used.`;
 }

@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { InputError } from '../../core/errors.ts';
 
-/** Everything in one version of a workflow. A run keeps the bundle that it started with. */
+/** All the files of one version of a workflow. A run keeps the bundle that it started with. */
 export interface Bundle {
   name: string;
-  /** By path from the workflow's folder, with forward slashes. */
+  /** Each key is a path relative to the workflow's folder, with forward slashes. */
   files: Map<string, Buffer>;
 }
 
@@ -14,7 +14,9 @@ export const workflowFileNames = ['workflow.yaml', 'workflow.yml', 'workflow.jso
 export function workflowFileOf({ name, files }: Bundle): [string, Buffer] {
   const [found, second] = [...files].filter(([file]) => workflowFileNames.includes(file));
   if (!found) {
-    throw new InputError(`The folder ${name} has no workflow.yaml. Name a workflow's folder, or make one with "init".`);
+    throw new InputError(
+      `The folder ${name} has no workflow.yaml. Pass a workflow's folder, or create one with "init".`,
+    );
   }
   if (second) throw new InputError(`The folder ${name} has both ${found[0]} and ${second[0]}. Keep one.`);
   return found;

@@ -1,32 +1,32 @@
-// A flow script and all that it imports. Validation and the engine both ask here.
+// Resolves a flow script's imports. Validation and the engine share this code, so they always agree.
 import { posix } from 'node:path';
 import { asError } from '../../core/errors.ts';
 import { cutText, decodeText, suggest } from '../../core/text.ts';
 import { findPackage, parseFile, writtenPosition } from './built.ts';
 import type { Bundle } from './bundle.ts';
 import { problemsInJson } from '../parse/document.ts';
-import { filesFor, missingModule, systemModules } from './modules.ts';
+import { candidateFiles, missingModule, systemModules } from './modules.ts';
 import type { Problem } from '../parse/problems.ts';
-import { startOfFile, moduleFactsOf, type Position } from './script-facts.ts';
+import { startOfFile, analyzeModule, type Position } from './script-facts.ts';
 
 const root = 'src/scripts/';
 export const packagePrefix = 'package:';
 
 export interface FlowModule {
-  /** From the workflow's folder. */
+  /** The path is relative to the workflow's folder. */
   file: string;
   source: string;
-  /** Each request, with the file, the system module or the package that it means. */
+  /** Pairs each import specifier with the file, system module or package that it resolves to. */
   imports: [string, string][];
 }
 
 export interface LinkedScript {
-  /** The script itself is first. */
+  /** The first module is the script itself. */
   modules: FlowModule[];
   problems: Problem[];
 }
 
-/** The path from the workflow's folder. Undefined if it leaves `src/scripts/`. */
+/** Returns the script's path relative to the workflow's folder, or undefined if it is outside `src/scripts/`. */
 export function flowScriptPath(written: string): string | undefined {
   const relative = written.replaceAll('\\', '/');
   const file = posix.join(root, relative).normalize('NFC');
@@ -34,7 +34,7 @@ export function flowScriptPath(written: string): string | undefined {
 }
 
 export function scriptOutside(written: string): string {
-  return `The script "${cutText(written, 200)}" is outside ${root}. Give its path from that folder.`;
+  return `The script "${cutText(written, 200)}" is outside ${root}. Write its path relative to that folder.`;
 }
 
 export function missingScript({ files }: Bundle, file: string): string {
@@ -45,7 +45,7 @@ export function missingScript({ files }: Bundle, file: string): string {
 
 const linked = new WeakMap<Bundle, Map<string, LinkedScript>>();
 
-/** `script` is a file of the bundle. */
+/** Returns the script and every file that it imports. `script` must be a file in the bundle. */
 export function linkFlowScript(bundle: Bundle, script: string): LinkedScript {
   const known = linked.get(bundle) ?? new Map<string, LinkedScript>();
   const result = known.get(script) ?? link(bundle, script);
@@ -64,7 +64,7 @@ function link(bundle: Bundle, script: string): LinkedScript {
     const read = readModule(bundle, file, report);
     if (!read) continue;
     if (file === script && !read.mayExportExec)
-      report(startOfFile, 'It exports no exec. Write: export async function exec(props) { … }');
+      report(startOfFile, 'The script does not export exec. Write: export async function exec(props) { … }');
     const imports = read.imports.flatMap(({ request, ...position }): [string, string][] => {
       if (systemModules.some((name) => name === request)) return [[request, request]];
       const listed = findPackage(bundle, request);
@@ -75,7 +75,7 @@ function link(bundle: Bundle, script: string): LinkedScript {
       else
         report(
           writtenPosition(bundle, file, position),
-          listed?.refusal ?? (candidates.length > 0 ? missingModule(request, candidates) : forbidden(request)),
+          listed?.refusal ?? (candidates.length > 0 ? missingModule(request, candidates) : forbiddenImport(request)),
         );
       return found ? [[request, found]] : [];
     });
@@ -98,10 +98,13 @@ function readModule(
     }
     const { code: source = '', ...parsed } = parseFile(bundle, file, 'module');
     if ('program' in parsed) {
-      const { dynamicImports, ...facts } = moduleFactsOf(parsed.program);
+      const { dynamicImports, ...analysis } = analyzeModule(parsed.program);
       for (const position of dynamicImports)
-        report(writtenPosition(bundle, file, position), 'There is no import(…). Import at the top of the file.');
-      return { source, ...facts };
+        report(
+          writtenPosition(bundle, file, position),
+          'There is no import(…) in the sandbox. Import at the top of the file.',
+        );
+      return { source, ...analysis };
     }
     report(parsed.syntaxError, parsed.syntaxError.message);
   } catch (error) {
@@ -113,9 +116,9 @@ function readModule(
 function candidatesOf(request: string, from: string): string[] {
   const file = posix.join(posix.dirname(from), request).normalize('NFC');
   if (!/^\.\.?\//.test(request) || !file.startsWith(root)) return [];
-  return filesFor(file);
+  return candidateFiles(file);
 }
 
-function forbidden(request: string): string {
+function forbiddenImport(request: string): string {
   return `Cannot import '${request}'. A flow script can import ${systemModules.join(', ')}, files inside ${root} by a relative path, and the packages that the workflow's package.json lists.`;
 }

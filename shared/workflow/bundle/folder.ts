@@ -7,14 +7,14 @@ import { buildScripts } from './build-scripts.ts';
 import { isScriptFile } from './built.ts';
 import { workflowFileNames, type Bundle } from './bundle.ts';
 
-const clutter = new Set(['.DS_Store', 'Thumbs.db', '.git']);
+const ignoredNames = new Set(['.DS_Store', 'Thumbs.db', '.git']);
 
-/** Reads a workflow's folder, given the folder or its workflow file, and builds its scripts. `changes` stand in for files. */
+/** Reads and compiles a workflow, given its folder or its workflow file. `changes` replace the contents of files. */
 export function readFolder(location: string, changes: Record<string, string> = {}): Bundle & { folder: string } {
   const folder = folderOf(location);
   try {
     if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
-      throw new InputError(`${folder} is not a folder. Name a workflow's folder, or make one with "init".`);
+      throw new InputError(`${folder} is not a folder. Pass a workflow's folder, or create one with "init".`);
     }
     const reader = new FolderReader(fs.realpathSync(folder));
     for (const name of fs.readdirSync(folder)) {
@@ -52,9 +52,11 @@ class FolderReader {
 
   add(file: string, parents: string[]): void {
     const real = fs.realpathSync(path.join(this.#root, file));
-    // A link must not hand a script a file from elsewhere on this machine.
+    // A symbolic link must not let a script read a file from elsewhere on the host.
     if (!real.startsWith(this.#root + path.sep) || parents.includes(real)) {
-      throw new InputError(`${file} is a link that leaves the workflow's folder, or loops. Put a copy in its place.`);
+      throw new InputError(
+        `${file} is a link that leaves the workflow's folder, or forms a loop. Replace it with a copy.`,
+      );
     }
     if (++this.#entries > limits.folderEntries) {
       throw new InputError(
@@ -63,7 +65,8 @@ class FolderReader {
     }
     const stats = fs.statSync(real);
     if (stats.isDirectory()) {
-      for (const name of fs.readdirSync(real)) if (!clutter.has(name)) this.add(`${file}/${name}`, [...parents, real]);
+      for (const name of fs.readdirSync(real))
+        if (!ignoredNames.has(name)) this.add(`${file}/${name}`, [...parents, real]);
     } else if (stats.isFile()) {
       this.#checkSize(file, stats.size);
       this.files.set(file.normalize('NFC'), fs.readFileSync(real));
@@ -81,7 +84,7 @@ class FolderReader {
     if (this.#sharedBytes > limits.folderBytes.shared) {
       const limit = formatBytes(limits.folderBytes.shared);
       throw new InputError(
-        `shared/ and src/ pass their limit of ${limit} at ${file}. Give large files to a run with --upload.`,
+        `shared/ and src/ exceed their limit of ${limit} at ${file}. Pass large files to a run with --upload.`,
       );
     }
   }

@@ -1,4 +1,4 @@
-// What `require` gives a page script. Validation and the sandbox both ask here.
+// Resolves a page script's `require` calls. Validation and the sandbox share this code, so they always agree.
 import { posix } from 'node:path';
 import { findPackage } from './built.ts';
 import type { Bundle } from './bundle.ts';
@@ -24,7 +24,7 @@ export type BuiltinModule = (typeof builtinModules)[number];
 export type Resolution =
   { builtin: BuiltinModule } | { package: string } | { candidates: string[] } | { refusal: string };
 
-/** `from` and the candidates are paths from the workflow's folder, such as `shared/login/login.js`. */
+/** `from` and the candidates are relative to the workflow's folder, such as `shared/login/login.js`. */
 export function resolveModule(bundle: Bundle, request: string, from: string): Resolution {
   const builtin = builtinNamed(request);
   const found = builtin ? { builtin } : findPackage(bundle, request);
@@ -34,7 +34,7 @@ export function resolveModule(bundle: Bundle, request: string, from: string): Re
     const available = `${builtinModules.join(', ')}, files inside shared/, and the packages that the workflow's package.json lists`;
     return { refusal: `Cannot find module '${request}'. A script can require ${available}.` };
   }
-  return { candidates: filesFor(posix.relative('/home/agent', resolved)) };
+  return { candidates: candidateFiles(posix.relative('/home/agent', resolved)) };
 }
 
 export function isBuiltinModule(request: string): boolean {
@@ -45,8 +45,8 @@ function builtinNamed(request: string): BuiltinModule | undefined {
   return builtinModules.find((name) => name === request) ?? nodeModules.find((name) => `node:${name}` === request);
 }
 
-/** The files that an import of `path` can mean. TypeScript imports `x.ts` as `x.js`. */
-export function filesFor(path: string): string[] {
+/** Returns the files that an import of `path` may refer to. TypeScript imports `x.ts` as `x.js`. */
+export function candidateFiles(path: string): string[] {
   if (/\.[cm]?js$/.test(path)) return [path, path.replace(/js$/, 'ts')];
   return /\.([cm]?ts|json)$/.test(path)
     ? [path]

@@ -1,4 +1,4 @@
-// What can be learnt from a script's text without running it.
+// Static analysis of scripts.
 import { parse, type AnyNode, type Program } from 'acorn';
 import { ancestor } from 'acorn-walk';
 
@@ -9,11 +9,11 @@ export interface Position {
 
 export const startOfFile: Position = { line: 1, column: 1 };
 
-export interface ScriptFacts {
+export interface ScriptAnalysis {
   requires: (Position & { request: string; inTry: boolean })[];
   dynamicImports: Position[];
-  /** Where the script exports `async (page)`, if it does. */
-  takesPageAlone?: Position;
+  /** The position of `page`, if the script exports `async (page)` and not `async ({ page })`. */
+  pageParameter?: Position;
   mentionsExports: boolean;
   mayHandOff: boolean;
 }
@@ -38,53 +38,53 @@ export function parseScript(
   }
 }
 
-export function factsOf(program: Program): ScriptFacts {
-  const facts: ScriptFacts = { requires: [], dynamicImports: [], mentionsExports: false, mayHandOff: false };
+export function analyzeScript(program: Program): ScriptAnalysis {
+  const analysis: ScriptAnalysis = { requires: [], dynamicImports: [], mentionsExports: false, mayHandOff: false };
   const noteExport = (node: AnyNode): void => {
     const exported = node.type === 'Identifier' ? declarationOf(program, node.name) : node;
     const [first] = exported && 'params' in exported ? exported.params : [];
-    if (first && nameOf(first) === 'page') facts.takesPageAlone = positionOf(first);
+    if (first && nameOf(first) === 'page') analysis.pageParameter = positionOf(first);
   };
   ancestor(program, {
     CallExpression(call, _state, ancestors) {
       const [argument] = call.arguments;
       const callee = nameOf(call.callee);
-      if (callee.endsWith('handoff')) facts.mayHandOff = true;
+      if (callee.endsWith('handoff')) analysis.mayHandOff = true;
       if (callee !== 'require' || argument?.type !== 'Literal' || typeof argument.value !== 'string') return;
       const inTry = ancestors.some(({ type }) => type === 'TryStatement');
-      facts.requires.push({ ...positionOf(call), request: argument.value, inTry });
+      analysis.requires.push({ ...positionOf(call), request: argument.value, inTry });
     },
-    ImportExpression: (expression) => facts.dynamicImports.push(positionOf(expression)),
+    ImportExpression: (expression) => analysis.dynamicImports.push(positionOf(expression)),
     Identifier({ name }) {
-      if (name === 'module' || name === 'exports') facts.mentionsExports = true;
+      if (name === 'module' || name === 'exports') analysis.mentionsExports = true;
     },
     AssignmentExpression({ left, right }) {
       if (nameOf(left) === 'module.exports') noteExport(right);
     },
-    // An ES module's default export, as it is built.
+    // esbuild compiles an ES module's default export to `default: () => name`.
     Property({ key, value }) {
       if (nameOf(key) === 'default' && value.type === 'ArrowFunctionExpression') noteExport(value.body);
     },
   });
-  return facts;
+  return analysis;
 }
 
-export interface ModuleFacts {
+export interface ModuleAnalysis {
   imports: (Position & { request: string })[];
   dynamicImports: Position[];
   mayExportExec: boolean;
 }
 
-export function moduleFactsOf(program: Program): ModuleFacts {
-  const facts: ModuleFacts = { imports: [], dynamicImports: [], mayExportExec: false };
-  ancestor(program, { ImportExpression: (expression) => facts.dynamicImports.push(positionOf(expression)) });
+export function analyzeModule(program: Program): ModuleAnalysis {
+  const analysis: ModuleAnalysis = { imports: [], dynamicImports: [], mayExportExec: false };
+  ancestor(program, { ImportExpression: (expression) => analysis.dynamicImports.push(positionOf(expression)) });
   for (const statement of program.body) {
     if ('source' in statement && statement.source) {
-      facts.imports.push({ ...positionOf(statement), request: String(statement.source.value) });
+      analysis.imports.push({ ...positionOf(statement), request: String(statement.source.value) });
     }
-    facts.mayExportExec ||= mayExportExec(statement);
+    analysis.mayExportExec ||= mayExportExec(statement);
   }
-  return facts;
+  return analysis;
 }
 
 function mayExportExec(statement: AnyNode): boolean {

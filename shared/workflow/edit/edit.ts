@@ -9,16 +9,16 @@ import { lookUp, withValueAt } from '../expressions/data-paths.ts';
 import { SourceDocument } from '../parse/document.ts';
 import { isKeenProject } from '../keen/project.ts';
 
-/** A path from the node, and its new value. Undefined removes it. */
+/** A path inside a node, and its new value. The value undefined removes the field. */
 export type Edit = [path: string[], value: Json | undefined];
 
-/** The workflow's file with these changes to one node, by its name. */
+/** Applies the edits to one node, and returns `{ [name of the workflow file]: its new text }`. */
 export function editNode(bundle: Bundle, key: string, edits: Edit[]): Record<string, string> {
   if (isKeenProject(bundle)) throw new InputError("A Keen project is edited in Keen's own editor.");
   const [file, bytes] = workflowFileOf(bundle);
   const original = bytes.toString();
   let text = decodeText(bytes, file).replaceAll('\r\n', '\n');
-  for (const [path, value] of edits) text = edited(file, text, ['nodes', key, ...path], value);
+  for (const [path, value] of edits) text = applyEdit(file, text, ['nodes', key, ...path], value);
   return {
     [file]:
       (original.startsWith('\uFEFF') ? '\uFEFF' : '') +
@@ -26,13 +26,13 @@ export function editNode(bundle: Bundle, key: string, edits: Edit[]): Record<str
   };
 }
 
-function edited(file: string, text: string, path: string[], value: Json | undefined): string {
+function applyEdit(file: string, text: string, path: string[], value: Json | undefined): string {
   const valueIn = (source: string): Json => new SourceDocument(file, Buffer.from(source)).value ?? null;
   const before = valueIn(text);
   if (isDeepStrictEqual(lookUp(before, path), value)) return text;
   const wanted = JSON.parse(JSON.stringify(withValueAt(before, path, value as Json))) as Json;
 
-  // Down to the deepest map that is written out on the way. An alias is replaced by a copy.
+  // The edit is made in the deepest map on the path that is not an alias. An alias below it is replaced by a copy.
   let map = parseDocument(text, { stringKeys: !file.endsWith('.json'), uniqueKeys: false }).contents as YAMLMap;
   let depth = 0;
   const pairAt = (): Pair | undefined => map.items.find(({ key }) => isScalar(key) && key.value === path[depth]);
@@ -40,11 +40,11 @@ function edited(file: string, text: string, path: string[], value: Json | undefi
     [map, depth] = [inner, depth + 1];
 
   const entry: Entry = [path[depth] ?? '', lookUp(wanted, path.slice(0, depth + 1))];
-  const after = (map.flow ? inAFlowMap : inABlockMap)(text, map, pairAt(), entry, file.endsWith('.json'));
+  const after = (map.flow ? editFlowMap : editBlockMap)(text, map, pairAt(), entry, file.endsWith('.json'));
   if (isDeepStrictEqual(valueIn(after), wanted)) return after;
   const why = /\|\d?\+/.test(text.slice(map.range?.[0], map.range?.[1]))
-    ? 'a text beside it ends in blank lines. Remove the + after its |'
-    : 'an anchor shares it. Write it out for this node';
+    ? 'a block of text beside it ends in blank lines. Remove the + after its |'
+    : 'a YAML anchor shares it with another place. Give this node its own copy';
   throw new InputError(`${path.join('.')} cannot be changed alone in ${file}, because ${why}, and try again.`);
 }
 
@@ -56,8 +56,8 @@ function rangeOf({ key, value }: Pair, text: string): [number, number] {
   return [start, text.slice(0, end).trimEnd().length];
 }
 
-function inABlockMap(text: string, map: YAMLMap, pair: Pair | undefined, [key, value]: Entry): string {
-  // A node's script reads best at its top.
+function editBlockMap(text: string, map: YAMLMap, pair: Pair | undefined, [key, value]: Entry): string {
+  // A new script field goes first in its node, where it is easiest to read. Other new fields go last.
   const neighbour = pair ?? (key === 'script' ? map.items[0] : map.items.at(-1));
   const [start, end] = neighbour ? rangeOf(neighbour, text) : [0, 0];
   const lineStart = text.lastIndexOf('\n', start) + 1;
@@ -72,7 +72,7 @@ function inABlockMap(text: string, map: YAMLMap, pair: Pair | undefined, [key, v
     },
     Scalar(_key, node, parents) {
       const isInBrackets = parents.some((parent) => isCollection(parent) && parent.flow);
-      // In brackets, the library may write lines that read back otherwise. A block would lose the white space at its end.
+      // Unquoted, multi-line text in brackets can parse back differently, and a block loses trailing white space.
       const needsQuotes = isInBrackets ? /\n/ : /(^\s|\s\n|[^\S\n])$/;
       if (typeof node.value === 'string' && needsQuotes.test(node.value)) node.type = 'QUOTE_DOUBLE';
     },
@@ -92,7 +92,7 @@ function inABlockMap(text: string, map: YAMLMap, pair: Pair | undefined, [key, v
   return text.slice(0, start) + [`${first}${text.slice(end, lineEnd)}`, ...rest].join('\n') + text.slice(lineEnd);
 }
 
-function inAFlowMap(text: string, map: YAMLMap, pair: Pair | undefined, [key, value]: Entry, isJson: boolean): string {
+function editFlowMap(text: string, map: YAMLMap, pair: Pair | undefined, [key, value]: Entry, isJson: boolean): string {
   const ranges = map.items.map((item) => rangeOf(item, text));
   const at = pair ? map.items.indexOf(pair) : -1;
   const [start, end] = ranges[at] ?? [0, 0];

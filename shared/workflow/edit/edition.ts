@@ -2,7 +2,7 @@ import { shortHash } from '../../core/hash.ts';
 import type { Bundle } from '../bundle/bundle.ts';
 import type { BrowserNode } from '../model/graph.ts';
 
-/** Tells whether a past step had the instructions and the script that its node has now. */
+/** Hashes a node's instructions and script. A step stores the hashes, to show later whether the node has changed. */
 export function editionOf(
   { files }: Bundle,
   { instructions, script }: BrowserNode,

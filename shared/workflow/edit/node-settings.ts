@@ -1,4 +1,4 @@
-// The fields of a node that the console shows and edits, as the file has them.
+// The console shows and edits these fields of a node, in the form that they have in the workflow file.
 import { posix } from 'node:path';
 import { shortHash } from '../../core/hash.ts';
 import type { JsonObject } from '../../core/json.ts';
@@ -15,23 +15,23 @@ export interface NodeSettings {
 }
 
 export function nodeSettingsOf(node: WorkflowNode): NodeSettings & { revision: string } {
-  const isABrowser = node.type === 'browser';
+  const isBrowser = node.type === 'browser';
   const settings: NodeSettings = {
     description: node.description ?? null,
-    instructions: (isABrowser && node.instructions) || null,
+    instructions: (isBrowser && node.instructions) || null,
     script:
       node.type === 'script'
         ? node.script
-        : isABrowser && node.script
+        : isBrowser && node.script
           ? posix.relative(scriptFolderOf(node), node.script)
           : null,
-    onScriptFailure: isABrowser ? node.onScriptFailure : null,
+    onScriptFailure: isBrowser ? node.onScriptFailure : null,
     props: node.type === 'script' ? node.props : null,
   };
   return { ...settings, revision: shortHash(JSON.stringify(settings), 16) };
 }
 
-/** The scripts in the node's folder, as its `script` would name them. */
+/** Returns the scripts in the node's folder, as values for its `script` field. */
 export function scriptsFor({ files }: Bundle, node: WorkflowNode): string[] {
   const folder = `${scriptFolderOf(node)}/`;
   return [...files.keys()]

@@ -1,4 +1,4 @@
-// A `condition` node's test. Its text is parsed with a name for each placeholder, so that data is never a part of it.
+// Evaluates a `condition` node. Each placeholder becomes an identifier before parsing, so data is never parsed as code.
 import { parse, type AnyNode } from 'acorn';
 import { asError, LimitError, StepwrightError } from '../../core/errors.ts';
 import { own } from '../../core/json.ts';
@@ -7,7 +7,7 @@ import { replacePlaceholders, unknownPlaceholders, valueIn, type Scopes } from '
 
 type Evaluate = (scopes: Scopes) => unknown;
 
-// The operands can be anything, as in JavaScript. They are typed as numbers to let each operator through.
+// The operands can be anything, as in JavaScript. They are typed as numbers only so that every operator compiles.
 const unary: Partial<Record<string, (a: number) => unknown>> = {
   '!': (a) => !a,
   '-': (a) => -a,
@@ -24,7 +24,7 @@ const binary: Partial<Record<string, (a: number, b: number) => unknown>> = {
   '<=': (a, b) => a <= b,
   '>': (a, b) => a > b,
   '>=': (a, b) => a >= b,
-  '+': (a, b) => unlessTooLong(a + b),
+  '+': (a, b) => limitLength(a + b),
   '-': (a, b) => a - b,
   '*': (a, b) => a * b,
   '/': (a, b) => a / b,
@@ -40,20 +40,22 @@ const binary: Partial<Record<string, (a: number, b: number) => unknown>> = {
 };
 const constants: Record<string, unknown> = { undefined, NaN, Infinity };
 const marker = '$placeholder$';
-// Each operator of a chain such as a || b || c is a level.
-const deepest = 10 * limits.valueDepth;
-const tooDeep = 'The condition is too long, or nested too deeply. Work it out in a script.';
+// Each operator in a chain such as a || b || c adds one level.
+const maxDepth = 10 * limits.valueDepth;
+const tooDeep = 'The condition is too long, or nested too deeply. Compute it in a script.';
 
-function refuse(reason: string): never {
+function fail(reason: string): never {
   throw new StepwrightError('InvalidCondition', reason);
 }
 
-function unlessTooLong(sum: unknown): unknown {
+function limitLength(sum: unknown): unknown {
   if (typeof sum !== 'string' || sum.length <= limits.messageBytes) return sum;
-  throw new LimitError(`The condition joins more than ${formatBytes(limits.messageBytes)} of text. Join less.`);
+  throw new LimitError(
+    `The condition joins more than ${formatBytes(limits.messageBytes)} of text. Join fewer or shorter values.`,
+  );
 }
 
-/** Throws, with the remedy, for anything but literals, placeholders and operators. */
+/** Returns a function that evaluates the condition. Throws if it has more than literals, placeholders and operators. */
 export function parseCondition(text: string): (scopes: Scopes) => boolean {
   const paths = new Map<string, string>();
   const code = replacePlaceholders(text, (path) => {
@@ -63,24 +65,21 @@ export function parseCondition(text: string): (scopes: Scopes) => boolean {
   });
 
   function compile(node: AnyNode, depth: number): Evaluate {
-    if (depth > deepest) refuse(tooDeep);
+    if (depth > maxDepth) fail(tooDeep);
     if (node.type === 'Literal' && !node.regex && !node.bigint) {
-      if (node.raw?.includes(marker))
-        refuse('A placeholder inside quotes would stay text. Remove the quotes around it.');
+      if (node.raw?.includes(marker)) fail('A placeholder inside quotes is not expanded. Remove the quotes around it.');
       return () => node.value;
     }
     if (node.type === 'Identifier') {
       const path = paths.get(node.name);
       if (path) return (scopes) => valueIn(scopes, path) ?? null;
       if (Object.hasOwn(constants, node.name)) return () => constants[node.name];
-      refuse(
-        `The condition has the bare name ${node.name}. Put text in quotes, and write data as \${dictionary.NAME}.`,
-      );
+      fail(`The condition has the bare name ${node.name}. Put text in quotes, and write data as \${dictionary.NAME}.`);
     }
     return (
       compileOperator(node, (operand) => compile(operand, depth + 1)) ??
-      refuse(
-        `A condition takes only literals, placeholders and operators, and no ${describe(node)}. Work that out in a script.`,
+      fail(
+        `A condition takes only literals, placeholders and operators, and no ${describe(node)}. Compute the value in a script.`,
       )
     );
   }
@@ -91,7 +90,7 @@ export function parseCondition(text: string): (scopes: Scopes) => boolean {
       return Boolean(evaluate(scopes));
     } catch (error) {
       if (!(error instanceof TypeError)) throw error;
-      refuse('An object with the key toString cannot be read as text or a number. Test one of its fields.');
+      fail('An object with the key toString cannot be read as text or a number. Test one of its fields.');
     }
   };
 }
@@ -109,10 +108,10 @@ function compileOperator(node: AnyNode, compile: (node: AnyNode) => Evaluate): E
     case 'LogicalExpression': {
       const [a, b] = [compile(node.left), compile(node.right)];
       if (node.operator === '??') return (scopes) => a(scopes) ?? b(scopes);
-      const decidedBy = node.operator === '||';
+      const shortCircuitsOn = node.operator === '||';
       return (scopes) => {
         const left = a(scopes);
-        return Boolean(left) === decidedBy ? left : b(scopes);
+        return Boolean(left) === shortCircuitsOn ? left : b(scopes);
       };
     }
     case 'ConditionalExpression': {
@@ -137,14 +136,14 @@ function expressionOf(code: string, text: string): AnyNode {
     const [statement, another] = parse(code, { ecmaVersion: 'latest' }).body;
     if (statement?.type === 'ExpressionStatement' && !another) return statement.expression;
   } catch (error) {
-    if (asError(error).message.includes('stack space')) refuse(tooDeep);
+    if (asError(error).message.includes('stack space')) fail(tooDeep);
     const [unknown] = unknownPlaceholders(text);
-    if (unknown) refuse(`${unknown} is no placeholder. One starts with variables., dictionary. or session.`);
-    refuse(
+    if (unknown) fail(`${unknown} is not a placeholder. Start its path with variables., dictionary. or session.`);
+    fail(
       `The condition does not parse: ${asError(error).message.replace(/ \(\d+:\d+\)$/, '')}. Write it as in JavaScript.`,
     );
   }
-  refuse('A condition is one expression, such as ${dictionary.total} > 100.');
+  fail('A condition is one expression, such as ${dictionary.total} > 100.');
 }
 
 function describe(node: AnyNode): string {

@@ -1,4 +1,4 @@
-// Paths such as `claims[0].id`. They go through own keys only.
+// Reads and writes paths such as `claims[0].id`. A path follows only own keys, so it never reaches a prototype.
 import { LimitError } from '../../core/errors.ts';
 import { isObject, own, type Json } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
@@ -11,7 +11,7 @@ export function lookUp(root: Json, keys: string[]): Json | undefined {
   return keys.reduce<Json | undefined>((value, key) => own(value, key), root);
 }
 
-/** A copy of `root` with `value` at the path. What stands in the way and can hold no such key becomes an object. */
+/** Returns a copy of `root` with `value` at the path. A value on the way that cannot hold its key becomes an object. */
 export function withValueAt(root: Json | undefined, [key, ...rest]: string[], value: Json): Json {
   if (key === undefined) return value;
   if (rest.length >= limits.valueDepth)

@@ -1,4 +1,4 @@
-// A node's `instructions`, in the part of Go's template language that reads data. It is never code, and runs in one pass.
+// Renders a node's `instructions`, which use a read-only subset of Go templates. Inserted data is not expanded again.
 import { LimitError, StepwrightError } from '../../core/errors.ts';
 import { isObject, type Json, type JsonObject } from '../../core/json.ts';
 import { formatBytes, formatCount, limits } from '../../core/limits.ts';
@@ -21,7 +21,7 @@ interface Block {
 }
 type Part = string | Value | Block;
 
-// Counting keys takes as long as there are keys, and a range can ask in each pass.
+// Key counts are cached, because counting takes linear time and a range may need the count in every iteration.
 const keyCounts = new WeakMap<object, number>();
 
 function lengthOf(value: Json | undefined): number {
@@ -49,13 +49,13 @@ const functions: Record<string, (...values: (Json | undefined)[]) => Json | unde
   index: (value, ...keys) => lookUp(value ?? null, keys.map(asText)),
 };
 
-function refuse(message: string): never {
+function fail(message: string): never {
   throw new StepwrightError('InvalidTemplate', message);
 }
 
-/** Throws, with the remedy, for a template that cannot be read. */
+/** Throws if the template is invalid. */
 export function parseInstructions(template: string): Part[] {
-  const pieces = piecesOf(template);
+  const pieces = splitTemplate(template);
   const root: Part[] = [];
   const open: { block: Block; into: Part[]; isChained: boolean }[] = [];
   const add = (part: Part): number => (open.at(-1)?.into ?? root).push(part);
@@ -63,7 +63,7 @@ export function parseInstructions(template: string): Part[] {
     const block: Block = { keyword, subject: parseValue(subject), body: [], otherwise: [] };
     add(block);
     if (open.push({ block, into: block.body, isChained }) > limits.valueDepth)
-      refuse('The instructions are nested too deeply. Simplify them.');
+      fail('The instructions are nested too deeply. Simplify them.');
   };
 
   pieces.forEach((piece, index) => {
@@ -75,20 +75,20 @@ export function parseInstructions(template: string): Part[] {
     const action = piece.replace(/^-\s|\s-$/g, '').trim();
     const [, otherwise, keyword, subject = ''] = /^(else\s+)?(if|range|with)\b(.*)$/s.exec(action) ?? [];
     if (action === 'end') {
-      while ((open.pop() ?? refuse('An {{end}} closes nothing. Remove it.')).isChained);
+      while ((open.pop() ?? fail('An {{end}} has no block to close. Remove it.')).isChained);
     } else if (action === 'else' || otherwise) {
-      const inner = open.at(-1) ?? refuse('An {{else}} stands outside any {{if}} or {{range}}. Remove it.');
+      const inner = open.at(-1) ?? fail('An {{else}} is outside any {{if}} or {{range}}. Remove it.');
       inner.into = inner.block.otherwise;
     } else if (!keyword && !action.startsWith('/*')) add(parseValue(action));
     if (keyword) begin(keyword, subject, otherwise !== undefined);
   });
-  if (open[0]) refuse(`An {{${open[0].block.keyword}}} is not closed. Add {{end}}.`);
+  if (open[0]) fail(`An {{${open[0].block.keyword}}} is not closed. Add {{end}}.`);
   return root;
 }
 
-/** Text and actions, in turns. */
-function piecesOf(template: string): string[] {
-  // After the last }}, each {{ would be searched to the end.
+/** Splits a template into plain text, at even indexes, and the contents of {{ }}, at odd indexes. */
+function splitTemplate(template: string): string[] {
+  // Text after the last }} is not searched, because each {{ in it would cause a scan to the end.
   const end = template.includes('}}') ? template.lastIndexOf('}}') + 2 : 0;
   const pieces = template.slice(0, end).split(/\{\{(.*?)\}\}/s);
   return pieces.with(-1, (pieces.at(-1) ?? '') + template.slice(end));
@@ -96,27 +96,27 @@ function piecesOf(template: string): string[] {
 
 function parseValue(text: string): Value {
   if (text.length > limits.keyLength)
-    refuse(`{{${cutText(text.trim(), 100)}}} is over ${formatCount(limits.keyLength)} characters. Shorten it.`);
+    fail(`{{${cutText(text.trim(), 100)}}} is over ${formatCount(limits.keyLength)} characters. Shorten it.`);
   const words = [...text.matchAll(/"(?:\\.|[^"\\])*"|[()]|[^\s()]+/g)].map(([word]) => word);
-  const wrong = (): never =>
-    refuse(
-      `{{${cutText(text.trim(), 100)}}} cannot be read. Write a variable as {{.name}}, or use if, else, range, with, ${Object.keys(functions).join(', ')}.`,
+  const invalid = (): never =>
+    fail(
+      `{{${cutText(text.trim(), 100)}}} is not valid. Write a variable as {{.name}}, or use if, else, range, with, ${Object.keys(functions).join(', ')}.`,
     );
 
   function call(depth: number): Value {
     const apply = Object.hasOwn(functions, words[0] ?? '') ? functions[words.shift() ?? ''] : undefined;
     const operands: Value[] = [];
     while (words.length > 0 && words[0] !== ')') operands.push(operand(depth));
-    const [first = wrong(), second] = operands;
+    const [first = invalid(), second] = operands;
     if (apply) return (scope) => apply(...operands.map((value) => value(scope)));
-    return second ? wrong() : first;
+    return second ? invalid() : first;
   }
 
   function operand(depth: number): Value {
     const word = words.shift() ?? '';
     if (word === '(' && depth < limits.valueDepth) {
       const inner = call(depth + 1);
-      return words.shift() === ')' ? inner : wrong();
+      return words.shift() === ')' ? inner : invalid();
     }
     if (/^\$?\./.test(word) || word === '$') {
       const keys = word.split('.').slice(1).filter(Boolean);
@@ -125,30 +125,30 @@ function parseValue(text: string): Value {
           ? undefined
           : lookUp(word.startsWith('$') ? root : (dot ?? null), keys);
     }
-    const literal = readJson(word) ?? wrong();
+    const literal = readJson(word) ?? invalid();
     return () => literal;
   }
 
   const value = call(0);
-  return words.length > 0 ? wrong() : value;
+  return words.length > 0 ? invalid() : value;
 }
 
-/** `showAuthored` sees the template's own text, and none of the data. */
+/** `mapLiteral` transforms the template's own text. It is never applied to inserted data. */
 export function renderInstructions(
   template: string,
   root: JsonObject,
-  showAuthored = (text: string): string => text,
+  mapLiteral = (text: string): string => text,
 ): string {
   let text = '';
   let work = 0;
   const render = (parts: Part[], scope: Scope): void => {
     for (const part of parts) {
-      if (typeof part === 'string') text += showAuthored(part);
+      if (typeof part === 'string') text += mapLiteral(part);
       else if (typeof part === 'function') text += asText(part(scope) ?? '<no value>');
       else renderBlock(part, scope);
       if (text.length + ++work > limits.promptBytes) {
         throw new LimitError(
-          `With their data, the instructions pass the limit of ${formatBytes(limits.promptBytes)}. Give the model less.`,
+          `Once expanded, the instructions exceed the limit of ${formatBytes(limits.promptBytes)}. Insert less data.`,
         );
       }
     }

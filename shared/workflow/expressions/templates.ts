@@ -1,4 +1,4 @@
-// `${variables.a.b}`: a lookup of own keys, never code. One pass, so that data is not expanded again.
+// Expands placeholders such as `${variables.a.b}`. They only look up own keys, and inserted data is not expanded again.
 import { placeholderPattern, solePlaceholderPattern } from '../../contract/nodes/formats.ts';
 import { InputError, LimitError } from '../../core/errors.ts';
 import { isObject, jsonBytes, own, type Json } from '../../core/json.ts';
@@ -21,14 +21,14 @@ export function expandText(template: string, scopes: Scopes, count = sizeCounter
   return replacePlaceholders(template, (path) => count(asText(valueIn(scopes, path))));
 }
 
-/** Passes values on until they add up to too much, since a template can repeat a large one any number of times. */
-export function sizeCounter(): <T extends Json>(value: T) => T {
+/** Returns a function that throws once the values passed through it are too large. A template can repeat a value. */
+function sizeCounter(): <T extends Json>(value: T) => T {
   let size = 0;
   return (value) => {
     size += typeof value === 'string' ? value.length : jsonBytes(value);
     if (size <= limits.messageBytes) return value;
     throw new LimitError(
-      `The placeholders give more than ${formatBytes(limits.messageBytes)} in all. Use a large value fewer times.`,
+      `The placeholders expand to more than ${formatBytes(limits.messageBytes)} in all. Use a large value fewer times.`,
     );
   };
 }
@@ -41,7 +41,7 @@ export function replacePlaceholders(text: string, replace: (path: string) => str
   return text.replace(placeholderPattern, (_match, path: string) => replace(path));
 }
 
-/** The path, if the template is one placeholder and nothing else. */
+/** Returns the placeholder's path if the template is one placeholder and nothing else. */
 export function solePlaceholder(template: Json): string | undefined {
   return typeof template === 'string' ? solePlaceholderPattern.exec(template)?.[1] : undefined;
 }
@@ -52,19 +52,19 @@ export function placeholdersIn(template: Json): string[] {
 }
 
 export function valueIn(scopes: Scopes, path: string): Json | undefined {
-  // The session is flat, so a dot is a part of the key.
+  // The session store is flat, so a dot is part of the key.
   return path.startsWith('session.')
     ? own(scopes.session, path.slice('session.'.length))
     : lookUp(scopes, keysOf(path));
 }
 
-/** Text that looks like a placeholder and is none, such as `${variable.id}`. */
+/** Returns each piece of text that looks like a placeholder but is not one, such as `${variable.id}`. */
 export function unknownPlaceholders(template: Json): string[] {
   if (typeof template === 'string') return template.replace(placeholderPattern, '').match(/\$\{[^{}]*\}/g) ?? [];
   return typeof template === 'object' && template ? Object.values(template).flatMap(unknownPlaceholders) : [];
 }
 
-/** For text that names something, where a placeholder that finds nothing would name another thing. */
+/** Expands a name, such as a lock's. An empty placeholder is an error, because the result would be a different name. */
 export function expandName(field: string, template: string, scopes: Scopes): string {
   const count = sizeCounter();
   const name = replacePlaceholders(template, (path) => {
@@ -74,6 +74,6 @@ export function expandName(field: string, template: string, scopes: Scopes): str
   });
   if (name.length <= limits.keyLength) return name.normalize('NFC');
   throw new InputError(
-    `With its data, ${field} is longer than ${formatCount(limits.keyLength)} characters. Use a shorter value.`,
+    `Once expanded, ${field} is longer than ${formatCount(limits.keyLength)} characters. Use a shorter value.`,
   );
 }

@@ -1,10 +1,10 @@
-// Says a Keen node in the words of a workflow file.
+// Translates a Keen node into the fields of a node in a workflow file.
 import { own, type Json, type JsonObject } from '../../core/json.ts';
 import { asText } from '../expressions/templates.ts';
 import type { KeenNode } from './flow-file.ts';
 
-/** Each of these reports what it cannot find. */
-export interface Links {
+/** Turns Keen's references into node keys. `entry` and `parallelFlow` report a reference that is broken. */
+export interface LinkResolver {
   keyOf(id: string): string;
   entry(name: Json | undefined): string;
   parallelFlow(id: string): string;
@@ -39,8 +39,8 @@ function prefixOf(id: string): string {
   return /^[a-z]*/i.exec(id)?.[0] ?? '';
 }
 
-/** Undefined for what is no node of the graph. */
-export function translate(node: KeenNode, links: Links): Record<string, Json | undefined> | undefined {
+/** Returns undefined for a Keen node that is not part of the graph, such as a note. */
+export function translate(node: KeenNode, links: LinkResolver): Record<string, Json | undefined> | undefined {
   const { settings } = node;
   const paths = (ids: string[]): string[] | undefined =>
     ids.length > 0 ? ids.map((id) => links.keyOf(id)) : undefined;
@@ -50,7 +50,7 @@ export function translate(node: KeenNode, links: Links): Record<string, Json | u
     case 'startNode':
     case 'joinNode':
       return { ...passThrough, next };
-    // No `output`, which would end the caller's flow too.
+    // An endNode does not become an `output` node, because that would end the caller's flow too.
     case 'endNode':
       return passThrough;
     case 'jumpFlowNode':
@@ -96,7 +96,7 @@ export function assignmentsOf(settings: JsonObject): [string, Json][] {
   return pairsOf(settings).map(([key, value]) => [dictionaryKey(key), value]);
 }
 
-/** The editor keeps rows that were never filled in. */
+/** Skips rows without a key, because Keen's editor saves rows that were never filled in. */
 function pairsOf({ keyValuePairs }: JsonObject): [string, Json][] {
   return [keyValuePairs ?? []]
     .flat()
@@ -111,7 +111,7 @@ function promptsOf({ prompts }: JsonObject): Json {
   }));
 }
 
-function bare(path: Json | undefined): string {
+function withoutBraces(path: Json | undefined): string {
   return asText(path ?? '')
     .trim()
     .replace(/^\$\{(.*)\}$/, '$1')
@@ -119,9 +119,9 @@ function bare(path: Json | undefined): string {
 }
 
 function placeholderFor(path: Json | undefined): string {
-  return `\${${bare(path)}}`;
+  return `\${${withoutBraces(path)}}`;
 }
 
 function dictionaryKey(path: Json | undefined): string {
-  return bare(path).replace(/^dictionary\./, '');
+  return withoutBraces(path).replace(/^dictionary\./, '');
 }

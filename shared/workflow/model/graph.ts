@@ -33,7 +33,7 @@ export type WorkflowNode = BrowserNode | Nodes[Exclude<NodeType, 'browser'>];
 
 export interface Workflow extends Omit<ValuesOf<typeof workflowFields>, '$schema' | 'triggers' | 'nodes'> {
   name: string;
-  /** The first node of each entry point. A Keen project can have several. A workflow file has one, named as its node. */
+  /** The first node of each entry point. A Keen project can have several. A workflow file has one. */
   entries: Map<string, string>;
   /** The first node of a run. It is undefined if each run must choose an entry point. */
   start: string | undefined;
@@ -71,7 +71,7 @@ export function branchStartsOf(node: FanOutNode): string[] {
   return node.type === 'each' ? [node.flow] : node.flows;
 }
 
-/** The nodes that can follow from these, in any flow, and these themselves. */
+/** Returns these keys, and the key of every node that can be reached from them, in any flow. */
 export function reachableFrom({ nodes }: Workflow, keys: Iterable<string>): Set<string> {
   const reached = new Set(keys);
   for (const key of reached) {
@@ -87,7 +87,7 @@ export function nodeOf(workflow: Workflow, key: string): WorkflowNode {
   return node;
 }
 
-/** For a key that a user has given. */
+/** Like `nodeOf`, but for a key that a user typed, so the error suggests a correction. */
 export function namedNode({ nodes }: Workflow, key: string): WorkflowNode {
   const node = nodes.get(key.normalize('NFC'));
   if (!node) throw new NotFoundError(`There is no node "${key}". ${suggest(key, nodes.keys())}`);

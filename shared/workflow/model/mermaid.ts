@@ -1,7 +1,7 @@
 import { edgesOf, type Workflow } from './graph.ts';
 
 export function toMermaid(workflow: Workflow): string {
-  // Keys could be Mermaid's own words, such as `end`, so nodes get numbered ids.
+  // A key could be a Mermaid keyword, such as `end`, so nodes get numbered ids.
   const ids = new Map([...workflow.nodes.keys()].map((key, index) => [key, `n${index}`]));
   const lines = ['flowchart TD'];
   for (const key of workflow.entries.values()) lines.push(`start((" ")) --> ${ids.get(key)}`);

@@ -8,26 +8,26 @@ export interface ModelUse {
 }
 
 export interface ModelNeed extends ModelUse {
-  /** The node cannot do without a model. */
+  /** The node always needs a model. */
   isCertain: boolean;
-  /** Its model is `none`. */
+  /** The node's model is `none`. */
   isRuledOut: boolean;
 }
 
-/** `optional` is for what is simply left out where there is no model. */
+/** The need is `optional` for an input that is simply omitted when there is no model. */
 type Reason = [text: string, need: 'certain' | 'possible' | 'optional'];
 
-/** The nodes that can need a model, as far as the files show. A script that may hand off is trusted to do so. */
+/** Returns the nodes that may need a model. A script that contains a handoff is assumed to always return one. */
 export function modelNeeds(workflow: Workflow, mayHandOff: (script: string) => boolean): ModelNeed[] {
   const nodes = [...workflow.nodes.values()];
-  const followsANode = new Set(nodes.flatMap((node) => edgesOf(node).map(({ to }) => to)));
+  const edgeTargets = new Set(nodes.flatMap((node) => edgesOf(node).map(({ to }) => to)));
   return nodes.flatMap((node) => {
     if (node.type !== 'browser' && node.type !== 'llm') return [];
     const isRuledOut = (node.model ?? workflow.model) === 'none';
     const all: Reason[] =
       node.type === 'llm'
         ? [['it is an llm node', 'certain']]
-        : reasonsOf(workflow, node, followsANode.has(node.key), mayHandOff);
+        : reasonsOf(workflow, node, edgeTargets.has(node.key), mayHandOff);
     const reasons = all.filter(([, need]) => !isRuledOut || need !== 'optional');
     const isCertain = reasons.some(([, need]) => need === 'certain');
     return reasons.length > 0
@@ -39,7 +39,7 @@ export function modelNeeds(workflow: Workflow, mayHandOff: (script: string) => b
 function reasonsOf(
   workflow: Workflow,
   node: BrowserNode,
-  followsANode: boolean,
+  hasIncomingEdge: boolean,
   mayHandOff: (script: string) => boolean,
 ): Reason[] {
   if (!node.script) return [['it has instructions and no script', 'certain']];
@@ -56,12 +56,12 @@ function reasonsOf(
     const hasDefault = own(property, 'default') !== undefined;
     const isRequired = requiredOf(node.inputs).includes(name) && !hasDefault;
     const input = own(propertiesOf(workflow.inputs), name);
-    const isAlwaysGiven =
+    const isAlwaysSupplied =
       !workflow.inputs || requiredOf(workflow.inputs).includes(name) || own(input, 'default') !== undefined;
-    const mayBeAnOutput = followsANode && from !== 'workflow_input';
+    const mayComeFromEarlierNode = hasIncomingEdge && from !== 'workflow_input';
     if (from === 'llm')
       reasons.push([`its input "${name}" is pinned to the model`, isRequired ? 'certain' : 'optional']);
-    else if (from === 'dictionary' || hasDefault || isAlwaysGiven || mayBeAnOutput) continue;
+    else if (from === 'dictionary' || hasDefault || isAlwaysSupplied || mayComeFromEarlierNode) continue;
     else if (input === undefined)
       reasons.push([`nothing supplies its input "${name}"`, isRequired ? 'certain' : 'optional']);
     else
@@ -73,7 +73,6 @@ function reasonsOf(
   return reasons;
 }
 
-/** Every model that the workflow names. */
 export function modelsNamedIn({ model, nodes }: Workflow): string[] {
   const names = [model, ...[...nodes.values()].map((node) => ('model' in node ? node.model : undefined))];
   return names.filter((name) => name !== undefined).filter((name) => name !== 'none');

@@ -1,4 +1,4 @@
-/** What a handoff calls a node. Marks count as letters, because Hindi and Thai spell with them. */
+/** Returns the name that a handoff uses for a node. Combining marks are kept, because Hindi and Thai need them. */
 export function slugOf(name: string): string {
   return name
     .toLowerCase()

@@ -6,8 +6,8 @@ import { limits } from '../../core/limits.ts';
 const token = /##[A-Z][A-Z0-9_]*##/;
 const text = z.string('must be text, with any token in quotes').min(1);
 
-/** What holds a token can be checked only in a run. */
-function checked(isValid: (value: string) => boolean, remedy: string): z.ZodString {
+/** A value that contains a credential token is accepted here, because it is only known during a run. */
+function textWhere(isValid: (value: string) => boolean, remedy: string): z.ZodString {
   return text.refine((value) => {
     try {
       return token.test(value) || isValid(value);
@@ -27,21 +27,24 @@ export function proxyUrlOf(server: string): URL | undefined {
     : undefined;
 }
 
-const side = countUpTo(limits.viewportPixels);
+const pixels = countUpTo(limits.viewportPixels);
 
 export const browserFormat = z.strictObject({
-  locale: checked((value) => Intl.getCanonicalLocales(value).length > 0, 'must be a locale, such as de-DE').optional(),
-  timezoneId: checked(
+  locale: textWhere(
+    (value) => Intl.getCanonicalLocales(value).length > 0,
+    'must be a locale, such as de-DE',
+  ).optional(),
+  timezoneId: textWhere(
     (timeZone) => !!new Intl.DateTimeFormat('en', { timeZone }),
     'must be a time zone, such as Europe/Berlin',
   ).optional(),
-  viewport: z.strictObject({ width: side, height: side }).optional(),
+  viewport: z.strictObject({ width: pixels, height: pixels }).optional(),
   userAgent: text.optional(),
   httpCredentials: z
     .strictObject({
       username: text,
       password: text,
-      origin: checked(
+      origin: textWhere(
         (value) => /^https?:$/.test(new URL(value).protocol),
         'must be an origin, such as https://portal.example',
       )
@@ -52,7 +55,7 @@ export const browserFormat = z.strictObject({
     .optional(),
   proxy: z
     .strictObject({
-      server: checked((value) => proxyUrlOf(value) !== undefined, proxyRemedy),
+      server: textWhere((value) => proxyUrlOf(value) !== undefined, proxyRemedy),
       username: text.optional(),
       password: text.optional(),
       bypass: text

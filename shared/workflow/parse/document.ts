@@ -3,52 +3,51 @@ import { asError } from '../../core/errors.ts';
 import type { Json, JsonObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
 import { decodeText } from '../../core/text.ts';
-import { DocumentTree } from './document-tree.ts';
-import { lexerMarkers, parseBounded } from './parse-bounded.ts';
+import { lexerMarkers, parseBounded, TreeInspection } from './bounded-yaml.ts';
 import type { Place, Problem } from './problems.ts';
-import { keepWrittenScalars } from './written-scalars.ts';
+import { keepScalarText } from './scalar-text.ts';
 
-const mostMistakesShown = 100;
+const maxSyntaxErrors = 100;
 
 export type Path = readonly (string | number)[];
 
-/** Collects problems, given their paths in a workflow file. */
+/** Collects problems. Each is reported with the path of the value that caused it. */
 export type Reporter = Pick<SourceDocument, 'problems' | 'report' | 'inWrittenOrder'>;
 
-/** A YAML or JSON file that knows where each of its values stands, and collects the problems found in it. */
+/** A parsed YAML or JSON file. It knows the position of each value, and collects the problems found in the file. */
 export class SourceDocument {
   readonly file: string;
   readonly problems: Problem[] = [];
-  /** Undefined if the file does not parse. */
+  /** This is undefined if the file does not parse. */
   readonly value: Json | undefined;
   readonly #lines = new LineCounter();
   readonly #document: Document;
   readonly #pairs = new Map<YAMLMap, Map<unknown, Pair>>();
 
-  /** `schema` says which values are text, however much they look like numbers. */
+  /** `schema` says which values must stay text even if they look like numbers. */
   constructor(file: string, bytes: Uint8Array, schema?: JsonObject) {
     this.file = file;
     const isJson = /\.(json|flow)$/i.test(file);
     const text = decodeText(bytes, file);
     this.#document = parseBounded(text, isJson, this.#lines);
-    const tree = new DocumentTree(this.#document.contents);
-    if (tree.fault) this.#add('error', tree.fault.node.range?.[0] ?? 0, tree.fault.message);
-    for (const { range } of tree.repeatedKeys.slice(0, mostMistakesShown))
-      this.#add('error', range?.[0] ?? 0, explain('Map keys must be unique', isJson));
-    const mistakes = [...this.#document.errors, ...this.#document.warnings].slice(0, mostMistakesShown);
-    for (const { code, message, pos } of mistakes) {
+    const tree = new TreeInspection(this.#document.contents);
+    if (tree.violation) this.#add('error', tree.violation.node.range?.[0] ?? 0, tree.violation.message);
+    for (const { range } of tree.repeatedKeys.slice(0, maxSyntaxErrors))
+      this.#add('error', range?.[0] ?? 0, withRemedy('Map keys must be unique', isJson));
+    const syntaxErrors = [...this.#document.errors, ...this.#document.warnings].slice(0, maxSyntaxErrors);
+    for (const { code, message, pos } of syntaxErrors) {
       if (code === 'MULTIPLE_DOCS') this.#add('error', pos[0], 'The file holds several documents. Keep one.');
-      else this.#add('error', pos[0], code === 'RESOURCE_EXHAUSTION' ? message : explain(message, isJson));
+      else this.#add('error', pos[0], code === 'RESOURCE_EXHAUSTION' ? message : withRemedy(message, isJson));
     }
     if (this.problems.length > 0) return;
     if (!isJson) this.#warnOfCommentedTokens(text);
-    keepWrittenScalars(this.#document.contents, schema);
+    keepScalarText(this.#document.contents, schema);
     tree.resolveAliases();
     try {
-      // The round trip leaves only JSON, whatever a tag such as !!set has made.
+      // The round trip through JSON removes the non-JSON values that a tag such as !!set creates.
       this.value = JSON.parse(JSON.stringify(this.#document.toJS() ?? null)) as Json;
     } catch (error) {
-      this.#add('error', 0, explain(asError(error).message, isJson));
+      this.#add('error', 0, withRemedy(asError(error).message, isJson));
     }
   }
 
@@ -60,7 +59,7 @@ export class SourceDocument {
     return this.#placeAt(this.#offsetOf(path));
   }
 
-  /** An object lists keys such as "2" first, whatever the order in the file. */
+  /** Sorts keys into the file's order, because a JavaScript object lists keys such as "2" first. */
   inWrittenOrder(path: Path, keys: string[]): string[] {
     const offsets = new Map(keys.map((key) => [key, this.#offsetOf([...path, key])]));
     return keys.toSorted((a, b) => (offsets.get(a) ?? 0) - (offsets.get(b) ?? 0));
@@ -73,7 +72,7 @@ export class SourceDocument {
     return pairs.get(name);
   }
 
-  /** Where the path stands or, if it is missing, its nearest parent. */
+  /** Returns the offset of the value at `path` or, if that is missing, of its nearest parent. */
   #offsetOf(path: Path): number {
     let node: unknown = this.#document.contents;
     let offset = this.#document.contents?.range?.[0] ?? 0;
@@ -100,17 +99,17 @@ export class SourceDocument {
     if (!text.includes('##')) return;
     let offset = 0;
     for (const token of new Lexer().lex(text)) {
-      const [swallowed] = /^##[A-Z][A-Z0-9_]*##/.exec(token) ?? [];
+      const [commentedOut] = /^##[A-Z][A-Z0-9_]*##/.exec(token) ?? [];
       const inBlockText = token.endsWith('\n');
-      if (swallowed && !inBlockText) {
-        this.#add('warning', offset, `YAML reads an unquoted ${swallowed} as a comment. Put the text in quotes.`);
+      if (commentedOut && !inBlockText) {
+        this.#add('warning', offset, `YAML reads an unquoted ${commentedOut} as a comment. Put the text in quotes.`);
       }
       if (!lexerMarkers.has(token)) offset += token.length;
     }
   }
 }
 
-/** Why a script could not load a JSON file. A sound one may be far larger than a document. */
+/** Returns a JSON file's syntax errors. JSON.parse goes first, as a valid file may be too big for SourceDocument. */
 export function problemsInJson(file: string, bytes: Uint8Array): Problem[] {
   const text = decodeText(bytes, file);
   try {
@@ -123,7 +122,7 @@ export function problemsInJson(file: string, bytes: Uint8Array): Problem[] {
   }
 }
 
-function explain(message: string, isJson: boolean): string {
+function withRemedy(message: string, isJson: boolean): string {
   if (isJson && message.startsWith('Unresolved plain scalar')) {
     return `${message.replace('Unresolved plain scalar ', '')} is not valid JSON. Put text in double quotes, and remove comments.`;
   }

@@ -40,7 +40,7 @@ export class FieldReader {
 
   checkTemplate(path: Path, template: Json = null): void {
     for (const unknown of unknownPlaceholders(template)) {
-      const message = `${unknown} stays as it is written. A placeholder starts with variables., dictionary. or session.`;
+      const message = `${unknown} is not a placeholder, so it is not expanded. Start its path with variables., dictionary. or session.`;
       this.document.report(path, message, 'warning');
     }
   }

@@ -7,7 +7,7 @@ export interface Place {
 }
 
 export interface Problem extends Place {
-  /** A `script` problem fails `validate`; a run starts all the same, and fails that script if it gets there. */
+  /** A `script` problem fails `validate`, but a run can still start. It fails only if it reaches that script. */
   severity: 'error' | 'script' | 'warning';
   message: string;
 }

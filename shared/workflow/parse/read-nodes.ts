@@ -40,9 +40,9 @@ function checkRepetition(document: Reporter, path: Path, node: Nodes['browser'] 
   const report = (field: string, message: string): void => document.report([...path, field], message);
   if (node.once !== undefined && (node.idempotent || node.retry)) {
     const other = node.idempotent ? 'idempotent' : 'retry';
-    report(other, `A node with once never runs again, so it cannot have ${other}. Remove one of the two.`);
+    report(other, `A node with once must not run twice, so it cannot have ${other}. Remove one of the two.`);
   } else if (node.retry && !node.idempotent) {
-    report('retry', 'A retry repeats what the step has done. If that is safe, add idempotent: true.');
+    report('retry', 'A retry repeats whatever the failed attempt already did. If that is safe, add idempotent: true.');
   }
 }
 
@@ -58,7 +58,7 @@ function completeBrowserNode(reader: FieldReader, path: Path, written: Json, nod
     document.report(path, `The node "${key}" has nothing to do. Give it a script, instructions or both.`);
   }
   if (has('once') && (!has('script') || onScriptFailure === 'fallback')) {
-    report('once', 'The model never acts on a node with once. Give it a script, and no fallback.');
+    report('once', 'A node with once cannot be run by the model. Give it a script, and no fallback.');
   }
   const needed = { fallback: 'instructions', error: 'error', cancel: undefined }[onScriptFailure ?? 'cancel'];
   if (needed && !has(needed)) {
@@ -81,7 +81,7 @@ function completeBrowserNode(reader: FieldReader, path: Path, written: Json, nod
 function pageScriptPath(document: Reporter, path: Path, key: string, written: string): string | undefined {
   const resolved = posix.resolve('/home/agent/shared', key, written.replaceAll('\\', '/')).normalize('NFC');
   if (resolved.startsWith('/home/agent/shared/')) return posix.relative('/home/agent', resolved);
-  document.report(path, `The script "${written}" is outside shared/. Its path starts from shared/${key}/.`);
+  document.report(path, `The script "${written}" is outside shared/. Write its path relative to shared/${key}/.`);
   return undefined;
 }
 

@@ -12,14 +12,14 @@ import { ProblemsError } from './problems.ts';
 import { readNode } from './read-nodes.ts';
 import { readInputsSchema } from './values.ts';
 
-// Props arrive as text, so `1.50` must stay as it is written.
+// A script receives its props as text, so the parser must not turn `1.50` into 1.5.
 const propsAreText = {
   properties: {
     nodes: { additionalProperties: { properties: { props: { additionalProperties: { type: 'string' } } } } },
   },
 };
 
-/** The graph in a bundle's workflow file or Keen project. It can be run only if the document has no errors. */
+/** Parses a bundle's workflow file or Keen project. The workflow is incomplete if the document has errors. */
 export function readWorkflow(bundle: Bundle): { workflow: Workflow | undefined; document: Reporter } {
   const project = isKeenProject(bundle) ? new KeenProject(bundle) : undefined;
   const document = project ?? new SourceDocument(...workflowFileOf(bundle), propsAreText);
@@ -32,13 +32,13 @@ export function readWorkflow(bundle: Bundle): { workflow: Workflow | undefined; 
   const nodes = new Map<string, WorkflowNode>();
   for (const key of keys) {
     const node = readNode(reader, key, own(writtenNodes, key) ?? {});
-    if (node) nodes.set(key, project?.complete(node) ?? node);
+    if (node) nodes.set(key, project?.restoreAssignments(node) ?? node);
   }
   for (const name of ['start', 'finally', 'onBrowserLost'] as const) reader.checkTargets([name], fields[name]);
   reader.checkWith(['deliver'], fields.deliver, checkDestination);
   reader.checkTemplate(['deliver'], fields.deliver);
   if (fields.browser.httpCredentials && !fields.browser.httpCredentials.origin) {
-    const message = 'With no origin, any host that asks gets this password. Add origin.';
+    const message = 'Without origin, this password is sent to any host that asks for one. Add origin.';
     document.report(['browser', 'httpCredentials'], message, 'warning');
   }
 
@@ -57,7 +57,7 @@ export function readWorkflow(bundle: Bundle): { workflow: Workflow | undefined; 
   return { workflow, document };
 }
 
-/** For a bundle that was validated before it was stored. */
+/** Parses a bundle that was validated before it was stored, and throws if it has errors. */
 export function readStoredWorkflow(bundle: Bundle): Workflow {
   const { workflow, document } = readWorkflow(bundle);
   const errors = document.problems.filter(({ severity }) => severity === 'error');

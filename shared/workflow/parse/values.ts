@@ -9,7 +9,7 @@ import { checkSchema } from '../schemas/user-schema.ts';
 type Shape = Record<string, z.ZodType>;
 export type MapValues<S extends Shape> = { [Key in keyof S]?: z.output<S[Key]> };
 
-/** Reads each field by itself and keeps the good ones, so that one mistake hides no other. */
+/** Parses each field separately and keeps the valid ones, so that one mistake does not hide another. */
 export function readMap<S extends Shape>(document: Reporter, path: Path, value: Json, shape: S): MapValues<S> {
   if (!isObject(value)) {
     document.report(path, `${nameOf(path)} must be a map of fields (${Object.keys(shape).join(', ')}).`);
@@ -26,7 +26,7 @@ export function readMap<S extends Shape>(document: Reporter, path: Path, value: 
 }
 
 export function readValue<T>(document: Reporter, path: Path, value: unknown, type: z.ZodType<T>): T | undefined {
-  const parsed = conform(type, value, { error: wording, reportInput: true });
+  const parsed = conform(type, value, { error: messageFor, reportInput: true });
   for (const issue of parsed.error?.issues ?? []) {
     const at = [...path, ...(issue.path as Path)];
     const message = issue.input === undefined ? 'is required' : issue.message;
@@ -35,7 +35,7 @@ export function readValue<T>(document: Reporter, path: Path, value: unknown, typ
   return parsed.data;
 }
 
-/** The schema if it can be used. */
+/** Reports the problems in a user's JSON Schema. Returns the schema if it is valid. */
 export function readSchema(document: Reporter, path: Path, schema?: JsonObject): JsonObject | undefined {
   if (!schema) return undefined;
   const { errors, warnings } = checkSchema(schema);
@@ -58,7 +58,7 @@ function nameOf(path: Path): string {
   return path.length === 0 ? 'The workflow' : path.join('.');
 }
 
-const kinds: Partial<Record<string, string>> = {
+const typeNames: Partial<Record<string, string>> = {
   string: 'text',
   boolean: 'true or false',
   array: 'a list',
@@ -66,10 +66,10 @@ const kinds: Partial<Record<string, string>> = {
   int: 'a whole number',
 };
 
-function wording(issue: z.core.$ZodRawIssue): string | undefined {
+function messageFor(issue: z.core.$ZodRawIssue): string | undefined {
   switch (issue.code) {
     case 'invalid_type':
-      return `must be ${kinds[issue.expected] ?? `a ${issue.expected}`}`;
+      return `must be ${typeNames[issue.expected] ?? `a ${issue.expected}`}`;
     case 'invalid_value':
       return `cannot be ${JSON.stringify(issue.input)}. ${suggest(asText(issue.input as Json), issue.values.map(String))}`;
     case 'too_small':

@@ -17,7 +17,7 @@ export function requiredOf(schema: JsonObject | undefined): Json[] {
   return Array.isArray(schema?.required) ? schema.required : [];
 }
 
-/** The number that `text` spells, unless reading it would lose leading zeros, a plus sign or digits. */
+/** Parses a number. Returns undefined if that would lose leading zeros, a plus sign or digits. */
 export function readNumber(text: string): number | undefined {
   if (!/^-?((0|[1-9]\d*)(\.\d+)?|\.\d+)(e[+-]?\d+)?$/i.test(text)) return undefined;
   const number = Number(text);
@@ -33,7 +33,7 @@ function typeOf(value: Json): string {
   return Array.isArray(value) ? 'array' : typeof value;
 }
 
-/** Converts a value to its declared type where nothing is lost, and otherwise leaves it for the schema to refuse. */
+/** Converts a value to its declared type if nothing is lost. Any other value is left for validation to reject. */
 export function coerce(value: Json, schema: Json | undefined): Json {
   const types = typesOf(schema);
   const accepts = (type: string): boolean => types.includes(type) || (type === 'number' && types.includes('integer'));
@@ -43,7 +43,7 @@ export function coerce(value: Json, schema: Json | undefined): Json {
   return read !== undefined && accepts(typeOf(read)) && !isDeeperThan(limits.valueDepth, read) ? read : value;
 }
 
-/** For JSON.parse: a number with more digits than a number holds stays text. */
+/** A reviver for JSON.parse that keeps a number as text if parsing it would lose digits. */
 export function keepingLongIds(_key: string, value: unknown, { source = '' }: { source?: string } = {}): unknown {
   return typeof value === 'number' && readNumber(source) === undefined ? source : value;
 }

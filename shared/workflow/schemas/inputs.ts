@@ -1,7 +1,7 @@
 import { isObject, own, type JsonObject } from '../../core/json.ts';
 import { coerce, propertiesOf } from './coerce.ts';
 
-/** The values converted to their declared types, with defaults for those that are missing. */
+/** Converts the values to their declared types, and adds the defaults of missing ones. */
 export function applySchema(schema: JsonObject | undefined, values: JsonObject): JsonObject {
   const properties = propertiesOf(schema);
   const defaults = Object.entries(properties).flatMap(([name, property]) => {

@@ -1,5 +1,5 @@
-// The JSON Schemas that users write: for inputs, handoffs and results.
-import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
+// Validates with the JSON Schemas that users write for inputs, handoffs and results.
+import { Ajv, type ErrorObject, type FuncKeywordDefinition, type Options, type ValidateFunction } from 'ajv';
 import { Ajv2019 } from 'ajv/dist/2019.js';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import formats from 'ajv-formats';
@@ -7,7 +7,6 @@ import { asError, ignore } from '../../core/errors.ts';
 import { isObject, own, type Json, type JsonObject } from '../../core/json.ts';
 import { cutText } from '../../core/text.ts';
 import type { Path } from '../parse/document.ts';
-import { equalityKeywords, repeatedIn } from './schema-equality.ts';
 
 type AjvCore = ReturnType<typeof formats.default>;
 
@@ -24,7 +23,7 @@ const options: Options = {
   strictSchema: 'log',
   strictTypes: false,
   strictTuples: false,
-  // Otherwise 19.99 is no multiple of 0.01.
+  // Without this, floating-point error makes 19.99 fail multipleOf: 0.01.
   multipleOfPrecision: 6,
   keywords: ['x-source'],
 };
@@ -34,12 +33,12 @@ const compiled = new WeakMap<JsonObject, ValidateFunction>();
 function dialectOf({ $schema }: JsonObject): AjvCore {
   const [year] = (typeof $schema === 'string' && /2019|2020/.exec($schema)) || [];
   const Dialect = year === '2020' ? Ajv2020 : year === '2019' ? Ajv2019 : Ajv;
-  const ajv = dialects.get(Dialect) ?? withOurKeywords(formats.default(new Dialect(options)));
+  const ajv = dialects.get(Dialect) ?? withEqualityKeywords(formats.default(new Dialect(options)));
   dialects.set(Dialect, ajv);
   return ajv;
 }
 
-function withOurKeywords(ajv: AjvCore): AjvCore {
+function withEqualityKeywords(ajv: AjvCore): AjvCore {
   for (const definition of equalityKeywords) ajv.removeKeyword(definition.keyword).addKeyword(definition);
   return ajv;
 }
@@ -48,7 +47,7 @@ function compile(schema: JsonObject, warn: (message: string) => void): ValidateF
   const ajv = dialectOf(schema);
   ajv.logger = { log: ignore, warn, error: ignore };
   try {
-    // An `$async` schema would answer with a promise, which looks like a yes. Without an `$id`, Ajv cannot find `#`.
+    // An `$async` schema would return a promise, which is truthy. Without an `$id`, Ajv cannot resolve `#`.
     const copy = { $id: 'schema', ...schema, $async: false as const };
     const validate = ajv.compile(copy);
     ajv.removeSchema(copy);
@@ -59,7 +58,7 @@ function compile(schema: JsonObject, warn: (message: string) => void): ValidateF
   }
 }
 
-/** What is wrong with a schema itself. */
+/** Returns the problems in the schema itself. */
 export function checkSchema(schema: JsonObject): { errors: Mismatch[]; warnings: string[] } {
   const warnings = new Set<string>();
   try {
@@ -102,7 +101,10 @@ function describe({ instancePath, keyword, params, message = 'is not valid', dat
     return { path: [...path, key], message: keyword.endsWith('Properties') ? 'is not allowed' : 'is required' };
   }
   if (keyword === 'uniqueItems')
-    return { path: [...path, String(repeatedIn(data as Json[]))], message: 'must not repeat an earlier item' };
+    return {
+      path: [...path, String(indexOfFirstDuplicate(data as Json[]))],
+      message: 'must not repeat an earlier item',
+    };
   if (keyword === 'const') return { path, message: `must be ${JSON.stringify(schema)}, but is ${preview(data)}` };
   const rule =
     keyword === 'enum' ? `must be one of ${(schema as Json[]).map((v) => JSON.stringify(v)).join(', ')}` : message;
@@ -113,4 +115,34 @@ function preview(value: unknown): string {
   if (value === undefined) return 'missing';
   if (Array.isArray(value)) return 'a list';
   return isObject(value) ? 'an object' : cutText(JSON.stringify(value), 200);
+}
+
+// Ajv's own versions of these keywords mistake the keys constructor, toString and valueOf for methods.
+const equalityKeywords: (FuncKeywordDefinition & { keyword: string })[] = [
+  { keyword: 'const', before: 'not', errors: false, compile: (allowed: Json) => isOneOf([allowed]) },
+  { keyword: 'enum', before: 'not', errors: false, schemaType: 'array', compile: isOneOf },
+  {
+    keyword: 'uniqueItems',
+    type: 'array',
+    schemaType: 'boolean',
+    errors: false,
+    validate: (mustBeUnique: boolean, items: Json[]) => !mustBeUnique || indexOfFirstDuplicate(items) === undefined,
+  },
+];
+
+function indexOfFirstDuplicate(items: Json[]): number | undefined {
+  const seen = new Set<string>();
+  const index = items.findIndex((item, earlier) => seen.add(withSortedKeys(item)).size === earlier);
+  return index === -1 ? undefined : index;
+}
+
+function isOneOf(allowed: Json[]): (value: Json) => boolean {
+  const texts = new Set(allowed.map(withSortedKeys));
+  return (value) => texts.has(withSortedKeys(value));
+}
+
+function withSortedKeys(value: Json): string {
+  return JSON.stringify(value, (_key, inner: Json) =>
+    isObject(inner) ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1))) : inner,
+  );
 }

@@ -1,4 +1,4 @@
-// What a pattern's list can hold for one field: values, and rules such as { prefix: a }.
+// Matches one field of an event against a pattern's list, which holds values and rules such as { prefix: a }.
 import { BlockList, isIP } from 'node:net';
 import { InputError } from '../../core/errors.ts';
 import { isObject, own, type Json, type JsonObject } from '../../core/json.ts';
@@ -6,31 +6,32 @@ import { isObject, own, type Json, type JsonObject } from '../../core/json.ts';
 export type Test = (value: Json | undefined) => boolean;
 
 interface Operator {
-  takes: string;
-  /** Undefined for an operand that EventBridge refuses. */
+  /** Describes a valid operand, for error messages. */
+  expects: string;
+  /** Returns undefined for an operand that EventBridge would reject. */
   compile(operand: Json): Test | undefined;
 }
 
-const foldable = 'text, or { equals-ignore-case: text }';
+const affixOperand = 'text, or { equals-ignore-case: text }';
 const operators: Record<string, Operator> = {
-  prefix: { takes: foldable, compile: (operand) => edgeTest(operand, (text) => [text, '']) },
-  suffix: { takes: foldable, compile: (operand) => edgeTest(operand, (text) => ['', text]) },
-  'equals-ignore-case': { takes: 'text', compile: (operand) => textTest(operand, (text) => [text], true) },
+  prefix: { expects: affixOperand, compile: (operand) => affixTest(operand, (text) => [text, '']) },
+  suffix: { expects: affixOperand, compile: (operand) => affixTest(operand, (text) => ['', text]) },
+  'equals-ignore-case': { expects: 'text', compile: (operand) => textTest(operand, (text) => [text], true) },
   wildcard: {
-    takes: String.raw`text with no **, and with \ only before * or \ itself`,
+    expects: String.raw`text with no **, and with \ only before * or \ itself`,
     compile: (operand) => textTest(operand, wildcardParts),
   },
   'anything-but': {
-    takes: 'texts or numbers, not both, or one of prefix, suffix, wildcard and equals-ignore-case with texts',
+    expects: 'texts or numbers, not both, or one of prefix, suffix, wildcard and equals-ignore-case with texts',
     compile: exclusionTest,
   },
   numeric: {
-    takes: 'one comparison, or a lower and then a higher bound, as in [">", 0, "<=", 5]',
+    expects: 'one comparison, or a lower and then a higher bound, as in [">", 0, "<=", 5]',
     compile: numericTest,
   },
-  cidr: { takes: 'a range of more than one address, as in 10.0.0.0/8', compile: cidrTest },
+  cidr: { expects: 'a range of more than one address, as in 10.0.0.0/8', compile: cidrTest },
   exists: {
-    takes: 'true or false',
+    expects: 'true or false',
     compile: (operand) =>
       typeof operand === 'boolean' ? (value) => (value !== undefined && !isObject(value)) === operand : undefined,
   },
@@ -52,7 +53,7 @@ function ruleTest(rule: JsonObject, path: string): Test {
   const operator = Object.hasOwn(operators, name) ? operators[name] : undefined;
   const test = operator?.compile(operand);
   if (test) return test;
-  const remedy = operator ? `Give ${name} ${operator.takes}` : `Use one of ${Object.keys(operators).join(', ')}`;
+  const remedy = operator ? `${name} expects ${operator.expects}` : `Use one of ${Object.keys(operators).join(', ')}`;
   throw new InputError(`${path} has the rule ${JSON.stringify(rule)}, which is not valid. ${remedy}.`);
 }
 
@@ -61,10 +62,10 @@ function soleEntry(rule: JsonObject): [string, Json] {
   return entry && !another ? entry : ['', null];
 }
 
-/** The fixed parts of a text, between which anything may stand. */
+/** Splits an operand into literal parts. Any text may appear between two parts. */
 type Split = (text: string) => string[] | undefined;
 
-function edgeTest(operand: Json, split: Split): Test | undefined {
+function affixTest(operand: Json, split: Split): Test | undefined {
   if (!isObject(operand)) return textTest(operand, split);
   const [name, text] = soleEntry(operand);
   return name === 'equals-ignore-case' ? textTest(text, split, true) : undefined;
@@ -73,7 +74,7 @@ function edgeTest(operand: Json, split: Split): Test | undefined {
 function textTest(operand: Json, split: Split, ignoresCase = false): Test | undefined {
   const fold = (text: string): string => (ignoresCase ? text.toLowerCase() : text);
   const parts = typeof operand === 'string' ? split(fold(operand)) : undefined;
-  return parts && ((value) => typeof value === 'string' && isMadeOf(fold(value), parts));
+  return parts && ((value) => typeof value === 'string' && matchesParts(fold(value), parts));
 }
 
 function wildcardParts(text: string): string[] | undefined {
@@ -85,8 +86,8 @@ function wildcardParts(text: string): string[] | undefined {
   return parts;
 }
 
-/** A regular expression would try every way to share the text among the gaps. The earliest is always good. */
-function isMadeOf(text: string, [first = '', ...rest]: string[]): boolean {
+/** Takes the earliest match of each part, which is always safe. A regular expression would backtrack and be slow. */
+function matchesParts(text: string, [first = '', ...rest]: string[]): boolean {
   const last = rest.pop();
   if (last === undefined) return text === first;
   let end = first.length;
@@ -116,17 +117,18 @@ function exclusionTest(operand: Json): Test | undefined {
 
 function numericTest(operand: Json): Test | undefined {
   if (!Array.isArray(operand)) return undefined;
-  const [sign = null, bound, upperSign = null, upperBound] = operand;
-  const first = comparison(sign, bound);
+  const [operator = null, bound, upperOperator = null, upperBound] = operand;
+  const first = comparison(operator, bound);
   if (operand.length === 2) return first;
-  const second = comparison(upperSign, upperBound);
+  const second = comparison(upperOperator, upperBound);
   if (operand.length !== 4 || !first || !second) return undefined;
-  const isARange = (sign === '>' || sign === '>=') && (upperSign === '<' || upperSign === '<=');
-  return isARange && Number(bound) < Number(upperBound) ? (value) => first(value) && second(value) : undefined;
+  const isRange = (operator === '>' || operator === '>=') && (upperOperator === '<' || upperOperator === '<=');
+  return isRange && Number(bound) < Number(upperBound) ? (value) => first(value) && second(value) : undefined;
 }
 
-function comparison(sign: Json, bound: Json | undefined): Test | undefined {
-  const signs = typeof sign === 'string' && own({ '<': [-1], '<=': [-1, 0], '=': [0], '>=': [0, 1], '>': [1] }, sign);
+function comparison(operator: Json, bound: Json | undefined): Test | undefined {
+  const signs =
+    typeof operator === 'string' && own({ '<': [-1], '<=': [-1, 0], '=': [0], '>=': [0, 1], '>': [1] }, operator);
   if (!Array.isArray(signs) || typeof bound !== 'number') return undefined;
   return (value) => typeof value === 'number' && signs.includes(Math.sign(value - bound));
 }

@@ -10,27 +10,28 @@ import { expand, solePlaceholder } from '../expressions/templates.ts';
 import { compilePattern } from './pattern.ts';
 import { awsExpression, checkTimezone, type Schedule } from './schedule.ts';
 
-/** With no bucket it is the stack's own, or the local data folder. */
+/** A key prefix in S3. Without `bucket`, it is in the stack's own bucket or the local data folder. */
 export interface Place {
   bucket?: string | undefined;
   prefix: string;
 }
 
-type Cause = { schedule: Schedule; overlap: boolean } | { pattern: JsonObject } | { upload: Place };
+type TriggerSource = { schedule: Schedule; overlap: boolean } | { pattern: JsonObject } | { upload: Place };
 
-export type Trigger = Cause & {
-  /** It stays the same while the trigger starts the same runs. */
+export type Trigger = TriggerSource & {
+  /** A hash of the settings that decide which runs start. It is stored, so its inputs must not change. */
   id: string;
   enabled: boolean;
   inputs: JsonObject;
   profile: string | undefined;
   uploads: Place | undefined;
+  /** The trigger as it appears in the file. */
   written: Json;
 };
 
 const s3Url = /^s3:\/\/([a-z\d][a-z\d.-]{1,61}[a-z\d])(?:\/(.*))?$/;
 export const inbox = 'inbox/';
-const causes = ['schedule', 'every', 'event', 'upload'] as const;
+const sourceFields = ['schedule', 'every', 'event', 'upload'] as const;
 
 export const triggerFields = {
   schedule: z.string().describe('Five-field cron, such as "0 2 * * MON-FRI".').optional(),
@@ -60,16 +61,16 @@ export function readTriggers(document: Reporter, all: Json[]): Trigger[] {
     const fields = readMap(document, path, written, triggerFields);
     if (document.problems.length > problemsBefore) return;
     try {
-      const [cause, { inputs = {}, profile, uploads, enabled = true }] = [causeOf(fields), fields];
-      const id = shortHash(JSON.stringify([{ ...cause, overlap: undefined }, inputs, profile, uploads]), 12);
+      const [source, { inputs = {}, profile, uploads, enabled = true }] = [sourceOf(fields), fields];
+      const id = shortHash(JSON.stringify([{ ...source, overlap: undefined }, inputs, profile, uploads]), 12);
       if (triggers.has(id)) throw new InputError('This trigger is the same as an earlier one. Remove it.');
       triggers.set(id, {
-        ...cause,
+        ...source,
         id,
         enabled,
         inputs,
         profile,
-        uploads: uploads === undefined ? undefined : placeOf(uploads),
+        uploads: uploads === undefined ? undefined : parsePrefix(uploads),
         written,
       });
     } catch (error) {
@@ -79,15 +80,15 @@ export function readTriggers(document: Reporter, all: Json[]): Trigger[] {
   return [...triggers.values()];
 }
 
-function causeOf(fields: MapValues<typeof triggerFields>): Cause {
+function sourceOf(fields: MapValues<typeof triggerFields>): TriggerSource {
   const { schedule: cron, timezone = 'UTC', every: everyMs = 0, overlap = false, event: pattern, upload } = fields;
-  if (causes.filter((name) => fields[name] !== undefined).length !== 1)
-    throw new InputError(`A trigger has exactly one of ${causes.join(', ')}.`);
+  if (sourceFields.filter((name) => fields[name] !== undefined).length !== 1)
+    throw new InputError(`A trigger must have exactly one of ${sourceFields.join(', ')}.`);
   if (fields.timezone !== undefined && cron === undefined)
     throw new InputError('Only a schedule has a timezone. Remove it.');
   if (pattern ?? upload !== undefined) {
     if (fields.overlap !== undefined) throw new InputError('Only schedule and every take overlap. Remove it.');
-    if (!pattern) return { upload: placeOf(upload ?? '') };
+    if (!pattern) return { upload: parsePrefix(upload ?? '') };
     compilePattern(pattern);
     return { pattern };
   }
@@ -97,14 +98,14 @@ function causeOf(fields: MapValues<typeof triggerFields>): Cause {
   return { schedule, overlap };
 }
 
-function placeOf(written: string): Place {
+function parsePrefix(written: string): Place {
   const [, bucket, prefix = ''] = s3Url.exec(written) ?? [];
   return bucket ? { bucket, prefix } : { prefix: inbox + written };
 }
 
-/** An input that is one placeholder and finds nothing is left out, so that its default applies. */
+/** Returns a run's inputs. An input that is one placeholder with no value is omitted, so that its default applies. */
 export function inputsOf({ inputs }: Trigger, event: Json): JsonObject {
-  // The event takes the place of the variables, which a run does not have yet.
+  // `expand` has no event scope, so the event is passed as the variables, which do not exist before the run starts.
   const templates = mapText(inputs, (text) => text.replace(/\$\{\s*event(?=[.[\s}])/g, '${variables'));
   const expanded = expand(templates, { variables: event, dictionary: {}, session: {} });
   const found = Object.entries(isObject(expanded) ? expanded : {});

@@ -1,4 +1,4 @@
-// Schedules, as this machine keeps them and as EventBridge Scheduler spells them.
+// Computes when a schedule fires locally, and translates it for EventBridge Scheduler.
 import { CronExpressionParser, type CronExpression } from 'cron-parser';
 import { asError, InputError } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
@@ -11,59 +11,59 @@ export function checkTimezone(timezone: string): void {
     // Intl also takes an offset such as +02:00, which AWS does not.
     if (/^[a-z]/i.test(new Intl.DateTimeFormat('en', { timeZone: timezone }).resolvedOptions().timeZone)) return;
   } catch {
-    // Said below.
+    // An unknown time zone is reported below.
   }
-  throw new InputError(`"${timezone}" is no time zone. Give a name such as Europe/Berlin or UTC.`);
+  throw new InputError(`"${timezone}" is not a time zone. Use a name such as Europe/Berlin or UTC.`);
 }
 
-/** Throws, with the remedy, for a schedule that is not valid or that AWS cannot say. */
+/** Returns the EventBridge Scheduler expression. Throws if the schedule is invalid or AWS cannot express it. */
 export function awsExpression(schedule: Schedule): string {
   if ('cron' in schedule) return awsCron(schedule.cron);
   const minutes = schedule.everyMs / 60_000;
   if (Number.isSafeInteger(minutes)) return `rate(${minutes} ${minutes === 1 ? 'minute' : 'minutes'})`;
-  throw new InputError('A schedule counts in whole minutes. Write, for example, every: 15m.');
+  throw new InputError('every must be in whole minutes, such as every: 15m.');
 }
 
-/** The first time after `ms` at which it fires. */
+/** Returns the first time after `ms` at which the schedule fires. */
 export function nextTime(schedule: Schedule, ms: number): number {
   if ('everyMs' in schedule) return (Math.floor(ms / schedule.everyMs) + 1) * schedule.everyMs;
   const parsed = CronExpressionParser.parse(schedule.cron, { currentDate: ms, tz: schedule.timezone });
   const time = parsed.next().getTime();
-  // Asked within the hour that the clocks repeat, the library gives a time of day a second time.
-  const onTheClock = (at: number): string => new Date(at).toLocaleString('en', { timeZone: schedule.timezone });
-  const isARepeat = !parsed.fields.hour.isWildcard && onTheClock(time) === onTheClock(time - 3_600_000);
-  return isARepeat ? nextTime(schedule, time) : time;
+  // When daylight saving time ends, an hour repeats, and cron-parser can return the same local time twice.
+  const localTime = (at: number): string => new Date(at).toLocaleString('en', { timeZone: schedule.timezone });
+  const isRepeat = !parsed.fields.hour.isWildcard && localTime(time) === localTime(time - 3_600_000);
+  return isRepeat ? nextTime(schedule, time) : time;
 }
 
 function awsCron(cron: string): string {
-  const refuse = (why: string): never => {
+  const fail = (why: string): never => {
     throw new InputError(`The schedule "${cutText(cron, limits.scheduleLength)}" ${why}.`);
   };
-  if (cron.length > limits.keyLength) refuse('is too long. Use ranges and steps, such as 1-5 and */10');
+  if (cron.length > limits.keyLength) fail('is too long. Use ranges and steps, such as 1-5 and */10');
   const written = cron.trim().split(/\s+/);
   const isPlain = written.every((field) => /^([\d*,/-]|[a-z]{3})+$/i.test(field));
   if (written.length !== 5 || !isPlain)
-    refuse('must have five fields of numbers, names, "*", "-", "," and "/", such as "0 2 * * MON-FRI"');
-  const { minute, hour, dayOfMonth, month, dayOfWeek } = fieldsOf(cron, refuse);
+    fail('must have five fields of numbers, names, "*", "-", "," and "/", such as "0 2 * * MON-FRI"');
+  const { minute, hour, dayOfMonth, month, dayOfWeek } = fieldsOf(cron, fail);
   // Cron counts weekdays from 0, with 7 for Sunday too. AWS counts them from 1.
   const weekdays = [...new Set(dayOfWeek.values.map((day) => (Number(day) % 7) + 1))];
   const [days, byWeekday] = [listOf(dayOfMonth.values, 31), listOf(weekdays, 7)];
   if (!dayOfMonth.isWildcard && !dayOfWeek.isWildcard)
-    refuse('names both days of the month and weekdays, which AWS cannot. Make two triggers of it');
+    fail('names both days of the month and weekdays, which AWS does not support. Split it into two triggers');
   const [day, weekday] = byWeekday === '*' ? [days, '?'] : ['?', byWeekday];
   const expression = `cron(${listOf(minute.values, 60)} ${listOf(hour.values, 24)} ${day} ${listOf(month.values, 12)} ${weekday} *)`;
   return expression.length <= limits.scheduleLength
     ? expression
-    : refuse('is too intricate for AWS. Make two triggers of it');
+    : fail('is too complex for AWS. Split it into two triggers');
 }
 
-function fieldsOf(cron: string, refuse: (why: string) => never): CronExpression['fields'] {
+function fieldsOf(cron: string, fail: (why: string) => never): CronExpression['fields'] {
   try {
     const parsed = CronExpressionParser.parse(cron, { tz: 'UTC' });
     parsed.next();
     return parsed.fields;
   } catch (error) {
-    return refuse(
+    return fail(
       `is not valid: ${asError(error).message}. Write minute, hour, day, month and weekday, such as "0 2 * * MON-FRI"`,
     );
   }

@@ -1,4 +1,4 @@
-// Checks that need more than one node.
+// These checks involve more than one node.
 import { propertiesOf } from '../schemas/coerce.ts';
 import type { Reporter } from '../parse/document.ts';
 import { reachableFrom, type BrowserNode, type Workflow } from '../model/graph.ts';
@@ -9,7 +9,7 @@ export function checkGraph(workflow: Workflow, document: Reporter): void {
     if (node.type === 'each' && node.profile !== undefined && workflow.profiles.length === 0) {
       document.report(
         ['nodes', node.key, 'profile'],
-        'List the profiles that a branch may get in the workflow, such as profiles: [vendor-*].',
+        'This node sets a profile, so the workflow must list the allowed ones, such as profiles: [vendor-*].',
       );
     }
     if (node.type !== 'browser') continue;
@@ -17,7 +17,7 @@ export function checkGraph(workflow: Workflow, document: Reporter): void {
     checkPins(workflow, node, document);
   }
   // A misspelt target would make every node behind it look unreachable too.
-  if (!document.problems.some(({ severity }) => severity === 'error')) checkReach(workflow, document);
+  if (!document.problems.some(({ severity }) => severity === 'error')) checkReachability(workflow, document);
 }
 
 function checkSlugs(workflow: Workflow, node: BrowserNode, document: Reporter): void {
@@ -32,7 +32,7 @@ function checkSlugs(workflow: Workflow, node: BrowserNode, document: Reporter): 
     if (other !== to) report(`The nodes "${other}" and "${to}" both have the slug "${slug}". Rename one of them.`);
     targetsBySlug.set(slug, to);
     if (selector) return;
-    if (!slug) report(`No handoff can name the node "${to}". Put a letter or a digit in its name.`);
+    if (!slug) report(`A handoff cannot refer to the node "${to}". Put a letter or a digit in its name.`);
     if (handoffTargets.has(to)) report(`There are two transitions to "${to}". Remove one, or give it a selector.`);
     handoffTargets.add(to);
   });
@@ -42,12 +42,12 @@ function checkPins(workflow: Workflow, node: BrowserNode, document: Reporter): v
   if (!workflow.inputs) return;
   for (const [name, { from }] of node.pins) {
     if (from !== 'workflow_input' || Object.hasOwn(propertiesOf(workflow.inputs), name)) continue;
-    const message = `"${name}" is pinned to a workflow input, but the workflow declares none of that name.`;
+    const message = `"${name}" is pinned to a workflow input, but the workflow has no input of that name.`;
     document.report(['nodes', node.key, 'inputs', 'properties', name], message, 'warning');
   }
 }
 
-function checkReach(workflow: Workflow, document: Reporter): void {
+function checkReachability(workflow: Workflow, document: Reporter): void {
   const reached = reachableFrom(
     workflow,
     [...workflow.entries.values(), workflow.onBrowserLost, workflow.finally].filter((key) => key !== undefined),

@@ -6,13 +6,13 @@ import { problemsInJson, type Reporter } from '../parse/document.ts';
 import type { BrowserNode } from '../model/graph.ts';
 import { missingModule, resolveModule } from '../bundle/modules.ts';
 import type { Problem } from '../parse/problems.ts';
-import { startOfFile, factsOf, type Position, type ScriptFacts } from '../bundle/script-facts.ts';
+import { startOfFile, analyzeScript, type Position, type ScriptAnalysis } from '../bundle/script-facts.ts';
 
-/** Checks nodes' scripts and the files that they require, each file once. */
+/** Checks the scripts of browser nodes and the files that they require. Each file is checked once. */
 export class ScriptChecker {
   readonly problems: Problem[] = [];
   readonly #bundle: Bundle;
-  readonly #checked = new Map<string, { facts?: ScriptFacts; requires: string[] }>();
+  readonly #checked = new Map<string, { analysis?: ScriptAnalysis; requires: string[] }>();
 
   constructor(bundle: Bundle) {
     this.#bundle = bundle;
@@ -26,38 +26,42 @@ export class ScriptChecker {
       document.report(['nodes', key, 'script'], `The script ${script} does not exist. ${remedy}`, 'script');
       return;
     }
-    const facts = this.#checkFile(script);
-    if (facts && !facts.mentionsExports) {
+    const analysis = this.#checkFile(script);
+    if (analysis && !analysis.mentionsExports) {
       this.#report(
         script,
         startOfFile,
         'It exports nothing. Write module.exports = async ({ page, args }) => { … }, or export default.',
       );
     }
-    if (inputs && facts?.takesPageAlone) {
+    if (inputs && analysis?.pageParameter) {
       const message = `The node "${key}" declares inputs, so its script must take ({ page, args }), not (page).`;
-      this.#report(script, writtenPosition(this.#bundle, script, facts.takesPageAlone), message, 'error');
+      this.#report(script, writtenPosition(this.#bundle, script, analysis.pageParameter), message, 'error');
     }
   }
 
-  /** Whether the script, or a file that it requires, builds a handoff. */
+  /** Returns whether the script, or a file that it requires, calls `handoff`. */
   mayHandOff(script: string): boolean {
     this.#checkFile(script);
     const files = new Set([script]);
     for (const file of files) for (const required of this.#checked.get(file)?.requires ?? []) files.add(required);
-    return [...files].some((file) => this.#checked.get(file)?.facts?.mayHandOff);
+    return [...files].some((file) => this.#checked.get(file)?.analysis?.mayHandOff);
   }
 
-  #checkFile(file: string): ScriptFacts | undefined {
+  #checkFile(file: string): ScriptAnalysis | undefined {
     const known = this.#checked.get(file);
-    if (known) return known.facts;
-    const facts = this.#read(file);
+    if (known) return known.analysis;
+    const analysis = this.#read(file);
     const requires: string[] = [];
-    this.#checked.set(file, { facts, requires });
-    const written = (position: Position): Position => writtenPosition(this.#bundle, file, position);
-    for (const position of facts?.dynamicImports ?? [])
-      this.#report(file, written(position), 'There is no import(…). Use require(…), or import at the top of the file.');
-    for (const { request, inTry, ...position } of facts?.requires ?? []) {
+    this.#checked.set(file, { analysis, requires });
+    const inSource = (position: Position): Position => writtenPosition(this.#bundle, file, position);
+    for (const position of analysis?.dynamicImports ?? [])
+      this.#report(
+        file,
+        inSource(position),
+        'There is no import(…) in the sandbox. Use require(…), or import at the top of the file.',
+      );
+    for (const { request, inTry, ...position } of analysis?.requires ?? []) {
       const resolution = resolveModule(this.#bundle, request, file);
       if ('builtin' in resolution || 'package' in resolution) continue;
       const found = 'candidates' in resolution && resolution.candidates.find((path) => this.#bundle.files.has(path));
@@ -66,13 +70,13 @@ export class ScriptChecker {
         this.#checkFile(found);
       } else {
         const message = 'refusal' in resolution ? resolution.refusal : missingModule(request, resolution.candidates);
-        this.#report(file, written(position), message, inTry ? 'warning' : 'script');
+        this.#report(file, inSource(position), message, inTry ? 'warning' : 'script');
       }
     }
-    return facts;
+    return analysis;
   }
 
-  #read(file: string): ScriptFacts | undefined {
+  #read(file: string): ScriptAnalysis | undefined {
     const bytes = this.#bundle.files.get(file) ?? Buffer.alloc(0);
     try {
       if (file.endsWith('.json')) {
@@ -80,7 +84,7 @@ export class ScriptChecker {
         return undefined;
       }
       const parsed = parseFile(this.#bundle, file, 'script');
-      if ('program' in parsed) return factsOf(parsed.program);
+      if ('program' in parsed) return analyzeScript(parsed.program);
       this.#report(file, parsed.syntaxError, parsed.syntaxError.message);
     } catch (error) {
       this.#report(file, startOfFile, asError(error).message);

@@ -12,7 +12,7 @@ export interface FoundWorkflow {
   bundle: Bundle;
 }
 
-/** Each location is a workflow's folder, or a folder of them. Throws with every problem of every workflow. */
+/** Each location is a workflow's folder or a parent of such folders. If any is invalid, this throws all problems. */
 export function findWorkflows(
   locations: string[],
   { selectorProblem, warn }: ValidationOptions & { warn: (text: string) => void },
@@ -24,7 +24,7 @@ export function findWorkflows(
   for (const problem of problems) warn(formatProblem(problem));
 
   if (loaded.length === 0) {
-    throw new InputError(`There is no workflow in [${locations.join(', ')}]. Make one there with "stepwright init".`);
+    throw new InputError(`There is no workflow in [${locations.join(', ')}]. Create one with "stepwright init".`);
   }
   for (const [name, [first, second]] of Map.groupBy(loaded, ({ bundle }) => bundle.name)) {
     if (first && second) throw new InputError(`${first.folder} and ${second.folder} are both "${name}". Rename one.`);

@@ -5,7 +5,7 @@ import { validate, type Validation, type ValidationOptions } from './validate.ts
 
 export type LoadedFolder = Validation & { bundle: Bundle; folder: string };
 
-/** Problems name their files as the user named the folder, so that a terminal can open them. */
+/** Each problem's file path starts with `location` as the user typed it, so that a terminal can open the file. */
 export function validateFolder(
   location: string,
   options: ValidationOptions,

@@ -9,27 +9,28 @@ import { readWorkflow } from '../parse/read-workflow.ts';
 import { placeholdersIn } from '../expressions/templates.ts';
 
 export interface Validation {
-  /** Undefined if there is an error, so that nothing can run it. */
+  /** This is undefined if there is an error, so that an invalid workflow cannot be run. */
   workflow: Workflow | undefined;
   problems: Problem[];
   modelUses: ModelUse[];
 }
 
 export interface ValidationOptions {
-  /** Why a selector does not parse, if it does not. */
+  /** Returns the error message for an invalid selector. */
   selectorProblem: (selector: string) => string | undefined;
-  /** A node that can call the model is an error. */
+  /** Reports an error for each node that can call the model. */
   modelFree?: boolean | undefined;
 }
 
 export function validate(bundle: Bundle, { selectorProblem, modelFree }: ValidationOptions): Validation {
   const { workflow, document } = readWorkflow(bundle);
   const scripts = new ScriptChecker(bundle);
-  // Nodes can share a flow script, and scripts a helper.
-  const imported = new Map<string, Problem>();
+  // Several nodes can use one flow script or imported file, so the map removes duplicate problems.
+  const flowProblems = new Map<string, Problem>();
   for (const node of workflow?.nodes.values() ?? []) {
     if (node.type === 'script')
-      for (const problem of flowScriptProblems(bundle, node, document)) imported.set(formatProblem(problem), problem);
+      for (const problem of flowScriptProblems(bundle, node, document))
+        flowProblems.set(formatProblem(problem), problem);
     if (node.type !== 'browser') continue;
     scripts.checkNode(node, document);
     node.transitions.forEach(({ selector }, index) => {
@@ -40,7 +41,7 @@ export function validate(bundle: Bundle, { selectorProblem, modelFree }: Validat
   const needs = workflow ? modelNeeds(workflow, (script) => scripts.mayHandOff(script)) : [];
   for (const need of needs) reportNeed(document, need, modelFree);
   const uses = needs.filter(({ isRuledOut }) => !isRuledOut).map(({ node, reasons }) => ({ node, reasons }));
-  const problems = inFileOrder([...document.problems, ...scripts.problems, ...imported.values()]);
+  const problems = inFileOrder([...document.problems, ...scripts.problems, ...flowProblems.values()]);
   const canRun = !problems.some(({ severity }) => severity === 'error');
   return { workflow: canRun ? workflow : undefined, problems, modelUses: uses };
 }
@@ -61,7 +62,7 @@ function flowScriptProblems(bundle: Bundle, { key, script }: ScriptNode, documen
   return [];
 }
 
-/** For a workflow that is valid. */
+/** Returns the nodes that may need a model, in a workflow that has already been validated. */
 export function modelNeedsOf(bundle: Bundle, workflow: Workflow): ModelNeed[] {
   const scripts = new ScriptChecker(bundle);
   return modelNeeds(workflow, (script) => scripts.mayHandOff(script));
