@@ -29,7 +29,7 @@ test('every problem of the nodes and their scripts is reported once, with its fi
   };
   expect(problemsOf(files)).toEqual(
     beginning(
-      'src/scripts/a.js:1 The script does not export exec',
+      'src/scripts/a.js:1 The script exports no exec function',
       "src/scripts/a.js:2 Cannot import 'lodash'",
       'src/scripts/helper.js:3',
       'workflow.yaml:2 ${dict.x} is not a placeholder',

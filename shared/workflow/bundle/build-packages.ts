@@ -17,10 +17,8 @@ import { analyzeScript, analyzeModule } from './script-facts.ts';
 
 export function buildPackages(bundle: Bundle, folder: string): void {
   const listed = listedPackages(bundle, folder);
-  const requests =
-    listed.size > 0
-      ? importsOf(bundle).filter((request) => listed.has(packageOf(request)) && !isBuiltinModule(request))
-      : [];
+  if (listed.size === 0) return;
+  const requests = importsOf(bundle).filter((request) => listed.has(packageOf(request)) && !isBuiltinModule(request));
   if (requests.length === 0) return;
 
   const index: PackageIndex = Object.fromEntries(requests.map((request) => [request, null]));
@@ -31,10 +29,8 @@ export function buildPackages(bundle: Bundle, folder: string): void {
       const alone = bundleTogether([request], folder);
       index[request] = 'failure' in alone ? `The package "${packageOf(request)}" ${alone.failure}` : null;
     }
-    built = bundleTogether(
-      requests.filter((request) => index[request] === null),
-      folder,
-    );
+    const usable = requests.filter((request) => index[request] === null);
+    built = bundleTogether(usable, folder);
   }
   if ('failure' in built) throw new InputError(`The bundle of the packages in ${folder} ${built.failure}`);
   bundle.files.set(builtFiles.packages, built.code).set(builtFiles.packageIndex, Buffer.from(JSON.stringify(index)));
@@ -49,10 +45,7 @@ function listedPackages({ files }: Bundle, folder: string): Set<string> {
 }
 
 function packageOf(request: string): string {
-  return request
-    .split('/')
-    .slice(0, request.startsWith('@') ? 2 : 1)
-    .join('/');
+  return request.split('/', request.startsWith('@') ? 2 : 1).join('/');
 }
 
 function importsOf(bundle: Bundle): string[] {
@@ -103,12 +96,7 @@ function bundleTogether(requests: string[], folder: string): { code: Buffer } | 
   } catch (thrown) {
     const { errors } = thrown as Partial<BuildFailure>;
     if (!errors) throw thrown;
-    return {
-      failure: describeBuildErrors(
-        errors.map(({ text }) => text),
-        folder,
-      ),
-    };
+    return { failure: describeBuildErrors(errors, folder) };
   }
 }
 
@@ -121,11 +109,11 @@ function packageFolderOf(name: string, folder: string): string | undefined {
   return found && fs.realpathSync(found) + path.sep;
 }
 
-function describeBuildErrors(errors: string[], folder: string): string {
-  const missing = errors.flatMap((text) => /^Could not resolve "(.*)"/.exec(text)?.[1] ?? []);
+function describeBuildErrors(errors: BuildFailure['errors'], folder: string): string {
+  const missing = errors.flatMap(({ text }) => /^Could not resolve "(.*)"/.exec(text)?.[1] ?? []);
   const builtins = [...new Set(missing.filter(isBuiltin))];
   if (builtins.length > 0)
     return `needs Node's built-in ${builtins.join(', ')}, which packages cannot use in the sandbox. Use its browser build, or another package.`;
   if (missing.length > 0) return `cannot be bundled: "${missing[0]}" is not installed. Run "npm install" in ${folder}.`;
-  return `cannot be bundled: ${errors[0]}. Only pure JavaScript can be used.`;
+  return `cannot be bundled: ${errors[0]?.text}. Only pure JavaScript can be used.`;
 }

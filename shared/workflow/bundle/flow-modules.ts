@@ -64,20 +64,20 @@ function link(bundle: Bundle, script: string): LinkedScript {
     const read = readModule(bundle, file, report);
     if (!read) continue;
     if (file === script && !read.mayExportExec)
-      report(startOfFile, 'The script does not export exec. Write: export async function exec(props) { … }');
+      report(startOfFile, 'The script exports no exec function. Write: export async function exec(props) { … }');
     const imports = read.imports.flatMap(({ request, ...position }): [string, string][] => {
       if (systemModules.some((name) => name === request)) return [[request, request]];
       const listed = findPackage(bundle, request);
       if (listed && 'package' in listed) return [[request, packagePrefix + request]];
       const candidates = candidatesOf(request, file);
       const found = candidates.find((candidate) => files.has(candidate));
-      if (found) needed.add(found);
-      else
-        report(
-          writtenPosition(bundle, file, position),
-          listed?.refusal ?? (candidates.length > 0 ? missingModule(request, candidates) : forbiddenImport(request)),
-        );
-      return found ? [[request, found]] : [];
+      if (found) {
+        needed.add(found);
+        return [[request, found]];
+      }
+      const message = candidates.length > 0 ? missingModule(request, candidates) : forbiddenImport(request);
+      report(writtenPosition(bundle, file, position), listed?.refusal ?? message);
+      return [];
     });
     modules.push({ file, source: read.source, imports });
   }

@@ -61,24 +61,16 @@ export function translate(node: KeenNode, links: LinkResolver): Record<string, J
       return { type: 'assign', set: Object.fromEntries(assignmentsOf(settings)), next };
     case 'conditionNode':
       return { type: 'condition', if: settings.value, next, else: second };
-    case 'loopNode':
-      return {
-        type: 'loop',
-        items: placeholderFor(settings.value),
-        as: dictionaryKey(settings.setto),
-        body: second,
-        next,
-      };
+    case 'loopNode': {
+      const items = placeholderFor(settings.value);
+      return { type: 'loop', items, as: dictionaryKey(settings.setto), body: second, next };
+    }
     case 'runFlowNode':
       return { type: 'call', flow: links.entry(settings.value), next, error };
-    case 'parallelInNode':
-      return {
-        type: 'parallel',
-        flows: node.wait.map((id) => links.parallelFlow(id)),
-        tolerateFailures: true,
-        next,
-        error,
-      };
+    case 'parallelInNode': {
+      const flows = node.wait.map((id) => links.parallelFlow(id));
+      return { type: 'parallel', flows, tolerateFailures: true, next, error };
+    }
     case 'parallelContextNode': {
       const [items, flow] = [placeholderFor(settings.contextCollection), links.entry(settings.pipe)];
       return { type: 'each', items, flow, tolerateFailures: true, next, error };

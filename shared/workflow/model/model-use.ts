@@ -29,10 +29,9 @@ export function modelNeeds(workflow: Workflow, mayHandOff: (script: string) => b
         ? [['it is an llm node', 'certain']]
         : reasonsOf(workflow, node, edgeTargets.has(node.key), mayHandOff);
     const reasons = all.filter(([, need]) => !isRuledOut || need !== 'optional');
+    if (reasons.length === 0) return [];
     const isCertain = reasons.some(([, need]) => need === 'certain');
-    return reasons.length > 0
-      ? [{ node: node.key, reasons: reasons.map(([text]) => text), isCertain, isRuledOut }]
-      : [];
+    return [{ node: node.key, reasons: reasons.map(([text]) => text), isCertain, isRuledOut }];
   });
 }
 
@@ -59,16 +58,11 @@ function reasonsOf(
     const isAlwaysSupplied =
       !workflow.inputs || requiredOf(workflow.inputs).includes(name) || own(input, 'default') !== undefined;
     const mayComeFromEarlierNode = hasIncomingEdge && from !== 'workflow_input';
-    if (from === 'llm')
-      reasons.push([`its input "${name}" is pinned to the model`, isRequired ? 'certain' : 'optional']);
+    const add = (text: string, need: Reason[1]): number => reasons.push([text, isRequired ? need : 'optional']);
+    if (from === 'llm') add(`its input "${name}" is pinned to the model`, 'certain');
     else if (from === 'dictionary' || hasDefault || isAlwaysSupplied || mayComeFromEarlierNode) continue;
-    else if (input === undefined)
-      reasons.push([`nothing supplies its input "${name}"`, isRequired ? 'certain' : 'optional']);
-    else
-      reasons.push([
-        `a run may leave out its input "${name}", which has no default`,
-        isRequired ? 'possible' : 'optional',
-      ]);
+    else if (input === undefined) add(`nothing supplies its input "${name}"`, 'certain');
+    else add(`a run may leave out its input "${name}", which has no default`, 'possible');
   }
   return reasons;
 }

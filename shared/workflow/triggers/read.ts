@@ -61,18 +61,12 @@ export function readTriggers(document: Reporter, all: Json[]): Trigger[] {
     const fields = readMap(document, path, written, triggerFields);
     if (document.problems.length > problemsBefore) return;
     try {
-      const [source, { inputs = {}, profile, uploads, enabled = true }] = [sourceOf(fields), fields];
-      const id = shortHash(JSON.stringify([{ ...source, overlap: undefined }, inputs, profile, uploads]), 12);
+      const { inputs = {}, profile, uploads: uploadsUrl, enabled = true } = fields;
+      const source = sourceOf(fields);
+      const id = shortHash(JSON.stringify([{ ...source, overlap: undefined }, inputs, profile, uploadsUrl]), 12);
       if (triggers.has(id)) throw new InputError('This trigger is the same as an earlier one. Remove it.');
-      triggers.set(id, {
-        ...source,
-        id,
-        enabled,
-        inputs,
-        profile,
-        uploads: uploads === undefined ? undefined : parsePrefix(uploads),
-        written,
-      });
+      const uploads = uploadsUrl === undefined ? undefined : parsePrefix(uploadsUrl);
+      triggers.set(id, { ...source, id, enabled, inputs, profile, uploads, written });
     } catch (error) {
       document.report(path, asError(error).message);
     }
