@@ -4,7 +4,7 @@ import { checkedModel, checkedModelUrl } from '../shared/agent/model.ts';
 import { InputError } from '../shared/core/errors.ts';
 import { limits } from '../shared/core/limits.ts';
 import { checkLambdaAllowance } from '../shared/network/lambda-policy.ts';
-import type { StepwrightProps } from './stepwright.ts';
+import type { StepwrightProps } from './props.ts';
 
 export type Settings = Required<Omit<StepwrightProps, 'workflows' | 'alarmTopic' | Optional>> &
   Pick<StepwrightProps, Optional>;

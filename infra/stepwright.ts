@@ -1,11 +1,9 @@
 import { Annotations, CfnOutput, Lazy, RemovalPolicy, Stack, Token } from 'aws-cdk-lib';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
-import type { IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
 import { ManagedPolicy, type IGrantable, type IManagedPolicy } from 'aws-cdk-lib/aws-iam';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
-import { LogGroup, type RetentionDays } from 'aws-cdk-lib/aws-logs';
+import { LogGroup } from 'aws-cdk-lib/aws-logs';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
-import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import type { Catalogue, Deployment } from '../shared/runtime/aws/deployment.ts';
@@ -24,38 +22,12 @@ import { createFunctions, createRole, createWakeQueue } from './functions.ts';
 import { createGateway } from './gateway.ts';
 import { modelsOf } from './models.ts';
 import { arnIn, permissionsOf } from './permissions.ts';
+import type { StepwrightProps } from './props.ts';
 import { settingsOf } from './settings.ts';
 import { addTriggers, admitRules, createDeadLetters } from './triggers.ts';
 import { WorkflowStack } from './workflow-stack.ts';
 
-export interface StepwrightProps {
-  /** A workflow's folder, or a folder of them, or a list of either. */
-  readonly workflows: string | string[];
-  /** Private addresses that runs may reach: HOST, HOST:PORT or a CIDR range. */
-  readonly allowHosts?: string[];
-  /** The model for workflows that name none: `bedrock:ID`, `anthropic:ID`, `openai:ID` or `openai-compatible:ID`. */
-  readonly model?: string;
-  /** The address of the server for `openai-compatible:` models. */
-  readonly modelUrl?: string;
-  /** The names of other S3 buckets that triggers may read, and that workflows may deliver to. */
-  readonly buckets?: string[];
-  /** What the API takes, with bursts of twice as many. Default 50. */
-  readonly requestsPerSecond?: number;
-  /** How many runs are worked on at once. The rest wait. Default 6, which suits a new account's 10 Lambda slots. */
-  readonly maxRunners?: number;
-  /** Default 3008, the most that a new account may have. */
-  readonly runnerMemoryMb?: number;
-  /** A folder of further fonts for the browser, such as those for CJK, Arabic or emoji. */
-  readonly fonts?: string;
-  /** Puts the runner in this network: for private hosts, or for a NAT gateway's fixed address. It must reach AWS's services from there. */
-  readonly vpc?: IVpc;
-  /** Default: the VPC's private subnets. */
-  readonly vpcSubnets?: SubnetSelection;
-  /** Is told when a run is not ok, and when the dead-letter queue is not empty. */
-  readonly alarmTopic?: ITopic;
-  /** Default one month. */
-  readonly logRetention?: RetentionDays;
-}
+export type { StepwrightProps } from './props.ts';
 
 /** Runs workflows in this account. A stack holds one, and `--stack` finds it by the stack's name. */
 export class Stepwright extends Construct {

@@ -45,7 +45,11 @@ async function buildFunction(name: string): Promise<void> {
 async function buildConstruct(): Promise<void> {
   const entry = 'infra/stepwright.ts';
   await build({ ...forNode, entryPoints: [entry], outfile: 'dist/cdk.js' });
-  fs.writeFileSync('dist/cdk.d.ts', ts.transpileDeclaration(fs.readFileSync(entry, 'utf8'), {}).outputText);
+  // The package has one declaration file, so the props are copied into it and the lines that import them are dropped.
+  const declarations = ['infra/props.ts', entry].map(
+    (file) => ts.transpileDeclaration(fs.readFileSync(file, 'utf8'), {}).outputText,
+  );
+  fs.writeFileSync('dist/cdk.d.ts', declarations.join('').replace(/^.* from '\.\/props\.ts';\r?\n/gm, ''));
 }
 
 async function buildClient(): Promise<void> {

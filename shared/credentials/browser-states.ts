@@ -1,12 +1,14 @@
 // Cookies and storage that are kept with a profile from run to run, encrypted.
 import { text } from 'node:stream/consumers';
-import type { StorageState } from '../browser/session/checkpoint.ts';
+import type { BrowserContext } from 'playwright-core';
 import { LimitError } from '../core/errors.ts';
 import { jsonBytes } from '../core/json.ts';
 import { formatBytes, limits } from '../core/limits.ts';
 import type { Blobs, Storage } from '../storage/ports.ts';
 import { digest } from '../storage/table.ts';
 import type { Cipher } from './cipher.ts';
+
+type StorageState = Awaited<ReturnType<BrowserContext['storageState']>>;
 
 export class BrowserStates {
   readonly #blobs: Blobs;

@@ -3,7 +3,6 @@ import { z } from 'zod';
 import type { JsonObject } from '../core/json.ts';
 import { MB } from '../core/limits.ts';
 import type { Entry } from '../storage/files.ts';
-import type { FileErrorCode } from '../system/files/errors.ts';
 import type { FlowModule } from '../workflow/bundle/flow-modules.ts';
 import { logLevels } from '../workflow/parse/format.ts';
 import type { BuiltinModule } from '../workflow/bundle/modules.ts';
@@ -101,6 +100,9 @@ export interface Answers extends Record<FileCall['op'], unknown>, SystemAnswers 
   loadPackages: string;
   findSyntaxError: { line: number; column: number; message: string } | null;
 }
+
+export type FileErrorCode =
+  'ENOENT' | 'EEXIST' | 'EISDIR' | 'ENOTDIR' | 'ENOTEMPTY' | 'EROFS' | 'ENOSPC' | 'EINVAL' | 'EPERM' | 'ENAMETOOLONG';
 
 export type Reply =
   | { value?: unknown }

@@ -1,5 +1,4 @@
-export type FileErrorCode =
-  'ENOENT' | 'EEXIST' | 'EISDIR' | 'ENOTDIR' | 'ENOTEMPTY' | 'EROFS' | 'ENOSPC' | 'EINVAL' | 'EPERM' | 'ENAMETOOLONG';
+import type { FileErrorCode } from '../../sandbox/messages.ts';
 
 /** Becomes an error like Node's in the script. `hint` says what only Stepwright knows. */
 export class FileError extends Error {
