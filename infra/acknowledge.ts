@@ -8,11 +8,11 @@ export function acknowledge(scope: IConstruct, reasons: Record<string, string>):
   }
 }
 
-/** For a role or policy of ours alone, and not for what a user adds to it. */
+/** Acknowledges the wildcards in one of our own roles or policies. Statements that a user adds are still checked. */
 export function acknowledgeWildcards(policy: IConstruct): void {
   acknowledge(policy.node.defaultChild ?? policy, {
     IAM5:
-      "Files, secrets and executions are made at run time, so they are granted by this stack's own prefix. " +
-      '"*" stands only where AWS offers no narrower grant without a cycle: task tokens, log delivery, network interfaces, ListSecrets and GetAccountSettings.',
+      "Files, secrets and executions are created at run time, so they are granted by this stack's own prefix. " +
+      '"*" is used only where AWS offers no narrower grant without a cycle: task tokens, log delivery, network interfaces, ListSecrets and GetAccountSettings.',
   });
 }

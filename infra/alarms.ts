@@ -16,7 +16,7 @@ export function createAlarms(scope: Construct, topic: ITopic, deadLetters: IQueu
     period,
   });
   const alarms: [string, Metric, string][] = [
-    ['RunFailures', failures, `A run was not ok. See: stepwright runs --stack ${stackName}`],
+    ['RunFailures', failures, `A run did not succeed. To list the runs: stepwright runs --stack ${stackName}`],
     [
       'DeadLetterAlarm',
       deadLetters.metricApproximateNumberOfMessagesVisible({ period }),

@@ -1,4 +1,4 @@
-// What `cdk deploy` deploys in a checkout. Each setting is a context value, from cdk.json or from `-c name=value`.
+// The app that `cdk deploy` deploys from a checkout. Each setting is a context value, from cdk.json or `-c name=value`.
 import { App, Stack } from 'aws-cdk-lib';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import { InputError } from '../shared/core/errors.ts';
@@ -6,39 +6,35 @@ import { Stepwright } from './stepwright.ts';
 
 const app = new App();
 
-function text(name: string): string | undefined {
+function stringContext(name: string): string | undefined {
   return app.node.tryGetContext(name) as string | undefined;
 }
 
-function list(name: string): string[] | undefined {
+function listContext(name: string): string[] | undefined {
   const value = app.node.tryGetContext(name) as string | string[] | undefined;
-  return typeof value === 'string'
-    ? value
-        .split(',')
-        .map((item) => item.trim())
-        .filter(Boolean)
-    : value;
+  if (typeof value !== 'string') return value;
+  return value.split(',').flatMap((item) => item.trim() || []);
 }
 
-function number(name: string): number | undefined {
+function numberContext(name: string): number | undefined {
   const value: unknown = app.node.tryGetContext(name);
   return value === undefined ? undefined : Number(value);
 }
 
 try {
-  const stack = new Stack(app, text('stack') ?? 'Stepwright');
-  const topicArn = text('alarmTopic');
+  const stack = new Stack(app, stringContext('stack') ?? 'Stepwright');
+  const topicArn = stringContext('alarmTopic');
   new Stepwright(stack, 'Stepwright', {
     alarmTopic: topicArn === undefined ? undefined : Topic.fromTopicArn(stack, 'AlarmTopic', topicArn),
-    workflows: list('workflows') ?? 'workflows',
-    allowHosts: list('allowHosts'),
-    model: text('model'),
-    modelUrl: text('modelUrl'),
-    buckets: list('buckets'),
-    requestsPerSecond: number('requestsPerSecond'),
-    maxRunners: number('maxRunners'),
-    runnerMemoryMb: number('runnerMemoryMb'),
-    fonts: text('fonts'),
+    workflows: listContext('workflows') ?? 'workflows',
+    allowHosts: listContext('allowHosts'),
+    model: stringContext('model'),
+    modelUrl: stringContext('modelUrl'),
+    buckets: listContext('buckets'),
+    requestsPerSecond: numberContext('requestsPerSecond'),
+    maxRunners: numberContext('maxRunners'),
+    runnerMemoryMb: numberContext('runnerMemoryMb'),
+    fonts: stringContext('fonts'),
   });
 } catch (error) {
   if (!(error instanceof InputError)) throw error;

@@ -8,8 +8,8 @@ import type { Construct } from 'constructs';
 import type { FunctionName } from '../shared/runtime/aws/names.ts';
 import { packageFile } from '../shared/core/package-files.ts';
 
-/** An asset of one file, whose content is made during synthesis. */
-export function assetOf(scope: Construct, id: string, extension: string, content: Buffer | string): Asset {
+/** Creates a single-file asset from content that is generated during synthesis. */
+export function createFileAsset(scope: Construct, id: string, extension: string, content: Buffer | string): Asset {
   const folder = path.join(Stage.of(scope)?.outdir ?? '', 'stepwright');
   const file = path.join(folder, `${scope.node.addr}.${extension}`);
   fs.mkdirSync(folder, { recursive: true });
@@ -17,11 +17,11 @@ export function assetOf(scope: Construct, id: string, extension: string, content
   return new Asset(scope, id, { path: file });
 }
 
-export function codeOf(name: FunctionName): Code {
+export function functionCode(name: FunctionName): Code {
   return Code.fromAsset(packageFile(`dist/functions/${name}`));
 }
 
-/** The runner's bundle, with what cannot be bundled beside it. */
+/** Returns the runner's bundle together with the files and packages that cannot be bundled. */
 export function runnerCode(fonts: string | undefined): Code {
   const bundle = packageFile('dist/functions/runner');
   const sources = Object.entries({
@@ -38,25 +38,25 @@ export function runnerCode(fonts: string | undefined): Code {
   };
   return Code.fromAsset(bundle, {
     assetHash: sources.map(([name, source]) => `${name} ${FileSystem.fingerprint(source)}`).join('\n'),
-    // The CDK wants an image named. It uses none, since copying always succeeds.
+    // The CDK requires an image name. It never uses the image, because local bundling always succeeds.
     bundling: { image: DockerImage.fromRegistry('scratch'), local: { tryBundle } },
   });
 }
 
 function unbundledPackages(): Record<string, string> {
-  const own = createRequire(packageFile('package.json'));
-  const isolatedVm = own.resolve('isolated-vm');
-  const partsOf = (name: string, entry: string, parts: string[]): [string, string][] =>
+  const require = createRequire(packageFile('package.json'));
+  const isolatedVm = require.resolve('isolated-vm');
+  const filesOf = (name: string, entry: string, parts: string[]): [string, string][] =>
     parts.map((part) => [`node_modules/${name}/${part}`, path.join(entry, '..', part)]);
-  const forLambda = 'prebuilds/linux-x64/isolated-vm.abi137.glibc.node';
+  const lambdaBinary = 'prebuilds/linux-x64/isolated-vm.abi137.glibc.node';
   return Object.fromEntries([
-    ...partsOf('playwright-core', own.resolve('playwright-core'), ['.']),
-    ...partsOf('@sparticuz/chromium', path.dirname(own.resolve('@sparticuz/chromium')), [
+    ...filesOf('playwright-core', require.resolve('playwright-core'), ['.']),
+    ...filesOf('@sparticuz/chromium', path.dirname(require.resolve('@sparticuz/chromium')), [
       'package.json',
       'build',
       'bin',
     ]),
-    ...partsOf('isolated-vm', isolatedVm, ['package.json', 'isolated-vm.js', forLambda]),
-    ...partsOf('node-gyp-build', createRequire(isolatedVm).resolve('node-gyp-build'), ['.']),
+    ...filesOf('isolated-vm', isolatedVm, ['package.json', 'isolated-vm.js', lambdaBinary]),
+    ...filesOf('node-gyp-build', createRequire(isolatedVm).resolve('node-gyp-build'), ['.']),
   ]);
 }

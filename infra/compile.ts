@@ -1,7 +1,6 @@
-// A workflow's graph as a state machine. Each transition is a Task that runs its target, followed by that node's Choice.
+// Compiles a workflow to a state machine. Each transition is a Task that runs its target node, then that node's Choice.
 import { routes, transitionId } from '../shared/runtime/aws/machine-state.ts';
 import { edgesOf, isFanOut, nodeOf, pauses, type Workflow, type WorkflowNode } from '../shared/workflow/model/graph.ts';
-import { labelOf, StateNames } from './state-names.ts';
 import {
   askTask,
   branchesMap,
@@ -10,7 +9,7 @@ import {
   successorTask,
   waitState,
   type State,
-  type Target,
+  type MachineSettings,
 } from './states.ts';
 
 export interface Definition {
@@ -25,57 +24,57 @@ interface Transition {
 }
 
 const afterStep = 'After Step';
+const maxNameLength = 80;
+const branchStateNames: [string, string] = ['Branch', 'Branch Ended'];
 
-const insideTheMap: [string, string] = ['Branch', 'Branch Ended'];
+/** The `next` value that a runner returns, and the state that it leads to. */
+type Route = [result: string, state: string];
 
-/** A runner's answer, and the state that it leads to. */
-type Route = [answer: string, state: string];
-
-export function compile(workflow: Workflow, target: Target): Definition {
-  // Any run can be served by these, whichever version it has. Each route is the state of that name.
+export function compile(workflow: Workflow, target: MachineSettings): Definition {
+  // These states can serve a run of any workflow version. Each route is also the name of its state.
   const common = {
     [routes.step]: stepTask(target, afterStep),
     [routes.successor]: successorTask(target),
     [routes.wait]: waitState(routes.step),
     [routes.ask]: askTask(target, routes.step),
-    [routes.branches]: branchesMap(target, insideTheMap, routes.step),
+    [routes.branches]: branchesMap(target, branchStateNames, routes.step),
     ...closingStates(target),
   };
-  const names = new StateNames([afterStep, ...insideTheMap, ...Object.keys(common)]);
+  const names = new StateNames([afterStep, ...branchStateNames, ...Object.keys(common)]);
   const transitions = transitionsOf(workflow, names);
-  const toItself = (route: string): Route => [route, route];
+  const routeToSameName = (route: string): Route => [route, route];
   const everyRoute = Object.values(routes)
     .filter((route) => route !== routes.step)
-    .map(toItself);
+    .map(routeToSameName);
   const hasBranches = [...workflow.nodes.values()].some(isFanOut);
-  const endings = [routes.successor, routes.finish, ...(hasBranches ? [routes.branchEnded] : [])].map(toItself);
+  const endings = [routes.successor, routes.finish, ...(hasBranches ? [routes.branchEnded] : [])].map(routeToSameName);
 
   const states = new Map<string, State>([...Object.entries(common), [afterStep, choiceOf(transitions, everyRoute)]]);
-  const leaving = Map.groupBy(transitions, ({ from }) => from);
-  for (const [key, arriving] of Map.groupBy(transitions, ({ to }) => to)) {
+  const outgoing = Map.groupBy(transitions, ({ from }) => from);
+  for (const [key, incoming] of Map.groupBy(transitions, ({ to }) => to)) {
     const node = nodeOf(workflow, key);
     const choice = names.take(`After ${labelOf(node)}`);
-    for (const { state } of arriving) states.set(state, stepTask(target, choice));
-    states.set(choice, choiceOf(leaving.get(key) ?? [], [...addDetour(node, choice), ...endings]));
+    for (const { state } of incoming) states.set(state, stepTask(target, choice));
+    states.set(choice, choiceOf(outgoing.get(key) ?? [], [...addPauseStates(node, choice), ...endings]));
   }
   return { StartAt: routes.step, States: Object.fromEntries(states) };
 
-  /** A node that pauses has a state of its own for that, and a Task that ends its step. */
-  function addDetour(node: WorkflowNode, choice: string): Route[] {
+  /** Adds two states for a node that pauses: one that waits, and a Task that then completes the step. */
+  function addPauseStates(node: WorkflowNode, choice: string): Route[] {
     if (!pauses(node)) return [];
     const named = (what: string): string => names.take(`${labelOf(node)} (${what})`);
-    const [detour, goOn] = isFanOut(node) ? [named('branches'), named('join')] : [named(node.type), named('go on')];
+    const [pause, resume] = isFanOut(node) ? [named('branches'), named('join')] : [named(node.type), named('go on')];
     const [route, state] = isFanOut(node)
-      ? [routes.branches, branchesMap(target, [named('branch'), named('branch ended')], goOn)]
+      ? [routes.branches, branchesMap(target, [named('branch'), named('branch ended')], resume)]
       : node.type === 'ask'
-        ? [routes.ask, askTask(target, goOn)]
-        : [routes.wait, waitState(goOn)];
-    states.set(detour, state).set(goOn, stepTask(target, choice));
-    return [[route, detour]];
+        ? [routes.ask, askTask(target, resume)]
+        : [routes.wait, waitState(resume)];
+    states.set(pause, state).set(resume, stepTask(target, choice));
+    return [[route, pause]];
   }
 }
 
-/** A branch begins in an execution of its own, so the edge to it is no transition. */
+/** Leaves out the edges to branches, because each branch starts in its own execution. */
 function transitionsOf(workflow: Workflow, names: StateNames): Transition[] {
   return [...workflow.nodes.values()].flatMap((node) =>
     [...new Set(edgesOf(node).flatMap(({ to, kind }) => (kind === 'branch' ? [] : [to])))].map((to) => ({
@@ -86,12 +85,44 @@ function transitionsOf(workflow: Workflow, names: StateNames): Transition[] {
   );
 }
 
-/** Any other answer leads to `Step`, which asks again and knows them all. */
+/** An unknown result leads to `Step`, which asks the runner again and handles every route. */
 function choiceOf(transitions: Transition[], others: Route[]): State {
   const choices = [...transitions.map(({ from, to, state }): Route => [transitionId(from, to), state]), ...others];
   return {
     Type: 'Choice',
-    Choices: choices.map(([answer, Next]) => ({ Variable: '$.next', StringEquals: answer, Next })),
+    Choices: choices.map(([result, Next]) => ({ Variable: '$.next', StringEquals: result, Next })),
     Default: routes.step,
   };
+}
+
+/** Generates names that Step Functions accepts: ASCII, short and unique. */
+class StateNames {
+  readonly #taken: Set<string>;
+
+  constructor(reserved: string[]) {
+    this.#taken = new Set(reserved);
+  }
+
+  take(wanted: string): string {
+    for (let copy = 1; ; copy++) {
+      const suffix = copy === 1 ? '' : ` (${copy})`;
+      const name = wanted.slice(0, maxNameLength - suffix.length).trimEnd() + suffix;
+      if (this.#taken.has(name)) continue;
+      this.#taken.add(name);
+      return name;
+    }
+  }
+}
+
+/** Two labels must fit in a state name. They have no `$` or braces, which the CDK and CloudFormation would expand. */
+function labelOf({ name, key }: WorkflowNode): string {
+  const toAscii = (text: string): string =>
+    text
+      .normalize('NFKD')
+      .replace(/\p{M}/gu, '')
+      .replace(/[^\w.,()'+&/-]+/g, ' ')
+      .trim()
+      .slice(0, 38)
+      .trimEnd();
+  return [name, key].map(toAscii).find((label) => /[a-z]/i.test(label)) ?? 'Node';
 }

@@ -4,13 +4,13 @@ import { BlockPublicAccess, Bucket, BucketEncryption, HttpMethods } from 'aws-cd
 import type { Construct } from 'constructs';
 import { acknowledge } from './acknowledge.ts';
 
-export interface Data {
+export interface DataStores {
   table: Table;
   bucket: Bucket;
 }
 
-/** What holds the runs. Both outlive a stack whose first deploy succeeded, and a change to either id would replace it with an empty one. */
-export function createData(scope: Construct): Data {
+/** The table and the bucket outlive the stack. Never change their ids, or they are replaced with empty ones. */
+export function createDataStores(scope: Construct): DataStores {
   const table = new Table(scope, 'Table', {
     partitionKey: { name: 'pk', type: AttributeType.STRING },
     sortKey: { name: 'sk', type: AttributeType.STRING },
@@ -22,7 +22,7 @@ export function createData(scope: Construct): Data {
     encryption: BucketEncryption.S3_MANAGED,
     blockPublicAccess: BlockPublicAccess.BLOCK_ALL,
     enforceSSL: true,
-    // For the console, whose origin would make a cycle here. It opens nothing: each request still needs a signed address.
+    // The console needs CORS, and naming its origin would create a cycle. Each request still needs a presigned URL.
     cors: [
       { allowedOrigins: ['*'], allowedMethods: [HttpMethods.GET, HttpMethods.PUT], allowedHeaders: ['content-type'] },
     ],

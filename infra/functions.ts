@@ -16,23 +16,23 @@ import { Construct } from 'constructs';
 import { timeoutSeconds, variables } from '../shared/runtime/aws/function-settings.ts';
 import { functionName, prefixOf, type FunctionName } from '../shared/runtime/aws/names.ts';
 import { acknowledge, acknowledgeWildcards } from './acknowledge.ts';
-import { codeOf, runnerCode } from './assets.ts';
-import type { Data } from './data.ts';
-import { arnIn, type Permissions } from './permissions.ts';
+import { functionCode, runnerCode } from './assets.ts';
+import type { DataStores } from './data.ts';
+import { colonArn, type Permissions } from './permissions.ts';
 import type { Settings } from './settings.ts';
 
 export interface FunctionsProps {
   settings: Settings;
-  data: Data;
+  data: DataStores;
   queue: Queue;
   deadLetters: Queue;
   permissions: Permissions;
-  /** As JSON. */
+  /** The `Deployment`, as JSON. */
   deployment: string;
 }
 
-/** Each run in a lock's queue is started by the one before it, and Lambda cuts off a chain that it sees 16 times. */
-const chained: FunctionName[] = ['dispatch', 'runner', 'finish'];
+/** Runs queued on a lock start one another, and Lambda's loop detection would stop that chain at 16 invocations. */
+const recursiveFunctions: FunctionName[] = ['dispatch', 'runner', 'finish'];
 
 export function createWakeQueue(scope: Construct): Queue {
   const queue = new Queue(scope, 'Wake', {
@@ -41,26 +41,26 @@ export function createWakeQueue(scope: Construct): Queue {
     visibilityTimeout: Duration.seconds(timeoutSeconds.runner + 60),
     retentionPeriod: Duration.hours(6),
   });
-  acknowledge(queue, { SQS3: 'A message holds no work. If it is lost, the state machine sends another in a minute.' });
+  acknowledge(queue, { SQS3: 'A message only wakes a runner. The state machine resends a lost one in a minute.' });
   return queue;
 }
 
 export function createFunctions(scope: Construct, props: FunctionsProps): Record<FunctionName, Function> {
   const { settings, data, queue, deadLetters, permissions, deployment } = props;
   const { stackName } = Stack.of(scope);
-  const always = { [variables.stack]: stackName, [variables.table]: data.table.tableName };
-  const withFiles = {
-    ...always,
+  const baseEnvironment = { [variables.stack]: stackName, [variables.table]: data.table.tableName };
+  const fileEnvironment = {
+    ...baseEnvironment,
     [variables.bucket]: data.bucket.bucketName,
     [variables.allowHosts]: settings.allowHosts.join(','),
   };
-  const create = (name: FunctionName, own: Own): Function =>
-    createFunction(new Construct(scope, name), name, permissions[name], settings.logRetention, own);
+  const create = (name: FunctionName, options: FunctionOptions): Function =>
+    createFunction(new Construct(scope, name), name, permissions[name], settings.logRetention, options);
 
   const dispatch = create('dispatch', {
-    code: codeOf('dispatch'),
+    code: functionCode('dispatch'),
     memorySize: 512,
-    environment: { ...always, [variables.queue]: queue.queueUrl },
+    environment: { ...baseEnvironment, [variables.queue]: queue.queueUrl },
   });
   const runner = create('runner', {
     code: runnerCode(settings.fonts),
@@ -68,36 +68,39 @@ export function createFunctions(scope: Construct, props: FunctionsProps): Record
     vpc: settings.vpc,
     vpcSubnets: settings.vpcSubnets,
     ephemeralStorageSize: Size.gibibytes(4),
-    environment: { ...withFiles, [variables.model]: settings.model, [variables.modelUrl]: settings.modelUrl },
+    environment: { ...fileEnvironment, [variables.model]: settings.model, [variables.modelUrl]: settings.modelUrl },
   });
-  // Reserved concurrency would do too, but fails the deploy in a new account.
+  // Reserved concurrency would also limit the runners, but it fails the deployment in a new account.
   runner.addEventSourceMapping('Wake', {
     eventSourceArn: queue.queueArn,
     batchSize: 1,
     maxConcurrency: settings.maxRunners,
   });
-  // Its memory and its timeout are for delivering a full `downloads/`.
-  const finish = create('finish', { code: codeOf('finish'), memorySize: 1024, environment: withFiles });
-  callWhenAnExecutionBreaksOff(scope, finish);
-  const starter = {
+  // The memory and the timeout of `finish` are sized for delivering a full `downloads/` folder.
+  const finish = create('finish', { code: functionCode('finish'), memorySize: 1024, environment: fileEnvironment });
+  invokeOnFailedExecutions(scope, finish);
+  const runStarterOptions = {
     memorySize: 1024,
     environment: { [variables.stack]: stackName, [variables.deployment]: deployment },
   };
-  const api = create('api', { ...starter, code: codeOf('api') });
-  const trigger = create('trigger', { ...starter, code: codeOf('trigger') });
-  // The prop for this would give the role a second policy, for what its own allows already.
+  const api = create('api', { ...runStarterOptions, code: functionCode('api') });
+  const trigger = create('trigger', { ...runStarterOptions, code: functionCode('trigger') });
+  // The `deadLetterQueue` prop would add a second policy to the role, for an action that the role already allows.
   (trigger.node.defaultChild as CfnFunction).deadLetterConfig = { targetArn: deadLetters.queueArn };
   return { dispatch, runner, finish, api, trigger };
 }
 
-type Own = Pick<FunctionProps, 'code' | 'memorySize' | 'ephemeralStorageSize' | 'environment' | 'vpc' | 'vpcSubnets'>;
+type FunctionOptions = Pick<
+  FunctionProps,
+  'code' | 'memorySize' | 'ephemeralStorageSize' | 'environment' | 'vpc' | 'vpcSubnets'
+>;
 
 function createFunction(
   scope: Construct,
   name: FunctionName,
   statements: PolicyStatement[],
   retention: RetentionDays,
-  own: Own,
+  options: FunctionOptions,
 ): Function {
   const logGroup = new LogGroup(scope, 'Logs', { retention, removalPolicy: RemovalPolicy.DESTROY });
   const writeLogs = new PolicyStatement({
@@ -106,7 +109,7 @@ function createFunction(
   });
   acknowledge(scope, { L1: 'The sandbox is native code, built for Node 24.' });
   return new Function(scope, 'Function', {
-    ...own,
+    ...options,
     functionName: functionName(Stack.of(scope).stackName, name),
     runtime: Runtime.NODEJS_24_X,
     architecture: Architecture.X86_64,
@@ -114,11 +117,11 @@ function createFunction(
     timeout: Duration.seconds(timeoutSeconds[name]),
     role: createRole(scope, 'Role', 'lambda', [...statements, writeLogs]),
     logGroup,
-    recursiveLoop: chained.includes(name) ? RecursiveLoop.ALLOW : undefined,
+    recursiveLoop: recursiveFunctions.includes(name) ? RecursiveLoop.ALLOW : undefined,
   });
 }
 
-/** The policy is part of the role, so that whatever depends on the role finds it complete. */
+/** The policy is inline, so the role has its permissions before any resource that depends on it is created. */
 export function createRole(scope: Construct, id: string, service: string, statements: PolicyStatement[]): Role {
   const role = new Role(scope, id, {
     assumedBy: new ServicePrincipal(`${service}.amazonaws.com`),
@@ -128,7 +131,8 @@ export function createRole(scope: Construct, id: string, service: string, statem
   return role;
 }
 
-function callWhenAnExecutionBreaksOff(scope: Construct, finish: Function): void {
+/** Invokes `finish` when an execution fails, times out or is aborted, and also every five minutes to sweep. */
+function invokeOnFailedExecutions(scope: Construct, finish: Function): void {
   const stack = Stack.of(scope);
   new Rule(scope, 'ExecutionEnded', {
     eventPattern: {
@@ -136,7 +140,7 @@ function callWhenAnExecutionBreaksOff(scope: Construct, finish: Function): void 
       detailType: ['Step Functions Execution Status Change'],
       detail: {
         status: ['FAILED', 'TIMED_OUT', 'ABORTED'],
-        stateMachineArn: [{ prefix: arnIn(stack, 'states', 'stateMachine', prefixOf(stack.stackName)) }],
+        stateMachineArn: [{ prefix: colonArn(stack, 'states', 'stateMachine', prefixOf(stack.stackName)) }],
       },
     },
     targets: [new LambdaFunction(finish)],

@@ -30,7 +30,8 @@ export function createGateway(
   stage.accessLogSettings = { destinationArn: logs.logGroupArn, format: JSON.stringify(Object.fromEntries(logged)) };
   stage.defaultRouteSettings = { throttlingRateLimit: requestsPerSecond, throttlingBurstLimit: 2 * requestsPerSecond };
   acknowledge(api, {
-    APIG4: 'The router checks the key, so that a wrong one gets a problem document and a revoked one stops at once.',
+    APIG4:
+      'The router checks the API key, so a wrong key gets a problem document and a revoked key stops working at once.',
   });
   return api;
 }

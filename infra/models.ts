@@ -1,4 +1,4 @@
-// The models that a stack names, and the grants for those on Bedrock.
+// Lists the models that a stack uses, and builds the IAM grants for those on Bedrock.
 import type { Stack } from 'aws-cdk-lib';
 import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { splitModelName } from '../shared/agent/model.ts';
@@ -8,8 +8,8 @@ import type { FoundWorkflow } from '../shared/workflow/validate/find.ts';
 import { modelsNamedIn } from '../shared/workflow/model/model-use.ts';
 import type { Settings } from './settings.ts';
 
-/** An id with one of these prefixes is an inference profile, which sends a call to its model in any of several regions. */
-const geography = /^(us|us-gov|eu|apac|jp|au|ca|in|global)\./;
+/** An id with one of these prefixes is an inference profile, which routes calls to its model in several regions. */
+const regionPrefix = /^(us|us-gov|eu|apac|jp|au|ca|in|global)\./;
 
 const isOnBedrock = (name: string): boolean => name.startsWith('bedrock:');
 
@@ -17,10 +17,10 @@ export function modelsOf({ model, modelUrl }: Settings, workflows: FoundWorkflow
   const models = [...new Set([model, ...workflows.flatMap(({ workflow }) => modelsNamedIn(workflow))])];
   const compatible = models.find((name) => name.startsWith('openai-compatible:'));
   if (compatible && !modelUrl)
-    throw new InputError(`The model ${compatible} has no address. Set the construct's modelUrl.`);
+    throw new InputError(`The model ${compatible} has no server URL. Set the construct's modelUrl.`);
   if (models.filter(isOnBedrock).length > limits.deployedBedrockModels) {
     throw new InputError(
-      `The workflows name more than the ${limits.deployedBedrockModels} Bedrock models that an IAM policy has room for. Make two stacks.`,
+      `The workflows use more than the ${limits.deployedBedrockModels} Bedrock models that fit in an IAM policy. Make two stacks.`,
     );
   }
   return models;
@@ -34,15 +34,15 @@ export function bedrockGrants(stack: Stack, models: string[]): PolicyStatement[]
 
   return models.filter(isOnBedrock).flatMap((name) => {
     const { id } = splitModelName(name);
-    const isAProfile = geography.test(id);
+    const isProfile = regionPrefix.test(id);
     const arn = id.startsWith('arn:')
       ? id
-      : isAProfile
+      : isProfile
         ? stack.formatArn({ service: 'bedrock', resource: 'inference-profile', resourceName: id })
         : modelArn(stack.region, id);
-    if (!isAProfile && !id.includes('inference-profile/')) return [invoke(arn)];
-    // An ARN does not say which model is behind it, so there the condition alone narrows the grant.
-    const behind = modelArn('*', isAProfile ? id.replace(geography, '') : '*');
-    return [invoke(arn), invoke(behind, { StringEquals: { 'bedrock:InferenceProfileArn': arn } })];
+    if (!isProfile && !id.includes('inference-profile/')) return [invoke(arn)];
+    // A profile's ARN does not name its model, so in that case only the condition narrows the grant.
+    const model = modelArn('*', isProfile ? id.replace(regionPrefix, '') : '*');
+    return [invoke(arn), invoke(model, { StringEquals: { 'bedrock:InferenceProfileArn': arn } })];
   });
 }

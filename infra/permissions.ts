@@ -1,14 +1,14 @@
-// What each part of a stack may do, and no more.
+// The least-privilege IAM statements for each role of a stack.
 import { ArnFormat, type Stack } from 'aws-cdk-lib';
 import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { functionName, prefixOf, secretPrefix, type FunctionName } from '../shared/runtime/aws/names.ts';
-import type { Data } from './data.ts';
+import type { DataStores } from './data.ts';
 import { bedrockGrants } from './models.ts';
 
 export type Permissions = Record<FunctionName | 'machines' | 'scheduler' | 'operator', PolicyStatement[]>;
 
-/** Lambda makes a function's interfaces in a VPC with that function's role. */
+/** Lambda uses the function's own role to manage its network interfaces in a VPC. */
 const networkInterfaces = [
   'CreateNetworkInterface',
   'DescribeNetworkInterfaces',
@@ -27,52 +27,50 @@ function allow(
   return new PolicyStatement({ actions: actions.map((action) => `${service}:${action}`), resources, conditions });
 }
 
-export function arnIn(stack: Stack, service: string, resource: string, resourceName: string): string {
+export function colonArn(stack: Stack, service: string, resource: string, resourceName: string): string {
   return stack.formatArn({ service, resource, resourceName, arnFormat: ArnFormat.COLON_RESOURCE_NAME });
 }
 
-export interface Resources extends Data {
+export interface Resources extends DataStores {
   queue: IQueue;
   deadLetters: IQueue;
   assetsArn: string;
   /** The names of other buckets that triggers read. */
   buckets: string[];
   models: string[];
-  /** Those of `buckets` that a workflow can deliver to. */
-  deliveries: string[];
-  hasAVpc: boolean;
+  /** The subset of `buckets` that a workflow can deliver files to. */
+  deliveryBuckets: string[];
+  hasVpc: boolean;
 }
 
 export function permissionsOf(
   stack: Stack,
-  { table, bucket, queue, deadLetters, assetsArn, buckets, models, deliveries, hasAVpc }: Resources,
+  { table, bucket, queue, deadLetters, assetsArn, buckets, models, deliveryBuckets, hasVpc }: Resources,
 ): Permissions {
-  // Grants name machines by their prefix, because a grant on the machine itself would make a cycle.
-  const [machines, executions] = ['stateMachine', 'execution'].map((kind) => [
-    arnIn(stack, 'states', kind, `${prefixOf(stack.stackName)}*`),
-  ]) as [string[], string[]];
-  const secrets = [arnIn(stack, 'secretsmanager', 'secret', `${secretPrefix(stack.stackName)}*`)];
+  // Grants match state machines by prefix, because a reference to a machine would create a dependency cycle.
+  const machines = [colonArn(stack, 'states', 'stateMachine', `${prefixOf(stack.stackName)}*`)];
+  const executions = [colonArn(stack, 'states', 'execution', `${prefixOf(stack.stackName)}*`)];
+  const secretArn = (pattern: string): string =>
+    colonArn(stack, 'secretsmanager', 'secret', secretPrefix(stack.stackName) + pattern);
+  const eventsArn = (resource: string, resourceName: string): string =>
+    stack.formatArn({ service: 'events', resource, resourceName });
   const functions = (...names: FunctionName[]): string[] =>
-    names.map((name) => arnIn(stack, 'lambda', 'function', functionName(stack.stackName, name)));
+    names.map((name) => colonArn(stack, 'lambda', 'function', functionName(stack.stackName, name)));
   const writeFiles = (pattern: string): PolicyStatement =>
     allow('s3', ['GetObject', 'PutObject', 'DeleteObject', 'AbortMultipartUpload'], [bucket.arnForObjects(pattern)]);
   const useStores = [
     allow('dynamodb', ['GetItem', 'PutItem', 'UpdateItem', 'Query', 'BatchWriteItem'], [table.tableArn]),
-    // Without this, S3 answers "denied" for a key that is merely missing.
+    // Without this, S3 returns AccessDenied for a key that does not exist.
     allow('s3', ['ListBucket'], [bucket.bucketArn]),
   ];
-  const syncRule = stack.formatArn({
-    service: 'events',
-    resource: 'rule',
-    resourceName: 'StepFunctionsGetEventsForStepFunctionsExecutionRule',
-  });
+  const syncRule = eventsArn('rule', 'StepFunctionsGetEventsForStepFunctionsExecutionRule');
   const logDelivery = ['Create', 'Get', 'Update', 'Delete'].map((verb) => `${verb}LogDelivery`);
   const logPolicy = ['ListLogDeliveries', 'PutResourcePolicy', 'DescribeResourcePolicies', 'DescribeLogGroups'];
   const editSecrets = ['CreateSecret', 'PutSecretValue', 'UpdateSecretVersionStage', 'DeleteSecret'];
   const flowsOnly = { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': ['flow#*'] } };
 
-  const readSecrets = allow('secretsmanager', ['GetSecretValue'], secrets);
-  const wakeAQuestion = allow('states', ['SendTaskSuccess'], ['*']);
+  const readSecrets = allow('secretsmanager', ['GetSecretValue'], [secretArn('*')]);
+  const resumeAfterAnswer = allow('states', ['SendTaskSuccess'], ['*']);
   const onBuckets = (names: string[], actions: string[], keys = ''): PolicyStatement[] => {
     const arns = names.map((name) => `arn:${stack.partition}:s3:::${name}${keys}`);
     return arns.length > 0 ? [allow('s3', actions, arns)] : [];
@@ -85,22 +83,18 @@ export function permissionsOf(
     allow('s3', ['GetObject', 'PutObject'], [bucket.arnForObjects('versions/*')]),
     allow('s3', ['ListBucket'], [assetsArn]),
     allow('s3', ['GetObject'], [`${assetsArn}/*.catalogue`, `${assetsArn}/*.workflow`]),
-    allow(
-      'secretsmanager',
-      ['CreateSecret'],
-      [arnIn(stack, 'secretsmanager', 'secret', `${secretPrefix(stack.stackName)}key-*`)],
-    ),
+    allow('secretsmanager', ['CreateSecret'], [secretArn('key-*')]),
     allow('states', ['StartExecution'], machines),
   ];
-  const steerRuns = [
-    wakeAQuestion,
+  const controlRuns = [
+    resumeAfterAnswer,
     allow('states', ['DescribeExecution', 'StopExecution'], executions),
     allow('lambda', ['InvokeFunction'], functions('finish')),
   ];
   const deadLetter = allow('sqs', ['SendMessage'], [deadLetters.queueArn]);
 
   return {
-    api: [...startRuns, ...steerRuns, writeFiles('incoming/*')],
+    api: [...startRuns, ...controlRuns, writeFiles('incoming/*')],
     trigger: [
       ...startRuns,
       ...readOtherBuckets,
@@ -115,7 +109,7 @@ export function permissionsOf(
     runner: [
       ...useStores,
       ...bedrockGrants(stack, models),
-      ...(hasAVpc ? [allow('ec2', networkInterfaces, ['*'])] : []),
+      ...(hasVpc ? [allow('ec2', networkInterfaces, ['*'])] : []),
       writeFiles('runs/*'),
       allow('s3', ['GetObject'], [bucket.arnForObjects('versions/*')]),
       readSecrets,
@@ -127,18 +121,14 @@ export function permissionsOf(
     finish: [
       ...useStores,
       readSecrets,
-      wakeAQuestion,
+      resumeAfterAnswer,
       writeFiles('runs/*'),
       allow('s3', ['DeleteObject'], [bucket.arnForObjects('incoming/*')]),
-      ...onBuckets(deliveries, ['PutObject', 'AbortMultipartUpload'], '/*'),
-      // For a run's `finally`, and for the next run in a lock's queue.
+      ...onBuckets(deliveryBuckets, ['PutObject', 'AbortMultipartUpload'], '/*'),
+      // `finish` starts executions for a run's `finally` node and for the next run that waits for a lock.
       allow('states', ['StartExecution'], machines),
       allow('states', ['DescribeExecution'], executions),
-      allow(
-        'events',
-        ['PutEvents'],
-        [stack.formatArn({ service: 'events', resource: 'event-bus', resourceName: 'default' })],
-      ),
+      allow('events', ['PutEvents'], [eventsArn('event-bus', 'default')]),
     ],
     machines: [
       allow('lambda', ['InvokeFunction'], functions('dispatch', 'finish')),
@@ -150,10 +140,10 @@ export function permissionsOf(
     operator: [
       allow('cloudformation', ['DescribeStacks'], [stack.stackId]),
       ...startRuns,
-      ...steerRuns,
+      ...controlRuns,
       ...readOtherBuckets,
       writeFiles('*'),
-      allow('secretsmanager', editSecrets, secrets),
+      allow('secretsmanager', editSecrets, [secretArn('*')]),
       allow('secretsmanager', ['ListSecrets'], ['*']),
       allow('lambda', ['GetAccountSettings'], ['*']),
     ],

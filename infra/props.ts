@@ -9,24 +9,24 @@ export interface StepwrightProps {
   readonly allowHosts?: string[];
   /** The model for workflows that name none: `bedrock:ID`, `anthropic:ID`, `openai:ID` or `openai-compatible:ID`. */
   readonly model?: string;
-  /** The address of the server for `openai-compatible:` models. */
+  /** The URL of the server for `openai-compatible:` models. */
   readonly modelUrl?: string;
   /** The names of other S3 buckets that triggers may read, and that workflows may deliver to. */
   readonly buckets?: string[];
-  /** What the API takes, with bursts of twice as many. Default 50. */
+  /** The API's rate limit. Bursts may be twice as large. Default 50. */
   readonly requestsPerSecond?: number;
-  /** How many runs are worked on at once. The rest wait. Default 6, which suits a new account's 10 Lambda slots. */
+  /** How many runs execute at once. The rest wait. Default 6, which suits a new account's Lambda concurrency of 10. */
   readonly maxRunners?: number;
-  /** Default 3008, the most that a new account may have. */
+  /** The runner's memory. Default 3008, the most that a new account allows. */
   readonly runnerMemoryMb?: number;
-  /** A folder of further fonts for the browser, such as those for CJK, Arabic or emoji. */
+  /** A folder of extra fonts for the browser, such as those for CJK, Arabic or emoji. */
   readonly fonts?: string;
-  /** Puts the runner in this network: for private hosts, or for a NAT gateway's fixed address. It must reach AWS's services from there. */
+  /** Puts the runner in this VPC, for private hosts or a NAT gateway's fixed address. It must reach AWS services. */
   readonly vpc?: IVpc;
-  /** Default: the VPC's private subnets. */
+  /** The runner's subnets. Default: the VPC's private subnets. */
   readonly vpcSubnets?: SubnetSelection;
-  /** Is told when a run is not ok, and when the dead-letter queue is not empty. */
+  /** Receives an alarm when a run does not succeed, and when the dead-letter queue is not empty. */
   readonly alarmTopic?: ITopic;
-  /** Default one month. */
+  /** How long CloudWatch keeps the logs. Default one month. */
   readonly logRetention?: RetentionDays;
 }

@@ -1,10 +1,10 @@
-// The kinds of state that a machine is made of.
+// Builders for the states of a workflow's state machine.
 import { handoffError, heartbeatSeconds, routes, runClosedError } from '../shared/runtime/aws/machine-state.ts';
 import { timeoutSeconds } from '../shared/runtime/aws/function-settings.ts';
 
 export type State = { Type: string } & Record<string, unknown>;
 
-export interface Target {
+export interface MachineSettings {
   partition: string;
   /** The names of the two functions that a machine calls. */
   dispatch: string;
@@ -12,15 +12,15 @@ export interface Target {
   version: string;
 }
 
-const toFinish = [{ ErrorEquals: ['States.ALL'], ResultPath: '$.error', Next: routes.finish }];
+const catchToFinish = [{ ErrorEquals: ['States.ALL'], ResultPath: '$.error', Next: routes.finish }];
 const throttled = 'Lambda.TooManyRequestsException';
 
-function retry(errors: string[], attempts: number, longestDelaySeconds: number): object {
-  return { ErrorEquals: errors, MaxAttempts: attempts, MaxDelaySeconds: longestDelaySeconds, JitterStrategy: 'FULL' };
+function retry(errors: string[], attempts: number, maxDelaySeconds: number): object {
+  return { ErrorEquals: errors, MaxAttempts: attempts, MaxDelaySeconds: maxDelaySeconds, JitterStrategy: 'FULL' };
 }
 
-/** Asks for the flow's next step. Asking again is safe, because a runner answers from what is stored. */
-export function stepTask({ partition, dispatch, version }: Target, next: string): State {
+/** Asks a runner to run the flow's next step. A retry is safe, because the runner works from the stored state. */
+export function stepTask({ partition, dispatch, version }: MachineSettings, next: string): State {
   return {
     Type: 'Task',
     Resource: `arn:${partition}:states:::lambda:invoke.waitForTaskToken`,
@@ -33,14 +33,16 @@ export function stepTask({ partition, dispatch, version }: Target, next: string)
       retry([throttled, 'States.Timeout', handoffError], 2000, 5),
       retry(['States.TaskFailed'], 20, 60),
     ],
-    Catch: toFinish,
+    Catch: catchToFinish,
     Next: next,
   };
 }
 
-/** Starts an execution of the same machine, and waits for it. Its output is dropped: results are in the store. */
-function childTask({ partition }: Target, name: string, input: object): State {
-  const notStarted = ['AWSStepFunctionsException', 'ExecutionLimitExceededException', 'SdkClientException'];
+/** Starts an execution of the same machine and waits for it. Its output is dropped, because results are stored. */
+function childTask({ partition }: MachineSettings, name: string, input: object): State {
+  const startErrors = ['AWSStepFunctionsException', 'ExecutionLimitExceededException', 'SdkClientException'].map(
+    (error) => `StepFunctions.${error}`,
+  );
   return {
     Type: 'Task',
     Resource: `arn:${partition}:states:::states:startExecution.sync:2`,
@@ -57,21 +59,15 @@ function childTask({ partition }: Target, name: string, input: object): State {
     },
     ResultPath: null,
     TimeoutSeconds: 360 * 86_400,
-    Retry: [
-      retry(
-        notStarted.map((error) => `StepFunctions.${error}`),
-        20,
-        60,
-      ),
-    ],
+    Retry: [retry(startErrors, 20, 60)],
   };
 }
 
-/** Goes on in a new execution, with an empty history. */
-export function successorTask(target: Target): State {
+/** Continues the flow in a new execution, which has an empty history. */
+export function successorTask(target: MachineSettings): State {
   return {
     ...childTask(target, '$.successor', { 'seq.$': '$.seq', 'since.$': '$.since' }),
-    Catch: toFinish,
+    Catch: catchToFinish,
     Next: routes.finish,
   };
 }
@@ -80,8 +76,8 @@ export function waitState(next: string): State {
   return { Type: 'Wait', SecondsPath: '$.seconds', Next: next };
 }
 
-/** Holds a token until the answer comes or the time is up. The step that follows finds out which. */
-export function askTask({ partition, dispatch }: Target, next: string): State {
+/** Waits on a task token until the answer arrives or the timeout passes. The next step finds out which happened. */
+export function askTask({ partition, dispatch }: MachineSettings, next: string): State {
   return {
     Type: 'Task',
     Resource: `arn:${partition}:states:::lambda:invoke.waitForTaskToken`,
@@ -94,11 +90,11 @@ export function askTask({ partition, dispatch }: Target, next: string): State {
   };
 }
 
-/** Runs one pass of branches, each in an execution of its own. `run` and `ended` name the states inside it. */
-export function branchesMap(target: Target, [run, ended]: [string, string], next: string): State {
+/** Runs one group of branches, each in its own execution. `run` and `ended` name the states inside the Map. */
+export function branchesMap(target: MachineSettings, [run, ended]: [string, string], next: string): State {
   const child = childTask(target, "States.Format('{}{}', $.prefix, $.flow)", { seq: 0, since: 0 });
-  // A failure that left the Map would abort the other branches. The join finds it in the store.
-  const whateverHappens = { Catch: [{ ErrorEquals: ['States.ALL'], ResultPath: null, Next: ended }], Next: ended };
+  // An uncaught failure would abort the other branches. The join reads the failure from the store instead.
+  const catchAll = { Catch: [{ ErrorEquals: ['States.ALL'], ResultPath: null, Next: ended }], Next: ended };
   return {
     Type: 'Map',
     ItemsPath: '$.branches',
@@ -107,17 +103,17 @@ export function branchesMap(target: Target, [run, ended]: [string, string], next
     ItemProcessor: {
       ProcessorConfig: { Mode: 'INLINE' },
       StartAt: run,
-      States: { [run]: { ...child, ...whateverHappens }, [ended]: { Type: 'Pass', Result: 0, End: true } },
+      States: { [run]: { ...child, ...catchAll }, [ended]: { Type: 'Pass', Result: 0, End: true } },
     },
     ResultSelector: { all: true },
     ResultPath: '$.joined',
-    Catch: toFinish,
+    Catch: catchToFinish,
     Next: next,
   };
 }
 
-/** Closes the run. The execution then ends as the run did, so that the console shows which runs went wrong. */
-export function closingStates({ partition, finish }: Target): Record<string, State> {
+/** Closes the run. The execution then succeeds or fails as the run did, so the AWS console shows which runs failed. */
+export function closingStates({ partition, finish }: MachineSettings): Record<string, State> {
   return {
     [routes.finish]: {
       Type: 'Task',

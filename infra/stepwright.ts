@@ -15,36 +15,35 @@ import { findWorkflows } from '../shared/workflow/validate/find.ts';
 import { inbox } from '../shared/workflow/triggers/read.ts';
 import { acknowledgeWildcards } from './acknowledge.ts';
 import { createAlarms } from './alarms.ts';
-import { assetOf } from './assets.ts';
-import { createData } from './data.ts';
-import { deliveriesOf } from './deliveries.ts';
+import { createFileAsset } from './assets.ts';
+import { createDataStores } from './data.ts';
 import { createFunctions, createRole, createWakeQueue } from './functions.ts';
 import { createGateway } from './gateway.ts';
 import { modelsOf } from './models.ts';
-import { arnIn, permissionsOf } from './permissions.ts';
+import { colonArn, permissionsOf } from './permissions.ts';
 import type { StepwrightProps } from './props.ts';
-import { settingsOf } from './settings.ts';
-import { addTriggers, admitRules, createDeadLetters } from './triggers.ts';
+import { deliveryBucketsOf, settingsOf } from './settings.ts';
+import { addTriggers, grantAccessToRules, createDeadLetters } from './triggers.ts';
 import { WorkflowStack } from './workflow-stack.ts';
 
 export type { StepwrightProps } from './props.ts';
 
-/** Runs workflows in this account. A stack holds one, and `--stack` finds it by the stack's name. */
+/** Runs workflows in this account. A stack can have only one, and the CLI's `--stack` finds it by the stack's name. */
 export class Stepwright extends Construct {
   /** Holds the runs' records. It is retained when the stack is deleted. */
   readonly table: ITable;
   /** Holds the runs' files and the workflows' versions. It is retained when the stack is deleted. */
   readonly bucket: IBucket;
   readonly runner: IFunction;
-  /** Reads the `buckets` for triggers. For one that is encrypted with KMS: `key.grantDecrypt(bucketReader)`. */
+  /** Reads the `buckets` for triggers. For a KMS-encrypted bucket, call `key.grantDecrypt(bucketReader)`. */
   readonly bucketReader: IGrantable;
-  /** Delivers to the `buckets`. For one that is encrypted with KMS: `key.grantEncryptDecrypt(bucketWriter)`. */
+  /** Delivers to the `buckets`. For a KMS-encrypted bucket, call `key.grantEncryptDecrypt(bucketWriter)`. */
   readonly bucketWriter: IGrantable;
-  /** The API's address, without `/v1`. */
+  /** The API's URL, without `/v1`. */
   readonly apiUrl: string;
   /** Holds the triggers' events that could not be handled. */
   readonly deadLetterQueue: IQueue;
-  /** All that the CLI needs with `--stack`. Attach it to the role of whoever starts runs and sets credentials. */
+  /** The permissions that the CLI needs with `--stack`. Attach it to the roles that start runs and set credentials. */
   readonly operatorPolicy: IManagedPolicy;
 
   constructor(scope: Construct, id: string, props: StepwrightProps) {
@@ -52,13 +51,13 @@ export class Stepwright extends Construct {
     const problem = nodeProblem();
     if (problem) throw new InputError(problem);
     const stack = Stack.of(this);
-    checkPlace(this, stack);
+    checkStack(this, stack);
     const settings = settingsOf(props);
     const warn = (text: string): void => Annotations.of(this).addWarningV2('stepwright:workflow', text);
     const workflows = findWorkflows([props.workflows].flat(), { selectorProblem, warn });
 
     const models = modelsOf(settings, workflows);
-    const data = createData(this);
+    const data = createDataStores(this);
     const queue = createWakeQueue(this);
     const assetsArn = Lazy.string({ produce: () => catalogueAsset.bucket.bucketArn });
     const deadLetters = createDeadLetters(this);
@@ -70,13 +69,13 @@ export class Stepwright extends Construct {
       assetsArn,
       buckets,
       models,
-      deliveries: deliveriesOf(workflows, buckets),
-      hasAVpc: props.vpc !== undefined,
+      deliveryBuckets: deliveryBucketsOf(workflows, buckets),
+      hasVpc: props.vpc !== undefined,
     });
     if (props.alarmTopic) createAlarms(this, props.alarmTopic, deadLetters);
 
     const machineRole = createRole(this, 'MachineRole', 'states', permissions.machines);
-    // One for all, under this prefix, or the account's one log policy would overflow.
+    // All machines share one log group under this prefix, or the account's log resource policy would get too large.
     const machineLogs = new LogGroup(this, 'MachineLogs', {
       logGroupName: `/aws/vendedlogs/states/${stack.stackName}`,
       retention: settings.logRetention,
@@ -84,7 +83,7 @@ export class Stepwright extends Construct {
     });
     const stacks = workflows.map((found) => new WorkflowStack(this, found, machineRole, machineLogs));
     const catalogue: Catalogue = { format: 1, workflows: stacks.map(({ entry }) => entry) };
-    const catalogueAsset = assetOf(this, 'Catalogue', 'catalogue', JSON.stringify(catalogue));
+    const catalogueAsset = createFileAsset(this, 'Catalogue', 'catalogue', JSON.stringify(catalogue));
 
     const deployment: Deployment = {
       format: 1,
@@ -93,7 +92,7 @@ export class Stepwright extends Construct {
       bucket: data.bucket.bucketName,
       assets: catalogueAsset.s3BucketName,
       catalogue: catalogueAsset.s3ObjectKey,
-      machines: arnIn(stack, 'states', 'stateMachine', ''),
+      machines: colonArn(stack, 'states', 'stateMachine', ''),
       maxRunners: settings.maxRunners,
       model: settings.model,
     };
@@ -105,12 +104,12 @@ export class Stepwright extends Construct {
       permissions,
       deployment: stack.toJsonString(deployment),
     });
-    // The API offers a workflow only once its machine is there.
+    // The API must not offer a workflow before its state machine exists.
     functions.api.node.defaultChild?.node.addDependency(...stacks);
     const schedulerRole = createRole(this, 'SchedulerRole', 'scheduler', permissions.scheduler);
-    const wiring = { stack, target: functions.trigger, deadLetters, schedulerRole, bucket: data.bucket, buckets };
-    admitRules(wiring);
-    for (const nested of stacks) addTriggers(nested, nested.workflow, wiring);
+    const resources = { stack, target: functions.trigger, deadLetters, schedulerRole, bucket: data.bucket, buckets };
+    grantAccessToRules(resources);
+    for (const nested of stacks) addTriggers(nested, nested.workflow, resources);
 
     this.apiUrl = createGateway(this, functions.api, settings).apiEndpoint;
     this.deadLetterQueue = deadLetters;
@@ -122,10 +121,14 @@ export class Stepwright extends Construct {
     this.operatorPolicy = new ManagedPolicy(this, 'Operator', { statements: permissions.operator });
     acknowledgeWildcards(this.operatorPolicy);
     this.#output(deploymentOutput, stack.toJsonString(deployment), 'How the CLI finds the parts of this stack.');
-    this.#output('ApiUrl', this.apiUrl, 'The address of the API.');
-    this.#output('Inbox', `s3://${data.bucket.bucketName}/${inbox}`, 'Where upload triggers look.');
+    this.#output('ApiUrl', this.apiUrl, 'The URL of the API.');
+    this.#output('Inbox', `s3://${data.bucket.bucketName}/${inbox}`, 'The S3 prefix that upload triggers watch.');
     this.#output('DeadLetterQueue', deadLetters.queueUrl, "The triggers' events that could not be handled.");
-    this.#output('OperatorPolicy', this.operatorPolicy.managedPolicyArn, 'What the CLI needs with --stack.');
+    this.#output(
+      'OperatorPolicy',
+      this.operatorPolicy.managedPolicyArn,
+      'The permissions that the CLI needs with --stack.',
+    );
   }
 
   #output(name: string, value: string, description: string): void {
@@ -133,12 +136,12 @@ export class Stepwright extends Construct {
   }
 }
 
-function checkPlace(self: Construct, stack: Stack): void {
+function checkStack(self: Construct, stack: Stack): void {
   if (Token.isUnresolved(stack.stackName)) {
-    throw new InputError('Stepwright names its parts after its stack. Put it in a stack that is not nested.');
+    throw new InputError('Stepwright names its resources after its stack. Put it in a stack that is not nested.');
   }
   const other = stack.node.findAll().find((construct) => construct instanceof Stepwright && construct !== self);
   if (other) {
-    throw new InputError(`This stack has a Stepwright already, ${other.node.path}. Give that one all the workflows.`);
+    throw new InputError(`This stack has a Stepwright already, ${other.node.path}. Add all the workflows to that one.`);
   }
 }

@@ -1,4 +1,4 @@
-// What sends a workflow's events to the function `trigger`.
+// The schedules and EventBridge rules that send a workflow's events to the `trigger` function.
 import { Duration, type Stack } from 'aws-cdk-lib';
 import { CfnRule } from 'aws-cdk-lib/aws-events';
 import { PolicyStatement, ServicePrincipal, type IRole } from 'aws-cdk-lib/aws-iam';
@@ -15,7 +15,7 @@ import type { Place, Trigger } from '../shared/workflow/triggers/read.ts';
 import { awsExpression } from '../shared/workflow/triggers/schedule.ts';
 import { acknowledge } from './acknowledge.ts';
 
-export interface Wiring {
+export interface TriggerResources {
   stack: Stack;
   target: IFunction;
   deadLetters: Queue;
@@ -35,8 +35,8 @@ export function createDeadLetters(scope: Construct): Queue {
   return queue;
 }
 
-/** One grant for all of the stack's rules, because a function's policy holds only 20 KB. */
-export function admitRules({ stack, target, deadLetters }: Wiring): void {
+/** One grant covers all of the stack's rules, because a function's resource policy holds only 20 KB. */
+export function grantAccessToRules({ stack, target, deadLetters }: TriggerResources): void {
   const principal = new ServicePrincipal('events.amazonaws.com');
   const sourceArn = stack.formatArn({
     service: 'events',
@@ -44,29 +44,28 @@ export function admitRules({ stack, target, deadLetters }: Wiring): void {
     resourceName: `${prefixOf(stack.stackName)}*`,
   });
   target.addPermission('Rules', { principal, sourceArn });
-  const conditions = { ArnLike: { 'aws:SourceArn': sourceArn } };
   deadLetters.addToResourcePolicy(
     new PolicyStatement({
       principals: [principal],
       actions: ['sqs:SendMessage'],
       resources: [deadLetters.queueArn],
-      conditions,
+      conditions: { ArnLike: { 'aws:SourceArn': sourceArn } },
     }),
   );
 }
 
-export function addTriggers(scope: Construct, workflow: Workflow, wiring: Wiring): void {
-  const { stack, target, deadLetters, schedulerRole } = wiring;
+export function addTriggers(scope: Construct, workflow: Workflow, resources: TriggerResources): void {
+  const { stack, target, deadLetters, schedulerRole } = resources;
   for (const trigger of workflow.triggers) {
-    checkBuckets(workflow, trigger, wiring.buckets);
+    checkBuckets(workflow, trigger, resources.buckets);
     const name = prefixOf(stack.stackName) + shortHash(`${workflow.name} ${trigger.id}`, 16);
     const state = trigger.enabled ? 'ENABLED' : 'DISABLED';
-    const firing = (event: string): string =>
+    const payload = (event: string): string =>
       `{"workflow":"${encodeURIComponent(workflow.name)}","trigger":"${trigger.id}","event":${event}}`;
     const delivery = { arn: target.functionArn, deadLetterConfig: { arn: deadLetters.queueArn } };
 
     if ('schedule' in trigger) {
-      const input = firing(
+      const input = payload(
         JSON.stringify({
           source: 'aws.scheduler',
           'detail-type': 'Scheduled Event',
@@ -77,13 +76,14 @@ export function addTriggers(scope: Construct, workflow: Workflow, wiring: Wiring
         name,
         state,
         scheduleExpression: awsExpression(trigger.schedule),
-        scheduleExpressionTimezone: 'cron' in trigger.schedule ? officialName(trigger.schedule.timezone) : undefined,
+        scheduleExpressionTimezone:
+          'cron' in trigger.schedule ? canonicalTimeZone(trigger.schedule.timezone) : undefined,
         flexibleTimeWindow: { mode: 'OFF' },
         target: { ...delivery, roleArn: schedulerRole.roleArn, input },
       });
     } else {
-      const eventPattern = 'pattern' in trigger ? trigger.pattern : uploadPattern(trigger.upload, wiring.bucket);
-      const inputTransformer = { inputTemplate: firing('<aws.events.event.json>') };
+      const eventPattern = 'pattern' in trigger ? trigger.pattern : uploadPattern(trigger.upload, resources.bucket);
+      const inputTransformer = { inputTemplate: payload('<aws.events.event.json>') };
       new CfnRule(scope, trigger.id, {
         name,
         state,
@@ -94,23 +94,23 @@ export function addTriggers(scope: Construct, workflow: Workflow, wiring: Wiring
   }
 }
 
-/** Intl also takes spellings such as europe/berlin, and Scheduler does not. */
-function officialName(timeZone: string): string {
+/** Intl accepts spellings such as europe/berlin, but EventBridge Scheduler accepts only the canonical name. */
+function canonicalTimeZone(timeZone: string): string {
   return new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
 }
 
-function uploadPattern({ bucket, prefix }: Place, own: Bucket): object {
-  // The CDK's own switch for this would add a custom resource.
+function uploadPattern({ bucket, prefix }: Place, stackBucket: Bucket): object {
+  // The bucket's `eventBridgeEnabled` prop would add a custom resource.
   if (!bucket)
-    (own.node.defaultChild as CfnBucket).notificationConfiguration = {
+    (stackBucket.node.defaultChild as CfnBucket).notificationConfiguration = {
       eventBridgeConfiguration: { eventBridgeEnabled: true },
     };
   const encoded = new URLSearchParams({ prefix }).toString().slice('prefix='.length).replaceAll('%2F', '/');
-  const key = [...new Set([prefix, encoded])].map((spelling) => ({ prefix: spelling }));
+  const key = [...new Set([prefix, encoded])].map((variant) => ({ prefix: variant }));
   return {
     source: ['aws.s3'],
     'detail-type': ['Object Created'],
-    detail: { bucket: { name: [bucket ?? own.bucketName] }, ...(prefix && { object: { key } }) },
+    detail: { bucket: { name: [bucket ?? stackBucket.bucketName] }, ...(prefix && { object: { key } }) },
   };
 }
 

@@ -11,10 +11,10 @@ import { packBundle, versionOf } from '../shared/workflow/bundle/bundle.ts';
 import type { FoundWorkflow } from '../shared/workflow/validate/find.ts';
 import { edgesOf, pauses, type Workflow } from '../shared/workflow/model/graph.ts';
 import { acknowledge } from './acknowledge.ts';
-import { assetOf } from './assets.ts';
+import { createFileAsset } from './assets.ts';
 import { compile } from './compile.ts';
 
-/** One workflow's machine and files. Each has a stack of its own, because a template holds only some twenty. */
+/** One workflow's state machine and files. Each workflow has a nested stack, as one template fits only about twenty. */
 export class WorkflowStack extends NestedStack {
   readonly entry: CatalogueEntry;
   readonly workflow: Workflow;
@@ -47,7 +47,7 @@ export class WorkflowStack extends NestedStack {
       SF2: 'A trace would end at the queue, before the runner that does the work.',
     });
 
-    const asset = assetOf(this, 'Files', 'workflow', packBundle(bundle)).s3ObjectKey;
+    const asset = createFileAsset(this, 'Files', 'workflow', packBundle(bundle)).s3ObjectKey;
     new CfnOutput(this, 'Asset', { value: asset, description: '"cdk gc" deletes an asset that no template names.' });
     this.entry = { name: workflow.name, version, asset };
   }
@@ -55,13 +55,13 @@ export class WorkflowStack extends NestedStack {
 
 function checkName({ name }: Workflow): void {
   if (!/[%?]/.test(name)) return;
-  throw new InputError(`API Gateway cannot pass on the "%" or "?" in the name ${name}. Rename the workflow's folder.`);
+  throw new InputError(`API Gateway cannot route the "%" or "?" in the name ${name}. Rename the workflow's folder.`);
 }
 
 function checkSize({ name, nodes }: Workflow): void {
-  // The state that pauses, with the Task after it, takes the room of three.
-  const detours = [...nodes.values()].filter(pauses).length;
-  const count = [...nodes.values()].flatMap(edgesOf).length + 3 * detours;
+  // A node that pauses adds two states, which take as much space as three transitions.
+  const pausingNodes = [...nodes.values()].filter(pauses).length;
+  const count = [...nodes.values()].flatMap(edgesOf).length + 3 * pausingNodes;
   if (count <= limits.deployedTransitions) return;
   const limit = `the ${formatCount(limits.deployedTransitions)} that a state machine holds`;
   throw new InputError(

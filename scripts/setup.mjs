@@ -1,4 +1,4 @@
-// Installs and builds whatever is missing or out of date. It runs under the user's own Node, from 20 on.
+// Installs and builds whatever is missing or out of date. It runs under the user's own Node, version 20 or later.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
@@ -11,12 +11,12 @@ if (process.env.STEPWRIGHT_IS_INSTALLING) process.exit();
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const node24 = path.resolve('node_modules/node/bin', process.platform === 'win32' ? 'node.exe' : 'node');
 
-const readIfThere = (file) => (fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : undefined);
+const readIfExists = (file) => (fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : undefined);
 
 function isInstalled() {
   // npm writes this last, when an install has succeeded.
-  const installed = JSON.parse(readIfThere('node_modules/.package-lock.json') ?? '{}').packages ?? {};
-  const wanted = Object.entries(JSON.parse(readIfThere('package-lock.json')).packages).filter(([name]) => name);
+  const installed = JSON.parse(readIfExists('node_modules/.package-lock.json') ?? '{}').packages ?? {};
+  const wanted = Object.entries(JSON.parse(readIfExists('package-lock.json')).packages).filter(([name]) => name);
   return (
     fs.existsSync(node24) &&
     wanted.every(([name, { version, optional }]) => optional || installed[name]?.version === version)
@@ -35,7 +35,7 @@ function fingerprint(folders) {
 }
 
 function run(what, command, args, options) {
-  // Stdout belongs to the command that follows, and so does stdin.
+  // Stdin and stdout are reserved for the command that runs after this script.
   const { status } = spawnSync(command, args, { stdio: ['ignore', 2, 2], ...options });
   if (status === 0) return;
   console.error(`${what} failed; the reason is above.`);
@@ -44,13 +44,13 @@ function run(what, command, args, options) {
 
 if (!isInstalled()) {
   console.error('Installing dependencies…');
-  // npm hands its own flags down, such as those of `npm pack --dry-run --json`.
+  // These override the flags that npm passes down, such as those of `npm pack --dry-run --json`.
   const flags = '--include=dev --no-dry-run --no-json --no-audit --no-fund --loglevel=error';
   run('Installing', `npm ci ${flags}`, [], { shell: true, env: { ...process.env, STEPWRIGHT_IS_INSTALLING: '1' } });
 }
 
 const sources = fingerprint(['cli', 'console', 'functions', 'infra', 'shared', 'scripts']);
-if (readIfThere('dist/.built') !== sources) {
+if (readIfExists('dist/.built') !== sources) {
   run('Building', node24, ['scripts/build.ts']);
   fs.writeFileSync('dist/.built', sources);
 }

@@ -1,4 +1,4 @@
-// Opens a connection where the policy lets it, directly or through the workflow's proxy.
+// Opens connections that the network policy allows, directly or through the workflow's proxy.
 import { once } from 'node:events';
 import http from 'node:http';
 import net from 'node:net';
@@ -7,17 +7,17 @@ import { abortable, within } from '../core/async.ts';
 import { asError, ignore, StepwrightError } from '../core/errors.ts';
 import { hostAndPort, RefusedAddressError, type NetworkPolicy } from './policy.ts';
 
-export interface Upstream {
+export interface UpstreamProxy {
   url: URL;
   username?: string | undefined;
   password?: string | undefined;
   bypass?: string | undefined;
 }
 
-/** The way out for one flow. */
+/** The network policy and the optional proxy that one flow's connections use. */
 export interface Egress {
   policy: NetworkPolicy;
-  upstream?: Upstream | undefined;
+  upstream?: UpstreamProxy | undefined;
 }
 
 export class ProxyError extends StepwrightError {
@@ -26,7 +26,7 @@ export class ProxyError extends StepwrightError {
   }
 }
 
-const proxyMs = 20_000;
+const proxyTimeoutMs = 20_000;
 const defaultPorts: Record<string, number> = { 'http:': 80, 'https:': 443, 'socks5:': 1080 };
 
 export function targetOf({ hostname, port, protocol }: URL): [host: string, port: number] {
@@ -40,10 +40,10 @@ export async function dial(
   signal: AbortSignal,
 ): Promise<net.Socket> {
   const addresses = await abortable(policy.addressesOf(host, port), signal);
-  if (upstream && !bypasses(upstream, host)) return throughTheProxy(policy, upstream, host, port, signal);
+  if (upstream && !bypasses(upstream, host)) return dialThroughProxy(policy, upstream, host, port, signal);
 
   const socket = net.connect({
-    // A name that is no address makes Node call `lookup`, which gives only the addresses that were checked.
+    // A host that is not an IP address makes Node call `lookup`, which returns only the addresses that were checked.
     host: 'checked.invalid',
     lookup: (_host, _options, done) => process.nextTick(done, null, addresses),
     autoSelectFamily: true,
@@ -55,16 +55,16 @@ export async function dial(
   return socket.on('error', ignore);
 }
 
-function bypasses({ bypass = '' }: Upstream, host: string): boolean {
+function bypasses({ bypass = '' }: UpstreamProxy, host: string): boolean {
   return bypass
     .split(',')
     .map((entry) => entry.trim().replace(/^\*/, ''))
     .some((entry) => (entry.startsWith('.') ? host.endsWith(entry) : host === entry));
 }
 
-async function throughTheProxy(
+async function dialThroughProxy(
   policy: NetworkPolicy,
-  upstream: Upstream,
+  upstream: UpstreamProxy,
   host: string,
   port: number,
   signal: AbortSignal,
@@ -82,20 +82,20 @@ async function throughTheProxy(
           : socket;
       return httpTunnel(secured, upstream, hostAndPort(host, port));
     };
-    return await within(proxyMs, tunnel());
+    return await within(proxyTimeoutMs, tunnel());
   } catch (error) {
     socket?.destroy();
     if (error instanceof RefusedAddressError || signal.aborted) throw error;
     const { message, code } = asError(error) as NodeJS.ErrnoException;
     throw new ProxyError(
-      `The proxy ${url.host} gave no connection to ${hostAndPort(host, port)} (${message || code}). Check browser.proxy.`,
+      `The proxy ${url.host} could not connect to ${hostAndPort(host, port)} (${message || code}). Check browser.proxy.`,
     );
   }
 }
 
 async function httpTunnel(
   socket: net.Socket,
-  { username, password = '' }: Upstream,
+  { username, password = '' }: UpstreamProxy,
   target: string,
 ): Promise<net.Socket> {
   const authorization = username !== undefined && {
@@ -110,30 +110,26 @@ async function httpTunnel(
     })
     .end();
   const [{ statusCode }, , head] = (await once(request, 'connect')) as [http.IncomingMessage, unknown, Buffer];
-  if (statusCode !== 200)
-    throw new Error(
-      statusCode === 407
-        ? 'it answered 407: it does not accept the user name and password'
-        : `it answered ${statusCode}`,
-    );
+  if (statusCode === 407) throw new Error('it answered 407: it does not accept the user name and password');
+  if (statusCode !== 200) throw new Error(`it answered ${statusCode}`);
   socket.unshift(head);
   return socket.on('error', ignore);
 }
 
 async function socksTunnel(
   socket: net.Socket,
-  { url, username, password }: Upstream,
+  { url, username, password }: UpstreamProxy,
   host: string,
   port: number,
 ): Promise<net.Socket> {
   const { SocksClient } = (await import('socks')).default;
   const proxy = { host: url.hostname, port: targetOf(url)[1], type: 5 as const, userId: username, password };
-  return (
-    await SocksClient.createConnection({
-      proxy,
-      command: 'connect',
-      destination: { host, port },
-      existing_socket: socket,
-    })
-  ).socket;
+  const destination = { host, port };
+  const tunnel = await SocksClient.createConnection({
+    proxy,
+    command: 'connect',
+    destination,
+    existing_socket: socket,
+  });
+  return tunnel.socket;
 }

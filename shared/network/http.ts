@@ -1,4 +1,4 @@
-// An HTTP client that connects only where the policy lets it, at every redirect.
+// An HTTP client that checks the network policy for the request and for every redirect.
 import type { Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
 import type { Agent, Dispatcher, Response } from 'undici';
@@ -14,9 +14,9 @@ export interface Request {
   body: string | Buffer | undefined;
 }
 
-export interface Exchange extends Egress {
+export interface RequestOptions extends Egress {
   signal: AbortSignal;
-  /** Sees the request and each redirect of it. A throw stops it from being sent. */
+  /** Is called before the request and before each redirect. If it throws, the request is not sent. */
   beforeSending(request: Request): Promise<void>;
 }
 
@@ -24,72 +24,72 @@ const redirects = new Set([301, 302, 303, 307, 308]);
 
 export async function sendRequest(
   first: Request,
-  exchange: Exchange,
+  options: RequestOptions,
 ): Promise<{ status: number; headers: Record<string, string>; body: string }> {
   for (let request = first, hops = 0; hops <= limits.httpRedirects; hops++) {
     const url = httpUrl(request.url);
     let dispatcher: Agent | undefined;
     let socket: Socket | undefined;
     try {
-      socket = await dial(exchange, ...targetOf(url), exchange.signal);
+      socket = await dial(options, ...targetOf(url), options.signal);
       dispatcher = await agentOver(socket);
-      await exchange.beforeSending(request);
+      await options.beforeSending(request);
       const { fetch } = await undici();
       const { method, headers, body } = request;
       const response = await fetch(url, {
         method,
         headers,
         body,
-        dispatcher: dispatcher.compose(onlyOnce),
-        signal: exchange.signal,
+        dispatcher: dispatcher.compose(preventResend),
+        signal: options.signal,
         redirect: 'manual',
       });
       const location = redirects.has(response.status) ? response.headers.get('location') : null;
       if (location === null)
-        return { status: response.status, headers: headersOf(response), body: await text(capped(response)) };
-      // A header comes as Latin-1, and a browser reads this one as UTF-8.
+        return { status: response.status, headers: headersOf(response), body: await text(limitedBody(response)) };
+      // fetch decodes headers as Latin-1, but browsers read Location as UTF-8.
       const target = Buffer.from(location, 'latin1').toString();
       request = redirected(request, response.status, URL.parse(target, url)?.href ?? target);
     } catch (error) {
-      throw explained(asError(error), url);
+      throw withCause(asError(error), url);
     } finally {
       await dispatcher?.destroy();
       socket?.destroy();
     }
   }
   throw new LimitError(
-    `The request was redirected more than ${limits.httpRedirects} times. Ask for the final address.`,
+    `The request was redirected more than ${limits.httpRedirects} times. Request the final URL directly.`,
   );
 }
 
-/** Loaded on first use. In a bundle's chunk, CommonJS has only a default export. */
+/** Loads undici on first use. In a bundle's chunk, a CommonJS module has only a default export. */
 async function undici(): Promise<Pick<typeof import('undici'), 'fetch' | 'Agent' | 'buildConnector'>> {
   return (await import('undici')).default;
 }
 
-function httpUrl(written: string): URL {
-  const url = URL.parse(written);
+function httpUrl(input: string): URL {
+  const url = URL.parse(input);
   if (url && /^https?:$/.test(url.protocol)) return url;
-  const problem = url ? `A ${url.protocol} URL is not allowed` : `"${cutText(written, 200)}" is an invalid URL`;
-  throw new StepwrightError('HttpError', `${problem}. Give a whole http or https address.`);
+  const problem = url ? `A ${url.protocol} URL is not allowed` : `"${cutText(input, 200)}" is an invalid URL`;
+  throw new StepwrightError('HttpError', `${problem}. Use an absolute http or https URL.`);
 }
 
-/** A connection for this request alone. A client sends again on a reused one that turns out closed. */
+/** Returns an agent for this one socket. A pooling agent would resend the request if a reused connection had closed. */
 async function agentOver(socket: Socket): Promise<Agent> {
   const { Agent, buildConnector } = await undici();
   return new Agent({
     headersTimeout: 0,
     bodyTimeout: 0,
-    connect(options, done) {
+    connect(target, done) {
       if (socket.destroyed) done(new Error('the connection was closed'), null);
-      else if (options.protocol === 'https:') buildConnector({})({ ...options, httpSocket: socket }, done);
+      else if (target.protocol === 'https:') buildConnector({})({ ...target, httpSocket: socket }, done);
       else process.nextTick(done, null, socket);
     },
   });
 }
 
-/** fetch answers a 421 by sending the request again. */
-const onlyOnce: Dispatcher.DispatcherComposeInterceptor = (dispatch) => {
+/** Stops fetch from sending the request again after a 421 response. */
+const preventResend: Dispatcher.DispatcherComposeInterceptor = (dispatch) => {
   let sent = 0;
   return (options, handler) => {
     if (sent++ > 0) throw new Error('it answered 421, so it does not serve this address');
@@ -99,9 +99,9 @@ const onlyOnce: Dispatcher.DispatcherComposeInterceptor = (dispatch) => {
 
 function redirected(request: Request, status: number, url: string): Request {
   const becomesGet = status === 303 ? request.method !== 'HEAD' : status < 303 && request.method === 'POST';
-  const staysHome = URL.parse(url)?.origin === new URL(request.url).origin;
+  const isSameOrigin = URL.parse(url)?.origin === new URL(request.url).origin;
   const headers = request.headers.filter(([name]) =>
-    /^content-/i.test(name) ? !becomesGet && (staysHome || /^content-type$/i.test(name)) : staysHome,
+    /^content-/i.test(name) ? !becomesGet && (isSameOrigin || /^content-type$/i.test(name)) : isSameOrigin,
   );
   return becomesGet ? { url, method: 'GET', headers, body: undefined } : { ...request, url, headers };
 }
@@ -110,22 +110,22 @@ function headersOf({ headers }: Response): Record<string, string> {
   return Object.fromEntries([...headers.keys()].map((name) => [name, headers.get(name) ?? '']));
 }
 
-async function* capped({ body }: Response): AsyncGenerator<Uint8Array> {
+async function* limitedBody({ body }: Response): AsyncGenerator<Uint8Array> {
   let bytes = 0;
   for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
     if ((bytes += chunk.length) > limits.httpResponseBytes) {
       throw new LimitError(
-        `The response is over the limit of ${formatBytes(limits.httpResponseBytes)}. Ask for less, or download it in a page script.`,
+        `The response is over the limit of ${formatBytes(limits.httpResponseBytes)}. Request less data, or download it in a page script.`,
       );
     }
     yield chunk;
   }
 }
 
-/** fetch says only "fetch failed", and keeps the reason in `cause`. For a 407 it gives none. */
-function explained(error: Error, { origin }: URL): Error {
+/** Puts the cause in the message, since fetch says only "fetch failed". After a 407 response the cause is empty. */
+function withCause(error: Error, { origin }: URL): Error {
   if (error instanceof StepwrightError) return error;
-  const { message, code = 'it answered 407, and wants the sign-in of a proxy' } = asError(
+  const { message, code = 'it answered 407, which asks for proxy authentication' } = asError(
     error.cause ?? error,
   ) as NodeJS.ErrnoException;
   return new StepwrightError('HttpError', `The request to ${origin} failed: ${message || code}`);

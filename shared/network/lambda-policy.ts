@@ -1,10 +1,10 @@
 import ipaddr from 'ipaddr.js';
 import { InputError } from '../core/errors.ts';
-import { NetworkPolicy, readAllowance, type Address, type Allowance, type Resolver } from './policy.ts';
+import { NetworkPolicy, readAllowance, type Address, type AllowedHost, type Resolver } from './policy.ts';
 
 const ipv6Metadata = ipaddr.parseCIDR('fd00:ec2::/32');
 
-/** On Lambda the machine's own addresses give out the role's keys and other invocations' events. */
+/** Adds rules for Lambda, where local addresses expose the role's credentials and the events of other invocations. */
 export class LambdaPolicy extends NetworkPolicy {
   readonly #runtimeApiPort: number;
 
@@ -18,22 +18,22 @@ export class LambdaPolicy extends NetworkPolicy {
     return `To allow it, add ${target} to the construct's allowHosts. A link-local address can never be allowed`;
   }
 
-  protected override mayOpen(address: Address, port: number, allowance: Allowance): boolean {
-    return canEverOpen(address, allowance) && !(isThisMachine(address) && port === this.#runtimeApiPort);
+  protected override mayAllow(address: Address, port: number, entry: AllowedHost): boolean {
+    return isAllowable(address, entry) && !(isThisMachine(address) && port === this.#runtimeApiPort);
   }
 }
 
-/** So that an entry which would have no effect fails the deploy, and not a run. */
-export function checkLambdaAllowance(written: string): void {
-  const allowance = readAllowance(written);
-  const named = 'range' in allowance ? allowance.range[0] : allowance.name === 'localhost' && ipaddr.parse('127.0.0.1');
-  const isEverything = 'range' in allowance && allowance.range[1] === 0;
-  if (!named || isEverything || canEverOpen(named, allowance)) return;
+/** Rejects an `allowHosts` entry that would have no effect, so that the deployment fails instead of a later run. */
+export function checkLambdaAllowedHost(input: string): void {
+  const entry = readAllowance(input);
+  const named = 'range' in entry ? entry.range[0] : entry.name === 'localhost' && ipaddr.parse('127.0.0.1');
+  const isEverything = 'range' in entry && entry.range[1] === 0;
+  if (!named || isEverything || isAllowable(named, entry)) return;
   const remedy = isThisMachine(named) ? 'Name one HOST:PORT.' : 'Link-local addresses can never be allowed.';
-  throw new InputError(`Cannot allow "${written}" on Lambda. ${remedy}`);
+  throw new InputError(`Cannot allow "${input}" on Lambda. ${remedy}`);
 }
 
-function canEverOpen(address: Address, { port }: Allowance): boolean {
+function isAllowable(address: Address, { port }: AllowedHost): boolean {
   if (address.range() === 'linkLocal' || (address.kind() === 'ipv6' && address.match(ipv6Metadata))) return false;
   return !isThisMachine(address) || port !== undefined;
 }

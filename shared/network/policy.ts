@@ -6,27 +6,26 @@ import { InputError, StepwrightError } from '../core/errors.ts';
 
 export type Resolver = (host: string) => Promise<LookupAddress[]>;
 export type Address = ipaddr.IPv4 | ipaddr.IPv6;
-export type Allowance = { port?: number | undefined } & ({ name: string } | { range: [Address, number] });
+export type AllowedHost = { port?: number | undefined } & ({ name: string } | { range: [Address, number] });
 
 export class RefusedAddressError extends StepwrightError {
   constructor(target: string, address: string, remedy: string) {
     const reason = target.startsWith(address) ? 'it is not a public address' : `${address} is not a public address`;
-
     super('RefusedAddressError', `The network policy refuses ${target}, because ${reason}. ${remedy}.`);
   }
 }
 
-/** Public addresses only, and whatever else the operator has opened. */
+/** Allows public addresses, and the private ones that the operator has listed. */
 export class NetworkPolicy {
-  readonly #allowances: Allowance[];
+  readonly #allowedHosts: AllowedHost[];
   readonly #resolve: Resolver;
 
   constructor(allowHosts: string[], resolve: Resolver = (host) => dns.lookup(host, { all: true })) {
-    this.#allowances = allowHosts.map(readAllowance);
+    this.#allowedHosts = allowHosts.map(readAllowance);
     this.#resolve = resolve;
   }
 
-  /** The addresses of `host` that may be used. Connect to these, and never look the name up again. */
+  /** Returns the allowed addresses of `host`. Connect to these, because a second DNS lookup could return others. */
   async addressesOf(host: string, port: number): Promise<LookupAddress[]> {
     const name = canonicalHost(host) ?? host;
     const family = net.isIP(name);
@@ -41,25 +40,25 @@ export class NetworkPolicy {
     return `To allow it, pass --allow-host ${target} or add it to STEPWRIGHT_ALLOW_HOSTS`;
   }
 
-  /** Whether an allowance that names this address may open it. */
-  protected mayOpen(_address: Address, _port: number, _allowance: Allowance): boolean {
+  /** A subclass can return false to block an address even though `entry` matches it. */
+  protected mayAllow(_address: Address, _port: number, _entry: AllowedHost): boolean {
     return true;
   }
 
   #allows(name: string, address: Address, port: number): boolean {
     return (
       isPublic(address) ||
-      this.#allowances.some((allowance) => {
-        if (allowance.port !== undefined && allowance.port !== port) return false;
-        if (!this.mayOpen(address, port, allowance)) return false;
-        if ('name' in allowance) return allowance.name === name;
-        return allowance.range[0].kind() === address.kind() && address.match(allowance.range);
+      this.#allowedHosts.some((entry) => {
+        if (entry.port !== undefined && entry.port !== port) return false;
+        if (!this.mayAllow(address, port, entry)) return false;
+        if ('name' in entry) return entry.name === name;
+        return entry.range[0].kind() === address.kind() && address.match(entry.range);
       })
     );
   }
 }
 
-/** A zone names an interface, in more spellings than ipaddr.js reads. */
+/** Removes an IPv6 zone id, because ipaddr.js cannot parse all the forms that it can take. */
 function withoutZone(address: string): string {
   return address.replace(/%.*/, '');
 }
@@ -78,19 +77,19 @@ function isPublic(address: Address): boolean {
   return address.range() === 'unicast' && address.match(globalUnicast);
 }
 
-/** A URL's spelling of the host, which turns 0x7f.1 into 127.0.0.1. */
+/** Normalizes a host as a URL parser does, which turns 0x7f.1 into 127.0.0.1. */
 function canonicalHost(host: string): string | undefined {
   return URL.parse(`http://${net.isIPv6(host) ? `[${host}]` : host}`)?.hostname.replace(/^\[|\]$|\.$/g, '');
 }
 
-export function readAllowance(written: string): Allowance {
+export function readAllowance(input: string): AllowedHost {
   // ipaddr.js alone would read 192.168/16 as 192.0.0.168/16, and 010.0.0.0/8 as 8.0.0.0/8.
-  if (net.isIP(written.split('/')[0] ?? '') && ipaddr.isValidCIDR(written)) return { range: ipaddr.parseCIDR(written) };
-  const [, host = written, portText] = /^(\[.+\]|[^:]+):(\d{1,5})$/.exec(written) ?? [];
+  if (net.isIP(input.split('/')[0] ?? '') && ipaddr.isValidCIDR(input)) return { range: ipaddr.parseCIDR(input) };
+  const [, host = input, portText] = /^(\[.+\]|[^:]+):(\d{1,5})$/.exec(input) ?? [];
   const port = portText === undefined ? undefined : Number(portText);
   const name = net.isIPv6(host) || /^(\[[\da-f:.]+\]|[^\s:/\\*@?#]+)$/i.test(host) ? canonicalHost(host) : undefined;
   if (!name || port === 0 || (port ?? 0) > 65_535) {
-    throw new InputError(`Cannot allow "${written}". Write HOST, HOST:PORT or a range such as 10.0.0.0/8.`);
+    throw new InputError(`Cannot allow "${input}". Write HOST, HOST:PORT or a range such as 10.0.0.0/8.`);
   }
   if (!net.isIP(name)) return { name, port };
   const address = ipaddr.process(name);

@@ -12,8 +12,8 @@ export interface FailedConnection {
 }
 
 /**
- * Every connection of a browser passes here, where the policy sees its resolved address.
- * It speaks SOCKS because an HTTP proxy answers for a dead site with a page of its own, which `goto` takes for success.
+ * Every connection of a browser goes through this proxy, so that the policy can check its resolved address.
+ * It uses SOCKS because an HTTP proxy returns its own error page for a dead site, which `goto` treats as success.
  */
 export class EgressProxy implements AsyncDisposable {
   readonly #server: net.Server;
@@ -26,7 +26,7 @@ export class EgressProxy implements AsyncDisposable {
       this.#connect(socket, destAddress, destPort).then(
         (site) => {
           answer('REQUEST_GRANTED');
-          // A reset must arrive as a reset: a clean end would pass a cut-off response as whole.
+          // A reset is forwarded as a reset, because a clean close would make a truncated response look complete.
           site.on('error', () => socket instanceof net.Socket && !socket.destroyed && socket.resetAndDestroy());
           socket.pipe(site).pipe(socket);
         },
@@ -60,8 +60,8 @@ export class EgressProxy implements AsyncDisposable {
   }
 
   #connect(client: Duplex, host: string, port: number): Promise<net.Socket> {
-    const left = new AbortController();
-    client.once('close', () => left.abort());
-    return dial(this.#egress, host, port, left.signal);
+    const closed = new AbortController();
+    client.once('close', () => closed.abort());
+    return dial(this.#egress, host, port, closed.signal);
   }
 }
