@@ -1,4 +1,4 @@
-// What a script can use. A workflow's jsconfig.json includes this file.
+// The types of everything that a script can use. A workflow's jsconfig.json includes this file.
 /// <reference types="node" />
 /// <reference path="./system.d.ts" />
 
@@ -7,17 +7,17 @@ declare module 'stepwright' {
 
   export type { Locator, Page } from 'playwright-core';
 
-  /** Playwright's own, with its retrying matchers for locators and pages. */
+  /** Playwright's own `expect`, with its retrying matchers for locators and pages. */
   export { expect } from 'playwright/test';
 
   export type HandoffOptions = {
     /** The slug of the target's name: `File Claim (v2)` is `file_claim_v2`. */
     to: string;
-    /** Why, for whoever reads the run's record. */
+    /** The reason for the handoff, which is shown in the run's record. */
     summary?: string;
   } & (
     | { /** For a transition with a schema. It becomes the variable `output`. */ output?: unknown; variables?: never }
-    | { /** For a transition without one. */ variables?: { name: string; value: unknown }[]; output?: never }
+    | { /** For a transition without a schema. */ variables?: { name: string; value: unknown }[]; output?: never }
   );
 
   const handoffBrand: unique symbol;

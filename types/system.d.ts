@@ -4,12 +4,12 @@ declare module 'system/session' {
   export type SessionValue = string | number | boolean | null;
   export function hasSessionKey(key: string): boolean;
   export function getSessionValue(key: string): SessionValue | undefined;
-  /** Takes effect at once, for all branches. Throws if the session would pass 1.5 MB. */
+  /** Takes effect at once, for all branches. Throws if the session would exceed 1.5 MB. */
   export function setSessionValue(key: string, value: SessionValue): void;
   export function deleteSessionValue(key: string): void;
-  /** The bytes of the session's JSON. */
+  /** Returns the size of the session's JSON, in bytes. */
   export function getSessionSize(): number;
-  /** Leaves sessionID, requestID, userID and userEmail. */
+  /** Removes every value except sessionID, requestID, userID and userEmail. */
   export function clearSessionStorage(): void;
   export * as default from 'system/session';
 }
@@ -17,7 +17,7 @@ declare module 'system/session' {
 declare module 'system/chat' {
   export function writeOut(...values: unknown[]): void;
   export function writeThinking(...values: unknown[]): void;
-  /** Only reports. To take the `error` edge, throw. */
+  /** Reports an error without failing the step. To take the `error` transition, throw. */
   export function writeError(...values: unknown[]): void;
   export function writeAgentStart(
     mainSessionId: string,
@@ -28,7 +28,7 @@ declare module 'system/chat' {
   export function writeAgentProgress(subSessionId: string, current: number, total: number, message?: string): void;
   export function writeAgentStream(subSessionId: string, content: string, isPartial?: boolean): void;
   export function writeAgentEnd(subSessionId: string, status: string, result?: unknown, duration?: number): void;
-  /** Saves them in downloads/. */
+  /** Saves the files in downloads/. */
   export function writeFiles(
     files: { name: string; content: string | Uint8Array | ArrayBuffer; mimeType?: string }[],
   ): void;
@@ -71,7 +71,7 @@ declare module 'system/agent' {
   export type Filter = { sessionID?: string; requestID?: string };
 
   export function getAgentLastResponse(agentID: string): AgentResponse | null;
-  /** Newest first, as every list here. */
+  /** Returns the newest first, as do all the lists in this module. */
   export function getAgentLastResponses(agentID: string): AgentResponse[];
   export function getAgentLastResponseByRequestId(agentID: string, requestID: string): AgentResponse | null;
   export function getAgentLastResponseBySessionId(agentID: string, sessionID: string): AgentResponse | null;
@@ -89,10 +89,10 @@ declare module 'system/agent' {
 
   export function getChannelPrompts(channel: string, filter?: Filter): AgentPrompt[];
   export function getChannelResponses(channel: string, filter?: Filter): AgentResponse[];
-  /** Takes effect at once. No entry goes to two consumers. */
+  /** Removes the entries at once and returns them. No entry is returned to two consumers. */
   export function consumeChannelPrompts(channel: string, filter?: Filter): AgentPrompt[];
   export function consumeChannelResponses(channel: string, filter?: Filter): AgentResponse[];
-  /** Gives how many prompts and responses it removed. */
+  /** Returns how many prompts and responses it removed. */
   export function deleteChannel(channel: string, filter?: Filter): number;
   export * as default from 'system/agent';
 }
@@ -117,7 +117,7 @@ declare module 'system/http' {
     body?: Body;
   }
 
-  /** These give the body whatever the status. */
+  /** These functions return the body, whatever the status code is. */
   export function get(url: string | URL, options?: Options): Promise<string>;
   export function getJson(url: string | URL, options?: Options): Promise<any>;
   export function post(url: string | URL, body?: Body, options?: Options): Promise<string>;
@@ -136,7 +136,7 @@ declare module 'system/cookies' {
 }
 
 declare module 'system/dictionary' {
-  /** One value of a flow's dictionary, as of that flow's last step. A miss is null. */
+  /** Returns one value of a flow's dictionary, as of that flow's last step, or null if there is none. */
   export function get(where: { flowID: string | undefined; path: string }): any;
   export * as default from 'system/dictionary';
 }
@@ -147,16 +147,16 @@ declare module 'system/files' {
 }
 
 declare module 'system/once' {
-  /** Says that this step has submitted nothing, so that its `once` key can run again. */
+  /** Declares that this step has submitted nothing, so that its `once` key can run again. */
   export function release(): void;
-  /** What this workflow has recorded for a key, in any run. */
+  /** Returns what any run of this workflow has recorded for a key. */
   export function find(
     key: string,
   ): { key: string; state: 'done' | 'unknown'; runId: string; node: string; time: string; result: any } | null;
   export * as default from 'system/once';
 }
 
-/** The arguments may hold tokens. The host does the work, and each gives a new token. */
+/** The arguments may contain tokens. The host computes the value, and each function returns a new token for it. */
 declare module 'system/credentials' {
   export function base64(text: string): string;
   export function hmac(options: {
