@@ -1,4 +1,4 @@
-// Cookies and storage that are kept with a profile from run to run, encrypted.
+// Stores a profile's cookies and browser storage between runs, encrypted.
 import { text } from 'node:stream/consumers';
 import type { BrowserContext } from 'playwright-core';
 import { LimitError } from '../core/errors.ts';
@@ -21,15 +21,21 @@ export class BrowserStates {
 
   async get(profile: string): Promise<StorageState | undefined> {
     const stream = await this.#blobs.get(keyOf(profile));
-    return stream && this.#cipher.open<{ format: 1; state: StorageState }>(await text(stream), ownerOf(profile)).state;
+    return (
+      stream &&
+      this.#cipher.open<{ format: 1; state: StorageState }>(await text(stream), associatedDataOf(profile)).state
+    );
   }
 
   async set(profile: string, state: StorageState): Promise<void> {
     if (jsonBytes(state) > limits.browserStateBytes)
       throw new LimitError(
-        `The browser's state is over the ${formatBytes(limits.browserStateBytes)} that a profile keeps.`,
+        `The browser's state is over the ${formatBytes(limits.browserStateBytes)} that a profile can store.`,
       );
-    await this.#blobs.put(keyOf(profile), Buffer.from(this.#cipher.seal({ format: 1, state }, ownerOf(profile))));
+    await this.#blobs.put(
+      keyOf(profile),
+      Buffer.from(this.#cipher.seal({ format: 1, state }, associatedDataOf(profile))),
+    );
   }
 
   clear(profile: string): Promise<void> {
@@ -38,4 +44,4 @@ export class BrowserStates {
 }
 
 const keyOf = (profile: string): string => `profiles/${digest(profile)}`;
-const ownerOf = (profile: string): string => `the browser state of the profile ${profile}`;
+const associatedDataOf = (profile: string): string => `the browser state of the profile ${profile}`;

@@ -8,7 +8,7 @@ export type Sealed<T> = string & { _holds?: T };
 const algorithm = 'aes-256-gcm';
 const version = 'v1';
 
-/** Encrypts with AES-256-GCM. `owner` is authenticated too, so that one run's value does not open in another. */
+/** Encrypts with AES-256-GCM. `owner` is the associated data, so one run's value cannot be decrypted as another's. */
 export class Cipher {
   readonly #key: Buffer;
 

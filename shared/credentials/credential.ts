@@ -4,27 +4,25 @@ import { readTotp } from './totp.ts';
 
 export interface Credential {
   value: string;
-  /** The value is a TOTP seed, and a token gives the current code. */
+  /** The value is a TOTP seed, and its token is replaced with the current code. */
   totp?: boolean | undefined;
-  /** No secret: it is filled in and never masked. */
+  /** The value is not secret, so it is filled in but never masked. */
   plain?: boolean | undefined;
-  /** If there are any, the credential goes to these origins only. */
+  /** If this is not empty, the credential may be sent to these origins only. */
   origins?: string[] | undefined;
 }
 
 export type Credentials = Record<string, Credential>;
 
 export const keyPattern = `[A-Z][A-Z0-9_]{0,${limits.nameLength - 1}}`;
-/** A token as the model reads and writes it: the backslash that makes it text, if any, and its key. */
+/** Matches a token as the model reads and writes it. The groups are an optional escaping backslash and the key. */
 export const shownToken = new RegExp(String.raw`(\\?)##(${keyPattern})##`);
 
-/** A token's name is its key in upper case. */
-export function readKey(written: string): string {
-  const key = written.toUpperCase();
+/** Validates a credential's key, and returns it in upper case, as a token has it. */
+export function readKey(input: string): string {
+  const key = input.toUpperCase();
   if (new RegExp(`^${keyPattern}$`).test(key)) return key;
-  throw new InputError(
-    `"${written}" cannot be a credential's key. Use a letter, then up to 63 letters, digits or "_".`,
-  );
+  throw new InputError(`"${input}" cannot be a credential's key. Use a letter, then up to 63 letters, digits or "_".`);
 }
 
 export function readCredential({ value, totp, plain, origins = [] }: Credential): Credential {
@@ -37,8 +35,8 @@ export function readCredential({ value, totp, plain, origins = [] }: Credential)
   return { value, totp, plain, origins: origins.map(readOrigin) };
 }
 
-function readOrigin(written: string): string {
-  const url = URL.parse(written);
+function readOrigin(input: string): string {
+  const url = URL.parse(input);
   if (url && /^https?:$/.test(url.protocol) && !url.hostname.includes('*')) return url.origin;
-  throw new InputError(`"${written}" is not an origin. Write it as https://portal.example, with no wildcard.`);
+  throw new InputError(`"${input}" is not an origin. Write it as https://portal.example, with no wildcard.`);
 }

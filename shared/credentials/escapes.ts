@@ -1,7 +1,7 @@
 import { StepwrightError } from '../core/errors.ts';
 import { formatBytes, limits } from '../core/limits.ts';
 
-/** Spells a value so that it stays one piece of text in its surroundings. `before` is the text up to the token. */
+/** Escapes a value so that it cannot change the meaning of the text around it. `before` is the text up to the token. */
 type Escape = (value: string, before: string) => string;
 
 const percentEncode = (value: string): string =>
@@ -15,22 +15,22 @@ const unicodeEscapes = (value: string): string =>
 
 export const escapes = {
   text: (value) => value,
-  // A token at the very start is the address itself, not a part of one.
+  // A token at the very start is the URL itself, not a component of one.
   url: (value, before) => (before === '' ? value : percentEncode(value)),
   form: percentEncode,
   json: (value) => JSON.stringify(value).slice(1, -1),
   markup: (value) => value.replace(/[&<>"'`=\s]/g, (character) => `&#${character.charCodeAt(0)};`),
-  // Good inside any kind of quotes, and never code outside them.
+  // These escapes are valid inside any kind of quotes, and cannot inject code outside them.
   code: unicodeEscapes,
   selector: escapeInSelector,
 } satisfies Record<string, Escape>;
 
-export type Surroundings = keyof typeof escapes;
+export type EscapeContext = keyof typeof escapes;
 
 function escapeInSelector(value: string, before: string): string {
-  // All that stands before a token is read again for each.
+  // The text before each token is scanned again, so its length must be bounded.
   if (before.length > limits.credentialBytes) {
-    const message = `A token stands more than ${formatBytes(limits.credentialBytes)} into a selector. Shorten the selector.`;
+    const message = `A credential's token starts more than ${formatBytes(limits.credentialBytes)} into a selector. Shorten the selector.`;
     throw new StepwrightError('CredentialError', message);
   }
   const [, openQuote] = /(["'`])/.exec(before.replace(/\\.|(["'`])(?:\\.|(?!\1)[^\\])*\1/gs, '')) ?? [];
@@ -44,7 +44,7 @@ export function looksLikeJson(text: string): boolean {
   return /^\s*(\{\s*"[^]*\}|\[\s*(["{[]|(-?\d[\d.e+-]*|true|false|null)\s*,)[^]*\])\s*$/.test(text);
 }
 
-export function surroundingsOfBody(contentType = '', body = ''): Surroundings {
+export function escapeContextOfBody(contentType = '', body = ''): EscapeContext {
   if (/json/i.test(contentType)) return 'json';
   if (/x-www-form-urlencoded/i.test(contentType)) return 'form';
   if (/javascript/i.test(contentType)) return 'code';

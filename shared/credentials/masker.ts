@@ -1,15 +1,15 @@
-import { Spellings } from './spellings.ts';
+import { SecretMatcher } from './secret-matcher.ts';
 
-/** Finds secret values in text, however a URL, JSON, HTML or YAML has spelt them. */
+/** Replaces secret values in text, even where they are escaped for a URL, JSON, HTML or YAML. */
 export class Masker {
-  readonly #secrets = new Map<string, { standIn: string; spellings: Spellings }>();
+  readonly #secrets = new Map<string, { replacement: string; matcher: SecretMatcher }>();
 
-  add(value: string, standIn: string): void {
-    // A page trims what it shows.
+  add(value: string, replacement: string): void {
+    // A page may show the value without its surrounding white space.
     const trimmed = value.trim();
-    if (trimmed && trimmed !== value) this.add(trimmed, standIn);
+    if (trimmed && trimmed !== value) this.add(trimmed, replacement);
     if (value === '' || this.#secrets.has(value)) return;
-    this.#secrets.set(value, { standIn, spellings: new Spellings(value) });
+    this.#secrets.set(value, { replacement, matcher: new SecretMatcher(value) });
   }
 
   remove(value: string): void {
@@ -26,12 +26,12 @@ export class Masker {
 
   #maskValues(text: string): string {
     const found = [];
-    for (const { standIn, spellings } of this.#secrets.values())
-      for (const [start, end] of spellings.findIn(text)) found.push({ start, end, standIn });
+    for (const { replacement, matcher } of this.#secrets.values())
+      for (const [start, end] of matcher.findIn(text)) found.push({ start, end, replacement });
     let [masked, done] = ['', 0];
-    // The longest first, so that a value that contains another is masked whole.
-    for (const { start, end, standIn } of found.sort((a, b) => a.start - b.start || b.end - a.end))
-      if (end > done) [masked, done] = [masked + text.slice(done, start) + standIn, end];
+    // The longest match comes first, so that a value that contains another is masked completely.
+    for (const { start, end, replacement } of found.sort((a, b) => a.start - b.start || b.end - a.end))
+      if (end > done) [masked, done] = [masked + text.slice(done, start) + replacement, end];
     return masked + text.slice(done);
   }
 

@@ -4,14 +4,14 @@ import { Table } from '../storage/table.ts';
 import type { Cipher, Sealed } from './cipher.ts';
 import { readCredential, readKey, type Credential, type Credentials } from './credential.ts';
 
-/** A run can name any of the `profiles`, and none of the `operator`'s. */
+/** A run can use any profile in `profiles`, but none in `operator`. */
 export type ProfileOwner = 'profiles' | 'operator';
 
-/** The operator's profile that holds the providers' keys. */
+/** The operator's profile that holds the API keys of the model providers. */
 export const modelKeys = 'models';
 
 export interface Profiles {
-  /** In a stack this lags by up to five minutes, and `has` does not. */
+  /** On AWS this list can be up to five minutes out of date. `has` is always current. */
   names(): Promise<string[]>;
   has(name: string): Promise<boolean>;
   get(name: string): Promise<Credentials | undefined>;
@@ -20,7 +20,7 @@ export interface Profiles {
   remove(name: string, key?: string): Promise<void>;
 }
 
-/** Profiles in the records, one encrypted item for each credential. */
+/** Stores profiles as records, with one encrypted item for each credential. */
 export class EncryptedProfiles implements Profiles {
   readonly #table: Table<{ credential: Sealed<Credential> }>;
   readonly #cipher: Cipher;
@@ -59,7 +59,7 @@ export class EncryptedProfiles implements Profiles {
 
 const variablePrefix = 'STEPWRIGHT_CREDENTIAL_';
 
-/** A variable replaces the value of the profile's credential, and keeps its origins. */
+/** Applies the STEPWRIGHT_CREDENTIAL_ variables. Each replaces a credential's value, and keeps its origins. */
 export function withEnvironment(profile: Credentials, environment: NodeJS.ProcessEnv): Credentials {
   const credentials = { ...profile };
   for (const [name, value] of Object.entries(environment)) {

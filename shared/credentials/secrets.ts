@@ -2,16 +2,16 @@ import { LimitError, StepwrightError } from '../core/errors.ts';
 import { mapText } from '../core/json.ts';
 import { formatBytes, limits } from '../core/limits.ts';
 import type { Credential, Credentials } from './credential.ts';
-import { escapes, type Surroundings } from './escapes.ts';
+import { escapes, type EscapeContext } from './escapes.ts';
 import { Masker } from './masker.ts';
 import { answerPrefix, Tokens } from './tokens.ts';
 import { readTotp } from './totp.ts';
 
-/** A run's credentials: filled in as a call leaves the host, and masked in all that comes back. */
+/** A run's credentials. They are filled in as a call leaves the host, and masked in everything that comes back. */
 export class Secrets {
   readonly tokens: Tokens;
   readonly #credentials = new Map<string, Credential>();
-  /** Keys by value, the oldest first. */
+  /** Maps each computed value to its key, oldest first. */
   readonly #computed = new Map<string, string>();
   #computedCount = 0;
   readonly #masker = new Masker();
@@ -23,7 +23,7 @@ export class Secrets {
     for (const [key, credential] of Object.entries(credentials)) this.add(key, credential);
   }
 
-  /** Gives its placeholder. */
+  /** Returns the credential's placeholder. */
   add(key: string, credential: Credential): string {
     const { value, plain, totp } = credential;
     const placeholder = this.tokens.placeholder(key);
@@ -33,7 +33,7 @@ export class Secrets {
     return placeholder;
   }
 
-  /** A placeholder for a value that was computed from the credentials `sources`, and may go only where all of them may. */
+  /** Returns a placeholder for a value computed from `sources`. It is bound to the origins that they have in common. */
   addComputed(kind: 'BASE64' | 'HMAC', value: string, sources: Set<string>): string {
     const from = [...sources].flatMap((key) => this.#credentials.get(key) ?? []);
     const [first, ...others] = from.flatMap(({ origins = [] }) => (origins.length > 0 ? [origins] : []));
@@ -41,15 +41,14 @@ export class Secrets {
     if (origins?.length === 0)
       throw new StepwrightError(
         'CredentialError',
-        'These credentials are bound to different origins, so a value made of them could go nowhere.',
+        'These credentials are bound to different origins, so a value computed from them could not be sent anywhere. Bind them to a common origin.',
       );
 
     const key = this.#computed.get(value) ?? `${kind}:${++this.#computedCount}`;
     this.#computed.delete(value);
     this.#computed.set(value, key);
-    for (const [oldValue, oldKey] of this.#computed
-      .entries()
-      .take(Math.max(this.#computed.size - limits.computedTokens, 0))) {
+    for (const [oldValue, oldKey] of this.#computed) {
+      if (this.#computed.size <= limits.computedTokens) break;
       this.#computed.delete(oldValue);
       this.#credentials.delete(oldKey);
       this.#masker.remove(oldValue);
@@ -57,7 +56,7 @@ export class Secrets {
     return this.add(key, { value, origins, plain: from.every(({ plain }) => plain) });
   }
 
-  /** Masks a value that these credentials cannot fill in. */
+  /** Masks a value without making it available to fill in. */
   hide(key: string, value: string): void {
     this.#masker.add(value, this.tokens.placeholder(key));
   }
@@ -66,13 +65,13 @@ export class Secrets {
     return this.#credentials.has(key);
   }
 
-  /** Puts values in the place of placeholders, and adds their keys to `used`. The texts of one call share `added`. */
-  fill(text: string, surroundings: Surroundings, used: Set<string>, added = { length: 0 }): string {
+  /** Replaces placeholders with values, and adds their keys to `used`. `added` totals the length inserted in a call. */
+  fill(text: string, context: EscapeContext, used: Set<string>, added = { length: 0 }): string {
     return this.tokens.replace(text, (key, offset) => {
       used.add(key);
-      const spelt = escapes[surroundings](this.#valueOf(key), text.slice(0, offset));
-      added.length += spelt.length;
-      if (added.length <= limits.messageBytes) return spelt;
+      const escaped = escapes[context](this.#valueOf(key), text.slice(0, offset));
+      added.length += escaped.length;
+      if (added.length <= limits.messageBytes) return escaped;
       throw new LimitError(
         `The credentials in one call would take more than ${formatBytes(limits.messageBytes)}. Use fewer tokens.`,
       );
@@ -83,7 +82,7 @@ export class Secrets {
     return !!this.#credentials.get(key)?.origins?.length;
   }
 
-  /** Throws unless every one of the credentials may go to `url`. Undefined means any host that a page talks to. */
+  /** Throws unless all the credentials may be sent to `url`. An undefined `url` stands for any origin. */
   checkDestination(keys: Iterable<string>, url: string | undefined): void {
     const origin = url === undefined ? undefined : (URL.parse(url)?.origin ?? 'null');
     for (const key of keys) {
@@ -91,7 +90,7 @@ export class Secrets {
       if (origins.length === 0 || (origin && origins.includes(origin))) continue;
       const refused = origin
         ? `so it is refused for ${origin === 'null' ? 'a page with no origin' : origin}. To allow that, set it again with --origin`
-        : 'and this call could hand it to any origin. Pass it in a call to one frame or one request';
+        : 'and this call could send it to any origin. Pass it in a call to one frame or one request';
       throw new StepwrightError(
         'CredentialError',
         `##${key.replace(/:.*/, '')}## is bound to ${origins.join(', ')}, ${refused}.`,
@@ -99,14 +98,14 @@ export class Secrets {
     }
   }
 
-  /** The keys of the credentials whose values are in `text`. */
+  /** Returns the keys of the credentials whose values are in `text`. */
   keysIn(text: string): Set<string> {
     const keys = new Set<string>();
     this.tokens.replace(this.maskForScript(text), (key) => (keys.add(key), ''));
     return keys;
   }
 
-  /** A script gets placeholders, so that it can compare or type again what it reads back. */
+  /** Replaces values with placeholders, so that a script can still compare or retype what it reads. */
   maskForScript(text: string): string {
     return this.#masker.mask(text);
   }
@@ -115,7 +114,7 @@ export class Secrets {
     return !this.#masker.isEmpty;
   }
 
-  /** For all that is stored or shown: values and placeholders become `##KEY##`. */
+  /** Replaces values and placeholders with `##KEY##`. Everything that is stored or shown passes through this. */
   mask<T>(value: T): T {
     return mapText(value, (text) => this.tokens.deactivate(this.#masker.mask(text)));
   }

@@ -5,13 +5,13 @@ const token = new RegExp(`##(${keyPattern})##`, 'g');
 // Lower-case letters and digits pass unchanged through JSON, URLs, selectors and toLowerCase().
 const prefix = 'swtoken';
 
-/** No token that an author writes can have such a key. */
+/** The prefix of a secret answer's key. A `##KEY##` token cannot contain it, so an author cannot refer to one. */
 export const answerPrefix = 'answer:';
 const placeholder = new RegExp(`${prefix}[0-9a-f]{24}((?:[0-9a-f]{2}){1,64})x`, 'g');
 
 /**
  * A script holds a placeholder wherever its author wrote `##KEY##`. Placeholders are signed with the run's random key,
- * so data cannot spell one, and one that leaks gives away no other.
+ * so input data cannot forge one, and a leaked placeholder reveals no other.
  */
 export class Tokens {
   readonly #runKey: string;
@@ -25,12 +25,15 @@ export class Tokens {
     return `${prefix}${signature}${Buffer.from(key).toString('hex')}x`;
   }
 
-  /** For text that the workflow's author wrote, and no other. */
+  /** Replaces each `##KEY##` with its placeholder. Call it only on text that the workflow's author wrote. */
   activate(authored: string): string {
     return authored.replace(token, (_match, key: string) => this.placeholder(key));
   }
 
-  /** A secret answer's placeholder stays, since it must work from a variable. A computed value's names only its kind. */
+  /**
+   * Turns placeholders back into `##KEY##`, or into just the kind for a computed value.
+   * A secret answer's placeholder is kept, because it must still work after being stored in a variable.
+   */
   deactivate(text: string): string {
     return this.replace(text, (key) =>
       key.startsWith(answerPrefix) ? this.placeholder(key) : `##${key.replace(/:.*/, '')}##`,

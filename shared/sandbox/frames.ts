@@ -2,10 +2,10 @@
 import type { Readable } from 'node:stream';
 
 export const toChild = { modules: 'M', job: 'J', browser: 'B', http: 'H' } as const;
-export const toHost = { ready: 'R', post: 'P', call: 'C', outcome: 'O', overLimit: 'L', wornOut: 'W' } as const;
+export const toHost = { ready: 'R', post: 'P', call: 'C', outcome: 'O', overLimit: 'L', needsRestart: 'W' } as const;
 export const replyDescriptor = 3;
 
-export type PassedLimit = 'memory' | 'message' | 'backlog';
+export type ExceededLimit = 'memory' | 'message' | 'backlog';
 
 /** Unlike node:readline, this bounds a line's length, and does not split at the U+2028 that JSON may hold. */
 export function readFrames(
@@ -14,7 +14,7 @@ export function readFrames(
   onFrame: (kind: string, json: string) => void,
   onTooLong: () => void,
 ): void {
-  /** Undefined in a line that is too long, whose rest must not pass for a frame. */
+  /** This is undefined while the rest of an overlong line is skipped, so that it is not read as a frame. */
   let line: string | undefined = '';
   stream.setEncoding('utf8').on('data', (chunk: string) => {
     chunk.split('\n').forEach((piece, index) => {

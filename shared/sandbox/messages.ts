@@ -1,4 +1,4 @@
-// What crosses between a script and the host: JSON text, and nothing else. The host checks each message against this.
+// The messages between a script and the host, which are always JSON text. The host validates each with these schemas.
 import { z } from 'zod';
 import type { JsonObject } from '../core/json.ts';
 import { MB } from '../core/limits.ts';
@@ -6,11 +6,11 @@ import type { Entry } from '../storage/files.ts';
 import type { FlowModule } from '../workflow/bundle/flow-modules.ts';
 import { logLevels } from '../workflow/parse/format.ts';
 import type { BuiltinModule } from '../workflow/bundle/modules.ts';
-import { chatLine, httpRequest, systemCall, type SystemAnswers } from './system-messages.ts';
+import { chatLine, httpRequest, systemCall, type SystemCallResults } from './system-messages.ts';
 
 export type ScriptKind = 'page' | 'flow';
 
-/** From the host: the one script that an isolate will run. */
+/** The host's description of the one script that an isolate will run. */
 export type Job = PageJob | FlowJob;
 
 export interface JobBase {
@@ -28,7 +28,7 @@ export interface JobBase {
 
 export interface PageJob extends JobBase {
   pageGuid: string;
-  /** Undefined on a node without `inputs`. */
+  /** This is undefined on a node without `inputs`. */
   args: JsonObject | undefined;
 }
 
@@ -36,7 +36,7 @@ export interface FlowJob extends JobBase {
   props: Record<string, string>;
   /** The workflow's bundled packages, if the script imports any. */
   packages: string | undefined;
-  /** For the child, which links them. The script is first. */
+  /** The ES modules for the child process to link. The script itself is the first. */
   modules?: FlowModule[] | undefined;
 }
 
@@ -56,28 +56,21 @@ const browserRequest = z.object({
 });
 export type BrowserRequest = z.output<typeof browserRequest>;
 
-/** From the script, with no reply to wait for. */
-export const post = z.discriminatedUnion('type', [
+/** A message from the script that does not block it. */
+export const postSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('browser'), request: browserRequest }),
   z.object({ type: z.literal('log'), level: z.enum(logLevels), text: z.string() }),
   z.object({ type: z.literal('chat'), line: chatLine }),
   z.object({ type: z.literal('http'), id: z.int(), request: httpRequest }),
 ]);
-export type Post = z.output<typeof post>;
+export type Post = z.output<typeof postSchema>;
 
 const path = z.string().max(10_000);
+const byteCount = z.int().min(0);
 
 const fileCall = z.discriminatedUnion('op', [
   z.object({ op: z.enum(['stat', 'list', 'makeDirectory', 'load', 'findSyntaxError']), path }),
-  z.object({
-    op: z.literal('read'),
-    path,
-    offset: z.int().min(0),
-    length: z
-      .int()
-      .min(0)
-      .max(4 * MB),
-  }),
+  z.object({ op: z.literal('read'), path, offset: byteCount, length: byteCount.max(4 * MB) }),
   z.object({ op: z.literal('write'), path, base64: z.string(), mode: z.enum(['replace', 'append', 'create']) }),
   z.object({ op: z.literal('remove'), path, kind: z.enum(['file', 'directory']) }),
   z.object({ op: z.enum(['rename', 'copy']), path, to: path }),
@@ -86,14 +79,14 @@ const fileCall = z.discriminatedUnion('op', [
 ]);
 export type FileCall = z.output<typeof fileCall>;
 
-/** From the script, which is blocked until the reply. */
-export const call = z.discriminatedUnion('op', [fileCall, systemCall]);
-export type Call = z.output<typeof call>;
+/** A message from the script that blocks it until the host replies. */
+export const callSchema = z.discriminatedUnion('op', [fileCall, systemCall]);
+export type Call = z.output<typeof callSchema>;
 
-export interface Answers extends Record<FileCall['op'], unknown>, SystemAnswers {
+export interface CallResults extends Record<FileCall['op'], unknown>, SystemCallResults {
   stat: Entry;
   list: [string, Entry['kind']][];
-  /** Base64. */
+  /** The bytes, as base64. */
   read: string;
   resolve: { builtin: BuiltinModule } | { package: string } | { file: string } | { refusal: string };
   load: { source: string } | { refusal: string };
@@ -118,16 +111,16 @@ const thrown = z.object({
 });
 export type Thrown = z.output<typeof thrown>;
 
-/** The script's last message. What it holds came through JSON.parse, so it is JSON. */
-export const outcome = z.union([
+/** The script's last message. Its `unknown` fields came from JSON.parse, so they are JSON. */
+export const outcomeSchema = z.union([
   z.object({ thrown }),
   z.object({ returned: z.unknown().optional(), isHandoff: z.boolean(), dictionary: z.unknown() }),
 ]);
-export type Outcome = z.output<typeof outcome>;
+export type Outcome = z.output<typeof outcomeSchema>;
 
 export type Library = 'clone' | 'expect' | 'inspect' | 'stream' | 'url';
 
-/** The child's own services, which need nothing of the host. */
+/** The requests that the child process serves itself, without the host. */
 export type Utility =
   | { op: 'setTimer'; id: number; ms: number }
   | { op: 'clearTimer'; id: number }
@@ -136,8 +129,8 @@ export type Utility =
   | { op: 'openDecoder'; label: string; fatal: boolean; ignoreBOM: boolean }
   | { op: 'decode'; id: number; encoding: string; fatal: boolean; ignoreBOM: boolean; base64: string; stream: boolean };
 
-/** The one function that the child puts into an isolate. */
+/** The only function that the child process exposes to an isolate. */
 export type Send = (kind: 'post' | 'call' | 'outcome' | 'utility', json: string) => string | undefined;
 
-/** The one function that an isolate gives the child. */
+/** The only function that an isolate exposes to the child process. */
 export type Receive = (kind: 'job' | 'browser' | 'http' | 'timer' | 'rejection', json: string) => void;

@@ -1,4 +1,4 @@
-// What the `system/*` modules ask of the host.
+// The messages that the `system/*` modules send to the host.
 import { z } from 'zod';
 import { anyJson } from '../core/json-format.ts';
 import type { Json } from '../core/json.ts';
@@ -37,14 +37,14 @@ export const systemCall = z.discriminatedUnion('op', [
 ]);
 export type SystemCall = z.output<typeof systemCall>;
 
-export interface SystemAnswers extends Record<SystemCall['op'], unknown> {
+export interface SystemCallResults extends Record<SystemCall['op'], unknown> {
   'session.get': SessionValue | undefined;
   'session.size': number;
   'agent.write': AgentEntry;
   'agent.read': AgentEntry[];
   'agent.consume': AgentEntry[];
   'dictionary.get': Json;
-  /** Its path. */
+  /** The path of the saved file. */
   'chat.file': string;
 }
 

@@ -17,7 +17,7 @@ import { label } from '../workflow/parse/format.ts';
 
 const text = z.string('must be text');
 const common = { agentID: label, sessionID: label.optional(), requestID: label.optional(), channel: label.optional() };
-const formats = {
+const schemas = {
   prompt: z.looseObject({ ...common, prompt: text, role: text.default('user') }, 'must be an object'),
   response: z.looseObject(
     {
@@ -30,7 +30,7 @@ const formats = {
   ),
 };
 
-/** One step's view of the prompts and responses: what is stored, and its own writes, which commit with it. */
+/** One step's view of the prompts and responses: the stored ones, plus its own writes, which commit with the step. */
 export class AgentCalls {
   drafts: Draft[] = [];
   readonly #store: AgentStore;
@@ -41,12 +41,12 @@ export class AgentCalls {
     this.#ids = { sessionID, requestID };
   }
 
-  write(kind: EntryKind, written: Json): AgentEntry {
-    const { data, error } = conform(formats[kind], written);
-    if (!data)
-      throw new TypeError(
-        `${error.issues.map(({ path, message }) => `${[kind, ...path].join('.')} ${message}`).join('; ')}.`,
-      );
+  write(kind: EntryKind, input: Json): AgentEntry {
+    const { data, error } = conform(schemas[kind], input);
+    if (!data) {
+      const problems = error.issues.map(({ path, message }) => `${[kind, ...path].join('.')} ${message}`);
+      throw new TypeError(`${problems.join('; ')}.`);
+    }
     if (this.drafts.length >= limits.agentWrites) {
       throw new LimitError(
         `One step can write ${formatCount(limits.agentWrites)} prompts and responses. Spread them over more steps.`,
@@ -67,10 +67,8 @@ export class AgentCalls {
   }
 
   async consume(filter: EntryFilter): Promise<AgentEntry[]> {
-    const taken = await this.#store.consume(
-      filter,
-      this.drafts.filter((draft) => matches(draft, filter)),
-    );
+    const ownDrafts = this.drafts.filter((draft) => matches(draft, filter));
+    const taken = await this.#store.consume(filter, ownDrafts);
     this.drafts = this.drafts.filter((draft) => !matches(draft, filter));
     return taken;
   }

@@ -1,10 +1,10 @@
-// The host's side of `system/credentials`. Neither what goes in nor what comes out enters the script's process.
+// The host's side of `system/credentials`. The script sees only placeholders, for both the inputs and the result.
 import { createHmac } from 'node:crypto';
 import { z } from 'zod';
 import { conform } from '../core/conform.ts';
 import { LimitError } from '../core/errors.ts';
 import { formatBytes, limits } from '../core/limits.ts';
-import { surroundingsOfBody } from '../credentials/escapes.ts';
+import { escapeContextOfBody } from '../credentials/escapes.ts';
 import type { Secrets } from '../credentials/secrets.ts';
 
 export function base64Of(secrets: Secrets, text: string): string {
@@ -15,7 +15,7 @@ export function base64Of(secrets: Secrets, text: string): string {
   return secrets.addComputed('BASE64', value, sources);
 }
 
-const options = z.object({
+const hmacOptions = z.object({
   key: z.string(),
   data: z.string(),
   algorithm: z
@@ -27,8 +27,8 @@ const options = z.object({
   keyEncoding: z.enum(['utf8', 'hex', 'base64']).default('utf8'),
 });
 
-export function hmacOf(secrets: Secrets, given: unknown): string {
-  const parsed = conform(options, given);
+export function hmacOf(secrets: Secrets, options: unknown): string {
+  const parsed = conform(hmacOptions, options);
   if (!parsed.success)
     throw new TypeError(
       `hmac(): ${parsed.error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; ')}.`,
@@ -37,9 +37,6 @@ export function hmacOf(secrets: Secrets, given: unknown): string {
   const sources = new Set<string>();
   const hmac = createHmac(algorithm, Buffer.from(secrets.fill(key, 'text', sources), keyEncoding));
   // A JSON body is signed as it will be sent.
-  return secrets.addComputed(
-    'HMAC',
-    hmac.update(secrets.fill(data, surroundingsOfBody('', data), sources)).digest(encoding),
-    sources,
-  );
+  hmac.update(secrets.fill(data, escapeContextOfBody('', data), sources));
+  return secrets.addComputed('HMAC', hmac.digest(encoding), sources);
 }

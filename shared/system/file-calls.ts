@@ -1,9 +1,9 @@
-// The host's answers to a script's blocking calls: files and modules.
+// The host's side of a script's blocking calls for files and modules.
 import { asError } from '../core/errors.ts';
 import { limits } from '../core/limits.ts';
 import { decodeText } from '../core/text.ts';
 import type { Tokens } from '../credentials/tokens.ts';
-import type { Answers, FileCall, Reply } from '../sandbox/messages.ts';
+import type { CallResults, FileCall, Reply } from '../sandbox/messages.ts';
 import { builtFiles, builtScript, isScriptFile, type BuiltScript } from '../workflow/bundle/built.ts';
 import { missingModule, resolveModule } from '../workflow/bundle/modules.ts';
 import { parseScript } from '../workflow/bundle/script-facts.ts';
@@ -30,7 +30,7 @@ export class FileCalls {
   }
 
   async #perform(system: FileSystem, call: FileCall): Promise<unknown> {
-    // A placeholder means nothing outside this run, so names and contents get the token back.
+    // A placeholder is meaningless outside this run, so it becomes `##KEY##` again in file names and contents.
     const path = this.#tokens.deactivate(call.path);
     switch (call.op) {
       case 'stat':
@@ -54,7 +54,7 @@ export class FileCalls {
       case 'load':
         return this.#load(system, path);
       case 'loadPackages':
-        // Not activated: a token in a package is not the author's.
+        // Tokens in packages are not activated, because the workflow's author did not write them.
         return this.#files.bundle.files.get(builtFiles.packages)?.toString();
       case 'findSyntaxError': {
         const built = this.#builtScript(path);
@@ -66,7 +66,7 @@ export class FileCalls {
     }
   }
 
-  async #resolve(system: FileSystem, request: string, from: string): Promise<Answers['resolve']> {
+  async #resolve(system: FileSystem, request: string, from: string): Promise<CallResults['resolve']> {
     const resolution = resolveModule(this.#files.bundle, request, from);
     if (!('candidates' in resolution)) return resolution;
     for (const file of resolution.candidates) if (await system.exists(file)) return { file };
@@ -74,18 +74,18 @@ export class FileCalls {
   }
 
   #builtScript(file: string): BuiltScript | undefined {
-    return this.#files.isAsAuthored(file) ? builtScript(this.#files.bundle, file) : undefined;
+    return this.#files.isUnmodified(file) ? builtScript(this.#files.bundle, file) : undefined;
   }
 
-  async #load(system: FileSystem, file: string): Promise<Answers['load']> {
+  async #load(system: FileSystem, file: string): Promise<CallResults['load']> {
     if (!/^shared(\/(?!\.\.?(\/|$))[^/]+)+$/.test(file)) return { refusal: `${file} is not inside shared/.` };
     const bytes = await system.read(file, 0, limits.folderBytes.shared);
     const built = this.#builtScript(file);
     if (built && 'problem' in built) return { refusal: built.problem.message };
     try {
       const source = built?.code ?? decodeText(bytes, file);
-      // JSON is data, and so is a file that a script wrote: their tokens stay text.
-      const isAuthored = isScriptFile(file) && this.#files.isAsAuthored(file);
+      // Tokens are not activated in JSON files or in files that a script wrote, because those are data.
+      const isAuthored = isScriptFile(file) && this.#files.isUnmodified(file);
       return { source: isAuthored ? this.#tokens.activate(source) : source };
     } catch (error) {
       return { refusal: asError(error).message };

@@ -4,7 +4,7 @@ import { deadline } from '../core/async.ts';
 import { asError, LimitError, StepwrightError, Stop } from '../core/errors.ts';
 import { mapText } from '../core/json.ts';
 import { formatBytes, formatCount, limits } from '../core/limits.ts';
-import { surroundingsOfBody } from '../credentials/escapes.ts';
+import { escapeContextOfBody } from '../credentials/escapes.ts';
 import type { Secrets } from '../credentials/secrets.ts';
 import type { Egress } from '../network/dial.ts';
 import { sendRequest, type Request } from '../network/http.ts';
@@ -17,7 +17,7 @@ export interface HttpHost {
   beforeOutwardCall(): Promise<void>;
 }
 
-/** One script's requests. None outlives it. */
+/** Sends one script's HTTP requests, and aborts those that are pending when the script ends. */
 export class HttpCalls implements Disposable {
   readonly #host: HttpHost;
   readonly #limit = pLimit(limits.httpAtOnce);
@@ -28,7 +28,7 @@ export class HttpCalls implements Disposable {
     this.#host = host;
   }
 
-  /** Rejects only for what must end the script. */
+  /** Returns a failed request as a reply. It rejects only with an error that must end the script. */
   async answer(id: number, request: HttpRequest, size: number): Promise<HttpReply> {
     const { secrets } = this.#host;
     if (++this.#pending.calls > limits.pendingCalls || (this.#pending.bytes += size) > limits.backlogBytes) {
@@ -53,11 +53,11 @@ export class HttpCalls implements Disposable {
     this.#ended.abort(new StepwrightError('HttpError', 'The script has ended.'));
   }
 
-  async #send({ timeoutMs = limits.httpTimeoutMs, ...written }: HttpRequest): Promise<HttpResponse> {
+  async #send({ timeoutMs = limits.httpTimeoutMs, ...unfilled }: HttpRequest): Promise<HttpResponse> {
     const { secrets } = this.#host;
-    const { request, keysIn } = filled(written, secrets);
+    const { request, keysIn } = fillRequest(unfilled, secrets);
     using limit = deadline(timeoutMs, () => {
-      const message = `${URL.parse(request.url)?.origin} gave no whole response within ${formatDuration(timeoutMs)}. Raise the option timeout.`;
+      const message = `${URL.parse(request.url)?.origin} returned no whole response within ${formatDuration(timeoutMs)}. Raise the timeout option.`;
       return new StepwrightError('TimeoutError', message);
     });
     const signal = AbortSignal.any([this.#ended.signal, limit.signal]);
@@ -70,19 +70,22 @@ export class HttpCalls implements Disposable {
   }
 }
 
-/** The request with its credentials in, and which of them a redirect of it still carries. */
-function filled(written: HttpRequest, secrets: Secrets): { request: Request; keysIn: (hop: Request) => string[] } {
+/** Returns the request with its credentials filled in, and a function that lists the credentials that a hop carries. */
+function fillRequest(
+  unfilled: HttpRequest,
+  secrets: Secrets,
+): { request: Request; keysIn: (hop: Request) => string[] } {
   const [inUrl, inHeaders, inBody] = [new Set<string>(), new Set<string>(), new Set<string>()];
-  const type = written.headers.find(([name]) => name.toLowerCase() === 'content-type')?.[1];
+  const type = unfilled.headers.find(([name]) => name.toLowerCase() === 'content-type')?.[1];
   const request: Request = {
-    method: written.method,
-    url: secrets.fill(written.url, 'url', inUrl),
-    headers: written.headers.map(([name, value]) => [name, secrets.fill(value, 'text', inHeaders)]),
+    method: unfilled.method,
+    url: secrets.fill(unfilled.url, 'url', inUrl),
+    headers: unfilled.headers.map(([name, value]) => [name, secrets.fill(value, 'text', inHeaders)]),
     body:
-      written.body &&
-      ('text' in written.body
-        ? secrets.fill(written.body.text, surroundingsOfBody(type, written.body.text), inBody)
-        : secrets.tokens.deactivateBytes(Buffer.from(written.body.base64, 'base64'))),
+      unfilled.body &&
+      ('text' in unfilled.body
+        ? secrets.fill(unfilled.body.text, escapeContextOfBody(type, unfilled.body.text), inBody)
+        : secrets.tokens.deactivateBytes(Buffer.from(unfilled.body.base64, 'base64'))),
   };
   const keysIn = (hop: Request): string[] => [
     ...(hop === request ? [...inUrl, ...inHeaders] : secrets.keysIn([hop.url, ...hop.headers.flat()].join('\n'))),

@@ -5,39 +5,39 @@ import type { Params } from './outgoing.ts';
 
 type Location = BrowserRequest['metadata']['location'];
 
-/** Bounds what one script's browser calls cost the host, in memory and on disk. */
+/** Limits the memory and disk space that one script's browser calls can use on the host. */
 export class CallBudget implements Disposable {
   readonly #pending = new Map<string, { size: number; location: Location }>();
-  readonly #onExcess: (error: Error) => void;
+  readonly #onLimit: (error: Error) => void;
   #pendingBytes = 0;
   readonly #attached = { bytes: 0, files: 0 };
   #responseWatch: NodeJS.Timeout | undefined;
 
-  constructor(onExcess: (error: Error) => void) {
-    this.#onExcess = onExcess;
+  constructor(onLimit: (error: Error) => void) {
+    this.#onLimit = onLimit;
   }
 
   open(id: string | undefined, size: number, location: Location): asserts id is string {
-    // A second call with one id would hide the first from being cancelled.
+    // A second call with the same id would overwrite the first, which then could not be cancelled.
     if (!id || this.#pending.has(id))
-      throw new StepwrightError('SandboxError', 'The script sent a call with a bad id.');
+      throw new StepwrightError('SandboxError', 'The script sent a browser call with a missing or duplicate id.');
     this.#pending.set(id, { size, location });
     this.#pendingBytes += size;
     if (this.#pending.size > limits.pendingCalls || this.#pendingBytes > limits.backlogBytes) {
       const limit = `${formatCount(limits.pendingCalls)} calls or ${formatBytes(limits.backlogBytes)}`;
       throw new LimitError(
-        `The script flooded the host: its pending browser calls passed the limit of ${limit}. Await each call.`,
+        `The script flooded the host: its pending browser calls exceeded the limit of ${limit}. Await each call.`,
       );
     }
   }
 
-  /** False if the call has been answered already. */
+  /** Returns false if the call has already been answered. */
   close(id: string): boolean {
     this.#pendingBytes -= this.#pending.get(id)?.size ?? 0;
     return this.#pending.delete(id);
   }
 
-  /** The line that a stopped script was waiting on. */
+  /** The script location of the newest pending call, which shows where a stopped script was waiting. */
   get waitingAt(): Location {
     return [...this.#pending.values()].findLast(({ location }) => location)?.location;
   }
@@ -51,7 +51,7 @@ export class CallBudget implements Disposable {
     if (this.#attached.files > limits.attachedFiles || this.#attached.bytes > limits.attachedBytes) {
       const limit = `${formatCount(limits.attachedFiles)} files or ${formatBytes(limits.attachedBytes)}`;
       throw new LimitError(
-        `The script passed the limit of ${limit} given to the page in one step. Spread them over more steps.`,
+        `The files that the script attached to the page exceed the limit of ${limit} for one step. Spread them over more steps.`,
       );
     }
   }
@@ -67,9 +67,9 @@ export class CallBudget implements Disposable {
     this.#responseWatch = setInterval(() => {
       if (process.memoryUsage().arrayBuffers - before <= limits.scriptMemoryBytes) return;
       const limit = formatBytes(limits.scriptMemoryBytes);
-      this.#onExcess(
+      this.#onLimit(
         new LimitError(
-          `The responses of page.request passed the memory limit of ${limit}. Dispose of each, or download the file.`,
+          `The responses of page.request passed the memory limit of ${limit}. Dispose of each response, or download the file.`,
         ),
       );
     }, 50);

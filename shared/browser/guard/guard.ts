@@ -9,46 +9,45 @@ import type { BrowserRequest } from '../../sandbox/messages.ts';
 import { home } from '../../system/files/paths.ts';
 import type { LiveBrowser } from '../session/live-browser.ts';
 import { CallBudget } from './budget.ts';
-import { destinationsOf } from './destinations.ts';
 import { forScript } from './incoming.ts';
-import { fillCall, Refusal } from './outgoing.ts';
-import { ruleFor } from './rules.ts';
+import { BlockedCallError, destinationsOf, fillCall } from './outgoing.ts';
+import { notOffered, ruleFor } from './rules.ts';
 import type { Trail } from './trail.ts';
 
 export interface GuardedScript {
-  /** Awaited before each call leaves. A throw ends the script. */
+  /** The guard awaits this before it sends each call to the browser. If it throws, the script ends. */
   beforeOutwardCall(): Promise<void>;
   send(message: ServerMessage): void;
   stop(reason: Error): void;
   trail?: Trail;
 }
 
-/** Stands between one script and the live browser. The script is hostile, and so is the page. */
+/** Checks every message between one script and the live browser. Neither the script nor the page is trusted. */
 export class Guard {
   readonly #browser: LiveBrowser;
   readonly #secrets: Secrets;
   readonly #script: GuardedScript;
   readonly #connection: ProtocolConnection;
   readonly #budget: CallBudget = new CallBudget((error) => this.#script.stop(error));
-  readonly #inOrder = new Serial();
-  readonly #watches = new DisposableStack();
-  readonly #boundInRequests = new Set<string>();
+  readonly #serial = new Serial();
+  readonly #listeners = new DisposableStack();
+  readonly #boundKeysInRequests = new Set<string>();
   #isClosed = false;
 
   constructor(browser: LiveBrowser, page: Page, secrets: Secrets, script: GuardedScript) {
     this.#browser = browser;
     this.#secrets = secrets;
     this.#script = script;
-    this.#connection = new ProtocolConnection(browser.chromium, page, (message) => this.#answer(message));
-    // A redirect repeats a request's headers, and may repeat its body, at another origin.
-    this.#watches.use(
+    this.#connection = new ProtocolConnection(browser.chromium, page, (message) => this.#reply(message));
+    // A redirect can resend a request's headers and body to another origin, so each hop is checked.
+    this.#listeners.use(
       checkApiRequests(page.context(), (url, content, method) => {
-        if (this.#boundInRequests.size > 0)
-          secrets.checkDestination(secrets.keysIn(content).intersection(this.#boundInRequests), url);
+        if (this.#boundKeysInRequests.size > 0)
+          secrets.checkDestination(secrets.keysIn(content).intersection(this.#boundKeysInRequests), url);
         script.trail?.noteRequest(method, url);
       }),
     );
-    this.#watches.use(
+    this.#listeners.use(
       watchRequests(page.context(), (request) => script.trail?.noteRequest(request.method(), request.url())),
     );
   }
@@ -65,47 +64,45 @@ export class Guard {
     const { id, method, params, metadata } = request;
     if (method === '__abort__') {
       const { id: abortedId, reason } = params;
-      void this.#inOrder.run(() => this.#connection.abort(abortedId, reason));
+      void this.#serial.run(() => this.#connection.abort(abortedId, reason));
       return;
     }
     this.#budget.open(id, size, metadata.location);
-    this.#inOrder
-      .run(() => this.#admit({ ...request, id }))
+    this.#serial
+      .run(() => this.#accept({ ...request, id }))
       .catch((error: unknown) => this.#script.stop(asError(error)));
   }
 
-  /** No call of the script reaches the browser after this, and those on their way are cancelled. */
+  /** Cancels the script's pending calls. No later call reaches the browser. */
   async close({ hasFailed }: { hasFailed: boolean }): Promise<void> {
     this.#isClosed = true;
     this.#budget[Symbol.dispose]();
     await this.#connection.close({ abortRoutes: hasFailed });
-    this.#watches.dispose();
+    this.#listeners.dispose();
   }
 
-  async #admit(request: BrowserRequest & { id: string }): Promise<void> {
+  async #accept(request: BrowserRequest & { id: string }): Promise<void> {
     if (this.#isClosed) return;
     const { id, guid, method, params } = request;
     const target = this.#connection.find(guid);
     if (!target) {
-      this.#fail(
-        id,
-        Object.assign(new Error('Target page, context or browser has been closed'), { name: 'TargetClosedError' }),
-      );
+      this.#fail(id, { name: 'TargetClosedError', message: 'Target page, context or browser has been closed' });
       return;
     }
     this.#budget.charge(`${target.type}.${method}`, params);
     if (target.type !== 'Root') await this.#script.beforeOutwardCall();
     this.#script.trail?.begin(id, target.type, request);
-    // Not awaited: a call may wait for one that the script makes later.
+    // This is not awaited, because a call may wait for another call that the script makes later.
     this.#perform(request, target).catch((error: unknown) => this.#fail(id, asError(error)));
   }
 
   async #perform(request: BrowserRequest & { id: string }, target: { type: string; object: unknown }): Promise<void> {
     const { id, guid, method } = request;
-    const rule = ruleFor(target.type, method) ?? 'it is not part of the sandbox';
-    if (typeof rule === 'string') throw new Refusal(`${target.type}.${method} is not available in scripts: ${rule}.`);
+    const rule = ruleFor(target.type, method) ?? notOffered;
+    if (typeof rule === 'string')
+      throw new BlockedCallError(`${target.type}.${method} is not available in scripts: ${rule}.`);
     if (target.type === 'Artifact' && method === 'pathAfterFinished') {
-      this.#answer({ id, result: { value: `${home}/${await this.#browser.downloads.pathOf(guid)}` } });
+      this.#reply({ id, result: { value: `${home}/${await this.#browser.downloads.pathOf(guid)}` } });
       return;
     }
 
@@ -117,7 +114,7 @@ export class Guard {
       checkElementsOf(target.object, params, (url) => this.#checkElement(id, bound, url));
     } else if (bound.length > 0 && rule.to !== 'element') {
       for (const url of await destinationsOf(rule.to, target, params)) this.#secrets.checkDestination(bound, url);
-      if (method === 'fetch') for (const key of bound) this.#boundInRequests.add(key);
+      if (method === 'fetch') for (const key of bound) this.#boundKeysInRequests.add(key);
     }
     if (!this.#isClosed) this.#connection.dispatch({ ...request, params });
   }
@@ -134,10 +131,10 @@ export class Guard {
   }
 
   #fail(id: string, { name, message }: Error): void {
-    this.#answer({ id, error: { error: { name, message } } });
+    this.#reply({ id, error: { error: { name, message } } });
   }
 
-  #answer(message: ServerMessage): void {
+  #reply(message: ServerMessage): void {
     if (this.#isClosed || (message.id !== undefined && !this.#budget.close(message.id))) return;
     if (message.id !== undefined) this.#script.trail?.end(message.id, message.error !== undefined);
     try {

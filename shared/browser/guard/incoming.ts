@@ -1,13 +1,13 @@
-// Makes the browser's replies and events fit for a script: no credential, and nothing about the host.
+// Removes credentials and details of the host from the browser's replies and events before a script sees them.
 import { isUtf8 } from 'node:buffer';
 import { LimitError } from '../../core/errors.ts';
 import { isDeeperThan, isObject, mapText } from '../../core/json.ts';
 import type { Secrets } from '../../credentials/secrets.ts';
 import type { ServerMessage } from '../../playwright/host/connection.ts';
 import type { ConnectionFailures } from '../session/connection-failures.ts';
-import { deepestMessage } from './outgoing.ts';
+import { maxMessageDepth } from './outgoing.ts';
 
-// The protocol's own words, which a password such as "load" must not break; and base64 that holds no text.
+// These fields hold protocol keywords, which a password such as "load" must not corrupt, or base64 of binary data.
 const neverMasked = new Set(
   'guid type add remove loadStates method resourceType fetchUid browserName sameSite v d bi b pdf'.split(' '),
 );
@@ -21,7 +21,7 @@ const hiddenInitializers: Partial<Record<string, Record<string, unknown>>> = {
 
 export function forScript(message: ServerMessage, secrets: Secrets, failures: ConnectionFailures): ServerMessage {
   const { id, guid, method, ...content } = message;
-  if (isDeeperThan(deepestMessage, content))
+  if (isDeeperThan(maxMessageDepth, content))
     throw new LimitError('A value from the page is nested too deeply. Return it as JSON text.');
   const error = content.error?.error;
   if (error)
@@ -36,7 +36,7 @@ export function forScript(message: ServerMessage, secrets: Secrets, failures: Co
 function mask(value: unknown, field: string, secrets: Secrets): unknown {
   if (Array.isArray(value)) return value.map((item) => mask(item, field, secrets));
   if (isObject(value)) {
-    // An IndexedDB record holds the page's own JSON, where a key such as "type" is no word of the protocol.
+    // An IndexedDB record holds the page's own JSON, where a key such as "type" is not a protocol field.
     const maskField = (key: string, item: unknown): unknown =>
       field === 'records' && (key === 'key' || key === 'value')
         ? mapText(item, (text) => secrets.maskForScript(text))
@@ -49,7 +49,7 @@ function mask(value: unknown, field: string, secrets: Secrets): unknown {
 
 function maskBody(base64: string, secrets: Secrets): string {
   const bytes = Buffer.from(base64, 'base64');
-  // Masking would corrupt a picture or a document, which is a download by another road.
+  // Masking would corrupt an image or a document, so it is left unmasked, as a download would be.
   if (bytes.includes(0) || bytes.toString('latin1', 0, 5) === '%PDF-') return base64;
   const encoding = isUtf8(bytes) ? 'utf8' : 'latin1';
   return Buffer.from(secrets.maskForScript(bytes.toString(encoding)), encoding).toString('base64');

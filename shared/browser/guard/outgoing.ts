@@ -1,19 +1,28 @@
-// Checks a call's parameters against its rule, and fills credentials in.
+// Checks a call's parameters against its rule, replaces placeholders with credentials, and finds where they will go.
 import { isUtf8 } from 'node:buffer';
 import { StepwrightError } from '../../core/errors.ts';
 import { isDeeperThan, isObject, own } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
-import { looksLikeJson, surroundingsOfBody, type Surroundings } from '../../credentials/escapes.ts';
+import { looksLikeJson, escapeContextOfBody, type EscapeContext } from '../../credentials/escapes.ts';
 import type { Secrets } from '../../credentials/secrets.ts';
-import type { Kind, Rule } from './rules.ts';
+import {
+  dialogUrls,
+  focusedUrl,
+  frameUrls,
+  handleUrl,
+  mainFrameOf,
+  routedRequest,
+} from '../../playwright/host/destinations.ts';
+import type { Destination, ParamKind, Rule } from './rules.ts';
 
 export type Params = Record<string, unknown>;
 
-/** The protocol takes three levels for each level of a script's value, and some around them. */
-export const deepestMessage = 10 * limits.valueDepth;
+/** The protocol uses three levels of nesting for each level of a script's value, plus a few for the envelope. */
+export const maxMessageDepth = 10 * limits.valueDepth;
 
-export class Refusal extends StepwrightError {
+/** The guard did not let a call reach the browser. The script sees an ordinary `Error`, and may catch it. */
+export class BlockedCallError extends StepwrightError {
   constructor(message: string) {
     super('Error', message);
   }
@@ -21,20 +30,20 @@ export class Refusal extends StepwrightError {
 
 export interface FilledCall {
   params: Params;
-  /** The credentials that the page or the site will see. Selectors run out of the page's sight. */
+  /** The keys of the credentials that the page or the site will see. The page cannot see those in selectors. */
   exposed: Set<string>;
 }
 
 /** `defaultHeaders` are those of the request that a route continues. */
 export function fillCall(rule: Rule, params: Params, secrets: Secrets, defaultHeaders?: unknown): FilledCall {
-  if (isDeeperThan(deepestMessage, params))
-    throw new Refusal('An argument is nested too deeply. Pass it as JSON text.');
+  if (isDeeperThan(maxMessageDepth, params))
+    throw new BlockedCallError('An argument is nested too deeply. Pass it as JSON text.');
   const exposed = new Set<string>();
   const added = { length: 0 };
-  const fillIn = (text: string, surroundings: Surroundings, used = exposed): string =>
-    secrets.fill(text, surroundings, used, added);
+  const fillIn = (text: string, context: EscapeContext, used = exposed): string =>
+    secrets.fill(text, context, used, added);
 
-  const fill = (value: unknown, kind: Kind, name: string): unknown => {
+  const fill = (value: unknown, kind: ParamKind, name: string): unknown => {
     if (Array.isArray(value)) return value.map((item) => fill(item, kind, name));
     if (isObject(value)) {
       const fields = Object.entries(value).map(([key, item]) => [key, fill(item, kindOfField(key, kind), name)]);
@@ -43,10 +52,10 @@ export function fillCall(rule: Rule, params: Params, secrets: Secrets, defaultHe
     return typeof value === 'string' ? fillText(value, kind, name) : value;
   };
 
-  const fillText = (text: string, kind: Kind, name: string): string => {
+  const fillText = (text: string, kind: ParamKind, name: string): string => {
     switch (kind) {
       case 'address':
-        return checkAddress(fillIn(text, 'url'), text);
+        return checkUrl(fillIn(text, 'url'), text);
       case 'argument':
         return fillIn(text, looksLikeJson(text) ? 'json' : 'text');
       case 'body':
@@ -57,7 +66,7 @@ export function fillCall(rule: Rule, params: Params, secrets: Secrets, defaultHe
       case 'patterns':
       case 'refused':
         return secrets.tokens.replace(text, (key) => {
-          throw new Refusal(
+          throw new BlockedCallError(
             `##${key}## cannot be filled in for "${name}". Use it with fill, type, a URL or a request.`,
           );
         });
@@ -70,15 +79,15 @@ export function fillCall(rule: Rule, params: Params, secrets: Secrets, defaultHe
     const bytes = Buffer.from(body, isBase64 ? 'base64' : 'utf8');
     if (!isUtf8(bytes)) return body;
     const text = bytes.toString();
-    const surroundings = surroundingsOfBody(contentTypeIn(params.headers ?? defaultHeaders), text);
-    return Buffer.from(fillIn(text, surroundings)).toString(isBase64 ? 'base64' : 'utf8');
+    const context = escapeContextOfBody(contentTypeIn(params.headers ?? defaultHeaders), text);
+    return Buffer.from(fillIn(text, context)).toString(isBase64 ? 'base64' : 'utf8');
   };
 
   const filled = Object.entries(params).map(([name, value]) => {
     const kind = Object.hasOwn(rule.params, name) ? rule.params[name] : undefined;
     if (!kind || kind === 'refused')
-      throw new Refusal(`The parameter "${cutText(name, 100)}" is not available in scripts.`);
-    // The client matches routes again anyway, so the host need not run a pattern that could take for ever.
+      throw new BlockedCallError(`The parameter "${cutText(name, 100)}" is not available in scripts.`);
+    // The client matches routes itself, so the host intercepts everything and never runs a script's regular expression.
     if (kind === 'patterns')
       return [name, Array.isArray(value) && value.length > 0 ? [{ regexSource: '^', regexFlags: '' }] : []];
     return [name, fill(value, kind, name)];
@@ -87,7 +96,7 @@ export function fillCall(rule: Rule, params: Params, secrets: Secrets, defaultHe
 }
 
 /** Inside a serialized argument, `p` is a regular expression and `u` a URL. A file's `buffer` is base64. */
-function kindOfField(key: string, kind: Kind): Kind {
+function kindOfField(key: string, kind: ParamKind): ParamKind {
   if (kind === 'argument') return key === 'p' || key === 'regexSource' ? 'code' : key === 'u' ? 'url' : kind;
   return kind === 'text' && key === 'buffer' ? 'body' : kind;
 }
@@ -99,13 +108,46 @@ function contentTypeIn(headers: unknown): string | undefined {
   return typeof value === 'string' ? value : undefined;
 }
 
-/** Returns the URL as it was parsed here, so that the browser cannot read it in another way. */
-function checkAddress(filled: string, written: string): string {
+/** Returns the normalized URL, so that the browser cannot parse it differently than this check did. */
+function checkUrl(filled: string, unfilled: string): string {
   const url = URL.parse(/^(localhost|127\.0\.0\.1)\b/.test(filled) ? `http://${filled}` : filled);
   if (url && /^(https?:|data:|blob:|about:blank($|[#?]))/.test(url.href)) return url.href;
-  // A piece of a credential would not be masked, so only what the script wrote is quoted.
-  const scheme = URL.parse(written)?.protocol;
+  // The error quotes only the unfilled URL, because part of a credential would not be masked.
+  const scheme = URL.parse(unfilled)?.protocol;
   const problem =
-    url && url.protocol === scheme ? `A ${scheme} URL is not allowed` : `"${cutText(written, 200)}" is an invalid URL`;
-  throw new Refusal(`${problem}. A script can use http, https, data:, blob: and about:blank.`);
+    url && url.protocol === scheme ? `A ${scheme} URL is not allowed` : `"${cutText(unfilled, 200)}" is an invalid URL`;
+  throw new BlockedCallError(`${problem}. A script can use http, https, data:, blob: and about:blank.`);
+}
+
+/** Returns the URLs that will receive a call's values. An undefined item is a destination that cannot be determined. */
+export async function destinationsOf(
+  to: Exclude<Destination, 'element'> | undefined,
+  { type, object }: { type: string; object: unknown },
+  params: Params,
+): Promise<(string | undefined)[]> {
+  const address = typeof params.url === 'string' ? params.url : undefined;
+  switch (to) {
+    case 'address':
+      return [address];
+    case 'frame': {
+      const urls = await frameUrls(type === 'Page' ? mainFrameOf(object) : object, params.selector);
+      return address === undefined ? urls : [...urls, URL.parse(address, urls[0])?.href];
+    }
+    case 'handle':
+      return [handleUrl(object)];
+    case 'focus':
+      return [await focusedUrl(object)];
+    case 'route':
+      return [address ?? routedRequest(object).url()];
+    case 'dialog':
+      return dialogUrls(object);
+    case 'listed':
+      // Cookies name a url, and HTTP credentials an origin. A cookie for a whole domain has no single origin.
+      return [params.cookies ?? params.httpCredentials].flat().map((item) => {
+        const url = own(item, 'url') ?? own(item, 'origin');
+        return typeof url === 'string' ? url : undefined;
+      });
+    case undefined:
+      return [undefined];
+  }
 }

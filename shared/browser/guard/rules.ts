@@ -1,31 +1,34 @@
 // The allow-list: every protocol method that a script may call, with every parameter that it may pass.
-import type { Surroundings } from '../../credentials/escapes.ts';
+import type { EscapeContext } from '../../credentials/escapes.ts';
 
 /**
- * How a credential is spelt in a parameter, and what else is checked. A `plain` one takes no credential.
- * `address` is a URL to go to, `body` is base64 whose content type the headers give, `patterns` are a route's.
+ * Says how a credential is escaped in a parameter, and what else is checked. A `plain` parameter accepts no credential.
+ * `address` is a URL to load, `body` is base64 whose content type is in the headers, and `patterns` are route patterns.
  */
-export type Kind = Surroundings | 'address' | 'argument' | 'body' | 'patterns' | 'plain' | 'refused';
+export type ParamKind = EscapeContext | 'address' | 'argument' | 'body' | 'patterns' | 'plain' | 'refused';
 
-/** Who gets to see a call's values. With none named, a credential that is bound to origins is refused. */
+/**
+ * Says which origins receive a call's values. `listed` means those that the cookies or HTTP credentials name.
+ * A call without a destination may not carry a credential that is bound to origins.
+ */
 export type Destination = 'address' | 'frame' | 'element' | 'handle' | 'focus' | 'route' | 'dialog' | 'listed';
 
 export interface Rule {
-  params: Record<string, Kind>;
+  params: Record<string, ParamKind>;
   to: Destination | undefined;
 }
 
-/** Takes `name` for a plain parameter and `name:kind` for any other. */
+/** `params` is a space-separated list, with `name` for a plain parameter and `name:kind` for any other. */
 function allow(params = '', to?: Destination): Rule {
   const entries = params
     .split(' ')
     .filter(Boolean)
-    .map((param) => param.split(':') as [string, Kind?]);
+    .map((param) => param.split(':') as [string, ParamKind?]);
   return { params: Object.fromEntries(entries.map(([name, kind = 'plain']) => [name, kind])), to };
 }
 
-function each(methods: string, rule: Rule | string): Record<string, Rule | string> {
-  return Object.fromEntries(methods.split(/\s+/).map((method) => [method, rule]));
+function each<T extends Rule | string>(names: string, rule: T): Record<string, T> {
+  return Object.fromEntries(names.split(/\s+/).map((name) => [name, rule]));
 }
 
 const target = 'selector:selector strict';
@@ -38,9 +41,9 @@ const inputFiles = `${files} directoryStream localDirectory:refused`;
 const cookieFilter = `name:text domain path ${['name', 'domain', 'path'].map((field) => `${field}RegexSource:refused ${field}RegexFlags:refused`).join(' ')}`;
 const clockTime = 'timeNumber timeString';
 
-const theHostOwnsIt = 'the run has one browser context, which Stepwright opens and closes';
-const noTools = 'scripts have no debugger, recorder, tracing, screencast or CDP session';
-const notOffered = 'it is not part of the sandbox';
+const ownedByHost = 'the run has one browser context, which Stepwright opens and closes';
+const noDevTools = 'scripts have no debugger, recorder, tracing, screencast or CDP session';
+export const notOffered = 'it is not part of the sandbox';
 
 const handle = {
   ...each('dispose getPropertyList jsonValue', allow()),
@@ -56,7 +59,7 @@ const pageOrContext = {
   updateSubscription: allow('event enabled'),
 };
 
-/** By type and method. Text in place of a rule, or of a whole type, is the reason for refusing it. */
+/** The rules by protocol type and method. A string in place of a rule, or of a whole type, says why it is blocked. */
 export const rules: Record<string, Record<string, Rule | string> | string> = {
   Root: { initialize: allow('sdkLanguage supportsLoneSurrogates') },
 
@@ -76,8 +79,8 @@ export const rules: Record<string, Record<string, Rule | string> | string> = {
     createTempFiles: allow('items rootDirName'),
     ...each('clockFastForward clockRunFor', allow('ticksNumber ticksString')),
     ...each('clockInstall clockPauseAt clockSetFixedTime clockSetSystemTime', allow(clockTime)),
-    close: theHostOwnsIt,
-    ...each('pause showRecorder startRecording stopRecording exposeConsoleApi newCDPSession', noTools),
+    close: ownedByHost,
+    ...each('pause showRecorder startRecording stopRecording exposeConsoleApi newCDPSession', noDevTools),
     ...each('registerSelectorEngine setTestIdAttributeName', notOffered),
     ...each('credentialsInstall credentialsCreate credentialsGet credentialsDelete', notOffered),
   },
@@ -113,9 +116,15 @@ export const rules: Record<string, Record<string, Rule | string> | string> = {
     ...each('webStorageItems webStorageClear', allow('kind')),
     ...each('webStorageGetItem webStorageRemoveItem', allow('kind name')),
     webStorageSetItem: allow('kind name value:argument', 'frame'),
-    ...each('pickLocator cancelPickLocator startJSCoverage stopJSCoverage startCSSCoverage stopCSSCoverage', noTools),
-    ...each('screencastShowOverlay screencastRemoveOverlay screencastChapter screencastSetOverlayVisible', noTools),
-    ...each('screencastShowActions screencastHideActions screencastStart screencastFrameAck screencastStop', noTools),
+    ...each(
+      'pickLocator cancelPickLocator startJSCoverage stopJSCoverage startCSSCoverage stopCSSCoverage',
+      noDevTools,
+    ),
+    ...each('screencastShowOverlay screencastRemoveOverlay screencastChapter screencastSetOverlayVisible', noDevTools),
+    ...each(
+      'screencastShowActions screencastHideActions screencastStart screencastFrameAck screencastStop',
+      noDevTools,
+    ),
     ...each('expectScreenshot setDockTile', notOffered),
   },
 
@@ -233,17 +242,13 @@ export const rules: Record<string, Record<string, Rule | string> | string> = {
   Disposable: { dispose: allow() },
   WritableStream: { write: allow('binary'), close: allow() },
 
-  ...Object.fromEntries([
-    ...['Playwright', 'Browser', 'BrowserType'].map((type) => [type, theHostOwnsIt] as const),
-    ...['CDPSession', 'Debugger', 'DebugController', 'Tracing'].map((type) => [type, noTools] as const),
-    ...['LocalUtils', 'Stream', 'JsonPipe', 'SocksSupport', 'Electron', 'ElectronApplication'].map(
-      (type) => [type, notOffered] as const,
-    ),
-    ...['Android', 'AndroidDevice', 'AndroidSocket'].map((type) => [type, notOffered] as const),
-  ]),
+  ...each('Playwright Browser BrowserType', ownedByHost),
+  ...each('CDPSession Debugger DebugController Tracing', noDevTools),
+  ...each('LocalUtils Stream JsonPipe SocksSupport Electron ElectronApplication', notOffered),
+  ...each('Android AndroidDevice AndroidSocket', notOffered),
 };
 
-/** A rule, the reason for a refusal, or undefined for a method that the table does not know. */
+/** Returns the method's rule, the reason that it is blocked, or undefined if the table does not list it. */
 export function ruleFor(type: string, method: string): Rule | string | undefined {
   const methods = Object.hasOwn(rules, type) ? rules[type] : undefined;
   if (typeof methods !== 'object') return methods;

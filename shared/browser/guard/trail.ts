@@ -1,51 +1,47 @@
 import type { BrowserRequest } from '../../sandbox/messages.ts';
 
-const reads = /^(is[A-Z]|query|inner|text|input|get|wait|aria|content|title|expect|screenshot|boundingBox)/;
-const spokenOf = new Set(['Frame', 'Page', 'ElementHandle', 'APIRequestContext', 'Dialog']);
-const kept = 200;
+const readOnlyMethods = /^(is[A-Z]|query|inner|text|input|get|wait|aria|content|title|expect|screenshot|boundingBox)/;
+const recordedTypes = new Set(['Frame', 'Page', 'ElementHandle', 'APIRequestContext', 'Dialog']);
+const maxEntries = 200;
 
-export interface TrailCall {
+export interface RecordedCall {
   method: string;
   selector: string | undefined;
-  /** Its address, text or key. Credentials are placeholders here. */
+  /** The call's URL, text or key. Credentials appear as placeholders. */
   value: string | undefined;
-
   end: 'done' | 'failed' | 'cut off';
 }
 
-/** What a script has done, for a model that takes over from it. */
+/** Records a script's browser calls and requests, for the model that takes over when the script fails. */
 export class Trail {
-  /** The requests that can have changed something, each as its method and address. */
+  /** The requests that may have changed something, each as its method and URL. */
   readonly sent: string[] = [];
-  readonly #calls = new Map<string, TrailCall>();
+  readonly #calls = new Map<string, RecordedCall>();
   #dropped = 0;
 
-  get calls(): TrailCall[] {
+  get calls(): RecordedCall[] {
     return [...this.#calls.values()];
   }
 
-  /** How many calls and requests were too many to keep. */
+  /** How many calls and requests were dropped because there were too many. */
   get dropped(): number {
     return this.#dropped;
   }
 
   begin(id: string, type: string, { method, params }: BrowserRequest): void {
-    if (!spokenOf.has(type) || method === 'updateSubscription') return;
+    if (!recordedTypes.has(type) || method === 'updateSubscription') return;
     const { selector, url, value, text, key, expression, options } = params;
-    const shown = (given: unknown): string | undefined => (typeof given === 'string' ? given.slice(0, 500) : undefined);
+    const truncate = (given: unknown): string | undefined =>
+      typeof given === 'string' ? given.slice(0, 500) : undefined;
     const detail =
       url ?? value ?? text ?? key ?? expression ?? (options === undefined ? undefined : JSON.stringify(options));
-    this.#calls.set(id, {
-      method,
-      selector: shown(selector),
-      value: shown(detail),
-
-      end: 'cut off',
-    });
-    if (this.#calls.size <= kept) return;
-    // A call that only looked is the first to go.
+    this.#calls.set(id, { method, selector: truncate(selector), value: truncate(detail), end: 'cut off' });
+    if (this.#calls.size <= maxEntries) return;
+    // The oldest read-only call is dropped first.
     const [oldest = ''] =
-      this.#calls.entries().find(([, call]) => reads.test(call.method)) ?? this.#calls.entries().next().value ?? [];
+      this.#calls.entries().find(([, call]) => readOnlyMethods.test(call.method)) ??
+      this.#calls.entries().next().value ??
+      [];
     this.#calls.delete(oldest);
     this.#dropped++;
   }
@@ -56,7 +52,7 @@ export class Trail {
   }
 
   noteRequest(method: string, url: string): void {
-    if (isHarmless(method) || this.sent.push(`${method} ${url}`) <= kept) return;
+    if (isHarmless(method) || this.sent.push(`${method} ${url}`) <= maxEntries) return;
     this.sent.shift();
     this.#dropped++;
   }

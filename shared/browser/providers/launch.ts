@@ -12,13 +12,13 @@ export interface BrowserSettings {
   cache: string;
   /** A Chrome or Chromium to use in place of the packaged one. */
   executable?: string | undefined;
-  /** A folder of further fonts for the packaged Chromium. */
+  /** A folder of extra fonts for the packaged Chromium. */
   fonts?: string | undefined;
   headed?: boolean | undefined;
   trace?: boolean | undefined;
 }
 
-// Playwright adds its own, which turn background networking off. The package's would turn web security off.
+// Playwright already disables background networking. The flags of @sparticuz/chromium would disable web security.
 const flags = [
   '--force-webrtc-ip-handling-policy=disable_non_proxied_udp',
   '--webrtc-ip-handling-policy=disable_non_proxied_udp',
@@ -28,13 +28,13 @@ const flags = [
 ];
 const packagedFlags = ['--no-zygote', '--in-process-gpu', '--use-gl=angle', '--use-angle=swiftshader'];
 
-// Playwright would hand Chromium the whole environment, keys included.
+// By default Playwright passes Chromium the whole environment, including secrets.
 const neededVariables = /^(TZ|PATH|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|XDG_RUNTIME_DIR|SystemRoot|LOCALAPPDATA)$/i;
 
-/** `scratch` is a folder for this browser alone. */
+/** `scratch` is a temporary folder that only this browser uses. */
 export async function launchOptions(settings: BrowserSettings, scratch: string): Promise<LaunchOptions> {
   const inherited = Object.entries(process.env).filter(([name]) => neededVariables.test(name));
-  const { env, args = [], ...program } = await chooseProgram(settings, scratch);
+  const { env, args = [], ...program } = await chooseExecutable(settings, scratch);
   return {
     ...program,
     args: [...flags, ...args],
@@ -51,7 +51,7 @@ export async function launchOptions(settings: BrowserSettings, scratch: string):
   };
 }
 
-/** With a `proxy`, no connection goes around it. */
+/** If `proxy` is set, every connection uses it, even one to a loopback address. */
 export async function launchChromium(settings: BrowserSettings, scratch: string, proxy?: string): Promise<Browser> {
   const options = await launchOptions(settings, scratch);
   try {
@@ -70,7 +70,7 @@ export async function launchChromium(settings: BrowserSettings, scratch: string,
   }
 }
 
-async function chooseProgram(
+async function chooseExecutable(
   { cache, executable, fonts, headed }: BrowserSettings,
   scratch: string,
 ): Promise<LaunchOptions> {

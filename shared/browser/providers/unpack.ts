@@ -1,4 +1,4 @@
-// The package's own unpacking is not safe for two processes at once, and fixes its paths under /tmp.
+// The unpacking in @sparticuz/chromium is not safe for two processes at once, and hard-codes paths under /tmp.
 import { createReadStream, createWriteStream, existsSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import { createRequire } from 'node:module';
@@ -7,7 +7,7 @@ import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createBrotliDecompress } from 'node:zlib';
 
-/** The folder under `cache` that holds the packaged Chromium, its libraries and its fonts. */
+/** Returns the folder under `cache` that holds the packaged Chromium with its libraries and fonts. */
 export async function unpackChromium(cache: string): Promise<string> {
   const root = path.join(createRequire(import.meta.url).resolve('@sparticuz/chromium'), '../..');
   const { version } = JSON.parse(await fs.readFile(path.join(root, 'package.json'), 'utf8')) as { version: string };
@@ -15,8 +15,8 @@ export async function unpackChromium(cache: string): Promise<string> {
   if (existsSync(target)) return target;
 
   await fs.mkdir(cache, { recursive: true, mode: 0o700 });
-  await removeAbandonedDrafts(cache);
-  const draft = await fs.mkdtemp(path.join(cache, 'unpacking-'));
+  await removeStaleStagingFolders(cache);
+  const staging = await fs.mkdtemp(path.join(cache, 'unpacking-'));
   const { unpackTar } = await import('modern-tar/fs');
   const inflate = (archive: string, destination: Writable): Promise<void> =>
     pipeline(
@@ -25,18 +25,18 @@ export async function unpackChromium(cache: string): Promise<string> {
       destination,
     );
   try {
-    await inflate('chromium.br', createWriteStream(path.join(draft, 'chromium'), { mode: 0o700 }));
-    for (const archive of ['swiftshader', 'al2023', 'fonts']) await inflate(`${archive}.tar.br`, unpackTar(draft));
-    await fs.rename(draft, target);
+    await inflate('chromium.br', createWriteStream(path.join(staging, 'chromium'), { mode: 0o700 }));
+    for (const archive of ['swiftshader', 'al2023', 'fonts']) await inflate(`${archive}.tar.br`, unpackTar(staging));
+    await fs.rename(staging, target);
   } catch (error) {
-    await fs.rm(draft, { recursive: true, force: true });
+    await fs.rm(staging, { recursive: true, force: true });
     const anotherProcessWasFirst = existsSync(target);
     if (!anotherProcessWasFirst) throw error;
   }
   return target;
 }
 
-async function removeAbandonedDrafts(cache: string): Promise<void> {
+async function removeStaleStagingFolders(cache: string): Promise<void> {
   const anHourAgo = Date.now() - 3_600_000;
   for (const name of (await fs.readdir(cache)).filter((name) => name.startsWith('unpacking-'))) {
     const { mtimeMs } = await fs.stat(path.join(cache, name)).catch(() => ({ mtimeMs: Infinity }));

@@ -1,4 +1,4 @@
-// Carries a browser's state into a new process.
+// Saves a browser's state, and restores it in a new process.
 import type { BrowserContext, Page, Route, ViewportSize } from 'playwright-core';
 import { documentRequest, type DocumentRequest } from '../../playwright/host/page.ts';
 
@@ -16,9 +16,9 @@ export interface Checkpoint {
   sessionStorage: Record<string, [string, string][]>;
   viewport: ViewportSize | null;
   url: string;
-  /** For a page that must not be requested again. */
+  /** The response to replay, for a page that must not be requested again. */
   response?: SavedResponse;
-  /** For a page that has no address to come back from. */
+  /** The content of a page that has no URL to reload it from. */
   html?: string;
 }
 
@@ -45,7 +45,7 @@ async function saveResponse(request: DocumentRequest): Promise<SavedResponse> {
   const stale = /^(set-cookie|content-encoding|content-length|transfer-encoding|refresh)$/i;
   const kept = response.headers.filter(({ name }) => !stale.test(name));
   const headers = Object.fromEntries(kept.map(({ name, value }) => [name.toLowerCase(), value]));
-  // Chromium hands text over as UTF-8, whatever the site sent.
+  // Chromium returns text as UTF-8, whichever encoding the site used.
   headers['content-type'] = `${(headers['content-type'] ?? 'text/html').split(';')[0]}; charset=utf-8`;
   return { status: response.status, headers, base64: response.body.toString('base64') };
 }
@@ -53,14 +53,14 @@ async function saveResponse(request: DocumentRequest): Promise<SavedResponse> {
 async function readSessionStorage(page: Page): Promise<Checkpoint['sessionStorage']> {
   const frames = page.frames().filter((frame) => frame.url().startsWith('http'));
   const read = frames.map(async (frame) => {
-    // A sandboxed frame may not touch storage.
+    // Reading storage throws in a sandboxed frame.
     const items = await frame.evaluate(() => Object.entries<string>(sessionStorage)).catch(() => []);
     return [new URL(frame.url()).origin, items] as const;
   });
   return Object.fromEntries((await Promise.all(read)).filter(([, items]) => items.length > 0));
 }
 
-/** `page` is a new one, in a context that was made from the checkpoint's storage. */
+/** `page` must be a new page, in a context that was created from the checkpoint's storage. */
 export async function restorePage(
   page: Page,
   { sessionStorage, viewport, url, response, html }: Checkpoint,
@@ -68,7 +68,7 @@ export async function restorePage(
   if (viewport) await page.setViewportSize(viewport);
   if (html !== undefined) return page.setContent(html);
 
-  await using _seeding = await page.addInitScript((saved) => {
+  await using _initScript = await page.addInitScript((saved) => {
     const items = saved[location.origin] ?? [];
     if (items.length > 0 && window.sessionStorage.length === 0)
       for (const item of items) window.sessionStorage.setItem(...item);

@@ -12,49 +12,49 @@ const chromiumNames: Partial<Record<string, string>> = {
   ENETUNREACH: 'ERR_ADDRESS_UNREACHABLE',
 };
 const proxyFailure = /ERR_SOCKS_CONNECTION_FAILED|Socks5 proxy rejected connection - \w+/;
-const mostRemembered = 100;
+const maxFailures = 100;
 
-/** Chromium says only that the proxy failed. This remembers why, so that an error can name the true cause. */
+/** Chromium reports only that the proxy failed. This records why, so that an error can name the real cause. */
 export class ConnectionFailures {
   readonly #byTarget = new Map<string, Error>();
-  readonly #onRefusal: (failure: FailedConnection) => void;
+  readonly #onBlocked: (failure: FailedConnection) => void;
 
-  constructor(onRefusal: (failure: FailedConnection) => void) {
-    this.#onRefusal = onRefusal;
+  constructor(onBlocked: (failure: FailedConnection) => void) {
+    this.#onBlocked = onBlocked;
   }
 
   add({ target, error }: FailedConnection): void {
     const isNew = !this.#byTarget.delete(target);
-    if (this.#byTarget.size >= mostRemembered) return;
+    if (this.#byTarget.size >= maxFailures) return;
     this.#byTarget.set(target, error);
-    if (isNew && error instanceof RefusedAddressError) this.#onRefusal({ target, error });
+    if (isNew && error instanceof RefusedAddressError) this.#onBlocked({ target, error });
   }
 
   clear(): void {
     this.#byTarget.clear();
   }
 
-  /** `context` is further text that may name the URL. A redirect's is named nowhere, so then the newest failure counts. */
-  explain(message: string, context = ''): string {
+  /** Adds the real cause to a proxy error. If no text names the URL, as after a redirect, it uses the newest one. */
+  explain(message: string, callLog = ''): string {
     if (!proxyFailure.test(message)) return message;
     const failures = [...this.#byTarget];
     const isNamed = ([target]: [string, Error]): boolean =>
-      (message + context).includes(`//${target.replace(/:(80|443)$/, '')}/`);
+      (message + callLog).includes(`//${target.replace(/:(80|443)$/, '')}/`);
     const [, error] = failures.findLast(isNamed) ?? failures.at(-1) ?? [];
-    const isRefusal = error instanceof RefusedAddressError;
-    const name = isRefusal
+    const isBlocked = error instanceof RefusedAddressError;
+    const name = isBlocked
       ? 'ERR_BLOCKED_BY_CLIENT'
       : (chromiumNames[errorCode(error) ?? ''] ?? 'ERR_CONNECTION_FAILED');
     if (error instanceof ProxyError)
       return `${message.replace(proxyFailure, 'ERR_PROXY_CONNECTION_FAILED')}\n${error.message}`;
-    return message.replace(proxyFailure, name) + (isRefusal ? `\n${error.message}` : '');
+    return message.replace(proxyFailure, name) + (isBlocked ? `\n${error.message}` : '');
   }
 
-  /** For a step that failed in some other way, such as a wait for a page that was never allowed to load. */
+  /** Appends the newest blocked address to another error, such as a timeout on a page that was not allowed to load. */
   withRefusal(message: string): string {
-    const refusal = [...this.#byTarget.values()].findLast((error) => error instanceof RefusedAddressError);
-    return refusal && !message.includes('The network policy refuses')
-      ? `${message.trimEnd()}\nAlso in this step: ${refusal.message}`
+    const blocked = [...this.#byTarget.values()].findLast((error) => error instanceof RefusedAddressError);
+    return blocked && !message.includes('The network policy refuses')
+      ? `${message.trimEnd()}\nAlso in this step: ${blocked.message}`
       : message;
   }
 }

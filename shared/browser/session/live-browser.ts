@@ -14,7 +14,7 @@ import { Downloads, type SaveDownload } from './downloads.ts';
 import { launchChromium, type BrowserSettings } from '../providers/launch.ts';
 import { noteEditedFields } from './typed-input.ts';
 
-export interface BrowserHost {
+export interface BrowserConfig {
   settings: BrowserSettings;
   egress: Egress;
   options: BrowserContextOptions;
@@ -32,15 +32,15 @@ export class LiveBrowser implements AsyncDisposable {
   #context!: BrowserContext;
   #page!: Page;
 
-  private constructor(host: BrowserHost) {
-    this.downloads = new Downloads(host.saveDownload);
-    this.failures = new ConnectionFailures(host.onRefusal);
+  private constructor(config: BrowserConfig) {
+    this.downloads = new Downloads(config.saveDownload);
+    this.failures = new ConnectionFailures(config.onRefusal);
   }
 
-  static async launch(host: BrowserHost, storageState: StorageState): Promise<LiveBrowser> {
-    const live = new LiveBrowser(host);
+  static async launch(config: BrowserConfig, storageState: StorageState): Promise<LiveBrowser> {
+    const live = new LiveBrowser(config);
     try {
-      await live.#open(host, storageState);
+      await live.#open(config, storageState);
       return live;
     } catch (error) {
       await live[Symbol.asyncDispose]();
@@ -56,29 +56,29 @@ export class LiveBrowser implements AsyncDisposable {
     return !this.#browser.isConnected() || this.#crashed.has(this.#page);
   }
 
-  /** The page that the last script had or, if that was closed, the newest open one, or a new one. */
+  /** Returns the last script's page. If that was closed, returns the newest open page or a new one. */
   async page(): Promise<Page> {
     if (this.#page.isClosed()) this.#page = this.#context.pages().at(-1) ?? (await this.#context.newPage());
     return this.#page;
   }
 
-  /** Undefined if the browser no longer answers. */
+  /** Returns undefined if the browser no longer responds. */
   cookies(): Promise<Cookies | undefined> {
     return within(10_000, this.#context.cookies()).catch(ignore);
   }
 
-  /** After a failed script, which may have left the page in an endless loop. False if the whole browser is gone. */
+  /** Unblocks the page, which a failed script may have left in a loop. Returns false if the browser is gone. */
   async recover(): Promise<boolean> {
     if (!(await this.cookies())) return false;
     const page = await this.page();
-    const answers = (ms: number): Promise<boolean> =>
+    const responds = (ms: number): Promise<boolean> =>
       within(ms, page.evaluate('true')).then(Boolean, (error: unknown) => {
-        // A navigation cuts the question off, and shows that the page lives.
+        // A navigation interrupts the evaluation, but it also shows that the page is responsive.
         return asError(error).message.includes('context was destroyed');
       });
-    if (await answers(1500)) return true;
+    if (await responds(1500)) return true;
     await within(2000, interruptPage(page)).catch(ignore);
-    if (!(await answers(3000))) await within(5000, page.close()).catch(ignore);
+    if (!(await responds(3000))) await within(5000, page.close()).catch(ignore);
     return true;
   }
 
@@ -86,12 +86,12 @@ export class LiveBrowser implements AsyncDisposable {
     return this.#resources.disposeAsync();
   }
 
-  async #open({ settings, egress, options, saveDownload }: BrowserHost, storageState: StorageState): Promise<void> {
+  async #open({ settings, egress, options, saveDownload }: BrowserConfig, storageState: StorageState): Promise<void> {
     const scratch = await fs.mkdtemp(path.join(os.tmpdir(), 'browser-'));
     this.#resources.defer(() => fs.rm(scratch, { recursive: true, force: true, maxRetries: 5 }));
     const proxy = this.#resources.use(await EgressProxy.start(egress, (failure) => this.failures.add(failure)));
     this.#browser = await launchChromium(settings, scratch, proxy.url);
-    // Nothing in the profile is worth a clean shutdown, which can hang.
+    // The browser is killed, because a clean shutdown can hang and its profile folder is discarded anyway.
     this.#resources.defer(() =>
       within(10_000, serverObject(this.#browser).options.browserProcess.kill()).catch(ignore),
     );

@@ -1,7 +1,7 @@
-// These functions run in the page.
+// Detects form input that reloading the page would lose. The first two functions run in the page.
 import type { Page } from 'playwright-core';
 
-/** React and its like rewrite a field's default as one types, so the fields that were edited are noted too. */
+/** Frameworks such as React update a field's default value as the user types, so edited fields are tracked too. */
 export function noteEditedFields(): void {
   const edited = new WeakSet<object>();
   Object.defineProperty(window, Symbol.for('edited'), { value: edited });
@@ -36,8 +36,8 @@ function frameHasTypedInput(): boolean {
 }
 
 export async function hasTypedInput(page: Page): Promise<boolean> {
-  // A frame that has not begun to load has no URL, and would never answer.
+  // A frame that has not begun to load has no URL, and evaluating in it would hang.
   const frames = page.frames().filter((frame) => frame.url() !== '');
-  const answers = frames.map((frame) => frame.evaluate(frameHasTypedInput).catch(() => !frame.isDetached()));
-  return (await Promise.all(answers)).includes(true);
+  const results = frames.map((frame) => frame.evaluate(frameHasTypedInput).catch(() => !frame.isDetached()));
+  return (await Promise.all(results)).includes(true);
 }

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
 
-/** Playwright's client as one CommonJS module. */
+/** Returns the source of Playwright's client as one CommonJS module. */
 export function clientSource(): string {
-  // The bundler numbers a class whose name the server uses too.
+  // Playwright's bundler adds a number to a class name that its server code also uses.
   const exported = [
     'Connection',
     'ChannelOwner',
@@ -11,12 +11,12 @@ export function clientSource(): string {
     'BrowserContext: BrowserContext2',
     'setCoreDir',
   ];
-  const source = cutOut(['playwright-core/src/client/connection'], `{ ${exported.join(', ')} }`);
-  // Naming the class would load it, for every argument that is an object. The client's next test finds a URL too.
+  const source = extractSections(['playwright-core/src/client/connection'], `{ ${exported.join(', ')} }`);
+  // Reading `URL` would load the URL library for every object argument. The client's next check also detects a URL.
   return source.replaceAll('obj instanceof URL || ', '');
 }
 
-/** The helpers that Playwright's `expect` takes from its core. */
+/** Returns the source of the helpers that Playwright's `expect` imports from playwright-core. */
 export function matcherHelpersSource(): string {
   const helpers = {
     abortSignal: 'assertionAbortedMessage',
@@ -28,14 +28,14 @@ export function matcherHelpersSource(): string {
     timeoutRunner: 'pollAgainstDeadline',
     urlMatch: 'urlMatches, isURLPattern, constructURLBasedOnBaseURL',
   };
-  return cutOut(
+  return extractSections(
     Object.keys(helpers).map((name) => `isomorphic/${name}`),
     `{ ${Object.values(helpers).join(', ')} }`,
   );
 }
 
-/** These files' sections of Playwright's bundle, with those that they depend on. */
-function cutOut(files: string[], exported: string): string {
+/** Returns a module made of these files' sections of Playwright's bundle, and the sections that they depend on. */
+function extractSections(files: string[], exported: string): string {
   const bundle = fs.readFileSync(createRequire(import.meta.url).resolve('playwright-core/lib/coreBundle'), 'utf8');
   const [helpers = '', ...sections] = bundle.split(/^(?=\/\/ (?:packages|node_modules)\/)/m);
   const byInitializer = new Map(sections.map((section) => [initializerOf(section), section]));

@@ -11,10 +11,10 @@ export class PlaywrightClient {
   constructor(send: (request: BrowserRequest) => void) {
     // Frames under this folder are left out of stack traces.
     setCoreDir('/stepwright/');
-    // A remote client streams files in place of naming paths.
+    // A remote client streams the content of files instead of sending their paths.
     this.#connection.markAsRemote();
     this.#connection.onmessage = (request: BrowserRequest) => {
-      // These only label waits in a trace.
+      // These messages only label waits in a trace.
       if (request.method !== '__waitInfo__') send(request);
     };
   }
@@ -29,22 +29,22 @@ export class PlaywrightClient {
   }
 }
 
-// Without a real AsyncLocalStorage, a nested call takes itself for the outermost and adds its name to an error too.
-const bareMessages = new WeakMap<Error, string>();
+// Without a real AsyncLocalStorage, a nested call also prefixes an error with its name. This keeps only the outer name.
+const rawMessages = new WeakMap<Error, string>();
 const wrapApiCall = ChannelOwner.prototype._wrapApiCall;
 ChannelOwner.prototype._wrapApiCall = function (call, options) {
-  const keepingOneName = async (zone: unknown): Promise<unknown> => {
+  const callAndResetMessage = async (zone: unknown): Promise<unknown> => {
     try {
       return await call(zone);
     } catch (error) {
-      if (error instanceof Error) bareMessages.set(error, (error.message = bareMessages.get(error) ?? error.message));
+      if (error instanceof Error) rawMessages.set(error, (error.message = rawMessages.get(error) ?? error.message));
       throw error;
     }
   };
-  return wrapApiCall.call(this, keepingOneName, options);
+  return wrapApiCall.call(this, callAndResetMessage, options);
 };
 
-// The host has put every download in downloads/, so these work on that file.
+// The host saves every download in downloads/, so these methods work on that file.
 Object.assign(Artifact.prototype, {
   async pathAfterFinished(this: Artifact): Promise<string> {
     return (await this._channel.pathAfterFinished({})).value;
@@ -62,7 +62,7 @@ Object.assign(Artifact.prototype, {
   },
 });
 
-// The host runs no regular expression of a script's, since one can take for ever.
+// Regular expressions are matched here in the isolate, because a slow one could hang the host.
 const clearCookies = BrowserContext.prototype.clearCookies;
 BrowserContext.prototype.clearCookies = async function (filter = {}) {
   if (!Object.values(filter).some((wanted) => wanted instanceof RegExp)) return clearCookies.call(this, filter);

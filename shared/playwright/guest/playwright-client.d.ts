@@ -1,4 +1,4 @@
-// Made by ../build/plugin.ts from the installed package.
+// ../build/plugin.ts generates this module from the installed package.
 declare module 'playwright-client' {
   import type { BrowserContext as PublicContext } from 'playwright-core';
 

@@ -9,13 +9,13 @@ interface ClientConnection {
   close(cause: string): void;
 }
 
-/** A second Playwright client in this process, whose messages pass wherever its owner sends them. */
+/** A second Playwright client in this process. Its owner carries its messages, for example through the guard. */
 export class HostClient implements Disposable {
   readonly #connection: ClientConnection;
 
-  constructor(like: Page, send: (json: string) => void) {
+  constructor(anyPage: Page, send: (json: string) => void) {
     const { constructor: Connection } = (
-      like as unknown as { _connection: { constructor: new () => ClientConnection } }
+      anyPage as unknown as { _connection: { constructor: new () => ClientConnection } }
     )._connection;
     this.#connection = new Connection();
     this.#connection.markAsRemote();
@@ -24,7 +24,7 @@ export class HostClient implements Disposable {
     };
   }
 
-  /** A tick later, as from a pipe: a listener must not run inside the server's own call. */
+  /** Dispatches the message a tick later, as a pipe would, because a listener must not run inside the server's call. */
   receive(message: object): void {
     const json = JSON.stringify(message);
     setImmediate(() => this.#connection.dispatch(JSON.parse(json)));

@@ -3,7 +3,7 @@ import { within } from '../../core/async.ts';
 import { ignore } from '../../core/errors.ts';
 import {
   core,
-  forgetOldRequests,
+  disposeOldRequests,
   serverObject,
   type Dispatcher,
   type DispatcherConnection,
@@ -32,11 +32,11 @@ export class ProtocolConnection {
     const { DispatcherConnection, RootDispatcher, PlaywrightDispatcher } = core().server;
     const preLaunchedBrowser = serverObject(browser);
     const { playwright } = preLaunchedBrowser.attribution;
-    // A server offers its clients no LocalUtils, which reads and writes the host's files.
+    // In server mode Playwright does not expose LocalUtils, which can read and write the host's files.
     const asServer = Object.create(playwright, {
       options: { value: { ...playwright.options, isServer: true } },
     }) as object;
-    forgetOldRequests(browser);
+    disposeOldRequests(browser);
     this.pageGuid = serverObject(page).guid;
     this.#context = serverObject(page.context());
     this.#connection = new DispatcherConnection();
@@ -46,7 +46,7 @@ export class ProtocolConnection {
     });
   }
 
-  /** Knows only the objects that this connection was given, all of them in the flow's own browser. */
+  /** Finds an object that this connection has been sent. All such objects belong to the flow's own browser. */
   find(guid: string): { type: string; object: unknown } | undefined {
     const dispatcher = this.#connection._dispatcherByGuid.get(guid);
     return dispatcher && { type: dispatcher._type, object: dispatcher._object };
@@ -60,10 +60,10 @@ export class ProtocolConnection {
     this.dispatch({ guid: '', method: '__abort__', params: { id, reason: String(reason) } });
   }
 
-  /** Cancels every pending call before its first await. `abortRoutes` also drops the requests that the script held. */
+  /** Cancels every pending call before its first await. `abortRoutes` also aborts the script's unhandled routes. */
   async close({ abortRoutes }: { abortRoutes: boolean }): Promise<void> {
     this.#connection.onmessage = ignore;
-    // Every object, because a call may be pending on a handle that has left the tree.
+    // This matches every guid, because a call may be pending on a handle that is no longer in the dispatcher tree.
     const cleanups = [
       this.#connection.abortControllersForGuids({ has: () => true }, new Error('The script has ended.')),
     ];

@@ -1,4 +1,4 @@
-// Where the values in a call will end up, as the browser knows it and no page can fake it.
+// Finds the URLs that will receive a call's values. They come from Playwright's server, so a page cannot fake them.
 import type { BrowserContext } from 'playwright-core';
 import {
   core,
@@ -43,7 +43,7 @@ const deepestActiveElement = `{
   element;
 }`;
 
-/** Chromium does not say which frame opened a dialog, so it could be any. */
+/** Chromium does not say which frame opened a dialog, so this returns the URLs of all frames. */
 export function dialogUrls(dialog: unknown): string[] {
   return (dialog as { page(): ServerPage }).page().frames().map(urlOf);
 }
@@ -57,7 +57,7 @@ const patchedPrototypes = new WeakSet<object>();
 
 /**
  * Calls `check` for each element that the action with these `params` is about to act on. An action waits for its
- * element, so a check made beforehand could pass on one site and the action land on another.
+ * element, so a check made beforehand could pass on one site and the action then run on another.
  */
 export function checkElementsOf(frame: unknown, params: object, check: (url: string | undefined) => void): void {
   elementChecks.set(params, check);
@@ -74,23 +74,15 @@ export function checkElementsOf(frame: unknown, params: object, check: (url: str
   };
 }
 
-/** Shows `check` each request of `page.request`, redirects included, before it is sent. A throw fails the call. */
+type ApiRequest = { url: URL; method: string; headers: object; postData?: Buffer };
+
+/** Calls `check` before each request of `page.request`, including redirects. If it throws, the call fails. */
 export function checkApiRequests(
   context: BrowserContext,
   check: (url: string, content: string, method: string) => void,
 ): Disposable {
-  const listener = ({
-    url,
-    method,
-    headers,
-    postData,
-  }: {
-    url: URL;
-    method: string;
-    headers: object;
-    postData?: Buffer;
-  }): void => {
-    // Cookies are the site's own, and go where the browser would send them.
+  const listener = ({ url, method, headers, postData }: ApiRequest): void => {
+    // Cookies are not checked, because they are sent only where the browser itself would send them.
     const values = Object.entries(headers).flatMap(([name, value]) =>
       /^(cookie|host)$/i.test(name) ? [] : [String(value)],
     );

@@ -1,21 +1,15 @@
-// What Playwright's public API cannot do to a page.
+// Page operations that Playwright's public API does not offer.
 import type { BrowserContext, Page } from 'playwright-core';
 import { core, serverObject, type ServerRequest } from './server.ts';
-
-export interface DocumentResponse {
-  status: number;
-  headers: { name: string; value: string }[];
-  body: Buffer;
-}
 
 export interface DocumentRequest {
   identity: object;
   method: string;
   url: string;
-  response(): Promise<DocumentResponse>;
+  response(): Promise<{ status: number; headers: { name: string; value: string }[]; body: Buffer }>;
 }
 
-/** The request behind the page's document. A listener would cost something on every request; this costs nothing. */
+/** Returns the request that loaded the page's document. Unlike a listener, this adds no cost to other requests. */
 export function documentRequest(page: Page): DocumentRequest | undefined {
   const { request } = serverObject(page).mainFrame()._currentDocument;
   const response = request?._existingResponse();
@@ -31,14 +25,14 @@ export function documentRequest(page: Page): DocumentRequest | undefined {
   };
 }
 
-/** Ends an endless loop or a navigation that hangs. Only a session that was attached beforehand gets through. */
+/** Stops an endless loop or a hung navigation. A busy page responds only to a CDP session that is already attached. */
 export async function interruptPage(page: Page): Promise<void> {
   const session = serverObject(page).delegate._mainFrameSession._client;
   await Promise.all([session.send('Runtime.terminateExecution'), session.send('Page.stopLoading')]);
 }
 
-/** Sees every request of a context, with none of the cost of a client's listener. */
-export function watchRequests(context: BrowserContext, see: (request: ServerRequest) => void): Disposable {
-  const server = serverObject(context).on('request', see);
-  return { [Symbol.dispose]: () => void server.off('request', see) };
+/** Calls `listener` for every request of a context. Listening on the server is cheaper than listening on a client. */
+export function watchRequests(context: BrowserContext, listener: (request: ServerRequest) => void): Disposable {
+  const server = serverObject(context).on('request', listener);
+  return { [Symbol.dispose]: () => void server.off('request', listener) };
 }

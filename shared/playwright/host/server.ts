@@ -110,16 +110,16 @@ export function serverObject(client: object): unknown {
   return (client as { _connection: { toImpl(client: object): unknown } })._connection.toImpl(client);
 }
 
-/** Playwright keeps the last 10,000 navigations for the host's own client, at 16 KB each. */
-export function forgetOldRequests(browser: Browser): void {
+/** Frees memory: Playwright would keep the last 10,000 navigation requests for the host's client, at 16 KB each. */
+export function disposeOldRequests(browser: Browser): void {
   const { _connection } = browser as unknown as { _connection: { toImpl(client: object): DispatcherConnection } };
   const { _dispatchersByBucket, _dispatcherByGuid } = _connection.toImpl(_connection);
-  const stillOfUse = 20;
-  for (const guid of [...(_dispatchersByBucket.get('Request') ?? [])].slice(0, -stillOfUse))
+  const keptRequests = 20;
+  for (const guid of [...(_dispatchersByBucket.get('Request') ?? [])].slice(0, -keptRequests))
     _dispatcherByGuid.get(guid)?._dispose();
 }
 
-/** The id under which every connection knows a download, and the file that Chromium writes. */
+/** Returns a download's guid, which is the same on every connection, and the file that Chromium writes. */
 export function artifactOf(download: Download): { guid: string; file: string } {
   const { _guid, _initializer } = (download as unknown as { _artifact: Artifact })._artifact;
   return { guid: _guid, file: _initializer.absolutePath };
@@ -139,7 +139,7 @@ export function selectorProblem(selector: string): string | undefined {
   }
 }
 
-/** A selector as a script would write it, such as `getByRole('button', { name: 'Go' })`. */
+/** Returns a selector as a script would write it, such as `getByRole('button', { name: 'Go' })`. */
 export function locatorCode(selector: string): string {
   return core().iso.asLocator('javascript', selector);
 }

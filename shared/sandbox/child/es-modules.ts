@@ -3,14 +3,14 @@ import type ivm from 'isolated-vm';
 import { sourceUrlOf } from '../../core/source-url.ts';
 import type { FlowModule } from '../../workflow/bundle/flow-modules.ts';
 
-// The runtime is evaluated first, and takes itself out of the script's sight.
+// This module is evaluated first, and deletes the global so that the script cannot see it.
 const runtimeSource = 'export default globalThis.__runtime; delete globalThis.__runtime;';
 const entrySource = "import runtime from 'runtime'; import * as script from 'script'; runtime.run(script);";
 const filename = '/stepwright/module.js';
 
 export async function evaluateModules(isolate: ivm.Isolate, context: ivm.Context, json: string): Promise<void> {
   const authored = JSON.parse(json) as FlowModule[];
-  // A blocking call is quicker, but none may come after a package's code has begun, since that can loop.
+  // Synchronous calls are faster, but are safe only until a package's code starts, because that code may loop forever.
   const compile = (source: string, name = filename): ivm.Module =>
     isolate.compileModuleSync(source, { filename: name });
   const entry = compile(entrySource);
@@ -32,7 +32,7 @@ export async function evaluateModules(isolate: ivm.Isolate, context: ivm.Context
   await entry.evaluate();
 }
 
-/** The source of a module that stands for a `system/*` module or a package. */
+/** Returns the source of an ES module that re-exports a `system/*` module or a package. */
 async function reexports(context: ivm.Context, name: string): Promise<string> {
   const keys = String(await context.evalClosure('return JSON.stringify(Object.keys(__runtime.exportsOf($0)))', [name]));
   const exported = (JSON.parse(keys) as string[])

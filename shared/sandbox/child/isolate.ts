@@ -1,22 +1,22 @@
 import { readFileSync } from 'node:fs';
 import ivm from 'isolated-vm';
 import { limits, MB } from '../../core/limits.ts';
-import { toHost, type PassedLimit } from '../frames.ts';
+import { toHost, type ExceededLimit } from '../frames.ts';
 import type { Receive, ScriptKind, Send, Thrown } from '../messages.ts';
 import { evaluateModules } from './es-modules.ts';
 import { readReply, writeFrame } from './pipes.ts';
 import { Utilities } from './utilities.ts';
 
-// Cached data is machine code, so it never leaves this process or comes from outside it.
+// V8 trusts its code cache, so the cached data never leaves this process and is never read from outside it.
 const guests: Partial<Record<ScriptKind, { source: string; cachedData?: ivm.ExternalCopy<ArrayBuffer> | undefined }>> =
   {};
 
 export interface IsolateEvents {
   onOutcome(json: string): void;
-  onLimit(limit: PassedLimit): void;
+  onLimit(limit: ExceededLimit): void;
 }
 
-/** A fresh isolate with the guest runtime in it, for one script. Only strings go in and come out. */
+/** A fresh isolate with the guest code loaded, for one script. Only strings go in and come out. */
 export class ScriptIsolate {
   readonly #events: IsolateEvents;
   readonly #utilities = new Utilities((id) => this.deliver('timer', JSON.stringify(id)));
@@ -59,7 +59,7 @@ export class ScriptIsolate {
 
   #fail(error: unknown): void {
     if (this.#hasEnded) return;
-    // isolated-vm disposes of an isolate that passes its limit.
+    // isolated-vm disposes of an isolate that exceeds its memory limit.
     if (this.#isolate.isDisposed) this.#events.onLimit('memory');
     else this.#end(JSON.stringify({ thrown: describe(error) }));
   }
@@ -73,13 +73,13 @@ export class ScriptIsolate {
     });
     guest.cachedData ??= (script as ivm.CachedDataResult).cachedData;
     await script.run(context, { release: true });
-    // A Callback is a plain function to the guest. A Reference would be an isolated-vm object, and a way out.
-    const send = new ivm.Callback((kind: unknown, json: unknown) => this.#serve(kind, json));
+    // The guest sees a Callback as a plain function. A Reference is an isolated-vm object, which would allow an escape.
+    const send = new ivm.Callback((kind: unknown, json: unknown) => this.#handleMessage(kind, json));
     const receive = await context.evalClosure('return __connect($0)', [send], { result: { reference: true } });
     return { context, receive: receive as ivm.Reference<Receive> };
   }
 
-  #serve(kind: unknown, json: unknown): string | undefined {
+  #handleMessage(kind: unknown, json: unknown): string | undefined {
     // A line break would let a script forge the child's own frames.
     if (this.#hasEnded || typeof json !== 'string' || json.includes('\n')) return undefined;
     if (json.length > limits.messageBytes) this.#events.onLimit('message');

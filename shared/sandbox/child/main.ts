@@ -1,35 +1,44 @@
-// The process that holds isolates. It knows no secret and may be killed at any moment.
+// The child process that hosts the isolates. It holds no secrets, and may be killed at any moment.
 import { limits, MB } from '../../core/limits.ts';
-import { readFrames, toChild, toHost, type PassedLimit } from '../frames.ts';
+import { readFrames, toChild, toHost, type ExceededLimit } from '../frames.ts';
 import type { ScriptKind } from '../messages.ts';
-import type { ScriptIsolate } from './isolate.ts';
-import { die, writeFrame } from './pipes.ts';
-import { Spares } from './spares.ts';
+import { ScriptIsolate, type IsolateEvents } from './isolate.ts';
+import { killSelf, writeFrame } from './pipes.ts';
 
-// Room for V8's own bookkeeping, the messages on their way, and the next isolate.
+// This allows for V8's own overhead, the messages in transit and the spare isolates.
 const slackBytes = 192 * MB;
 const leftoverBytes = 128 * MB;
 
+/** Isolates that are booted ahead of time and have run nothing. */
+const spares: Record<ScriptKind, ScriptIsolate[]> = { page: [], flow: [] };
+/** A flow script can finish before the next isolate has booted, so flow scripts have two spares. */
+const spareCounts: Record<ScriptKind, number> = { page: 1, flow: 2 };
+const events: IsolateEvents = { onLimit: exitForLimit, onOutcome: finish };
+
 let current: ScriptIsolate | undefined;
 let watchdog: NodeJS.Timeout | undefined;
-/** They come just before a flow script's job. */
+/** A flow script's modules, which arrive just before its job. */
 let modules: string | undefined;
 let kind = process.argv[2] as ScriptKind;
-const spares = new Spares({ onLimit: giveUp, onOutcome: finish });
-await spares.add(kind).ready();
+spares[kind].push(new ScriptIsolate(kind, events));
+await spares[kind][0]?.ready();
 const idleBytes = process.memoryUsage.rss();
+
+function refillSpares(): void {
+  while (spares[kind].length < spareCounts[kind]) spares[kind].push(new ScriptIsolate(kind, events));
+}
 
 function start(job: string): void {
   kind = modules === undefined ? 'page' : 'flow';
-  current = spares.take(kind);
+  current = spares[kind].shift() ?? new ScriptIsolate(kind, events);
   current.deliver('job', job);
   if (modules !== undefined) current.evaluate(modules);
   modules = undefined;
-  // Some allocations escape the isolate's own limit. This thread stays free while a script runs, so it can watch.
+  // The isolate's limit misses some allocations. This thread is free while a script runs, so it polls the memory use.
   watchdog = setInterval(() => {
-    if (process.memoryUsage.rss() > idleBytes + limits.scriptMemoryBytes + slackBytes) giveUp('memory');
-    // Making an isolate holds up this thread, so a brief script is not made to wait for it.
-    spares.refill(kind);
+    if (process.memoryUsage.rss() > idleBytes + limits.scriptMemoryBytes + slackBytes) exitForLimit('memory');
+    // Creating an isolate blocks this thread, so it is delayed until now to keep short scripts fast.
+    refillSpares();
   }, 25);
 }
 
@@ -37,24 +46,24 @@ function finish(outcome: string): void {
   clearInterval(watchdog);
   current = undefined;
   // Memory that one script leaves behind would count against the next.
-  if (process.memoryUsage.rss() > idleBytes + leftoverBytes) writeFrame(toHost.wornOut);
+  if (process.memoryUsage.rss() > idleBytes + leftoverBytes) writeFrame(toHost.needsRestart);
   writeFrame(toHost.outcome, outcome);
-  setImmediate(() => spares.refill(kind));
+  setImmediate(refillSpares);
 }
 
-function giveUp(limit: PassedLimit): void {
+function exitForLimit(limit: ExceededLimit): void {
   writeFrame(toHost.overLimit, JSON.stringify(limit));
-  die();
+  killSelf();
 }
 
 readFrames(
-  process.stdin.on('end', die),
+  process.stdin.on('end', killSelf),
   limits.backlogBytes,
   (kind, json) => {
     if (kind === toChild.modules) modules = json;
     else if (kind === toChild.job) start(json);
     else current?.deliver(kind === toChild.http ? 'http' : 'browser', json);
   },
-  () => giveUp('message'),
+  () => exitForLimit('message'),
 );
 writeFrame(toHost.ready);

@@ -1,4 +1,4 @@
-// Blocking on purpose: a script can send no faster than the host reads.
+// These calls block on purpose, so that a script can send no faster than the host reads.
 import { readSync, writeSync } from 'node:fs';
 import { replyDescriptor } from '../frames.ts';
 
@@ -7,7 +7,7 @@ export function writeFrame(kind: string, json = ''): void {
   try {
     for (let sent = 0; sent < bytes.length;) sent += writeSync(1, bytes, sent);
   } catch {
-    die();
+    killSelf();
   }
 }
 
@@ -17,13 +17,13 @@ export function readReply(): string {
   const parts: Buffer[] = [];
   while (parts.at(-1)?.at(-1) !== 0x0a) {
     const length = readSync(replyDescriptor, chunk);
-    if (length === 0) die();
+    if (length === 0) killSelf();
     parts.push(Buffer.from(chunk.subarray(0, length)));
   }
   return Buffer.concat(parts).toString();
 }
 
 /** process.exit() would wait for an isolate that is in an endless loop. */
-export function die(): void {
+export function killSelf(): void {
   process.kill(process.pid, 'SIGKILL');
 }

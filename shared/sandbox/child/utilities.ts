@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { TextDecoder } from 'node:util';
 import type { Utility } from '../messages.ts';
 
-// The script chooses the name, so it is looked up and never made into a path.
+// The script chooses the name, so it is looked up and never used as a path.
 const libraries = new Map(
   readdirSync(new URL('libraries', import.meta.url)).map((file) => [
     file.replace(/\.js$/, ''),
@@ -11,7 +11,7 @@ const libraries = new Map(
   ]),
 );
 
-/** What an isolate lacks, such as timers and text decoding. */
+/** Provides what a bare isolate lacks, such as timers and text decoding. */
 export class Utilities implements Disposable {
   readonly #timers = new Map<number, NodeJS.Timeout>();
   readonly #streamingDecoders = new Map<number, TextDecoder>();
@@ -41,11 +41,9 @@ export class Utilities implements Disposable {
         const { id } = request;
         clearTimeout(this.#timers.get(id));
         this.#timers.delete(id);
-        if (request.op === 'setTimer')
-          this.#timers.set(
-            id,
-            setTimeout(() => this.#fire(id), request.ms),
-          );
+        if (request.op === 'clearTimer') return undefined;
+        const timer = setTimeout(() => this.#fire(id), request.ms);
+        this.#timers.set(id, timer);
         return undefined;
       }
       case 'load':

@@ -1,7 +1,7 @@
-// For the `signal` option of Playwright's calls. The packages for this predate `reason`, which Playwright reads.
+// Supports the `signal` option of Playwright's calls. The polyfills on npm lack `reason`, which Playwright reads.
 const abort = Symbol('abort');
 
-function named(name: string, message: string): Error {
+function namedError(name: string, message: string): Error {
   return Object.assign(new Error(message), { name });
 }
 
@@ -12,7 +12,7 @@ export class AbortSignal {
 
   static timeout(ms: number): AbortSignal {
     const signal = new AbortSignal();
-    setTimeout(() => signal[abort](named('TimeoutError', 'The operation was aborted due to timeout')), ms);
+    setTimeout(() => signal[abort](namedError('TimeoutError', 'The operation was aborted due to timeout')), ms);
     return signal;
   }
 
@@ -39,7 +39,7 @@ export class AbortSignal {
 export class AbortController {
   readonly signal = new AbortSignal();
 
-  abort(reason: unknown = named('AbortError', 'This operation was aborted')): void {
+  abort(reason: unknown = namedError('AbortError', 'This operation was aborted')): void {
     this.signal[abort](reason);
   }
 }

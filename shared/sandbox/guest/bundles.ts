@@ -1,6 +1,6 @@
-// Code that was bundled ahead of time, and is compiled only if a script asks for it.
+// Loads code that was bundled ahead of time. It is compiled only if a script uses it.
 
-// Called by another name, eval sees globals only.
+// This is an indirect eval, which sees only globals.
 export const evaluate: (source: string) => unknown = eval;
 
 export function exportsOfBundle(name: string, source: string, require?: () => unknown): unknown {

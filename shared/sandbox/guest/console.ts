@@ -2,17 +2,17 @@ import type { LogLevel } from '../../workflow/parse/format.ts';
 import { post } from './host.ts';
 import { library } from './libraries.ts';
 
-// The host cuts lines shorter than this, after masking, so that no credential is cut in two.
-const longestLine = 64 * 1024;
+// The host truncates lines to a shorter length after masking them, so this limit never exposes half of a credential.
+const maxLineLength = 64 * 1024;
 
-export function lineOf(...values: unknown[]): string {
+export function formatLine(...values: unknown[]): string {
   const isPlain = values.length === 1 && typeof values[0] === 'string';
   const text = isPlain ? String(values[0]) : library('inspect').format(...values);
-  return text.slice(0, longestLine);
+  return text.slice(0, maxLineLength);
 }
 
 export function logger(level: LogLevel): (...values: unknown[]) => void {
-  return (...values) => post({ type: 'log', level, text: lineOf(...values) });
+  return (...values) => post({ type: 'log', level, text: formatLine(...values) });
 }
 
 const [debug, info, warn, error] = [logger('debug'), logger('info'), logger('warning'), logger('error')];
@@ -31,7 +31,7 @@ export const scriptConsole = {
   groupEnd: () => undefined,
   warn,
   error,
-  assert: (holds: unknown, ...values: unknown[]) => (holds ? undefined : error('Assertion failed:', ...values)),
+  assert: (condition: unknown, ...values: unknown[]) => (condition ? undefined : error('Assertion failed:', ...values)),
   count: (label = 'default') => info(`${label}: ${counts.set(label, (counts.get(label) ?? 0) + 1).get(label)}`),
   time: (label = 'default') => void timerStarts.set(label, Date.now()),
   timeLog,

@@ -1,4 +1,4 @@
-// Imported first: Playwright's client expects these as it loads.
+// This file must be imported first, because Playwright's client needs these globals as it loads.
 import { Buffer } from 'buffer';
 import { AbortController, AbortSignal } from './abort.ts';
 import { scriptConsole } from './console.ts';

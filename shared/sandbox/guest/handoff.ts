@@ -1,19 +1,19 @@
-// A handoff is known by identity, so that an object that merely looks like one is an object.
-const built = new Set<unknown>();
+// Handoffs are recognized by identity, so a plain object with the same fields is not mistaken for one.
+const handoffs = new Set<unknown>();
 
 export function handoff(options: unknown): object {
   if (typeof options !== 'object' || options === null) {
     throw new TypeError("handoff() takes an object, such as { to: 'next_node', summary: 'Why' }.");
   }
-  const made = { ...options };
-  built.add(made);
-  return made;
+  const created = { ...options };
+  handoffs.add(created);
+  return created;
 }
 
 export function isHandoff(value: unknown): boolean {
-  return built.has(value);
+  return handoffs.has(value);
 }
 
-export function hasBuiltAHandoff(): boolean {
-  return built.size > 0;
+export function hasCreatedHandoff(): boolean {
+  return handoffs.size > 0;
 }

@@ -1,7 +1,7 @@
 // The guest's side of the boundary. Nothing here protects the host, which checks every message itself.
-import type { Answers, Call, Outcome, Post, Reply, Send, Utility } from '../messages.ts';
+import type { CallResults, Call, Outcome, Post, Reply, Send, Utility } from '../messages.ts';
 
-// Kept from before the script runs, which may replace them.
+// These are captured before the script runs, because it may replace them.
 const { parse, stringify } = JSON;
 let send: Send;
 
@@ -28,11 +28,11 @@ export class HostError extends Error {
   }
 }
 
-export function call<C extends Call>(request: C): Answers[C['op']] {
+export function call<C extends Call>(request: C): CallResults[C['op']] {
   const reply = parse(send('call', stringify(request)) ?? '') as Reply;
   if ('error' in reply) throw new HostError(reply.error);
   if ('thrown' in reply) throw Object.assign(new Error(), reply.thrown);
-  return reply.value as Answers[C['op']];
+  return reply.value as CallResults[C['op']];
 }
 
 export function utility(request: Utility): string {
@@ -41,5 +41,5 @@ export function utility(request: Utility): string {
   throw Object.assign(new (error.name === 'RangeError' ? RangeError : TypeError)(error.message), error);
 }
 
-/** So many bytes fit a message as base64. */
-export const pieceBytes = 3 << 20;
+/** This many bytes fit in one message as base64. */
+export const chunkBytes = 3 << 20;

@@ -1,4 +1,4 @@
-// Most scripts need none of these, and compiling them would take most of an isolate's start.
+// Loads libraries on first use. Most scripts need none, and compiling them would dominate an isolate's startup time.
 import * as buffer from 'buffer';
 import type { Library } from '../messages.ts';
 import { exportsOfBundle } from './bundles.ts';
@@ -17,9 +17,9 @@ const loaded: Partial<Libraries> = {};
 export function library<Name extends Library>(name: Name): Libraries[Name] {
   const known = loaded[name];
   if (known) return known;
-  // As with a cycle of modules, it is empty while it loads: the URL classes look for those of the platform first.
+  // The library is empty while it loads, because the URL polyfill reads the global `URL`, which would load it again.
   loaded[name] = {} as Libraries[Name];
-  // All that one requires is `buffer`, whose class must be the script's own.
+  // A library requires only `buffer`, and must get the same Buffer class as the script.
   return (loaded[name] = exportsOfBundle(name, utility({ op: 'load', name }), () => buffer) as Libraries[Name]);
 }
 
@@ -32,7 +32,7 @@ export function isSearchParams(value: unknown): value is URLSearchParams {
   return loaded.url !== undefined && value instanceof loaded.url.URLSearchParams;
 }
 
-/** Gives `target` the properties URL and URLSearchParams, which load on first use and can be replaced. */
+/** Defines URL and URLSearchParams on `target`. They load on first use, and can be overwritten. */
 export function withUrlClasses<T extends object>(target: T): T {
   for (const name of ['URL', 'URLSearchParams'] as const) {
     const set = (value: unknown): void => void Object.defineProperty(target, name, { value, writable: true });

@@ -8,7 +8,7 @@ type Wrapper = (...args: unknown[]) => void;
 
 const loadPackage = packageLoader(() => call({ op: 'loadPackages', path: '' }));
 
-/** CommonJS over the files in `shared/`. The host decides what a request means. */
+/** A CommonJS loader for the files in `shared/`. The host resolves each request. */
 export class Modules {
   readonly #builtins: Record<BuiltinModule, unknown>;
   readonly #loaded = new Map<string, { exports: unknown }>();
@@ -75,7 +75,7 @@ function compile(file: string, source: string): Wrapper {
   }
 }
 
-/** eval does not say where one is. */
+/** Asks the host to locate a syntax error, because eval does not report its position. */
 function syntaxErrorIn(file: string): Error | null {
   const found = call({ op: 'findSyntaxError', path: file });
   return (

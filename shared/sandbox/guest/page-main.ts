@@ -3,7 +3,7 @@ import './globals.ts';
 import { PlaywrightClient } from '../../playwright/guest/client.ts';
 import type { PageJob } from '../messages.ts';
 import { builtinsFor } from './builtins.ts';
-import { hasBuiltAHandoff, isHandoff } from './handoff.ts';
+import { hasCreatedHandoff, isHandoff } from './handoff.ts';
 import { post } from './host.ts';
 import { Modules } from './modules.ts';
 import { finishWith, serve } from './runtime.ts';
@@ -19,12 +19,12 @@ async function run(job: PageJob): Promise<unknown> {
       `${job.script} must export a function: module.exports = async ({ page, args }) => { … }, or export default.`,
     );
   }
-  // With no inputs a script may take `page` or `{ page, args }`, and one object serves as both.
+  // On a node without inputs, a script may take `page` or `{ page, args }`, so one object serves as both.
   const argument = job.args
     ? { page, args: job.args }
     : Object.defineProperties(page, { page: { value: page }, args: { value: {} } });
   const returned: unknown = await (script as (argument: object) => unknown)(argument);
-  if (hasBuiltAHandoff() && !isHandoff(returned)) {
+  if (hasCreatedHandoff() && !isHandoff(returned)) {
     console.warn('The script built a handoff and did not return it. Write: return asteroid.handoff({ … }).');
   }
   return returned;

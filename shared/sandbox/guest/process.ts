@@ -1,4 +1,4 @@
-// Injected into the bundled libraries that expect it. Scripts have no `process`.
+// The build injects this into the bundled libraries that expect `process`. Scripts do not have it.
 export const env = {};
 export const argv = [];
 export const version = '';

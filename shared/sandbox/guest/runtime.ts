@@ -1,4 +1,4 @@
-// What the isolates of both kinds of script do alike. One is booted ahead of time, then runs one script.
+// The code that page scripts and flow scripts share. An isolate is booted ahead of time, and then runs one script.
 import type { Job, Receive, Send, Thrown } from '../messages.ts';
 import type { HttpReply } from '../system-messages.ts';
 import { isHandoff } from './handoff.ts';
@@ -61,17 +61,15 @@ function describe(thrown: unknown): Thrown {
   try {
     const { name = 'Error', message, stack = '', retry, retryAfter } = Object(thrown) as Record<string, unknown>;
     const text = message ?? (typeof thrown === 'object' ? JSON.stringify(thrown) : thrown);
-    const [longestText, asText] = [100_000, String];
+    const [maxTextLength, asText] = [100_000, String];
+    // `retryAfter` may be a string, copied from a Retry-After header.
+    const isNumeric = retryAfter !== null && retryAfter !== '' && Number.isFinite(Number(retryAfter));
     return {
       name: asText(name).slice(0, 100),
-      message: asText(text).slice(0, longestText),
-      stack: asText(stack).slice(-longestText),
+      message: asText(text).slice(0, maxTextLength),
+      stack: asText(stack).slice(-maxTextLength),
       retry: retry !== false,
-      // A header gives it as text.
-      retryAfter:
-        retryAfter !== null && retryAfter !== '' && Number.isFinite(Number(retryAfter))
-          ? Number(retryAfter)
-          : undefined,
+      retryAfter: isNumeric ? Number(retryAfter) : undefined,
     };
   } catch {
     return { name: 'Error', message: 'The script threw a value that cannot be shown. Throw an Error.', stack: '' };

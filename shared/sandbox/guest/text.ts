@@ -1,5 +1,5 @@
 import { Buffer } from 'buffer';
-import { pieceBytes, utility } from './host.ts';
+import { chunkBytes, utility } from './host.ts';
 
 export function bytesOf(data: ArrayBufferLike | ArrayBufferView): Buffer {
   return ArrayBuffer.isView(data) ? Buffer.from(data.buffer, data.byteOffset, data.byteLength) : Buffer.from(data);
@@ -15,7 +15,7 @@ export class TextEncoder {
 
 let lastDecoderId = 0;
 
-/** Node's own decoder does the work, so every encoding that it knows is here. */
+/** Node's own decoder does the work, so all of Node's encodings are supported. */
 export class TextDecoder {
   readonly encoding: string;
   readonly fatal: boolean;
@@ -33,9 +33,9 @@ export class TextDecoder {
     const bytes = bytesOf(data);
 
     let text = '';
-    for (let start = 0; start === 0 || start < bytes.length; start += pieceBytes) {
-      const base64 = bytes.toString('base64', start, start + pieceBytes);
-      const hasMore = stream || start + pieceBytes < bytes.length;
+    for (let start = 0; start === 0 || start < bytes.length; start += chunkBytes) {
+      const base64 = bytes.toString('base64', start, start + chunkBytes);
+      const hasMore = stream || start + chunkBytes < bytes.length;
       text += utility({ op: 'decode', id: this.#id, encoding, fatal, ignoreBOM, base64, stream: hasMore });
     }
     return text;
@@ -57,7 +57,7 @@ export function atob(data: unknown): string {
   return Buffer.from(digits, 'base64').toString('latin1');
 }
 
-/** The `buffer` package lacks this encoding, which tokens and JWTs use. Its base64 reader takes both alphabets. */
+/** The `buffer` package lacks this encoding, which tokens and JWTs use. Its base64 decoder accepts both alphabets. */
 export function addBase64Url(): void {
   const prototype = Buffer.prototype as Buffer;
   const toString = prototype.toString;

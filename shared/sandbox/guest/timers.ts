@@ -5,7 +5,7 @@ type Callback = (...args: unknown[]) => void;
 const timers = new Map<number, () => void>();
 let lastId = 0;
 
-/** Like Node's Timeout, as far as scripts use it. */
+/** The part of Node's Timeout class that scripts use. */
 class Timer {
   readonly #id = ++lastId;
 

@@ -4,17 +4,17 @@ import type { Readable, Writable } from 'node:stream';
 import { ignore, LimitError, StepwrightError } from '../../core/errors.ts';
 import { formatBytes, limits } from '../../core/limits.ts';
 import { packageFile } from '../../core/package-files.ts';
-import { readFrames, replyDescriptor, toHost, type PassedLimit } from '../frames.ts';
+import { readFrames, replyDescriptor, toHost, type ExceededLimit } from '../frames.ts';
 import type { ScriptKind } from '../messages.ts';
 
-export const limitMessages: Record<PassedLimit, string> = {
-  memory: `The script passed its memory limit of ${formatBytes(limits.scriptMemoryBytes)}. Work through large data in pieces.`,
-  message: `A message to or from the script passed the size limit of ${formatBytes(limits.messageBytes)}. Move large data as a file.`,
+export const limitMessages: Record<ExceededLimit, string> = {
+  memory: `The script exceeded its memory limit of ${formatBytes(limits.scriptMemoryBytes)}. Process large data in chunks.`,
+  message: `A message to or from the script exceeded the size limit of ${formatBytes(limits.messageBytes)}. Put large data in a file.`,
   backlog:
-    'The script flooded the host: replies and events passed the backlog limit before it read them. Await each call.',
+    'The script flooded the host: replies and events exceeded the backlog limit before it read them. Await each call.',
 };
 
-// isolated-vm needs the first. With the second, the guest's cached code is complete, and no isolate compiles it again.
+// isolated-vm requires --no-node-snapshot. --no-lazy completes the guest's code cache, so no isolate recompiles it.
 const nodeFlags = ['--no-node-snapshot', '--no-lazy'];
 
 export interface ChildListener {
@@ -30,15 +30,15 @@ export class SandboxProcess {
   readonly #pipes: { input: Writable; replies: Writable };
   readonly #exited: Promise<unknown>;
   #deathReason: Error | undefined;
-  #isWornOut = false;
+  #needsRestart = false;
 
-  /** `first` is the kind of script that it gets ready for. */
+  /** `first` is the kind of script that the child boots its first isolate for. */
   constructor(first: ScriptKind) {
     this.#child = spawn(process.execPath, [...nodeFlags, packageFile('dist/sandbox/child.js'), first], {
       // On Lambda, Node finds its own libraries through this.
       env: { LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH },
       stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
-      // Out of the terminal's process group, so that Ctrl-C reaches the host alone. It ends when its pipes close.
+      // The child has its own process group, so that Ctrl-C reaches only the host. It exits when its pipes close.
       detached: true,
       windowsHide: true,
     });
@@ -49,41 +49,42 @@ export class SandboxProcess {
     const started = Promise.withResolvers<undefined>();
     this.ready = started.promise;
     this.ready.catch(ignore);
-    let complaints = '';
-    errors.setEncoding('utf8').on('data', (text: string) => (complaints = (complaints + text).slice(0, 4000)));
-    this.#child.on('error', (error) => (complaints += error.message));
+    let stderr = '';
+    errors.setEncoding('utf8').on('data', (text: string) => (stderr = (stderr + text).slice(0, 4000)));
+    this.#child.on('error', (error) => (stderr += error.message));
     this.#exited = new Promise((resolve) => this.#child.on('close', resolve)).then(() => {
-      const detail = `${this.#child.signalCode ?? `exit code ${this.#child.exitCode}`}) ${complaints}`.trim();
+      const detail = `${this.#child.signalCode ?? `exit code ${this.#child.exitCode}`}) ${stderr}`.trim();
       started.reject(new StepwrightError('SandboxError', `The sandbox did not start. Run "doctor". (${detail}`));
       // V8 aborts the whole process when a Map or an array outgrows the heap.
-      if (/out of memory|invalid (table )?size|OOM|is_heap_oom/i.test(complaints)) this.#passLimit('memory');
+      if (/out of memory|invalid (table )?size|OOM|is_heap_oom/i.test(stderr)) this.#killForLimit('memory');
       else this.kill(new StepwrightError('SandboxError', `The script's sandbox process died (${detail}`));
     });
 
     const onFrame = (kind: string, json: string): void => {
       if (this.#deathReason) return;
       if (kind === toHost.ready) started.resolve(undefined);
-      else if (kind === toHost.wornOut) this.#isWornOut = true;
-      else if (kind === toHost.overLimit) this.#passLimit(json.slice(1, -1) as PassedLimit);
+      else if (kind === toHost.needsRestart) this.#needsRestart = true;
+      else if (kind === toHost.overLimit) this.#killForLimit(json.slice(1, -1) as ExceededLimit);
       else this.listener?.onFrame(kind, json);
     };
-    readFrames(output, limits.messageBytes, onFrame, () => this.#passLimit('message'));
+    readFrames(output, limits.messageBytes, onFrame, () => this.#killForLimit('message'));
   }
 
   get isReusable(): boolean {
-    return !this.#deathReason && !this.#isWornOut;
+    return !this.#deathReason && !this.#needsRestart;
   }
 
-  /** The child ends by itself when this process does. */
-  keepsThisProcessAlive(does: boolean): void {
-    for (const handle of [this.#child, ...(this.#child.stdio as unknown as Socket[])]) handle[does ? 'ref' : 'unref']();
+  /** Sets whether the child keeps this process's event loop alive. The child exits by itself when this process ends. */
+  setKeepAlive(keepAlive: boolean): void {
+    for (const handle of [this.#child, ...(this.#child.stdio as unknown as Socket[])])
+      handle[keepAlive ? 'ref' : 'unref']();
   }
 
   send(kind: string, message: unknown): void {
     if (this.#deathReason) return;
     const json = JSON.stringify(message);
-    if (json.length > limits.messageBytes) this.#passLimit('message');
-    else if (this.#pipes.input.writableLength > limits.backlogBytes) this.#passLimit('backlog');
+    if (json.length > limits.messageBytes) this.#killForLimit('message');
+    else if (this.#pipes.input.writableLength > limits.backlogBytes) this.#killForLimit('backlog');
     else this.#pipes.input.write(`${kind}${json}\n`);
   }
 
@@ -104,7 +105,7 @@ export class SandboxProcess {
     await this.#exited;
   }
 
-  #passLimit(limit: PassedLimit): void {
+  #killForLimit(limit: ExceededLimit): void {
     this.kill(new LimitError(limitMessages[limit]));
   }
 }

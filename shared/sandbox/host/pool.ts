@@ -1,32 +1,29 @@
-// The sandboxes of this process. One takes a while to start, so it stays warm for later scripts, of any run.
+// The pool of this process's sandboxes. A sandbox is slow to start, so it stays warm for later scripts of any run.
 import pLimit from 'p-limit';
 import { limits } from '../../core/limits.ts';
 import type { ScriptKind } from '../messages.ts';
 import { Sandbox } from './sandbox.ts';
 
 const idleMs = 60_000;
-// Branches within branches would otherwise start hundreds of processes.
+// Nested branches would otherwise start hundreds of processes.
 const limit = pLimit(limits.branchesAtOnce);
 const idle = new Map<Sandbox, NodeJS.Timeout>();
 
 export function withSandbox<T>(kind: ScriptKind, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
   return limit(async () => {
-    const sandbox = [...idle.keys()].at(-1) ?? new Sandbox(kind);
-    clearTimeout(idle.get(sandbox));
-    idle.delete(sandbox);
-    sandbox.keepsThisProcessAlive(true);
+    const sandbox = takeFromPool([...idle.keys()].at(-1) ?? new Sandbox(kind));
     try {
       return await work(sandbox);
     } finally {
-      sandbox.keepsThisProcessAlive(false);
-      idle.set(sandbox, setTimeout(() => void retire(sandbox), idleMs).unref());
+      sandbox.setKeepAlive(false);
+      idle.set(sandbox, setTimeout(() => void takeFromPool(sandbox)[Symbol.asyncDispose](), idleMs).unref());
     }
   });
 }
 
-function retire(sandbox: Sandbox): Promise<void> {
+function takeFromPool(sandbox: Sandbox): Sandbox {
   clearTimeout(idle.get(sandbox));
   idle.delete(sandbox);
-  sandbox.keepsThisProcessAlive(true);
-  return sandbox[Symbol.asyncDispose]();
+  sandbox.setKeepAlive(true);
+  return sandbox;
 }

@@ -3,22 +3,13 @@ import { abortable } from '../../core/async.ts';
 import { asError, LimitError, StepwrightError } from '../../core/errors.ts';
 import { formatBytes, limits } from '../../core/limits.ts';
 import { toChild, toHost } from '../frames.ts';
-import {
-  call,
-  outcome,
-  post,
-  type Call,
-  type Job,
-  type Outcome,
-  type Post,
-  type Reply,
-  type ScriptKind,
-} from '../messages.ts';
+import { callSchema, outcomeSchema, postSchema } from '../messages.ts';
+import type { Call, Job, Outcome, Post, Reply, ScriptKind } from '../messages.ts';
 import { SandboxProcess } from './child-process.ts';
 
-const tooMuchLeft = `What the script returned or threw, with its dictionary, is over the limit of ${formatBytes(limits.outcomeBytes)}. Keep large data in a file in workspace/.`;
+const outcomeTooLarge = `The script's return value or error, together with its dictionary, is over the limit of ${formatBytes(limits.outcomeBytes)}. Keep large data in a file in workspace/.`;
 
-/** What a script may ask of the host. A throw from either method ends the script. */
+/** Handles a script's messages. If either method throws, the script ends. */
 export interface ScriptHost {
   onPost(post: Post, size: number): void;
   onCall(call: Call): Promise<Reply>;
@@ -35,24 +26,24 @@ export interface RunningScript {
 export class Sandbox implements AsyncDisposable {
   readonly #first: ScriptKind;
   #child: SandboxProcess;
-  #retired: Promise<unknown> = Promise.resolve();
+  #previousChildExit: Promise<unknown> = Promise.resolve();
 
   constructor(first: ScriptKind) {
     this.#first = first;
     this.#child = new SandboxProcess(first);
   }
 
-  keepsThisProcessAlive(does: boolean): void {
-    this.#child.keepsThisProcessAlive(does);
+  setKeepAlive(keepAlive: boolean): void {
+    this.#child.setKeepAlive(keepAlive);
   }
 
   async prepare(signal: AbortSignal): Promise<void> {
-    this.#replaceIfSpent();
+    this.#replaceUnusableChild();
     await abortable(this.#child.ready, signal);
   }
 
   start(job: Job, host: ScriptHost, signal: AbortSignal): RunningScript {
-    this.#replaceIfSpent();
+    this.#replaceUnusableChild();
     const child = this.#child;
     const ended = Promise.withResolvers<Outcome>();
     const isRunning = (): boolean => child.listener === listener;
@@ -67,11 +58,12 @@ export class Sandbox implements AsyncDisposable {
     const listener = {
       onFrame: (kind: string, json: string): void => {
         try {
-          if (kind === toHost.post) host.onPost(read(post, json), json.length);
-          else if (kind === toHost.call) host.onCall(read(call, json)).then((reply) => child.reply(reply), stop);
-          else if (json.length > limits.outcomeBytes) stop(new LimitError(tooMuchLeft));
+          if (kind === toHost.post) host.onPost(parseMessage(postSchema, json), json.length);
+          else if (kind === toHost.call)
+            host.onCall(parseMessage(callSchema, json)).then((reply) => child.reply(reply), stop);
+          else if (json.length > limits.outcomeBytes) stop(new LimitError(outcomeTooLarge));
           else {
-            ended.resolve(read(outcome, json));
+            ended.resolve(parseMessage(outcomeSchema, json));
             detach();
           }
         } catch (error) {
@@ -98,19 +90,19 @@ export class Sandbox implements AsyncDisposable {
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
-    await Promise.all([this.#child.stop(), this.#retired]);
+    await Promise.all([this.#child.stop(), this.#previousChildExit]);
   }
 
-  #replaceIfSpent(): void {
+  #replaceUnusableChild(): void {
     if (this.#child.isReusable) return;
-    this.#retired = this.#child.stop();
+    this.#previousChildExit = this.#child.stop();
     this.#child = new SandboxProcess(this.#first);
   }
 }
 
-function read<T>(format: z.ZodType<T>, json: string): T {
+function parseMessage<T>(schema: z.ZodType<T>, json: string): T {
   try {
-    return format.parse(JSON.parse(json));
+    return schema.parse(JSON.parse(json));
   } catch (cause) {
     throw new StepwrightError('SandboxError', 'The script sent the host a message that is not valid.', { cause });
   }

@@ -1,6 +1,6 @@
 import type { FileErrorCode } from '../../sandbox/messages.ts';
 
-/** Becomes an error like Node's in the script. `hint` says what only Stepwright knows. */
+/** The script receives this as a Node-style file error. `hint` explains a rule that is specific to Stepwright. */
 export class FileError extends Error {
   readonly code: FileErrorCode;
   readonly hint: string | undefined;

@@ -7,17 +7,17 @@ export const home = '/home/agent';
 export const folderNames = ['downloads', 'shared', 'uploads', 'workspace'] as const;
 export type FolderName = (typeof folderNames)[number];
 
-/** `path` starts with a slash, and is `/` for the folder itself. No host path is ever made from it. */
+/** `path` starts with a slash, and is `/` for the folder itself. No host path is ever built from it. */
 export interface Location {
   folder: FolderName;
   path: string;
 }
 
-export function locate(written: string): Location | 'home' {
-  if (written.includes('\0')) throw new FileError('EINVAL', 'a path cannot hold a null byte');
-  // macOS spells accents in file names as two characters, and scripts as one.
-  const absolute = posix.resolve(home, written.toWellFormed().normalize('NFC'));
-  if (absolute === home && written !== '') return 'home';
+export function locate(rawPath: string): Location | 'home' {
+  if (rawPath.includes('\0')) throw new FileError('EINVAL', 'a path cannot hold a null byte');
+  // macOS decomposes accented letters in file names and scripts do not, so paths are normalized.
+  const absolute = posix.resolve(home, rawPath.toWellFormed().normalize('NFC'));
+  if (absolute === home && rawPath !== '') return 'home';
   const [first, ...names] = posix.relative(home, absolute).split('/');
   const folder = folderNames.find((name) => name === first);
   if (!folder) throw new FileError('ENOENT', `only ${folderNames.join('/, ')}/ exist, in ${home}`);
@@ -28,7 +28,7 @@ export function locate(written: string): Location | 'home' {
   return { folder, path };
 }
 
-/** Makes one harmless file name out of a name that a site or a person chose. */
+/** Turns a name that a site or a person chose into a safe file name, with no path separators. */
 export function safeFileName(name: string): string {
   // Normalising a long run of accents takes quadratic time, and only the two ends are kept anyway.
   const ends =
@@ -39,6 +39,6 @@ export function safeFileName(name: string): string {
     .replace(/[/\\\p{Cc}]/gu, '_')
     .replace(/^\.*$/, 'file');
   const extension = cutText(posix.extname(cleaned), 20);
-  const roomForASuffix = 35;
-  return cutText(posix.parse(cleaned).name, limits.nameBytes - roomForASuffix) + extension;
+  const suffixBytes = 35;
+  return cutText(posix.parse(cleaned).name, limits.nameBytes - suffixBytes) + extension;
 }

@@ -11,19 +11,19 @@ import { safeFileName, type FolderName } from './paths.ts';
 import { SharedFolder } from './shared-folder.ts';
 import { WorkingFolder } from './working-folder.ts';
 
-/** A run's files in one process. The script and the browser's downloads take turns at them. */
+/** A run's files in one process. Access by the script and by the browser's downloads is serialized. */
 export class RunFiles implements AsyncDisposable {
   readonly #scratch = fs.mkdtempSync(join(os.tmpdir(), 'stepwright-files-'));
-  readonly #turns = new Serial();
+  readonly #serial = new Serial();
   readonly #stores: Record<'workspace' | 'downloads', StoredFolder>;
   readonly #folders: Record<FolderName, WorkingFolder>;
   readonly #system: FileSystem;
-  readonly #isABranch: boolean;
+  readonly #isBranch: boolean;
   #bundle: Bundle;
 
-  /** Other flows are at work on the files of a flow that `isABranch`. */
+  /** Set `isABranch` for a branch, because other flows may be writing the same files at the same time. */
   constructor(storage: Storage, runId: string, bundle: Bundle, { isABranch = false } = {}) {
-    this.#isABranch = isABranch;
+    this.#isBranch = isABranch;
     this.#bundle = bundle;
     this.#stores = {
       workspace: new StoredFolder(storage, runId, 'workspace'),
@@ -42,7 +42,7 @@ export class RunFiles implements AsyncDisposable {
     return this.#bundle;
   }
 
-  /** Between two scripts. */
+  /** Switches to another version of the workflow. Call it only while no script is running. */
   useBundle(bundle: Bundle): void {
     if (bundle === this.#bundle) return;
     this.#bundle = bundle;
@@ -50,19 +50,19 @@ export class RunFiles implements AsyncDisposable {
   }
 
   use<T>(work: (system: FileSystem) => Promise<T>): Promise<T> {
-    return this.#turns
+    return this.#serial
       .run(() => work(this.#system))
       .catch((error: unknown) => {
         throw orDiskFull(error, os.tmpdir());
       });
   }
 
-  /** False once a script has written to this file of `shared/`, such as `shared/login/login.js`. */
-  isAsAuthored(file: string): boolean {
+  /** Returns false once a script has written to this file in `shared/`, such as `shared/login/login.js`. */
+  isUnmodified(file: string): boolean {
     return !this.#folders.shared.isChanged(file.slice('shared'.length));
   }
 
-  /** Stores a file in `downloads/` under a name that is free, and returns its path from the working directory. */
+  /** Stores a file in `downloads/` under an unused name, and returns its path relative to the working directory. */
   async addDownload(name: string, content: Buffer | { file: string }, subfolder = ''): Promise<string> {
     const directory = posix.join('downloads', subfolder);
     const { name: stem, ext } = posix.parse(safeFileName(name));
@@ -71,7 +71,7 @@ export class RunFiles implements AsyncDisposable {
       let path = `${directory}/${stem}${ext}`;
       const isFree = async (): Promise<boolean> =>
         !(await system.exists(path)) &&
-        (!this.#isABranch || this.#stores.downloads.claim(path.slice('downloads'.length)));
+        (!this.#isBranch || this.#stores.downloads.claim(path.slice('downloads'.length)));
       for (let copy = 1; !(await isFree()); copy++) path = `${directory}/${stem} (${copy})${ext}`;
       await ('file' in content ? system.copyIn(content.file, path) : system.write(path, content, 'create'));
       return path;
@@ -81,19 +81,19 @@ export class RunFiles implements AsyncDisposable {
   }
 
   save(): Promise<void> {
-    return this.#turns.run(() => this.#save());
+    return this.#serial.run(() => this.#save());
   }
 
-  /** Stores the step's writes, and lets those to `shared/` vanish. */
+  /** Stores the step's writes, except those to `shared/`, which are discarded. */
   endStep(): Promise<void> {
-    return this.#turns.run(async () => {
+    return this.#serial.run(async () => {
       await this.#save();
-      for (const folder of Object.values(this.#folders)) await folder.forget();
+      for (const folder of Object.values(this.#folders)) await folder.reset();
     });
   }
 
   [Symbol.asyncDispose](): Promise<void> {
-    return this.#turns.run(() => fs.promises.rm(this.#scratch, { recursive: true, force: true }));
+    return this.#serial.run(() => fs.promises.rm(this.#scratch, { recursive: true, force: true }));
   }
 
   async #save(): Promise<void> {

@@ -58,7 +58,7 @@ export class WorkingFolder {
       const entry = await this.entry(path);
       if (!entry) throw new FileError('ENOENT');
       if (!entry.file) {
-        // If another branch has replaced the file, the next try must look it up afresh.
+        // If another branch has replaced the file, the next try must look it up again.
         this.#known.delete(path);
         const file = this.#newFile();
         await fs.writeFile(file, await this.#source.open(entry));
@@ -104,7 +104,7 @@ export class WorkingFolder {
   }
 
   /** Drops the local copies, and any change that was not saved. */
-  async forget(): Promise<void> {
+  async reset(): Promise<void> {
     const files = [...this.#known.values()].flatMap((entry) => entry?.file ?? []);
     this.#known.clear();
     this.#markSaved();

@@ -1,5 +1,5 @@
 import { Buffer } from 'buffer';
-import type { Answers, FileCall } from '../../messages.ts';
+import type { CallResults, FileCall } from '../../messages.ts';
 import { call, HostError } from '../host.ts';
 import { isUrl } from '../libraries.ts';
 
@@ -34,8 +34,8 @@ export function pathOf(path: PathLike): string {
   throw invalidArgument(`The "path" argument must be a string, a Buffer or a file URL. Received ${String(path)}`);
 }
 
-/** Asks the host, and throws what Node would throw for `syscall`. */
-export function ask<C extends FileCall>(syscall: string, request: C): Answers[C['op']] {
+/** Sends a file call to the host. On failure it throws the error that Node would throw for `syscall`. */
+export function callHost<C extends FileCall>(syscall: string, request: C): CallResults[C['op']] {
   const { path } = request;
   if (path.length > 4096) throw fileError('ENAMETOOLONG', syscall, `${path.slice(0, 100)}…`);
   try {

@@ -1,8 +1,8 @@
-// Reading and writing whole files, in pieces that fit a message.
+// Reads and writes whole files, in chunks that fit in a message.
 import { Buffer } from 'buffer';
-import { pieceBytes } from '../host.ts';
+import { chunkBytes } from '../host.ts';
 import { bytesOf } from '../text.ts';
-import { ask, fileError, invalidArgument, pathOf, type PathLike } from './calls.ts';
+import { callHost, fileError, invalidArgument, pathOf, type PathLike } from './calls.ts';
 
 export type Options<Rest = object> =
   BufferEncoding | ({ encoding?: BufferEncoding | null; flag?: string } & Rest) | null;
@@ -14,17 +14,17 @@ export function optionsOf<Rest>(
   return (typeof options === 'string' ? { encoding: options } : (options ?? {})) as Partial<Rest> & object;
 }
 
-export function readPiece(path: string, offset: number, length = pieceBytes): Buffer {
-  return Buffer.from(ask('open', { op: 'read', path, offset, length }), 'base64');
+export function readChunk(path: string, offset: number, length = chunkBytes): Buffer {
+  return Buffer.from(callHost('open', { op: 'read', path, offset, length }), 'base64');
 }
 
 export function readFile(file: PathLike, options?: Options): Buffer | string {
   const path = pathOf(file);
-  const pieces = [readPiece(path, 0)];
-  while (pieces.at(-1)?.length === pieceBytes) pieces.push(readPiece(path, pieces.length * pieceBytes));
+  const chunks = [readChunk(path, 0)];
+  while (chunks.at(-1)?.length === chunkBytes) chunks.push(readChunk(path, chunks.length * chunkBytes));
   const { encoding } = optionsOf(options);
-  const bytes = Buffer.concat(pieces);
-  // Node keeps the BOM that Windows programs write, and JSON.parse then fails on a good file.
+  const bytes = Buffer.concat(chunks);
+  // Unlike Node, this strips the BOM that Windows programs write, because it would make JSON.parse fail.
   return encoding ? bytes.toString(encoding).replace(/^\uFEFF/, '') : bytes;
 }
 
@@ -37,9 +37,9 @@ export function writeFile(file: PathLike, data: Data, options?: Options): void {
   if (!/^[wa]x?\+?$/.test(flag)) throw fileError('EINVAL', 'open', path, { hint: 'the flag must be w, wx, a or ax' });
   const bytes = typeof data === 'string' ? Buffer.from(data, encoding ?? 'utf8') : bytesOf(data);
   const firstMode = flag.includes('x') ? 'create' : flag.startsWith('a') ? 'append' : 'replace';
-  for (let start = 0; start === 0 || start < bytes.length; start += pieceBytes) {
-    const base64 = bytes.toString('base64', start, start + pieceBytes);
-    ask('open', { op: 'write', path, base64, mode: start === 0 ? firstMode : 'append' });
+  for (let start = 0; start === 0 || start < bytes.length; start += chunkBytes) {
+    const base64 = bytes.toString('base64', start, start + chunkBytes);
+    callHost('open', { op: 'write', path, base64, mode: start === 0 ? firstMode : 'append' });
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Entry } from '../../../storage/files.ts';
 
-class Kind {
+class FileType {
   readonly #kind: Entry['kind'];
 
   constructor(kind: Entry['kind']) {
@@ -20,7 +20,7 @@ class Kind {
   }
 }
 
-export class Dirent extends Kind {
+export class Dirent extends FileType {
   readonly name: string;
   readonly parentPath: string;
 
@@ -31,7 +31,7 @@ export class Dirent extends Kind {
   }
 }
 
-export class Stats extends Kind {
+export class Stats extends FileType {
   readonly size: number;
   readonly mode: number;
 

@@ -1,4 +1,4 @@
-// `fs` for scripts, and for Playwright's client, whose path options thus mean the run's files.
+// The `fs` module of scripts. Playwright's client uses it too, so its path options refer to the run's files.
 import { appendFile, readFile, writeFile } from './contents.ts';
 import { Dirent, Stats } from './entries.ts';
 import { createReadStream, createWriteStream } from './streams.ts';

@@ -1,9 +1,9 @@
 import type { Buffer } from 'buffer';
 import type { Readable, Writable } from 'stream';
-import { pieceBytes } from '../host.ts';
+import { chunkBytes } from '../host.ts';
 import { library } from '../libraries.ts';
 import { pathOf, type PathLike } from './calls.ts';
-import { optionsOf, readPiece, writeFile, type Options } from './contents.ts';
+import { optionsOf, readChunk, writeFile, type Options } from './contents.ts';
 
 export function createReadStream(file: PathLike, options?: Options<{ start: number; end: number }>): Readable {
   const path = pathOf(file);
@@ -12,12 +12,12 @@ export function createReadStream(file: PathLike, options?: Options<{ start: numb
   const stream = new (library('stream').Readable)({
     encoding: encoding ?? undefined,
     read() {
-      const piece = readPiece(path, offset, Math.min(pieceBytes, end + 1 - offset));
-      offset += piece.length;
-      this.push(piece.length > 0 ? piece : null);
+      const chunk = readChunk(path, offset, Math.min(chunkBytes, end + 1 - offset));
+      offset += chunk.length;
+      this.push(chunk.length > 0 ? chunk : null);
     },
   });
-  // Playwright names a multipart field's file after this.
+  // Playwright uses `path` as the file name of a multipart field.
   return Object.assign(stream, { path });
 }
 

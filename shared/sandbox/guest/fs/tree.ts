@@ -1,13 +1,13 @@
-// Names, directories and what is done to whole trees.
+// The `fs` functions for metadata and directories, and those that move, copy or remove files.
 import { posix } from 'path';
-import { ask, fileError, hasCode, pathOf, type PathLike } from './calls.ts';
+import { callHost, fileError, hasCode, pathOf, type PathLike } from './calls.ts';
 import { Dirent, Stats } from './entries.ts';
 
 export const constants = { F_OK: 0, X_OK: 1, W_OK: 2, R_OK: 4, COPYFILE_EXCL: 1 };
 
 export function stat(path: PathLike, { throwIfNoEntry = true } = {}): Stats | undefined {
   try {
-    return new Stats(ask('stat', { op: 'stat', path: pathOf(path) }));
+    return new Stats(callHost('stat', { op: 'stat', path: pathOf(path) }));
   } catch (error) {
     if (!throwIfNoEntry && hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
     throw error;
@@ -23,13 +23,13 @@ export function exists(path: PathLike): boolean {
 }
 
 export function realpath(path: PathLike): string {
-  ask('lstat', { op: 'stat', path: pathOf(path) });
+  callHost('lstat', { op: 'stat', path: pathOf(path) });
   return posix.resolve(pathOf(path));
 }
 
 export function access(file: PathLike, mode = constants.F_OK): void {
   const path = pathOf(file);
-  ask('access', { op: 'stat', path });
+  callHost('access', { op: 'stat', path });
   const isUpload = `${posix.resolve(path)}/`.startsWith('/home/agent/uploads/');
   if (isUpload && mode & constants.W_OK) throw fileError('EROFS', 'access', path);
 }
@@ -41,7 +41,7 @@ export function readdir(
   const root = pathOf(directory);
   const { withFileTypes, recursive } = (typeof options === 'object' && options) || {};
   const list = (path: string): Dirent[] =>
-    ask('scandir', { op: 'list', path }).map(([name, kind]) => new Dirent(kind, name, path));
+    callHost('scandir', { op: 'list', path }).map(([name, kind]) => new Dirent(kind, name, path));
   const found = list(root);
   for (const entry of recursive ? found : []) {
     if (entry.isDirectory()) found.push(...list(posix.join(entry.parentPath, entry.name)));
@@ -53,28 +53,28 @@ export function readdir(
 
 export function mkdir(directory: PathLike, options?: number | { recursive?: boolean }): string | undefined {
   const path = pathOf(directory);
-  if (typeof options !== 'object' || !options.recursive) return void ask('mkdir', { op: 'makeDirectory', path });
+  if (typeof options !== 'object' || !options.recursive) return void callHost('mkdir', { op: 'makeDirectory', path });
   if (stat(path, { throwIfNoEntry: false })?.isDirectory()) return undefined;
   const absolute = posix.resolve(path);
   const parent = posix.dirname(absolute);
   const firstMade = parent.startsWith('/home/agent/') && !exists(parent) ? mkdir(parent, options) : undefined;
-  ask('mkdir', { op: 'makeDirectory', path });
+  callHost('mkdir', { op: 'makeDirectory', path });
   return firstMade ?? absolute;
 }
 
 export function mkdtemp(prefix: PathLike): string {
   const path = pathOf(prefix) + Math.random().toString(36).slice(2, 8).padEnd(6, '0');
-  ask('mkdtemp', { op: 'makeDirectory', path });
+  callHost('mkdtemp', { op: 'makeDirectory', path });
   return path;
 }
 
 export function unlink(path: PathLike): void {
-  ask('unlink', { op: 'remove', path: pathOf(path), kind: 'file' });
+  callHost('unlink', { op: 'remove', path: pathOf(path), kind: 'file' });
 }
 
 export function rmdir(path: PathLike, { recursive = false } = {}): void {
   if (recursive) rm(path, { recursive });
-  else ask('rmdir', { op: 'remove', path: pathOf(path), kind: 'directory' });
+  else callHost('rmdir', { op: 'remove', path: pathOf(path), kind: 'directory' });
 }
 
 export function rm(target: PathLike, { recursive = false, force = false } = {}): void {
@@ -83,18 +83,18 @@ export function rm(target: PathLike, { recursive = false, force = false } = {}):
   if (found?.isFile()) unlink(path);
   if (!found?.isDirectory()) return;
   if (!recursive) throw directoryNeedsRecursive('rm', path);
-  for (const [name] of ask('scandir', { op: 'list', path })) rm(`${path}/${name}`, { recursive });
+  for (const [name] of callHost('scandir', { op: 'list', path })) rm(`${path}/${name}`, { recursive });
   rmdir(path);
 }
 
 export function rename(from: PathLike, to: PathLike): void {
-  ask('rename', { op: 'rename', path: pathOf(from), to: pathOf(to) });
+  callHost('rename', { op: 'rename', path: pathOf(from), to: pathOf(to) });
 }
 
 export function copyFile(from: PathLike, to: PathLike, mode = 0): void {
   if (mode & constants.COPYFILE_EXCL && exists(to))
     throw fileError('EEXIST', 'copyfile', pathOf(from), { to: pathOf(to) });
-  ask('copyfile', { op: 'copy', path: pathOf(from), to: pathOf(to) });
+  callHost('copyfile', { op: 'copy', path: pathOf(from), to: pathOf(to) });
 }
 
 export function cp(source: PathLike, target: PathLike, { recursive = false, force = true } = {}): void {
@@ -104,7 +104,7 @@ export function cp(source: PathLike, target: PathLike, { recursive = false, forc
   if (`${to}/`.startsWith(`${from}/`)) throw fileError('EINVAL', 'cp', from, { to });
   mkdir(isFile ? posix.dirname(to) : to, { recursive: true });
   if (isFile && (force || !exists(to))) copyFile(from, to);
-  for (const [name] of isFile ? [] : ask('scandir', { op: 'list', path: from })) {
+  for (const [name] of isFile ? [] : callHost('scandir', { op: 'list', path: from })) {
     cp(`${from}/${name}`, `${to}/${name}`, { recursive, force });
   }
 }

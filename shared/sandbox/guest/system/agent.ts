@@ -2,24 +2,24 @@ import type { Json } from '../../../core/json.ts';
 import type { AgentEntry, EntryFilter, EntryKind } from '../../../storage/agents.ts';
 import { call } from '../host.ts';
 import { checkPlainData } from '../plain-data.ts';
-import { nameOf } from './arguments.ts';
+import { toText } from './arguments.ts';
 
 type Ids = { sessionID?: unknown; requestID?: unknown } | null;
 
-function ofAgent(kind: EntryKind, agentID: unknown, filter: Partial<EntryFilter> = {}): AgentEntry[] {
-  return call({ op: 'agent.read', filter: { kind, channel: 'root', agentID: nameOf(agentID, 'agentID'), ...filter } });
+function entriesOf(kind: EntryKind, agentID: unknown, filter: Partial<EntryFilter> = {}): AgentEntry[] {
+  return call({ op: 'agent.read', filter: { kind, channel: 'root', agentID: toText(agentID, 'agentID'), ...filter } });
 }
 
 function newest(kind: EntryKind, agentID: unknown, filter: Partial<EntryFilter> = {}): AgentEntry | null {
-  return ofAgent(kind, agentID, { ...filter, newestOnly: true })[0] ?? null;
+  return entriesOf(kind, agentID, { ...filter, newestOnly: true })[0] ?? null;
 }
 
 function onChannel(op: 'agent.read' | 'agent.consume', kind: EntryKind): (channel: unknown, ids?: Ids) => AgentEntry[] {
   return (channel, ids) => {
     const [sessionID, requestID] = (['sessionID', 'requestID'] as const).map((id) =>
-      ids?.[id] === undefined ? undefined : nameOf(ids[id], id),
+      ids?.[id] === undefined ? undefined : toText(ids[id], id),
     );
-    return call({ op, filter: { kind, channel: nameOf(channel, 'channel'), sessionID, requestID } });
+    return call({ op, filter: { kind, channel: toText(channel, 'channel'), sessionID, requestID } });
   };
 }
 
@@ -28,7 +28,7 @@ function write(kind: EntryKind, entry: unknown): AgentEntry {
   return call({ op: 'agent.write', kind, entry: (entry ?? null) as Json });
 }
 
-/** A payload that is not valid is answered with an Error, which a script can overlook. So it is logged too. */
+/** Returns an Error for an invalid payload. It also logs a warning, because a script may ignore the result. */
 function setAgentPrompt(agentID: unknown, payload?: object): AgentEntry | Error {
   try {
     return write('prompt', { ...payload, agentID });
@@ -41,12 +41,12 @@ function setAgentPrompt(agentID: unknown, payload?: object): AgentEntry | Error 
 
 const consumeChannelPrompts = onChannel('agent.consume', 'prompt');
 const consumeChannelResponses = onChannel('agent.consume', 'response');
-const session = (id: unknown): Partial<EntryFilter> => ({ sessionID: nameOf(id, 'sessionID') });
-const request = (id: unknown): Partial<EntryFilter> => ({ requestID: nameOf(id, 'requestID') });
+const session = (id: unknown): Partial<EntryFilter> => ({ sessionID: toText(id, 'sessionID') });
+const request = (id: unknown): Partial<EntryFilter> => ({ requestID: toText(id, 'requestID') });
 
 export const agent = {
   getAgentLastResponse: (agentID: unknown) => newest('response', agentID),
-  getAgentLastResponses: (agentID: unknown) => ofAgent('response', agentID),
+  getAgentLastResponses: (agentID: unknown) => entriesOf('response', agentID),
   getAgentLastResponseByRequestId: (agentID: unknown, requestID: unknown) =>
     newest('response', agentID, request(requestID)),
   getAgentLastResponseBySessionId: (agentID: unknown, sessionID: unknown) =>

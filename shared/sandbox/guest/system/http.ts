@@ -3,7 +3,7 @@ import type { HttpReply, HttpRequest, HttpResponse } from '../../system-messages
 import { post } from '../host.ts';
 import { isSearchParams, isUrl } from '../libraries.ts';
 import { checkPlainData } from '../plain-data.ts';
-import { kindOf, nameOf } from './arguments.ts';
+import { describeType, toText } from './arguments.ts';
 
 interface Options {
   headers?: Record<string, unknown> | undefined;
@@ -26,7 +26,7 @@ export function receiveHttpReply(reply: HttpReply): void {
 
 async function send(spec: Spec, impliedType?: string): Promise<HttpResponse> {
   const [id, request] = [++lastId, requestOf(spec, impliedType)];
-  // Made now, while the stack still names the script's line.
+  // The error is created before the await, while the stack still includes the script's line.
   const error = new Error();
   const reply = await new Promise<HttpReply>((resolve) => {
     waiting.set(id, resolve);
@@ -38,17 +38,17 @@ async function send(spec: Spec, impliedType?: string): Promise<HttpResponse> {
 
 function requestOf({ url, method = 'GET', headers: given, body, timeout }: Spec, impliedType?: string): HttpRequest {
   if (timeout !== undefined && !(typeof timeout === 'number' && timeout > 0 && timeout < Infinity)) {
-    throw new TypeError(`timeout must be a positive number of milliseconds, but is ${kindOf(timeout)}.`);
+    throw new TypeError(`timeout must be a positive number of milliseconds, but is ${describeType(timeout)}.`);
   }
   const headers = Object.entries(given ?? {}).map(([name, value]): [string, string] => [
     name,
-    nameOf(value, `The header ${name}`),
+    toText(value, `The header ${name}`),
   ]);
   const [content, type = impliedType] = contentOf(body);
   if (type && !headers.some(([name]) => name.toLowerCase() === 'content-type')) headers.push(['content-type', type]);
   return {
-    url: isUrl(url) ? url.href : nameOf(url, 'url'),
-    method: nameOf(method, 'method').toUpperCase(),
+    url: isUrl(url) ? url.href : toText(url, 'url'),
+    method: toText(method, 'method').toUpperCase(),
     headers,
     body: content,
     timeoutMs: timeout,
@@ -73,22 +73,24 @@ async function request(spec: Spec): Promise<string> {
   return (await send(spec)).body;
 }
 
-async function parsed(sent: Promise<HttpResponse>): Promise<unknown> {
+async function parseJsonBody(sent: Promise<HttpResponse>): Promise<unknown> {
   const { status, body } = await sent;
   try {
     return JSON.parse(body);
   } catch {
-    const seen = body === '' ? 'is empty' : `begins ${JSON.stringify(body.slice(0, 200))}`;
-    throw new SyntaxError(`The response (status ${status}) is not JSON: it ${seen}. Http.send gives it as it is.`);
+    const description = body === '' ? 'is empty' : `begins ${JSON.stringify(body.slice(0, 200))}`;
+    throw new SyntaxError(
+      `The response (status ${status}) is not JSON: it ${description}. Use Http.send to get the raw body.`,
+    );
   }
 }
 
 export const http = {
   get: (url: unknown, options?: Options) => request({ ...options, url }),
-  getJson: (url: unknown, options?: Options) => parsed(send({ ...options, url })),
+  getJson: (url: unknown, options?: Options) => parseJsonBody(send({ ...options, url })),
   post: (url: unknown, body: unknown, options?: Options) => request({ ...options, url, method: 'POST', body }),
   postJson: async (url: unknown, body: unknown, options?: Options) =>
-    parsed(send({ ...options, url, method: 'POST', body: jsonOf(body) }, 'application/json')),
+    parseJsonBody(send({ ...options, url, method: 'POST', body: jsonOf(body) }, 'application/json')),
   request,
   send: (spec: Spec) => send(spec),
 };

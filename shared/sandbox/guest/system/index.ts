@@ -5,7 +5,7 @@ import { logger } from '../console.ts';
 import fs from '../fs/index.ts';
 import { call, utility } from '../host.ts';
 import { agent } from './agent.ts';
-import { nameOf } from './arguments.ts';
+import { toText } from './arguments.ts';
 import { chat } from './chat.ts';
 import { http } from './http.ts';
 import { session } from './session.ts';
@@ -20,10 +20,10 @@ export function systemModulesFor(job: Job): Record<SystemModule, object> {
     'system/files': fs,
     'system/once': {
       release: () => void call({ op: 'once.release' }),
-      find: (key: unknown) => call({ op: 'once.find', key: nameOf(key, 'The key') }),
+      find: (key: unknown) => call({ op: 'once.find', key: toText(key, 'The key') }),
     },
     'system/credentials': {
-      base64: (text: unknown) => call({ op: 'credentials.base64', text: nameOf(text, 'The text') }),
+      base64: (text: unknown) => call({ op: 'credentials.base64', text: toText(text, 'The text') }),
       hmac: (options: Json = null) => call({ op: 'credentials.hmac', options }),
     },
     'system/log': { debug: logger('debug'), info: logger('info'), warning: logger('warning'), error: logger('error') },
@@ -34,9 +34,9 @@ export function systemModulesFor(job: Job): Record<SystemModule, object> {
       all: () => Object.fromEntries(cookies),
     },
     'system/dictionary': {
-      // The root flow has no parent, so an absent id is a miss and no mistake.
+      // The root flow has no parent id, so an undefined id returns null instead of throwing.
       get: ({ flowID, path }: { flowID?: unknown; path?: unknown }) =>
-        call({ op: 'dictionary.get', flowId: nameOf(flowID ?? '', 'flowID'), path: nameOf(path, 'path') }),
+        call({ op: 'dictionary.get', flowId: toText(flowID ?? '', 'flowID'), path: toText(path, 'path') }),
     },
   };
 }

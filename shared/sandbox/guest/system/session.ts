@@ -1,8 +1,8 @@
 import type { SessionValue } from '../../../storage/session.ts';
 import { call } from '../host.ts';
-import { kindOf, nameOf } from './arguments.ts';
+import { describeType, toText } from './arguments.ts';
 
-const keyOf = (key: unknown): string => nameOf(key, "A session's key");
+const keyOf = (key: unknown): string => toText(key, "A session's key");
 const getSessionValue = (key: unknown): SessionValue | undefined => call({ op: 'session.get', key: keyOf(key) });
 
 function isSimple(value: unknown): value is SessionValue {
@@ -15,7 +15,7 @@ export const session = {
   setSessionValue(key: unknown, value: unknown): void {
     if (!isSimple(value)) {
       const remedy = 'The session holds text, finite numbers, booleans and null. Use JSON.stringify for more.';
-      throw new TypeError(`The value for "${keyOf(key)}" is ${kindOf(value)}. ${remedy}`);
+      throw new TypeError(`The value for "${keyOf(key)}" is ${describeType(value)}. ${remedy}`);
     }
     call({ op: 'session.set', key: keyOf(key), value });
   },

@@ -1,7 +1,7 @@
-// The little that Playwright's client uses of Node, under the names that it imports.
+// Shims for the few parts of Node that Playwright's client uses, exported under the names that it imports.
 import { library } from '../../sandbox/guest/libraries.ts';
 
-/** Keeps the store for the synchronous part of a call only. client.ts makes up for the difference. */
+/** Keeps the store for the synchronous part of a call only. client.ts compensates for that. */
 class AsyncLocalStorage {
   #store: unknown;
 
@@ -22,13 +22,13 @@ class AsyncLocalStorage {
 
 export const async_hooks = { AsyncLocalStorage };
 
-/** For ids that only need to differ. */
+/** These bytes are not secure. The client uses them only for unique ids. */
 export const crypto = { randomBytes: (size: number) => Buffer.alloc(size).map(() => Math.random() * 256) };
 
 export const inspector = { url: () => undefined };
 
-/** A base class that loads the real one when the first stream is made, which only an upload does. */
-function deferred(name: 'Readable' | 'Writable'): unknown {
+/** Returns a base class that loads the stream library when it is first instantiated, which only an upload does. */
+function lazyStreamClass(name: 'Readable' | 'Writable'): unknown {
   return function Base(this: object): void {
     const real = library('stream')[name] as unknown as (this: object) => void;
     Object.setPrototypeOf(Base.prototype, real.prototype as object);
@@ -37,8 +37,8 @@ function deferred(name: 'Readable' | 'Writable'): unknown {
 }
 
 export const stream = {
-  Readable: deferred('Readable'),
-  Writable: deferred('Writable'),
+  Readable: lazyStreamClass('Readable'),
+  Writable: lazyStreamClass('Writable'),
   get promises(): unknown {
     return library('stream').promises;
   },
@@ -52,7 +52,7 @@ export const utilsBundle = {
   colors: new Proxy({}, { get: () => (text: string) => text }),
 };
 
-/** An error's frames stay as V8 wrote them, for the host to read. */
+/** Leaves stack frames in V8's format, which the host parses. */
 export const stackUtils = {
   captureRawStack: (): string[] => (new Error().stack ?? '').split('\n'),
   parseStackFrame: (line: string): string | null => (line.startsWith('    at ') ? line : null),
