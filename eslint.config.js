@@ -4,31 +4,11 @@ import reactHooks from 'eslint-plugin-react-hooks';
 import globals from 'globals';
 import ts from 'typescript-eslint';
 
-// Imports point one way: each folder of shared/ may take values from the folders listed for it, and from no other.
-const mayImport = {
-  core: [],
-  workflow: ['core'],
-  network: ['core'],
-  storage: ['core', 'workflow'],
-  credentials: ['core', 'storage'],
-  sandbox: ['core', 'workflow'],
-  playwright: ['core'],
-  system: ['core', 'workflow', 'storage', 'credentials', 'network'],
-  browser: ['core', 'credentials', 'network', 'playwright', 'system'],
-  agent: ['core', 'workflow', 'storage', 'credentials', 'playwright', 'system', 'browser'],
-  engine: ['core', 'workflow', 'storage', 'credentials', 'sandbox', 'system', 'browser', 'agent'],
-  runs: ['core', 'workflow', 'storage', 'credentials', 'network', 'system', 'engine'],
-  authoring: ['core', 'workflow', 'storage', 'credentials', 'runs'],
-  client: [],
-  api: ['core', 'workflow', 'storage', 'runs', 'authoring'],
-  aws: ['core', 'workflow', 'storage', 'credentials', 'engine', 'runs'],
-};
-
-const outside = { regex: '^(\\.\\./)+(cli|functions|infra|scripts|test)/', message: 'Nothing imports an entry point.' };
+// The layers, and the ban on cycles, are in .dependency-cruiser.js.
 const privateApi = { regex: '^playwright-core/', message: "Playwright's private API belongs in shared/playwright/." };
 const adapters = {
   regex: 'storage/(local|aws)/|^node:sqlite$|^@aws-sdk/(client|lib)-',
-  message: 'Use the ports. A driver chooses the adapter.',
+  message: 'Use the ports. A runtime chooses the adapter.',
 };
 const guestCode = { regex: '/guest/', message: 'Guest code runs in the isolate only.' };
 
@@ -36,20 +16,6 @@ const restrict = (files, ...patterns) => ({
   files,
   rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns }] },
 });
-
-function layer([name, allowed]) {
-  const others = Object.keys(mayImport).filter((other) => other !== name && !allowed.includes(other));
-  const message = `${name}/ may import only: ${allowed.join(', ') || 'nothing'}.`;
-  const upward = { regex: `^(\\.\\./)+(${others.join('|')})/`, allowTypeImports: true, message };
-  return restrict(
-    [`shared/${name}/**/*.ts`],
-    upward,
-    outside,
-    privateApi,
-    guestCode,
-    ...(['storage', 'aws'].includes(name) ? [] : [adapters]),
-  );
-}
 
 export default defineConfig(
   { ignores: ['dist', 'cdk.out', '.stepwright'] },
@@ -68,17 +34,33 @@ export default defineConfig(
       '@typescript-eslint/require-await': 'off',
     },
   },
-  ...Object.entries(mayImport).map(layer),
+  restrict(['{cli,functions,infra,shared}/**/*.ts'], privateApi, guestCode),
+  {
+    ...restrict(['shared/**/*.ts'], privateApi, guestCode, adapters),
+    ignores: ['shared/{storage,runtime}/**'],
+  },
+  {
+    files: ['{cli,functions,shared}/**/*.ts'],
+    ignores: ['shared/engine/state/{run-status,event-log}.ts'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: "CallExpression[callee.property.name='updateRun'] Property[key.name='status']",
+          message: "A run's status changes only in engine/state/run-status.ts.",
+        },
+        {
+          selector: "MemberExpression[object.property.name='events'][property.name=/^(append|begin)$/]",
+          message: 'Events are written only by EventLog.',
+        },
+      ],
+    },
+  },
   {
     files: ['console/**/*.{ts,tsx}'],
     plugins: { 'react-hooks': reactHooks },
     rules: { 'react-hooks/rules-of-hooks': 'error', 'react-hooks/exhaustive-deps': 'error' },
   },
-  restrict(['console/**/*.{ts,tsx}'], {
-    regex: '/(cli|functions|infra)/|/shared/(?!client/)',
-    message: 'The console uses the public API alone.',
-  }),
-  restrict(['{cli,functions,infra}/**/*.ts'], outside, privateApi, guestCode),
   restrict(['shared/{sandbox,playwright}/guest/**/*.ts'], {
     regex:
       '^(?!\\./|\\.\\./(host|libraries|text|console|plain-data|fs/index)\\.ts$|.*/guest/|.*/core/source-url\\.ts$|(buffer|path|stream|playwright-client)$)',

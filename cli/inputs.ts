@@ -41,7 +41,7 @@ export class CommandLineInputs {
         ? undefined
         : this.#files.findLast(({ value }) => Object.hasOwn(value as object, name));
       if (!file) return `${describeInput(mismatch)} Check --input ${name}=VALUE, or give it in a file with --inputs.`;
-      return formatProblem({ ...file.placeOf(mismatch.path), severity: 'error', message: describeInput(mismatch) });
+      return formatProblem({ ...file.positionOf(mismatch.path), severity: 'error', message: describeInput(mismatch) });
     });
     return new InputError(lines.join('\n'));
   }

@@ -1,9 +1,9 @@
 import type { RunRecord } from '../shared/contract/run.ts';
-import { hasEnded } from '../shared/engine/state/run-status.ts';
+import { hasEnded } from '../shared/contract/stored-run.ts';
 import { copyDownloads } from '../shared/runs/artifacts/copy-downloads.ts';
 import { readRecord } from '../shared/runs/lifecycle/record.ts';
 import type { RunStore } from '../shared/storage/run-store.ts';
-import { commandFor } from './open-driver.ts';
+import { commandFor } from './open-runtime.ts';
 import { describeEnd } from './progress.ts';
 import type { DriveFlags } from './run-flags.ts';
 import { print, printJson, tell } from './terminal.ts';

@@ -2,10 +2,10 @@ import { InvalidInputsError } from '../shared/runs/lifecycle/inputs.ts';
 import type { StartRequest } from '../shared/runs/lifecycle/start.ts';
 import type { Workflow } from '../shared/workflow/model/graph.ts';
 import { CommandLineInputs, readPairs } from './inputs.ts';
-import type { DriverFlags } from './open-driver.ts';
+import type { RuntimeFlags } from './open-runtime.ts';
 import { tell } from './terminal.ts';
 
-export interface DriveFlags extends DriverFlags {
+export interface DriveFlags extends RuntimeFlags {
   allowHost?: string[];
   headed?: boolean;
   debug?: boolean;

@@ -1,6 +1,6 @@
 import type { APIGatewayProxyEventV2 } from 'aws-lambda';
 import { createApi } from '../shared/api/router.ts';
-import { fromATerminal } from '../shared/runtime/aws/clients.ts';
+import { shortRetries } from '../shared/runtime/aws/clients.ts';
 import { requestOf, resultOf } from '../shared/runtime/aws/gateway.ts';
 import { presignedLinks } from '../shared/runtime/aws/links.ts';
 import { ApiKeys } from '../shared/storage/api-keys.ts';
@@ -8,7 +8,7 @@ import { stack } from './deployed.ts';
 import { logger, observed } from './observed.ts';
 
 const keys = new ApiKeys(stack.stores.storage);
-const links = presignedLinks(fromATerminal, stack.deployment.bucket);
+const links = presignedLinks(shortRetries, stack.deployment.bucket);
 const api = createApi({
   service: stack,
   linksFor: () => links,

@@ -1,5 +1,5 @@
 import { systemClock } from '../shared/core/clock.ts';
-import { fromAFunction } from '../shared/runtime/aws/clients.ts';
+import { longRetries } from '../shared/runtime/aws/clients.ts';
 import { awaitAnswer, dispatch } from '../shared/runtime/aws/dispatch.ts';
 import { setting } from '../shared/runtime/aws/function-settings.ts';
 import type { Task } from '../shared/runtime/aws/machine-state.ts';
@@ -7,8 +7,8 @@ import { WakeQueue } from '../shared/runtime/aws/queue.ts';
 import { tableRecords } from '../shared/runtime/aws/stores.ts';
 import { logger, observed } from './observed.ts';
 
-const records = tableRecords(fromAFunction, setting('table'));
-const queue = new WakeQueue(fromAFunction, setting('queue'));
+const records = tableRecords(longRetries, setting('table'));
+const queue = new WakeQueue(longRetries, setting('queue'));
 
 export const handler = observed(async (task: Task): Promise<void> => {
   const { run, flow, seq } = task.state;

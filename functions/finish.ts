@@ -3,9 +3,9 @@ import type { RunSummary } from '../shared/contract/run.ts';
 import type { Stores } from '../shared/engine/state/services.ts';
 import { summaryOf } from '../shared/runs/lifecycle/record.ts';
 import { wipeOverdueRuns } from '../shared/runs/lifecycle/retention.ts';
-import { deliverNotices, type Courier } from '../shared/runs/notifications/notify.ts';
+import { sendNotifications, type NotificationServices } from '../shared/runs/notifications/notify.ts';
 import { Bus } from '../shared/runtime/aws/bus.ts';
-import { fromAFunction, fromATerminal } from '../shared/runtime/aws/clients.ts';
+import { longRetries, shortRetries } from '../shared/runtime/aws/clients.ts';
 import { closeRun, sweep, type Ended } from '../shared/runtime/aws/close.ts';
 import { deliverToBucket } from '../shared/runtime/aws/delivery.ts';
 import { setting } from '../shared/runtime/aws/function-settings.ts';
@@ -23,15 +23,15 @@ type StatusChange = EventBridgeEvent<
 >;
 
 const stores: Stores = {
-  ...stackStores(fromAFunction, { table: setting('table'), bucket: setting('bucket') }, 'finish'),
+  ...stackStores(longRetries, { table: setting('table'), bucket: setting('bucket') }, 'finish'),
   async deliver(store, destination) {
     if ('folder' in destination) throw new Error('A stack has no folders. Deliver to s3://bucket/prefix.');
-    await deliverToBucket(fromATerminal, store, destination, "Add it to the construct's buckets.");
+    await deliverToBucket(shortRetries, store, destination, "Add it to the construct's buckets.");
   },
 };
-const machines = new StepFunctions(fromAFunction);
-const [secrets, bus] = [new StackSecrets(fromATerminal, setting('stack')), new Bus(fromATerminal, setting('stack'))];
-const courier: Courier = {
+const machines = new StepFunctions(longRetries);
+const [secrets, bus] = [new StackSecrets(shortRetries, setting('stack')), new Bus(shortRetries, setting('stack'))];
+const courier: NotificationServices = {
   storage: stores.storage,
   policy,
   credentialsOf: (name) => secrets.credentialsOf(name),
@@ -48,7 +48,7 @@ export const handler = observed(
       const item = await new RunStore(stores.storage, run).findRun();
       return { failed: error !== undefined || (item !== undefined && summaryOf(item).ok === false) };
     }
-    if ('notify' in event) await deliverNotices(courier, event.notify);
+    if ('notify' in event) await sendNotifications(courier, event.notify);
     else if (event['detail-type'] === 'Scheduled Event') await sweepAndWipe();
     else await closeAfter(event.detail);
     return { failed: false };
@@ -62,7 +62,7 @@ async function close(ended: Ended): Promise<void> {
   if (!closed) return;
   report(closed);
   // The run is closed whatever becomes of these, and the sweep tries again.
-  await deliverNotices(courier, closed.id).catch((error: unknown) =>
+  await sendNotifications(courier, closed.id).catch((error: unknown) =>
     logger.warn('Notifications are left for the sweep.', { error }),
   );
 }
@@ -80,7 +80,7 @@ async function sweepAndWipe(): Promise<void> {
     if (outcome instanceof Error) logger.warn('A run is left for the next sweep.', { error: outcome });
     else report(outcome);
   }
-  await Promise.all([wipeOverdueRuns(stores), deliverNotices(courier)]);
+  await Promise.all([wipeOverdueRuns(stores), sendNotifications(courier)]);
 }
 
 function report({ id: run, workflow, status, ok, reason, outcome, createdAt, endedAt }: RunSummary): void {

@@ -4,12 +4,12 @@ import { storedKey, type ModelSettings } from '../shared/agent/model.ts';
 import type { RunEvent } from '../shared/contract/events.ts';
 import { ignore } from '../shared/core/errors.ts';
 import { packageFile } from '../shared/core/package-files.ts';
-import type { Cipher } from '../shared/credentials/cipher.ts';
+import type { Cipher } from '../shared/core/cipher.ts';
 import type { Services } from '../shared/engine/state/services.ts';
-import { fromAFunction, fromATerminal } from '../shared/runtime/aws/clients.ts';
+import { longRetries, shortRetries } from '../shared/runtime/aws/clients.ts';
 import { setting } from '../shared/runtime/aws/function-settings.ts';
 import { Functions } from '../shared/runtime/aws/functions.ts';
-import type { Life } from '../shared/runtime/aws/leaving.ts';
+import type { Lifetime } from '../shared/runtime/aws/leaving.ts';
 import type { Wake } from '../shared/runtime/aws/machine-state.ts';
 import { serveFlow } from '../shared/runtime/aws/runner.ts';
 import { StackSecrets } from '../shared/runtime/aws/secrets.ts';
@@ -19,11 +19,11 @@ import { logger, measure, observed } from './observed.ts';
 import { policy } from './policy.ts';
 import { emptyScratchFolder, lastingFolder } from './scratch.ts';
 
-const stores = stackStores(fromAFunction, { table: setting('table'), bucket: setting('bucket') }, 'a runner');
-const machines = new StepFunctions(fromAFunction);
-const secrets = new StackSecrets(fromAFunction, setting('stack'));
-const functions = new Functions(fromATerminal, setting('stack'));
-const operator = new StackSecrets(fromAFunction, setting('stack'), 'operator');
+const stores = stackStores(longRetries, { table: setting('table'), bucket: setting('bucket') }, 'a runner');
+const machines = new StepFunctions(longRetries);
+const secrets = new StackSecrets(longRetries, setting('stack'));
+const functions = new Functions(shortRetries, setting('stack'));
+const operator = new StackSecrets(longRetries, setting('stack'), 'operator');
 const model: ModelSettings = {
   name: setting('model') || undefined,
   urls: { 'openai-compatible': setting('modelUrl') || undefined },
@@ -38,7 +38,7 @@ export const handler = observed(async ({ Records }: SQSEvent, context): Promise<
     const wake = JSON.parse(body) as Wake;
     logger.appendKeys({ run: wake.run, flow: wake.flow });
     using _scratch = emptyScratchFolder();
-    const life = (): Life => ({ totalMs, remainingMs: context.getRemainingTimeInMillis() });
+    const life = (): Lifetime => ({ totalMs, remainingMs: context.getRemainingTimeInMillis() });
     const why = await serveFlow({ stores, machines, life, services: () => servicesFor(wake) }, wake);
     logger.info('The runner leaves.', { why });
   }

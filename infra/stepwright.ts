@@ -12,7 +12,7 @@ import { InputError } from '../shared/core/errors.ts';
 import { nodeProblem } from '../shared/core/node-version.ts';
 import { selectorProblem } from '../shared/playwright/host/server.ts';
 import { findWorkflows } from '../shared/workflow/validate/find.ts';
-import { inbox } from '../shared/workflow/triggers/read.ts';
+import { inboxPrefix } from '../shared/workflow/triggers/read.ts';
 import { acknowledgeWildcards } from './acknowledge.ts';
 import { createAlarms } from './alarms.ts';
 import { createFileAsset } from './assets.ts';
@@ -122,7 +122,7 @@ export class Stepwright extends Construct {
     acknowledgeWildcards(this.operatorPolicy);
     this.#output(deploymentOutput, stack.toJsonString(deployment), 'How the CLI finds the parts of this stack.');
     this.#output('ApiUrl', this.apiUrl, 'The URL of the API.');
-    this.#output('Inbox', `s3://${data.bucket.bucketName}/${inbox}`, 'The S3 prefix that upload triggers watch.');
+    this.#output('Inbox', `s3://${data.bucket.bucketName}/${inboxPrefix}`, 'The S3 prefix that upload triggers watch.');
     this.#output('DeadLetterQueue', deadLetters.queueUrl, "The triggers' events that could not be handled.");
     this.#output(
       'OperatorPolicy',

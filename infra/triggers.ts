@@ -11,7 +11,7 @@ import { prefixOf } from '../shared/runtime/aws/names.ts';
 import { InputError } from '../shared/core/errors.ts';
 import { shortHash } from '../shared/core/hash.ts';
 import type { Workflow } from '../shared/workflow/model/graph.ts';
-import type { Place, Trigger } from '../shared/workflow/triggers/read.ts';
+import type { BucketPrefix, Trigger } from '../shared/workflow/triggers/read.ts';
 import { awsExpression } from '../shared/workflow/triggers/schedule.ts';
 import { acknowledge } from './acknowledge.ts';
 
@@ -99,7 +99,7 @@ function canonicalTimeZone(timeZone: string): string {
   return new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
 }
 
-function uploadPattern({ bucket, prefix }: Place, stackBucket: Bucket): object {
+function uploadPattern({ bucket, prefix }: BucketPrefix, stackBucket: Bucket): object {
   // The bucket's `eventBridgeEnabled` prop would add a custom resource.
   if (!bucket)
     (stackBucket.node.defaultChild as CfnBucket).notificationConfiguration = {

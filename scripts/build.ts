@@ -117,7 +117,10 @@ await Promise.all([
   }),
   build({
     ...forAnIsolate,
-    entryPoints: { 'page-guest': path.join(guest, 'page-main.ts'), 'flow-guest': path.join(guest, 'flow-main.ts') },
+    entryPoints: {
+      'page-guest': 'shared/playwright/guest/page-main.ts',
+      'flow-guest': path.join(guest, 'flow-main.ts'),
+    },
     outdir: 'dist/sandbox',
     format: 'iife',
     plugins: [playwrightClient(path.join(guest, 'fs/index.ts'))],

@@ -17,7 +17,8 @@ export function apiDeclarations(): string {
         return other === undefined ? undefined : ts.factory.createTypeReferenceNode(other);
       },
     });
-    const type = printNode(node);
+    // zod-to-ts marks a strict object with an index signature of `never`, which no value with a field could satisfy.
+    const type = printNode(node).replace(/^ *\[x: string\]: never;\n/gm, '');
     return ts.isTypeLiteralNode(node) ? `export interface ${name} ${type}` : `export type ${name} = ${type};`;
   });
   return [`import type { Json, JsonObject } from './types.js';`, ...declarations, ''].join('\n');

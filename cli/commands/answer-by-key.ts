@@ -1,14 +1,14 @@
 import type { AnswerBody } from '../../shared/contract/api.ts';
+import { formatDuration } from '../../shared/core/duration.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { limits } from '../../shared/core/limits.ts';
 import { answerByKey } from '../../shared/runs/questions/answer-by-key.ts';
 import { storeAnswer } from '../../shared/runs/questions/answer.ts';
-import type { Driver } from '../../shared/runs/runtime.ts';
+import type { Runtime } from '../../shared/runs/runtime.ts';
 import type { Service } from '../../shared/runs/service.ts';
-import { LocalDriver } from '../../shared/runtime/local/local-runtime.ts';
+import { LocalRuntime } from '../../shared/runtime/local/local-runtime.ts';
 import type { RunStore } from '../../shared/storage/run-store.ts';
-import { formatDuration } from '../../shared/workflow/model/duration.ts';
-import { openDriver } from '../open-driver.ts';
+import { openRuntime } from '../open-runtime.ts';
 import { answerIn } from '../prompt.ts';
 import type { AnswerFlags } from '../run-flags.ts';
 import { printJson, tell } from '../terminal.ts';
@@ -20,12 +20,12 @@ export async function answer(
   flags: AnswerFlags & { key: string },
 ): Promise<number> {
   if (extra !== undefined) throw new InputError('With --key, give the answer alone, and no run id.');
-  using driver = await openDriver(flags);
+  using driver = await openRuntime(flags);
   const cipher = await driver.cipher();
   const give = (store: RunStore, request: AnswerBody): Promise<void> =>
-    driver instanceof LocalDriver
+    driver instanceof LocalRuntime
       ? storeAnswer(store, cipher, request)
-      : (driver as Driver as Service).answer(store, request);
+      : (driver as Runtime as Service).answer(store, request);
   const store = await answerByKey(driver.stores, cipher, { key: flags.key, answer: answerIn(written) }, give);
   if (store && flags.stack === undefined && (await driver.isAbandoned(store)))
     return await (await import('./run.ts')).resume(store.id, flags);

@@ -3,14 +3,14 @@ import { propose, writeInto, type ScriptRequest } from '../../shared/authoring/p
 import { suggestionsFor, type Suggestion } from '../../shared/authoring/suggest.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { loadWorkflow } from '../load-workflow.ts';
-import { openDriver, type DriverFlags } from '../open-driver.ts';
+import { openRuntime, type RuntimeFlags } from '../open-runtime.ts';
 import type { RunFlags } from '../run-flags.ts';
 import { indent, print, printJson, tell } from '../terminal.ts';
 import { runLoaded } from './run.ts';
 
-export async function suggest(location: string, flags: DriverFlags): Promise<number> {
+export async function suggest(location: string, flags: RuntimeFlags): Promise<number> {
   const found = loadWorkflow(location);
-  using driver = await openDriver(flags);
+  using driver = await openRuntime(flags);
   const suggestions = await suggestionsFor(driver.stores.storage, found);
   if (flags.json) printJson(suggestions);
   else if (suggestions.length === 0) print('The workflow has no browser node.');
@@ -31,7 +31,7 @@ type ScriptFlags = RunFlags & ScriptRequest & { write?: boolean; verify?: boolea
 export async function script(location: string, node: string, flags: ScriptFlags): Promise<number> {
   if (flags.verify && flags.stack !== undefined)
     throw new InputError('--verify runs on this machine. Leave out --stack, or deploy and use "run".');
-  using driver = await openDriver(flags);
+  using driver = await openRuntime(flags);
   const { script, files, runs, diff, folder } = await propose(driver.stores.storage, location, node, flags);
   const written = !flags.repair || flags.write === true;
   if (written) writeInto(folder, files);

@@ -1,7 +1,7 @@
 import type { RunRecord } from '../../shared/contract/run.ts';
+import { hasEnded } from '../../shared/contract/stored-run.ts';
 import { inParallel } from '../../shared/core/async.ts';
 import { asError } from '../../shared/core/errors.ts';
-import { hasEnded } from '../../shared/engine/state/run-status.ts';
 import { followEvents } from '../../shared/runs/lifecycle/follow.ts';
 import { readRecord } from '../../shared/runs/lifecycle/record.ts';
 import { functionName } from '../../shared/runtime/aws/names.ts';

@@ -1,11 +1,11 @@
 import { InputError } from '../../shared/core/errors.ts';
 import { ApiKeys } from '../../shared/storage/api-keys.ts';
-import { openDriver, type DriverFlags } from '../open-driver.ts';
+import { openRuntime, type RuntimeFlags } from '../open-runtime.ts';
 import { print, printJson, table, tell, wantsJson } from '../terminal.ts';
 
-export async function create(name: string, flags: DriverFlags): Promise<number> {
+export async function create(name: string, flags: RuntimeFlags): Promise<number> {
   if (name.length > 100) throw new InputError("A key's name has at most 100 characters. Shorten it.");
-  using driver = await openDriver(flags);
+  using driver = await openRuntime(flags);
   const made = await new ApiKeys(driver.stores.storage).create(name);
   tell(`Made the key ${made.id}. It is not shown again.`);
   if (flags.json) printJson(made);
@@ -13,8 +13,8 @@ export async function create(name: string, flags: DriverFlags): Promise<number> 
   return 0;
 }
 
-export async function list(flags: DriverFlags): Promise<number> {
-  using driver = await openDriver(flags);
+export async function list(flags: RuntimeFlags): Promise<number> {
+  using driver = await openRuntime(flags);
   const keys = await new ApiKeys(driver.stores.storage).list();
   if (wantsJson(flags)) printJson(keys);
   else if (keys.length === 0) tell('There are no keys. Make one with "key create".');
@@ -22,8 +22,8 @@ export async function list(flags: DriverFlags): Promise<number> {
   return 0;
 }
 
-export async function revoke(id: string, flags: DriverFlags): Promise<number> {
-  using driver = await openDriver(flags);
+export async function revoke(id: string, flags: RuntimeFlags): Promise<number> {
+  using driver = await openRuntime(flags);
   const keys = new ApiKeys(driver.stores.storage);
   // The id is not repeated, in case it is the key itself.
   if (!(await keys.list()).some((key) => key.id === id))

@@ -4,7 +4,7 @@ import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import { ignore } from '../../shared/core/errors.ts';
 import { packageVersion } from '../../shared/core/package-files.ts';
 import { openHome, operatorPolicy, type Home } from '../../shared/runtime/local/home.ts';
-import { LocalDriver } from '../../shared/runtime/local/local-runtime.ts';
+import { LocalRuntime } from '../../shared/runtime/local/local-runtime.ts';
 import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
 import { listenForInterruption } from '../interruption.ts';
 import { McpRuns } from '../mcp/runs.ts';
@@ -21,7 +21,7 @@ export async function mcp({ allowHost = [] }: { allowHost?: string[] }): Promise
   const { signal } = listenForInterruption('Pausing the runs.');
   const runs = new McpRuns(home, allowHost);
   const server = new McpServer({ name: 'stepwright', version: packageVersion() }, { instructions });
-  addTools(server, new LocalDriver(home), runs);
+  addTools(server, new LocalRuntime(home), runs);
 
   const closed = once(process.stdin, 'end', { signal }).catch(ignore);
   await server.connect(new StdioServerTransport());

@@ -3,12 +3,12 @@ import { keyNameOf, storedKey, type KeyedProvider } from '../../shared/agent/mod
 import { InputError } from '../../shared/core/errors.ts';
 import { readCredential } from '../../shared/credentials/credential.ts';
 import { modelKeys } from '../../shared/credentials/profiles.ts';
-import { openDriver, type DriverFlags } from '../open-driver.ts';
+import { openRuntime, type RuntimeFlags } from '../open-runtime.ts';
 import { readSecret } from '../secret-input.ts';
 import { printJson, tell } from '../terminal.ts';
 
-export async function setKey(provider: KeyedProvider, flags: DriverFlags): Promise<number> {
-  using driver = await openDriver(flags);
+export async function setKey(provider: KeyedProvider, flags: RuntimeFlags): Promise<number> {
+  using driver = await openRuntime(flags);
   const value = (await readSecret(`The key for ${provider}: `)).trim();
   await driver.operator.set(modelKeys, keyNameOf(provider), readCredential({ value }));
   tell(`Stored the key for ${provider}.`);
@@ -16,8 +16,8 @@ export async function setKey(provider: KeyedProvider, flags: DriverFlags): Promi
   return 0;
 }
 
-export async function deleteKey(provider: KeyedProvider, flags: DriverFlags): Promise<number> {
-  using driver = await openDriver(flags);
+export async function deleteKey(provider: KeyedProvider, flags: RuntimeFlags): Promise<number> {
+  using driver = await openRuntime(flags);
   if ((await storedKey(driver.operator, provider)) === undefined)
     throw new InputError(`No key is stored for ${provider}.`);
   await driver.operator.remove(modelKeys, keyNameOf(provider));

@@ -2,11 +2,11 @@
 import { InputError } from '../../shared/core/errors.ts';
 import { OnceKeys } from '../../shared/storage/once.ts';
 import { workflowNameOf } from '../../shared/workflow/bundle/folder.ts';
-import { openDriver, type DriverFlags } from '../open-driver.ts';
+import { openRuntime, type RuntimeFlags } from '../open-runtime.ts';
 import { print, printJson, table, tell, wantsJson } from '../terminal.ts';
 
-export async function list(location: string, flags: DriverFlags): Promise<number> {
-  using driver = await openDriver(flags);
+export async function list(location: string, flags: RuntimeFlags): Promise<number> {
+  using driver = await openRuntime(flags);
   const entries = await new OnceKeys(driver.stores.storage, workflowNameOf(location)).list();
   if (wantsJson(flags)) printJson(entries);
   else if (entries.length === 0) tell(`${workflowNameOf(location)} has no keys.`);
@@ -20,8 +20,8 @@ export async function list(location: string, flags: DriverFlags): Promise<number
   return 0;
 }
 
-export async function forget(location: string, written: string, flags: DriverFlags): Promise<number> {
-  using driver = await openDriver(flags);
+export async function forget(location: string, written: string, flags: RuntimeFlags): Promise<number> {
+  using driver = await openRuntime(flags);
   const [workflow, key] = [workflowNameOf(location), written.normalize('NFC')];
   const keys = new OnceKeys(driver.stores.storage, workflow);
   if (!(await keys.find(key)))

@@ -1,12 +1,12 @@
 // The cookies and storage that a profile keeps for workflows with `browser.persist`.
 import { z } from 'zod';
-import { conform } from '../../shared/core/conform.ts';
+import { safeParse } from '../../shared/core/safe-parse.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { limits } from '../../shared/core/limits.ts';
 import { decodeText } from '../../shared/core/text.ts';
 import { BrowserStates } from '../../shared/credentials/browser-states.ts';
 import { readJson } from '../../shared/workflow/schemas/coerce.ts';
-import { openDriver, type DriverFlags } from '../open-driver.ts';
+import { openRuntime, type RuntimeFlags } from '../open-runtime.ts';
 import { readBounded } from '../read-document.ts';
 import { printJson, tell } from '../terminal.ts';
 import { checkExists } from './profile.ts';
@@ -34,9 +34,9 @@ const stateFormat = z.object({
     .default([]),
 });
 
-export async function importState(name: string, file: string, flags: DriverFlags): Promise<number> {
+export async function importState(name: string, file: string, flags: RuntimeFlags): Promise<number> {
   // JSON's own error would quote the file, which holds sessions.
-  const { data: state, error } = conform(
+  const { data: state, error } = safeParse(
     stateFormat,
     readJson(decodeText(readBounded('state', file, limits.browserStateBytes), file)),
   );
@@ -46,7 +46,7 @@ export async function importState(name: string, file: string, flags: DriverFlags
       `${file} is not a storageState file${at ? `, at ${at}` : ''}. Save one with "playwright open --save-storage".`,
     );
   }
-  using driver = await openDriver(flags);
+  using driver = await openRuntime(flags);
   await checkExists(driver.profiles, name);
   await new BrowserStates(driver.stores.storage, await driver.cipher()).set(name, state);
   tell(
@@ -56,8 +56,8 @@ export async function importState(name: string, file: string, flags: DriverFlags
   return 0;
 }
 
-export async function clearState(name: string, flags: DriverFlags): Promise<number> {
-  using driver = await openDriver(flags);
+export async function clearState(name: string, flags: RuntimeFlags): Promise<number> {
+  using driver = await openRuntime(flags);
   await checkExists(driver.profiles, name);
   await new BrowserStates(driver.stores.storage, await driver.cipher()).clear(name);
   tell(`The profile ${name} keeps no cookies or storage now.`);

@@ -4,19 +4,19 @@ import { BrowserStates } from '../../shared/credentials/browser-states.ts';
 import { readCredential, readKey } from '../../shared/credentials/credential.ts';
 import type { Profiles } from '../../shared/credentials/profiles.ts';
 import { profileName } from '../../shared/workflow/parse/format.ts';
-import { openDriver, type DriverFlags } from '../open-driver.ts';
+import { openRuntime, type RuntimeFlags } from '../open-runtime.ts';
 import { readSecret } from '../secret-input.ts';
 import { print, printJson, table, tell } from '../terminal.ts';
 
 export async function set(
   name: string,
   writtenKey: string,
-  { json, totp, plain, origin, stack }: DriverFlags & { totp?: boolean; plain?: boolean; origin?: string[] },
+  { json, totp, plain, origin, stack }: RuntimeFlags & { totp?: boolean; plain?: boolean; origin?: string[] },
 ): Promise<number> {
   const [problem] = profileName.safeParse(name).error?.issues ?? [];
   if (problem) throw new InputError(`A profile's name ${problem.message}, and "${name}" is not.`);
   const key = readKey(writtenKey);
-  using driver = await openDriver({ stack });
+  using driver = await openRuntime({ stack });
   const value = await readSecret(`Value of ${key}: `);
   const credential = readCredential({ value, totp, plain, origins: origin });
 
@@ -29,8 +29,8 @@ export async function set(
   return 0;
 }
 
-export async function list(only: string | undefined, { json, stack }: DriverFlags): Promise<number> {
-  using driver = await openDriver({ stack });
+export async function list(only: string | undefined, { json, stack }: RuntimeFlags): Promise<number> {
+  using driver = await openRuntime({ stack });
   if (only !== undefined) await checkExists(driver.profiles, only);
   const entries = [];
   for (const profile of only === undefined ? await driver.profiles.names() : [only]) {
@@ -55,9 +55,9 @@ export async function list(only: string | undefined, { json, stack }: DriverFlag
 export async function remove(
   name: string,
   writtenKey: string | undefined,
-  { json, stack }: DriverFlags,
+  { json, stack }: RuntimeFlags,
 ): Promise<number> {
-  using driver = await openDriver({ stack });
+  using driver = await openRuntime({ stack });
   const key = writtenKey === undefined ? undefined : readKey(writtenKey);
   // A whole profile is removed unread, so that one whose key was lost can be removed too.
   await checkExists(driver.profiles, name);

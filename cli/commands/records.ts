@@ -1,26 +1,26 @@
 // The commands that look at stored runs, or end them.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasEnded } from '../../shared/engine/state/run-status.ts';
+import { hasEnded } from '../../shared/contract/stored-run.ts';
 import { copyDownloads, prepareOutFolder } from '../../shared/runs/artifacts/copy-downloads.ts';
 import { followEvents } from '../../shared/runs/lifecycle/follow.ts';
 import { listRuns, type RunFilter } from '../../shared/runs/lifecycle/list.ts';
 import { readRecord } from '../../shared/runs/lifecycle/record.ts';
 import { wipeOverdueRuns } from '../../shared/runs/lifecycle/retention.ts';
-import type { Driver } from '../../shared/runs/runtime.ts';
+import type { Runtime } from '../../shared/runs/runtime.ts';
 import { operatorPolicy } from '../../shared/runtime/local/home.ts';
-import { LocalDriver } from '../../shared/runtime/local/local-runtime.ts';
-import { deliverLocally } from '../../shared/runtime/local/notices.ts';
+import { LocalRuntime } from '../../shared/runtime/local/local-runtime.ts';
+import { sendLocalNotifications } from '../../shared/runtime/local/notifications.ts';
 import { rememberedOf } from '../../shared/runtime/local/remembered.ts';
 import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
-import { commandFor, openDriver, type DriverFlags } from '../open-driver.ts';
+import { commandFor, openRuntime, type RuntimeFlags } from '../open-runtime.ts';
 import { describeEnd, describeStep } from '../progress.ts';
 import { howToAnswer } from '../report.ts';
 import { print, printJson, table, tell, wantsJson, warn } from '../terminal.ts';
 
-export async function runs(flags: DriverFlags & RunFilter): Promise<number> {
-  using driver = await openDriver(flags);
+export async function runs(flags: RuntimeFlags & RunFilter): Promise<number> {
+  using driver = await openRuntime(flags);
   // A stack sweeps by itself.
   if (flags.stack === undefined) await wipeOverdueRuns(driver.stores);
   const found = await listRuns(driver.stores.storage, flags);
@@ -37,8 +37,8 @@ export async function runs(flags: DriverFlags & RunFilter): Promise<number> {
   return 0;
 }
 
-export async function show(id: string, flags: DriverFlags & { out?: string }): Promise<number> {
-  using driver = await openDriver(flags);
+export async function show(id: string, flags: RuntimeFlags & { out?: string }): Promise<number> {
+  using driver = await openRuntime(flags);
   const store = new RunStore(driver.stores.storage, id);
   const record = await readRecord(store);
   if (flags.out !== undefined) {
@@ -59,9 +59,9 @@ export async function show(id: string, flags: DriverFlags & { out?: string }): P
 
 export async function events(
   id: string,
-  flags: DriverFlags & { follow?: boolean; after?: number; type?: string },
+  flags: RuntimeFlags & { follow?: boolean; after?: number; type?: string },
 ): Promise<number> {
-  using driver = await openDriver(flags);
+  using driver = await openRuntime(flags);
   const store = new RunStore(driver.stores.storage, id);
   await store.run();
   const after = flags.after ?? 0;
@@ -74,8 +74,8 @@ export async function events(
   return 0;
 }
 
-export async function cancel(id: string, flags: DriverFlags): Promise<number> {
-  using driver = await openDriver(flags);
+export async function cancel(id: string, flags: RuntimeFlags): Promise<number> {
+  using driver = await openRuntime(flags);
   const store = new RunStore(driver.stores.storage, id);
   // A local run with no process has its `finally` run here.
   useOwnTemporaryFolder();
@@ -85,23 +85,23 @@ export async function cancel(id: string, flags: DriverFlags): Promise<number> {
   const record = await readRecord(store);
   tell(hasEnded(record) ? describeEnd(record) : 'The run is marked to be cancelled. Its process has not answered yet.');
   if (flags.json) printJson(record);
-  if (driver instanceof LocalDriver)
-    await deliverLocally(
+  if (driver instanceof LocalRuntime)
+    await sendLocalNotifications(
       { ...driver.stores, policy: operatorPolicy((await rememberedOf(store)).allowHosts ?? []) },
       warn,
     );
   return 0;
 }
 
-export async function remove(id: string, flags: DriverFlags): Promise<number> {
-  using driver = await openDriver(flags);
+export async function remove(id: string, flags: RuntimeFlags): Promise<number> {
+  using driver = await openRuntime(flags);
   await driver.delete(new RunStore(driver.stores.storage, id));
   tell(`Deleted the run ${id}, with its events and files.`);
   if (flags.json) printJson({ id, deleted: true });
   return 0;
 }
 
-async function tellIfAbandoned(driver: Driver, store: RunStore, flags: DriverFlags): Promise<void> {
+async function tellIfAbandoned(driver: Runtime, store: RunStore, flags: RuntimeFlags): Promise<void> {
   if ((await store.run()).status === 'waiting') return tell(howToAnswer(await readRecord(store), flags), 'yellow');
   if (!(await driver.isAbandoned(store))) return;
   const [resume, cancel] = ['resume', 'cancel'].map((verb) => commandFor(verb, store.id, flags));

@@ -1,7 +1,7 @@
 // `run`, `resume`, `answer` and `trigger` with --stack. The stack runs the run, and this process only watches.
 import fs from 'node:fs';
+import { hasEnded, isAtRest } from '../../shared/contract/stored-run.ts';
 import { InputError } from '../../shared/core/errors.ts';
-import { hasEnded, isAtRest } from '../../shared/engine/state/run-status.ts';
 import { prepareOutFolder } from '../../shared/runs/artifacts/copy-downloads.ts';
 import { followEvents } from '../../shared/runs/lifecycle/follow.ts';
 import type { RunnerOptions } from '../../shared/runtime/aws/runner.ts';
@@ -11,7 +11,7 @@ import { versionOf, type Bundle } from '../../shared/workflow/bundle/bundle.ts';
 import { readFolder, workflowNameOf } from '../../shared/workflow/bundle/folder.ts';
 import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
 import { listenForInterruption } from '../interruption.ts';
-import { commandFor } from '../open-driver.ts';
+import { commandFor } from '../open-runtime.ts';
 import { showProgress } from '../progress.ts';
 import { answerIn, hasATerminal, promptFor } from '../prompt.ts';
 import { replay } from '../replay.ts';

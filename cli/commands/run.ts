@@ -1,5 +1,5 @@
+import { hasEnded, isAtRest } from '../../shared/contract/stored-run.ts';
 import { InputError } from '../../shared/core/errors.ts';
-import { hasEnded, isAtRest } from '../../shared/engine/state/run-status.ts';
 import type { Services } from '../../shared/engine/state/services.ts';
 import { prepareOutFolder } from '../../shared/runs/artifacts/copy-downloads.ts';
 import { followEvents } from '../../shared/runs/lifecycle/follow.ts';
@@ -8,8 +8,8 @@ import { createRun, type StartRequest } from '../../shared/runs/lifecycle/start.
 import { storeAnswer } from '../../shared/runs/questions/answer.ts';
 import { drive, type DriveOptions } from '../../shared/runtime/local/drive.ts';
 import { openHome, operatorPolicy, type Home } from '../../shared/runtime/local/home.ts';
-import { LocalDriver } from '../../shared/runtime/local/local-runtime.ts';
-import { deliverLocally } from '../../shared/runtime/local/notices.ts';
+import { LocalRuntime } from '../../shared/runtime/local/local-runtime.ts';
+import { sendLocalNotifications } from '../../shared/runtime/local/notifications.ts';
 import { localObjects } from '../../shared/runtime/local/objects.ts';
 import { rememberedOf, type Remembered } from '../../shared/runtime/local/remembered.ts';
 import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
@@ -65,7 +65,7 @@ export async function answer(id: string, written: string, flags: AnswerFlags): P
   const seen = await store.events.lastSeq();
   await storeAnswer(store, home.cipher, { answer: answerIn(written), questionId: flags.question });
   // A process that holds the run finds the answer, unless it is just leaving.
-  const driver = new LocalDriver(home);
+  const driver = new LocalRuntime(home);
   if (!(await driver.isAbandoned(store))) {
     for await (const event of followEvents(driver, store, seen, undefined, isAtRest)) showProgress(event);
   }
@@ -104,7 +104,7 @@ async function driveAndReport(
   const interruption = listenForInterruption('Pausing.');
   using prompt = flags.debug ? new DebugPrompt((await rememberedOf(store)).folder ?? '.') : undefined;
   const deliveries: Promise<void>[] = [];
-  const onNotifications = (): void => void deliveries.push(deliverLocally(services, warn));
+  const onNotifications = (): void => void deliveries.push(sendLocalNotifications(services, warn));
   try {
     {
       await using _prompt = promptFor(store, (request) => storeAnswer(store, services.cipher, request));

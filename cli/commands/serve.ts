@@ -8,7 +8,7 @@ import { createApi } from '../../shared/api/router.ts';
 import { asError, ignore, InputError } from '../../shared/core/errors.ts';
 import { wipeOverdueRuns } from '../../shared/runs/lifecycle/retention.ts';
 import { openHome, operatorPolicy, type Home } from '../../shared/runtime/local/home.ts';
-import { deliverLocally } from '../../shared/runtime/local/notices.ts';
+import { sendLocalNotifications } from '../../shared/runtime/local/notifications.ts';
 import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
 import { localLinks, serveBlobs } from '../../shared/runtime/local/serve/blob-links.ts';
 import { onlyFromThisMachine, throttled } from '../../shared/runtime/local/serve/guards.ts';
@@ -65,7 +65,7 @@ export async function serve(location: string, { port, triggers, allowHost = [], 
   const watcher = triggers ? new LocalTriggers(service, home.folder, warn) : undefined;
   await Promise.all([
     repeat(500, signal, () => supervisor.look()),
-    repeat(500, signal, () => deliverLocally(home, warn)),
+    repeat(500, signal, () => sendLocalNotifications(home, warn)),
     repeat(5000, signal, async () => watcher && folders.refresh()),
     repeat(300_000, signal, () => wipeOverdueRuns(home)),
     repeat(1000, signal, async () => watcher?.look(folders.lastValid())),

@@ -3,13 +3,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { runnable } from '../../shared/authoring/runnable.ts';
 import type { EventOf, RunEvent } from '../../shared/contract/events.ts';
 import type { StepError } from '../../shared/contract/run.ts';
+import { isAtRest } from '../../shared/contract/stored-run.ts';
 import { asError, ConflictError } from '../../shared/core/errors.ts';
-import { isAtRest } from '../../shared/engine/state/run-status.ts';
 import type { Debugger, PausedStep, Services } from '../../shared/engine/state/services.ts';
 import { readRecord } from '../../shared/runs/lifecycle/record.ts';
 import { createRun, type StartRequest } from '../../shared/runs/lifecycle/start.ts';
 import { drive } from '../../shared/runtime/local/drive.ts';
-import { deliverLocally } from '../../shared/runtime/local/notices.ts';
+import { sendLocalNotifications } from '../../shared/runtime/local/notifications.ts';
 import type { Remembered } from '../../shared/runtime/local/remembered.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
 import type { LogLevel } from '../../shared/workflow/parse/format.ts';
@@ -61,7 +61,7 @@ export class McpRuns {
     };
     going.done = drive(services, store, { pause: this.#leaving.signal })
       .then(
-        () => deliverLocally(services, warn),
+        () => sendLocalNotifications(services, warn),
         (error: unknown) => tell(asError(error).message, 'red'),
       )
       .finally(() => this.#going.delete(store.id));

@@ -10,7 +10,7 @@ import { selectorProblem } from '../../shared/playwright/host/server.ts';
 import { followEvents } from '../../shared/runs/lifecycle/follow.ts';
 import { listRuns } from '../../shared/runs/lifecycle/list.ts';
 import { storeAnswer } from '../../shared/runs/questions/answer.ts';
-import type { LocalDriver } from '../../shared/runtime/local/local-runtime.ts';
+import type { LocalRuntime } from '../../shared/runtime/local/local-runtime.ts';
 import { formatProblem } from '../../shared/workflow/parse/problems.ts';
 import { validateFolder } from '../../shared/workflow/validate/load.ts';
 import type { McpRuns } from './runs.ts';
@@ -26,7 +26,7 @@ const wait = z
     'Seconds to wait for the run to end, ask or pause. Many clients give up on a call after 60, while the run goes on',
   );
 
-export function addTools(server: McpServer, driver: LocalDriver, runs: McpRuns): void {
+export function addTools(server: McpServer, driver: LocalRuntime, runs: McpRuns): void {
   const { storage, cipher } = driver.stores;
   // A paused page takes one thing at a time.
   const atThePage = new Serial();

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dialog, Locator, Page, Request } from 'playwright-core';
 import { Guard } from '../browser/guard/guard.ts';
-import { isHarmless } from '../browser/guard/trail.ts';
+import { isSafeMethod } from '../browser/guard/call-history.ts';
 import type { LiveBrowser } from '../browser/session/live-browser.ts';
 import type { ActionEffects } from '../contract/actions.ts';
 import { within } from '../core/async.ts';
@@ -143,7 +143,7 @@ export class AgentPage implements AsyncDisposable {
       })
       .on('request', (request) => {
         if (['document', 'xhr', 'fetch'].includes(request.resourceType())) this.#loading.add(request);
-        if (!isHarmless(request.method()) && this.#effects.sent.length < 10)
+        if (!isSafeMethod(request.method()) && this.#effects.sent.length < 10)
           this.#effects.sent.push(`${request.method()} ${cutText(request.url(), 500)}`);
       })
       .on('requestfinished', (request) => this.#loading.delete(request))

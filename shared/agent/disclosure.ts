@@ -1,9 +1,9 @@
 import { mapText } from '../core/json.ts';
-import { shownToken } from '../credentials/credential.ts';
+import { modelTokenPattern } from '../credentials/credential.ts';
 import { Masker } from '../credentials/masker.ts';
 import type { Secrets } from '../credentials/secrets.ts';
 
-const tokens = new RegExp(shownToken, 'g');
+const tokens = new RegExp(modelTokenPattern, 'g');
 
 /**
  * All text passes here on its way to the model, and on its way from the model to the page.

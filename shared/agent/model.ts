@@ -1,10 +1,10 @@
 // What the rest of Stepwright knows of a model. Only client.ts and providers.ts load a provider's code.
 import type { ModelMessage } from 'ai';
+import { modelNamePattern, modelNameRemedy } from '../contract/nodes/formats.ts';
 import type { Tokens } from '../contract/run.ts';
 import { InputError, StepwrightError } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
 import { modelKeys, type Profiles } from '../credentials/profiles.ts';
-import { modelNamePattern, modelNameRemedy } from '../workflow/model/model-name.ts';
 
 export const keyedProviders = ['anthropic', 'openai', 'openai-compatible'] as const;
 export type KeyedProvider = (typeof keyedProviders)[number];

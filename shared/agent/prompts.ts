@@ -1,5 +1,5 @@
 // What the model is told.
-import type { Trail } from '../browser/guard/trail.ts';
+import type { CallHistory } from '../browser/guard/call-history.ts';
 import type { JsonObject } from '../core/json.ts';
 import { cutText } from '../core/text.ts';
 import { locatorCode } from '../playwright/host/server.ts';
@@ -37,7 +37,7 @@ export function describeData(data: JsonObject): string | undefined {
   return lines.length > 0 ? fenced(cutText(lines.join('\n'), 5 * shownValueBytes)) : undefined;
 }
 
-export function describeTrail({ calls, sent, dropped }: Trail): string {
+export function describeCallHistory({ calls, sent, dropped }: CallHistory): string {
   const lines = calls.map(({ method, selector, value, end }) => {
     const call = [method, selector && locatorCode(selector), value === undefined ? undefined : JSON.stringify(value)]
       .filter(Boolean)

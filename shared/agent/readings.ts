@@ -3,7 +3,7 @@ import type { Page } from 'playwright-core';
 import { z } from 'zod';
 import type { Reading } from '../contract/actions.ts';
 import { within } from '../core/async.ts';
-import { conform } from '../core/conform.ts';
+import { safeParse } from '../core/safe-parse.ts';
 import { ignore } from '../core/errors.ts';
 import { leavesOf, type JsonObject } from '../core/json.ts';
 import { locatorCode, selectorProblem } from '../playwright/host/server.ts';
@@ -17,7 +17,7 @@ export async function findReadings(page: Page, values: JsonObject): Promise<Reco
     const wanted = typeof value === 'boolean' ? '' : String(value ?? '').trim();
     const found =
       wanted && wanted.length <= 300 ? await within(3000, page.evaluate(locateText, wanted)).catch(ignore) : undefined;
-    const parsed = conform(readingFormat, found).data;
+    const parsed = safeParse(readingFormat, found).data;
     const locator = parsed && !selectorProblem(parsed.selector) && locatorCode(parsed.selector);
     if (locator) readings[path] = { locator, text: parsed.text, isAField: parsed.isAField };
   }

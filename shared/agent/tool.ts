@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { ToolUse } from '../contract/actions.ts';
-import { conform } from '../core/conform.ts';
+import { safeParse } from '../core/safe-parse.ts';
 import { isObject, type JsonObject } from '../core/json.ts';
 import type { ToolSpec } from './model.ts';
 
@@ -34,7 +34,7 @@ export function defineTool<Shape extends z.ZodRawShape, End = never>(
     description,
     schema: schema as JsonObject,
     async run(input) {
-      const { success, data, error } = conform(format, withoutNulls(input));
+      const { success, data, error } = safeParse(format, withoutNulls(input));
       if (success) return run(data);
       const problems = error.issues
         .slice(0, 5)

@@ -3,21 +3,21 @@ import { asError } from '../core/errors.ts';
 import { isDeeperThan } from '../core/json.ts';
 import { formatBytes, limits } from '../core/limits.ts';
 import { decodeText } from '../core/text.ts';
-import { keepingLongIds } from '../workflow/schemas/coerce.ts';
-import { Refusal } from './problems.ts';
+import { keepLongNumbersAsText } from '../workflow/schemas/coerce.ts';
+import { HttpError } from './problems.ts';
 
 /** Whatever the Content-Type says, since `curl -d` calls JSON a form. */
 export async function jsonOf(request: Request): Promise<unknown> {
   const text = decodeText(await buffer(capped(request)), 'The body');
   try {
-    const value: unknown = text.trim() === '' ? {} : JSON.parse(text, keepingLongIds);
+    const value: unknown = text.trim() === '' ? {} : JSON.parse(text, keepLongNumbersAsText);
     if (!isDeeperThan(limits.valueDepth, value)) return value;
   } catch (error) {
     // A reviver runs out of stack in deep JSON.
     if (!(error instanceof RangeError))
-      throw new Refusal(400, `The body is not JSON that can be used: ${asError(error).message}.`);
+      throw new HttpError(400, `The body is not JSON that can be used: ${asError(error).message}.`);
   }
-  throw new Refusal(400, `The body is nested deeper than the limit of ${limits.valueDepth} levels. Flatten it.`);
+  throw new HttpError(400, `The body is nested deeper than the limit of ${limits.valueDepth} levels. Flatten it.`);
 }
 
 async function* capped({ body }: Request): AsyncGenerator<Uint8Array> {
@@ -28,7 +28,7 @@ async function* capped({ body }: Request): AsyncGenerator<Uint8Array> {
     else if (bytes > 10 * limits.requestBytes) break;
   }
   if (bytes > limits.requestBytes)
-    throw new Refusal(
+    throw new HttpError(
       413,
       `The body is over the limit of ${formatBytes(limits.requestBytes)}. Send large data as an upload.`,
     );

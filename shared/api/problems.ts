@@ -2,14 +2,14 @@
 import { STATUS_CODES } from 'node:http';
 import type { z } from 'zod';
 import type { Problem } from '../contract/api.ts';
-import { conform } from '../core/conform.ts';
+import { safeParse } from '../core/safe-parse.ts';
 import { ConflictError, InputError, NotFoundError, ServiceError } from '../core/errors.ts';
 import { cutText } from '../core/text.ts';
 import { InvalidInputsError } from '../runs/lifecycle/inputs.ts';
 
 type BadField = NonNullable<Problem['errors']>[number];
 
-export class Refusal extends Error {
+export class HttpError extends Error {
   readonly status: number;
   readonly fields: BadField[] | undefined;
 
@@ -21,7 +21,7 @@ export class Refusal extends Error {
 }
 
 export function checked<T>(format: z.ZodType<T>, value: unknown): T {
-  const parsed = conform(format, value);
+  const parsed = safeParse(format, value);
   if (parsed.success) return parsed.data;
   const fields = parsed.error.issues
     .flatMap((issue) =>
@@ -34,29 +34,29 @@ export function checked<T>(format: z.ZodType<T>, value: unknown): T {
     )
     .slice(0, 50);
   const detail = fields.map(({ path, message }) => `${path || 'The body'}: ${message}`).join('; ');
-  throw new Refusal(400, `${detail}. /v1/openapi.json says what each route takes.`, fields);
+  throw new HttpError(400, `${detail}. /v1/openapi.json says what each route takes.`, fields);
 }
 
 /** Undefined for an error that is ours, and no business of the caller's. */
-export function refusalOf(error: Error): Refusal | undefined {
-  if (error instanceof Refusal) return error;
-  if (error instanceof NotFoundError) return new Refusal(404, error.message);
-  if (error instanceof ConflictError) return new Refusal(409, error.message);
+export function httpErrorOf(error: Error): HttpError | undefined {
+  if (error instanceof HttpError) return error;
+  if (error instanceof NotFoundError) return new HttpError(404, error.message);
+  if (error instanceof ConflictError) return new HttpError(409, error.message);
   if (error instanceof InvalidInputsError) {
-    return new Refusal(
+    return new HttpError(
       400,
       error.message,
       error.mismatches.map(({ path, message }) => ({ path: ['inputs', ...path].join('.'), message })),
     );
   }
   if (error instanceof InputError)
-    return new Refusal(400, error.message, error.field ? [{ path: error.field, message: error.message }] : undefined);
+    return new HttpError(400, error.message, error.field ? [{ path: error.field, message: error.message }] : undefined);
   return error instanceof ServiceError && error.isTransient
-    ? new Refusal(503, 'AWS is not answering. Try again.')
+    ? new HttpError(503, 'AWS is not answering. Try again.')
     : undefined;
 }
 
-export function problem({ status, message, fields }: Refusal): Response {
+export function problem({ status, message, fields }: HttpError): Response {
   const headers = {
     'content-type': 'application/problem+json',
     ...(status === 401 && { 'www-authenticate': 'Bearer' }),

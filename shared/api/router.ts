@@ -4,7 +4,7 @@ import type { Links, Service } from '../runs/service.ts';
 import { jsonOf } from './body.ts';
 import { serveConsole } from './console.ts';
 import { openApiDocument } from './openapi.ts';
-import { checked, problem, Refusal, refusalOf } from './problems.ts';
+import { checked, problem, HttpError, httpErrorOf } from './problems.ts';
 import { fileRoutes } from './routes/files.ts';
 import { listRoutes } from './routes/lists.ts';
 import { nodeRoutes } from './routes/nodes.ts';
@@ -32,7 +32,7 @@ export function createApi(host: ApiHost, app = new Hono()): Hono {
   app.use('/v1/*', async ({ req }, next) => {
     const [, key] = /^Bearer +(\S+)$/i.exec(req.header('authorization') ?? '') ?? [];
     if (key !== undefined && (await host.accepts(key))) return next();
-    throw new Refusal(
+    throw new HttpError(
       401,
       `${key ? 'The key is not known' : 'There is no key'}. Send "Authorization: Bearer KEY", with one from "stepwright key create".`,
     );
@@ -54,12 +54,12 @@ export function createApi(host: ApiHost, app = new Hono()): Hono {
     });
   }
   app.notFound(({ req }) =>
-    problem(new Refusal(404, `There is no route ${req.method} ${req.path}. /v1/openapi.json lists them.`)),
+    problem(new HttpError(404, `There is no route ${req.method} ${req.path}. /v1/openapi.json lists them.`)),
   );
   app.onError((error) => {
-    const refusal = refusalOf(error);
+    const refusal = httpErrorOf(error);
     if (!refusal || refusal.status >= 500) host.onError(error);
-    return problem(refusal ?? new Refusal(500, "Stepwright could not answer. The server's log says why."));
+    return problem(refusal ?? new HttpError(500, "Stepwright could not answer. The server's log says why."));
   });
   return app;
 }

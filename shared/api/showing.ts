@@ -1,8 +1,8 @@
 // A run's record as a response, which on Lambda can be no larger than 6 MB.
 import type { RunRecord } from '../contract/run.ts';
+import { isAtRest } from '../contract/stored-run.ts';
 import { jsonBytes } from '../core/json.ts';
 import { limits } from '../core/limits.ts';
-import { isAtRest } from '../engine/state/run-status.ts';
 import { readRecord } from '../runs/lifecycle/record.ts';
 import { RunStore } from '../storage/run-store.ts';
 import { digest } from '../storage/table.ts';

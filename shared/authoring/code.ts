@@ -1,6 +1,6 @@
 // Spells text as JavaScript. Whatever it holds, it stays text.
 import { StepwrightError } from '../core/errors.ts';
-import { parseScript } from '../workflow/bundle/script-facts.ts';
+import { parseScript } from '../workflow/bundle/script-analysis.ts';
 
 /** A script cannot be written, for a reason that the user can act on. */
 export class NotScriptable extends StepwrightError {

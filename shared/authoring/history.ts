@@ -3,10 +3,9 @@ import type { Mark } from '../agent/snapshot.ts';
 import type { ActionEffects, ActionTarget, BrowserAction, Reading } from '../contract/actions.ts';
 import type { EventOf, RunEvent } from '../contract/events.ts';
 import type { StoredStep } from '../contract/run.ts';
-import type { RunItem } from '../contract/stored-run.ts';
+import { hasEnded, type RunItem } from '../contract/stored-run.ts';
 import { inParallel } from '../core/async.ts';
 import type { JsonObject } from '../core/json.ts';
-import { hasEnded } from '../engine/state/run-status.ts';
 import type { Storage } from '../storage/ports.ts';
 import { newestRuns, RunStore } from '../storage/run-store.ts';
 

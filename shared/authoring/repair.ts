@@ -1,6 +1,6 @@
 // Mends a script by what the model did when it took over. All that still works stays as it is written.
 import { editNode } from '../workflow/edit/edit.ts';
-import { editionOf } from '../workflow/edit/edition.ts';
+import { nodeHashes } from '../workflow/edit/node-hashes.ts';
 import { nodeOf, type BrowserNode } from '../workflow/model/graph.ts';
 import { slugOf } from '../workflow/model/slug.ts';
 import type { FoundWorkflow } from '../workflow/validate/find.ts';
@@ -22,7 +22,7 @@ export function draftRepair(
   const { script } = node;
   const bytes = script && bundle.files.get(script);
   if (!bytes) throw new NotScriptable('The node has no script to repair. Leave out --repair.');
-  const { scriptHash } = editionOf(bundle, node);
+  const { scriptHash } = nodeHashes(bundle, node);
   const recording = history?.recordings.find((each) => each.why === 'fallback' && each.scriptHash === scriptHash);
   if (!recording)
     throw new NotScriptable(

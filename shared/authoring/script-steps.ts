@@ -1,7 +1,7 @@
 // The statements of a script that work on the page, along the way that one run would have taken through it.
 import { stripTypeScriptTypes } from 'node:module';
 import type { AnyNode, CallExpression } from 'acorn';
-import { parseScript } from '../workflow/bundle/script-facts.ts';
+import { parseScript } from '../workflow/bundle/script-analysis.ts';
 import { nodesIn } from './syntax.ts';
 
 export interface Span {

@@ -1,7 +1,7 @@
 // Works out how recorded text was made: from the node's data, from credentials, or from nothing that changes.
 import { leavesOf, type Json, type Scalar } from '../core/json.ts';
 import { cutText } from '../core/text.ts';
-import { shownToken } from '../credentials/credential.ts';
+import { modelTokenPattern } from '../credentials/credential.ts';
 import { lookUp } from '../workflow/expressions/data-paths.ts';
 import { accessOf, NotScriptable, stringOf, type Piece } from './code.ts';
 import type { Recording } from './history.ts';
@@ -124,7 +124,7 @@ export class Values {
   checkConstant(text: string, samples: Sample[], use: Use, what: string): void {
     const words =
       text
-        .split(new RegExp(shownToken.source.replaceAll('(', '(?:')))
+        .split(new RegExp(modelTokenPattern.source.replaceAll('(', '(?:')))
         .join(' ')
         .match(/[\p{L}\p{N}]+/gu) ?? [];
     const authored = new Set(this.#authored.toLowerCase().match(/[\p{L}\p{N}]+/gu));
@@ -146,7 +146,7 @@ export class Values {
   }
 
   #withTokens(text: string): Piece[] {
-    const [match, slash, key = ''] = shownToken.exec(text) ?? [];
+    const [match, slash, key = ''] = modelTokenPattern.exec(text) ?? [];
     if (match === undefined) return text ? [{ text }] : [];
     const at = text.indexOf(match);
     const isNamed = this.#authored.includes(`##${key}##`);

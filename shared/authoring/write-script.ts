@@ -2,8 +2,8 @@
 import { InputError } from '../core/errors.ts';
 import { isObject, own, type Json } from '../core/json.ts';
 import { editNode, type Edit } from '../workflow/edit/edit.ts';
-import { editionOf } from '../workflow/edit/edition.ts';
-import { namedNode, type BrowserNode, type Workflow } from '../workflow/model/graph.ts';
+import { nodeHashes } from '../workflow/edit/node-hashes.ts';
+import { findNode, type BrowserNode, type Workflow } from '../workflow/model/graph.ts';
 import type { FoundWorkflow } from '../workflow/validate/find.ts';
 import { bodyOf } from './body.ts';
 import { commentText, indented, isIdentifier, Names, NotScriptable } from './code.ts';
@@ -22,7 +22,7 @@ export interface Draft {
 }
 
 export function browserNodeOf(workflow: Workflow, key: string): BrowserNode {
-  const node = namedNode(workflow, key);
+  const node = findNode(workflow, key);
   if (node.type !== 'browser')
     throw new InputError(`"${key}" is a node of the type ${node.type}. Only a browser node can be scripted.`);
   return node;
@@ -34,7 +34,7 @@ export function draftScript(
   history: NodeHistory | undefined,
   least = leastRecordings,
 ): Draft {
-  const { instructionsHash } = editionOf(bundle, node);
+  const { instructionsHash } = nodeHashes(bundle, node);
   const recordings = (history?.recordings ?? [])
     .filter((each) => each.why === 'instructions' && each.instructionsHash === instructionsHash)
     .slice(0, 100)

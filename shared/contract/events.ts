@@ -13,9 +13,16 @@ function event<const Type extends string, Details extends z.ZodRawShape>(
   return z.object({ type: z.literal(types), node: orNull, ...details });
 }
 
-const chatKinds = ['out', 'thinking', 'error', 'files'] as const;
-const agentKinds = ['agent_start', 'agent_progress', 'agent_stream', 'agent_end'] as const;
-export const ChatKind = z.enum([...chatKinds, ...agentKinds]);
+export const ChatKind = z.enum([
+  'out',
+  'thinking',
+  'error',
+  'files',
+  'agent_start',
+  'agent_progress',
+  'agent_stream',
+  'agent_end',
+]);
 
 /** An event as its writer gives it. */
 export const NewEvent = z.union([
@@ -54,11 +61,18 @@ export const NewEvent = z.union([
   event(['browser.lost'], { to: text, text }),
   event(['browser.warning'], { text }),
 ]);
-export type NewEvent = z.infer<typeof NewEvent>;
+export type NewEvent = OnePerType<z.infer<typeof NewEvent>>;
+
+/** Splits a member that has several types into one member for each, so that any check of `type` narrows the union. */
+type OnePerType<Event> = Event extends { type: infer Type }
+  ? Type extends string
+    ? Event & { type: Type }
+    : never
+  : never;
 
 /** An event as it is stored. `flow` and `branch` are set if it comes from a branch. */
 export type RunEvent = NewEvent & { seq: number; time: string; flow?: string; branch?: number };
-export type EventOf<Type extends RunEvent['type']> = RunEvent & { type: Type };
+export type EventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;
 
 /** What the API promises of every event, since a later release may add types and details. */
 export const OpenEvent = z

@@ -188,7 +188,7 @@ const declarations = {
         writtenAs: 'key',
       }),
       secret: withDefault(z.boolean().describe('The variable answer is then a token that scripts can fill in.'), false),
-      patienceMs: withDefault(
+      answerTimeoutMs: withDefault(
         formats.durationUpTo(limits.longestWaitMs).describe('How long to wait for the answer. Default: 24h.'),
         86_400_000,
         { writtenAs: 'timeout' },

@@ -1,6 +1,6 @@
 // The stored shape of a run. The item stays small, because whatever can grow is a `Stored` value.
+import type { Sealed } from '../core/cipher.ts';
 import type { Json, JsonObject } from '../core/json.ts';
-import type { Sealed } from '../credentials/cipher.ts';
 import type { Status, StepError } from './run.ts';
 
 /** A JSON value of any size, held either inline or by reference, in an item that must stay small. */
@@ -95,4 +95,13 @@ export interface RunItem extends ClosingSettings, RunEnd {
   shown: Stored<{ inputs: JsonObject; message: string | null }>;
   /** Options that the runtime keeps for later commands about this run. */
   driver?: Stored<JsonObject>;
+}
+
+export function hasEnded({ status }: { status: Status }): boolean {
+  return status === 'completed' || status === 'failed' || status === 'cancelled';
+}
+
+/** The run has ended, or cannot continue until someone answers it. */
+export function isAtRest(run: { status: Status }): boolean {
+  return hasEnded(run) || run.status === 'waiting';
 }

@@ -58,7 +58,7 @@ export function ignore(): undefined {
 }
 
 /** For `.catch()` where errors of these names are an answer, such as "there is none". */
-export function when(...names: string[]): (thrown: unknown) => undefined {
+export function ignoreNamed(...names: string[]): (thrown: unknown) => undefined {
   return (thrown) => {
     if (!names.includes(asError(thrown).name)) throw thrown;
     return undefined;

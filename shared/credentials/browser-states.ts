@@ -6,7 +6,7 @@ import { jsonBytes } from '../core/json.ts';
 import { formatBytes, limits } from '../core/limits.ts';
 import type { Blobs, Storage } from '../storage/ports.ts';
 import { digest } from '../storage/table.ts';
-import type { Cipher } from './cipher.ts';
+import type { Cipher } from '../core/cipher.ts';
 
 type StorageState = Awaited<ReturnType<BrowserContext['storageState']>>;
 

@@ -16,7 +16,7 @@ export type Credentials = Record<string, Credential>;
 
 export const keyPattern = `[A-Z][A-Z0-9_]{0,${limits.nameLength - 1}}`;
 /** Matches a token as the model reads and writes it. The groups are an optional escaping backslash and the key. */
-export const shownToken = new RegExp(String.raw`(\\?)##(${keyPattern})##`);
+export const modelTokenPattern = new RegExp(String.raw`(\\?)##(${keyPattern})##`);
 
 /** Validates a credential's key, and returns it in upper case, as a token has it. */
 export function readKey(input: string): string {

@@ -1,7 +1,7 @@
 import { InputError } from '../core/errors.ts';
 import type { Records } from '../storage/ports.ts';
 import { Table } from '../storage/table.ts';
-import type { Cipher, Sealed } from './cipher.ts';
+import type { Cipher, Sealed } from '../core/cipher.ts';
 import { readCredential, readKey, type Credential, type Credentials } from './credential.ts';
 
 /** A run can use any profile in `profiles`, but none in `operator`. */

@@ -1,6 +1,6 @@
 import ipaddr from 'ipaddr.js';
 import { InputError } from '../core/errors.ts';
-import { NetworkPolicy, readAllowance, type Address, type AllowedHost, type Resolver } from './policy.ts';
+import { NetworkPolicy, parseAllowedHost, type Address, type AllowedHost, type Resolver } from './policy.ts';
 
 const ipv6Metadata = ipaddr.parseCIDR('fd00:ec2::/32');
 
@@ -25,7 +25,7 @@ export class LambdaPolicy extends NetworkPolicy {
 
 /** Rejects an `allowHosts` entry that would have no effect, so that the deployment fails instead of a later run. */
 export function checkLambdaAllowedHost(input: string): void {
-  const entry = readAllowance(input);
+  const entry = parseAllowedHost(input);
   const named = 'range' in entry ? entry.range[0] : entry.name === 'localhost' && ipaddr.parse('127.0.0.1');
   const isEverything = 'range' in entry && entry.range[1] === 0;
   if (!named || isEverything || isAllowable(named, entry)) return;

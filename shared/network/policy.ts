@@ -21,7 +21,7 @@ export class NetworkPolicy {
   readonly #resolve: Resolver;
 
   constructor(allowHosts: string[], resolve: Resolver = (host) => dns.lookup(host, { all: true })) {
-    this.#allowedHosts = allowHosts.map(readAllowance);
+    this.#allowedHosts = allowHosts.map(parseAllowedHost);
     this.#resolve = resolve;
   }
 
@@ -82,7 +82,7 @@ function canonicalHost(host: string): string | undefined {
   return URL.parse(`http://${net.isIPv6(host) ? `[${host}]` : host}`)?.hostname.replace(/^\[|\]$|\.$/g, '');
 }
 
-export function readAllowance(input: string): AllowedHost {
+export function parseAllowedHost(input: string): AllowedHost {
   // ipaddr.js alone would read 192.168/16 as 192.0.0.168/16, and 010.0.0.0/8 as 8.0.0.0/8.
   if (net.isIP(input.split('/')[0] ?? '') && ipaddr.isValidCIDR(input)) return { range: ipaddr.parseCIDR(input) };
   const [, host = input, portText] = /^(\[.+\]|[^:]+):(\d{1,5})$/.exec(input) ?? [];

@@ -1,10 +1,10 @@
-import type { Cipher } from '../credentials/cipher.ts';
+import type { Cipher } from '../core/cipher.ts';
 import type { Profiles } from '../credentials/profiles.ts';
 import type { Stores } from '../engine/state/services.ts';
 import type { RunStore } from '../storage/run-store.ts';
 
 /** Where runs live and are moved along: this machine, or a deployed stack. */
-export interface Driver {
+export interface Runtime {
   readonly stores: Stores;
   readonly profiles: Profiles;
   /** The operator's own credentials, which no run can name. */

@@ -2,13 +2,13 @@ import type { AnswerBody, NodeSettings, ScriptProposal } from '../contract/api.t
 import type { Upload } from '../storage/files.ts';
 import type { RunStore } from '../storage/run-store.ts';
 import type { Bundle } from '../workflow/bundle/bundle.ts';
-import type { Place } from '../workflow/triggers/read.ts';
+import type { BucketPrefix } from '../workflow/triggers/read.ts';
 import type { ResumeRequest } from './lifecycle/resume.ts';
 import type { StartRequest } from './lifecycle/start.ts';
-import type { Driver } from './runtime.ts';
+import type { Runtime } from './runtime.ts';
 
 /** A driver that runs runs by itself, for callers who do not stay: a stack, or `serve`. */
-export interface Service extends Driver {
+export interface Service extends Runtime {
   readonly objects: Objects;
   /** Absent where the workflows' files cannot be changed. */
   readonly editor?: Editor;
@@ -23,7 +23,7 @@ export interface Service extends Driver {
 export interface Objects {
   /** Undefined if it is gone, or is no longer the one that `etag` names. */
   find(bucket: string | undefined, key: string, etag: string | undefined): Promise<Upload | undefined>;
-  list(place: Place): Promise<Upload[]>;
+  list(place: BucketPrefix): Promise<Upload[]>;
 }
 
 /** Short-lived addresses at which a caller moves a blob with no key, and past the API. */

@@ -1,5 +1,6 @@
 // The messages that the `system/*` modules send to the host.
 import { z } from 'zod';
+import { ChatKind } from '../contract/events.ts';
 import { anyJson } from '../core/json-format.ts';
 import type { Json } from '../core/json.ts';
 import type { AgentEntry } from '../storage/agents.ts';
@@ -49,7 +50,7 @@ export interface SystemCallResults extends Record<SystemCall['op'], unknown> {
 }
 
 export const chatLine = z.object({
-  kind: z.enum(['out', 'thinking', 'error', 'files', 'agent_start', 'agent_progress', 'agent_stream', 'agent_end']),
+  kind: ChatKind,
   text: z.string(),
   details: z.partialRecord(
     z.enum([

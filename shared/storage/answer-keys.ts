@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Json } from '../core/json.ts';
 import { limits } from '../core/limits.ts';
-import type { Cipher, Sealed } from '../credentials/cipher.ts';
+import type { Cipher, Sealed } from '../core/cipher.ts';
 import type { Storage } from './ports.ts';
 import { isOpen, questionItems } from './questions.ts';
 import { exists, ordinal, Table, unsetOr } from './table.ts';

@@ -2,7 +2,7 @@
 import type { StoredStep } from '../contract/run.ts';
 import type { Ending, Stored } from '../contract/stored-run.ts';
 import type { Json, JsonObject } from '../core/json.ts';
-import type { Sealed } from '../credentials/cipher.ts';
+import type { Sealed } from '../core/cipher.ts';
 import type { EntryItem } from './agents.ts';
 import type { Records } from './ports.ts';
 import type { Wording } from './questions.ts';

@@ -5,7 +5,7 @@ import type { Storage } from './ports.ts';
 import type { RunStore } from './run-store.ts';
 import { digest, isNew, Table } from './table.ts';
 
-export type Notice = {
+export type RunNotification = {
   id: string;
   workflow: string;
   status: Status;
@@ -16,8 +16,8 @@ export type Notice = {
   questionId: string | null;
 };
 
-export interface Parcel {
-  notice: Notice;
+export interface OutboxMessage {
+  notice: RunNotification;
   /** Absent for the account's event bus. */
   webhook?: Webhook | undefined;
   profile?: string | undefined;
@@ -27,17 +27,17 @@ export interface Parcel {
 }
 
 /** By the run's id and the message's. */
-export function outbox({ records }: Storage): Table<Parcel> {
+export function outbox({ records }: Storage): Table<OutboxMessage> {
   return new Table(records, 'outbox');
 }
 
 /** `occasion` gives the message its id, so that posting it again is the same message. */
-export async function post(
+export async function queueNotification(
   storage: Storage,
   store: RunStore,
   run: RunItem,
   occasion: string,
-  notice: Notice,
+  notice: RunNotification,
 ): Promise<void> {
   const webhooks = await store.values.readList(run.webhooks);
   const now = storage.clock.now();

@@ -1,6 +1,6 @@
 import type { Stored } from '../contract/stored-run.ts';
 import type { Json, JsonObject } from '../core/json.ts';
-import type { Sealed } from '../credentials/cipher.ts';
+import type { Sealed } from '../core/cipher.ts';
 import type { Records } from './ports.ts';
 import { Table } from './table.ts';
 

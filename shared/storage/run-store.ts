@@ -3,7 +3,7 @@ import type { RunItem, Stored } from '../contract/stored-run.ts';
 import { inParallel } from '../core/async.ts';
 import type { Clock } from '../core/clock.ts';
 import { NotFoundError } from '../core/errors.ts';
-import type { Sealed } from '../credentials/cipher.ts';
+import type { Sealed } from '../core/cipher.ts';
 import { AgentStore } from './agents.ts';
 import { AnswerKey } from './answer-keys.ts';
 import { claimOf } from './claims.ts';

@@ -4,7 +4,7 @@ import { jsonBytes } from '../core/json.ts';
 import { formatCount, limits } from '../core/limits.ts';
 import type { Storage } from './ports.ts';
 import { digest, Table } from './table.ts';
-import { againIfReplaced, Values } from './values.ts';
+import { retryIfReplaced, Values } from './values.ts';
 
 export type SessionValue = string | number | boolean | null;
 
@@ -32,14 +32,14 @@ export class Session {
   }
 
   get(key: string): Promise<SessionValue | undefined> {
-    return againIfReplaced(async () => {
+    return retryIfReplaced(async () => {
       const item = await this.#keys.get(keyPrefix + digest(key));
       return item ? (await this.#values.read(item.entry)).value : this.#given.get(key);
     });
   }
 
   all(): Promise<Record<string, SessionValue>> {
-    return againIfReplaced(async () => {
+    return retryIfReplaced(async () => {
       const all = new Map(this.#given);
       for (const { item } of await this.#keys.query({ prefix: keyPrefix })) {
         const { key, value } = await this.#values.read(item.entry);

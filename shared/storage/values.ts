@@ -22,11 +22,11 @@ export class MissingValueError extends StepwrightError {
 }
 
 /** `read` reads an item and then the values that it points at, which a writer may replace in between. */
-export async function againIfReplaced<T>(read: () => Promise<T>, triesLeft = 20): Promise<T> {
+export async function retryIfReplaced<T>(read: () => Promise<T>, triesLeft = 20): Promise<T> {
   try {
     return await read();
   } catch (error) {
-    if (error instanceof MissingValueError && triesLeft > 1) return againIfReplaced(read, triesLeft - 1);
+    if (error instanceof MissingValueError && triesLeft > 1) return retryIfReplaced(read, triesLeft - 1);
     throw error;
   }
 }

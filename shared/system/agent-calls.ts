@@ -1,6 +1,7 @@
 // The host's side of `system/agent`.
 import { z } from 'zod';
-import { conform } from '../core/conform.ts';
+import { label } from '../contract/nodes/formats.ts';
+import { safeParse } from '../core/safe-parse.ts';
 import { LimitError } from '../core/errors.ts';
 import type { Json } from '../core/json.ts';
 import { formatCount, limits } from '../core/limits.ts';
@@ -13,7 +14,6 @@ import {
   type EntryFilter,
   type EntryKind,
 } from '../storage/agents.ts';
-import { label } from '../workflow/parse/format.ts';
 
 const text = z.string('must be text');
 const common = { agentID: label, sessionID: label.optional(), requestID: label.optional(), channel: label.optional() };
@@ -42,7 +42,7 @@ export class AgentCalls {
   }
 
   write(kind: EntryKind, input: Json): AgentEntry {
-    const { data, error } = conform(schemas[kind], input);
+    const { data, error } = safeParse(schemas[kind], input);
     if (!data) {
       const problems = error.issues.map(({ path, message }) => `${[kind, ...path].join('.')} ${message}`);
       throw new TypeError(`${problems.join('; ')}.`);

@@ -1,7 +1,7 @@
 // The host's side of `system/credentials`. The script sees only placeholders, for both the inputs and the result.
 import { createHmac } from 'node:crypto';
 import { z } from 'zod';
-import { conform } from '../core/conform.ts';
+import { safeParse } from '../core/safe-parse.ts';
 import { LimitError } from '../core/errors.ts';
 import { formatBytes, limits } from '../core/limits.ts';
 import { escapeContextOfBody } from '../credentials/escapes.ts';
@@ -28,7 +28,7 @@ const hmacOptions = z.object({
 });
 
 export function hmacOf(secrets: Secrets, options: unknown): string {
-  const parsed = conform(hmacOptions, options);
+  const parsed = safeParse(hmacOptions, options);
   if (!parsed.success)
     throw new TypeError(
       `hmac(): ${parsed.error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; ')}.`,

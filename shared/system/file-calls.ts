@@ -5,8 +5,8 @@ import { decodeText } from '../core/text.ts';
 import type { Tokens } from '../credentials/tokens.ts';
 import type { CallResults, FileCall, Reply } from '../sandbox/messages.ts';
 import { builtFiles, builtScript, isScriptFile, type BuiltScript } from '../workflow/bundle/built.ts';
-import { missingModule, resolveModule } from '../workflow/bundle/modules.ts';
-import { parseScript } from '../workflow/bundle/script-facts.ts';
+import { missingModuleMessage, resolveModule } from '../workflow/bundle/modules.ts';
+import { parseScript } from '../workflow/bundle/script-analysis.ts';
 import { FileError } from './files/errors.ts';
 import type { FileSystem } from './files/file-system.ts';
 import type { RunFiles } from './files/run-files.ts';
@@ -70,7 +70,7 @@ export class FileCalls {
     const resolution = resolveModule(this.#files.bundle, request, from);
     if (!('candidates' in resolution)) return resolution;
     for (const file of resolution.candidates) if (await system.exists(file)) return { file };
-    return { refusal: missingModule(request, resolution.candidates) };
+    return { refusal: missingModuleMessage(request, resolution.candidates) };
   }
 
   #builtScript(file: string): BuiltScript | undefined {

@@ -1,6 +1,7 @@
 // The host's side of `system/http`.
 import pLimit from 'p-limit';
 import { systemClock } from '../core/clock.ts';
+import { formatDuration } from '../core/duration.ts';
 import { asError, LimitError, StepwrightError, Stop } from '../core/errors.ts';
 import { mapText } from '../core/json.ts';
 import { formatBytes, formatCount, limits } from '../core/limits.ts';
@@ -9,7 +10,6 @@ import type { Secrets } from '../credentials/secrets.ts';
 import type { Egress } from '../network/dial.ts';
 import { sendRequest, type Request } from '../network/http.ts';
 import type { HttpReply, HttpRequest, HttpResponse } from '../sandbox/system-messages.ts';
-import { formatDuration } from '../workflow/model/duration.ts';
 
 export interface HttpHost {
   egress(): Egress;

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { propose, writeInto } from '../../shared/authoring/propose.ts';
-import { runnable } from '../../cli/load-workflow.ts';
+import { runnable } from '../../shared/authoring/runnable.ts';
 import { drive } from '../../shared/runtime/local/drive.ts';
 import { quoted, stringOf } from '../../shared/authoring/code.ts';
 import { NetworkPolicy } from '../../shared/network/policy.ts';

@@ -9,6 +9,7 @@ import { LocalTriggers } from '../../shared/runtime/local/serve/local-triggers.t
 import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
 import { startPortal } from '../sites/portal/portal.ts';
 import { repository, user, workflowFolder } from '../support/cli.ts';
+import { TestClock } from '../support/clock.ts';
 import { testHome } from '../support/engine.ts';
 import { filesUnder, tempFolder, writeFiles } from '../support/folders.ts';
 import { site } from '../support/site.ts';
@@ -160,14 +161,17 @@ test("a local schedule fires at its zone's time, and once for all the times that
       nodes: { done: output },
     }),
   );
-  const [home, started] = [await testHome(), []];
+  const clock = new TestClock('2026-01-04T16:00Z');
+  const [home, started] = [await testHome({ clock }), []];
   const triggers = new LocalTriggers(
     { stores: home, start: async (_bundle, { inputs }) => started.push(inputs.at) },
     home.folder,
-    Date.parse('2026-01-04T16:00Z'),
+    expect.unreachable,
   );
-  for (const now of ['04T16:59', '04T17:00', '04T17:01', '09T00:00', '09T00:01'])
-    await triggers.look([{ bundle, workflow: readStoredWorkflow(bundle) }], Date.parse(`2026-01-${now}Z`));
+  for (const now of ['04T16:59', '04T17:00', '04T17:01', '09T00:00', '09T00:01']) {
+    await clock.skip(Date.parse(`2026-01-${now}:01Z`) - clock.now());
+    await triggers.look([{ bundle, workflow: readStoredWorkflow(bundle) }]);
+  }
   expect(started).toEqual(['2026-01-04T17:00:00.000Z', '2026-01-05T17:00:00.000Z']);
 });
 

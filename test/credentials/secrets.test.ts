@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { afterEach, expect, test, vi } from 'vitest';
-import { Cipher } from '../../shared/credentials/cipher.ts';
+import { Cipher } from '../../shared/core/cipher.ts';
 import { Secrets } from '../../shared/credentials/secrets.ts';
 
 const secretsWith = (value, more = {}) => new Secrets('run key', { KEY: { value, ...more } });

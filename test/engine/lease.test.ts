@@ -1,22 +1,21 @@
-import { afterEach, expect, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { Lease } from '../../shared/engine/state/lease.ts';
 import { joinLock } from '../../shared/runs/queue/lock.ts';
 import { wipeOverdueRuns } from '../../shared/runs/lifecycle/retention.ts';
+import { TestClock } from '../support/clock.ts';
 import { prepare } from '../support/engine.ts';
 import { site } from '../support/site.ts';
 import { output, pathOf, to } from '../support/workflows.ts';
 
 const elsewhere = (services) => ({ ...services, processes: { self: 'another machine', stateOf: () => 'unknown' } });
-const skipAhead = (ms) => vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + ms, shouldAdvanceTime: true });
-
-afterEach(() => vi.useRealTimers());
 
 test('a holder that cannot be seen keeps the lease until it runs out, and then can write nothing', async () => {
-  const { services, store } = await prepare({ nodes: { end: output } });
+  const clock = new TestClock();
+  const { services, store } = await prepare({ nodes: { end: output } }, { clock });
   const quiet = { ...elsewhere(services), leaseTimings: { ...services.leaseTimings, refreshMs: 1e6 } };
   await using first = await Lease.take(store, quiet);
   await expect(Lease.take(store, quiet)).rejects.toThrow('live process');
-  skipAhead(31_000);
+  await clock.skip(31_000);
   await using second = await Lease.take(store, quiet);
   await expect(first.confirm()).rejects.toThrow('taken over');
   await expect(first.apply({ seq: 9 })).rejects.toThrow('taken over');
@@ -50,7 +49,9 @@ test("a failed run's state is kept for a day, and its record and downloads after
     for (const folder of ['workspace', 'downloads']) require('fs').writeFileSync(`${folder}/file`, 'x');
     throw new Error('No');
   };
-  const { services, store, go } = await prepare({ captureFailures: false, nodes: { fails: { run: fails } } });
+  const clock = new TestClock();
+  const workflow = { captureFailures: false, nodes: { fails: { run: fails } } };
+  const { services, store, go } = await prepare(workflow, { clock });
   await go();
   const kept = async () => {
     await wipeOverdueRuns(services);
@@ -60,9 +61,9 @@ test("a failed run's state is kept for a day, and its record and downloads after
       (await store.folder('downloads').everything()).size,
     ];
   };
-  skipAhead(23 * 3_600_000);
+  await clock.skip(23 * 3_600_000);
   expect(await kept()).toEqual([1, true, 1]);
-  skipAhead(2 * 3_600_000);
+  await clock.skip(2 * 3_600_000);
   await expect(go({ resume: { from: 'fails' } })).rejects.toThrow('is gone');
   expect(await kept()).toEqual([0, false, 1]);
 });

@@ -2,7 +2,7 @@
 import { BlockList, isIP } from 'node:net';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { NetworkPolicy, readAllowance, RefusedAddressError } from '../../shared/network/policy.ts';
+import { NetworkPolicy, parseAllowedHost, RefusedAddressError } from '../../shared/network/policy.ts';
 import { mutated, oneOf } from './arbitraries.ts';
 import { attempt, check, checkAsync } from './check.ts';
 
@@ -68,7 +68,7 @@ test('an allowance opens its range or its port, and no more', async () => {
 test('a damaged allowance is refused, or is the range that it spells', () => {
   const written = oneOf('10.0.0.0/8 192.168.0.0/16 fd00::/8 [::1]:80 a.test:80 10.0.0.1');
   check(600, mutated(written, [...'0.:/[]%@* x', '::', '99999']), (text) => {
-    const { value, refusal } = attempt(() => readAllowance(text));
+    const { value, refusal } = attempt(() => parseAllowedHost(text));
     if (refusal) return void expect(refusal).toMatch('Write HOST');
     if (!text.includes('/')) return void expect(value.name ?? value.range).toBeTruthy();
     expect(isIP(text.split('/')[0])).not.toBe(0);

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { ConnectionFailures } from '../../shared/browser/session/connection-failures.ts';
-import { forScript } from '../../shared/browser/guard/incoming.ts';
+import { sanitizeForScript } from '../../shared/browser/guard/incoming.ts';
 import { fillCall } from '../../shared/browser/guard/outgoing.ts';
 import { ruleFor, rules } from '../../shared/browser/guard/rules.ts';
 import { Secrets } from '../../shared/credentials/secrets.ts';
@@ -77,7 +77,7 @@ describe('a call', () => {
 });
 
 describe('a reply', () => {
-  const receive = (result) => forScript({ id: '1', result }, secrets, new ConnectionFailures(() => {})).result;
+  const receive = (result) => sanitizeForScript({ id: '1', result }, secrets, new ConnectionFailures(() => {})).result;
   const withToken = (value) =>
     JSON.parse(JSON.stringify(value).replaceAll(JSON.stringify(password).slice(1, -1), token));
   const text = textOf([password, ' ', 'x', 'é'], 3);

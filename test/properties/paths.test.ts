@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { FileError } from '../../shared/system/files/errors.ts';
 import { locate, safeFileName } from '../../shared/system/files/paths.ts';
-import { keysOf, lookUp, withValueAt } from '../../shared/workflow/expressions/data-paths.ts';
+import { parsePath, lookUp, withValueAt } from '../../shared/workflow/expressions/data-paths.ts';
 import { checkDestination, destinationOf } from '../../shared/workflow/model/destination.ts';
 import { json, key, oneOf, scopesOf, textOf } from './arbitraries.ts';
 import { attempt, check } from './check.ts';
@@ -18,7 +18,7 @@ describe('a path in data', () => {
   test('reads what was written, and changes neither the original nor a prototype', () => {
     check(600, json, fc.array(key, { minLength: 1, maxLength: 4 }), json, (root, keys, value) => {
       const before = JSON.stringify(root);
-      const written = withValueAt(root, keysOf(keys.join('.').replace(/\.(\d+)/g, '[$1]')), value);
+      const written = withValueAt(root, parsePath(keys.join('.').replace(/\.(\d+)/g, '[$1]')), value);
       expect(lookUp(JSON.parse(JSON.stringify(written)), keys)).toEqual(value);
       expect(JSON.stringify(root)).toBe(before);
       expect(hasPlainPrototypes(written)).toBe(true);

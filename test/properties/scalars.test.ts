@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { coerce, readNumber } from '../../shared/workflow/schemas/coerce.ts';
 import { SourceDocument } from '../../shared/workflow/parse/document.ts';
-import { formatDuration, parseDuration, waitMsOf } from '../../shared/contract/nodes/duration.ts';
+import { formatDuration, parseDuration, waitMsOf } from '../../shared/core/duration.ts';
 import { json, nested, oneOf, textOf } from './arbitraries.ts';
 import { attempt, check } from './check.ts';
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { compilePattern } from '../../shared/workflow/triggers/pattern.ts';
-import { inputsOf } from '../../shared/workflow/triggers/read.ts';
+import { triggerInputs } from '../../shared/workflow/triggers/read.ts';
 import { awsExpression, nextTime } from '../../shared/workflow/triggers/schedule.ts';
 import { json, jsonOf, key, mutated, oneOf, textOf } from './arbitraries.ts';
 import { attempt, check, runtimeWording } from './check.ts';
@@ -67,7 +67,7 @@ describe('a pattern', () => {
 
 test("an event's data reaches the inputs as it is", () => {
   check(200, jsonOf(oneOf('${event.b} ${variables.b} $&')), (a) => {
-    expect(inputsOf({ inputs: { x: ['${event.a}'] } }, { a, b: 'expanded' })).toEqual({ x: [a] });
+    expect(triggerInputs({ inputs: { x: ['${event.a}'] } }, { a, b: 'expanded' })).toEqual({ x: [a] });
   });
 });
 

@@ -3,7 +3,7 @@ import { readRecord } from '../../shared/runs/lifecycle/record.ts';
 import { wipeOverdueRuns } from '../../shared/runs/lifecycle/retention.ts';
 import { OnceKeys } from '../../shared/storage/once.ts';
 import { digest, Table } from '../../shared/storage/table.ts';
-import { testDriver } from '../support/driver.ts';
+import { testRuntime } from '../support/runtime.ts';
 import { runWorkflow } from '../support/engine.ts';
 import { runWithModel } from '../support/model.ts';
 import { neverAnswers, site } from '../support/site.ts';
@@ -41,7 +41,7 @@ describe('finally', () => {
 
   test('gets the live page of a run that is cancelled in mid-script, and runs again after a resume', async () => {
     const portal = await site({ '/hang': neverAnswers });
-    const { start, cancel, resume } = await testDriver({ allow: [portal.host] });
+    const { start, cancel, resume } = await testRuntime({ allow: [portal.host] });
     const nodes = {
       main: {
         inputs: taking('site'),
@@ -71,7 +71,7 @@ describe('finally', () => {
   });
 
   test('follows a cancel in a long wait, and ends after 100 steps', async () => {
-    const { start, cancel } = await testDriver();
+    const { start, cancel } = await testRuntime();
     const last = inject('sharedStack') ? noting : { ...noting, next: 'last' };
     const { store, ended } = await start({ finally: 'last', nodes: { main: { type: 'wait', for: '3d' }, last } });
     await expect.poll(async () => (await store.flow()).pause).toBeDefined();
@@ -123,7 +123,7 @@ test('an input is pinned to the dictionary, and a miss is never left to the mode
 
 test('an answer by key can come early or late, and a secret one is a token that a later script fills in', async () => {
   const portal = await site({ '/': ({ body }) => `You sent ${body}` });
-  const { start, answerByKey, stores, name } = await testDriver({ allow: [portal.host] });
+  const { start, answerByKey, stores, name } = await testRuntime({ allow: [portal.host] });
   const asking = (secret) => ({
     type: 'ask',
     question: 'Code?',
@@ -160,7 +160,7 @@ test('an answer by key can come early or late, and a secret one is a token that 
 });
 
 test('an early answer that no question took is deleted when its time is up', async () => {
-  const { answerByKey, stores, name } = await testDriver();
+  const { answerByKey, stores, name } = await testRuntime();
   const early = new Table(stores.storage.records, 'early-answers');
   const keptFor = (key) => early.query({ prefix: digest(key) });
   await Promise.all([answerByKey(`${name}-old`, 1), answerByKey(`${name}-new`, 2)]);
@@ -170,7 +170,7 @@ test('an early answer that no question took is deleted when its time is up', asy
 });
 
 test('after its retention a run is gone, and its once keys stay', async () => {
-  const { run, stores, name } = await testDriver();
+  const { run, stores, name } = await testRuntime();
   const { store } = await run({
     retention: '8s',
     nodes: { main: { exec: () => Files.writeFileSync('downloads/a', 'A'), once: 'kept' } },

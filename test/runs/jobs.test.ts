@@ -2,7 +2,7 @@ import { expect, inject, onTestFinished, test, vi } from 'vitest';
 import { offlineEnvironment } from '../cloud/offline/environment.ts';
 import { account, startPortal } from '../sites/portal/portal.ts';
 import { signingKey } from '../sites/portal/signed-api.ts';
-import { testDriver } from '../support/driver.ts';
+import { testRuntime } from '../support/runtime.ts';
 import { runWorkflow } from '../support/engine.ts';
 import { model } from '../support/model.ts';
 import { onAnAllowedPort, site } from '../support/site.ts';
@@ -14,7 +14,7 @@ test('nightly claims: a cancelled run reports and signs out, and the one that wa
     startPortal({ port, delayMs: 0, sendText: (code) => driver.answerByKey('payer-sms', code) }),
   );
   onTestFinished(portal.close);
-  const driver = await testDriver({ allow: [portal.host] });
+  const driver = await testRuntime({ allow: [portal.host] });
   const profile = await driver.profile({ USERNAME: account.username, PASSWORD: account.password });
   const csv = `${claimsCsv(5)}\n=1+1,@SUM(A1),never,1`;
   const asExcelSavesIt = Buffer.from(
@@ -64,7 +64,7 @@ test('signed calls: both APIs accept the proof after throttling, three answers a
   const portal = await onAnAllowedPort((port) => startPortal({ port, delayMs: 0 }));
   onTestFinished(portal.close);
   const reviewer = await model(({ task }) => JSON.stringify({ ok: !task.includes('wait'), why: task.split(' ')[0] }));
-  const driver = await testDriver({ allow: [portal.host], model: reviewer });
+  const driver = await testRuntime({ allow: [portal.host], model: reviewer });
   const profile = await driver.profile({
     USERNAME: account.username,
     PASSWORD: account.password,

@@ -8,7 +8,7 @@ import { readFolder } from '../../shared/workflow/bundle/folder.ts';
 import { startBucket } from '../sites/bucket.ts';
 import { passwordOf, startVendor } from '../sites/vendor.ts';
 import { repository } from '../support/cli.ts';
-import { testDriver } from '../support/driver.ts';
+import { testRuntime } from '../support/runtime.ts';
 import { onAnAllowedPort } from '../support/site.ts';
 
 export const example = (name, more = '') => {
@@ -45,7 +45,7 @@ export async function fetchMonthlyInvoices(count) {
   const vendor = await startVendor(onAnAllowedPort);
   onTestFinished(vendor.close);
   const objectAt = await openBucket();
-  const driver = await testDriver({ allow: vendor.hosts });
+  const driver = await testRuntime({ allow: vendor.hosts });
   const accounts = Array.from({ length: count }, () => randomUUID().slice(0, 8));
   for (const account of accounts) await driver.profile({ PASSWORD: passwordOf(account) }, `vendor-${account}`);
   const profile = await driver.profile({ ...vendor.credentials, VENDOR: { value: vendor.url, plain: true } });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { OnceKeys } from '../../shared/storage/once.ts';
-import { testDriver } from '../support/driver.ts';
+import { testRuntime } from '../support/runtime.ts';
 import { site } from '../support/site.ts';
 import { output, taking } from '../support/workflows.ts';
 
@@ -16,7 +16,7 @@ const twenty = Array.from({ length: 20 }, (_, index) => index);
 
 test('twenty runs that race for one once key submit once', async () => {
   const portal = await site({ '/submit': 'R-1' });
-  const { run } = await testDriver({ allow: [portal.host] });
+  const { run } = await testRuntime({ allow: [portal.host] });
   const workflow = { nodes: { main: submitting(), end: output } };
   const records = await Promise.all(twenty.map(() => run(workflow, { site: portal, inputs: { id: 'C-1' } })));
   const [winner, ...others] = records.toSorted((a, b) => Number(!!a.variables.error) - Number(!!b.variables.error));
@@ -33,7 +33,7 @@ test('twenty runs that race for one once key submit once', async () => {
 });
 
 test('a visit that failed leaves its key unknown, unless it released it, and an empty key is refused', async () => {
-  const { run, stores, name } = await testDriver();
+  const { run, stores, name } = await testRuntime();
   const main = {
     once: 'claim-${variables.id}',
     error: 'end',
@@ -60,7 +60,7 @@ test('a visit that failed leaves its key unknown, unless it released it, and an 
 test('twenty runs with one lock never overlap, and start in order', async () => {
   const gate = Promise.withResolvers();
   const portal = await site({ '/in': ({ body }) => (body === '0' ? gate.promise : '') });
-  const { start, run, cancel, name } = await testDriver({ allow: [portal.host] });
+  const { start, run, cancel, name } = await testRuntime({ allow: [portal.host] });
   const nodes = {
     enter: { exec: ({ site, id }) => Http.post(`${site}/in`, id, { timeout: 200_000 }), props },
     leave: { exec: ({ site, id }) => Http.post(`${site}/out`, id), props },

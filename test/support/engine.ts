@@ -11,16 +11,17 @@ import { bundleOf, taking, workflowFiles } from './workflows.ts';
 
 const sharedStack = inject('sharedStack');
 
-export async function testHome(overrides = {}) {
-  const home = await openHome({ ...process.env, STEPWRIGHT_HOME: tempFolder() });
+export async function testHome({ clock = undefined, ...overrides } = {}) {
+  const home = await openHome({ ...process.env, STEPWRIGHT_HOME: tempFolder() }, clock);
   onTestFinished(() => home[Symbol.dispose]());
   return { ...home, ...overrides };
 }
 
 /** A stored local run that has not begun. `site` is allowed. */
 export async function prepare(workflow, options = {}) {
-  const { site, allow = [], resolve, browser } = options;
+  const { site, allow = [], resolve, browser, clock } = options;
   const services = await testHome({
+    clock,
     policy: new NetworkPolicy([...allow, ...(site ? [site.host] : [])], resolve ?? refuseToResolve),
     credentialsOf: async () => Object.fromEntries(credentialsOf(options)),
   });

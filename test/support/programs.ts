@@ -6,6 +6,7 @@ import os from 'node:os';
 import path from 'node:path';
 
 export const cache = path.join(process.env.XDG_CACHE_HOME ?? path.join(os.homedir(), '.cache'), 'stepwright');
+export const compileCache = path.resolve(import.meta.dirname, '../../node_modules/.cache/compiled');
 
 const stdio = ['ignore', 2, 2];
 

@@ -1,5 +1,6 @@
 // What a test asks of a run and what it learns, on either driver.
 import { buffer } from 'node:stream/consumers';
+import { NewEvent } from '../../shared/contract/events.ts';
 import { readRecord } from '../../shared/runs/lifecycle/record.ts';
 import { tempFolder } from './folders.ts';
 
@@ -20,6 +21,8 @@ export function credentialsOf({ credentials = {} }) {
 
 export async function report(store) {
   const events = await Array.fromAsync(store.events.after(0));
+  // Every event of every test must fit the contract.
+  for (const event of events) NewEvent.parse(event);
   const downloads = store.folder('downloads');
   return {
     ...(await readRecord(store)),

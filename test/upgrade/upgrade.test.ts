@@ -126,14 +126,14 @@ describe.each(fs.readdirSync(releases))('what %s stored', (release) => {
 
 /** A stack's stores under this process's engine, since the executions that ran these runs are gone. */
 async function restored(dump) {
-  const [{ Stack }, { fromATerminal }, { restoreStack }] = await Promise.all([
+  const [{ Stack }, { shortRetries }, { restoreStack }] = await Promise.all([
     import('../../shared/runtime/aws/stack.ts'),
     import('../../shared/runtime/aws/clients.ts'),
     import('./stack-data.ts'),
   ]);
   // The shared stack's operator may not use another's data.
   vi.stubEnv('AWS_ACCESS_KEY_ID', 'admin');
-  const { stores, profiles, operator } = new Stack(fromATerminal, await restoreStack(dump));
+  const { stores, profiles, operator } = new Stack(shortRetries, await restoreStack(dump));
   const cipher = await profiles.cipher({ mayCreate: false });
   return { ...stores, profiles, operator, cipher, credentialsOf: (name) => profiles.credentialsOf(name) };
 }

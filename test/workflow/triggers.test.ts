@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { compilePattern } from '../../shared/workflow/triggers/pattern.ts';
-import { inputsOf } from '../../shared/workflow/triggers/read.ts';
+import { triggerInputs } from '../../shared/workflow/triggers/read.ts';
 import { awsExpression, nextTime } from '../../shared/workflow/triggers/schedule.ts';
 import { validate } from '../../shared/workflow/validate/validate.ts';
 import { bundleOf } from '../support/workflows.ts';
@@ -124,7 +124,7 @@ test("a trigger's inputs come from its event, whose text is not expanded again",
   const [trigger] = check(
     'triggers: [{ every: 1h, inputs: { id: "${event.detail.id}", note: "No. ${event.detail.id}", miss: "${event.none}", nested: "${event.detail.nested}", empty: null } }]',
   ).workflow.triggers;
-  expect(inputsOf(trigger, { detail: { id: 7, nested: '${event.detail.id}' } })).toEqual({
+  expect(triggerInputs(trigger, { detail: { id: 7, nested: '${event.detail.id}' } })).toEqual({
     id: 7,
     note: 'No. 7',
     nested: '${event.detail.id}',

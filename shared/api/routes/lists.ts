@@ -2,7 +2,7 @@ import { z } from 'zod';
 import * as api from '../../contract/api.ts';
 import { OpenEvent, type RunEvent } from '../../contract/events.ts';
 import { RunSummary } from '../../contract/run.ts';
-import { hasEnded } from '../../engine/state/run-status.ts';
+import { hasEnded } from '../../contract/stored-run.ts';
 import { isWanted } from '../../runs/lifecycle/list.ts';
 import { summaryOf } from '../../runs/lifecycle/record.ts';
 import { indexKey, newestRuns } from '../../storage/run-store.ts';

@@ -3,7 +3,7 @@ import * as api from '../../contract/api.ts';
 import { ConflictError } from '../../core/errors.ts';
 import type { Editor } from '../../runs/service.ts';
 import { nodeSettingsOf, scriptsFor } from '../../workflow/edit/node-settings.ts';
-import { namedNode } from '../../workflow/model/graph.ts';
+import { findNode } from '../../workflow/model/graph.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import { showPage } from '../paging.ts';
 import { route, type Call } from '../route.ts';
@@ -13,7 +13,7 @@ const [runsRead, eventsRead] = [20, 2000];
 
 async function showNode({ service, params: { name = '', key = '' } }: Call): Promise<Response> {
   const bundle = await service.bundleOf(name);
-  const node = namedNode(readStoredWorkflow(bundle), key);
+  const node = findNode(readStoredWorkflow(bundle), key);
   return Response.json({ ...nodeSettingsOf(node), scripts: scriptsFor(bundle, node) } satisfies api.NodeDetails);
 }
 

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import * as api from '../../contract/api.ts';
+import { hasEnded } from '../../contract/stored-run.ts';
 import { inParallel } from '../../core/async.ts';
 import { aboutField, InputError } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
-import { hasEnded } from '../../engine/state/run-status.ts';
 import { answerByKey } from '../../runs/questions/answer-by-key.ts';
 import { idFrom } from '../../storage/claims.ts';
 import type { Upload } from '../../storage/files.ts';

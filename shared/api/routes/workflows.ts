@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import * as api from '../../contract/api.ts';
+import type { JsonObject } from '../../core/json.ts';
 import type { Service } from '../../runs/service.ts';
 import { versionOf } from '../../workflow/bundle/bundle.ts';
 import { edgesOf } from '../../workflow/model/graph.ts';
@@ -14,7 +15,7 @@ async function describe(service: Service, name: string): Promise<api.WorkflowSum
   const { title, description = null, profile = null, inputs = null, entries, start = null, nodes, triggers } = workflow;
   const needs = new Map(
     modelNeedsOf(bundle, workflow)
-      .filter(({ isRuledOut }) => !isRuledOut)
+      .filter(({ isModelDisabled }) => !isModelDisabled)
       .map(({ node, isCertain }) => [node, isCertain ? 'always' : 'sometimes'] as const),
   );
   return {
@@ -38,7 +39,7 @@ async function describe(service: Service, name: string): Promise<api.WorkflowSum
         model: needs.get(node.key) ?? 'never',
       })),
     },
-    triggers: triggers.map(({ written }) => written),
+    triggers: triggers.map(({ written }) => written as JsonObject),
   };
 }
 

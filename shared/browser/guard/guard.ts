@@ -9,17 +9,17 @@ import type { BrowserRequest } from '../../sandbox/messages.ts';
 import { home } from '../../system/files/paths.ts';
 import type { LiveBrowser } from '../session/live-browser.ts';
 import { CallBudget } from './budget.ts';
-import { forScript } from './incoming.ts';
+import { sanitizeForScript } from './incoming.ts';
 import { BlockedCallError, destinationsOf, fillCall } from './outgoing.ts';
 import { notOffered, ruleFor } from './rules.ts';
-import type { Trail } from './trail.ts';
+import type { CallHistory } from './call-history.ts';
 
 export interface GuardedScript {
   /** The guard awaits this before it sends each call to the browser. If it throws, the script ends. */
   beforeOutwardCall(): Promise<void>;
   send(message: ServerMessage): void;
   stop(reason: Error): void;
-  trail?: Trail;
+  history?: CallHistory;
 }
 
 /** Checks every message between one script and the live browser. Neither the script nor the page is trusted. */
@@ -44,11 +44,11 @@ export class Guard {
       checkApiRequests(page.context(), (url, content, method) => {
         if (this.#boundKeysInRequests.size > 0)
           secrets.checkDestination(secrets.keysIn(content).intersection(this.#boundKeysInRequests), url);
-        script.trail?.noteRequest(method, url);
+        script.history?.recordRequest(method, url);
       }),
     );
     this.#listeners.use(
-      watchRequests(page.context(), (request) => script.trail?.noteRequest(request.method(), request.url())),
+      watchRequests(page.context(), (request) => script.history?.recordRequest(request.method(), request.url())),
     );
   }
 
@@ -91,7 +91,7 @@ export class Guard {
     }
     this.#budget.charge(`${target.type}.${method}`, params);
     if (target.type !== 'Root') await this.#script.beforeOutwardCall();
-    this.#script.trail?.begin(id, target.type, request);
+    this.#script.history?.begin(id, target.type, request);
     // This is not awaited, because a call may wait for another call that the script makes later.
     this.#perform(request, target).catch((error: unknown) => this.#fail(id, asError(error)));
   }
@@ -136,9 +136,9 @@ export class Guard {
 
   #reply(message: ServerMessage): void {
     if (this.#isClosed || (message.id !== undefined && !this.#budget.close(message.id))) return;
-    if (message.id !== undefined) this.#script.trail?.end(message.id, message.error !== undefined);
+    if (message.id !== undefined) this.#script.history?.end(message.id, message.error !== undefined);
     try {
-      this.#script.send(forScript(message, this.#secrets, this.#browser.failures));
+      this.#script.send(sanitizeForScript(message, this.#secrets, this.#browser.failures));
     } catch (error) {
       this.#script.stop(asError(error));
     }

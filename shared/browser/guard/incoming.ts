@@ -19,7 +19,11 @@ const hiddenInitializers: Partial<Record<string, Record<string, unknown>>> = {
   BrowserContext: { options: {} },
 };
 
-export function forScript(message: ServerMessage, secrets: Secrets, failures: ConnectionFailures): ServerMessage {
+export function sanitizeForScript(
+  message: ServerMessage,
+  secrets: Secrets,
+  failures: ConnectionFailures,
+): ServerMessage {
   const { id, guid, method, ...content } = message;
   if (isDeeperThan(maxMessageDepth, content))
     throw new LimitError('A value from the page is nested too deeply. Return it as JSON text.');

@@ -51,7 +51,7 @@ export class ConnectionFailures {
   }
 
   /** Appends the newest blocked address to another error, such as a timeout on a page that was not allowed to load. */
-  withRefusal(message: string): string {
+  withBlockedAddress(message: string): string {
     const blocked = [...this.#byTarget.values()].findLast((error) => error instanceof RefusedAddressError);
     return blocked && !message.includes('The network policy refuses')
       ? `${message.trimEnd()}\nAlso in this step: ${blocked.message}`

@@ -19,7 +19,7 @@ export interface BrowserConfig {
   egress: Egress;
   options: BrowserContextOptions;
   saveDownload: SaveDownload;
-  onRefusal: (failure: FailedConnection) => void;
+  onBlocked: (failure: FailedConnection) => void;
 }
 
 /** One Chromium with one context, behind its own proxy. It stays open from step to step. */
@@ -34,7 +34,7 @@ export class LiveBrowser implements AsyncDisposable {
 
   private constructor(config: BrowserConfig) {
     this.downloads = new Downloads(config.saveDownload);
-    this.failures = new ConnectionFailures(config.onRefusal);
+    this.failures = new ConnectionFailures(config.onBlocked);
   }
 
   static async launch(config: BrowserConfig, storageState: StorageState): Promise<LiveBrowser> {

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { anyObject } from '../../core/json-format.ts';
 import type { Json } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
-import { durationPattern, formatDuration, parseDuration } from './duration.ts';
+import { durationPattern, formatDuration, parseDuration } from '../../core/duration.ts';
 
 export const text = z.string().min(1);
 /** Text that YAML may have read as a number, such as the node key `10`. */

@@ -4,7 +4,7 @@ import { hasTypedInput } from '../../browser/session/typed-input.ts';
 import type { Stored } from '../../contract/stored-run.ts';
 import { abortable, within } from '../../core/async.ts';
 import { asError, ignore } from '../../core/errors.ts';
-import type { Sealed } from '../../credentials/cipher.ts';
+import type { Sealed } from '../../core/cipher.ts';
 import type { BrowserState } from '../../storage/flow-items.ts';
 import { BrowserLost } from '../state/stops.ts';
 import { contextOptionsOf, egressOf, type BrowserOwner } from './browser-options.ts';
@@ -148,7 +148,7 @@ export class FlowBrowser implements AsyncDisposable {
           events.emit({ type: 'browser.download', node: lease.flow.node, path });
           return path;
         },
-        onRefusal: ({ target, error }) =>
+        onBlocked: ({ target, error }) =>
           events.emit({ type: 'browser.refused', node: lease.flow.node, target, text: error.message }),
       },
       storage,

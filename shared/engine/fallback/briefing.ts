@@ -1,7 +1,7 @@
 // What the model is told about the node that it works on.
 import type { Disclosure } from '../../agent/disclosure.ts';
-import { describeData, describeTrail, fenced, sections } from '../../agent/prompts.ts';
-import type { Trail } from '../../browser/guard/trail.ts';
+import { describeData, describeCallHistory, fenced, sections } from '../../agent/prompts.ts';
+import type { CallHistory } from '../../browser/guard/call-history.ts';
 import type { StepError } from '../../contract/run.ts';
 import { mapText, type Json, type JsonObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
@@ -18,7 +18,7 @@ export interface ModelTask {
   /** The variables as they now are. */
   data: FlowData;
   args: JsonObject | undefined;
-  trail?: Trail;
+  history?: CallHistory;
   /** What the script returned, when the model is to choose the transition. */
   returned?: Json | undefined;
   /** How the script failed, when the model is to finish its work. */
@@ -47,7 +47,7 @@ export function describeNode(
 }
 
 export function briefing(context: PageContext, node: BrowserNode, task: ModelTask, disclosure: Disclosure): string {
-  const { why, data, args = {}, trail, returned, error } = task;
+  const { why, data, args = {}, history, returned, error } = task;
   const { secrets } = context;
   const show = (values: JsonObject): string | undefined =>
     describeData(mapText(values, (text) => disclosure.masked(text)));
@@ -56,7 +56,7 @@ export function briefing(context: PageContext, node: BrowserNode, task: ModelTas
     ...describeNode(context, node, { ...data.variables, ...args }),
     "The node's inputs": show(args),
     Credentials: [...disclosure.keys].map((key) => secrets.tokens.placeholder(key)).join(', '),
-    'What the script did': trail && describeTrail(trail),
+    'What the script did': history && describeCallHistory(history),
     'What the script returned': why === 'routing' ? show({ output: returned ?? null }) : undefined,
     'How the script failed': error && fenced(`${error.name}: ${error.message}`),
     Transitions: describeTransitions(context, node),

@@ -5,7 +5,7 @@ import type { ToolUse } from '../../contract/actions.ts';
 import type { NewEvent } from '../../contract/events.ts';
 import { jsonBytes, type JsonObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
-import { editionOf } from '../../workflow/edit/edition.ts';
+import { nodeHashes } from '../../workflow/edit/node-hashes.ts';
 import type { BrowserNode } from '../../workflow/model/graph.ts';
 import type { PageContext } from '../context.ts';
 import type { Variable } from '../scripts/handoff.ts';
@@ -28,7 +28,7 @@ export function recordStart(
   const sources = Object.keys(shown).map(
     (name) => [name, data.outputs.findLast((output) => output.name === name)?.node ?? null] as const,
   );
-  return { why, ...editionOf(context.bundle, node), data: ifSmall(shown), sources: Object.fromEntries(sources) };
+  return { why, ...nodeHashes(context.bundle, node), data: ifSmall(shown), sources: Object.fromEntries(sources) };
 }
 
 /** What the model hands on, and where the page shows it. */

@@ -1,5 +1,5 @@
 import os from 'node:os';
-import { Trail } from '../../browser/guard/trail.ts';
+import { CallHistory } from '../../browser/guard/call-history.ts';
 import type { LiveBrowser } from '../../browser/session/live-browser.ts';
 import type { StepError } from '../../contract/run.ts';
 import { abortable } from '../../core/async.ts';
@@ -84,13 +84,13 @@ class BrowserStep {
     }
 
     await given.sandbox.prepare(context.signal);
-    const trail = new Trail();
+    const history = new CallHistory();
     let routing: ModelTask & Pick<NodeResult, 'agentWrites'>;
     try {
       checkArgs(node, args);
       await context.once.take(node.once, context.scopesFor);
       const timeoutMs = composes ? this.#allowedMs() : node.timeoutMs;
-      const outcome = await runPageScript(context, browser, { ...given, args, trail, timeoutMs });
+      const outcome = await runPageScript(context, browser, { ...given, args, history, timeoutMs });
       const [{ agentWrites }, returned] = [outcome, outcome.returned as Json | undefined];
       const { data, handoff } = readReturnValue(context, node, outcome);
       await context.once.markDone(
@@ -98,9 +98,9 @@ class BrowserStep {
       );
       const route = await abortable(chooseTransition(node, browser, handoff?.to), context.signal);
       if (route) return { ...route, data, agentWrites, summary: handoff?.summary };
-      routing = { why: 'routing', data, args, trail, agentWrites, returned };
+      routing = { why: 'routing', data, args, history, agentWrites, returned };
     } catch (thrown) {
-      return this.#afterScriptFailure(thrown, { why: 'fallback', data: context.data, args, trail });
+      return this.#afterScriptFailure(thrown, { why: 'fallback', data: context.data, args, history });
     }
 
     const { data, agentWrites } = routing;
@@ -149,7 +149,7 @@ class BrowserStep {
     checkRoomIn(os.tmpdir());
     if (!(await browser.recover())) throw new BrowserLost('The browser died during the step.');
     const { name, message, file = script, line, scriptStack } = asError(thrown) as Error & Located;
-    const explained = new StepwrightError(name, browser.failures.withRefusal(message));
+    const explained = new StepwrightError(name, browser.failures.withBlockedAddress(message));
     const error = stepErrorOf(context, this.#node, Object.assign(explained, { file, line, scriptStack }));
     return { ...error, ...(await captureFailure(context, browser)) };
   }

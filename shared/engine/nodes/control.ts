@@ -5,7 +5,7 @@ import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
 import { digest } from '../../storage/table.ts';
 import { parseCondition } from '../../workflow/expressions/condition.ts';
-import { keysOf, withValueAt } from '../../workflow/expressions/data-paths.ts';
+import { parsePath, withValueAt } from '../../workflow/expressions/data-paths.ts';
 import { asText, expand } from '../../workflow/expressions/templates.ts';
 import type { AssignNode, CallNode, ConditionNode, LoopNode, OutputNode } from '../../workflow/model/graph.ts';
 import { describeMismatches, mismatches } from '../../workflow/schemas/user-schema.ts';
@@ -17,7 +17,7 @@ export async function runAssignNode(context: StepContext, node: AssignNode): Pro
   if (node.set.length === 0) return follow(node.next);
   const scopes = await context.scopesFor(node.set.map(([, value]) => value));
   for (const [path, value] of node.set) {
-    scopes.dictionary = withValueAt(scopes.dictionary, keysOf(path), expand(value, scopes));
+    scopes.dictionary = withValueAt(scopes.dictionary, parsePath(path), expand(value, scopes));
     // The size is checked after each write, because each can double it.
     checkSize('The dictionary', scopes.dictionary, limits.dictionaryBytes);
   }
@@ -40,7 +40,7 @@ export async function runLoopNode(context: StepContext, node: LoopNode): Promise
   return {
     ...follow(node.body, 'body'),
     loops: [...others, { node: node.key, list, given: given + 1 }],
-    data: withDictionary(context, withValueAt(context.data.dictionary, keysOf(node.as), item)),
+    data: withDictionary(context, withValueAt(context.data.dictionary, parsePath(node.as), item)),
   };
 }
 

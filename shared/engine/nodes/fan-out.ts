@@ -7,7 +7,7 @@ import { LimitError, StepwrightError } from '../../core/errors.ts';
 import { jsonBytes, type Json, type JsonObject } from '../../core/json.ts';
 import { formatCount, limits } from '../../core/limits.ts';
 import { fanOutOf, type BrowserState, type FanOut, type FlowItem } from '../../storage/flow-items.ts';
-import { keysOf, withValueAt } from '../../workflow/expressions/data-paths.ts';
+import { parsePath, withValueAt } from '../../workflow/expressions/data-paths.ts';
 import { solePlaceholder } from '../../workflow/expressions/templates.ts';
 import { branchStartsOf, nodeOf, reachableFrom, type FanOutNode } from '../../workflow/model/graph.ts';
 import type { FanOutContext } from '../context.ts';
@@ -120,7 +120,7 @@ async function dictionaryAfter(
   fanOut: FanOut,
   completed: (FlowItem | undefined)[],
 ): Promise<JsonObject | undefined> {
-  const [scope, ...keys] = keysOf((node.type === 'each' && solePlaceholder(node.items)) || '');
+  const [scope, ...keys] = parsePath((node.type === 'each' && solePlaceholder(node.items)) || '');
   if (scope !== 'dictionary' || !fanOut.items) return undefined;
   let bytes = 0;
   const elements = await inParallel(await values.read(fanOut.items), async (item, index) => {

@@ -5,7 +5,7 @@ import { jsonBytes, own, type Json, type JsonObject } from '../../core/json.ts';
 import { formatBytes, limits } from '../../core/limits.ts';
 import type { AgentEntry } from '../../storage/agents.ts';
 import { AgentCalls } from '../../system/agent-calls.ts';
-import { keysOf, withValueAt } from '../../workflow/expressions/data-paths.ts';
+import { parsePath, withValueAt } from '../../workflow/expressions/data-paths.ts';
 import { asText, expandText } from '../../workflow/expressions/templates.ts';
 import type { LlmNode } from '../../workflow/model/graph.ts';
 import { readJson } from '../../workflow/schemas/coerce.ts';
@@ -103,7 +103,7 @@ function writesFor(
   rootPrompt: AgentEntry | undefined,
 ): StepWrites {
   const isForATool = own(context.data.dictionary, '__callContext') === 'tool';
-  const paths = [...(isForATool ? [['result']] : []), ...(saveAs ? [keysOf(saveAs)] : [])];
+  const paths = [...(isForATool ? [['result']] : []), ...(saveAs ? [parsePath(saveAs)] : [])];
   const dictionary = paths.reduce<Json>(
     (root, keys) => withValueAt(root, keys, value),
     context.data.dictionary,

@@ -6,9 +6,9 @@ import { builtFiles } from '../../workflow/bundle/built.ts';
 import {
   flowScriptPath,
   linkFlowScript,
-  missingScript,
+  missingScriptMessage,
   packagePrefix,
-  scriptOutside,
+  scriptOutsideMessage,
 } from '../../workflow/bundle/flow-modules.ts';
 import { asText, expand, expandText } from '../../workflow/expressions/templates.ts';
 import type { ScriptNode } from '../../workflow/model/graph.ts';
@@ -45,7 +45,10 @@ async function jobOf(context: ScriptContext, node: ScriptNode): Promise<FlowJob>
   const written = expandText(node.script, scopes);
   const script = flowScriptPath(written);
   if (!script || !bundle.files.has(script)) {
-    throw new StepwrightError('ScriptNotFound', script ? missingScript(bundle, script) : scriptOutside(written));
+    throw new StepwrightError(
+      'ScriptNotFound',
+      script ? missingScriptMessage(bundle, script) : scriptOutsideMessage(written),
+    );
   }
   const { modules, problems } = linkFlowScript(bundle, script);
   if (problems[0]) {

@@ -1,11 +1,11 @@
 // `wait` and `ask`. Each is run twice: first it returns a pause, and when that is over it finishes.
 import { randomBytes } from 'node:crypto';
+import { formatDuration, waitMsOf } from '../../core/duration.ts';
 import { StepwrightError } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
 import { digest } from '../../storage/table.ts';
 import { asText, expand, expandName, expandText } from '../../workflow/expressions/templates.ts';
-import { formatDuration, waitMsOf } from '../../workflow/model/duration.ts';
 import type { AskNode, WaitNode } from '../../workflow/model/graph.ts';
 import type { AskContext, StepContext } from '../context.ts';
 import { failNode, follow, stepErrorOf, type NodePause, type NodeResult } from '../state/node-result.ts';
@@ -23,7 +23,7 @@ export async function runAskNode(context: AskContext, node: AskNode): Promise<No
 
   const answer = await context.closeQuestion(pause.question.id);
   if (answer === undefined) {
-    const message = `Nobody answered within ${formatDuration(node.patienceMs)}. Answer sooner, or raise the node's timeout.`;
+    const message = `Nobody answered within ${formatDuration(node.answerTimeoutMs)}. Answer sooner, or raise the node's timeout.`;
     return failNode(node, stepErrorOf(context, node, new StepwrightError('NoAnswer', message)), 'no_answer', data);
   }
   const value = node.secret ? await context.keepSecretAnswer(pause.question.id, asText(answer)) : secrets.mask(answer);
@@ -38,5 +38,5 @@ async function ask({ secrets, values, clock, scopesFor }: StepContext, node: Ask
     key: node.answerKey && digest(expandName('key', node.answerKey, await scopesFor(node.answerKey))),
   };
   const since = clock.now();
-  return { kind: 'pause', pause: { since, until: since + node.patienceMs, question } };
+  return { kind: 'pause', pause: { since, until: since + node.answerTimeoutMs, question } };
 }

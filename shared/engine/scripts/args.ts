@@ -1,6 +1,6 @@
 import { StepwrightError } from '../../core/errors.ts';
 import { own, type Json, type JsonObject } from '../../core/json.ts';
-import { keysOf, lookUp } from '../../workflow/expressions/data-paths.ts';
+import { parsePath, lookUp } from '../../workflow/expressions/data-paths.ts';
 import type { BrowserNode } from '../../workflow/model/graph.ts';
 import { propertiesOf, requiredOf } from '../../workflow/schemas/coerce.ts';
 import { applySchema } from '../../workflow/schemas/inputs.ts';
@@ -17,7 +17,7 @@ export function resolveArgs(
   const { variables } = data;
   const valueOf = (name: string): Json | undefined => {
     const pin = pins.get(name);
-    if (pin?.from === 'dictionary') return lookUp(data.dictionary, keysOf(pin.path ?? name));
+    if (pin?.from === 'dictionary') return lookUp(data.dictionary, parsePath(pin.path ?? name));
     if (pin?.from === 'node_output') return data.outputOf(pin.node, name);
     return pin?.from === 'llm' ? undefined : own(pin ? data.inputs : variables, name);
   };

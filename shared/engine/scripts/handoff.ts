@@ -1,6 +1,6 @@
 // Reads a handoff, which names the next node and carries data. It comes from a script or the model, so none of it is trusted.
 import { z } from 'zod';
-import { conform } from '../../core/conform.ts';
+import { safeParse } from '../../core/safe-parse.ts';
 import { StepwrightError } from '../../core/errors.ts';
 import { anyJson } from '../../core/json-format.ts';
 import { limits } from '../../core/limits.ts';
@@ -58,7 +58,7 @@ export function readModelHandoff(context: StepContext, node: BrowserNode, input:
 }
 
 function parse<T>(format: z.ZodType<T>, given: unknown): T {
-  const parsed = conform(format, given);
+  const parsed = safeParse(format, given);
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues
     .slice(0, 5)

@@ -1,12 +1,12 @@
 import { Guard } from '../../browser/guard/guard.ts';
-import type { Trail } from '../../browser/guard/trail.ts';
+import type { CallHistory } from '../../browser/guard/call-history.ts';
 import type { LiveBrowser } from '../../browser/session/live-browser.ts';
 import { abortable } from '../../core/async.ts';
 import { asError, Stop } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { Sandbox } from '../../sandbox/host/sandbox.ts';
 import type { ScriptContext } from '../context.ts';
-import { placeOf, ScriptError } from './script-error.ts';
+import { positionInSource, ScriptError } from './script-error.ts';
 import { jobBase, scriptTimeLimit, startScript, type Returned } from './script.ts';
 
 export interface PageScript {
@@ -14,7 +14,7 @@ export interface PageScript {
   script: string;
   args: JsonObject | undefined;
   timeoutMs: number;
-  trail: Trail;
+  history: CallHistory;
 }
 
 /** Runs a script against the live page. When this settles, the script is dead and its files are stored. */
@@ -38,18 +38,18 @@ export async function runPageScript(
 async function runGuarded(
   context: ScriptContext,
   browser: LiveBrowser,
-  { sandbox, script, args, trail }: PageScript,
+  { sandbox, script, args, history }: PageScript,
   signal: AbortSignal,
 ): Promise<Returned> {
   const guard = new Guard(browser, await abortable(browser.page(), signal), context.secrets, {
     beforeOutwardCall: context.beforeOutwardCall,
     send: (message) => running.send('browser', message),
     stop: (reason) => running.stop(reason),
-    trail,
+    history,
   });
   const job = { ...jobBase(context, script), args, pageGuid: guard.pageGuid };
   const running = startScript(context, sandbox, job, signal, {
-    trail,
+    history,
     receive: (request, size) => guard.receive(request, size),
   });
   // The guard closes as soon as the script ends, without waiting for the script's last call to the host.
@@ -68,5 +68,5 @@ async function runGuarded(
   if (result.status === 'fulfilled') return result.value;
   const error = asError(result.reason);
   if (error instanceof ScriptError || error instanceof Stop || !place) throw error;
-  throw Object.assign(error, placeOf(context.bundle, place));
+  throw Object.assign(error, positionInSource(context.bundle, place));
 }

@@ -1,6 +1,6 @@
+import type { Retry } from '../../contract/nodes/formats.ts';
 import type { StepError } from '../../contract/run.ts';
 import { limits } from '../../core/limits.ts';
-import type { Retry } from '../../workflow/model/graph.ts';
 import type { StepContext } from '../context.ts';
 import type { NodeResult } from '../state/node-result.ts';
 import { ScriptError } from './script-error.ts';

@@ -2,9 +2,9 @@ import { StepwrightError } from '../../core/errors.ts';
 import { fileOfSourceUrl } from '../../core/source-url.ts';
 import { limitMessages } from '../../sandbox/host/child-process.ts';
 import type { Thrown } from '../../sandbox/messages.ts';
-import { writtenPosition } from '../../workflow/bundle/built.ts';
+import { sourcePosition } from '../../workflow/bundle/built.ts';
 import type { Bundle } from '../../workflow/bundle/bundle.ts';
-import type { Place } from '../../workflow/parse/problems.ts';
+import type { FilePosition } from '../../workflow/parse/problems.ts';
 import type { Located } from '../state/node-result.ts';
 
 const userFrame = /^ +at (?:(.*?) \()?(?:async )?((?:shared|src\/scripts)\/\S+):(\d+):(\d+)\)?$/;
@@ -27,7 +27,7 @@ export class ScriptError extends StepwrightError implements Located {
       .split('\n')
       .flatMap((text) => (text.length < 2000 ? [userFrame.exec(text) ?? []] : []))
       .flatMap(([, caller, url, line, column]) =>
-        url ? [{ caller, ...placeOf(bundle, { file: url, line: Number(line), column: Number(column) }) }] : [],
+        url ? [{ caller, ...positionInSource(bundle, { file: url, line: Number(line), column: Number(column) }) }] : [],
       );
     this.file = frames[0]?.file;
     this.line = frames[0]?.line;
@@ -42,8 +42,8 @@ export class ScriptError extends StepwrightError implements Located {
 }
 
 /** Where a stack frame stands in the author's files. A sourceURL has its spaces and quotes escaped. */
-export function placeOf(bundle: Bundle, frame: Place): Place {
+export function positionInSource(bundle: Bundle, frame: FilePosition): FilePosition {
   const file = fileOfSourceUrl(frame.file);
-  const { line, column } = writtenPosition(bundle, file, frame);
+  const { line, column } = sourcePosition(bundle, file, frame);
   return { file, line, column };
 }

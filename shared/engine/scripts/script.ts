@@ -1,6 +1,7 @@
 // Runs a script of either kind, and answers all of its calls to the host, except those for the browser.
-import type { Trail } from '../../browser/guard/trail.ts';
+import type { CallHistory } from '../../browser/guard/call-history.ts';
 import type { Clock, Deadline } from '../../core/clock.ts';
+import { formatDuration } from '../../core/duration.ts';
 import { asError, ignore, StepwrightError } from '../../core/errors.ts';
 import type { RunningScript, Sandbox, ScriptHost } from '../../sandbox/host/sandbox.ts';
 import type { BrowserRequest, Call, Job, JobBase, Outcome, Reply } from '../../sandbox/messages.ts';
@@ -8,7 +9,6 @@ import type { SystemCall } from '../../sandbox/system-messages.ts';
 import type { Draft } from '../../storage/agents.ts';
 import { FileCalls } from '../../system/file-calls.ts';
 import { HttpCalls } from '../../system/http-calls.ts';
-import { formatDuration } from '../../workflow/model/duration.ts';
 import type { ScriptContext } from '../context.ts';
 import { ScriptError } from './script-error.ts';
 import { ScriptOutput } from './script-output.ts';
@@ -37,7 +37,7 @@ export function startScript(
   sandbox: Sandbox,
   job: Job,
   signal: AbortSignal,
-  page?: { trail: Trail; receive(request: BrowserRequest, size: number): void },
+  page?: { history: CallHistory; receive(request: BrowserRequest, size: number): void },
 ): Script {
   const { secrets, egress, beforeOutwardCall } = context;
   const output = new ScriptOutput(context);
@@ -53,7 +53,7 @@ export function startScript(
       else if (post.type === 'log') output.log(post.level, post.text);
       else if (post.type === 'chat') output.chat(post.line);
       else {
-        page?.trail.noteRequest(post.request.method, post.request.url.slice(0, 500));
+        page?.history.recordRequest(post.request.method, post.request.url.slice(0, 500));
         http.answer(post.id, post.request, size).then(
           (reply) => running.send('http', reply),
           (error: unknown) => running.stop(asError(error)),

@@ -6,7 +6,7 @@ import type { SystemCall } from '../../sandbox/system-messages.ts';
 import { AgentCalls } from '../../system/agent-calls.ts';
 import { base64Of, hmacOf } from '../../system/credential-calls.ts';
 import { FileError } from '../../system/files/errors.ts';
-import { keysOf, lookUp } from '../../workflow/expressions/data-paths.ts';
+import { parsePath, lookUp } from '../../workflow/expressions/data-paths.ts';
 import type { ScriptContext } from '../context.ts';
 
 export class SystemCalls {
@@ -51,7 +51,7 @@ export class SystemCalls {
       case 'agent.consume':
         return this.agents.consume(call.filter);
       case 'dictionary.get':
-        return lookUp(await this.#dictionaryOf(call.flowId), keysOf(call.path)) ?? null;
+        return lookUp(await this.#dictionaryOf(call.flowId), parsePath(call.path)) ?? null;
       case 'once.release':
         return this.#context.once.release();
       case 'once.find':

@@ -1,17 +1,8 @@
 // Every way in which a run's status can change. The linter lets no other file write it.
 import type { Status } from '../../contract/run.ts';
-import type { ClosingSettings, RunEnd, RunItem } from '../../contract/stored-run.ts';
+import { hasEnded, type ClosingSettings, type RunEnd, type RunItem } from '../../contract/stored-run.ts';
 import { isOpen } from '../../storage/questions.ts';
 import type { RunStore } from '../../storage/run-store.ts';
-
-export function hasEnded({ status }: { status: Status }): boolean {
-  return status === 'completed' || status === 'failed' || status === 'cancelled';
-}
-
-/** The run has ended, or cannot continue until someone answers it. */
-export function isAtRest(run: { status: Status }): boolean {
-  return hasEnded(run) || run.status === 'waiting';
-}
 
 export function statusAtStart(lock: RunItem['lock']): Status {
   return lock ? 'queued' : 'running';

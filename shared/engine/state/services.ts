@@ -3,7 +3,7 @@ import type { ModelSettings } from '../../agent/model.ts';
 import type { BrowserSettings } from '../../browser/providers/launch.ts';
 import type { RunEvent } from '../../contract/events.ts';
 import type { StepError } from '../../contract/run.ts';
-import type { Cipher } from '../../credentials/cipher.ts';
+import type { Cipher } from '../../core/cipher.ts';
 import type { Credentials } from '../../credentials/credential.ts';
 import type { NetworkPolicy } from '../../network/policy.ts';
 import type { Storage } from '../../storage/ports.ts';

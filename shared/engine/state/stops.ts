@@ -1,8 +1,8 @@
 // The reasons for which a step is stopped from outside. None of them is the script's failure.
 import { errorAt, type CancelReason, type Ending } from '../../contract/stored-run.ts';
+import { formatDuration } from '../../core/duration.ts';
 import { Stop } from '../../core/errors.ts';
 import type { FlowItem } from '../../storage/flow-items.ts';
-import { formatDuration } from '../../workflow/model/duration.ts';
 import type { Workflow } from '../../workflow/model/graph.ts';
 
 /** The flow has used up its steps or its time. */

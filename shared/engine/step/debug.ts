@@ -1,6 +1,6 @@
 // Holds a failed script for a person or a coding agent to inspect.
 import { posix } from 'node:path';
-import { Trail } from '../../browser/guard/trail.ts';
+import { CallHistory } from '../../browser/guard/call-history.ts';
 import type { StepError } from '../../contract/run.ts';
 import { abortable } from '../../core/async.ts';
 import { asError, InputError, Stop } from '../../core/errors.ts';
@@ -9,7 +9,7 @@ import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
 import { withSandbox } from '../../sandbox/host/pool.ts';
 import type { Bundle } from '../../workflow/bundle/bundle.ts';
-import { parseScript } from '../../workflow/bundle/script-facts.ts';
+import { parseScript } from '../../workflow/bundle/script-analysis.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import type { PageContext } from '../context.ts';
 import { runPageScript } from '../scripts/page-script.ts';
@@ -61,7 +61,7 @@ async function runSnippet(
   try {
     await files.use((system) => system.write(script, Buffer.from(secrets.tokens.activate(source)), 'replace'));
     const { returned } = await withSandbox('page', (sandbox) =>
-      runPageScript(context, browser, { sandbox, script, args, timeoutMs: snippetMs, trail: new Trail() }),
+      runPageScript(context, browser, { sandbox, script, args, timeoutMs: snippetMs, history: new CallHistory() }),
     );
     return { text: shown(String(returned)), hasFailed: false };
   } catch (thrown) {

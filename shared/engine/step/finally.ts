@@ -1,9 +1,9 @@
 // How a flow ends. The root flow of a workflow with `finally` runs that first, and any other flow ends at once.
 import type { Ending } from '../../contract/stored-run.ts';
+import { formatDuration } from '../../core/duration.ts';
 import { limits } from '../../core/limits.ts';
 import type { Progress } from '../../storage/flow-items.ts';
 import type { Values } from '../../storage/values.ts';
-import { formatDuration } from '../../workflow/model/duration.ts';
 import { stopBranches } from '../state/branches.ts';
 import type { FlowData } from '../state/flow-data.ts';
 import { updateWaitingStatus } from '../state/run-status.ts';

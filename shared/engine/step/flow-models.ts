@@ -29,8 +29,8 @@ export class FlowModels implements Models {
 
   unavailable(node: ModelNode, reason: string, remedy: string): NodeResult & { error: StepError } {
     const setting = this.#flow.services.model.place === 'stack' ? "the construct's model" : 'STEPWRIGHT_MODEL';
-    const isRuledOut = this.#settingFor(node) === 'none';
-    const lack = isRuledOut ? `Its model is "none". ${remedy}` : `No model is set. ${remedy}, or set ${setting}`;
+    const isModelDisabled = this.#settingFor(node) === 'none';
+    const lack = isModelDisabled ? `Its model is "none". ${remedy}` : `No model is set. ${remedy}, or set ${setting}`;
     const message = `The node "${node.key}" needs a model, because ${reason}. ${lack}.`;
     const error = stepErrorOf(this.#flow, node, new StepwrightError('ModelUnavailable', message));
     return { ...failFlow('model_unavailable', error), error };

@@ -63,7 +63,7 @@ export class Flow implements AsyncDisposable {
     const origin = branch && { flow: store.flowId, branch: branch.index };
     this.events = this.#resources.use(new EventLog(store, { secrets, origin, onEvent: services.onEvent }));
     this.#resources.defer(() => lease.background.finish());
-    this.files = this.#resources.use(new RunFiles(services.storage, store.id, this.bundle, { isABranch: !!branch }));
+    this.files = this.#resources.use(new RunFiles(services.storage, store.id, this.bundle, { isBranch: !!branch }));
     this.browser = this.#resources.use(new FlowBrowser(this));
   }
 

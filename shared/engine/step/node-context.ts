@@ -6,7 +6,7 @@ import { AnswerKey } from '../../storage/answer-keys.ts';
 import { rootFlow } from '../../storage/flow-items.ts';
 import { OnceKeys } from '../../storage/once.ts';
 import { exists } from '../../storage/table.ts';
-import { againIfReplaced } from '../../storage/values.ts';
+import { retryIfReplaced } from '../../storage/values.ts';
 import { egressOf } from '../browser/browser-options.ts';
 import type { NodeContext } from '../context.ts';
 import { branchesOf } from '../state/branches.ts';
@@ -59,7 +59,7 @@ export function nodeContextOf(flow: Flow, signal: AbortSignal, endsAt: number): 
       if (!flow.hasActed) await lease.apply(markActed(flow.state));
       await lease.confirm();
     },
-    dictionaryOf: (flowId) => againIfReplaced(() => readDictionary(flow, flowId === store.id ? rootFlow : flowId)),
+    dictionaryOf: (flowId) => retryIfReplaced(() => readDictionary(flow, flowId === store.id ? rootFlow : flowId)),
     debug: (error, args) => debugFailure(flow, context, error, args),
 
     hasActed: () => flow.hasActed,

@@ -1,7 +1,6 @@
-import type { RunItem } from '../../contract/stored-run.ts';
+import { hasEnded, type RunItem } from '../../contract/stored-run.ts';
 import { ConflictError } from '../../core/errors.ts';
 import type { Lease } from '../../engine/state/lease.ts';
-import { hasEnded } from '../../engine/state/run-status.ts';
 import { StopRequested } from '../../engine/state/stops.ts';
 import { endFlow } from '../../engine/state/transitions.ts';
 import { changeAfterFinally } from '../../engine/step/finally.ts';
@@ -9,7 +8,7 @@ import type { FlowItem } from '../../storage/flow-items.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 
 /** Marks the run, for its holder to see. Undefined if it is cancelled already. Its `finally` is never cancelled. */
-export async function markCancelled(store: RunStore): Promise<FlowItem | undefined> {
+export async function requestCancel(store: RunStore): Promise<FlowItem | undefined> {
   const run = await store.run();
   if (run.status === 'cancelled') return undefined;
   if (hasEnded(run))
@@ -19,12 +18,12 @@ export async function markCancelled(store: RunStore): Promise<FlowItem | undefin
 }
 
 /** A run that is in its lock's queue has no right to act, also at its end. */
-export function owesItsFinally({ hasAFinally, status }: RunItem, { ending }: FlowItem): boolean {
+export function mustRunFinally({ hasAFinally, status }: RunItem, { ending }: FlowItem): boolean {
   return hasAFinally === true && status !== 'queued' && !ending;
 }
 
 /** For a flow that no process will run any more. One that has an ending keeps it. */
-export async function endAsMarked(lease: Lease): Promise<void> {
+export async function endAsRequested(lease: Lease): Promise<void> {
   const { values } = lease.store;
   const { ending, closing } = lease.flow;
   const marked = StopRequested.on(lease.flow);

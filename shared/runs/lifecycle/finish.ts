@@ -5,7 +5,7 @@ import { EventLog } from '../../engine/state/event-log.ts';
 import type { Lease } from '../../engine/state/lease.ts';
 import { markEnded } from '../../engine/state/run-status.ts';
 import type { Stores } from '../../engine/state/services.ts';
-import { post } from '../../storage/outbox.ts';
+import { queueNotification } from '../../storage/outbox.ts';
 import { deliver } from '../artifacts/deliver.ts';
 import { summaryOf } from './record.ts';
 import { scheduleWipe, wipe } from './retention.ts';
@@ -30,7 +30,7 @@ export async function finishRun(stores: Stores, lease: Lease): Promise<RunItem> 
   await Promise.all([keptUntil, expiresAt].map((due) => scheduleWipe(stores.storage, store.id, due)));
   const details = { status, reason: reason ?? null, outcome: outcome ?? null };
   const { id, workflow, ok } = summaryOf({ ...open, status, outcome });
-  await post(stores.storage, store, open, `ended ${open.resumes ?? 0}`, {
+  await queueNotification(stores.storage, store, open, `ended ${open.resumes ?? 0}`, {
     id,
     workflow,
     ok,

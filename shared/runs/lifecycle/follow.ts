@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunEvent } from '../../contract/events.ts';
-import { hasEnded } from '../../engine/state/run-status.ts';
+import { hasEnded } from '../../contract/stored-run.ts';
 import type { RunStore } from '../../storage/run-store.ts';
-import type { Driver } from '../runtime.ts';
+import type { Runtime } from '../runtime.ts';
 
 const pollsForALook = 10;
 
 /** The events after `seq`, as they come, until the run is over or is found abandoned. */
 export async function* followEvents(
-  driver: Driver,
+  driver: Runtime,
   store: RunStore,
   seq: number,
   signal?: AbortSignal,

@@ -1,13 +1,12 @@
 import type { Question, RunRecord, RunSummary } from '../../contract/run.ts';
-import type { RunItem } from '../../contract/stored-run.ts';
+import { hasEnded, type RunItem } from '../../contract/stored-run.ts';
 import type { Json } from '../../core/json.ts';
 import { FlowData } from '../../engine/state/flow-data.ts';
-import { hasEnded } from '../../engine/state/run-status.ts';
 import { rootChannel } from '../../storage/agents.ts';
 import type { FlowItem } from '../../storage/flow-items.ts';
 import { isOpen } from '../../storage/questions.ts';
 import type { RunStore } from '../../storage/run-store.ts';
-import { againIfReplaced } from '../../storage/values.ts';
+import { retryIfReplaced } from '../../storage/values.ts';
 
 export function summaryOf(run: RunItem): RunSummary {
   const { id, workflow, version, status, reason = null, outcome = null, createdAt, endedAt = null } = run;
@@ -16,7 +15,7 @@ export function summaryOf(run: RunItem): RunSummary {
 }
 
 export function readRecord(store: RunStore): Promise<RunRecord> {
-  return againIfReplaced(async () => {
+  return retryIfReplaced(async () => {
     const run = await store.run();
     const flow = await store.flow();
     const { inputs, message } = await store.values.read(run.shown);

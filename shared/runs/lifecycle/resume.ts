@@ -1,9 +1,10 @@
+import { hasEnded } from '../../contract/stored-run.ts';
 import { ConflictError, InputError } from '../../core/errors.ts';
 import { suggest } from '../../core/text.ts';
 import { stopBranches } from '../../engine/state/branches.ts';
 import type { Lease } from '../../engine/state/lease.ts';
 import { readRequest } from '../../engine/state/request.ts';
-import { hasEnded, markReopened } from '../../engine/state/run-status.ts';
+import { markReopened } from '../../engine/state/run-status.ts';
 import type { RunServices } from '../../engine/state/services.ts';
 import { reopen } from '../../engine/state/transitions.ts';
 import type { FlowItem } from '../../storage/flow-items.ts';

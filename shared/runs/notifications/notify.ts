@@ -1,5 +1,6 @@
 // Delivers the outbox: at least once, under a stable id, and apart from the runs that it tells of.
 import { Webhook as Signer } from 'standardwebhooks';
+import type { Webhook } from '../../contract/stored-run.ts';
 import { inParallel } from '../../core/async.ts';
 import { systemClock } from '../../core/clock.ts';
 import { asError, StepwrightError } from '../../core/errors.ts';
@@ -8,20 +9,19 @@ import { Secrets } from '../../credentials/secrets.ts';
 import type { RunServices } from '../../engine/state/services.ts';
 import { sendRequest, type Request } from '../../network/http.ts';
 import type { NetworkPolicy } from '../../network/policy.ts';
-import { outbox, type Notice, type Parcel } from '../../storage/outbox.ts';
+import { outbox, type RunNotification, type OutboxMessage } from '../../storage/outbox.ts';
 import { exists } from '../../storage/table.ts';
-import type { Webhook } from '../../workflow/model/graph.ts';
 
-export interface Courier extends Pick<RunServices, 'storage' | 'credentialsOf'> {
+export interface NotificationServices extends Pick<RunServices, 'storage' | 'credentialsOf'> {
   policy: NetworkPolicy;
-  toBus?: (notice: Notice) => Promise<void>;
+  toBus?: (notice: RunNotification) => Promise<void>;
   onFailure(message: string): void;
 }
 
 const longestDelayMs = 3_600_000;
 
 /** Tries each parcel that is due once. With `runId`, only that run's. */
-export async function deliverNotices(courier: Courier, runId?: string): Promise<void> {
+export async function sendNotifications(courier: NotificationServices, runId?: string): Promise<void> {
   const [table, { clock }] = [outbox(courier.storage), courier.storage];
   const due = (await table.query({ prefix: runId && `${runId}#` })).filter(({ item }) => item.dueAt <= clock.now());
   await inParallel(due, async ({ sort, item }) => {
@@ -42,7 +42,11 @@ export async function deliverNotices(courier: Courier, runId?: string): Promise<
   });
 }
 
-async function deliver(courier: Courier, id: string, { notice, webhook, profile }: Parcel): Promise<void> {
+async function deliver(
+  courier: NotificationServices,
+  id: string,
+  { notice, webhook, profile }: OutboxMessage,
+): Promise<void> {
   if (!webhook) return courier.toBus?.(notice);
   const secrets = new Secrets(id, await courier.credentialsOf(profile), profile);
   try {
@@ -52,7 +56,7 @@ async function deliver(courier: Courier, id: string, { notice, webhook, profile 
   }
 }
 
-function signed(secrets: Secrets, webhook: Webhook, id: string, notice: Notice): Request {
+function signed(secrets: Secrets, webhook: Webhook, id: string, notice: RunNotification): Request {
   const inUrl = new Set<string>();
   const url = secrets.fill(secrets.tokens.activate(webhook.url), 'url', inUrl);
   secrets.checkDestination(inUrl, url);

@@ -5,7 +5,7 @@ import { updateWaitingStatus } from '../../engine/state/run-status.ts';
 import type { Flow } from '../../engine/step/flow.ts';
 import { AnswerKey } from '../../storage/answer-keys.ts';
 import type { FlowItem, Waiting } from '../../storage/flow-items.ts';
-import { post } from '../../storage/outbox.ts';
+import { queueNotification } from '../../storage/outbox.ts';
 import { isOpen } from '../../storage/questions.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import { storeAnswer } from './answer.ts';
@@ -25,7 +25,7 @@ export async function announceQuestion(flow: Flow, { since, until, question }: W
       question: text,
       questionId: question.id,
     };
-    await post(services.storage, store, run, question.id, { ...notice, status: 'waiting' });
+    await queueNotification(services.storage, store, run, question.id, { ...notice, status: 'waiting' });
     await store.questions.put(store.flowId, { ...question, node: state.node, since, until });
     // Before the status, so that whoever follows the events until the run waits sees this one.
     await events.write({ type: 'run.waiting', node: state.node, text, questionId: question.id });

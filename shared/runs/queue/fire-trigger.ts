@@ -1,9 +1,9 @@
 // Turns a trigger's event into a run. Events come at least once, so the run's id comes from the event.
 import { posix } from 'node:path';
 import { unescape } from 'node:querystring';
+import { hasEnded } from '../../contract/stored-run.ts';
 import { ConflictError, InputError } from '../../core/errors.ts';
 import { own, type Json, type JsonObject } from '../../core/json.ts';
-import { hasEnded } from '../../engine/state/run-status.ts';
 import { idFrom } from '../../storage/claims.ts';
 import type { Upload } from '../../storage/files.ts';
 import type { Storage } from '../../storage/ports.ts';
@@ -13,7 +13,7 @@ import { safeFileName } from '../../system/files/paths.ts';
 import type { Bundle } from '../../workflow/bundle/bundle.ts';
 import { lookUp } from '../../workflow/expressions/data-paths.ts';
 import { compilePattern } from '../../workflow/triggers/pattern.ts';
-import { inputsOf, type Place, type Trigger } from '../../workflow/triggers/read.ts';
+import { triggerInputs, type BucketPrefix, type Trigger } from '../../workflow/triggers/read.ts';
 import type { Service } from '../service.ts';
 
 export type Starter = Pick<Service, 'stores' | 'objects' | 'start'>;
@@ -41,7 +41,7 @@ export async function fire(
       throw new InputError(`The object ${keysIn(event)[0]} was deleted or replaced before its run could start.`);
     return [...(object ? [object] : []), ...(trigger.uploads ? await service.objects.list(trigger.uploads) : [])];
   };
-  const inputs = inputsOf(trigger, object ? { ...event, name: object.name } : event);
+  const inputs = triggerInputs(trigger, object ? { ...event, name: object.name } : event);
   try {
     return await service.start(bundle, {
       id,
@@ -90,7 +90,7 @@ function keysIn(event: JsonObject): string[] {
 
 async function objectOf(
   { objects }: Starter,
-  { bucket, prefix }: Place,
+  { bucket, prefix }: BucketPrefix,
   event: JsonObject,
 ): Promise<Upload | undefined> {
   const etag = own(lookUp(event, ['detail', 'object']), 'etag');

@@ -1,8 +1,8 @@
 // Runs with the same lock go one at a time. The queue sets the order, and one conditional write passes the lock on.
 import { randomUUID } from 'node:crypto';
-import type { RunItem } from '../../contract/stored-run.ts';
+import { hasEnded, type RunItem } from '../../contract/stored-run.ts';
 import { isHeld } from '../../engine/state/lease.ts';
-import { hasEnded, updateQueuedStatus } from '../../engine/state/run-status.ts';
+import { updateQueuedStatus } from '../../engine/state/run-status.ts';
 import type { Stores } from '../../engine/state/services.ts';
 import { RunStore } from '../../storage/run-store.ts';
 import { isNew, ordinal, Table } from '../../storage/table.ts';

@@ -7,16 +7,16 @@ type Client = Pick<DynamoDBClient, 'middlewareStack' | 'config'>;
 type RetryStrategy = Extract<DynamoDBClientConfig['retryStrategy'], { acquireInitialRetryToken: unknown }>;
 type RetryToken = Awaited<ReturnType<RetryStrategy['acquireInitialRetryToken']>>;
 
-export interface Connection {
+export interface RetryPolicy {
   /** How many times one call is tried. */
   attempts: number;
 }
 
 /** A step that gives up on a call loses its browser, so the functions go on for about a minute. */
-export const fromAFunction: Connection = { attempts: 60 };
-export const fromATerminal: Connection = { attempts: 8 };
+export const longRetries: RetryPolicy = { attempts: 60 };
+export const shortRetries: RetryPolicy = { attempts: 8 };
 
-export function connect<C>(Service: new (config: never) => C, { attempts }: Connection, settings: object = {}): C {
+export function connect<C>(Service: new (config: never) => C, { attempts }: RetryPolicy, settings: object = {}): C {
   const client = new Service({
     maxAttempts: attempts,
     retryStrategy: withoutAQuota(attempts),

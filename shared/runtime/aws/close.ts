@@ -1,11 +1,11 @@
 // Closes the run of an execution that has ended, however it did.
 import type { RunSummary } from '../../contract/run.ts';
-import { asError, when } from '../../core/errors.ts';
+import { hasEnded } from '../../contract/stored-run.ts';
+import { asError, ignoreNamed } from '../../core/errors.ts';
 import { cutText } from '../../core/text.ts';
 import { Lease } from '../../engine/state/lease.ts';
-import { hasEnded } from '../../engine/state/run-status.ts';
 import type { Stores } from '../../engine/state/services.ts';
-import { endAsMarked, owesItsFinally } from '../../runs/lifecycle/cancel.ts';
+import { endAsRequested, mustRunFinally } from '../../runs/lifecycle/cancel.ts';
 import { finishRun } from '../../runs/lifecycle/finish.ts';
 import { summaryOf } from '../../runs/lifecycle/record.ts';
 import { joinLock, RunLock } from '../../runs/queue/lock.ts';
@@ -13,13 +13,7 @@ import type { StopRequest } from '../../storage/flow-items.ts';
 import { openExecutions, type OpenExecution } from '../../storage/open-executions.ts';
 import { RunStore } from '../../storage/run-store.ts';
 import { wakeAnswered } from './answers.ts';
-import {
-  finallyExecutionAfter,
-  hasHadItsFinally,
-  startExecution,
-  startFinally,
-  startWhoeverHasTheLock,
-} from './launch.ts';
+import { finallyExecutionAfter, isFinallyExecution, startExecution, startFinally, startLockHolder } from './launch.ts';
 import type { StepFunctions } from './step-functions.ts';
 
 /** A run is stored before its execution starts, and a caller that died between the two may try again. */
@@ -49,15 +43,18 @@ export async function closeRun(stores: Stores, machines: StepFunctions, ended: E
       ...['ending', 'closing', 'cancelRequested', 'fault'].map((field) => ({ field, exists: false })),
     ]);
     // A runner that is still at `finally` when its last execution has ended is stopped too.
-    if (flow.closing && hasHadItsFinally(execution))
+    if (flow.closing && isFinallyExecution(execution))
       await store.updateFlow({ set: { fault: 'Its execution has ended.' } }, [{ field: 'closing', exists: true }]);
     const goesOn =
-      !hasHadItsFinally(execution) &&
-      owesItsFinally(run, flow) &&
-      (await startFinally(stores, machines, store, execution).then(() => true, when('StateMachineDoesNotExist')));
+      !isFinallyExecution(execution) &&
+      mustRunFinally(run, flow) &&
+      (await startFinally(stores, machines, store, execution).then(
+        () => true,
+        ignoreNamed('StateMachineDoesNotExist'),
+      ));
     if (!goesOn) closed = await closeAsItStands(stores, store, [execution, finallyExecutionAfter(execution, store.id)]);
   }
-  if (run?.lock) await startWhoeverHasTheLock(stores, machines, run.lock.id).catch(when('StateMachineDoesNotExist'));
+  if (run?.lock) await startLockHolder(stores, machines, run.lock.id).catch(ignoreNamed('StateMachineDoesNotExist'));
   await openExecutions(stores.storage).delete(execution);
   return closed;
 }
@@ -66,7 +63,7 @@ async function closeAsItStands(stores: Stores, store: RunStore, executions: stri
   await using lease = await Lease.take(store, stores);
   if (!executions.includes(lease.flow.execution ?? '')) return undefined;
 
-  await endAsMarked(lease);
+  await endAsRequested(lease);
   const closed = hasEnded(await store.run()) ? undefined : summaryOf(await finishRun(stores, lease));
   await lease.apply({ execution: undefined, token: undefined, taskSeq: undefined, taskFrom: undefined });
   return closed;
@@ -96,9 +93,9 @@ async function sweepOne(
   if (item?.status === 'queued' && item.lock && !(await new RunStore(stores.storage, run).flow()).cancelRequested) {
     // Whoever should have started it may have died. If its machine is gone, it is closed below.
     await joinLock(stores, item);
-    const isFine = await startWhoeverHasTheLock(stores, machines, item.lock.id).then(
+    const isFine = await startLockHolder(stores, machines, item.lock.id).then(
       () => true,
-      when('StateMachineDoesNotExist'),
+      ignoreNamed('StateMachineDoesNotExist'),
     );
     if (isFine ?? (await new RunLock(stores, item.lock.id).pass()) !== run) return undefined;
   }

@@ -1,14 +1,14 @@
 import { inParallel } from '../../core/async.ts';
 import { asError } from '../../core/errors.ts';
 import type { RunStore } from '../../storage/run-store.ts';
-import type { Connection } from './clients.ts';
+import type { RetryPolicy } from './clients.ts';
 import { bucketBlobs } from './stores.ts';
 
 const ifEncrypted = 'If it is encrypted with KMS, the writer needs kms:GenerateDataKey and kms:Decrypt on its key.';
 
 /** `ifDenied` is the remedy for a bucket that the caller may not write to. */
 export async function deliverToBucket(
-  connection: Connection,
+  connection: RetryPolicy,
   store: RunStore,
   { bucket, prefix }: { bucket: string; prefix: string },
   ifDenied: string,

@@ -1,9 +1,9 @@
 // What a stack tells about itself: one output, and the catalogue of workflows that it points at.
 import { json } from 'node:stream/consumers';
 import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
-import { InputError, StepwrightError, when } from '../../core/errors.ts';
+import { InputError, StepwrightError, ignoreNamed } from '../../core/errors.ts';
 import type { Blobs } from '../../storage/ports.ts';
-import { connect, type Connection } from './clients.ts';
+import { connect, type RetryPolicy } from './clients.ts';
 import { deploymentOutput } from './names.ts';
 
 export interface Deployment {
@@ -33,12 +33,14 @@ export interface Catalogue {
   workflows: CatalogueEntry[];
 }
 
-export async function findDeployment(connection: Connection, stack: string): Promise<Deployment> {
+export async function findDeployment(connection: RetryPolicy, stack: string): Promise<Deployment> {
   if (!/^[a-z][a-z\d-]{0,127}$/i.test(stack)) {
     throw new InputError(`"${stack}" is not a stack's name. Give the one that "cdk deploy" printed.`);
   }
   const client = connect(CloudFormationClient, connection);
-  const found = await client.send(new DescribeStacksCommand({ StackName: stack })).catch(when('ValidationError'));
+  const found = await client
+    .send(new DescribeStacksCommand({ StackName: stack }))
+    .catch(ignoreNamed('ValidationError'));
   const [described] = found?.Stacks ?? [];
   if (!described) {
     const remedy = 'Check the name, AWS_REGION and AWS_PROFILE, or make it with "cdk deploy".';

@@ -1,5 +1,5 @@
 import { GetAccountSettingsCommand, InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
-import { connect, type Connection } from './clients.ts';
+import { connect, type RetryPolicy } from './clients.ts';
 import type { Closing, Notifying } from './machine-state.ts';
 import { functionName } from './names.ts';
 
@@ -7,7 +7,7 @@ export class Functions {
   readonly #client: LambdaClient;
   readonly #stack: string;
 
-  constructor(connection: Connection, stack: string) {
+  constructor(connection: RetryPolicy, stack: string) {
     this.#client = connect(LambdaClient, connection);
     this.#stack = stack;
   }

@@ -13,7 +13,7 @@ export async function startExecution(machines: StepFunctions, store: RunStore): 
 }
 
 /** A queued run has no execution, and costs nothing, until its turn comes. */
-export async function startWhoeverHasTheLock(stores: Stores, machines: StepFunctions, id: string): Promise<void> {
+export async function startLockHolder(stores: Stores, machines: StepFunctions, id: string): Promise<void> {
   const lock = new RunLock(stores, id);
   const holder = await lock.pass();
   const store = holder === undefined ? undefined : new RunStore(stores.storage, holder);
@@ -25,7 +25,7 @@ export async function startWhoeverHasTheLock(stores: Stores, machines: StepFunct
 
 const finallyMark = '-finally-';
 
-export function hasHadItsFinally(execution: string): boolean {
+export function isFinallyExecution(execution: string): boolean {
   return execution.slice(execution.lastIndexOf(':')).includes(finallyMark);
 }
 

@@ -8,7 +8,7 @@ export const reserveMs = 30_000;
 const idleMs = 30_000;
 const typedInputMs = 120_000;
 
-export interface Life {
+export interface Lifetime {
   totalMs: number;
   remainingMs: number;
 }
@@ -16,7 +16,11 @@ export interface Life {
 /** `loss` is asked for only when it matters, because it costs a look at every frame. */
 type Loss = () => Promise<MoveLoss>;
 
-export async function shouldLeaveBefore(stepMs: number, { totalMs, remainingMs }: Life, loss: Loss): Promise<boolean> {
+export async function shouldLeaveBefore(
+  stepMs: number,
+  { totalMs, remainingMs }: Lifetime,
+  loss: Loss,
+): Promise<boolean> {
   const isShortOfTime = remainingMs < stepMs + reserveMs;
   if (!isShortOfTime && remainingMs > totalMs / 2) return false;
   switch (await loss()) {
@@ -37,7 +41,7 @@ export interface Idle {
   hasBrowser: boolean;
 }
 
-export async function shouldLeaveIdle(idle: Idle, { remainingMs }: Life, loss: Loss): Promise<boolean> {
+export async function shouldLeaveIdle(idle: Idle, { remainingMs }: Lifetime, loss: Loss): Promise<boolean> {
   const sleepMs = idle.result.kind === 'sleep' ? Math.max(idle.result.until - idle.now, 0) : 0;
   if (remainingMs < reserveMs / 2 + sleepMs) return true;
   return !isWorthStaying(idle) && (remainingMs < typedInputMs || (await loss()) !== 'typed input');

@@ -3,9 +3,9 @@ import { getSignedUrl } from '@aws-sdk/s3-request-presigner';
 import { create as attachment } from 'content-disposition';
 import { limits } from '../../core/limits.ts';
 import type { Links } from '../../runs/service.ts';
-import { connect, type Connection } from './clients.ts';
+import { connect, type RetryPolicy } from './clients.ts';
 
-export function presignedLinks(connection: Connection, Bucket: string): Links {
+export function presignedLinks(connection: RetryPolicy, Bucket: string): Links {
   // Otherwise the SDK signs the checksum of an empty body, and S3 refuses every real one.
   const client = connect(S3Client, connection, {
     requestChecksumCalculation: 'WHEN_REQUIRED',

@@ -82,7 +82,7 @@ export class Mailbox implements Disposable {
       [token, isOwed] = [this.#token, true];
     }
     if (!isOwed) return;
-    if (this.asksForAStep) await this.#machines.handOff(token, why);
+    if (this.asksForAStep) await this.#machines.releaseTask(token, why);
     else await this.#machines.answer(token, await this.#storedAnswer());
   }
 

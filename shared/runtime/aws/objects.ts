@@ -1,10 +1,10 @@
 import { CopyObjectCommand, HeadObjectCommand, paginateListObjectsV2, S3Client } from '@aws-sdk/client-s3';
-import { when } from '../../core/errors.ts';
+import { ignoreNamed } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
 import type { Objects } from '../../runs/service.ts';
 import type { Upload } from '../../storage/files.ts';
-import type { Place } from '../../workflow/triggers/read.ts';
-import { connect, type Connection } from './clients.ts';
+import type { BucketPrefix } from '../../workflow/triggers/read.ts';
+import { connect, type RetryPolicy } from './clients.ts';
 
 interface Listed {
   Key?: string | undefined;
@@ -17,18 +17,18 @@ export class S3Objects implements Objects {
   readonly #client: S3Client;
   readonly #own: string;
 
-  constructor(connection: Connection, ownBucket: string) {
+  constructor(connection: RetryPolicy, ownBucket: string) {
     this.#client = connect(S3Client, connection, { followRegionRedirects: true });
     this.#own = ownBucket;
   }
 
   async find(Bucket = this.#own, Key: string, etag: string | undefined): Promise<Upload | undefined> {
-    const head = await this.#client.send(new HeadObjectCommand({ Bucket, Key })).catch(when('NotFound'));
+    const head = await this.#client.send(new HeadObjectCommand({ Bucket, Key })).catch(ignoreNamed('NotFound'));
     if (!head || (etag !== undefined && head.ETag?.replaceAll('"', '') !== etag.replaceAll('"', ''))) return undefined;
     return this.#uploadOf(Bucket, { ...head, Key, Size: head.ContentLength }, Key);
   }
 
-  async list({ bucket: Bucket = this.#own, prefix: Prefix }: Place): Promise<Upload[]> {
+  async list({ bucket: Bucket = this.#own, prefix: Prefix }: BucketPrefix): Promise<Upload[]> {
     const uploads: Upload[] = [];
     for await (const { Contents = [] } of paginateListObjectsV2({ client: this.#client }, { Bucket, Prefix })) {
       const files = Contents.filter(({ Key }) => !Key?.endsWith('/'));

@@ -8,12 +8,12 @@ import { stepResultOf } from '../../engine/state/step-result.ts';
 import { LeaseLost } from '../../engine/state/stops.ts';
 import { Flow } from '../../engine/step/flow.ts';
 import { longestStepMs, runStep } from '../../engine/step/step.ts';
-import { endAsMarked, owesItsFinally } from '../../runs/lifecycle/cancel.ts';
+import { endAsRequested, mustRunFinally } from '../../runs/lifecycle/cancel.ts';
 import { RunLock } from '../../runs/queue/lock.ts';
 import { RunStore, UnknownRunError } from '../../storage/run-store.ts';
 import { nodeOf, pauses } from '../../workflow/model/graph.ts';
 import { detourOf } from './detours.ts';
-import { reserveMs, shouldLeaveBefore, shouldLeaveIdle, type Life } from './leaving.ts';
+import { reserveMs, shouldLeaveBefore, shouldLeaveIdle, type Lifetime } from './leaving.ts';
 import type { Wake } from './machine-state.ts';
 import { Mailbox } from './mailbox.ts';
 import type { StepFunctions } from './step-functions.ts';
@@ -25,7 +25,7 @@ export interface RunnerHost {
   /** Called once the flow is ours, so that a needless wake reads no secret. */
   services(): Promise<Services>;
   machines: StepFunctions;
-  life(): Life;
+  life(): Lifetime;
 }
 
 /** What `run --stack` asks of a run's runners. */
@@ -64,7 +64,7 @@ async function serveHeldFlow(host: RunnerHost, store: RunStore, lease: Lease): P
   } catch (error) {
     if (error instanceof LeaseLost) throw error;
     why = cutText(asError(error).message, 1000);
-    await noteFault(lease, error, why, owesItsFinally(run, lease.flow));
+    await noteFault(lease, error, why, mustRunFinally(run, lease.flow));
   }
   if (why === undefined) return 'No task came.';
   await mailbox.leave(why);
@@ -150,6 +150,6 @@ async function noteFault(lease: Lease, error: unknown, message: string, owesFina
   } else {
     await lease.apply({ fault: fault ?? message, attempts: undefined });
     // The next runner gets one try at `finally`.
-    if (!owesFinally || branch || closing || fault) await endAsMarked(lease);
+    if (!owesFinally || branch || closing || fault) await endAsRequested(lease);
   }
 }

@@ -11,13 +11,13 @@ import {
 } from '@aws-sdk/client-secrets-manager';
 import { z } from 'zod';
 import { backOff } from '../../core/async.ts';
-import { InputError, StepwrightError, when } from '../../core/errors.ts';
+import { InputError, StepwrightError, ignoreNamed } from '../../core/errors.ts';
 import { formatBytes, limits } from '../../core/limits.ts';
-import { Cipher } from '../../credentials/cipher.ts';
+import { Cipher } from '../../core/cipher.ts';
 import { readCredential, type Credential, type Credentials } from '../../credentials/credential.ts';
 import type { ProfileOwner, Profiles } from '../../credentials/profiles.ts';
 import { profileName } from '../../workflow/parse/format.ts';
-import { connect, type Connection } from './clients.ts';
+import { connect, type RetryPolicy } from './clients.ts';
 import { secretPrefix } from './names.ts';
 
 const writeTries = 20;
@@ -48,7 +48,7 @@ export class StackSecrets implements Profiles {
   readonly #stack: string;
   readonly #profilePrefix: string;
 
-  constructor(connection: Connection, stack: string, owner: ProfileOwner = 'profiles') {
+  constructor(connection: RetryPolicy, stack: string, owner: ProfileOwner = 'profiles') {
     this.#client = connect(SecretsManagerClient, connection);
     this.#stack = stack;
     this.#profilePrefix = `${secretPrefix(stack)}${owner}/`;
@@ -129,7 +129,7 @@ export class StackSecrets implements Profiles {
   }
 
   async #read(SecretId: string): Promise<Secret | undefined> {
-    const isGone = when('ResourceNotFoundException', 'InvalidRequestException');
+    const isGone = ignoreNamed('ResourceNotFoundException', 'InvalidRequestException');
     const secret = await this.#client
       .send(new GetSecretValueCommand({ SecretId, VersionStage: 'AWSCURRENT' }))
       .catch(isGone);
@@ -137,7 +137,7 @@ export class StackSecrets implements Profiles {
   }
 
   async #create(Name: string, SecretString: string): Promise<boolean> {
-    const isTaken = when('ResourceExistsException', 'InvalidRequestException');
+    const isTaken = ignoreNamed('ResourceExistsException', 'InvalidRequestException');
     return (await this.#client.send(new CreateSecretCommand({ Name, SecretString })).catch(isTaken)) !== undefined;
   }
 
@@ -153,7 +153,7 @@ export class StackSecrets implements Profiles {
       MoveToVersionId: version,
       RemoveFromVersionId: oldVersion,
     });
-    return (await this.#client.send(command).catch(when('InvalidParameterException'))) !== undefined;
+    return (await this.#client.send(command).catch(ignoreNamed('InvalidParameterException'))) !== undefined;
   }
 
   #parse(name: string, text: string): Credentials {

@@ -1,15 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import type { AnswerBody } from '../../contract/api.ts';
+import { hasEnded } from '../../contract/stored-run.ts';
+import type { Cipher } from '../../core/cipher.ts';
 import { ConflictError, NotFoundError, ServiceError } from '../../core/errors.ts';
 import { suggest } from '../../core/text.ts';
-import type { Cipher } from '../../credentials/cipher.ts';
 import type { Profiles } from '../../credentials/profiles.ts';
 import { EventLog } from '../../engine/state/event-log.ts';
 import { Lease } from '../../engine/state/lease.ts';
-import { hasEnded } from '../../engine/state/run-status.ts';
 import type { RunServices, Stores } from '../../engine/state/services.ts';
-import { markCancelled } from '../../runs/lifecycle/cancel.ts';
+import { requestCancel } from '../../runs/lifecycle/cancel.ts';
 import { deleteRun } from '../../runs/lifecycle/delete.ts';
 import { reopenRun, type ResumeRequest } from '../../runs/lifecycle/resume.ts';
 import { createRun, type StartRequest } from '../../runs/lifecycle/start.ts';
@@ -22,10 +22,10 @@ import type { RunStore } from '../../storage/run-store.ts';
 import { unpackBundle, type Bundle } from '../../workflow/bundle/bundle.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import { wakeAnswered } from './answers.ts';
-import { fromATerminal, type Connection } from './clients.ts';
+import { shortRetries, type RetryPolicy } from './clients.ts';
 import { findDeployment, missingAsset, readCatalogue, type CatalogueEntry, type Deployment } from './deployment.ts';
 import { Functions } from './functions.ts';
-import { startExecution, startWhoeverHasTheLock } from './launch.ts';
+import { startExecution, startLockHolder } from './launch.ts';
 import { executionArn, machineName } from './names.ts';
 import { S3Objects } from './objects.ts';
 import type { RunnerOptions } from './runner.ts';
@@ -48,7 +48,7 @@ export class Stack implements Service {
   #catalogue: CatalogueEntry[] | undefined;
   #lastBundle: Bundle | undefined;
 
-  constructor(connection: Connection, deployment: Deployment) {
+  constructor(connection: RetryPolicy, deployment: Deployment) {
     this.deployment = deployment;
     // A run shows as ended a moment before `finish` lets go of it.
     this.stores = { ...stackStores(connection, deployment, 'a command'), leaseWaitMs: 35_000 };
@@ -60,7 +60,7 @@ export class Stack implements Service {
     this.#assets = bucketBlobs(connection, deployment.assets);
   }
 
-  static async open(name: string, connection = fromATerminal): Promise<Stack> {
+  static async open(name: string, connection = shortRetries): Promise<Stack> {
     return new Stack(connection, await findDeployment(connection, name));
   }
 
@@ -129,7 +129,7 @@ export class Stack implements Service {
   }
 
   async cancel(store: RunStore): Promise<void> {
-    const { execution, closing } = (await markCancelled(store)) ?? {};
+    const { execution, closing } = (await requestCancel(store)) ?? {};
     if (!execution || (closing && !(await this.isAbandoned(store)))) return;
     await this.#machines.stop(execution);
     // The event for the stop calls it too, but that is best effort.
@@ -178,6 +178,6 @@ export class Stack implements Service {
     const run = await store.run();
     if (!run.lock || run.status !== 'queued') return startExecution(this.#machines, store);
     await joinLock(this.stores, run);
-    await startWhoeverHasTheLock(this.stores, this.#machines, run.lock.id);
+    await startLockHolder(this.stores, this.#machines, run.lock.id);
   }
 }

@@ -5,18 +5,18 @@ import { defaultLeaseTimings, type Stores } from '../../engine/state/services.ts
 import { DynamoRecords } from '../../storage/aws/dynamo-records.ts';
 import { S3Blobs } from '../../storage/aws/s3-blobs.ts';
 import type { Blobs, Records } from '../../storage/ports.ts';
-import { connect, type Connection } from './clients.ts';
+import { connect, type RetryPolicy } from './clients.ts';
 
-export function tableRecords(connection: Connection, table: string): Records {
+export function tableRecords(connection: RetryPolicy, table: string): Records {
   return new DynamoRecords(connect(DynamoDBClient, connection), table);
 }
 
-export function bucketBlobs(connection: Connection, bucket: string): Blobs {
+export function bucketBlobs(connection: RetryPolicy, bucket: string): Blobs {
   return new S3Blobs(connect(S3Client, connection, { followRegionRedirects: true }), bucket);
 }
 
 /** `self` names the caller in the leases that it takes. */
-export function stackStores(connection: Connection, names: { table: string; bucket: string }, self: string): Stores {
+export function stackStores(connection: RetryPolicy, names: { table: string; bucket: string }, self: string): Stores {
   return {
     storage: {
       records: tableRecords(connection, names.table),

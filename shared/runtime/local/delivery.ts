@@ -10,9 +10,9 @@ export async function deliverFromHere(store: RunStore, destination: Destination)
     const { folder = '.' } = await rememberedOf(store);
     return copyDownloads(store, path.resolve(folder, destination.folder));
   }
-  const [{ deliverToBucket }, { fromATerminal }] = await Promise.all([
+  const [{ deliverToBucket }, { shortRetries }] = await Promise.all([
     import('../aws/delivery.ts'),
     import('../aws/clients.ts'),
   ]);
-  return deliverToBucket(fromATerminal, store, destination, 'See that your AWS credentials may write to it.');
+  return deliverToBucket(shortRetries, store, destination, 'See that your AWS credentials may write to it.');
 }

@@ -1,11 +1,11 @@
 // The local driver: a loop decides what runs next, where a deployed stack has a state machine.
+import { hasEnded } from '../../contract/stored-run.ts';
 import { EventLog } from '../../engine/state/event-log.ts';
 import { Lease } from '../../engine/state/lease.ts';
-import { hasEnded } from '../../engine/state/run-status.ts';
 import type { Services } from '../../engine/state/services.ts';
 import { Paused } from '../../engine/state/stops.ts';
 import { Flow } from '../../engine/step/flow.ts';
-import { endAsMarked } from '../../runs/lifecycle/cancel.ts';
+import { endAsRequested } from '../../runs/lifecycle/cancel.ts';
 import { finishRun } from '../../runs/lifecycle/finish.ts';
 import { reopenRun, type ResumeRequest } from '../../runs/lifecycle/resume.ts';
 import { joinLock } from '../../runs/queue/lock.ts';
@@ -31,7 +31,7 @@ export async function drive(services: Services, store: RunStore, options: DriveO
   await using lease = await Lease.take(store, services);
   // A cancel that came while it was queued.
   if (lease.flow.cancelRequested && !options.resume?.from && (await store.run()).status === 'queued')
-    await endAsMarked(lease);
+    await endAsRequested(lease);
   if (options.resume) await reopenRun(services, lease, options.resume);
   if (!lease.flow.ending && (await waitForTheLock(services, store, lease, options))) {
     await using flow = await Flow.open(services, lease);
@@ -54,7 +54,7 @@ async function waitForTheLock(
 ): Promise<boolean> {
   const lock = await joinLock(services, await store.run());
   for (let looks = 0; lock && !(await lock.take(store)); looks++) {
-    if (lease.flow.cancelRequested) await endAsMarked(lease);
+    if (lease.flow.cancelRequested) await endAsRequested(lease);
     if (lease.flow.ending || lease.signal.aborted || pause?.aborted || parksInAQueue) return false;
     if (looks === 0) {
       const text = `Waiting for the lock, which the run ${await lock.pass()} has.`;

@@ -6,7 +6,7 @@ import { checkedModel, checkedModelUrl, keyNameOf, storedKey } from '../../agent
 import type { BrowserSettings } from '../../browser/providers/launch.ts';
 import { systemClock } from '../../core/clock.ts';
 import { asError, InputError } from '../../core/errors.ts';
-import { Cipher } from '../../credentials/cipher.ts';
+import { Cipher } from '../../core/cipher.ts';
 import type { Credentials } from '../../credentials/credential.ts';
 import { EncryptedProfiles, withEnvironment, type Profiles } from '../../credentials/profiles.ts';
 import { defaultLeaseTimings, type Services } from '../../engine/state/services.ts';

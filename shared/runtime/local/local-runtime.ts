@@ -1,17 +1,17 @@
-import type { Cipher } from '../../credentials/cipher.ts';
+import { hasEnded } from '../../contract/stored-run.ts';
+import type { Cipher } from '../../core/cipher.ts';
 import type { Profiles } from '../../credentials/profiles.ts';
 import { HeldError, isHeld, Lease } from '../../engine/state/lease.ts';
-import { hasEnded } from '../../engine/state/run-status.ts';
-import { endAsMarked, markCancelled, owesItsFinally } from '../../runs/lifecycle/cancel.ts';
+import { endAsRequested, mustRunFinally, requestCancel } from '../../runs/lifecycle/cancel.ts';
 import { deleteRun } from '../../runs/lifecycle/delete.ts';
 import { finishRun } from '../../runs/lifecycle/finish.ts';
-import type { Driver } from '../../runs/runtime.ts';
+import type { Runtime } from '../../runs/runtime.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import { operatorPolicy, type Home } from './home.ts';
 import { rememberedOf } from './remembered.ts';
 
 /** The runs in STEPWRIGHT_HOME, which other processes of this machine may be running. */
-export class LocalDriver implements Driver, Disposable {
+export class LocalRuntime implements Runtime, Disposable {
   readonly stores: Home;
   readonly profiles: Profiles;
   readonly operator: Profiles;
@@ -25,12 +25,12 @@ export class LocalDriver implements Driver, Disposable {
 
   /** A live holder sees the mark. With none, the run is closed at once, after its `finally`. */
   async cancel(store: RunStore): Promise<void> {
-    if (!(await markCancelled(store))) return;
+    if (!(await requestCancel(store))) return;
     try {
-      if (owesItsFinally(await store.run(), await store.flow())) return await this.runFinally(store);
+      if (mustRunFinally(await store.run(), await store.flow())) return await this.runFinally(store);
       await using lease = await Lease.take(store, this.stores);
       if (hasEnded(await store.run())) return;
-      await endAsMarked(lease);
+      await endAsRequested(lease);
       await finishRun(this.stores, lease);
     } catch (error) {
       if (!(error instanceof HeldError)) throw error;

@@ -10,7 +10,7 @@ import {
 } from '@aws-sdk/client-dynamodb';
 import { unmarshall } from '@aws-sdk/util-dynamodb';
 import { backOff } from '../../core/async.ts';
-import { when, ServiceError } from '../../core/errors.ts';
+import { ignoreNamed, ServiceError } from '../../core/errors.ts';
 import type { Change, Clause, Item, Key, Query, Records } from '../ports.ts';
 import { Expressions, toAttribute, toAttributes } from './expressions.ts';
 
@@ -18,7 +18,7 @@ type Attributes = Record<string, AttributeValue>;
 
 const batchSize = 25;
 const batchTries = 30;
-const refused = when('ConditionalCheckFailedException');
+const refused = ignoreNamed('ConditionalCheckFailedException');
 
 /** Records in a table with the keys `pk` and `sk`. Every read is consistent. */
 export class DynamoRecords implements Records {

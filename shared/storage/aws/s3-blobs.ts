@@ -11,7 +11,7 @@ import {
 } from '@aws-sdk/client-s3';
 import { Upload } from '@aws-sdk/lib-storage';
 import { backOff } from '../../core/async.ts';
-import { asError, ServiceError, when } from '../../core/errors.ts';
+import { asError, ServiceError, ignoreNamed } from '../../core/errors.ts';
 import type { Blobs } from '../ports.ts';
 
 const readTries = 10;
@@ -32,13 +32,13 @@ export class S3Blobs implements Blobs {
   }
 
   async get(key: string): Promise<Readable | undefined> {
-    const body = await this.#open(key).catch(when('NoSuchKey'));
+    const body = await this.#open(key).catch(ignoreNamed('NoSuchKey'));
     return body && Readable.from(this.#readToTheEnd(key, body), { objectMode: false });
   }
 
   async sizeOf(key: string): Promise<number | undefined> {
     const command = new HeadObjectCommand({ Bucket: this.#bucket, Key: key });
-    return (await this.#client.send(command).catch(when('NotFound')))?.ContentLength;
+    return (await this.#client.send(command).catch(ignoreNamed('NotFound')))?.ContentLength;
   }
 
   async copy(from: string, to: string): Promise<void> {

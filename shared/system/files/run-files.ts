@@ -21,9 +21,9 @@ export class RunFiles implements AsyncDisposable {
   readonly #isBranch: boolean;
   #bundle: Bundle;
 
-  /** Set `isABranch` for a branch, because other flows may be writing the same files at the same time. */
-  constructor(storage: Storage, runId: string, bundle: Bundle, { isABranch = false } = {}) {
-    this.#isBranch = isABranch;
+  /** Set `isBranch` for a branch, because other flows may be writing the same files at the same time. */
+  constructor(storage: Storage, runId: string, bundle: Bundle, { isBranch = false } = {}) {
+    this.#isBranch = isBranch;
     this.#bundle = bundle;
     this.#stores = {
       workspace: new StoredFolder(storage, runId, 'workspace'),

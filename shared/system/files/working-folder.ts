@@ -3,7 +3,7 @@ import fs from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { formatBytes, formatCount, limits } from '../../core/limits.ts';
 import type { Entry, StoredEntry, StoredFolder, Usage } from '../../storage/files.ts';
-import { againIfReplaced } from '../../storage/values.ts';
+import { retryIfReplaced } from '../../storage/values.ts';
 import { FileError } from './errors.ts';
 import type { FolderName } from './paths.ts';
 
@@ -54,7 +54,7 @@ export class WorkingFolder {
   }
 
   localCopy(path: string): Promise<{ file: string; size: number }> {
-    return againIfReplaced(async () => {
+    return retryIfReplaced(async () => {
       const entry = await this.entry(path);
       if (!entry) throw new FileError('ENOENT');
       if (!entry.file) {

@@ -13,7 +13,7 @@ import type { Bundle } from './bundle.ts';
 import { SourceDocument } from '../parse/document.ts';
 import { isBuiltinModule } from './modules.ts';
 import { ProblemsError } from '../parse/problems.ts';
-import { analyzeScript, analyzeModule } from './script-facts.ts';
+import { analyzeScript, analyzeModule } from './script-analysis.ts';
 
 export function buildPackages(bundle: Bundle, folder: string): void {
   const listed = listedPackages(bundle, folder);

@@ -5,7 +5,7 @@ import type { BuildFailure } from 'esbuild';
 import { decodeText } from '../../core/text.ts';
 import { builtFiles, isScriptFile, type BuiltScript } from './built.ts';
 import type { Bundle } from './bundle.ts';
-import { parseScript } from './script-facts.ts';
+import { parseScript } from './script-analysis.ts';
 
 /** Loads esbuild on first use, because it starts a process that many workflows do not need. */
 export function esbuild(): typeof import('esbuild') {

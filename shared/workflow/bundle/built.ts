@@ -3,7 +3,7 @@ import { SourceMap, type SourceMapPayload } from 'node:module';
 import { own } from '../../core/json.ts';
 import { decodeText } from '../../core/text.ts';
 import type { Bundle } from './bundle.ts';
-import { parseScript, type Position } from './script-facts.ts';
+import { parseScript, type Position } from './script-analysis.ts';
 
 export type BuiltScript = { code: string; map: SourceMapPayload } | { problem: Position & { message: string } };
 
@@ -38,7 +38,7 @@ export function findPackage(bundle: Bundle, request: string): { package: string 
 }
 
 /** Maps a position in compiled code to its position in the source file. */
-export function writtenPosition(bundle: Bundle, file: string, position: Position): Position {
+export function sourcePosition(bundle: Bundle, file: string, position: Position): Position {
   const built = builtScript(bundle, file);
   if (!built || !('map' in built)) return position;
   const origin = new SourceMap(built.map).findOrigin(position.line, position.column);

@@ -2,12 +2,12 @@
 import { posix } from 'node:path';
 import { asError } from '../../core/errors.ts';
 import { cutText, decodeText, suggest } from '../../core/text.ts';
-import { findPackage, parseFile, writtenPosition } from './built.ts';
+import { findPackage, parseFile, sourcePosition } from './built.ts';
 import type { Bundle } from './bundle.ts';
 import { problemsInJson } from '../parse/document.ts';
-import { candidateFiles, missingModule, systemModules } from './modules.ts';
+import { candidateFiles, missingModuleMessage, systemModules } from './modules.ts';
 import type { Problem } from '../parse/problems.ts';
-import { startOfFile, analyzeModule, type Position } from './script-facts.ts';
+import { startOfFile, analyzeModule, type Position } from './script-analysis.ts';
 
 const root = 'src/scripts/';
 export const packagePrefix = 'package:';
@@ -33,11 +33,11 @@ export function flowScriptPath(written: string): string | undefined {
   return file.startsWith(root) && !relative.startsWith('/') ? file : undefined;
 }
 
-export function scriptOutside(written: string): string {
+export function scriptOutsideMessage(written: string): string {
   return `The script "${cutText(written, 200)}" is outside ${root}. Write its path relative to that folder.`;
 }
 
-export function missingScript({ files }: Bundle, file: string): string {
+export function missingScriptMessage({ files }: Bundle, file: string): string {
   const scripts = [...files.keys()].filter((other) => other.startsWith(root));
   const shown = cutText(file, 200);
   return `The script ${shown} does not exist. ${scripts.length > 0 ? suggest(shown, scripts) : 'Add the file.'}`;
@@ -75,8 +75,8 @@ function link(bundle: Bundle, script: string): LinkedScript {
         needed.add(found);
         return [[request, found]];
       }
-      const message = candidates.length > 0 ? missingModule(request, candidates) : forbiddenImport(request);
-      report(writtenPosition(bundle, file, position), listed?.refusal ?? message);
+      const message = candidates.length > 0 ? missingModuleMessage(request, candidates) : forbiddenImport(request);
+      report(sourcePosition(bundle, file, position), listed?.refusal ?? message);
       return [];
     });
     modules.push({ file, source: read.source, imports });
@@ -101,7 +101,7 @@ function readModule(
       const { dynamicImports, ...analysis } = analyzeModule(parsed.program);
       for (const position of dynamicImports)
         report(
-          writtenPosition(bundle, file, position),
+          sourcePosition(bundle, file, position),
           'There is no import(…) in the sandbox. Import at the top of the file.',
         );
       return { source, ...analysis };

@@ -53,6 +53,6 @@ export function candidateFiles(path: string): string[] {
     : ['.js', '.ts', '.json', '/index.js', '/index.ts'].map((ending) => path + ending);
 }
 
-export function missingModule(request: string, candidates: string[]): string {
+export function missingModuleMessage(request: string, candidates: string[]): string {
   return `Cannot find module '${request}': there is no ${candidates.slice(0, 2).join(' or ')}. Add the file, or correct the path.`;
 }

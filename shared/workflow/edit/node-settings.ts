@@ -1,18 +1,10 @@
 // The console shows and edits these fields of a node, in the form that they have in the workflow file.
 import { posix } from 'node:path';
+import type { NodeSettings } from '../../contract/api.ts';
 import { shortHash } from '../../core/hash.ts';
-import type { JsonObject } from '../../core/json.ts';
 import { isScriptFile } from '../bundle/built.ts';
 import type { Bundle } from '../bundle/bundle.ts';
-import type { BrowserNode, WorkflowNode } from '../model/graph.ts';
-
-export interface NodeSettings {
-  description: string | null;
-  instructions: string | null;
-  script: string | null;
-  onScriptFailure: BrowserNode['onScriptFailure'] | null;
-  props: JsonObject | null;
-}
+import type { WorkflowNode } from '../model/graph.ts';
 
 export function nodeSettingsOf(node: WorkflowNode): NodeSettings & { revision: string } {
   const isBrowser = node.type === 'browser';

@@ -3,7 +3,7 @@ import { LimitError } from '../../core/errors.ts';
 import { isObject, own, type Json } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
 
-export function keysOf(path: string): string[] {
+export function parsePath(path: string): string[] {
   return path.replace(/\[(\d+)\]/g, '.$1').split('.');
 }
 

@@ -3,7 +3,7 @@ import { placeholderPattern, solePlaceholderPattern } from '../../contract/nodes
 import { InputError, LimitError } from '../../core/errors.ts';
 import { isObject, jsonBytes, own, type Json } from '../../core/json.ts';
 import { formatBytes, formatCount, limits } from '../../core/limits.ts';
-import { keysOf, lookUp } from './data-paths.ts';
+import { parsePath, lookUp } from './data-paths.ts';
 
 export type Scopes = Record<'variables' | 'dictionary' | 'session', Json>;
 
@@ -55,7 +55,7 @@ export function valueIn(scopes: Scopes, path: string): Json | undefined {
   // The session store is flat, so a dot is part of the key.
   return path.startsWith('session.')
     ? own(scopes.session, path.slice('session.'.length))
-    : lookUp(scopes, keysOf(path));
+    : lookUp(scopes, parsePath(path));
 }
 
 /** Returns each piece of text that looks like a placeholder but is not one, such as `${variable.id}`. */

@@ -8,7 +8,6 @@ import { suggest } from '../../core/text.ts';
 import type { workflowFields } from '../parse/format.ts';
 import type { Trigger } from '../triggers/read.ts';
 
-export type { Retry } from '../../contract/nodes/formats.ts';
 export type Transition = ValuesOf<typeof transitionFields>;
 
 export interface BrowserNode extends Omit<Nodes['browser'], 'transitions'> {
@@ -40,8 +39,6 @@ export interface Workflow extends Omit<ValuesOf<typeof workflowFields>, '$schema
   triggers: Trigger[];
   nodes: Map<string, WorkflowNode>;
 }
-
-export type Webhook = Workflow['webhooks'][number];
 
 export interface Edge {
   to: string;
@@ -88,7 +85,7 @@ export function nodeOf(workflow: Workflow, key: string): WorkflowNode {
 }
 
 /** Like `nodeOf`, but for a key that a user typed, so the error suggests a correction. */
-export function namedNode({ nodes }: Workflow, key: string): WorkflowNode {
+export function findNode({ nodes }: Workflow, key: string): WorkflowNode {
   const node = nodes.get(key.normalize('NFC'));
   if (!node) throw new NotFoundError(`There is no node "${key}". ${suggest(key, nodes.keys())}`);
   return node;

@@ -11,7 +11,7 @@ export interface ModelNeed extends ModelUse {
   /** The node always needs a model. */
   isCertain: boolean;
   /** The node's model is `none`. */
-  isRuledOut: boolean;
+  isModelDisabled: boolean;
 }
 
 /** The need is `optional` for an input that is simply omitted when there is no model. */
@@ -23,15 +23,15 @@ export function modelNeeds(workflow: Workflow, mayHandOff: (script: string) => b
   const edgeTargets = new Set(nodes.flatMap((node) => edgesOf(node).map(({ to }) => to)));
   return nodes.flatMap((node) => {
     if (node.type !== 'browser' && node.type !== 'llm') return [];
-    const isRuledOut = (node.model ?? workflow.model) === 'none';
+    const isModelDisabled = (node.model ?? workflow.model) === 'none';
     const all: Reason[] =
       node.type === 'llm'
         ? [['it is an llm node', 'certain']]
         : reasonsOf(workflow, node, edgeTargets.has(node.key), mayHandOff);
-    const reasons = all.filter(([, need]) => !isRuledOut || need !== 'optional');
+    const reasons = all.filter(([, need]) => !isModelDisabled || need !== 'optional');
     if (reasons.length === 0) return [];
     const isCertain = reasons.some(([, need]) => need === 'certain');
-    return [{ node: node.key, reasons: reasons.map(([text]) => text), isCertain, isRuledOut }];
+    return [{ node: node.key, reasons: reasons.map(([text]) => text), isCertain, isModelDisabled }];
   });
 }
 

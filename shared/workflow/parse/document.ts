@@ -4,7 +4,7 @@ import type { Json, JsonObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
 import { decodeText } from '../../core/text.ts';
 import { lexerMarkers, parseBounded, TreeInspection } from './bounded-yaml.ts';
-import type { Place, Problem } from './problems.ts';
+import type { FilePosition, Problem } from './problems.ts';
 import { keepScalarText } from './scalar-text.ts';
 
 const maxSyntaxErrors = 100;
@@ -55,7 +55,7 @@ export class SourceDocument {
     this.#add(severity, this.#offsetOf(path), message);
   }
 
-  placeOf(path: Path): Place {
+  positionOf(path: Path): FilePosition {
     return this.#placeAt(this.#offsetOf(path));
   }
 
@@ -90,7 +90,7 @@ export class SourceDocument {
     this.problems.push({ ...this.#placeAt(offset), severity, message });
   }
 
-  #placeAt(offset: number): Place {
+  #placeAt(offset: number): FilePosition {
     const { line, col } = this.#lines.linePos(offset);
     return { file: this.file, line: Math.max(line, 1), column: Math.max(col, 1) };
   }

@@ -1,9 +1,9 @@
-import { waitMsOf } from '../../contract/nodes/duration.ts';
+import { waitMsOf } from '../../core/duration.ts';
 import { formatsOf, type Fields, type Role, type ValuesOf } from '../../contract/nodes/field.ts';
 import { asError } from '../../core/errors.ts';
 import type { Json, JsonObject } from '../../core/json.ts';
 import { suggest } from '../../core/text.ts';
-import { flowScriptPath, scriptOutside } from '../bundle/flow-modules.ts';
+import { flowScriptPath, scriptOutsideMessage } from '../bundle/flow-modules.ts';
 import { parseCondition } from '../expressions/condition.ts';
 import { placeholdersIn, unknownPlaceholders } from '../expressions/templates.ts';
 import type { Path, Reporter } from './document.ts';
@@ -69,7 +69,7 @@ export class FieldReader {
         return value;
       case 'flowScript':
         if (isConstant() && !flowScriptPath(value as string))
-          this.document.report(path, scriptOutside(value as string));
+          this.document.report(path, scriptOutsideMessage(value as string));
         return this.#readRole(path, 'template', value);
       case 'jsonSchema':
         return readSchema(this.document, path, value as JsonObject);

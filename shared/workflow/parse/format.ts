@@ -7,8 +7,6 @@ import { isObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
 import { browserFormat } from './browser-format.ts';
 
-export { label };
-
 export const profileName = z
   .string()
   .regex(

@@ -1,12 +1,12 @@
 import { InputError } from '../../core/errors.ts';
 
-export interface Place {
+export interface FilePosition {
   file: string;
   line: number;
   column: number;
 }
 
-export interface Problem extends Place {
+export interface Problem extends FilePosition {
   /** A `script` problem fails `validate`, but a run can still start. It fails only if it reaches that script. */
   severity: 'error' | 'script' | 'warning';
   message: string;

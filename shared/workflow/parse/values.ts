@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { conform } from '../../core/conform.ts';
+import { safeParse } from '../../core/safe-parse.ts';
 import { isObject, own, type Json, type JsonObject } from '../../core/json.ts';
 import { suggest } from '../../core/text.ts';
 import type { Path, Reporter } from './document.ts';
@@ -26,7 +26,7 @@ export function readMap<S extends Shape>(document: Reporter, path: Path, value: 
 }
 
 export function readValue<T>(document: Reporter, path: Path, value: unknown, type: z.ZodType<T>): T | undefined {
-  const parsed = conform(type, value, { error: messageFor, reportInput: true });
+  const parsed = safeParse(type, value, { error: messageFor, reportInput: true });
   for (const issue of parsed.error?.issues ?? []) {
     const at = [...path, ...(issue.path as Path)];
     const message = issue.input === undefined ? 'is required' : issue.message;

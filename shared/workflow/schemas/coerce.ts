@@ -44,13 +44,17 @@ export function coerce(value: Json, schema: Json | undefined): Json {
 }
 
 /** A reviver for JSON.parse that keeps a number as text if parsing it would lose digits. */
-export function keepingLongIds(_key: string, value: unknown, { source = '' }: { source?: string } = {}): unknown {
+export function keepLongNumbersAsText(
+  _key: string,
+  value: unknown,
+  { source = '' }: { source?: string } = {},
+): unknown {
   return typeof value === 'number' && readNumber(source) === undefined ? source : value;
 }
 
 export function readJson(text: string): Json | undefined {
   try {
-    return JSON.parse(text, keepingLongIds) as Json;
+    return JSON.parse(text, keepLongNumbersAsText) as Json;
   } catch {
     return undefined;
   }

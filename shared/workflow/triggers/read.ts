@@ -11,12 +11,12 @@ import { compilePattern } from './pattern.ts';
 import { awsExpression, checkTimezone, type Schedule } from './schedule.ts';
 
 /** A key prefix in S3. Without `bucket`, it is in the stack's own bucket or the local data folder. */
-export interface Place {
+export interface BucketPrefix {
   bucket?: string | undefined;
   prefix: string;
 }
 
-type TriggerSource = { schedule: Schedule; overlap: boolean } | { pattern: JsonObject } | { upload: Place };
+type TriggerSource = { schedule: Schedule; overlap: boolean } | { pattern: JsonObject } | { upload: BucketPrefix };
 
 export type Trigger = TriggerSource & {
   /** A hash of the settings that decide which runs start. It is stored, so its inputs must not change. */
@@ -24,13 +24,13 @@ export type Trigger = TriggerSource & {
   enabled: boolean;
   inputs: JsonObject;
   profile: string | undefined;
-  uploads: Place | undefined;
+  uploads: BucketPrefix | undefined;
   /** The trigger as it appears in the file. */
   written: Json;
 };
 
 const s3Url = /^s3:\/\/([a-z\d][a-z\d.-]{1,61}[a-z\d])(?:\/(.*))?$/;
-export const inbox = 'inbox/';
+export const inboxPrefix = 'inbox/';
 const sourceFields = ['schedule', 'every', 'event', 'upload'] as const;
 
 export const triggerFields = {
@@ -92,13 +92,13 @@ function sourceOf(fields: MapValues<typeof triggerFields>): TriggerSource {
   return { schedule, overlap };
 }
 
-function parsePrefix(written: string): Place {
+function parsePrefix(written: string): BucketPrefix {
   const [, bucket, prefix = ''] = s3Url.exec(written) ?? [];
-  return bucket ? { bucket, prefix } : { prefix: inbox + written };
+  return bucket ? { bucket, prefix } : { prefix: inboxPrefix + written };
 }
 
 /** Returns a run's inputs. An input that is one placeholder with no value is omitted, so that its default applies. */
-export function inputsOf({ inputs }: Trigger, event: Json): JsonObject {
+export function triggerInputs({ inputs }: Trigger, event: Json): JsonObject {
   // `expand` has no event scope, so the event is passed as the variables, which do not exist before the run starts.
   const templates = mapText(inputs, (text) => text.replace(/\$\{\s*event(?=[.[\s}])/g, '${variables'));
   const expanded = expand(templates, { variables: event, dictionary: {}, session: {} });

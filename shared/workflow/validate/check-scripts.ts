@@ -1,12 +1,12 @@
 import { asError } from '../../core/errors.ts';
 import { suggest } from '../../core/text.ts';
-import { isScriptFile, parseFile, writtenPosition } from '../bundle/built.ts';
+import { isScriptFile, parseFile, sourcePosition } from '../bundle/built.ts';
 import type { Bundle } from '../bundle/bundle.ts';
 import { problemsInJson, type Reporter } from '../parse/document.ts';
 import type { BrowserNode } from '../model/graph.ts';
-import { missingModule, resolveModule } from '../bundle/modules.ts';
+import { missingModuleMessage, resolveModule } from '../bundle/modules.ts';
 import type { Problem } from '../parse/problems.ts';
-import { startOfFile, analyzeScript, type Position, type ScriptAnalysis } from '../bundle/script-facts.ts';
+import { startOfFile, analyzeScript, type Position, type ScriptAnalysis } from '../bundle/script-analysis.ts';
 
 /** Checks the scripts of browser nodes and the files that they require. Each file is checked once. */
 export class ScriptChecker {
@@ -36,7 +36,7 @@ export class ScriptChecker {
     }
     if (inputs && analysis?.pageParameter) {
       const message = `The node "${key}" declares inputs, so its script must take ({ page, args }), not (page).`;
-      this.#report(script, writtenPosition(this.#bundle, script, analysis.pageParameter), message, 'error');
+      this.#report(script, sourcePosition(this.#bundle, script, analysis.pageParameter), message, 'error');
     }
   }
 
@@ -54,7 +54,7 @@ export class ScriptChecker {
     const analysis = this.#read(file);
     const requires: string[] = [];
     this.#checked.set(file, { analysis, requires });
-    const inSource = (position: Position): Position => writtenPosition(this.#bundle, file, position);
+    const inSource = (position: Position): Position => sourcePosition(this.#bundle, file, position);
     for (const position of analysis?.dynamicImports ?? [])
       this.#report(
         file,
@@ -69,7 +69,8 @@ export class ScriptChecker {
         requires.push(found);
         this.#checkFile(found);
       } else {
-        const message = 'refusal' in resolution ? resolution.refusal : missingModule(request, resolution.candidates);
+        const message =
+          'refusal' in resolution ? resolution.refusal : missingModuleMessage(request, resolution.candidates);
         this.#report(file, inSource(position), message, inTry ? 'warning' : 'script');
       }
     }

@@ -1,7 +1,7 @@
 import type { Bundle } from '../bundle/bundle.ts';
 import { ScriptChecker } from './check-scripts.ts';
 import type { Reporter } from '../parse/document.ts';
-import { flowScriptPath, linkFlowScript, missingScript } from '../bundle/flow-modules.ts';
+import { flowScriptPath, linkFlowScript, missingScriptMessage } from '../bundle/flow-modules.ts';
 import type { ScriptNode, Workflow } from '../model/graph.ts';
 import { modelNeeds, type ModelNeed, type ModelUse } from '../model/model-use.ts';
 import { formatProblem, inFileOrder, type Problem } from '../parse/problems.ts';
@@ -40,15 +40,19 @@ export function validate(bundle: Bundle, { selectorProblem, modelFree }: Validat
   }
   const needs = workflow ? modelNeeds(workflow, (script) => scripts.mayHandOff(script)) : [];
   for (const need of needs) reportNeed(document, need, modelFree);
-  const uses = needs.filter(({ isRuledOut }) => !isRuledOut).map(({ node, reasons }) => ({ node, reasons }));
+  const uses = needs.filter(({ isModelDisabled }) => !isModelDisabled).map(({ node, reasons }) => ({ node, reasons }));
   const problems = inFileOrder([...document.problems, ...scripts.problems, ...flowProblems.values()]);
   const canRun = !problems.some(({ severity }) => severity === 'error');
   return { workflow: canRun ? workflow : undefined, problems, modelUses: uses };
 }
 
-function reportNeed(document: Reporter, { node, reasons, isCertain, isRuledOut }: ModelNeed, modelFree = false): void {
+function reportNeed(
+  document: Reporter,
+  { node, reasons, isCertain, isModelDisabled }: ModelNeed,
+  modelFree = false,
+): void {
   const why = reasons.join('; ');
-  if (isRuledOut) {
+  if (isModelDisabled) {
     const message = `The node "${node}" ${isCertain ? 'needs' : 'may need'} a model, and its model is "none": ${why}. A run would fail there with model_unavailable.`;
     document.report(['nodes', node], message, isCertain || modelFree ? 'script' : 'warning');
   } else if (modelFree) document.report(['nodes', node], `The node "${node}" can call the model: ${why}.`);
@@ -58,7 +62,7 @@ function flowScriptProblems(bundle: Bundle, { key, script }: ScriptNode, documen
   const file = script && placeholdersIn(script).length === 0 && flowScriptPath(script);
   if (!file) return [];
   if (bundle.files.has(file)) return linkFlowScript(bundle, file).problems;
-  document.report(['nodes', key, 'script'], missingScript(bundle, file), 'script');
+  document.report(['nodes', key, 'script'], missingScriptMessage(bundle, file), 'script');
   return [];
 }
 

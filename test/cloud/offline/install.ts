@@ -18,7 +18,6 @@ const ric = fromNpm('lambda-ric', {
   allowScripts: { 'aws-lambda-ric': true },
 });
 
-export const compileCache = path.resolve(import.meta.dirname, '../../../node_modules/.cache/compiled');
 export const python = path.join(moto.folder, 'bin/python');
 export const runtimeClient = path.join(ric.folder, 'node_modules/aws-lambda-ric/index.mjs');
 
@@ -37,6 +36,8 @@ export function whatIsMissing() {
 }
 
 export function install() {
+  const missing = whatIsMissing();
+  if (missing) throw new Error(`The offline cloud cannot be set up. ${missing}`);
   moto.install();
   ric.install();
 }

@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';
 import { create as attachment } from 'content-disposition';
 import type { Hono } from 'hono';
-import { Refusal } from '../../../api/problems.ts';
+import { HttpError } from '../../../api/problems.ts';
 import { formatCount, limits } from '../../../core/limits.ts';
 import type { Links } from '../../../runs/service.ts';
 import type { Home } from '../home.ts';
@@ -39,13 +39,13 @@ export function serveBlobs(app: Hono, { cipher, storage: { blobs, clock } }: Hom
     } catch {
       // Refused below, as one that has expired is.
     }
-    throw new Refusal(403, 'This link is not valid, or has expired. Ask the API for another.');
+    throw new HttpError(403, 'This link is not valid, or has expired. Ask the API for another.');
   };
 
   app.put('/blobs/:grant', async ({ req }) => {
     const { blobKey, size = 0 } = grantOf('upload', req.param('grant'));
     if (req.header('content-length') !== String(size))
-      throw new Refusal(403, `This link takes ${formatCount(size)} bytes, with a Content-Length that says so.`);
+      throw new HttpError(403, `This link takes ${formatCount(size)} bytes, with a Content-Length that says so.`);
     await blobs.put(blobKey, req.raw.body ? Readable.fromWeb(req.raw.body as ReadableStream) : Buffer.alloc(0));
     return new Response(null);
   });
@@ -53,7 +53,7 @@ export function serveBlobs(app: Hono, { cipher, storage: { blobs, clock } }: Hom
   app.get('/blobs/:grant', async ({ req }) => {
     const { blobKey, name } = grantOf('download', req.param('grant'));
     const [size, content] = [await blobs.sizeOf(blobKey), await blobs.get(blobKey)];
-    if (!content) throw new Refusal(404, 'The file is gone.');
+    if (!content) throw new HttpError(404, 'The file is gone.');
     const headers = {
       'content-type': 'application/octet-stream',
       'content-length': String(size),

@@ -10,7 +10,7 @@ import type { Editor } from '../../../runs/service.ts';
 import type { Storage } from '../../../storage/ports.ts';
 import { editNode, type Edit } from '../../../workflow/edit/edit.ts';
 import { nodeSettingsOf } from '../../../workflow/edit/node-settings.ts';
-import { namedNode } from '../../../workflow/model/graph.ts';
+import { findNode } from '../../../workflow/model/graph.ts';
 import { validateFolder } from '../../../workflow/validate/load.ts';
 import type { WorkflowFolders } from './workflow-folders.ts';
 
@@ -25,7 +25,7 @@ export class FolderEditor implements Editor {
 
   async changeNode(name: string, key: string, revision: string, changes: Partial<NodeSettings>): Promise<void> {
     const { workflow, bundle, folder, problems: before } = runnable(this.#folders.folderOf(name));
-    const node = namedNode(workflow, key);
+    const node = findNode(workflow, key);
     const current = nodeSettingsOf(node);
     if (current.revision !== revision)
       throw new ConflictError('This node has changed on disk since you opened it. Nothing was saved.');

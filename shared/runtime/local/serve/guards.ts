@@ -1,14 +1,14 @@
 import type { MiddlewareHandler } from 'hono';
-import { Refusal } from '../../../api/problems.ts';
+import { HttpError } from '../../../api/problems.ts';
 import { limits } from '../../../core/limits.ts';
 
 /** A web page can send a request to loopback, under a name of its own too. */
 export const onlyFromThisMachine: MiddlewareHandler = async ({ req }, next) => {
   const [host = '', origin] = [req.header('host'), req.header('origin')];
   if (!/^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i.test(host))
-    throw new Refusal(403, 'This server answers only to localhost and 127.0.0.1.');
+    throw new HttpError(403, 'This server answers only to localhost and 127.0.0.1.');
   if (origin !== undefined && origin !== `http://${host}`)
-    throw new Refusal(403, 'This server takes no request from a page of another origin.');
+    throw new HttpError(403, 'This server takes no request from a page of another origin.');
   await next();
 };
 
@@ -20,7 +20,7 @@ export function throttled(): MiddlewareHandler {
     const now = performance.now();
     [allowance, at] = [Math.min(2 * rate, allowance + ((now - at) / 1000) * rate), now];
     if (allowance < 1)
-      throw new Refusal(429, `There are more than ${rate} requests a second. Wait a moment, and try again.`);
+      throw new HttpError(429, `There are more than ${rate} requests a second. Wait a moment, and try again.`);
     allowance--;
     await next();
   };

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import type { AnswerBody } from '../../../contract/api.ts';
+import { hasEnded } from '../../../contract/stored-run.ts';
 import { ConflictError } from '../../../core/errors.ts';
 import { Lease } from '../../../engine/state/lease.ts';
-import { hasEnded } from '../../../engine/state/run-status.ts';
 import { reopenRun, type ResumeRequest } from '../../../runs/lifecycle/resume.ts';
 import { createRun, type StartRequest } from '../../../runs/lifecycle/start.ts';
 import { storeAnswer } from '../../../runs/questions/answer.ts';
@@ -13,7 +13,7 @@ import type { Bundle } from '../../../workflow/bundle/bundle.ts';
 import { ProblemsError } from '../../../workflow/parse/problems.ts';
 import { readStoredWorkflow } from '../../../workflow/parse/read-workflow.ts';
 import type { Home } from '../home.ts';
-import { LocalDriver } from '../local-runtime.ts';
+import { LocalRuntime } from '../local-runtime.ts';
 import { localObjects } from '../objects.ts';
 import type { Remembered } from '../remembered.ts';
 import { FolderEditor } from './folder-editor.ts';
@@ -21,7 +21,7 @@ import type { Supervisor } from './supervisor.ts';
 import type { WorkflowFolders } from './workflow-folders.ts';
 
 /** What a stack does for the API and the triggers, on this machine. */
-export class LocalService extends LocalDriver implements Service {
+export class LocalService extends LocalRuntime implements Service {
   readonly objects: Objects;
   readonly editor: Editor;
   readonly #folders: WorkflowFolders;

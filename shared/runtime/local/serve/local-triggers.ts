@@ -5,7 +5,7 @@ import { asError } from '../../../core/errors.ts';
 import type { JsonObject } from '../../../core/json.ts';
 import { fire, type Starter } from '../../../runs/queue/fire-trigger.ts';
 import { idFrom } from '../../../storage/claims.ts';
-import { inbox, type Trigger } from '../../../workflow/triggers/read.ts';
+import { inboxPrefix, type Trigger } from '../../../workflow/triggers/read.ts';
 import { nextTime } from '../../../workflow/triggers/schedule.ts';
 import type { FoundWorkflow } from '../../../workflow/validate/find.ts';
 import { stampOf } from '../objects.ts';
@@ -25,7 +25,7 @@ export class LocalTriggers {
     this.#home = home;
     this.#warn = warn;
     this.#lookedAt = starter.stores.storage.clock.now();
-    fs.mkdirSync(path.join(home, inbox), { recursive: true });
+    fs.mkdirSync(path.join(home, inboxPrefix), { recursive: true });
   }
 
   /** Fires what has come due since the last look. A schedule that has missed several times fires once. */
@@ -68,7 +68,7 @@ export class LocalTriggers {
 
   #scan(now: number): void {
     const found = new Set<string>();
-    for (const file of fs.globSync(`${inbox}**`, { cwd: this.#home })) {
+    for (const file of fs.globSync(`${inboxPrefix}**`, { cwd: this.#home })) {
       const stats = fs.lstatSync(path.join(this.#home, file), { throwIfNoEntry: false });
       if (!stats?.isFile()) continue;
       const [key, stamp] = [file.replaceAll(path.sep, '/'), stampOf(stats)];

@@ -1,9 +1,9 @@
 // Runs the runs that `serve` has accepted. They are listed in the store, so that the next `serve` takes them up.
+import { hasEnded } from '../../../contract/stored-run.ts';
 import type { Clock } from '../../../core/clock.ts';
 import { asError, ignore } from '../../../core/errors.ts';
 import { limits } from '../../../core/limits.ts';
 import { HeldError } from '../../../engine/state/lease.ts';
-import { hasEnded } from '../../../engine/state/run-status.ts';
 import type { Services } from '../../../engine/state/services.ts';
 import { dueAtOf } from '../../../runs/questions/announce.ts';
 import { RunStore } from '../../../storage/run-store.ts';

@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { descendantsOf, usageOf, withoutGarbage } from '../support/processes.ts';
-import { requestOf } from '../support/runs.ts';
-import { attachment, serve } from '../support/site.ts';
-import { ended } from '../support/stack.ts';
-import { inARow } from '../support/workflows.ts';
-import { deployMs, openAccount } from './account.ts';
+import { descendantsOf, usageOf, withoutGarbage } from '../../support/processes.ts';
+import { requestOf } from '../../support/runs.ts';
+import { attachment, serve } from '../../support/site.ts';
+import { ended } from '../../support/stack.ts';
+import { inARow } from '../../support/workflows.ts';
+import { deployMs, openAccount } from '../../cloud/account.ts';
 
 const runs = 200;
 

@@ -3,7 +3,7 @@ import type { Bundle } from '../bundle/bundle.ts';
 import type { BrowserNode } from '../model/graph.ts';
 
 /** Hashes a node's instructions and script. A step stores the hashes, to show later whether the node has changed. */
-export function editionOf(
+export function nodeHashes(
   { files }: Bundle,
   { instructions, script }: BrowserNode,
 ): { instructionsHash: string; scriptHash: string } {

@@ -2,8 +2,8 @@ import { z } from 'zod';
 
 const misplacedMap = z.never('holds a map with the key "length" where a text or a list belongs');
 
-/** Use in place of `safeParse`, because that throws on a map such as `{ length: { toString: 1 } }`. */
-export function conform<Format extends z.ZodType>(
+/** Use this in place of zod's own `safeParse`, which throws on a map such as `{ length: { toString: 1 } }`. */
+export function safeParse<Format extends z.ZodType>(
   format: Format,
   value: unknown,
   options?: z.core.ParseContext<z.core.$ZodIssue>,

@@ -3,12 +3,12 @@ import type { Services } from '../../engine/state/services.ts';
 import { outbox } from '../../storage/outbox.ts';
 
 /** Tries every notification that is due. It never fails. */
-export async function deliverLocally(services: Services, warn: (message: string) => void): Promise<void> {
+export async function sendLocalNotifications(services: Services, warn: (message: string) => void): Promise<void> {
   const onFailure = (message: string): void => warn(`warning: ${message}`);
   try {
     if ((await outbox(services.storage).query({ limit: 1 })).length === 0) return;
-    const { deliverNotices } = await import('../../runs/notifications/notify.ts');
-    await deliverNotices({ ...services, onFailure });
+    const { sendNotifications } = await import('../../runs/notifications/notify.ts');
+    await sendNotifications({ ...services, onFailure });
   } catch (error) {
     onFailure(`Notifications could not be sent: ${asError(error).message}`);
   }

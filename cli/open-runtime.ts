@@ -1,15 +1,15 @@
-import type { Driver } from '../shared/runs/runtime.ts';
+import type { Runtime } from '../shared/runs/runtime.ts';
 import { Stack } from '../shared/runtime/aws/stack.ts';
 import { openHome } from '../shared/runtime/local/home.ts';
-import { LocalDriver } from '../shared/runtime/local/local-runtime.ts';
+import { LocalRuntime } from '../shared/runtime/local/local-runtime.ts';
 import type { JsonOption } from './terminal.ts';
 
-export interface DriverFlags extends JsonOption {
+export interface RuntimeFlags extends JsonOption {
   stack?: string;
 }
 
-export async function openDriver({ stack }: DriverFlags): Promise<Driver & Disposable> {
-  if (stack === undefined) return new LocalDriver(await openHome());
+export async function openRuntime({ stack }: RuntimeFlags): Promise<Runtime & Disposable> {
+  if (stack === undefined) return new LocalRuntime(await openHome());
   return Object.assign(await openStack(stack), { [Symbol.dispose]: () => undefined });
 }
 
@@ -20,6 +20,6 @@ export async function openStack(name: string): Promise<Stack> {
 }
 
 /** A command about a run, as the user must type it. */
-export function commandFor(verb: string, id: string, { stack }: DriverFlags): string {
+export function commandFor(verb: string, id: string, { stack }: RuntimeFlags): string {
   return `${verb} ${id}${stack === undefined ? '' : ` --stack ${stack}`}`;
 }

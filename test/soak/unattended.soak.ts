@@ -1,6 +1,6 @@
 import { test } from 'vitest';
 import { fetchMonthlyInvoices } from '../runs/jobs.ts';
-import { fileNightlyWhileKilling } from './nightly-killing.ts';
+import { fileNightlyWhileKilling } from '../workflows/nightly-killing.ts';
 
 const seed = Number(process.env.SEED ?? Date.now() % 1e6);
 

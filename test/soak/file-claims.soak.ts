@@ -1,5 +1,5 @@
 import { test } from 'vitest';
-import { fileClaimsWhileKilling } from './killing.ts';
+import { fileClaimsWhileKilling } from '../workflows/killing.ts';
 
 const seed = Number(process.env.SEED ?? Date.now() % 1e6);
 

@@ -1,12 +1,12 @@
 // The entry point of a page script's isolate.
-import './globals.ts';
-import { PlaywrightClient } from '../../playwright/guest/client.ts';
-import type { PageJob } from '../messages.ts';
-import { builtinsFor } from './builtins.ts';
-import { hasCreatedHandoff, isHandoff } from './handoff.ts';
-import { post } from './host.ts';
-import { Modules } from './modules.ts';
-import { finishWith, serve } from './runtime.ts';
+import '../../sandbox/guest/globals.ts';
+import { PlaywrightClient } from './client.ts';
+import type { PageJob } from '../../sandbox/messages.ts';
+import { builtinsFor } from '../../sandbox/guest/builtins.ts';
+import { hasCreatedHandoff, isHandoff } from '../../sandbox/guest/handoff.ts';
+import { post } from '../../sandbox/guest/host.ts';
+import { Modules } from '../../sandbox/guest/modules.ts';
+import { finishWith, serve } from '../../sandbox/guest/runtime.ts';
 
 const playwright = new PlaywrightClient((request) => post({ type: 'browser', request }));
 

@@ -6,7 +6,7 @@ import { deleteRun } from '../../shared/runs/lifecycle/delete.ts';
 import { readRecord } from '../../shared/runs/lifecycle/record.ts';
 import { ApiKeys } from '../../shared/storage/api-keys.ts';
 import { openExecutions } from '../../shared/storage/open-executions.ts';
-import { outbox, post } from '../../shared/storage/outbox.ts';
+import { outbox, queueNotification } from '../../shared/storage/outbox.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
 import { repository } from '../support/cli.ts';
 import { requestOf } from '../support/runs.ts';
@@ -91,7 +91,7 @@ const checks = {
     expect((await replay('dispatch-ask')).payload.errorType).toBe('NotAsking');
   },
   async 'finish-notify'({ store }) {
-    await post(stack.stores.storage, store, await store.run(), 'sample', { id, status: 'waiting' });
+    await queueNotification(stack.stores.storage, store, await store.run(), 'sample', { id, status: 'waiting' });
     const waiting = async () => (await outbox(stack.stores.storage).query({ prefix: id })).length;
     expect([await waiting(), (await replay('finish-notify')).failed, await waiting()]).toEqual([1, false, 0]);
   },

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { inject } from 'vitest';
 import { drive } from '../../shared/runtime/local/drive.ts';
-import { LocalDriver } from '../../shared/runtime/local/local-runtime.ts';
+import { LocalRuntime } from '../../shared/runtime/local/local-runtime.ts';
 import { storeAnswer } from '../../shared/runs/questions/answer.ts';
 import { NetworkPolicy } from '../../shared/network/policy.ts';
 import { answerByKey } from '../../shared/runs/questions/answer-by-key.ts';
@@ -13,7 +13,7 @@ import { credentialsOf, report, requestOf } from './runs.ts';
 import { bundleOf, workflowFiles } from './workflows.ts';
 
 /** `start` gives a run that is under way, with `store` and `ended`. A name keeps a test's `once` keys to itself. */
-export async function testDriver({ allow = [], model = undefined } = {}) {
+export async function testRuntime({ allow = [], model = undefined } = {}) {
   const sharedStack = inject('sharedStack');
   const name = `test-${randomUUID()}`;
   const prepared = (workflow, options) => [{ ...bundleOf(workflowFiles(workflow)), name }, requestOf(options)];
@@ -59,7 +59,7 @@ async function onThisMachine(prepared, allow, model) {
     stores: home,
     profiles: home.profiles,
     cipher: async () => home.cipher,
-    cancel: (store) => new LocalDriver(home).cancel(store),
+    cancel: (store) => new LocalRuntime(home).cancel(store),
     answer: (store, request) => storeAnswer(store, home.cipher, request),
     resume: (store, resume) => go(store, { resume }),
     async start(workflow, options = {}) {

@@ -1,6 +1,6 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { StepwrightError } from '../core/errors.ts';
+import { StepwrightError } from './errors.ts';
 
 /** A JSON value, encrypted. */
 export type Sealed<T> = string & { _holds?: T };

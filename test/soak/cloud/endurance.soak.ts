@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { openExecutions } from '../../shared/storage/open-executions.ts';
-import { account, startPortal } from '../sites/portal/portal.ts';
-import { requestOf } from '../support/runs.ts';
-import { ended } from '../support/stack.ts';
-import { output, to } from '../support/workflows.ts';
-import { deployMs, executionOf, openAccount } from './account.ts';
-import { refusal } from './offline/calls.ts';
+import { openExecutions } from '../../../shared/storage/open-executions.ts';
+import { account, startPortal } from '../../sites/portal/portal.ts';
+import { requestOf } from '../../support/runs.ts';
+import { ended } from '../../support/stack.ts';
+import { output, to } from '../../support/workflows.ts';
+import { deployMs, executionOf, openAccount } from '../../cloud/account.ts';
+import { refusal } from '../../cloud/offline/calls.ts';
 
 const seed = Number(process.env.SEED ?? Date.now() % 1e6);
 const counting = {

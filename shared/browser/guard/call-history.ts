@@ -13,7 +13,7 @@ export interface RecordedCall {
 }
 
 /** Records a script's browser calls and requests, for the model that takes over when the script fails. */
-export class Trail {
+export class CallHistory {
   /** The requests that may have changed something, each as its method and URL. */
   readonly sent: string[] = [];
   readonly #calls = new Map<string, RecordedCall>();
@@ -51,13 +51,13 @@ export class Trail {
     if (call) call.end = hasFailed ? 'failed' : 'done';
   }
 
-  noteRequest(method: string, url: string): void {
-    if (isHarmless(method) || this.sent.push(`${method} ${url}`) <= maxEntries) return;
+  recordRequest(method: string, url: string): void {
+    if (isSafeMethod(method) || this.sent.push(`${method} ${url}`) <= maxEntries) return;
     this.sent.shift();
     this.#dropped++;
   }
 }
 
-export function isHarmless(method: string): boolean {
+export function isSafeMethod(method: string): boolean {
   return ['GET', 'HEAD', 'OPTIONS'].includes(method);
 }

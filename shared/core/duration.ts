@@ -1,7 +1,7 @@
-import { StepwrightError } from '../../core/errors.ts';
-import type { Json } from '../../core/json.ts';
-import { limits } from '../../core/limits.ts';
-import { cutText } from '../../core/text.ts';
+import { StepwrightError } from './errors.ts';
+import type { Json } from './json.ts';
+import { limits } from './limits.ts';
+import { cutText } from './text.ts';
 
 const unitMs = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 } as const;
 

@@ -1,1 +1,0 @@
-export { formatDuration, waitMsOf } from '../../contract/nodes/duration.ts';

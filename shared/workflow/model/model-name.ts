@@ -1,1 +1,0 @@
-export { modelNamePattern, modelNameRemedy } from '../../contract/nodes/formats.ts';
