@@ -17,8 +17,11 @@ export function apiDeclarations(): string {
         return other === undefined ? undefined : ts.factory.createTypeReferenceNode(other);
       },
     });
-    // zod-to-ts marks a strict object with an index signature of `never`, which no value with a field could satisfy.
-    const type = printNode(node).replace(/^ *\[x: string\]: never;\n/gm, '');
+    const type = printNode(node)
+      // zod-to-ts marks a strict object with an index signature of `never`, which no value with a field could satisfy.
+      .replace(/^ *\[x: string\]: never;\n/gm, '')
+      // JSON has no undefined, and users with `exactOptionalPropertyTypes` would have to handle it.
+      .replace(/(?<!\]: Json) \| undefined;/g, ';');
     return ts.isTypeLiteralNode(node) ? `export interface ${name} ${type}` : `export type ${name} = ${type};`;
   });
   return [`import type { Json, JsonObject } from './types.js';`, ...declarations, ''].join('\n');

@@ -1,4 +1,4 @@
-// The workflow's `browser` settings, with their credentials withCredentials in.
+// The workflow's `browser` settings, with their credentials filled in.
 import type { BrowserContextOptions } from 'playwright-core';
 import { ignore, InputError } from '../../core/errors.ts';
 import { mapText } from '../../core/json.ts';
@@ -11,6 +11,7 @@ import type { EventLog } from '../state/event-log.ts';
 import type { Lease } from '../state/lease.ts';
 import type { Services } from '../state/services.ts';
 
+/** What the browser needs of the flow that it belongs to. */
 export interface BrowserOwner {
   readonly services: Pick<Services, 'storage' | 'cipher' | 'policy' | 'browser'>;
   readonly workflow: Workflow;

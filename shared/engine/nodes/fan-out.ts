@@ -52,7 +52,7 @@ async function open(context: FanOutContext, node: FanOutNode): Promise<FanOut> {
     concurrency,
     settled: 0,
     items: items && (await values.write(items)),
-    // Input typed into the parent's page stays there, so it is no loss to a branch.
+    // A page with typed input counts as saved here, because the parent keeps that input and a branch does not need it.
     page: page === 'live' && checkpoint ? 'saved' : page,
     cookies: await copy(cookies),
     checkpoint: await copy(checkpoint),

@@ -50,7 +50,7 @@ export class FlowData {
   }
 
   checkLimits(): this {
-    // Nodes can nest a value in itself, one level in each pass of a loop.
+    // The depth is checked here too, because a loop can nest a value in itself one level deeper in each pass.
     checkDepth(this.dictionary, 2 * limits.valueDepth);
     checkSize('The variables', this.variables, limits.variablesBytes);
     checkSize('The dictionary', this.dictionary, limits.dictionaryBytes);
