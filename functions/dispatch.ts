@@ -1,11 +1,10 @@
 import { systemClock } from '../shared/core/clock.ts';
 import { longRetries } from '../shared/runtime/aws/clients.ts';
-import { awaitAnswer, dispatch } from '../shared/runtime/aws/dispatch.ts';
+import { awaitAnswer, dispatch, WakeQueue } from '../shared/runtime/aws/dispatch.ts';
 import { setting } from '../shared/runtime/aws/function-settings.ts';
 import type { Task } from '../shared/runtime/aws/machine-state.ts';
-import { WakeQueue } from '../shared/runtime/aws/queue.ts';
 import { tableRecords } from '../shared/runtime/aws/stores.ts';
-import { logger, observed } from './observed.ts';
+import { logger, observed } from './observability.ts';
 
 const records = tableRecords(longRetries, setting('table'));
 const queue = new WakeQueue(longRetries, setting('queue'));

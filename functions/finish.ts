@@ -14,7 +14,7 @@ import { StackSecrets } from '../shared/runtime/aws/secrets.ts';
 import { StepFunctions } from '../shared/runtime/aws/step-functions.ts';
 import { stackStores } from '../shared/runtime/aws/stores.ts';
 import { RunStore } from '../shared/storage/run-store.ts';
-import { logger, measure, observed } from './observed.ts';
+import { logger, measure, observed } from './observability.ts';
 import { policy } from './policy.ts';
 
 type StatusChange = EventBridgeEvent<

@@ -15,7 +15,7 @@ import { serveFlow } from '../shared/runtime/aws/runner.ts';
 import { StackSecrets } from '../shared/runtime/aws/secrets.ts';
 import { StepFunctions } from '../shared/runtime/aws/step-functions.ts';
 import { stackStores } from '../shared/runtime/aws/stores.ts';
-import { logger, measure, observed } from './observed.ts';
+import { logger, measure, observed } from './observability.ts';
 import { policy } from './policy.ts';
 import { emptyScratchFolder, lastingFolder } from './scratch.ts';
 

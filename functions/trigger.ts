@@ -1,8 +1,8 @@
 import { fire } from '../shared/runs/queue/fire-trigger.ts';
 import type { Firing } from '../shared/runtime/aws/machine-state.ts';
 import { readStoredWorkflow } from '../shared/workflow/parse/read-workflow.ts';
-import { stack } from './deployed.ts';
-import { logger, observed } from './observed.ts';
+import { stack } from './own-stack.ts';
+import { logger, observed } from './observability.ts';
 
 /** Lambda tries an event three times, and then puts it in the dead-letter queue. */
 export const handler = observed(async ({ workflow, trigger: id, event }: Firing): Promise<{ run: string | null }> => {

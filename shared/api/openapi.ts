@@ -49,16 +49,12 @@ function operationOf({ id, path, summary, query, body, headers = {}, responses }
 
 function schemaOf(format: z.ZodType, io: 'input' | 'output'): z.core.JSONSchema.BaseSchema {
   // Zod would forbid other fields in a response, and a later release may add some.
-  const allowingMore = ({
-    jsonSchema,
-    zodSchema,
-  }: {
-    jsonSchema: z.core.JSONSchema.BaseSchema;
-    zodSchema: z.core.$ZodTypes;
-  }): void => {
-    const { def } = zodSchema._zod;
-    if (def.type === 'object' && !def.catchall) delete jsonSchema.additionalProperties;
-  };
-  const { $schema: _dialect, ...schema } = z.toJSONSchema(format, { io, override: allowingMore });
+  const { $schema: _dialect, ...schema } = z.toJSONSchema(format, {
+    io,
+    override({ jsonSchema, zodSchema }) {
+      const { def } = zodSchema._zod;
+      if (def.type === 'object' && !def.catchall) delete jsonSchema.additionalProperties;
+    },
+  });
   return schema;
 }

@@ -26,13 +26,11 @@ export function checked<T>(format: z.ZodType<T>, value: unknown): T {
   const fields = parsed.error.issues
     .flatMap((issue) =>
       issue.code === 'unrecognized_keys'
-        ? issue.keys.map((key) => ({
-            path: cutText([...issue.path, key].join('.'), 200),
-            message: 'is not known here',
-          }))
-        : [{ path: cutText(issue.path.join('.'), 200), message: issue.message }],
+        ? issue.keys.map((key) => ({ path: [...issue.path, key], message: 'is not known here' }))
+        : [issue],
     )
-    .slice(0, 50);
+    .slice(0, 50)
+    .map(({ path, message }) => ({ path: cutText(path.join('.'), 200), message }));
   const detail = fields.map(({ path, message }) => `${path || 'The body'}: ${message}`).join('; ');
   throw new HttpError(400, `${detail}. /v1/openapi.json says what each route takes.`, fields);
 }
@@ -43,11 +41,8 @@ export function httpErrorOf(error: Error): HttpError | undefined {
   if (error instanceof NotFoundError) return new HttpError(404, error.message);
   if (error instanceof ConflictError) return new HttpError(409, error.message);
   if (error instanceof InvalidInputsError) {
-    return new HttpError(
-      400,
-      error.message,
-      error.mismatches.map(({ path, message }) => ({ path: ['inputs', ...path].join('.'), message })),
-    );
+    const fields = error.mismatches.map(({ path, message }) => ({ path: ['inputs', ...path].join('.'), message }));
+    return new HttpError(400, error.message, fields);
   }
   if (error instanceof InputError)
     return new HttpError(400, error.message, error.field ? [{ path: error.field, message: error.message }] : undefined);

@@ -6,7 +6,6 @@ import { serveConsole } from './console.ts';
 import { openApiDocument } from './openapi.ts';
 import { checked, problem, HttpError, httpErrorOf } from './problems.ts';
 import { fileRoutes } from './routes/files.ts';
-import { listRoutes } from './routes/lists.ts';
 import { nodeRoutes } from './routes/nodes.ts';
 import { runRoutes } from './routes/runs.ts';
 import { workflowRoutes } from './routes/workflows.ts';
@@ -18,7 +17,7 @@ export interface ApiHost {
   onError(error: Error): void;
 }
 
-const routes = [...workflowRoutes, ...nodeRoutes, ...runRoutes, ...listRoutes, ...fileRoutes];
+const routes = [...workflowRoutes, ...nodeRoutes, ...runRoutes, ...fileRoutes];
 
 /** Adds the API to `app`, after whatever its host has put there. */
 export function createApi(host: ApiHost, app = new Hono()): Hono {
@@ -43,14 +42,8 @@ export function createApi(host: ApiHost, app = new Hono()): Hono {
     app.on(route.method, path, async ({ req }) => {
       const query = route.query && checked(route.query, req.query());
       const body = route.body && checked(route.body, await jsonOf(req.raw));
-      return route.handle({
-        service: host.service,
-        links: host.linksFor(req.raw),
-        params: req.param(),
-        query,
-        body,
-        request: req.raw,
-      });
+      const links = host.linksFor(req.raw);
+      return route.handle({ service: host.service, links, params: req.param(), query, body, request: req.raw });
     });
   }
   app.notFound(({ req }) =>

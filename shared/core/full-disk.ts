@@ -5,11 +5,8 @@ import { MB } from './limits.ts';
 /** It is no fault of the script's, so it takes no `error` edge, and a run on this machine stays open. */
 export class DiskFull extends Stop {
   constructor(folder: string, options?: ErrorOptions) {
-    super(
-      'DiskFull',
-      `The disk that holds ${folder} is full. Make room, and use "resume" for a run that it stopped.`,
-      options,
-    );
+    const message = `The disk that holds ${folder} is full. Make room, and use "resume" for a run that it stopped.`;
+    super('DiskFull', message, options);
   }
 }
 

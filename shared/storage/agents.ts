@@ -129,10 +129,8 @@ export class AgentStore {
 
   /** Newest first. `drafts` are the reader's own. */
   async read(filter: EntryFilter, drafts: Draft[] = []): Promise<AgentEntry[]> {
-    const entries = await this.#entriesOf([
-      ...(await this.#find(filter)),
-      ...drafts.filter((draft) => matches(draft, filter)),
-    ]);
+    const ownDrafts = drafts.filter((draft) => matches(draft, filter));
+    const entries = await this.#entriesOf([...(await this.#find(filter)), ...ownDrafts]);
     return filter.newestOnly ? entries.slice(0, 1) : entries;
   }
 

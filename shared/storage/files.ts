@@ -72,14 +72,10 @@ export class StoredFolder {
   /** Fills an empty folder. Several callers can do so at once with the same files. */
   async stage(uploads: Upload[]): Promise<void> {
     await inParallel(uploads, async (upload) => {
-      const entry: StoredEntry = {
-        kind: 'file',
-        size: upload.size,
-        modified: upload.modified,
-        blob: digest(upload.name),
-      };
+      const { name, size, modified } = upload;
+      const entry: StoredEntry = { kind: 'file', size, modified, blob: digest(name) };
       await upload.copyTo(this.blobKeyOf(entry));
-      await this.#index.put(childPrefix('/') + upload.name, entry);
+      await this.#index.put(childPrefix('/') + name, entry);
     });
   }
 

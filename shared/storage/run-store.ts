@@ -38,12 +38,13 @@ export class RunStore {
   readonly values: Values;
   readonly events: EventStore;
   readonly agents: AgentStore;
+  /** All of the run's flows, by id. */
+  readonly flows: Table<FlowItem>;
   readonly questions: Table<QuestionItem>;
   /** The secret answers, by their questions' ids. */
   readonly secrets: Table<{ value: Sealed<string> }>;
   readonly #storage: Storage;
   readonly #runs: Table<RunItem>;
-  readonly #flows: Table<FlowItem>;
   readonly #steps: Table<{ step: Stored<StoredStep> }>;
 
   constructor(storage: Storage, id: string, flowId = rootFlow) {
@@ -58,7 +59,7 @@ export class RunStore {
     this.secrets = new Table(storage.records, `secrets#${id}`);
     this.#storage = storage;
     this.#runs = new Table(storage.records, `run#${id}`);
-    this.#flows = flowItems(storage.records, id);
+    this.flows = flowItems(storage.records, id);
     this.#steps = new Table(storage.records, `steps#${id}`);
   }
 
@@ -75,16 +76,11 @@ export class RunStore {
     return new RunStore(this.#storage, this.id, flowId);
   }
 
-  /** All of the run's flows, by id. */
-  get flows(): Table<FlowItem> {
-    return this.#flows;
-  }
-
   /** The run exists from the last of these writes. Of several callers, the first one's items stand. */
   async create(run: RunItem, flow: FlowItem): Promise<RunItem> {
     if (flow.execution)
       await openExecutions(this.#storage).put(flow.execution, { run: this.id, openedAt: this.clock.now() });
-    await this.#flows.put(this.flowId, flow, [isNew]);
+    await this.flows.put(this.flowId, flow, [isNew]);
     await runIndex(this.#storage).put(indexKey(run), { id: this.id });
     return (await this.#runs.put('run', run, [isNew])) ? run : this.run();
   }
@@ -100,7 +96,7 @@ export class RunStore {
   }
 
   findFlow(): Promise<FlowItem | undefined> {
-    return this.#flows.get(this.flowId);
+    return this.flows.get(this.flowId);
   }
 
   async flow(): Promise<FlowItem> {
@@ -116,7 +112,7 @@ export class RunStore {
     change: Change<StopRequest & MailboxState & LeaseState>,
     when: Clause[] = [],
   ): Promise<FlowItem | undefined> {
-    return this.#flows.update(this.flowId, change, [exists, ...when]);
+    return this.flows.update(this.flowId, change, [exists, ...when]);
   }
 
   /** Copies what a commit carries to where readers look for it. Doing it twice changes nothing. */
@@ -161,7 +157,7 @@ export class RunStore {
       this.session().wipe(),
     ]);
     await this.#storage.blobs.deleteFolder(`runs/${this.id}`);
-    await this.#flows.clear();
+    await this.flows.clear();
     await this.#runs.clear();
     await runIndex(this.#storage).delete(indexKey(run));
   }

@@ -4,10 +4,10 @@ import * as api from '../../contract/api.ts';
 import { RunFile } from '../../contract/run.ts';
 import { NotFoundError } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
-import { Incoming } from '../../storage/incoming.ts';
+import { Incoming } from '../../storage/pending-uploads.ts';
 import { pageOf, positionOf, showPage } from '../paging.ts';
 import { route } from '../route.ts';
-import { existingRun } from '../showing.ts';
+import { existingRun } from '../run-response.ts';
 
 export const fileRoutes = [
   route({
@@ -35,12 +35,8 @@ export const fileRoutes = [
       const files = entries
         .filter(([path, { kind }]) => kind === 'file' && path > after)
         .sort(([a], [b]) => (a < b ? -1 : 1));
-      return showPage(
-        await pageOf(
-          files.map(([path, { size }]): [string, RunFile] => [path, { path: path.slice(1), size }]),
-          call.query.limit,
-        ),
-      );
+      const rows = files.map(([path, { size }]): [string, RunFile] => [path, { path: path.slice(1), size }]);
+      return showPage(await pageOf(rows, call.query.limit));
     },
   }),
   route({

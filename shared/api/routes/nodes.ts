@@ -47,7 +47,6 @@ export const nodeRoutes = [
       return showPage({ items, next: null });
     },
   }),
-
   route({
     id: 'getNode',
     method: 'get',
@@ -56,7 +55,6 @@ export const nodeRoutes = [
     responses: { 200: api.NodeDetails },
     handle: showNode,
   }),
-
   route({
     id: 'changeNode',
     method: 'patch',
@@ -65,15 +63,12 @@ export const nodeRoutes = [
     body: api.NodeBody,
     responses: { 200: api.NodeDetails },
     async handle(call) {
-      const {
-        params: { name = '', key = '' },
-        body: { revision, ...changes },
-      } = call;
+      const { name = '', key = '' } = call.params;
+      const { revision, ...changes } = call.body;
       await editorOf(call).changeNode(name, key, revision, changes);
       return showNode(call);
     },
   }),
-
   route({
     id: 'proposeScript',
     method: 'get',
@@ -81,14 +76,11 @@ export const nodeRoutes = [
     summary: 'The script that would be written for a node, or the repair of the one that it has, under serve',
     responses: { 200: api.ScriptProposal },
     async handle(call) {
-      const { script, diff, isARepair } = await editorOf(call).proposeScript(
-        call.params.name ?? '',
-        call.params.key ?? '',
-      );
+      const { name = '', key = '' } = call.params;
+      const { script, diff, isARepair } = await editorOf(call).proposeScript(name, key);
       return Response.json({ script, diff, isARepair });
     },
   }),
-
   route({
     id: 'attachScript',
     method: 'post',

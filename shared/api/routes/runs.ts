@@ -1,17 +1,23 @@
 import { z } from 'zod';
 import * as api from '../../contract/api.ts';
+import { OpenEvent, type RunEvent } from '../../contract/events.ts';
+import { RunSummary } from '../../contract/run.ts';
 import { hasEnded } from '../../contract/stored-run.ts';
 import { inParallel } from '../../core/async.ts';
 import { aboutField, InputError } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
+import { isWanted } from '../../runs/lifecycle/list.ts';
+import { summaryOf } from '../../runs/lifecycle/record.ts';
 import { answerByKey } from '../../runs/questions/answer-by-key.ts';
 import { idFrom } from '../../storage/claims.ts';
 import type { Upload } from '../../storage/files.ts';
-import { Incoming } from '../../storage/incoming.ts';
+import { Incoming } from '../../storage/pending-uploads.ts';
+import { indexKey, newestRuns } from '../../storage/run-store.ts';
 import { digest } from '../../storage/table.ts';
+import { cursorOf, pageOf, positionOf, showPage, type Page } from '../paging.ts';
 import { route } from '../route.ts';
-import { existingRun, showRun } from '../showing.ts';
+import { existingRun, pollFor, showRun } from '../run-response.ts';
 
 const query = z.strictObject({ wait: api.wait });
 const responses = { 200: api.LinkedRecord, 202: api.LinkedRecord };
@@ -46,11 +52,8 @@ export const runRoutes = [
       const uploads = (): Promise<Upload[]> =>
         inParallel(body.uploads ?? [], (id, index) => aboutField(`uploads.${index}`, () => incoming.find(id)));
       const asked = { inputs: {}, cookies: {}, ...body };
-      return showRun(
-        call,
-        await service.start(bundle, { ...asked, uploads, ...repeatable(request, [bundle.name, asked]) }),
-        202,
-      );
+      const store = await service.start(bundle, { ...asked, uploads, ...repeatable(request, [bundle.name, asked]) });
+      return showRun(call, store, 202);
     },
   }),
   route({
@@ -130,6 +133,47 @@ export const runRoutes = [
     async handle(call) {
       await call.service.delete(await existingRun(call));
       return new Response(null, { status: 204 });
+    },
+  }),
+  route({
+    id: 'listRuns',
+    method: 'get',
+    path: '/runs',
+    summary: 'Runs, newest first',
+    query: z.strictObject({ ...api.runFilter, ...api.paging }),
+    responses: { 200: api.listOf(RunSummary) },
+    async handle({ service, query: { cursor, limit, ...filter } }) {
+      const after = positionOf(cursor, /^[\dTZ:.-]{24}#[\w-]{1,80}$/);
+      async function* rows(): AsyncGenerator<[string, RunSummary | undefined]> {
+        for await (const run of newestRuns(service.stores.storage, after))
+          yield [indexKey(run), isWanted(run, filter) ? summaryOf(run) : undefined];
+      }
+      return showPage(await pageOf(rows(), limit));
+    },
+  }),
+  route({
+    id: 'listEvents',
+    method: 'get',
+    path: '/runs/{id}/events',
+    summary: "A run's events, oldest first. next is null only after the last event of a run that has ended",
+    query: z.strictObject({ ...api.eventFilter, ...api.paging }),
+    responses: { 200: api.listOf(OpenEvent) },
+    async handle(call) {
+      const { after, cursor, type, wait, limit } = call.query;
+      const store = await existingRun(call);
+      let seq = positionOf(cursor, /^\d{1,15}$/) ?? String(after);
+      async function* rows(): AsyncGenerator<[string, RunEvent | undefined]> {
+        for await (const event of store.events.after(Number(seq)))
+          yield [String(event.seq), event.type.startsWith(type) ? event : undefined];
+      }
+      let page: Page<RunEvent> = { items: [], next: null };
+      await pollFor(call, wait, async () => {
+        const wasOver = hasEnded(await store.run());
+        const { items, next, last = seq } = await pageOf(rows(), limit);
+        [seq, page] = [last, { items, next: next ?? (wasOver ? null : cursorOf(last)) }];
+        return items.length > 0 || wasOver;
+      });
+      return showPage(page);
     },
   }),
 ];

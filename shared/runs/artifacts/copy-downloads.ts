@@ -9,9 +9,8 @@ export async function prepareOutFolder(folder: string): Promise<void> {
     await fs.mkdir(folder, { recursive: true });
     await fs.access(folder, fs.constants.W_OK);
   } catch (cause) {
-    throw new InputError(`Cannot write to ${folder}. Give --out another folder. (${asError(cause).message})`, {
-      cause,
-    });
+    const message = `Cannot write to ${folder}. Give --out another folder. (${asError(cause).message})`;
+    throw new InputError(message, { cause });
   }
 }
 

@@ -30,14 +30,8 @@ export async function finishRun(stores: Stores, lease: Lease): Promise<RunItem> 
   await Promise.all([keptUntil, expiresAt].map((due) => scheduleWipe(stores.storage, store.id, due)));
   const details = { status, reason: reason ?? null, outcome: outcome ?? null };
   const { id, workflow, ok } = summaryOf({ ...open, status, outcome });
-  await queueNotification(stores.storage, store, open, `ended ${open.resumes ?? 0}`, {
-    id,
-    workflow,
-    ok,
-    ...details,
-    question: null,
-    questionId: null,
-  });
+  const notification = { id, workflow, ok, ...details, question: null, questionId: null };
+  await queueNotification(stores.storage, store, open, `ended ${open.resumes ?? 0}`, notification);
   // Before the status, so that whoever follows the events until the run ends sees this one.
   const endedAt = time.toISOString();
   await new EventLog(store, stores).write({ type: 'run.ended', node: null, ...details }, endedAt);

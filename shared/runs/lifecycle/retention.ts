@@ -4,7 +4,7 @@ import { HeldError, Lease } from '../../engine/state/lease.ts';
 import type { Stores } from '../../engine/state/services.ts';
 import { removeOldAnswers } from '../../storage/answer-keys.ts';
 import { fanOutOf, valuesOwnedBy } from '../../storage/flow-items.ts';
-import { Incoming } from '../../storage/incoming.ts';
+import { Incoming } from '../../storage/pending-uploads.ts';
 import type { Storage } from '../../storage/ports.ts';
 import { RunStore } from '../../storage/run-store.ts';
 import { ordinal } from '../../storage/table.ts';
@@ -40,10 +40,8 @@ async function removeBranches(store: RunStore): Promise<void> {
 export async function wipeOverdueRuns(stores: Stores): Promise<void> {
   const { storage } = stores;
   await Promise.all([new Incoming(storage).removeOld(), removeOldAnswers(storage)]);
-  for (const { sort, item } of await wipeSchedule(storage).query({
-    from: ordinal(storage.clock.now()),
-    descending: true,
-  })) {
+  const overdue = await wipeSchedule(storage).query({ from: ordinal(storage.clock.now()), descending: true });
+  for (const { sort, item } of overdue) {
     const store = new RunStore(storage, item.id);
     // A run that was resumed has left its entry behind.
     const isDue = async (): Promise<boolean> => (await store.findRun())?.keptUntil === item.due;

@@ -78,6 +78,7 @@ export async function createRun(
     const ids = { agentID: workflow.rootAgent, sessionID: secrets.mask(session.sessionID), requestID: id };
     return message === undefined ? [] : [rootPrompt({ ...ids, prompt: secrets.mask(message), timestamp })];
   };
+  // This throws if the message is too long, before anything is stored.
   promptAt(store.clock.now());
 
   // From here on, callers with one request may be at work side by side. Each write is the same for all, or the first one's stands.
@@ -130,20 +131,13 @@ async function check(
 ): Promise<Checked> {
   let secrets = new Secrets(tokenKey, {});
   try {
-    secrets = new Secrets(
-      tokenKey,
-      await aboutField('profile', () => services.credentialsOf(request.profile ?? workflow.profile)),
-    );
+    const credentials = await aboutField('profile', () => services.credentialsOf(request.profile ?? workflow.profile));
+    secrets = new Secrets(tokenKey, credentials);
     const inputs = checkInputs(workflow, request.inputs, secrets);
-    const uploads = checkUploads(
-      services.storage.blobs,
-      Array.isArray(request.uploads) ? request.uploads : await request.uploads(),
-    );
-    const lock =
-      workflow.lock &&
-      (await aboutField('inputs', () =>
-        expandName('lock', workflow.lock ?? '', { variables: inputs, dictionary: inputs, session }),
-      ));
+    const given = Array.isArray(request.uploads) ? request.uploads : await request.uploads();
+    const uploads = checkUploads(services.storage.blobs, given);
+    const scopes = { variables: inputs, dictionary: inputs, session };
+    const lock = workflow.lock && (await aboutField('inputs', () => expandName('lock', workflow.lock ?? '', scopes)));
     return { secrets, inputs, uploads, lock, start: await aboutField('entry', () => startOf(workflow, request.entry)) };
   } catch (thrown) {
     if (!request.isUnattended || !(thrown instanceof InputError)) throw thrown;

@@ -31,10 +31,8 @@ export async function sendNotifications(courier: NotificationServices, runId?: s
     if (!(await table.update(sort, { set: claim }, [exists, { field: 'dueAt', equals: item.dueAt }]))) return;
     const failure = await deliver(courier, sort.slice(sort.indexOf('#') + 1), item).then(() => undefined, asError);
     const willRetry = failure && clock.now() < item.createdAt + limits.webhookRetryMs;
-    if (willRetry)
-      await table.update(sort, { set: { dueAt: clock.now() + Math.min(1000 * 4 ** attempts, longestDelayMs) } }, [
-        exists,
-      ]);
+    const delayMs = Math.min(1000 * 4 ** attempts, longestDelayMs);
+    if (willRetry) await table.update(sort, { set: { dueAt: clock.now() + delayMs } }, [exists]);
     else await table.delete(sort);
     if (!failure) return;
     const fate = willRetry ? 'It will be tried again.' : 'It has been tried for a day, and is dropped.';
@@ -42,11 +40,8 @@ export async function sendNotifications(courier: NotificationServices, runId?: s
   });
 }
 
-async function deliver(
-  courier: NotificationServices,
-  id: string,
-  { notice, webhook, profile }: OutboxMessage,
-): Promise<void> {
+async function deliver(courier: NotificationServices, id: string, message: OutboxMessage): Promise<void> {
+  const { notice: notification, webhook, profile } = message;
   if (!webhook) return courier.toBus?.(notice);
   const secrets = new Secrets(id, await courier.credentialsOf(profile), profile);
   try {
@@ -61,10 +56,8 @@ function signed(secrets: Secrets, webhook: Webhook, id: string, notice: RunNotif
   const url = secrets.fill(secrets.tokens.activate(webhook.url), 'url', inUrl);
   secrets.checkDestination(inUrl, url);
   const secret = secrets.fill(secrets.tokens.activate(webhook.secret), 'text', new Set());
-  const [now, body] = [
-    new Date(),
-    JSON.stringify({ type: notice.status === 'waiting' ? 'run.waiting' : 'run.ended', ...notice }),
-  ];
+  const now = new Date();
+  const body = JSON.stringify({ type: notice.status === 'waiting' ? 'run.waiting' : 'run.ended', ...notice });
   // Of raw text, the library would keep one byte for each character.
   const signer = secret.startsWith('whsec_') ? new Signer(secret) : new Signer(Buffer.from(secret), { format: 'raw' });
   const signature = signer.sign(id, now, body);

@@ -35,12 +35,9 @@ export async function announceQuestion(flow: Flow, { since, until, question }: W
   await services.onNotifications?.(store.id);
 }
 
-async function openToItsKey(
-  { services: { storage, cipher }, store, events, state }: Flow,
-  key: string,
-  questionId: string,
-  since: number,
-): Promise<void> {
+async function openToItsKey(flow: Flow, key: string, questionId: string, since: number): Promise<void> {
+  const { services, store, events, state } = flow;
+  const { storage, cipher } = services;
   const askers = new AnswerKey(storage, key);
   await askers.add({ run: store.id, flow: store.flowId, questionId }, since);
   const answer = await askers.take(questionId, cipher);
@@ -49,12 +46,8 @@ async function openToItsKey(
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     // The error would quote an answer that may be secret.
-    if (!(error instanceof ConflictError))
-      events.emit({
-        type: 'log.warning',
-        node: state.node,
-        text: 'An answer that came early does not fit the question, and is dropped.',
-      });
+    const text = 'An answer that came early does not fit the question, and is dropped.';
+    if (!(error instanceof ConflictError)) events.emit({ type: 'log.warning', node: state.node, text });
   }
 }
 

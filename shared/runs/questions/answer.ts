@@ -24,13 +24,9 @@ export async function storeAnswer(store: RunStore, cipher: Cipher, { answer, que
   const [question, another] = open;
   if (!question) throw isTooLate();
   if (another) {
-    const ids = open
-      .slice(0, 20)
-      .map(({ item }) => item.id)
-      .join(', ');
-    throw new ConflictError(
-      `The run ${run.id} has several questions. Name one with questionId, or with --question: ${ids}.`,
-    );
+    const ids = open.slice(0, 20).map(({ item }) => item.id);
+    const remedy = `Name one with questionId, or with --question: ${ids.join(', ')}.`;
+    throw new ConflictError(`The run ${run.id} has several questions. ${remedy}`);
   }
 
   const { schema, secret } = await store.values.read(question.item.wording);

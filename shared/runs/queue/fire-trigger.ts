@@ -27,12 +27,9 @@ export async function fire(
 ): Promise<RunStore | string> {
   const occasion = 'schedule' in trigger ? timeOf(event) : textAt(event, 'id');
   const id = idFrom(bundle.name, trigger.id, occasion);
-  if (
-    'schedule' in trigger &&
-    !trigger.overlap &&
-    !(await takesItsTurn(service.stores.storage, `${bundle.name}#${trigger.id}`, occasion, id))
-  ) {
-    return "The schedule's last run is still open.";
+  if ('schedule' in trigger && !trigger.overlap) {
+    const mayStart = await takesItsTurn(service.stores.storage, `${bundle.name}#${trigger.id}`, occasion, id);
+    if (!mayStart) return "The schedule's last run is still open.";
   }
   if ('upload' in trigger && keysIn(event).some((key) => key.endsWith('/'))) return 'The object is a folder.';
   const object = 'upload' in trigger ? await objectOf(service, trigger.upload, event) : undefined;

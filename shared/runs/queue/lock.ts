@@ -74,9 +74,8 @@ export class RunLock {
 
   async #write(before: Holder | undefined, place: Place): Promise<Holder | undefined> {
     const holder = { ...place, turn: randomUUID() };
-    return (await this.#holder.put('holder', holder, [before ? { field: 'turn', equals: before.turn } : isNew]))
-      ? holder
-      : undefined;
+    const isUnchanged = before ? { field: 'turn', equals: before.turn } : isNew;
+    return (await this.#holder.put('holder', holder, [isUnchanged])) ? holder : undefined;
   }
 
   async #firstInLine(): Promise<Place | undefined> {

@@ -12,8 +12,14 @@ import { joinLock, RunLock } from '../../runs/queue/lock.ts';
 import type { StopRequest } from '../../storage/flow-items.ts';
 import { openExecutions, type OpenExecution } from '../../storage/open-executions.ts';
 import { RunStore } from '../../storage/run-store.ts';
-import { wakeAnswered } from './answers.ts';
-import { finallyExecutionAfter, isFinallyExecution, startExecution, startFinally, startLockHolder } from './launch.ts';
+import {
+  finallyExecutionAfter,
+  isFinallyExecution,
+  startExecution,
+  startFinally,
+  startLockHolder,
+  wakeAnswered,
+} from './executions.ts';
 import type { StepFunctions } from './step-functions.ts';
 
 /** A run is stored before its execution starts, and a caller that died between the two may try again. */
@@ -24,8 +30,8 @@ export interface Ended {
   execution: string;
   /** Someone stopped it. */
   wasAborted?: boolean;
-  error?: string | undefined;
-  cause?: string | undefined;
+  error?: string;
+  cause?: string;
 }
 
 /** The run, if this call closed it. Any execution but the run's lead changes nothing. */
@@ -45,18 +51,21 @@ export async function closeRun(stores: Stores, machines: StepFunctions, ended: E
     // A runner that is still at `finally` when its last execution has ended is stopped too.
     if (flow.closing && isFinallyExecution(execution))
       await store.updateFlow({ set: { fault: 'Its execution has ended.' } }, [{ field: 'closing', exists: true }]);
-    const goesOn =
+    const continuesInFinally =
       !isFinallyExecution(execution) &&
       mustRunFinally(run, flow) &&
-      (await startFinally(stores, machines, store, execution).then(
-        () => true,
-        ignoreNamed('StateMachineDoesNotExist'),
-      ));
-    if (!goesOn) closed = await closeAsItStands(stores, store, [execution, finallyExecutionAfter(execution, store.id)]);
+      (await machineExists(startFinally(stores, machines, store, execution)));
+    if (!continuesInFinally)
+      closed = await closeAsItStands(stores, store, [execution, finallyExecutionAfter(execution, store.id)]);
   }
-  if (run?.lock) await startLockHolder(stores, machines, run.lock.id).catch(ignoreNamed('StateMachineDoesNotExist'));
+  if (run?.lock) await machineExists(startLockHolder(stores, machines, run.lock.id));
   await openExecutions(stores.storage).delete(execution);
   return closed;
+}
+
+/** Awaits the start of an execution, and returns false if its state machine has been deleted. */
+async function machineExists(starting: Promise<void>): Promise<boolean> {
+  return (await starting.then(() => true, ignoreNamed('StateMachineDoesNotExist'))) ?? false;
 }
 
 async function closeAsItStands(stores: Stores, store: RunStore, executions: string[]): Promise<RunSummary | undefined> {
@@ -89,19 +98,17 @@ async function sweepOne(
   execution: string,
   { run, openedAt }: OpenExecution,
 ): Promise<RunSummary | undefined> {
-  const item = await new RunStore(stores.storage, run).findRun();
-  if (item?.status === 'queued' && item.lock && !(await new RunStore(stores.storage, run).flow()).cancelRequested) {
+  const store = new RunStore(stores.storage, run);
+  const item = await store.findRun();
+  if (item?.status === 'queued' && item.lock && !(await store.flow()).cancelRequested) {
     // Whoever should have started it may have died. If its machine is gone, it is closed below.
     await joinLock(stores, item);
-    const isFine = await startLockHolder(stores, machines, item.lock.id).then(
-      () => true,
-      ignoreNamed('StateMachineDoesNotExist'),
-    );
-    if (isFine ?? (await new RunLock(stores, item.lock.id).pass()) !== run) return undefined;
+    if (await machineExists(startLockHolder(stores, machines, item.lock.id))) return undefined;
+    if ((await new RunLock(stores, item.lock.id).pass()) !== run) return undefined;
   }
   const found = await machines.describe(execution);
   // Whoever answered may have died before it could tell the machine.
-  if (found?.status === 'RUNNING') await wakeAnswered(new RunStore(stores.storage, run), machines);
+  if (found?.status === 'RUNNING') await wakeAnswered(store, machines);
   if (found?.status === 'RUNNING' || (!found && stores.storage.clock.now() - openedAt < startGraceMs)) return undefined;
   const { status, error, cause } = found ?? { cause: 'it never started, or its workflow was removed from the stack' };
   return closeRun(stores, machines, { run, execution, wasAborted: status === 'ABORTED', error, cause });

@@ -17,14 +17,8 @@ export async function detourOf(flow: Flow): Promise<Detour | undefined> {
   const { fanOut } = result;
   const hasHadItsTurn = isOfThisPass(fanOut, taskFrom?.joined ?? '');
   const branches = hasHadItsTurn ? [] : await openPass(flow, fanOut);
-  if (branches.length > 0) {
-    return {
-      next: routes.branches,
-      branches,
-      concurrency: fanOut.concurrency,
-      prefix: childPrefix(flow.store.id, execution),
-    };
-  }
+  const prefix = childPrefix(flow.store.id, execution);
+  if (branches.length > 0) return { next: routes.branches, branches, concurrency: fanOut.concurrency, prefix };
   await settlePass(flow, fanOut);
   return detourOf(flow);
 }

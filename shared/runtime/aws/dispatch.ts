@@ -1,8 +1,25 @@
+import { SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { StepwrightError } from '../../core/errors.ts';
 import { flowItems } from '../../storage/flow-items.ts';
 import type { Clause, Records, Storage } from '../../storage/ports.ts';
-import { runClosedError, type Task } from './machine-state.ts';
-import type { WakeQueue } from './queue.ts';
+import { connect, type RetryPolicy } from './clients.ts';
+import { runClosedError, type Task, type Wake } from './machine-state.ts';
+
+/** Each message wakes a runner. One that is lost or doubled does no harm, because the work itself is in the mailbox. */
+export class WakeQueue {
+  readonly #client: SQSClient;
+  readonly #url: string;
+
+  constructor(connection: RetryPolicy, url: string) {
+    // Otherwise the host in the queue's URL would override a configured endpoint.
+    this.#client = connect(SQSClient, connection, { useQueueUrlAsEndpoint: false });
+    this.#url = url;
+  }
+
+  async send(wake: Wake): Promise<void> {
+    await this.#client.send(new SendMessageCommand({ QueueUrl: this.#url, MessageBody: JSON.stringify(wake) }));
+  }
+}
 
 /** Puts a task in its flow's mailbox. True if no runner was there to find it, and one was woken. */
 export async function dispatch(

@@ -1,14 +1,8 @@
 // Between API Gateway's payload format 2.0 and the web's Request and Response.
 import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2 } from 'aws-lambda';
 
-export function requestOf({
-  rawPath,
-  rawQueryString,
-  headers,
-  body,
-  isBase64Encoded,
-  requestContext,
-}: APIGatewayProxyEventV2): Request {
+export function requestOf(event: APIGatewayProxyEventV2): Request {
+  const { rawPath, rawQueryString, headers, body, isBase64Encoded, requestContext } = event;
   // Despite its name it comes decoded, and the router will decode it.
   const pathname = rawPath.toWellFormed().split('/').map(encodeURIComponent).join('/');
   const url = Object.assign(new URL('https://api.invalid'), { pathname, search: rawQueryString });

@@ -19,12 +19,7 @@ export interface MachineState {
 /** What the machine is to do before it asks for the same step again. */
 export type Detour =
   | { next: typeof routes.wait | typeof routes.ask; seconds: number }
-  | {
-      next: typeof routes.branches;
-      branches: string[];
-      concurrency: number;
-      /** The children's names begin with this. */ prefix: string;
-    };
+  | { next: typeof routes.branches; branches: string[]; concurrency: number; prefix: string };
 
 /** A runner's answer to a task, which becomes the machine's state. */
 export interface Answer extends MachineState {

@@ -100,13 +100,8 @@ export class Mailbox implements Disposable {
 
   get #state(): MachineState {
     const { seq, execution = '', taskFrom } = this.#lease.flow;
-    return {
-      run: this.#lease.store.id,
-      flow: this.#lease.store.flowId,
-      lead: execution,
-      seq,
-      since: taskFrom?.since ?? 0,
-    };
+    const { id: run, flowId: flow } = this.#lease.store;
+    return { run, flow, lead: execution, seq, since: taskFrom?.since ?? 0 };
   }
 
   async #storedAnswer(): Promise<Answer> {
@@ -115,12 +110,8 @@ export class Mailbox implements Disposable {
     if (ending) return { ...state, next: branch ? routes.branchEnded : routes.finish };
     if (this.needsASuccessor) {
       const since = seq + detours;
-      return {
-        ...state,
-        since,
-        next: routes.successor,
-        successor: `${childPrefix(state.run, state.lead)}${state.flow}-from-${since}`,
-      };
+      const successor = `${childPrefix(state.run, state.lead)}${state.flow}-from-${since}`;
+      return { ...state, since, next: routes.successor, successor };
     }
     // On a machine of another version, a transition's name could describe some other node.
     if (!lastStep || taskFrom?.version !== this.#version) return { ...state, next: routes.step };

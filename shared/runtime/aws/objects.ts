@@ -1,17 +1,16 @@
-import { CopyObjectCommand, HeadObjectCommand, paginateListObjectsV2, S3Client } from '@aws-sdk/client-s3';
+import {
+  CopyObjectCommand,
+  HeadObjectCommand,
+  paginateListObjectsV2,
+  S3Client,
+  type _Object,
+} from '@aws-sdk/client-s3';
 import { ignoreNamed } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
 import type { Objects } from '../../runs/service.ts';
 import type { Upload } from '../../storage/files.ts';
 import type { BucketPrefix } from '../../workflow/triggers/read.ts';
 import { connect, type RetryPolicy } from './clients.ts';
-
-interface Listed {
-  Key?: string | undefined;
-  Size?: number | undefined;
-  ETag?: string | undefined;
-  LastModified?: Date | undefined;
-}
 
 export class S3Objects implements Objects {
   readonly #client: S3Client;
@@ -41,7 +40,7 @@ export class S3Objects implements Objects {
     return uploads;
   }
 
-  #uploadOf(bucket: string, { Key = '', Size = 0, ETag, LastModified }: Listed, name: string): Upload {
+  #uploadOf(bucket: string, { Key = '', Size = 0, ETag, LastModified }: _Object, name: string): Upload {
     const CopySource = `${bucket}/${Key.split('/').map(encodeURIComponent).join('/')}`;
     const copyTo = async (key: string): Promise<void> => {
       await this.#client.send(

@@ -33,7 +33,7 @@ export async function drive(services: Services, store: RunStore, options: DriveO
   if (lease.flow.cancelRequested && !options.resume?.from && (await store.run()).status === 'queued')
     await endAsRequested(lease);
   if (options.resume) await reopenRun(services, lease, options.resume);
-  if (!lease.flow.ending && (await waitForTheLock(services, store, lease, options))) {
+  if (!lease.flow.ending && (await waitForLock(services, lease, options))) {
     await using flow = await Flow.open(services, lease);
     if (options.resume)
       flow.events.emit({ type: 'run.resumed', node: null, id: store.id, workflow: flow.workflow.name });
@@ -46,12 +46,8 @@ export async function drive(services: Services, store: RunStore, options: DriveO
 }
 
 /** False if the run has been cancelled meanwhile, or is left in the queue. */
-async function waitForTheLock(
-  services: Services,
-  store: RunStore,
-  lease: Lease,
-  { pause, parksInAQueue }: DriveOptions,
-): Promise<boolean> {
+async function waitForLock(services: Services, lease: Lease, { pause, parksInAQueue }: DriveOptions): Promise<boolean> {
+  const { store } = lease;
   const lock = await joinLock(services, await store.run());
   for (let looks = 0; lock && !(await lock.take(store)); looks++) {
     if (lease.flow.cancelRequested) await endAsRequested(lease);

@@ -22,10 +22,8 @@ export function localObjects({ folder, storage }: Home): Objects {
     async find(bucket, key, etag) {
       if (bucket !== undefined) refuse(bucket);
       const file = path.join(folder, key);
-      const stats =
-        key.split(/[/\\]/).includes('..') || key.includes('\0')
-          ? undefined
-          : fs.lstatSync(file, { throwIfNoEntry: false });
+      const isUnsafe = key.split(/[/\\]/).includes('..') || key.includes('\0');
+      const stats = isUnsafe ? undefined : fs.lstatSync(file, { throwIfNoEntry: false });
       // A replayed event has S3's own tag, which says nothing of a local file.
       const isTheOne = stats?.isFile() && (!etag?.startsWith('local-') || etag === stampOf(stats));
       return isTheOne ? localUpload(storage.blobs, file) : undefined;

@@ -19,10 +19,8 @@ type Use = keyof typeof limits.signedUrlSeconds;
 
 export function localLinks({ cipher, storage: { clock } }: Home, request: Request): Links {
   const urlFor = (use: Use, grant: Omit<Grant, 'expiresAt'>): string => {
-    const sealed = cipher.seal(
-      { ...grant, expiresAt: clock.now() + limits.signedUrlSeconds[use] * 1000 },
-      `a link to ${use}`,
-    );
+    const expiresAt = clock.now() + limits.signedUrlSeconds[use] * 1000;
+    const sealed = cipher.seal({ ...grant, expiresAt }, `a link to ${use}`);
     return new URL(`/blobs/${sealed}`, request.url).href;
   };
   return {

@@ -54,14 +54,9 @@ export class LocalService extends LocalRuntime implements Service {
 
   async start(bundle: Bundle, { id = randomUUID(), ...request }: StartRequest): Promise<RunStore> {
     await this.#supervisor.expect(id);
-    const store = await createRun(this.stores, bundle, readStoredWorkflow(bundle), {
-      ...request,
-      id,
-      driver: {
-        folder: path.resolve(this.#folders.folderOf(bundle.name)),
-        allowHosts: this.#allowHosts,
-      } satisfies Remembered,
-    });
+    const folder = path.resolve(this.#folders.folderOf(bundle.name));
+    const driver: Remembered = { folder, allowHosts: this.#allowHosts };
+    const store = await createRun(this.stores, bundle, readStoredWorkflow(bundle), { ...request, id, driver });
     await this.#supervisor.look();
     return store;
   }

@@ -55,10 +55,8 @@ export class Supervisor {
       if (this.#driving.has(id)) continue;
       if (run ? hasEnded(run) : this.#clock.now() - item.acceptedAt > 10 * retryMs) await this.#table.delete(id);
       else if (run && this.#driving.size < limits.servedRunsAtOnce && !this.#pause.aborted) {
-        this.#driving.set(
-          id,
-          this.#drive(store, item).finally(() => this.#driving.delete(id)),
-        );
+        const driving = this.#drive(store, item).finally(() => this.#driving.delete(id));
+        this.#driving.set(id, driving);
       }
     }
   }
