@@ -5,7 +5,7 @@ import { requestOf, resultOf } from '../shared/runtime/aws/gateway.ts';
 import { presignedLinks } from '../shared/runtime/aws/links.ts';
 import { ApiKeys } from '../shared/storage/api-keys.ts';
 import { stack } from './own-stack.ts';
-import { logger, observed } from './observability.ts';
+import { logger, withLogging } from './observability.ts';
 
 const keys = new ApiKeys(stack.stores.storage);
 const links = presignedLinks(shortRetries, stack.deployment.bucket);
@@ -16,4 +16,6 @@ const api = createApi({
   onError: (error) => logger.error('A request failed.', { error }),
 });
 
-export const handler = observed(async (event: APIGatewayProxyEventV2) => resultOf(await api.fetch(requestOf(event))));
+export const handler = withLogging(async (event: APIGatewayProxyEventV2) =>
+  resultOf(await api.fetch(requestOf(event))),
+);

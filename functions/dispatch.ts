@@ -4,12 +4,12 @@ import { awaitAnswer, dispatch, WakeQueue } from '../shared/runtime/aws/dispatch
 import { setting } from '../shared/runtime/aws/function-settings.ts';
 import type { Task } from '../shared/runtime/aws/machine-state.ts';
 import { tableRecords } from '../shared/runtime/aws/stores.ts';
-import { logger, observed } from './observability.ts';
+import { logger, withLogging } from './observability.ts';
 
 const records = tableRecords(longRetries, setting('table'));
 const queue = new WakeQueue(longRetries, setting('queue'));
 
-export const handler = observed(async (task: Task): Promise<void> => {
+export const handler = withLogging(async (task: Task): Promise<void> => {
   const { run, flow, seq } = task.state;
   logger.appendKeys({ run, flow, seq });
   if (task.isAsking) await awaitAnswer(records, task);

@@ -6,15 +6,15 @@ import { wipeOverdueRuns } from '../shared/runs/lifecycle/retention.ts';
 import { sendNotifications, type NotificationServices } from '../shared/runs/notifications/notify.ts';
 import { Bus } from '../shared/runtime/aws/bus.ts';
 import { longRetries, shortRetries } from '../shared/runtime/aws/clients.ts';
-import { closeRun, sweep, type Ended } from '../shared/runtime/aws/close.ts';
+import { closeRun, sweep, type EndedExecution } from '../shared/runtime/aws/close.ts';
 import { deliverToBucket } from '../shared/runtime/aws/delivery.ts';
 import { setting } from '../shared/runtime/aws/function-settings.ts';
-import type { Closing, MachineState, Notifying } from '../shared/runtime/aws/machine-state.ts';
+import type { ClosePayload, MachineState, NotifyPayload } from '../shared/runtime/aws/machine-state.ts';
 import { StackSecrets } from '../shared/runtime/aws/secrets.ts';
 import { StepFunctions } from '../shared/runtime/aws/step-functions.ts';
 import { stackStores } from '../shared/runtime/aws/stores.ts';
 import { RunStore } from '../shared/storage/run-store.ts';
-import { logger, measure, observed } from './observability.ts';
+import { logger, publishMetrics, withLogging } from './observability.ts';
 import { policy } from './policy.ts';
 
 type StatusChange = EventBridgeEvent<
@@ -31,43 +31,49 @@ const stores: Stores = {
 };
 const machines = new StepFunctions(longRetries);
 const [secrets, bus] = [new StackSecrets(shortRetries, setting('stack')), new Bus(shortRetries, setting('stack'))];
-const courier: NotificationServices = {
+const notificationServices: NotificationServices = {
   storage: stores.storage,
   policy,
   credentialsOf: (name) => secrets.credentialsOf(name),
-  toBus: (notice) => bus.send(notice),
+  sendToBus: (notification) => bus.send(notification),
   onFailure: (message) => logger.warn(message),
 };
 
 /** `failed` decides whether the machine that called ends in its Fail state. */
-export const handler = observed(
-  async (event: Closing | Notifying | StatusChange | ScheduledEvent): Promise<{ failed: boolean }> => {
+export const handler = withLogging(
+  async (event: ClosePayload | NotifyPayload | StatusChange | ScheduledEvent): Promise<{ failed: boolean }> => {
     if ('state' in event) {
       const { run, error } = event.state;
       await close({ run, execution: event.execution, error: error?.Error, cause: error?.Cause });
       const item = await new RunStore(stores.storage, run).findRun();
       return { failed: error !== undefined || (item !== undefined && summaryOf(item).ok === false) };
     }
-    if ('notify' in event) await sendNotifications(courier, event.notify);
+    if ('notify' in event) await sendNotifications(notificationServices, event.notify);
     else if (event['detail-type'] === 'Scheduled Event') await sweepAndWipe();
-    else await closeAfter(event.detail);
+    else await closeOnStatusChange(event.detail);
     return { failed: false };
   },
 );
 
-async function close(ended: Ended): Promise<void> {
+async function close(ended: EndedExecution): Promise<void> {
   logger.appendKeys({ run: ended.run });
   // Long enough for a live runner to stop, and for a dead one's lease to run out.
   const closed = await closeRun({ ...stores, leaseWaitMs: 90_000 }, machines, ended);
   if (!closed) return;
   report(closed);
   // The run is closed whatever becomes of these, and the sweep tries again.
-  await sendNotifications(courier, closed.id).catch((error: unknown) =>
+  await sendNotifications(notificationServices, closed.id).catch((error: unknown) =>
     logger.warn('Notifications are left for the sweep.', { error }),
   );
 }
 
-async function closeAfter({ executionArn, status, input, error, cause }: StatusChange['detail']): Promise<void> {
+async function closeOnStatusChange({
+  executionArn,
+  status,
+  input,
+  error,
+  cause,
+}: StatusChange['detail']): Promise<void> {
   // Anyone can start an execution from the console, with any input.
   const { run } = (JSON.parse(input ?? '{}') ?? {}) as Partial<MachineState>;
   if (typeof run !== 'string') return;
@@ -80,11 +86,11 @@ async function sweepAndWipe(): Promise<void> {
     if (outcome instanceof Error) logger.warn('A run is left for the next sweep.', { error: outcome });
     else report(outcome);
   }
-  await Promise.all([wipeOverdueRuns(stores), sendNotifications(courier)]);
+  await Promise.all([wipeOverdueRuns(stores), sendNotifications(notificationServices)]);
 }
 
 function report({ id: run, workflow, status, ok, reason, outcome, createdAt, endedAt }: RunSummary): void {
   logger.info('A run has ended.', { run, workflow, status, reason, outcome });
   const RunDuration = Date.parse(endedAt ?? createdAt) - Date.parse(createdAt);
-  measure({ Runs: 1, RunFailures: Number(!ok) }, { RunDuration }, { run, workflow });
+  publishMetrics({ Runs: 1, RunFailures: Number(!ok) }, { RunDuration }, { run, workflow });
 }

@@ -9,15 +9,19 @@ export const logger = new Logger({ serviceName: setting('stack') });
 const metrics = new Metrics({ namespace: 'Stepwright', serviceName: setting('stack') });
 
 /** Published at once, because a runner lives for minutes and may be killed. */
-export function measure(counts: Record<string, number>, durations: Record<string, number>, about: object): void {
+export function publishMetrics(
+  counts: Record<string, number>,
+  durations: Record<string, number>,
+  metadata: object,
+): void {
   for (const [name, count] of Object.entries(counts)) metrics.addMetric(name, MetricUnit.Count, count);
   for (const [name, ms] of Object.entries(durations)) metrics.addMetric(name, MetricUnit.Milliseconds, ms);
-  for (const [name, value] of Object.entries(about)) metrics.addMetadata(name, String(value));
+  for (const [name, value] of Object.entries(metadata)) metrics.addMetadata(name, String(value));
   metrics.publishStoredMetrics();
 }
 
 /** A handler whose log lines are JSON and name their request. Events are not logged: they hold task tokens. */
-export function observed<Event, Result>(
+export function withLogging<Event, Result>(
   handler: (event: Event, context: Context) => Promise<Result>,
 ): MiddyfiedHandler<Event, Result> {
   return middy<Event, Result>({ timeoutEarlyInMillis: 0 })

@@ -10,14 +10,14 @@ import { longRetries, shortRetries } from '../shared/runtime/aws/clients.ts';
 import { setting } from '../shared/runtime/aws/function-settings.ts';
 import { Functions } from '../shared/runtime/aws/functions.ts';
 import type { Lifetime } from '../shared/runtime/aws/leaving.ts';
-import type { Wake } from '../shared/runtime/aws/machine-state.ts';
+import type { WakeMessage } from '../shared/runtime/aws/machine-state.ts';
 import { serveFlow } from '../shared/runtime/aws/runner.ts';
 import { StackSecrets } from '../shared/runtime/aws/secrets.ts';
 import { StepFunctions } from '../shared/runtime/aws/step-functions.ts';
 import { stackStores } from '../shared/runtime/aws/stores.ts';
-import { logger, measure, observed } from './observability.ts';
+import { logger, publishMetrics, withLogging } from './observability.ts';
 import { policy } from './policy.ts';
-import { emptyScratchFolder, lastingFolder } from './scratch.ts';
+import { emptyScratchFolder, persistentFolder } from './scratch.ts';
 
 const stores = stackStores(longRetries, { table: setting('table'), bucket: setting('bucket') }, 'a runner');
 const machines = new StepFunctions(longRetries);
@@ -32,26 +32,26 @@ const model: ModelSettings = {
 };
 let cipher: Cipher | undefined;
 
-export const handler = observed(async ({ Records }: SQSEvent, context): Promise<void> => {
+export const handler = withLogging(async ({ Records }: SQSEvent, context): Promise<void> => {
   const totalMs = context.getRemainingTimeInMillis();
   for (const { body } of Records) {
-    const wake = JSON.parse(body) as Wake;
+    const wake = JSON.parse(body) as WakeMessage;
     logger.appendKeys({ run: wake.run, flow: wake.flow });
     using _scratch = emptyScratchFolder();
-    const life = (): Lifetime => ({ totalMs, remainingMs: context.getRemainingTimeInMillis() });
-    const why = await serveFlow({ stores, machines, life, services: () => servicesFor(wake) }, wake);
+    const lifetime = (): Lifetime => ({ totalMs, remainingMs: context.getRemainingTimeInMillis() });
+    const why = await serveFlow({ stores, machines, lifetime, services: () => servicesFor(wake) }, wake);
     logger.info('The runner leaves.', { why });
   }
 });
 
-async function servicesFor({ run }: Wake): Promise<Services> {
+async function servicesFor({ run }: WakeMessage): Promise<Services> {
   return {
     ...stores,
     cipher: (cipher ??= await secrets.cipher({ mayCreate: false })),
     credentialsOf: (name) => secrets.credentialsOf(name),
     policy,
     model,
-    browser: { cache: path.join(lastingFolder, 'stepwright'), fonts: packageFile('fonts') },
+    browser: { cache: path.join(persistentFolder, 'stepwright'), fonts: packageFile('fonts') },
     // If this fails, the sweep delivers them.
     onNotifications: (notify) => functions.callFinish({ notify }).catch(ignore),
     onEvent: (event) => report(run, event),
@@ -63,7 +63,7 @@ function report(run: string, event: RunEvent): void {
   if (event.type !== 'step.completed' && event.type !== 'step.failed') return;
   const { node, to, via, ms, error, modelCalls = 0, fellBack = false } = event;
   logger.info('A step has ended.', { node, to, via, ms, failed: error !== null, modelCalls });
-  measure(
+  publishMetrics(
     { Steps: 1, StepFailures: Number(error !== null), Fallbacks: Number(fellBack), ModelCalls: modelCalls },
     { StepDuration: ms },
     { run, node },

@@ -3,8 +3,8 @@ import os from 'node:os';
 import path from 'node:path';
 
 /** Lambda keeps this from one invocation to the next, also when it has killed the last one. */
-export const lastingFolder = os.tmpdir();
-const scratch = path.join(lastingFolder, 'scratch');
+export const persistentFolder = os.tmpdir();
+const scratch = path.join(persistentFolder, 'scratch');
 
 /** Gives one invocation a temporary folder in which nothing of another run is left. */
 export function emptyScratchFolder(): Disposable {
@@ -16,8 +16,8 @@ export function emptyScratchFolder(): Disposable {
 
 function clean(): void {
   // A core dump holds a whole browser's memory, and a few of them fill the disk.
-  const dumps = fs.readdirSync(lastingFolder).filter((name) => name.startsWith('core.'));
+  const dumps = fs.readdirSync(persistentFolder).filter((name) => name.startsWith('core.'));
   for (const name of ['scratch', ...dumps]) {
-    fs.rmSync(path.join(lastingFolder, name), { recursive: true, force: true, maxRetries: 5 });
+    fs.rmSync(path.join(persistentFolder, name), { recursive: true, force: true, maxRetries: 5 });
   }
 }

@@ -1,20 +1,22 @@
 import { fire } from '../shared/runs/queue/fire-trigger.ts';
-import type { Firing } from '../shared/runtime/aws/machine-state.ts';
+import type { TriggerPayload } from '../shared/runtime/aws/machine-state.ts';
 import { readStoredWorkflow } from '../shared/workflow/parse/read-workflow.ts';
 import { stack } from './own-stack.ts';
-import { logger, observed } from './observability.ts';
+import { logger, withLogging } from './observability.ts';
 
 /** Lambda tries an event three times, and then puts it in the dead-letter queue. */
-export const handler = observed(async ({ workflow, trigger: id, event }: Firing): Promise<{ run: string | null }> => {
-  const bundle = await stack.bundleOf(decodeURIComponent(workflow));
-  logger.appendKeys({ workflow: bundle.name, trigger: id });
-  const trigger = readStoredWorkflow(bundle).triggers.find((each) => each.id === id);
-  if (!trigger)
-    throw new Error(
-      `The workflow ${bundle.name} no longer has this trigger. Replay the event with "stepwright trigger".`,
-    );
-  const fired = await fire(stack, bundle, trigger, event);
-  if (typeof fired === 'string') logger.info('The trigger started no run.', { why: fired });
-  else logger.info('The trigger has its run.', { run: fired.id });
-  return { run: typeof fired === 'string' ? null : fired.id };
-});
+export const handler = withLogging(
+  async ({ workflow, trigger: id, event }: TriggerPayload): Promise<{ run: string | null }> => {
+    const bundle = await stack.bundleOf(decodeURIComponent(workflow));
+    logger.appendKeys({ workflow: bundle.name, trigger: id });
+    const trigger = readStoredWorkflow(bundle).triggers.find((each) => each.id === id);
+    if (!trigger)
+      throw new Error(
+        `The workflow ${bundle.name} no longer has this trigger. Replay the event with "stepwright trigger".`,
+      );
+    const fired = await fire(stack, bundle, trigger, event);
+    if (typeof fired === 'string') logger.info('The trigger started no run.', { why: fired });
+    else logger.info('The trigger has its run.', { run: fired.id });
+    return { run: typeof fired === 'string' ? null : fired.id };
+  },
+);

@@ -8,7 +8,7 @@ import { HttpError } from './problems.ts';
 
 /** Whatever the Content-Type says, since `curl -d` calls JSON a form. */
 export async function jsonOf(request: Request): Promise<unknown> {
-  const text = decodeText(await buffer(capped(request)), 'The body');
+  const text = decodeText(await buffer(limitedChunks(request)), 'The body');
   try {
     const value: unknown = text.trim() === '' ? {} : JSON.parse(text, keepLongNumbersAsText);
     if (!isDeeperThan(limits.valueDepth, value)) return value;
@@ -20,7 +20,7 @@ export async function jsonOf(request: Request): Promise<unknown> {
   throw new HttpError(400, `The body is nested deeper than the limit of ${limits.valueDepth} levels. Flatten it.`);
 }
 
-async function* capped({ body }: Request): AsyncGenerator<Uint8Array> {
+async function* limitedChunks({ body }: Request): AsyncGenerator<Uint8Array> {
   let bytes = 0;
   for await (const chunk of body ?? []) {
     if ((bytes += chunk.length) <= limits.requestBytes) yield chunk;

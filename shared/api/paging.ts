@@ -3,7 +3,7 @@ import { jsonBytes } from '../core/json.ts';
 import { MB } from '../core/limits.ts';
 
 /** A filter that matches little must not make one request read everything. */
-const rowsForAPage = 2000;
+const maxRowsPerPage = 2000;
 
 export interface Page<T> {
   items: T[];
@@ -32,7 +32,7 @@ export async function pageOf<T>(
   let [read, bytes] = [0, 0];
   let last: string | undefined;
   for await (const [position, item] of rows) {
-    if (last !== undefined && (items.length === limit || read === rowsForAPage || bytes > MB))
+    if (last !== undefined && (items.length === limit || read === maxRowsPerPage || bytes > MB))
       return { items, next: cursorOf(last), last };
     if (item !== undefined) {
       items.push(item);
@@ -43,6 +43,6 @@ export async function pageOf<T>(
   return { items, next: null, last };
 }
 
-export function showPage({ items, next }: Page<unknown>): Response {
+export function pageResponse({ items, next }: Page<unknown>): Response {
   return Response.json({ items, next });
 }

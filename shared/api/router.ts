@@ -50,9 +50,9 @@ export function createApi(host: ApiHost, app = new Hono()): Hono {
     problem(new HttpError(404, `There is no route ${req.method} ${req.path}. /v1/openapi.json lists them.`)),
   );
   app.onError((error) => {
-    const refusal = httpErrorOf(error);
-    if (!refusal || refusal.status >= 500) host.onError(error);
-    return problem(refusal ?? new HttpError(500, "Stepwright could not answer. The server's log says why."));
+    const httpError = httpErrorOf(error);
+    if (!httpError || httpError.status >= 500) host.onError(error);
+    return problem(httpError ?? new HttpError(500, "Stepwright could not answer. The server's log says why."));
   });
   return app;
 }

@@ -18,15 +18,15 @@ export async function existingRun({ service, params }: Call): Promise<RunStore> 
 export async function pollFor(
   { service, request }: Call,
   seconds: number,
-  look: () => Promise<boolean>,
+  isDone: () => Promise<boolean>,
 ): Promise<void> {
   const { clock } = service.stores.storage;
   const giveUpAt = clock.now() + seconds * 1000;
-  while (!(await look()) && clock.now() < giveUpAt && !request.signal.aborted) await clock.sleep(service.pollMs);
+  while (!(await isDone()) && clock.now() < giveUpAt && !request.signal.aborted) await clock.sleep(service.pollMs);
 }
 
 /** 200 if the caller has waited and the run has come to rest, and otherwise `status`. */
-export async function showRun(
+export async function runResponse(
   call: Call<{ wait: number }>,
   store: RunStore,
   status: number,

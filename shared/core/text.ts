@@ -2,7 +2,7 @@ import { closest, distance } from 'fastest-levenshtein';
 import { InputError } from './errors.ts';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
-const mostNamesCompared = 1000;
+const maxNamesCompared = 1000;
 
 export function decodeText(bytes: Uint8Array, source: string): string {
   try {
@@ -22,7 +22,7 @@ export function cutText(text: string, maxBytes: number): string {
 /** The remedy for an unknown name: the nearest known one, or else the list. */
 export function suggest(unknown: string, known: Iterable<string>): string {
   // Each of many mistakes would be compared with each of many names.
-  const names = Iterator.from(known).take(mostNamesCompared).toArray();
+  const names = Iterator.from(known).take(maxNamesCompared).toArray();
   if (names.length === 0) return 'There are none.';
   const nearest = names.find((name) => name.toLowerCase() === unknown.toLowerCase()) ?? closest(unknown, names);
   if (distance(unknown.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, unknown.length / 3)) {

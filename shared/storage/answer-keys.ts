@@ -7,7 +7,7 @@ import type { Storage } from './ports.ts';
 import { isOpen, questionItems } from './questions.ts';
 import { exists, ordinal, Table, unsetOr } from './table.ts';
 
-export interface Asker {
+export interface KeyedQuestion {
   run: string;
   flow: string;
   questionId: string;
@@ -24,49 +24,49 @@ function earlyAnswers({ records }: Storage): Table<EarlyAnswer> {
   return new Table(records, 'early-answers');
 }
 
-export async function removeOldAnswers(storage: Storage): Promise<void> {
+export async function deleteExpiredAnswers(storage: Storage): Promise<void> {
   const old = (await earlyAnswers(storage).query()).filter(({ item }) => item.until < storage.clock.now());
   await earlyAnswers(storage).delete(...old.map(({ sort }) => sort));
 }
 
 export class AnswerKey {
-  readonly #askers: Table<Asker>;
+  readonly #questions: Table<KeyedQuestion>;
   readonly #early: Table<EarlyAnswer>;
   readonly #storage: Storage;
   readonly #key: string;
-  readonly #owner: string;
+  readonly #associatedData: string;
 
   /** `key` is a digest. */
   constructor(storage: Storage, key: string) {
-    this.#askers = new Table(storage.records, `answer-key#${key}`);
+    this.#questions = new Table(storage.records, `answer-key#${key}`);
     this.#early = earlyAnswers(storage);
     this.#key = key;
     this.#storage = storage;
-    this.#owner = `an answer for the key ${key}`;
+    this.#associatedData = `an answer for the key ${key}`;
   }
 
-  async add(asker: Asker, since: number): Promise<void> {
-    await this.#askers.put(askerKey(asker.questionId, since), asker);
+  async add(question: KeyedQuestion, since: number): Promise<void> {
+    await this.#questions.put(sortKeyOf(question.questionId, since), question);
   }
 
   async remove(questionId: string, since: number): Promise<void> {
-    await this.#askers.delete(askerKey(questionId, since));
+    await this.#questions.delete(sortKeyOf(questionId, since));
   }
 
   /** The one that has waited longest. Those that wait no more are dropped on the way. */
-  async firstAsker(): Promise<Asker | undefined> {
-    for await (const { sort, item } of this.#askers.scan('asker#')) {
+  async oldestQuestion(): Promise<KeyedQuestion | undefined> {
+    for await (const { sort, item } of this.#questions.scan('asker#')) {
       const question = await questionItems(this.#storage.records, item.run).get(item.flow);
       if (question?.id === item.questionId && isOpen(question) && question.until > this.#storage.clock.now())
         return item;
-      await this.#askers.delete(sort);
+      await this.#questions.delete(sort);
     }
     return undefined;
   }
 
   async keep(answer: Json, cipher: Cipher): Promise<void> {
     const until = this.#storage.clock.now() + limits.earlyAnswerMs;
-    const item = { answer: cipher.seal(answer, this.#owner), until };
+    const item = { answer: cipher.seal(answer, this.#associatedData), until };
     await this.#early.put(`${this.#key}#${ordinal(until)}#${randomUUID()}`, item);
   }
 
@@ -76,10 +76,10 @@ export class AnswerKey {
     if (!newest || newest.item.until < this.#storage.clock.now()) return undefined;
     const isFree = unsetOr('takenBy', questionId);
     const taken = await this.#early.update(newest.sort, { set: { takenBy: questionId } }, [exists, isFree]);
-    return taken && cipher.open(taken.answer, this.#owner);
+    return taken && cipher.open(taken.answer, this.#associatedData);
   }
 }
 
-function askerKey(questionId: string, since: number): string {
+function sortKeyOf(questionId: string, since: number): string {
   return `asker#${ordinal(since)}#${questionId}`;
 }

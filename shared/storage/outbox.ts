@@ -36,13 +36,13 @@ export async function queueNotification(
   storage: Storage,
   store: RunStore,
   run: RunItem,
-  occasion: string,
-  notice: RunNotification,
+  eventKey: string,
+  notification: RunNotification,
 ): Promise<void> {
   const webhooks = await store.values.readList(run.webhooks);
   const now = storage.clock.now();
   for (const [index, webhook] of [...webhooks, ...(run.isInAStack ? [undefined] : [])].entries()) {
-    const parcel = { notice, webhook, profile: run.profile, createdAt: now, attempts: 0, dueAt: now };
-    await outbox(storage).put(`${run.id}#msg_${digest(`${run.id} ${occasion} ${index}`)}`, parcel, [isNew]);
+    const message = { notice: notification, webhook, profile: run.profile, createdAt: now, attempts: 0, dueAt: now };
+    await outbox(storage).put(`${run.id}#msg_${digest(`${run.id} ${eventKey} ${index}`)}`, message, [isNew]);
   }
 }

@@ -6,7 +6,7 @@ import type { Upload } from './files.ts';
 import type { Storage } from './ports.ts';
 import { ordinal, Table } from './table.ts';
 
-export class Incoming {
+export class PendingUploads {
   readonly #table: Table<{ name: string; size: number }>;
   readonly #storage: Storage;
 
@@ -16,7 +16,7 @@ export class Incoming {
   }
 
   /** Its id begins with the time, so that old ones are found by range. */
-  async expect(name: string, size: number): Promise<{ id: string; blobKey: string }> {
+  async reserve(name: string, size: number): Promise<{ id: string; blobKey: string }> {
     const id = `${ordinal(this.#storage.clock.now())}-${randomUUID()}`;
     await this.#table.put(id, { name, size });
     return { id, blobKey: blobKeyOf(id) };
@@ -35,7 +35,7 @@ export class Incoming {
     return { ...item, modified: Number.parseInt(id), copyTo: (key) => this.#storage.blobs.copy(blobKeyOf(id), key) };
   }
 
-  async removeOld(): Promise<void> {
+  async deleteExpired(): Promise<void> {
     for (const { sort: id } of await this.#table.query({ from: this.#oldestId(), descending: true, limit: 1000 })) {
       await this.#storage.blobs.delete(blobKeyOf(id));
       await this.#table.delete(id);

@@ -57,7 +57,7 @@ export class Session {
     const growth = bytesOf(key, value) - bytesOf(key, this.#given.get(key));
     const change = growth - (old?.growth ?? 0);
     if (change > 0 && this.#sizeWith((counter?.growth ?? 0) + change) > limits.sessionBytes)
-      await this.#checkRoom(sort, growth);
+      await this.#checkSize(sort, growth);
     // Counted first, so that a crash leaves the counter too high, which a recount mends. It also tells `wipe` to look.
     await this.#counter.update('size', { add: { growth: change } });
     if (value === undefined && !this.#given.has(key)) await this.#keys.delete(sort);
@@ -86,7 +86,7 @@ export class Session {
   }
 
   /** Overlapping writes and crashes can leave the counter wrong, so only a recount refuses. */
-  async #checkRoom(sort: string, growth: number): Promise<void> {
+  async #checkSize(sort: string, growth: number): Promise<void> {
     const rows = await this.#keys.query({ prefix: keyPrefix });
     await this.#counter.put('size', { growth: growthOf(rows) });
     const bytes = this.#sizeWith(growthOf(rows.filter((row) => row.sort !== sort)) + growth);

@@ -4,8 +4,8 @@ import * as api from '../../contract/api.ts';
 import { RunFile } from '../../contract/run.ts';
 import { NotFoundError } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
-import { Incoming } from '../../storage/pending-uploads.ts';
-import { pageOf, positionOf, showPage } from '../paging.ts';
+import { PendingUploads } from '../../storage/pending-uploads.ts';
+import { pageOf, positionOf, pageResponse } from '../paging.ts';
 import { route } from '../route.ts';
 import { existingRun } from '../run-response.ts';
 
@@ -18,7 +18,7 @@ export const fileRoutes = [
     body: api.UploadBody,
     responses: { 201: api.UploadLink },
     async handle({ service, links, body: { name, size } }) {
-      const { id, blobKey } = await new Incoming(service.stores.storage).expect(name, size);
+      const { id, blobKey } = await new PendingUploads(service.stores.storage).reserve(name, size);
       return Response.json({ id, ...(await links.forUpload(blobKey, size)) }, { status: 201 });
     },
   }),
@@ -36,7 +36,7 @@ export const fileRoutes = [
         .filter(([path, { kind }]) => kind === 'file' && path > after)
         .sort(([a], [b]) => (a < b ? -1 : 1));
       const rows = files.map(([path, { size }]): [string, RunFile] => [path, { path: path.slice(1), size }]);
-      return showPage(await pageOf(rows, call.query.limit));
+      return pageResponse(await pageOf(rows, call.query.limit));
     },
   }),
   route({

@@ -5,13 +5,13 @@ import type { Editor } from '../../runs/service.ts';
 import { nodeSettingsOf, scriptsFor } from '../../workflow/edit/node-settings.ts';
 import { findNode } from '../../workflow/model/graph.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
-import { showPage } from '../paging.ts';
+import { pageResponse } from '../paging.ts';
 import { route, type Call } from '../route.ts';
 
 /** Bounded, so that it answers in time for any workflow. */
-const [runsRead, eventsRead] = [20, 2000];
+const [maxRuns, maxEvents] = [20, 2000];
 
-async function showNode({ service, params: { name = '', key = '' } }: Call): Promise<Response> {
+async function nodeResponse({ service, params: { name = '', key = '' } }: Call): Promise<Response> {
   const bundle = await service.bundleOf(name);
   const node = findNode(readStoredWorkflow(bundle), key);
   return Response.json({ ...nodeSettingsOf(node), scripts: scriptsFor(bundle, node) } satisfies api.NodeDetails);
@@ -30,11 +30,11 @@ export const nodeRoutes = [
     id: 'getStats',
     method: 'get',
     path: '/workflows/{name}/stats',
-    summary: `Each node's time, failures and fallbacks in the ${runsRead} newest runs that have ended`,
+    summary: `Each node's time, failures and fallbacks in the ${maxRuns} newest runs that have ended`,
     responses: { 200: api.listOf(api.NodeStats) },
     async handle({ service, params }) {
       const { name } = await service.bundleOf(params.name ?? '');
-      const items = [...(await readHistory(service.stores.storage, name, runsRead, eventsRead))].map(
+      const items = [...(await readHistory(service.stores.storage, name, maxRuns, maxEvents))].map(
         ([node, { steps }]): api.NodeStats => ({
           node,
           steps: steps.length,
@@ -44,7 +44,7 @@ export const nodeRoutes = [
           modelCalls: steps.reduce((sum, { modelCalls = 0 }) => sum + modelCalls, 0),
         }),
       );
-      return showPage({ items, next: null });
+      return pageResponse({ items, next: null });
     },
   }),
   route({
@@ -53,7 +53,7 @@ export const nodeRoutes = [
     path: '/workflows/{name}/nodes/{key}',
     summary: "A node's settings",
     responses: { 200: api.NodeDetails },
-    handle: showNode,
+    handle: nodeResponse,
   }),
   route({
     id: 'changeNode',
@@ -66,7 +66,7 @@ export const nodeRoutes = [
       const { name = '', key = '' } = call.params;
       const { revision, ...changes } = call.body;
       await editorOf(call).changeNode(name, key, revision, changes);
-      return showNode(call);
+      return nodeResponse(call);
     },
   }),
   route({
@@ -90,7 +90,7 @@ export const nodeRoutes = [
     responses: { 200: api.NodeDetails },
     async handle(call) {
       await editorOf(call).attachScript(call.params.name ?? '', call.params.key ?? '', call.body.diff);
-      return showNode(call);
+      return nodeResponse(call);
     },
   }),
 ];

@@ -7,32 +7,32 @@ import { inParallel } from '../../core/async.ts';
 import { aboutField, InputError } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
-import { isWanted } from '../../runs/lifecycle/list.ts';
+import { matchesFilter } from '../../runs/lifecycle/list.ts';
 import { summaryOf } from '../../runs/lifecycle/record.ts';
 import { answerByKey } from '../../runs/questions/answer-by-key.ts';
 import { idFrom } from '../../storage/claims.ts';
 import type { Upload } from '../../storage/files.ts';
-import { Incoming } from '../../storage/pending-uploads.ts';
+import { PendingUploads } from '../../storage/pending-uploads.ts';
 import { indexKey, newestRuns } from '../../storage/run-store.ts';
 import { digest } from '../../storage/table.ts';
-import { cursorOf, pageOf, positionOf, showPage, type Page } from '../paging.ts';
+import { cursorOf, pageOf, positionOf, pageResponse, type Page } from '../paging.ts';
 import { route } from '../route.ts';
-import { existingRun, pollFor, showRun } from '../run-response.ts';
+import { existingRun, pollFor, runResponse } from '../run-response.ts';
 
 const query = z.strictObject({ wait: api.wait });
 const responses = { 200: api.LinkedRecord, 202: api.LinkedRecord };
 
 /** The order of keys and the white space do not make it another request. */
-function repeatable(request: Request, asked: object): { id?: string; fingerprint?: string } {
+function idempotencyOf(request: Request, fields: object): { id?: string; fingerprint?: string } {
   const key = request.headers.get('idempotency-key');
   if (key === null) return {};
   if (key === '' || key.length > limits.idempotencyKeyLength)
     throw new InputError(`An Idempotency-Key has 1 to ${limits.idempotencyKeyLength} characters.`, {
       field: 'Idempotency-Key',
     });
-  const inOrder = (_key: string, value: unknown): unknown =>
+  const sortKeys = (_key: string, value: unknown): unknown =>
     isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
-  return { id: idFrom('Idempotency-Key', key), fingerprint: digest(key + JSON.stringify(asked, inOrder)) };
+  return { id: idFrom('Idempotency-Key', key), fingerprint: digest(key + JSON.stringify(fields, sortKeys)) };
 }
 
 export const runRoutes = [
@@ -48,12 +48,16 @@ export const runRoutes = [
     async handle(call) {
       const { service, params, body, request } = call;
       const bundle = await service.bundleOf(params.name ?? '');
-      const incoming = new Incoming(service.stores.storage);
+      const pending = new PendingUploads(service.stores.storage);
       const uploads = (): Promise<Upload[]> =>
-        inParallel(body.uploads ?? [], (id, index) => aboutField(`uploads.${index}`, () => incoming.find(id)));
-      const asked = { inputs: {}, cookies: {}, ...body };
-      const store = await service.start(bundle, { ...asked, uploads, ...repeatable(request, [bundle.name, asked]) });
-      return showRun(call, store, 202);
+        inParallel(body.uploads ?? [], (id, index) => aboutField(`uploads.${index}`, () => pending.find(id)));
+      const fields = { inputs: {}, cookies: {}, ...body };
+      const store = await service.start(bundle, {
+        ...fields,
+        uploads,
+        ...idempotencyOf(request, [bundle.name, fields]),
+      });
+      return runResponse(call, store, 202);
     },
   }),
   route({
@@ -63,7 +67,7 @@ export const runRoutes = [
     summary: "A run's record",
     query,
     responses: { 200: api.LinkedRecord },
-    handle: async (call) => showRun(call, await existingRun(call), 200),
+    handle: async (call) => runResponse(call, await existingRun(call), 200),
   }),
   route({
     id: 'cancelRun',
@@ -75,7 +79,7 @@ export const runRoutes = [
     async handle(call) {
       const store = await existingRun(call);
       await call.service.cancel(store);
-      return showRun(call, store, 202, hasEnded);
+      return runResponse(call, store, 202, hasEnded);
     },
   }),
   route({
@@ -91,7 +95,7 @@ export const runRoutes = [
       const store = await existingRun(call);
       const latest = body.latest ? await service.bundleOf((await store.run()).workflow) : undefined;
       await service.resume(store, { from: body.from, latest });
-      return showRun(call, store, 202);
+      return runResponse(call, store, 202);
     },
   }),
   route({
@@ -105,7 +109,7 @@ export const runRoutes = [
     async handle(call) {
       const store = await existingRun(call);
       await call.service.answer(store, call.body);
-      return showRun(call, store, 202);
+      return runResponse(call, store, 202);
     },
   }),
   route({
@@ -146,9 +150,9 @@ export const runRoutes = [
       const after = positionOf(cursor, /^[\dTZ:.-]{24}#[\w-]{1,80}$/);
       async function* rows(): AsyncGenerator<[string, RunSummary | undefined]> {
         for await (const run of newestRuns(service.stores.storage, after))
-          yield [indexKey(run), isWanted(run, filter) ? summaryOf(run) : undefined];
+          yield [indexKey(run), matchesFilter(run, filter) ? summaryOf(run) : undefined];
       }
-      return showPage(await pageOf(rows(), limit));
+      return pageResponse(await pageOf(rows(), limit));
     },
   }),
   route({
@@ -173,7 +177,7 @@ export const runRoutes = [
         [seq, page] = [last, { items, next: next ?? (wasOver ? null : cursorOf(last)) }];
         return items.length > 0 || wasOver;
       });
-      return showPage(page);
+      return pageResponse(page);
     },
   }),
 ];

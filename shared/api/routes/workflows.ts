@@ -6,7 +6,7 @@ import { versionOf } from '../../workflow/bundle/bundle.ts';
 import { edgesOf } from '../../workflow/model/graph.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import { modelNeedsOf } from '../../workflow/validate/validate.ts';
-import { pageOf, positionOf, showPage } from '../paging.ts';
+import { pageOf, positionOf, pageResponse } from '../paging.ts';
 import { route } from '../route.ts';
 
 async function describe(service: Service, name: string): Promise<api.WorkflowSummary> {
@@ -57,7 +57,7 @@ export const workflowRoutes = [
         for (const name of (await service.workflowNames()).sort())
           if (name > after) yield [name, await describe(service, name)];
       }
-      return showPage(await pageOf(rows(), query.limit));
+      return pageResponse(await pageOf(rows(), query.limit));
     },
   }),
   route({

@@ -13,8 +13,8 @@ export async function requestCancel(store: RunStore): Promise<FlowItem | undefin
   if (run.status === 'cancelled') return undefined;
   if (hasEnded(run))
     throw new ConflictError(`The run ${run.id} has already ${run.status}. There is nothing to cancel.`);
-  const isGoing = ['ending', 'closing'].map((field) => ({ field, exists: false }));
-  return (await store.updateFlow({ set: { cancelRequested: true } }, isGoing)) ?? store.flow();
+  const isStillRunning = ['ending', 'closing'].map((field) => ({ field, exists: false }));
+  return (await store.updateFlow({ set: { cancelRequested: true } }, isStillRunning)) ?? store.flow();
 }
 
 /** A run that is in its lock's queue has no right to act, also at its end. */
@@ -26,7 +26,7 @@ export function mustRunFinally({ hasAFinally, status }: RunItem, { ending }: Flo
 export async function endAsRequested(lease: Lease): Promise<void> {
   const { values } = lease.store;
   const { ending, closing } = lease.flow;
-  const marked = StopRequested.on(lease.flow);
+  const request = StopRequested.on(lease.flow);
   if (closing) await lease.apply(await changeAfterFinally(values, closing));
-  else if (marked && !ending) await lease.apply(endFlow(await values.write(marked.ending)));
+  else if (request && !ending) await lease.apply(endFlow(await values.write(request.ending)));
 }

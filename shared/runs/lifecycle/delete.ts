@@ -13,6 +13,6 @@ export async function deleteRun(stores: Stores, store: RunStore, known?: RunItem
     return undefined;
   });
   await store.delete(run);
-  const dues = [run.keptUntil, run.expiresAt].filter((due) => due !== undefined);
-  await wipeSchedule(stores.storage).delete(...dues.map((due) => wipeKey(store.id, due)));
+  const dueTimes = [run.keptUntil, run.expiresAt].filter((due) => due !== undefined);
+  await wipeSchedule(stores.storage).delete(...dueTimes.map((due) => wipeKey(store.id, due)));
 }

@@ -10,7 +10,7 @@ export interface RunFilter {
   limit?: number | undefined;
 }
 
-export function isWanted(run: RunItem, { workflow = run.workflow, status = run.status }: RunFilter): boolean {
+export function matchesFilter(run: RunItem, { workflow = run.workflow, status = run.status }: RunFilter): boolean {
   return run.workflow === workflow.normalize('NFC') && run.status === status;
 }
 
@@ -18,6 +18,6 @@ export function isWanted(run: RunItem, { workflow = run.workflow, status = run.s
 export async function listRuns(storage: Storage, filter: RunFilter): Promise<RunSummary[]> {
   const found: RunSummary[] = [];
   for await (const run of newestRuns(storage))
-    if (isWanted(run, filter) && found.push(summaryOf(run)) === filter.limit) break;
+    if (matchesFilter(run, filter) && found.push(summaryOf(run)) === filter.limit) break;
   return found;
 }

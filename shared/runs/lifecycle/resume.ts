@@ -48,7 +48,7 @@ export async function reopenRun(services: RunServices, lease: Lease, { from, lat
 
   const version = latest ? await saveVersion(blobs, latest) : run.version;
   await stopBranches(services, store, lease.flow);
-  const agenda = (await fitsTheAgenda(store, lease.flow, nodes, from)) ? lease.flow.agenda : undefined;
+  const agenda = (await canKeepAgenda(store, lease.flow, nodes, from)) ? lease.flow.agenda : undefined;
   await lease.apply(reopen(lease.flow, { node: from, agenda }));
   await store.clearQuestions();
   // A run that has not ended may have the lock still.
@@ -57,7 +57,7 @@ export async function reopenRun(services: RunServices, lease: Lease, { from, lat
 }
 
 /** The calls and paths that were waiting still hold for the node at which the run stopped, if this version has them. */
-async function fitsTheAgenda(
+async function canKeepAgenda(
   store: RunStore,
   { node, agenda }: FlowItem,
   nodes: Workflow['nodes'],

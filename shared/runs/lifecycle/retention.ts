@@ -2,9 +2,9 @@
 import { inParallel } from '../../core/async.ts';
 import { HeldError, Lease } from '../../engine/state/lease.ts';
 import type { Stores } from '../../engine/state/services.ts';
-import { removeOldAnswers } from '../../storage/answer-keys.ts';
+import { deleteExpiredAnswers } from '../../storage/answer-keys.ts';
 import { fanOutOf, valuesOwnedBy } from '../../storage/flow-items.ts';
-import { Incoming } from '../../storage/pending-uploads.ts';
+import { PendingUploads } from '../../storage/pending-uploads.ts';
 import type { Storage } from '../../storage/ports.ts';
 import { RunStore } from '../../storage/run-store.ts';
 import { ordinal } from '../../storage/table.ts';
@@ -19,8 +19,8 @@ export async function wipe(storage: Storage, lease: Lease): Promise<void> {
   const { store } = lease;
   const { request, keptUntil = 0 } = (await store.findRun({ evenIfExpired: true })) ?? {};
   await Promise.all([store.folder('workspace').clear(), store.session().wipe(), removeBranches(store)]);
-  const lent = fanOutOf(lease.flow);
-  for (const stored of [lease.flow.cookies, lease.flow.checkpoint, lent?.cookies, lent?.checkpoint, request])
+  const fanOut = fanOutOf(lease.flow);
+  for (const stored of [lease.flow.cookies, lease.flow.checkpoint, fanOut?.cookies, fanOut?.checkpoint, request])
     await store.values.discard(stored);
   await lease.apply({ cookies: undefined, checkpoint: undefined });
   await store.updateRun({ set: { request: undefined, keptUntil: undefined } });
@@ -39,7 +39,7 @@ async function removeBranches(store: RunStore): Promise<void> {
 
 export async function wipeOverdueRuns(stores: Stores): Promise<void> {
   const { storage } = stores;
-  await Promise.all([new Incoming(storage).removeOld(), removeOldAnswers(storage)]);
+  await Promise.all([new PendingUploads(storage).deleteExpired(), deleteExpiredAnswers(storage)]);
   const overdue = await wipeSchedule(storage).query({ from: ordinal(storage.clock.now()), descending: true });
   for (const { sort, item } of overdue) {
     const store = new RunStore(storage, item.id);

@@ -42,13 +42,13 @@ export interface StartRequest extends Omit<StartBody, 'uploads'> {
   execution?: string;
 }
 
-interface Checked {
+interface CheckedRequest {
   secrets: Secrets;
   inputs: JsonObject;
   uploads: Upload[];
   start: string;
   lock?: string | undefined;
-  refusal?: Ending;
+  failure?: Ending;
 }
 
 /** Checks the request and stores a run that is ready for its first step. A refused request stores nothing. */
@@ -70,7 +70,7 @@ export async function createRun(
     userID: request.userId ?? '',
     userEmail: request.userEmail ?? '',
   };
-  const { secrets, inputs, uploads, start, lock, refusal } = await check(services, workflow, request, {
+  const { secrets, inputs, uploads, start, lock, failure } = await check(services, workflow, request, {
     tokenKey,
     session,
   });
@@ -105,7 +105,7 @@ export async function createRun(
       shown: await store.values.write({ inputs: secrets.mask(inputs), message: secrets.mask(message ?? null) }),
       driver: request.driver && (await store.values.write(request.driver)),
     },
-    { ...newFlowAt(start), execution, ending: refusal && (await store.values.write(refusal)) },
+    { ...newFlowAt(start), execution, ending: failure && (await store.values.write(failure)) },
   );
   if (sealed && idOf(sealed) !== (run.request && idOf(run.request))) await store.values.discard(sealed);
   await joinLock(services, run);
@@ -128,7 +128,7 @@ async function check(
   workflow: Workflow,
   request: StartRequest,
   { tokenKey, session }: Pick<RunRequest, 'tokenKey' | 'session'>,
-): Promise<Checked> {
+): Promise<CheckedRequest> {
   let secrets = new Secrets(tokenKey, {});
   try {
     const credentials = await aboutField('profile', () => services.credentialsOf(request.profile ?? workflow.profile));
@@ -143,7 +143,7 @@ async function check(
     if (!request.isUnattended || !(thrown instanceof InputError)) throw thrown;
     const start = workflow.start ?? '';
     const error = errorAt(start, 'InvalidInput', cutText(thrown.message, limits.errorTextBytes));
-    return { secrets, inputs: {}, uploads: [], start, refusal: { status: 'failed', reason: 'invalid_input', error } };
+    return { secrets, inputs: {}, uploads: [], start, failure: { status: 'failed', reason: 'invalid_input', error } };
   }
 }
 

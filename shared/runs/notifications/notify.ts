@@ -14,50 +14,53 @@ import { exists } from '../../storage/table.ts';
 
 export interface NotificationServices extends Pick<RunServices, 'storage' | 'credentialsOf'> {
   policy: NetworkPolicy;
-  toBus?: (notice: RunNotification) => Promise<void>;
+  sendToBus?: (notification: RunNotification) => Promise<void>;
   onFailure(message: string): void;
 }
 
 const longestDelayMs = 3_600_000;
 
 /** Tries each parcel that is due once. With `runId`, only that run's. */
-export async function sendNotifications(courier: NotificationServices, runId?: string): Promise<void> {
-  const [table, { clock }] = [outbox(courier.storage), courier.storage];
+export async function sendNotifications(services: NotificationServices, runId?: string): Promise<void> {
+  const [table, { clock }] = [outbox(services.storage), services.storage];
   const due = (await table.query({ prefix: runId && `${runId}#` })).filter(({ item }) => item.dueAt <= clock.now());
   await inParallel(due, async ({ sort, item }) => {
     const attempts = item.attempts + 1;
     // Putting it off is the claim to it, and the retry should this process die.
     const claim = { attempts, dueAt: clock.now() + 2 * limits.webhookTimeoutMs };
     if (!(await table.update(sort, { set: claim }, [exists, { field: 'dueAt', equals: item.dueAt }]))) return;
-    const failure = await deliver(courier, sort.slice(sort.indexOf('#') + 1), item).then(() => undefined, asError);
+    const failure = await deliver(services, sort.slice(sort.indexOf('#') + 1), item).then(() => undefined, asError);
     const willRetry = failure && clock.now() < item.createdAt + limits.webhookRetryMs;
     const delayMs = Math.min(1000 * 4 ** attempts, longestDelayMs);
     if (willRetry) await table.update(sort, { set: { dueAt: clock.now() + delayMs } }, [exists]);
     else await table.delete(sort);
     if (!failure) return;
-    const fate = willRetry ? 'It will be tried again.' : 'It has been tried for a day, and is dropped.';
-    courier.onFailure(`A notification of the run ${item.notice.id} was not delivered. ${failure.message} ${fate}`);
+    const nextStep = willRetry ? 'It will be tried again.' : 'It has been tried for a day, and is dropped.';
+    services.onFailure(`A notification of the run ${item.notice.id} was not delivered. ${failure.message} ${nextStep}`);
   });
 }
 
-async function deliver(courier: NotificationServices, id: string, message: OutboxMessage): Promise<void> {
+async function deliver(services: NotificationServices, id: string, message: OutboxMessage): Promise<void> {
   const { notice: notification, webhook, profile } = message;
-  if (!webhook) return courier.toBus?.(notice);
-  const secrets = new Secrets(id, await courier.credentialsOf(profile), profile);
+  if (!webhook) return services.sendToBus?.(notification);
+  const secrets = new Secrets(id, await services.credentialsOf(profile), profile);
   try {
-    await callWebhook(courier.policy, signed(secrets, webhook, id, notice));
+    await callWebhook(services.policy, signedRequest(secrets, webhook, id, notification));
   } catch (error) {
     throw new StepwrightError('WebhookError', secrets.mask(asError(error).message));
   }
 }
 
-function signed(secrets: Secrets, webhook: Webhook, id: string, notice: RunNotification): Request {
+function signedRequest(secrets: Secrets, webhook: Webhook, id: string, notification: RunNotification): Request {
   const inUrl = new Set<string>();
   const url = secrets.fill(secrets.tokens.activate(webhook.url), 'url', inUrl);
   secrets.checkDestination(inUrl, url);
   const secret = secrets.fill(secrets.tokens.activate(webhook.secret), 'text', new Set());
   const now = new Date();
-  const body = JSON.stringify({ type: notice.status === 'waiting' ? 'run.waiting' : 'run.ended', ...notice });
+  const body = JSON.stringify({
+    type: notification.status === 'waiting' ? 'run.waiting' : 'run.ended',
+    ...notification,
+  });
   // Of raw text, the library would keep one byte for each character.
   const signer = secret.startsWith('whsec_') ? new Signer(secret) : new Signer(Buffer.from(secret), { format: 'raw' });
   const signature = signer.sign(id, now, body);

@@ -16,7 +16,7 @@ export async function announceQuestion(flow: Flow, { since, until, question }: W
   if (!question) return;
   if ((await store.questions.get(store.flowId))?.id !== question.id) {
     const [run, { text }] = await Promise.all([store.run(), store.values.read(question.wording)]);
-    const notice = {
+    const notification = {
       id: run.id,
       workflow: run.workflow,
       ok: null,
@@ -25,22 +25,22 @@ export async function announceQuestion(flow: Flow, { since, until, question }: W
       question: text,
       questionId: question.id,
     };
-    await queueNotification(services.storage, store, run, question.id, { ...notice, status: 'waiting' });
+    await queueNotification(services.storage, store, run, question.id, { ...notification, status: 'waiting' });
     await store.questions.put(store.flowId, { ...question, node: state.node, since, until });
     // Before the status, so that whoever follows the events until the run waits sees this one.
     await events.write({ type: 'run.waiting', node: state.node, text, questionId: question.id });
   }
-  if (question.key) await openToItsKey(flow, question.key, question.id, since);
+  if (question.key) await registerAnswerKey(flow, question.key, question.id, since);
   await updateWaitingStatus(store);
   await services.onNotifications?.(store.id);
 }
 
-async function openToItsKey(flow: Flow, key: string, questionId: string, since: number): Promise<void> {
+async function registerAnswerKey(flow: Flow, key: string, questionId: string, since: number): Promise<void> {
   const { services, store, events, state } = flow;
   const { storage, cipher } = services;
-  const askers = new AnswerKey(storage, key);
-  await askers.add({ run: store.id, flow: store.flowId, questionId }, since);
-  const answer = await askers.take(questionId, cipher);
+  const answerKey = new AnswerKey(storage, key);
+  await answerKey.add({ run: store.id, flow: store.flowId, questionId }, since);
+  const answer = await answerKey.take(questionId, cipher);
   try {
     if (answer !== undefined) await storeAnswer(store, cipher, { answer, questionId });
   } catch (error) {

@@ -13,20 +13,20 @@ export async function answerByKey(
   { storage }: Stores,
   cipher: Cipher,
   { key, answer }: { key: string; answer: Json },
-  give: (store: RunStore, request: AnswerBody) => Promise<void>,
+  submit: (store: RunStore, request: AnswerBody) => Promise<void>,
 ): Promise<RunStore | undefined> {
   checkAnswerSize(answer);
-  const askers = new AnswerKey(storage, digest(key.normalize('NFC')));
-  let asker = await askers.firstAsker();
-  if (!asker) {
-    await askers.keep(answer, cipher);
+  const answerKey = new AnswerKey(storage, digest(key.normalize('NFC')));
+  let question = await answerKey.oldestQuestion();
+  if (!question) {
+    await answerKey.keep(answer, cipher);
     // A question may have come meanwhile, and have looked before the answer was there.
-    asker = await askers.firstAsker();
-    if (!asker || (await askers.take(asker.questionId, cipher)) === undefined) return undefined;
+    question = await answerKey.oldestQuestion();
+    if (!question || (await answerKey.take(question.questionId, cipher)) === undefined) return undefined;
   }
-  const store = new RunStore(storage, asker.run);
+  const store = new RunStore(storage, question.run);
   try {
-    await give(store, { answer, questionId: asker.questionId });
+    await submit(store, { answer, questionId: question.questionId });
     return store;
   } catch (error) {
     if (!(error instanceof ConflictError)) throw error;

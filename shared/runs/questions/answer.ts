@@ -17,12 +17,12 @@ export async function storeAnswer(store: RunStore, cipher: Cipher, { answer, que
   const open = all.filter(
     ({ item }) => isOpen(item) && item.until > store.clock.now() && item.id === (questionId ?? item.id),
   );
-  const isTooLate = (): Error =>
+  const notWaiting = (): Error =>
     new ConflictError(
       `The run ${run.id} is not waiting for ${questionId ? 'that' : 'an'} answer: it has one, or its time is up, or it has not asked.`,
     );
   const [question, another] = open;
-  if (!question) throw isTooLate();
+  if (!question) throw notWaiting();
   if (another) {
     const ids = open.slice(0, 20).map(({ item }) => item.id);
     const remedy = `Name one with questionId, or with --question: ${ids.join(', ')}.`;
@@ -47,12 +47,12 @@ export async function storeAnswer(store: RunStore, cipher: Cipher, { answer, que
       ],
     },
   ]);
-  if (!stored) throw isTooLate();
+  if (!stored) throw notWaiting();
   await updateWaitingStatus(store);
 }
 
-export function checkAnswerSize(answer: Json, mostBytes = limits.answerBytes): void {
-  if (jsonBytes(answer) > mostBytes) refuse(`The answer is over the limit of ${formatBytes(mostBytes)}. Shorten it.`);
+export function checkAnswerSize(answer: Json, maxBytes = limits.answerBytes): void {
+  if (jsonBytes(answer) > maxBytes) refuse(`The answer is over the limit of ${formatBytes(maxBytes)}. Shorten it.`);
 }
 
 function refuse(message: string): never {

@@ -25,10 +25,10 @@ export async function fire(
   trigger: Trigger,
   event: JsonObject,
 ): Promise<RunStore | string> {
-  const occasion = 'schedule' in trigger ? timeOf(event) : textAt(event, 'id');
-  const id = idFrom(bundle.name, trigger.id, occasion);
+  const eventKey = 'schedule' in trigger ? timeOf(event) : textAt(event, 'id');
+  const id = idFrom(bundle.name, trigger.id, eventKey);
   if ('schedule' in trigger && !trigger.overlap) {
-    const mayStart = await takesItsTurn(service.stores.storage, `${bundle.name}#${trigger.id}`, occasion, id);
+    const mayStart = await claimScheduledTime(service.stores.storage, `${bundle.name}#${trigger.id}`, eventKey, id);
     if (!mayStart) return "The schedule's last run is still open.";
   }
   if ('upload' in trigger && keysIn(event).some((key) => key.endsWith('/'))) return 'The object is a folder.';
@@ -60,10 +60,8 @@ export function isFor(trigger: Trigger, event: JsonObject): boolean {
   if ('pattern' in trigger) return compilePattern(trigger.pattern)(event);
   if ('schedule' in trigger) return event['detail-type'] === 'Scheduled Event';
   const { bucket, prefix } = trigger.upload;
-  const isInTheBucket = bucket === undefined || lookUp(event, ['detail', 'bucket', 'name']) === bucket;
-  return (
-    event['detail-type'] === 'Object Created' && isInTheBucket && keysIn(event).some((key) => key.startsWith(prefix))
-  );
+  const isInBucket = bucket === undefined || lookUp(event, ['detail', 'bucket', 'name']) === bucket;
+  return event['detail-type'] === 'Object Created' && isInBucket && keysIn(event).some((key) => key.startsWith(prefix));
 }
 
 function textAt(event: Json, ...keys: string[]): string {
@@ -99,14 +97,14 @@ async function objectOf(
 }
 
 /** False while the schedule's last run is open, and for a time that was skipped before. */
-async function takesItsTurn(storage: Storage, schedule: string, time: string, id: string): Promise<boolean> {
-  const turns = new Table<{ time: string; run: string }>(storage.records, 'schedules');
+async function claimScheduledTime(storage: Storage, schedule: string, time: string, id: string): Promise<boolean> {
+  const schedules = new Table<{ time: string; run: string }>(storage.records, 'schedules');
   for (;;) {
-    const last = await turns.get(schedule);
+    const last = await schedules.get(schedule);
     if (last && last.time >= time) return last.run === id || (await new RunStore(storage, id).findRun()) !== undefined;
     const lastRun = last && (await new RunStore(storage, last.run).findRun());
     const run = lastRun && !hasEnded(lastRun) ? lastRun.id : id;
-    if (await turns.put(schedule, { time, run }, [last ? { field: 'time', equals: last.time } : isNew]))
+    if (await schedules.put(schedule, { time, run }, [last ? { field: 'time', equals: last.time } : isNew]))
       return run === id;
   }
 }

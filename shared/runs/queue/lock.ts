@@ -8,13 +8,13 @@ import { RunStore } from '../../storage/run-store.ts';
 import { isNew, ordinal, Table } from '../../storage/table.ts';
 
 /** `process` is the one that will run it, where that can be known. */
-interface Place {
+interface QueueEntry {
   run: string;
   ticket: string;
   process: string;
 }
 
-interface Holder extends Place {
+interface Holder extends QueueEntry {
   /** Changes with every write, so that a takeover fails if the holder has come back meanwhile. */
   turn: string;
 }
@@ -26,7 +26,7 @@ export function newTicket({ id, clock }: RunStore): string {
 
 export class RunLock {
   readonly #stores: Stores;
-  readonly #queue: Table<Place>;
+  readonly #queue: Table<QueueEntry>;
   readonly #holder: Table<Holder>;
 
   constructor(stores: Stores, id: string) {
@@ -64,30 +64,30 @@ export class RunLock {
   async #liveHolder(): Promise<Holder | undefined> {
     for (;;) {
       const holder = await this.#holder.get('holder');
-      if (holder && (await this.#standingOf(holder)) === 'live') return holder;
-      const next = await this.#firstInLine();
+      if (holder && (await this.#stateOf(holder)) === 'live') return holder;
+      const next = await this.#firstInQueue();
       if (!next) return undefined;
       const taken = await this.#write(holder, next);
       if (taken) return taken;
     }
   }
 
-  async #write(before: Holder | undefined, place: Place): Promise<Holder | undefined> {
-    const holder = { ...place, turn: randomUUID() };
+  async #write(before: Holder | undefined, entry: QueueEntry): Promise<Holder | undefined> {
+    const holder = { ...entry, turn: randomUUID() };
     const isUnchanged = before ? { field: 'turn', equals: before.turn } : isNew;
     return (await this.#holder.put('holder', holder, [isUnchanged])) ? holder : undefined;
   }
 
-  async #firstInLine(): Promise<Place | undefined> {
+  async #firstInQueue(): Promise<QueueEntry | undefined> {
     for await (const { sort, item } of this.#queue.scan('queue#')) {
-      const standing = await this.#standingOf(item);
-      if (standing === 'live') return item;
-      if (standing === 'ended') await this.#queue.delete(sort);
+      const state = await this.#stateOf(item);
+      if (state === 'live') return item;
+      if (state === 'ended') await this.#queue.delete(sort);
     }
     return undefined;
   }
 
-  async #standingOf({ run: id, ticket, process }: Place): Promise<'live' | 'abandoned' | 'ended'> {
+  async #stateOf({ run: id, ticket, process }: QueueEntry): Promise<'live' | 'abandoned' | 'ended'> {
     const { storage, processes } = this.#stores;
     const store = new RunStore(storage, id);
     const run = await store.findRun();

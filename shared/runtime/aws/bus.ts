@@ -8,14 +8,16 @@ export class Bus {
   readonly #client: EventBridgeClient;
   readonly #stack: string;
 
-  constructor(connection: RetryPolicy, stack: string) {
-    this.#client = connect(EventBridgeClient, connection);
+  constructor(retries: RetryPolicy, stack: string) {
+    this.#client = connect(EventBridgeClient, retries);
     this.#stack = stack;
   }
 
-  async send(notice: RunNotification): Promise<void> {
-    const DetailType = notice.status === 'waiting' ? 'Run Waiting' : 'Run Ended';
-    const Entries = [{ Source: 'stepwright', DetailType, Detail: JSON.stringify({ ...notice, stack: this.#stack }) }];
+  async send(notification: RunNotification): Promise<void> {
+    const DetailType = notification.status === 'waiting' ? 'Run Waiting' : 'Run Ended';
+    const Entries = [
+      { Source: 'stepwright', DetailType, Detail: JSON.stringify({ ...notification, stack: this.#stack }) },
+    ];
     // A refused entry comes in a successful answer.
     const [{ ErrorCode, ErrorMessage } = {}] =
       (await this.#client.send(new PutEventsCommand({ Entries }))).Entries ?? [];

@@ -19,7 +19,7 @@ export const shortRetries: RetryPolicy = { attempts: 8 };
 export function connect<C>(Service: new (config: never) => C, { attempts }: RetryPolicy, settings: object = {}): C {
   const client = new Service({
     maxAttempts: attempts,
-    retryStrategy: withoutAQuota(attempts),
+    retryStrategy: retryWithoutQuota(attempts),
     // The SDK's default is to wait for ever.
     requestHandler: { connectionTimeout: 5000, socketTimeout: 10_000 },
     ...settings,
@@ -28,10 +28,10 @@ export function connect<C>(Service: new (config: never) => C, { attempts }: Retr
   return client;
 }
 
-const givenUpOn = new WeakSet<object>();
+const outOfAttempts = new WeakSet<object>();
 
 /** The SDK's own strategy stops retrying once many calls have failed, which is when a run needs it most. */
-function withoutAQuota(attempts: number): RetryStrategy {
+function retryWithoutQuota(attempts: number): RetryStrategy {
   const token = (count: number): RetryToken => ({ getRetryCount: () => count, getRetryDelay: () => 0 });
   return {
     acquireInitialRetryToken: async () => token(0),
@@ -39,7 +39,7 @@ function withoutAQuota(attempts: number): RetryStrategy {
       const count = last.getRetryCount() + 1;
       if (errorType === 'CLIENT_ERROR') throw new Error('Trying again would not help.');
       if (count >= attempts) {
-        if (error) givenUpOn.add(error);
+        if (error) outOfAttempts.add(error);
         throw new Error('No attempt is left.');
       }
       await backOff(count);
@@ -56,7 +56,7 @@ function explainErrors(client: Client): void {
         next(request).catch((thrown: unknown) => {
           const cause = asError(thrown);
           const call = `${client.config.serviceId} ${commandName.replace(/Command$/, '')}`;
-          const isTransient = givenUpOn.has(cause);
+          const isTransient = outOfAttempts.has(cause);
           throw new ServiceError(cause.name, explain(call, cause, isTransient), isTransient, { cause });
         }),
     { step: 'initialize', priority: 'high' },

@@ -25,7 +25,7 @@ import type { StepFunctions } from './step-functions.ts';
 /** A run is stored before its execution starts, and a caller that died between the two may try again. */
 const startGraceMs = 15 * 60_000;
 
-export interface Ended {
+export interface EndedExecution {
   run: string;
   execution: string;
   /** Someone stopped it. */
@@ -35,7 +35,11 @@ export interface Ended {
 }
 
 /** The run, if this call closed it. Any execution but the run's lead changes nothing. */
-export async function closeRun(stores: Stores, machines: StepFunctions, ended: Ended): Promise<RunSummary | undefined> {
+export async function closeRun(
+  stores: Stores,
+  machines: StepFunctions,
+  ended: EndedExecution,
+): Promise<RunSummary | undefined> {
   const store = new RunStore(stores.storage, ended.run);
   const { execution } = ended;
   let closed: RunSummary | undefined;
@@ -44,7 +48,7 @@ export async function closeRun(stores: Stores, machines: StepFunctions, ended: E
   if (flow?.execution === finallyExecutionAfter(execution, store.id)) await startExecution(machines, store);
   if (run && flow?.execution === execution) {
     // A runner may still be at work, since stopping an execution does not stop it. It stops when it sees the mark.
-    await store.updateFlow({ set: markFor(ended) }, [
+    await store.updateFlow({ set: stopRequestFor(ended) }, [
       { field: 'execution', equals: execution },
       ...['ending', 'closing', 'cancelRequested', 'fault'].map((field) => ({ field, exists: false })),
     ]);
@@ -56,7 +60,7 @@ export async function closeRun(stores: Stores, machines: StepFunctions, ended: E
       mustRunFinally(run, flow) &&
       (await machineExists(startFinally(stores, machines, store, execution)));
     if (!continuesInFinally)
-      closed = await closeAsItStands(stores, store, [execution, finallyExecutionAfter(execution, store.id)]);
+      closed = await closeNow(stores, store, [execution, finallyExecutionAfter(execution, store.id)]);
   }
   if (run?.lock) await machineExists(startLockHolder(stores, machines, run.lock.id));
   await openExecutions(stores.storage).delete(execution);
@@ -68,7 +72,7 @@ async function machineExists(starting: Promise<void>): Promise<boolean> {
   return (await starting.then(() => true, ignoreNamed('StateMachineDoesNotExist'))) ?? false;
 }
 
-async function closeAsItStands(stores: Stores, store: RunStore, executions: string[]): Promise<RunSummary | undefined> {
+async function closeNow(stores: Stores, store: RunStore, executions: string[]): Promise<RunSummary | undefined> {
   await using lease = await Lease.take(store, stores);
   if (!executions.includes(lease.flow.execution ?? '')) return undefined;
 
@@ -78,7 +82,7 @@ async function closeAsItStands(stores: Stores, store: RunStore, executions: stri
   return closed;
 }
 
-function markFor({ wasAborted, error, cause }: Ended): StopRequest {
+function stopRequestFor({ wasAborted, error, cause }: EndedExecution): StopRequest {
   if (wasAborted) return { cancelRequested: true };
   const detail = cutText([error, cause].filter(Boolean).join(': '), 800) || 'it gave no reason';
   return { fault: `The run's execution ended before the run did (${detail}). Go on with "resume --from NODE".` };

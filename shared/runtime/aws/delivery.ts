@@ -8,12 +8,12 @@ const ifEncrypted = 'If it is encrypted with KMS, the writer needs kms:GenerateD
 
 /** `ifDenied` is the remedy for a bucket that the caller may not write to. */
 export async function deliverToBucket(
-  connection: RetryPolicy,
+  retries: RetryPolicy,
   store: RunStore,
   { bucket, prefix }: { bucket: string; prefix: string },
   ifDenied: string,
 ): Promise<void> {
-  const [downloads, target] = [store.folder('downloads'), bucketBlobs(connection, bucket)];
+  const [downloads, target] = [store.folder('downloads'), bucketBlobs(retries, bucket)];
   const files = [...(await downloads.everything())].filter(([, { kind }]) => kind === 'file');
   try {
     await inParallel(files, async ([path, entry]) => target.put(prefix + path.slice(1), await downloads.open(entry)));

@@ -33,11 +33,11 @@ export interface Catalogue {
   workflows: CatalogueEntry[];
 }
 
-export async function findDeployment(connection: RetryPolicy, stack: string): Promise<Deployment> {
+export async function findDeployment(retries: RetryPolicy, stack: string): Promise<Deployment> {
   if (!/^[a-z][a-z\d-]{0,127}$/i.test(stack)) {
     throw new InputError(`"${stack}" is not a stack's name. Give the one that "cdk deploy" printed.`);
   }
-  const client = connect(CloudFormationClient, connection);
+  const client = connect(CloudFormationClient, retries);
   const found = await client
     .send(new DescribeStacksCommand({ StackName: stack }))
     .catch(ignoreNamed('ValidationError'));
@@ -47,7 +47,7 @@ export async function findDeployment(connection: RetryPolicy, stack: string): Pr
     throw new InputError(`There is no stack "${stack}" in ${await client.config.region()}. ${remedy}`);
   }
   const output = described.Outputs?.find(({ OutputKey }) => OutputKey === deploymentOutput)?.OutputValue;
-  if (output) return known(JSON.parse(output) as Deployment, stack);
+  if (output) return checkFormat(JSON.parse(output) as Deployment, stack);
   const remedy = 'Name the stack that holds the Stepwright construct, once its deploy has finished.';
   throw new InputError(`The stack "${stack}" (${described.StackStatus}) has no Stepwright in it. ${remedy}`);
 }
@@ -55,7 +55,7 @@ export async function findDeployment(connection: RetryPolicy, stack: string): Pr
 export async function readCatalogue(assets: Blobs, { catalogue, stack }: Deployment): Promise<CatalogueEntry[]> {
   const stream = await assets.get(catalogue);
   if (!stream) throw missingAsset(stack);
-  return known((await json(stream)) as Catalogue, stack).workflows;
+  return checkFormat((await json(stream)) as Catalogue, stack).workflows;
 }
 
 export function missingAsset(stack: string): Error {
@@ -63,7 +63,7 @@ export function missingAsset(stack: string): Error {
   return new StepwrightError('MissingAssetError', message);
 }
 
-function known<T extends { format: number }>(value: T, stack: string): T {
+function checkFormat<T extends { format: number }>(value: T, stack: string): T {
   if (value.format === 1) return value;
   throw new InputError(`The stack ${stack} was deployed by a later release. Upgrade Stepwright.`);
 }

@@ -15,8 +15,8 @@ export async function detourOf(flow: Flow): Promise<Detour | undefined> {
   }
   if (result.kind !== 'fanOut' || result.fanOut.settled === result.fanOut.count) return undefined;
   const { fanOut } = result;
-  const hasHadItsTurn = isOfThisPass(fanOut, taskFrom?.joined ?? '');
-  const branches = hasHadItsTurn ? [] : await openPass(flow, fanOut);
+  const hasPassRun = isOfThisPass(fanOut, taskFrom?.joined ?? '');
+  const branches = hasPassRun ? [] : await openPass(flow, fanOut);
   const prefix = childPrefix(flow.store.id, execution);
   if (branches.length > 0) return { next: routes.branches, branches, concurrency: fanOut.concurrency, prefix };
   await settlePass(flow, fanOut);

@@ -3,20 +3,20 @@ import { StepwrightError } from '../../core/errors.ts';
 import { flowItems } from '../../storage/flow-items.ts';
 import type { Clause, Records, Storage } from '../../storage/ports.ts';
 import { connect, type RetryPolicy } from './clients.ts';
-import { runClosedError, type Task, type Wake } from './machine-state.ts';
+import { runClosedError, type Task, type WakeMessage } from './machine-state.ts';
 
 /** Each message wakes a runner. One that is lost or doubled does no harm, because the work itself is in the mailbox. */
 export class WakeQueue {
   readonly #client: SQSClient;
   readonly #url: string;
 
-  constructor(connection: RetryPolicy, url: string) {
+  constructor(retries: RetryPolicy, url: string) {
     // Otherwise the host in the queue's URL would override a configured endpoint.
-    this.#client = connect(SQSClient, connection, { useQueueUrlAsEndpoint: false });
+    this.#client = connect(SQSClient, retries, { useQueueUrlAsEndpoint: false });
     this.#url = url;
   }
 
-  async send(wake: Wake): Promise<void> {
+  async send(wake: WakeMessage): Promise<void> {
     await this.#client.send(new SendMessageCommand({ QueueUrl: this.#url, MessageBody: JSON.stringify(wake) }));
   }
 }
@@ -29,7 +29,7 @@ export async function dispatch(
 ): Promise<boolean> {
   const { state, token, version } = task;
   const { run, flow, lead, seq, since } = state;
-  const isNotLate: Clause = {
+  const isNotStale: Clause = {
     anyOf: [
       { field: 'taskSeq', exists: false },
       { field: 'taskSeq', below: seq + 1 },
@@ -39,7 +39,7 @@ export async function dispatch(
   const item = await flowItems(records, run).update(
     flow,
     { set: { token, taskSeq: seq, taskFrom: { since, version, joined: state.joined && state.branches?.at(-1) } } },
-    [{ field: 'execution', equals: lead }, isNotLate],
+    [{ field: 'execution', equals: lead }, isNotStale],
   );
   if (!item) throw new StepwrightError(runClosedError, `The run ${run} is closed, or has gone on without this task.`);
   if ((item.leaseUntil ?? 0) > clock.now()) return false;

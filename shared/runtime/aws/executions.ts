@@ -23,10 +23,10 @@ export async function startLockHolder(stores: Stores, machines: StepFunctions, i
   }
 }
 
-const finallyMark = '-finally-';
+const finallyInfix = '-finally-';
 
 export function isFinallyExecution(execution: string): boolean {
-  return execution.slice(execution.lastIndexOf(':')).includes(finallyMark);
+  return execution.slice(execution.lastIndexOf(':')).includes(finallyInfix);
 }
 
 /** Gives a run whose execution has broken off one more, for its `finally`. */
@@ -34,17 +34,17 @@ export async function startFinally(
   { storage }: Stores,
   machines: StepFunctions,
   store: RunStore,
-  broken: string,
+  ended: string,
 ): Promise<void> {
-  const execution = finallyExecutionAfter(broken, store.id);
+  const execution = finallyExecutionAfter(ended, store.id);
   await openExecutions(storage).put(execution, { run: store.id, openedAt: storage.clock.now() });
   // With no lease, since a runner that still has the live page should serve the new execution.
-  await store.updateFlow({ set: { execution } }, [{ field: 'execution', equals: broken }]);
+  await store.updateFlow({ set: { execution } }, [{ field: 'execution', equals: ended }]);
   if ((await store.flow()).execution === execution) await startExecution(machines, store);
 }
 
-export function finallyExecutionAfter(broken: string, run: string): string {
-  return `${broken.slice(0, broken.lastIndexOf(':'))}:${run}${finallyMark}${digest(broken).slice(0, 8)}`;
+export function finallyExecutionAfter(ended: string, run: string): string {
+  return `${ended.slice(0, ended.lastIndexOf(':'))}:${run}${finallyInfix}${digest(ended).slice(0, 8)}`;
 }
 
 /** Ends the waiting state of each flow that has its answer. It can be repeated. */
@@ -53,6 +53,6 @@ export async function wakeAnswered(store: RunStore, machines: StepFunctions): Pr
     if (item.answer === undefined || item.closed) continue;
     // `dispatch` writes the token to the same item, so whichever comes second sees the other.
     const flow = await store.ofFlow(flowId).updateFlow({ set: { answered: item.id } });
-    if (flow?.askToken) await machines.answer(flow.askToken, {});
+    if (flow?.askToken) await machines.completeTask(flow.askToken, {});
   }
 }

@@ -5,9 +5,9 @@ import { limits } from '../../core/limits.ts';
 import type { Links } from '../../runs/service.ts';
 import { connect, type RetryPolicy } from './clients.ts';
 
-export function presignedLinks(connection: RetryPolicy, Bucket: string): Links {
+export function presignedLinks(retries: RetryPolicy, Bucket: string): Links {
   // Otherwise the SDK signs the checksum of an empty body, and S3 refuses every real one.
-  const client = connect(S3Client, connection, {
+  const client = connect(S3Client, retries, {
     requestChecksumCalculation: 'WHEN_REQUIRED',
     responseChecksumValidation: 'WHEN_REQUIRED',
   });

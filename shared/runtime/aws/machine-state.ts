@@ -22,7 +22,7 @@ export type Detour =
   | { next: typeof routes.branches; branches: string[]; concurrency: number; prefix: string };
 
 /** A runner's answer to a task, which becomes the machine's state. */
-export interface Answer extends MachineState {
+export interface TaskOutput extends MachineState {
   /** A transition's id, or one of `routes`. Whatever a Choice does not know leads to `Step`. */
   next: string;
   /** The name of the execution that is to go on, if `next` is `Successor`. */
@@ -40,25 +40,25 @@ export interface Task {
 }
 
 /** The payload of `finish`, from the machine or from `cancel`. */
-export interface Closing {
+export interface ClosePayload {
   state: { run: string; error?: { Error?: string; Cause?: string } };
   execution: string;
 }
 
 /** The payload of `finish`, from a runner whose run has notifications to deliver. */
-export interface Notifying {
+export interface NotifyPayload {
   notify: string;
 }
 
 /** The payload of `trigger`. The workflow's name is percent-encoded, because it passes through AWS's templates. */
-export interface Firing {
+export interface TriggerPayload {
   workflow: string;
   trigger: string;
   event: JsonObject;
 }
 
 /** The body of a message that wakes a runner. */
-export interface Wake {
+export interface WakeMessage {
   run: string;
   flow: string;
 }

@@ -4,7 +4,7 @@ import {
   routes,
   stepsPerExecution,
   transitionId,
-  type Answer,
+  type TaskOutput,
   type Detour,
   type MachineState,
 } from './machine-state.ts';
@@ -22,7 +22,7 @@ export class Mailbox implements Disposable {
   readonly #machines: StepFunctions;
   readonly #version: string;
   readonly #heartbeat: Disposable;
-  #answered: string | undefined;
+  #repliedToken: string | undefined;
 
   /** `version` is the run's own. */
   constructor(lease: Lease, machines: StepFunctions, version: string) {
@@ -35,55 +35,55 @@ export class Mailbox implements Disposable {
   }
 
   get isEmpty(): boolean {
-    return this.#lease.flow.token === this.#answered;
+    return this.#lease.flow.token === this.#repliedToken;
   }
 
   /** False for a task whose step is stored already, because its first answer was lost. */
-  get asksForAStep(): boolean {
+  get isStepRequested(): boolean {
     const { taskSeq, seq, ending } = this.#lease.flow;
     return taskSeq === seq && !ending;
   }
 
   /** Tells the machine what is stored, and stays for the next task. */
-  async answer(): Promise<void> {
+  async reply(): Promise<void> {
     const token = this.#token;
-    await this.#machines.answer(token, await this.#storedAnswer());
-    this.#answered = token;
+    await this.#machines.completeTask(token, await this.#storedOutput());
+    this.#repliedToken = token;
   }
 
   /** True if the execution's history is too full for more. `answer` then passes the flow to a successor. */
-  get needsASuccessor(): boolean {
+  get needsSuccessor(): boolean {
     const { seq, detours = 0, taskFrom } = this.#lease.flow;
     return seq + detours - (taskFrom?.since ?? 0) >= stepsPerExecution;
   }
 
   /** The step has begun, and the machine has something to do before it can end. */
-  async answerWith(detour: Detour): Promise<void> {
+  async replyWithDetour(detour: Detour): Promise<void> {
     const [token, { detours = 0 }] = [this.#token, this.#lease.flow];
     // A step with many detours has many runners, and none of them has died.
     await this.#lease.apply({
       attempts: undefined,
       detours: detours + 1 + ('branches' in detour ? detour.branches.length : 0),
     });
-    await this.#machines.answer(token, { ...this.#state, ...detour });
-    this.#answered = token;
+    await this.#machines.completeTask(token, { ...this.#state, ...detour });
+    this.#repliedToken = token;
   }
 
   /** False if a task has arrived, which no other runner has been woken for. */
   leaveIfEmpty(): Promise<boolean> {
-    return this.#releaseWith(this.#answered ?? '');
+    return this.#releaseWith(this.#repliedToken ?? '');
   }
 
   /** The lease goes first, so that whoever the machine calls next finds it free. */
   async leave(why: string): Promise<void> {
-    let [token, isOwed] = [this.#token, !this.isEmpty];
+    let [token, needsReply] = [this.#token, !this.isEmpty];
     while (!(await this.#releaseWith(token))) {
       await this.#lease.refresh();
-      [token, isOwed] = [this.#token, true];
+      [token, needsReply] = [this.#token, true];
     }
-    if (!isOwed) return;
-    if (this.asksForAStep) await this.#machines.releaseTask(token, why);
-    else await this.#machines.answer(token, await this.#storedAnswer());
+    if (!needsReply) return;
+    if (this.isStepRequested) await this.#machines.releaseTask(token, why);
+    else await this.#machines.completeTask(token, await this.#storedOutput());
   }
 
   [Symbol.dispose](): void {
@@ -104,11 +104,11 @@ export class Mailbox implements Disposable {
     return { run, flow, lead: execution, seq, since: taskFrom?.since ?? 0 };
   }
 
-  async #storedAnswer(): Promise<Answer> {
+  async #storedOutput(): Promise<TaskOutput> {
     const { seq, detours = 0, node, lastStep, ending, branch, taskFrom } = this.#lease.flow;
     const state = this.#state;
     if (ending) return { ...state, next: branch ? routes.branchEnded : routes.finish };
-    if (this.needsASuccessor) {
+    if (this.needsSuccessor) {
       const since = seq + detours;
       const successor = `${childPrefix(state.run, state.lead)}${state.flow}-from-${since}`;
       return { ...state, since, next: routes.successor, successor };

@@ -14,20 +14,20 @@ import { connect, type RetryPolicy } from './clients.ts';
 
 export class S3Objects implements Objects {
   readonly #client: S3Client;
-  readonly #own: string;
+  readonly #ownBucket: string;
 
-  constructor(connection: RetryPolicy, ownBucket: string) {
-    this.#client = connect(S3Client, connection, { followRegionRedirects: true });
-    this.#own = ownBucket;
+  constructor(retries: RetryPolicy, ownBucket: string) {
+    this.#client = connect(S3Client, retries, { followRegionRedirects: true });
+    this.#ownBucket = ownBucket;
   }
 
-  async find(Bucket = this.#own, Key: string, etag: string | undefined): Promise<Upload | undefined> {
+  async find(Bucket = this.#ownBucket, Key: string, etag: string | undefined): Promise<Upload | undefined> {
     const head = await this.#client.send(new HeadObjectCommand({ Bucket, Key })).catch(ignoreNamed('NotFound'));
     if (!head || (etag !== undefined && head.ETag?.replaceAll('"', '') !== etag.replaceAll('"', ''))) return undefined;
     return this.#uploadOf(Bucket, { ...head, Key, Size: head.ContentLength }, Key);
   }
 
-  async list({ bucket: Bucket = this.#own, prefix: Prefix }: BucketPrefix): Promise<Upload[]> {
+  async list({ bucket: Bucket = this.#ownBucket, prefix: Prefix }: BucketPrefix): Promise<Upload[]> {
     const uploads: Upload[] = [];
     for await (const { Contents = [] } of paginateListObjectsV2({ client: this.#client }, { Bucket, Prefix })) {
       const files = Contents.filter(({ Key }) => !Key?.endsWith('/'));
@@ -45,7 +45,7 @@ export class S3Objects implements Objects {
     const copyTo = async (key: string): Promise<void> => {
       await this.#client.send(
         new CopyObjectCommand({
-          Bucket: this.#own,
+          Bucket: this.#ownBucket,
           Key: key,
           CopySource,
           CopySourceIfMatch: ETag,

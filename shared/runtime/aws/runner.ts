@@ -14,7 +14,7 @@ import { RunStore, UnknownRunError } from '../../storage/run-store.ts';
 import { nodeOf, pauses } from '../../workflow/model/graph.ts';
 import { detourOf } from './detours.ts';
 import { reserveMs, shouldLeaveBefore, shouldLeaveIdle, type Lifetime } from './leaving.ts';
-import type { Wake } from './machine-state.ts';
+import type { WakeMessage } from './machine-state.ts';
 import { Mailbox } from './mailbox.ts';
 import type { StepFunctions } from './step-functions.ts';
 
@@ -25,14 +25,14 @@ export interface RunnerHost {
   /** Called once the flow is ours, so that a needless wake reads no secret. */
   services(): Promise<Services>;
   machines: StepFunctions;
-  life(): Lifetime;
+  lifetime(): Lifetime;
 }
 
 /** What `run --stack` asks of a run's runners. */
 export type RunnerOptions = { trace?: boolean; moveBrowser?: boolean };
 
 /** Serves a flow for as long as it should, and says why it left. */
-export async function serveFlow(host: RunnerHost, { run, flow }: Wake): Promise<string> {
+export async function serveFlow(host: RunnerHost, { run, flow }: WakeMessage): Promise<string> {
   const store = new RunStore(host.stores.storage, run, flow);
   try {
     if (!(await store.flow()).token) return 'There is no task.';
@@ -64,7 +64,7 @@ async function serveHeldFlow(host: RunnerHost, store: RunStore, lease: Lease): P
   } catch (error) {
     if (error instanceof LeaseLost) throw error;
     why = cutText(asError(error).message, 1000);
-    await noteFault(lease, error, why, mustRunFinally(run, lease.flow));
+    await recordFault(lease, error, why, mustRunFinally(run, lease.flow));
   }
   if (why === undefined) return 'No task came.';
   await mailbox.leave(why);
@@ -81,22 +81,22 @@ async function runSteps(
   const { browser } = flow;
   for (let isFresh = true; !flow.state.ending;) {
     if (mailbox.isEmpty && !flow.lease.signal.aborted) {
-      if (!(await waitForATask(host, flow, mailbox))) return undefined;
-    } else if (mailbox.asksForAStep || flow.lease.signal.aborted) {
-      if (await sendOnADetour(flow, mailbox)) continue;
+      if (!(await waitForTask(host, flow, mailbox))) return undefined;
+    } else if (mailbox.isStepRequested || flow.lease.signal.aborted) {
+      if (await sendDetour(flow, mailbox)) continue;
       const node = nodeOf(flow.workflow, flow.state.node);
 
       const mayLeave =
         !isFresh && node.type !== 'output' && !(flow.state.pause && pauses(node)) && !flow.lease.signal.aborted;
-      if (mayLeave && (await shouldLeaveBefore(longestStepMs(flow), host.life(), () => browser.lossIfMoved()))) {
+      if (mayLeave && (await shouldLeaveBefore(longestStepMs(flow), host.lifetime(), () => browser.lossIfMoved()))) {
         await browser.save();
         return 'The next step needs a runner with more time.';
       }
       if (moveBrowser && node.type === 'browser') await browser.moveIfLossless();
-      await runStep(flow, { longestMs: Math.max(1000, host.life().remainingMs - reserveMs) });
+      await runStep(flow, { longestMs: Math.max(1000, host.lifetime().remainingMs - reserveMs) });
       isFresh = false;
     } else {
-      await mailbox.answer();
+      await mailbox.reply();
     }
   }
   await browser.saveForResume();
@@ -104,22 +104,22 @@ async function runSteps(
 }
 
 /** True if the step cannot go on yet, and the machine has been told what to do meanwhile. */
-async function sendOnADetour(flow: Flow, mailbox: Mailbox): Promise<boolean> {
+async function sendDetour(flow: Flow, mailbox: Mailbox): Promise<boolean> {
   const detour = flow.lease.signal.aborted ? undefined : await detourOf(flow);
   if (!detour) return false;
   await flow.events.flush();
-  await (mailbox.needsASuccessor ? mailbox.answer() : mailbox.answerWith(detour));
+  await (mailbox.needsSuccessor ? mailbox.reply() : mailbox.replyWithDetour(detour));
   return true;
 }
 
 /** False if it gave up, and released the flow. */
-async function waitForATask(host: RunnerHost, flow: Flow, mailbox: Mailbox): Promise<boolean> {
+async function waitForTask(host: RunnerHost, flow: Flow, mailbox: Mailbox): Promise<boolean> {
   const { clock } = flow.store;
   const idleSince = clock.now();
   while (mailbox.isEmpty && !flow.lease.signal.aborted) {
     const [now, result] = [clock.now(), stepResultOf(flow.state)];
     const idle = { now, forMs: now - idleSince, result, hasBrowser: flow.browser.live !== undefined };
-    if (await shouldLeaveIdle(idle, host.life(), () => flow.browser.lossIfMoved())) {
+    if (await shouldLeaveIdle(idle, host.lifetime(), () => flow.browser.lossIfMoved())) {
       // The browser stays open until the release has succeeded, in case a task gets in first.
       await flow.browser.save();
       await flow.events.flush();
@@ -143,13 +143,13 @@ async function countAttempt(lease: Lease): Promise<void> {
 }
 
 /** Another runner may get past an outage. It would meet any other fault again, so that fails the run. */
-async function noteFault(lease: Lease, error: unknown, message: string, owesFinally: boolean): Promise<void> {
+async function recordFault(lease: Lease, error: unknown, message: string, needsFinally: boolean): Promise<void> {
   const { attempts, branch, closing, fault } = lease.flow;
   if (error instanceof ServiceError && error.isTransient) {
     await lease.apply({ attempts: attempts && { ...attempts, lastError: message } });
   } else {
     await lease.apply({ fault: fault ?? message, attempts: undefined });
     // The next runner gets one try at `finally`.
-    if (!owesFinally || branch || closing || fault) await endAsRequested(lease);
+    if (!needsFinally || branch || closing || fault) await endAsRequested(lease);
   }
 }

@@ -48,8 +48,8 @@ export class StackSecrets implements Profiles {
   readonly #stack: string;
   readonly #profilePrefix: string;
 
-  constructor(connection: RetryPolicy, stack: string, owner: ProfileOwner = 'profiles') {
-    this.#client = connect(SecretsManagerClient, connection);
+  constructor(retries: RetryPolicy, stack: string, owner: ProfileOwner = 'profiles') {
+    this.#client = connect(SecretsManagerClient, retries);
     this.#stack = stack;
     this.#profilePrefix = `${secretPrefix(stack)}${owner}/`;
   }
@@ -129,16 +129,18 @@ export class StackSecrets implements Profiles {
   }
 
   async #read(SecretId: string): Promise<Secret | undefined> {
-    const isGone = ignoreNamed('ResourceNotFoundException', 'InvalidRequestException');
+    const ignoreMissing = ignoreNamed('ResourceNotFoundException', 'InvalidRequestException');
     const secret = await this.#client
       .send(new GetSecretValueCommand({ SecretId, VersionStage: 'AWSCURRENT' }))
-      .catch(isGone);
+      .catch(ignoreMissing);
     return secret && { text: secret.SecretString ?? '', version: secret.VersionId ?? '' };
   }
 
   async #create(Name: string, SecretString: string): Promise<boolean> {
-    const isTaken = ignoreNamed('ResourceExistsException', 'InvalidRequestException');
-    return (await this.#client.send(new CreateSecretCommand({ Name, SecretString })).catch(isTaken)) !== undefined;
+    const ignoreExisting = ignoreNamed('ResourceExistsException', 'InvalidRequestException');
+    return (
+      (await this.#client.send(new CreateSecretCommand({ Name, SecretString })).catch(ignoreExisting)) !== undefined
+    );
   }
 
   /** Moving the label fails unless it is still on the version that was read. */

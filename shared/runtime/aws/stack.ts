@@ -47,20 +47,20 @@ export class Stack implements Service {
   #catalogue: CatalogueEntry[] | undefined;
   #lastBundle: Bundle | undefined;
 
-  constructor(connection: RetryPolicy, deployment: Deployment) {
+  constructor(retries: RetryPolicy, deployment: Deployment) {
     this.deployment = deployment;
     // A run shows as ended a moment before `finish` lets go of it.
-    this.stores = { ...stackStores(connection, deployment, 'a command'), leaseWaitMs: 35_000 };
-    this.profiles = new StackSecrets(connection, deployment.stack);
-    this.operator = new StackSecrets(connection, deployment.stack, 'operator');
-    this.#machines = new StepFunctions(connection);
-    this.functions = new Functions(connection, deployment.stack);
-    this.objects = new S3Objects(connection, deployment.bucket);
-    this.#assets = bucketBlobs(connection, deployment.assets);
+    this.stores = { ...stackStores(retries, deployment, 'a command'), leaseWaitMs: 35_000 };
+    this.profiles = new StackSecrets(retries, deployment.stack);
+    this.operator = new StackSecrets(retries, deployment.stack, 'operator');
+    this.#machines = new StepFunctions(retries);
+    this.functions = new Functions(retries, deployment.stack);
+    this.objects = new S3Objects(retries, deployment.bucket);
+    this.#assets = bucketBlobs(retries, deployment.assets);
   }
 
-  static async open(name: string, connection = shortRetries): Promise<Stack> {
-    return new Stack(connection, await findDeployment(connection, name));
+  static async open(name: string, retries = shortRetries): Promise<Stack> {
+    return new Stack(retries, await findDeployment(retries, name));
   }
 
   async catalogue(): Promise<CatalogueEntry[]> {
@@ -89,8 +89,8 @@ export class Stack implements Service {
       await this.#launch(store);
     } catch (error) {
       // After an outage the execution may have started all the same, and a request that can be repeated may come again.
-      const mayYetRun = request.fingerprint !== undefined || (error instanceof ServiceError && error.isTransient);
-      if (!mayYetRun) await store.delete(await store.run());
+      const mayStillRun = request.fingerprint !== undefined || (error instanceof ServiceError && error.isTransient);
+      if (!mayStillRun) await store.delete(await store.run());
       throw error;
     }
     return store;

@@ -10,16 +10,16 @@ import {
 } from '@aws-sdk/client-sfn';
 import { ignoreNamed } from '../../core/errors.ts';
 import { connect, type RetryPolicy } from './clients.ts';
-import { handoffError, type Answer, type MachineState } from './machine-state.ts';
+import { handoffError, type TaskOutput, type MachineState } from './machine-state.ts';
 
 // The machine has given up on that token. It sends a new one, unless it was stopped.
-const isStale = ignoreNamed('TaskTimedOut', 'InvalidToken', 'TaskDoesNotExist');
+const ignoreStaleToken = ignoreNamed('TaskTimedOut', 'InvalidToken', 'TaskDoesNotExist');
 
 export class StepFunctions {
   readonly #client: SFNClient;
 
-  constructor(connection: RetryPolicy) {
-    this.#client = connect(SFNClient, connection);
+  constructor(retries: RetryPolicy) {
+    this.#client = connect(SFNClient, retries);
   }
 
   /** Starts the execution that `state.lead` names. Asking twice starts one. */
@@ -45,15 +45,18 @@ export class StepFunctions {
     await this.#client.send(command).catch(ignoreNamed('ExecutionDoesNotExist'));
   }
 
-  async answer(taskToken: string, answer: Partial<Answer>): Promise<void> {
-    await this.#client.send(new SendTaskSuccessCommand({ taskToken, output: JSON.stringify(answer) })).catch(isStale);
+  async completeTask(taskToken: string, result: Partial<TaskOutput>): Promise<void> {
+    const output = JSON.stringify(result);
+    await this.#client.send(new SendTaskSuccessCommand({ taskToken, output })).catch(ignoreStaleToken);
   }
 
   async releaseTask(taskToken: string, cause: string): Promise<void> {
-    await this.#client.send(new SendTaskFailureCommand({ taskToken, error: handoffError, cause })).catch(isStale);
+    await this.#client
+      .send(new SendTaskFailureCommand({ taskToken, error: handoffError, cause }))
+      .catch(ignoreStaleToken);
   }
 
   async heartbeat(taskToken: string): Promise<void> {
-    await this.#client.send(new SendTaskHeartbeatCommand({ taskToken })).catch(isStale);
+    await this.#client.send(new SendTaskHeartbeatCommand({ taskToken })).catch(ignoreStaleToken);
   }
 }

@@ -5,7 +5,7 @@ import type { Destination } from '../../workflow/model/destination.ts';
 import { rememberedOf } from './remembered.ts';
 
 /** A folder is named from the workflow's own. A bucket takes the user's AWS credentials. */
-export async function deliverFromHere(store: RunStore, destination: Destination): Promise<void> {
+export async function deliverLocally(store: RunStore, destination: Destination): Promise<void> {
   if ('folder' in destination) {
     const { folder = '.' } = await rememberedOf(store);
     return copyDownloads(store, path.resolve(folder, destination.folder));

@@ -49,10 +49,10 @@ export async function drive(services: Services, store: RunStore, options: DriveO
 async function waitForLock(services: Services, lease: Lease, { pause, parksInAQueue }: DriveOptions): Promise<boolean> {
   const { store } = lease;
   const lock = await joinLock(services, await store.run());
-  for (let looks = 0; lock && !(await lock.take(store)); looks++) {
+  for (let polls = 0; lock && !(await lock.take(store)); polls++) {
     if (lease.flow.cancelRequested) await endAsRequested(lease);
     if (lease.flow.ending || lease.signal.aborted || pause?.aborted || parksInAQueue) return false;
-    if (looks === 0) {
+    if (polls === 0) {
       const text = `Waiting for the lock, which the run ${await lock.pass()} has.`;
       await new EventLog(store, services).write({ type: 'run.queued', node: null, text });
     }

@@ -14,7 +14,7 @@ import { NetworkPolicy } from '../../network/policy.ts';
 import { FolderBlobs } from '../../storage/local/folder-blobs.ts';
 import { readKeyFile } from '../../storage/local/key-file.ts';
 import { SqliteRecords } from '../../storage/local/sqlite-records.ts';
-import { deliverFromHere } from './delivery.ts';
+import { deliverLocally } from './delivery.ts';
 import { localProcesses } from './processes.ts';
 
 export interface Home extends Services, Disposable {
@@ -45,7 +45,7 @@ export async function openHome(environment = process.env, clock = systemClock): 
     storage: { records, blobs: new FolderBlobs(path.join(folder, 'blobs')), clock },
     cipher,
     credentialsOf: (profile, which) => credentialsOf(profiles, profile, which ? {} : environment),
-    deliver: deliverFromHere,
+    deliver: deliverLocally,
     processes: localProcesses,
     leaseTimings: { ...defaultLeaseTimings, refreshMs: 100 },
     policy: new NetworkPolicy([]),

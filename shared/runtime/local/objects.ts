@@ -6,7 +6,7 @@ import type { Objects } from '../../runs/service.ts';
 import type { Home } from './home.ts';
 
 /** What tells one content of a file from the next, without reading it. */
-export function stampOf({ size, mtimeMs }: fs.Stats): string {
+export function etagOf({ size, mtimeMs }: fs.Stats): string {
   return `local-${size}-${mtimeMs}`;
 }
 
@@ -25,8 +25,8 @@ export function localObjects({ folder, storage }: Home): Objects {
       const isUnsafe = key.split(/[/\\]/).includes('..') || key.includes('\0');
       const stats = isUnsafe ? undefined : fs.lstatSync(file, { throwIfNoEntry: false });
       // A replayed event has S3's own tag, which says nothing of a local file.
-      const isTheOne = stats?.isFile() && (!etag?.startsWith('local-') || etag === stampOf(stats));
-      return isTheOne ? localUpload(storage.blobs, file) : undefined;
+      const isMatch = stats?.isFile() && (!etag?.startsWith('local-') || etag === etagOf(stats));
+      return isMatch ? localUpload(storage.blobs, file) : undefined;
     },
   };
 }

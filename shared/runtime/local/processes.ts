@@ -10,7 +10,7 @@ const hasProcFolder = fs.existsSync('/proc/self/stat');
 const machine = shortHash(os.hostname() + (hasProcFolder ? fs.readlinkSync('/proc/self/ns/pid') : ''), 6);
 
 /** Tells a process from a later one with the same id, where the system allows. Undefined for a dead one. */
-function birthOf(pid: number): string | undefined {
+function startTimeOf(pid: number): string | undefined {
   try {
     process.kill(pid, 0);
     if (!hasProcFolder) return '0';
@@ -19,19 +19,19 @@ function birthOf(pid: number): string | undefined {
     const [state, startTime] = [fields[0], Number(fields[19])];
     return state === 'Z' ? undefined : startTime.toString(36);
   } catch (error) {
-    return errorCode(error) === 'EPERM' ? unknowable : undefined;
+    return errorCode(error) === 'EPERM' ? unknownStartTime : undefined;
   }
 }
 
-const unknowable = "another user's";
+const unknownStartTime = "another user's";
 
 /** A process is named `<pid>-<birth>-<machine>`. */
 export const localProcesses: Processes = {
-  self: `${process.pid}-${birthOf(process.pid)}-${machine}`,
+  self: `${process.pid}-${startTimeOf(process.pid)}-${machine}`,
   stateOf(name) {
-    const [pid, birth, itsMachine] = name.split('-');
-    const found = itsMachine === machine ? birthOf(Number(pid)) : unknowable;
-    if (found === unknowable) return 'unknown';
-    return found === birth ? 'alive' : 'dead';
+    const [pid, startTime, otherMachine] = name.split('-');
+    const found = otherMachine === machine ? startTimeOf(Number(pid)) : unknownStartTime;
+    if (found === unknownStartTime) return 'unknown';
+    return found === startTime ? 'alive' : 'dead';
   },
 };

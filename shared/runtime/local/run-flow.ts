@@ -38,7 +38,7 @@ export async function runFlow(flow: Flow, options: FlowOptions): Promise<void> {
         const stopped = AbortSignal.any([lease.signal, ...(options.pause ? [options.pause] : [])]);
         const isOver = await (result.kind === 'fanOut'
           ? runBranches(flow, stopped, options)
-          : waitOut(flow, result, stopped, options));
+          : waitUntilDue(flow, result, stopped, options));
         if (!isOver && lease.signal.reason === undefined) return;
       }
       if (options.moveBrowser && nodeOf(flow.workflow, flow.state.node).type === 'browser')
@@ -58,7 +58,12 @@ function hasBrowser(flow: Flow, { parentHasBrowser = false }: FlowOptions): bool
 }
 
 /** Returns false if it gives up before the wait is over. */
-async function waitOut(flow: Flow, wait: WaitResult, stopped: AbortSignal, options: FlowOptions): Promise<boolean> {
+async function waitUntilDue(
+  flow: Flow,
+  wait: WaitResult,
+  stopped: AbortSignal,
+  options: FlowOptions,
+): Promise<boolean> {
   const { clock } = flow.store;
   await announceQuestion(flow, wait);
   for (;;) {
@@ -71,9 +76,9 @@ async function waitOut(flow: Flow, wait: WaitResult, stopped: AbortSignal, optio
 
 /** Returns false if some branches have not ended. */
 async function runBranches(parent: Flow, stopped: AbortSignal, options: FlowOptions): Promise<boolean> {
-  const ofBranches = { ...options, parentHasBrowser: hasBrowser(parent, options) };
+  const branchOptions = { ...options, parentHasBrowser: hasBrowser(parent, options) };
   for (let fanOut = fanOutOf(parent.state); fanOut && fanOut.settled < fanOut.count; fanOut = fanOutOf(parent.state)) {
-    const haveEnded = await runPass(parent, fanOut, stopped, ofBranches);
+    const haveEnded = await runPass(parent, fanOut, stopped, branchOptions);
     if (stopped.aborted) return false;
     if (haveEnded) await settlePass(parent, fanOut);
     else if ((await dueAtOf(parent.store, parent.state)) > parent.store.clock.now()) return false;

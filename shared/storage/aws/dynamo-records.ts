@@ -18,7 +18,7 @@ type Attributes = Record<string, AttributeValue>;
 
 const batchSize = 25;
 const batchTries = 30;
-const refused = ignoreNamed('ConditionalCheckFailedException');
+const ignoreFailedCondition = ignoreNamed('ConditionalCheckFailedException');
 
 /** Records in a table with the keys `pk` and `sk`. Every read is consistent. */
 export class DynamoRecords implements Records {
@@ -71,7 +71,7 @@ export class DynamoRecords implements Records {
       ConditionExpression: expressions.condition(clauses),
       ...expressions.parameters,
     });
-    return (await this.#client.send(command).catch(refused)) !== undefined;
+    return (await this.#client.send(command).catch(ignoreFailedCondition)) !== undefined;
   }
 
   async update(key: Key, change: Change, clauses: Clause[] = []): Promise<Item | undefined> {
@@ -84,7 +84,7 @@ export class DynamoRecords implements Records {
       ...expressions.parameters,
       ReturnValues: 'ALL_NEW',
     });
-    const updated = await this.#client.send(command).catch(refused);
+    const updated = await this.#client.send(command).catch(ignoreFailedCondition);
     return updated?.Attributes && rowOf(updated.Attributes).item;
   }
 

@@ -33,7 +33,7 @@ export class S3Blobs implements Blobs {
 
   async get(key: string): Promise<Readable | undefined> {
     const body = await this.#open(key).catch(ignoreNamed('NoSuchKey'));
-    return body && Readable.from(this.#readToTheEnd(key, body), { objectMode: false });
+    return body && Readable.from(this.#readWithRetries(key, body), { objectMode: false });
   }
 
   async sizeOf(key: string): Promise<number | undefined> {
@@ -71,7 +71,7 @@ export class S3Blobs implements Blobs {
   }
 
   /** The SDK's retries end with the headers. A blob never changes, so a body that breaks off is taken up again. */
-  async *#readToTheEnd(key: string, body: Readable): AsyncGenerator<Buffer> {
+  async *#readWithRetries(key: string, body: Readable): AsyncGenerator<Buffer> {
     for (let offset = 0, tries = 1; ; body = await this.#open(key, offset)) {
       try {
         for await (const chunk of body as AsyncIterable<Buffer>) {

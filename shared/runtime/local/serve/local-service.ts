@@ -53,7 +53,7 @@ export class LocalService extends LocalRuntime implements Service {
   }
 
   async start(bundle: Bundle, { id = randomUUID(), ...request }: StartRequest): Promise<RunStore> {
-    await this.#supervisor.expect(id);
+    await this.#supervisor.register(id);
     const folder = path.resolve(this.#folders.folderOf(bundle.name));
     const driver: Remembered = { folder, allowHosts: this.#allowHosts };
     const store = await createRun(this.stores, bundle, readStoredWorkflow(bundle), { ...request, id, driver });

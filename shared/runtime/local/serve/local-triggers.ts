@@ -8,30 +8,30 @@ import { idFrom } from '../../../storage/claims.ts';
 import { inboxPrefix, type Trigger } from '../../../workflow/triggers/read.ts';
 import { nextTime } from '../../../workflow/triggers/schedule.ts';
 import type { FoundWorkflow } from '../../../workflow/validate/find.ts';
-import { stampOf } from '../objects.ts';
+import { etagOf } from '../objects.ts';
 
 /** A file that is still being copied in must not be taken for whole. */
-const stillMs = 2000;
+const unchangedMs = 2000;
 
 export class LocalTriggers {
   readonly #starter: Starter;
   readonly #home: string;
-  readonly #files = new Map<string, { stamp: string; since: number; firedFor: Set<string> }>();
+  readonly #files = new Map<string, { etag: string; since: number; firedFor: Set<string> }>();
   readonly #warn: (message: string) => void;
-  #lookedAt: number;
+  #polledAt: number;
 
   constructor(starter: Starter, home: string, warn: (message: string) => void) {
     this.#starter = starter;
     this.#home = home;
     this.#warn = warn;
-    this.#lookedAt = starter.stores.storage.clock.now();
+    this.#polledAt = starter.stores.storage.clock.now();
     fs.mkdirSync(path.join(home, inboxPrefix), { recursive: true });
   }
 
   /** Fires what has come due since the last look. A schedule that has missed several times fires once. */
   async look(workflows: FoundWorkflow[]): Promise<void> {
-    const [since, now] = [this.#lookedAt, this.#starter.stores.storage.clock.now()];
-    this.#lookedAt = now;
+    const [since, now] = [this.#polledAt, this.#starter.stores.storage.clock.now()];
+    this.#polledAt = now;
     this.#scan(now);
     for (const { workflow, bundle } of workflows) {
       for (const trigger of workflow.triggers.filter(({ enabled }) => enabled)) {
@@ -52,12 +52,12 @@ export class LocalTriggers {
         yield { source: 'aws.scheduler', 'detail-type': 'Scheduled Event', time: new Date(time).toISOString() };
     }
     if (!('upload' in trigger) || trigger.upload.bucket !== undefined) return;
-    for (const [key, { stamp, since: unchangedSince, firedFor }] of this.#files) {
-      if (!key.startsWith(trigger.upload.prefix) || now - unchangedSince < stillMs || firedFor.has(name)) continue;
+    for (const [key, { etag, since: unchangedSince, firedFor }] of this.#files) {
+      if (!key.startsWith(trigger.upload.prefix) || now - unchangedSince < unchangedMs || firedFor.has(name)) continue;
       firedFor.add(name);
-      const object = { key: key.split('/').map(encodeURIComponent).join('/'), etag: stamp };
+      const object = { key: key.split('/').map(encodeURIComponent).join('/'), etag };
       yield {
-        id: idFrom(key, stamp),
+        id: idFrom(key, etag),
         source: 'aws.s3',
         'detail-type': 'Object Created',
         time: new Date(now).toISOString(),
@@ -71,9 +71,9 @@ export class LocalTriggers {
     for (const file of fs.globSync(`${inboxPrefix}**`, { cwd: this.#home })) {
       const stats = fs.lstatSync(path.join(this.#home, file), { throwIfNoEntry: false });
       if (!stats?.isFile()) continue;
-      const [key, stamp] = [file.replaceAll(path.sep, '/'), stampOf(stats)];
+      const [key, etag] = [file.replaceAll(path.sep, '/'), etagOf(stats)];
       found.add(key);
-      if (this.#files.get(key)?.stamp !== stamp) this.#files.set(key, { stamp, since: now, firedFor: new Set() });
+      if (this.#files.get(key)?.etag !== etag) this.#files.set(key, { etag, since: now, firedFor: new Set() });
     }
     for (const key of this.#files.keys()) if (!found.has(key)) this.#files.delete(key);
   }

@@ -11,7 +11,7 @@ import { exists, isNew, Table } from '../../../storage/table.ts';
 import { patienceOf } from '../../parking.ts';
 import { drive } from '../drive.ts';
 
-interface Served {
+interface ServedRun {
   acceptedAt: number;
   dueAt: number;
   hasBegun?: boolean;
@@ -24,7 +24,7 @@ export class Supervisor {
   readonly #pause: AbortSignal;
   readonly #clock: Clock;
   readonly #onError: (message: string) => void;
-  readonly #table: Table<Served>;
+  readonly #table: Table<ServedRun>;
   readonly #driving = new Map<string, Promise<void>>();
 
   constructor(services: Services, pause: AbortSignal, onError: (message: string) => void) {
@@ -36,7 +36,7 @@ export class Supervisor {
   }
 
   /** Before the run is stored, so that no crash leaves one that nobody will run. */
-  async expect(id: string): Promise<void> {
+  async register(id: string): Promise<void> {
     await this.#table.put(id, { acceptedAt: this.#clock.now(), dueAt: 0 }, [isNew]);
   }
 
@@ -66,8 +66,9 @@ export class Supervisor {
     await Promise.allSettled(this.#driving.values());
   }
 
-  async #drive(store: RunStore, { hasBegun }: Served): Promise<void> {
-    const set = (change: Partial<Served>): Promise<unknown> => this.#table.update(store.id, { set: change }, [exists]);
+  async #drive(store: RunStore, { hasBegun }: ServedRun): Promise<void> {
+    const set = (change: Partial<ServedRun>): Promise<unknown> =>
+      this.#table.update(store.id, { set: change }, [exists]);
     try {
       await set({ hasBegun: true });
       await drive(this.#services, store, {
