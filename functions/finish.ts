@@ -25,7 +25,7 @@ type StatusChange = EventBridgeEvent<
 const stores: Stores = {
   ...stackStores(longRetries, { table: setting('table'), bucket: setting('bucket') }, 'finish'),
   async deliver(store, destination) {
-    if ('folder' in destination) throw new Error('A stack has no folders. Deliver to s3://bucket/prefix.');
+    if ('folder' in destination) throw new Error('A stack cannot deliver to a folder. Deliver to s3://bucket/prefix.');
     await deliverToBucket(shortRetries, store, destination, "Add it to the construct's buckets.");
   },
 };
@@ -39,7 +39,7 @@ const notificationServices: NotificationServices = {
   onFailure: (message) => logger.warn(message),
 };
 
-/** `failed` decides whether the machine that called ends in its Fail state. */
+/** The state machine that called ends in its Fail state if `failed` is true. */
 export const handler = withLogging(
   async (event: ClosePayload | NotifyPayload | StatusChange | ScheduledEvent): Promise<{ failed: boolean }> => {
     if ('state' in event) {
@@ -57,13 +57,13 @@ export const handler = withLogging(
 
 async function close(ended: EndedExecution): Promise<void> {
   logger.appendKeys({ run: ended.run });
-  // Long enough for a live runner to stop, and for a dead one's lease to run out.
+  // The wait is long enough for a live runner to stop, and for a dead runner's lease to expire.
   const closed = await closeRun({ ...stores, leaseWaitMs: 90_000 }, machines, ended);
   if (!closed) return;
   report(closed);
-  // The run is closed whatever becomes of these, and the sweep tries again.
+  // The run stays closed if sending fails, and the sweep sends the notifications later.
   await sendNotifications(notificationServices, closed.id).catch((error: unknown) =>
-    logger.warn('Notifications are left for the sweep.', { error }),
+    logger.warn('Sending notifications failed. The next sweep retries them.', { error }),
   );
 }
 
@@ -83,7 +83,7 @@ async function closeOnStatusChange({
 
 async function sweepAndWipe(): Promise<void> {
   for await (const outcome of sweep(stores, machines)) {
-    if (outcome instanceof Error) logger.warn('A run is left for the next sweep.', { error: outcome });
+    if (outcome instanceof Error) logger.warn('Checking a run failed. The next sweep retries it.', { error: outcome });
     else report(outcome);
   }
   await Promise.all([wipeOverdueRuns(stores), sendNotifications(notificationServices)]);

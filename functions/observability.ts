@@ -8,7 +8,7 @@ import { setting } from '../shared/runtime/aws/function-settings.ts';
 export const logger = new Logger({ serviceName: setting('stack') });
 const metrics = new Metrics({ namespace: 'Stepwright', serviceName: setting('stack') });
 
-/** Published at once, because a runner lives for minutes and may be killed. */
+/** Publishes immediately, because a runner lives for minutes and may be killed. */
 export function publishMetrics(
   counts: Record<string, number>,
   durations: Record<string, number>,
@@ -20,7 +20,7 @@ export function publishMetrics(
   metrics.publishStoredMetrics();
 }
 
-/** A handler whose log lines are JSON and name their request. Events are not logged: they hold task tokens. */
+/** Makes a handler log JSON with the request id. Events are not logged, because they hold task tokens. */
 export function withLogging<Event, Result>(
   handler: (event: Event, context: Context) => Promise<Result>,
 ): MiddyfiedHandler<Event, Result> {

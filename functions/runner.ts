@@ -40,7 +40,7 @@ export const handler = withLogging(async ({ Records }: SQSEvent, context): Promi
     using _scratch = emptyScratchFolder();
     const lifetime = (): Lifetime => ({ totalMs, remainingMs: context.getRemainingTimeInMillis() });
     const why = await serveFlow({ stores, machines, lifetime, services: () => servicesFor(wake) }, wake);
-    logger.info('The runner leaves.', { why });
+    logger.info('The runner is exiting.', { why });
   }
 });
 
@@ -52,13 +52,13 @@ async function servicesFor({ run }: WakeMessage): Promise<Services> {
     policy,
     model,
     browser: { cache: path.join(persistentFolder, 'stepwright'), fonts: packageFile('fonts') },
-    // If this fails, the sweep delivers them.
+    // If this call fails, the sweep sends the notifications.
     onNotifications: (notify) => functions.callFinish({ notify }).catch(ignore),
     onEvent: (event) => report(run, event),
   };
 }
 
-/** What scripts and pages say stays in the run's own events, and out of the account's logs. */
+/** Logs no text from scripts or pages, so that it stays in the run's events and out of the account's logs. */
 function report(run: string, event: RunEvent): void {
   if (event.type !== 'step.completed' && event.type !== 'step.failed') return;
   const { node, to, via, ms, error, modelCalls = 0, fellBack = false } = event;

@@ -2,11 +2,11 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 
-/** Lambda keeps this from one invocation to the next, also when it has killed the last one. */
+/** Lambda keeps this folder between invocations, even after it has killed one. */
 export const persistentFolder = os.tmpdir();
 const scratch = path.join(persistentFolder, 'scratch');
 
-/** Gives one invocation a temporary folder in which nothing of another run is left. */
+/** Creates an empty temporary folder for one invocation, so that it sees no files from another run. */
 export function emptyScratchFolder(): Disposable {
   clean();
   fs.mkdirSync(scratch);

@@ -16,7 +16,7 @@ export const handler = withLogging(
       );
     const fired = await fire(stack, bundle, trigger, event);
     if (typeof fired === 'string') logger.info('The trigger started no run.', { why: fired });
-    else logger.info('The trigger has its run.', { run: fired.id });
+    else logger.info('The trigger started a run, or found the one that it had started.', { run: fired.id });
     return { run: typeof fired === 'string' ? null : fired.id };
   },
 );

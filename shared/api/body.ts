@@ -6,16 +6,16 @@ import { decodeText } from '../core/text.ts';
 import { keepLongNumbersAsText } from '../workflow/schemas/coerce.ts';
 import { HttpError } from './problems.ts';
 
-/** Whatever the Content-Type says, since `curl -d` calls JSON a form. */
+/** Parses the body as JSON whatever its Content-Type, because `curl -d` labels JSON as a form. */
 export async function jsonOf(request: Request): Promise<unknown> {
   const text = decodeText(await buffer(limitedChunks(request)), 'The body');
   try {
     const value: unknown = text.trim() === '' ? {} : JSON.parse(text, keepLongNumbersAsText);
     if (!isDeeperThan(limits.valueDepth, value)) return value;
   } catch (error) {
-    // A reviver runs out of stack in deep JSON.
+    // Deeply nested JSON overflows the stack when it is parsed with a reviver.
     if (!(error instanceof RangeError))
-      throw new HttpError(400, `The body is not JSON that can be used: ${asError(error).message}.`);
+      throw new HttpError(400, `The body is not valid JSON: ${asError(error).message}.`);
   }
   throw new HttpError(400, `The body is nested deeper than the limit of ${limits.valueDepth} levels. Flatten it.`);
 }
@@ -24,7 +24,7 @@ async function* limitedChunks({ body }: Request): AsyncGenerator<Uint8Array> {
   let bytes = 0;
   for await (const chunk of body ?? []) {
     if ((bytes += chunk.length) <= limits.requestBytes) yield chunk;
-    // A caller that is cut off in mid-request never reads why, so a body somewhat too large is heard out.
+    // A client that is disconnected while sending never sees the error, so a slightly oversized body is drained.
     else if (bytes > 10 * limits.requestBytes) break;
   }
   if (bytes > limits.requestBytes)

@@ -1,4 +1,4 @@
-// Serves the console's files. They are public: all that they show comes from the API, with a key.
+// Serves the console's files. They are public, because all data comes from the API, which needs a key.
 import fs from 'node:fs/promises';
 import type { Hono } from 'hono';
 import { packageFile } from '../core/package-files.ts';
@@ -14,7 +14,7 @@ const files = {
 export function serveConsole(app: Hono, linksFor: (request: Request) => Links): void {
   for (const [path, [file, type]] of Object.entries(files)) {
     app.get(path, async ({ req }) => {
-      // Uploads, pictures and large fields go straight to and from the store.
+      // The browser transfers uploads, images and large fields directly to and from the blob store.
       const store = new URL(await linksFor(req.raw).forDownload('console', 'console')).origin;
       const policy = [
         "default-src 'none'",

@@ -2,7 +2,7 @@ import { InputError } from '../core/errors.ts';
 import { jsonBytes } from '../core/json.ts';
 import { MB } from '../core/limits.ts';
 
-/** A filter that matches little must not make one request read everything. */
+/** This stops a request from reading every row when its filter matches few of them. */
 const maxRowsPerPage = 2000;
 
 export interface Page<T> {
@@ -18,12 +18,12 @@ export function positionOf(cursor: string | undefined, format = /^.+$/s): string
   if (cursor === undefined) return undefined;
   const position = Buffer.from(cursor, 'base64url').toString();
   if (cursorOf(position) === cursor && format.test(position)) return position;
-  throw new InputError("The cursor is not one of this list's. Pass the last page's next as it is.", {
+  throw new InputError("The cursor is not valid for this list. Pass the previous page's next unchanged.", {
     field: 'cursor',
   });
 }
 
-/** Each row is its position, and its item if it is wanted. `last` is the position of the last row that was read. */
+/** A row is a position and an item, which is undefined if filtered out. `last` is the last position read. */
 export async function pageOf<T>(
   rows: AsyncIterable<[string, T | undefined]> | Iterable<[string, T | undefined]>,
   limit: number,

@@ -1,4 +1,4 @@
-// Errors as RFC 9457 problems.
+// Converts errors to RFC 9457 problem responses.
 import { STATUS_CODES } from 'node:http';
 import type { z } from 'zod';
 import type { Problem } from '../contract/api.ts';
@@ -32,10 +32,10 @@ export function checked<T>(format: z.ZodType<T>, value: unknown): T {
     .slice(0, 50)
     .map(({ path, message }) => ({ path: cutText(path.join('.'), 200), message }));
   const detail = fields.map(({ path, message }) => `${path || 'The body'}: ${message}`).join('; ');
-  throw new HttpError(400, `${detail}. /v1/openapi.json says what each route takes.`, fields);
+  throw new HttpError(400, `${detail}. /v1/openapi.json describes what each route accepts.`, fields);
 }
 
-/** Undefined for an error that is ours, and no business of the caller's. */
+/** Returns undefined for an internal error, whose message the caller must not see. */
 export function httpErrorOf(error: Error): HttpError | undefined {
   if (error instanceof HttpError) return error;
   if (error instanceof NotFoundError) return new HttpError(404, error.message);
@@ -47,7 +47,7 @@ export function httpErrorOf(error: Error): HttpError | undefined {
   if (error instanceof InputError)
     return new HttpError(400, error.message, error.field ? [{ path: error.field, message: error.message }] : undefined);
   return error instanceof ServiceError && error.isTransient
-    ? new HttpError(503, 'AWS is not answering. Try again.')
+    ? new HttpError(503, 'AWS is not responding. Try again.')
     : undefined;
 }
 

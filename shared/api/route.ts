@@ -10,17 +10,17 @@ export interface Call<Query = unknown, Body = unknown> {
   request: Request;
 }
 
-/** One entry serves a route, checks its requests and describes it. */
+/** A route's definition is used to serve it, to validate its requests and to generate its OpenAPI entry. */
 export interface Route<Query = unknown, Body = unknown> {
   id: string;
   method: 'get' | 'post' | 'patch' | 'delete';
-  /** Under /v1, as OpenAPI writes it. `{path}` may hold slashes. */
+  /** The path under /v1, in OpenAPI syntax. `{path}` may contain slashes. */
   path: string;
   summary: string;
   query?: z.ZodType<Query>;
   body?: z.ZodType<Body>;
   headers?: Record<string, string>;
-  /** By status. Null has no body. */
+  /** The response schemas by status code. Null means that the response has no body. */
   responses: Record<number, z.ZodType | null>;
   handle(call: Call<Query, Body>): Promise<Response>;
 }

@@ -1,4 +1,4 @@
-// The API, for API Gateway and for `serve` alike.
+// The HTTP API. API Gateway and `serve` both use this router.
 import { Hono } from 'hono';
 import type { Links, Service } from '../runs/service.ts';
 import { jsonOf } from './body.ts';
@@ -19,7 +19,7 @@ export interface ApiHost {
 
 const routes = [...workflowRoutes, ...nodeRoutes, ...runRoutes, ...fileRoutes];
 
-/** Adds the API to `app`, after whatever its host has put there. */
+/** Adds the API to `app`, after any routes and middleware that it already has. */
 export function createApi(host: ApiHost, app = new Hono()): Hono {
   app.use(async (context, next) => {
     await next();
@@ -52,7 +52,9 @@ export function createApi(host: ApiHost, app = new Hono()): Hono {
   app.onError((error) => {
     const httpError = httpErrorOf(error);
     if (!httpError || httpError.status >= 500) host.onError(error);
-    return problem(httpError ?? new HttpError(500, "Stepwright could not answer. The server's log says why."));
+    return problem(
+      httpError ?? new HttpError(500, "Stepwright could not handle the request. See the server's log for the cause."),
+    );
   });
   return app;
 }

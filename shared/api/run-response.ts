@@ -1,4 +1,4 @@
-// A run's record as a response, which on Lambda can be no larger than 6 MB.
+// Builds the response that holds a run's record.
 import type { RunRecord } from '../contract/run.ts';
 import { isAtRest } from '../contract/stored-run.ts';
 import { jsonBytes } from '../core/json.ts';
@@ -14,7 +14,7 @@ export async function existingRun({ service, params }: Call): Promise<RunStore> 
   return store;
 }
 
-/** Looks until `look` finds something, for up to `seconds`. */
+/** Polls until `isDone` returns true, for up to `seconds`. */
 export async function pollFor(
   { service, request }: Call,
   seconds: number,
@@ -25,7 +25,7 @@ export async function pollFor(
   while (!(await isDone()) && clock.now() < giveUpAt && !request.signal.aborted) await clock.sleep(service.pollMs);
 }
 
-/** 200 if the caller has waited and the run has come to rest, and otherwise `status`. */
+/** Responds with 200 if the caller waited and the run satisfies `isOver`, and otherwise with `status`. */
 export async function runResponse(
   call: Call<{ wait: number }>,
   store: RunStore,
@@ -39,11 +39,12 @@ export async function runResponse(
   return Response.json(await withLinks(call, record), { status: wait > 0 && isOver(record) ? 200 : status, headers });
 }
 
+/** Replaces the largest fields with download links, because a Lambda response is limited to 6 MB. */
 async function withLinks({ service, links }: Call, record: RunRecord): Promise<object> {
   const { blobs } = service.stores.storage;
   const shown: Record<string, unknown> = { ...record };
   const fields = Object.entries(shown).map(([name, value]) => ({ name, bytes: jsonBytes(value) }));
-  // A script can return { $url } too, so a caller must be told which fields are ours.
+  // A script can return { $url } too, so `linked` tells the caller which fields were replaced.
   const linked: string[] = [];
   let total = fields.reduce((sum, { bytes }) => sum + bytes, 0);
   for (const { name, bytes } of fields.sort((a, b) => b.bytes - a.bytes)) {

@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import { systemClock } from './clock.ts';
 import { asError, ignore, StepwrightError } from './errors.ts';
 
-/** Stops waiting for `work` when `signal` aborts. The work itself goes on. */
+/** Stops waiting for `work` when `signal` aborts. The work itself is not cancelled. */
 export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(asError(signal.reason));
@@ -41,7 +41,7 @@ export function backOff(tries: number): Promise<void> {
   return sleep(Math.random() * Math.min(50 * 2 ** tries, 2000));
 }
 
-/** Like `map`, a few at a time. After a failure nothing more begins, and it throws once all that has begun is over. */
+/** Like `map`, with limited concurrency. After a failure it starts no more items, waits for the rest, and throws. */
 export async function inParallel<T, R>(
   items: T[],
   work: (item: T, index: number) => Promise<R>,

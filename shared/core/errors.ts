@@ -8,7 +8,7 @@ export class StepwrightError extends Error {
 
 /** A bad workflow, input or request. Nothing was run. */
 export class InputError extends StepwrightError {
-  /** The path of the request's field that is at fault, where one is. */
+  /** The path of the invalid field in the request, if the error is about one field. */
   readonly field: string | undefined;
 
   constructor(message: string, options?: ErrorOptions & { field?: string }) {
@@ -19,7 +19,7 @@ export class InputError extends StepwrightError {
 
 export class NotFoundError extends InputError {}
 
-/** The request is well formed, and does not fit how things stand. */
+/** The request is well formed, but conflicts with the current state. */
 export class ConflictError extends InputError {}
 
 export class LimitError extends StepwrightError {
@@ -43,7 +43,7 @@ export class ServiceError extends Stop {
 }
 
 export function asError(thrown: unknown): Error {
-  // Cleaning up has failed too, and the first failure is the cause.
+  // Disposal failed after another error, and that first error is the real cause.
   if (thrown instanceof SuppressedError) return asError(thrown.suppressed);
   return thrown instanceof Error ? thrown : new Error(String(thrown));
 }
@@ -52,12 +52,12 @@ export function errorCode(thrown: unknown): string | undefined {
   return (thrown as NodeJS.ErrnoException | undefined)?.code;
 }
 
-/** For `.catch()` where a failure changes nothing, such as closing what has already died. */
+/** Pass this to `.catch()` when a failure does not matter, such as closing something that has already died. */
 export function ignore(): undefined {
   return undefined;
 }
 
-/** For `.catch()` where errors of these names are an answer, such as "there is none". */
+/** Returns a `.catch()` handler that ignores errors with these names, such as "NotFound", and rethrows others. */
 export function ignoreNamed(...names: string[]): (thrown: unknown) => undefined {
   return (thrown) => {
     if (!names.includes(asError(thrown).name)) throw thrown;
@@ -65,7 +65,7 @@ export function ignoreNamed(...names: string[]): (thrown: unknown) => undefined 
   };
 }
 
-/** Says which field of a request `check` is about, if it refuses. */
+/** Runs `check`, and attributes any InputError that it throws to `field`. */
 export async function aboutField<T>(field: string, check: () => T | Promise<T>): Promise<T> {
   try {
     return await check();

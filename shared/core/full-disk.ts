@@ -2,7 +2,7 @@ import { statfsSync } from 'node:fs';
 import { Stop } from './errors.ts';
 import { MB } from './limits.ts';
 
-/** It is no fault of the script's, so it takes no `error` edge, and a run on this machine stays open. */
+/** A full disk is not the script's fault, so it takes no `error` edge, and a local run stays open. */
 export class DiskFull extends Stop {
   constructor(folder: string, options?: ErrorOptions) {
     const message = `The disk that holds ${folder} is full. Make room, and use "resume" for a run that it stopped.`;
@@ -12,13 +12,13 @@ export class DiskFull extends Stop {
 
 const sqliteFull = 13;
 
-/** What to throw for an error from a write in `folder`. */
+/** Returns DiskFull if a write in `folder` failed for lack of space, and otherwise the original error. */
 export function orDiskFull(cause: unknown, folder: string): unknown {
   const { code, syscall, errcode } = Object(cause) as NodeJS.ErrnoException & { errcode?: number };
   return (syscall && code === 'ENOSPC') || errcode === sqliteFull ? new DiskFull(folder, { cause }) : cause;
 }
 
-/** For the failure of a program that does not say when it lacked room. */
+/** Throws DiskFull if the disk is nearly full. Call it after a program has failed without saying why. */
 export function checkRoomIn(folder: string): void {
   const { bavail, bsize } = statfsSync(folder);
   if (bavail * bsize < MB) throw new DiskFull(folder);

@@ -1,4 +1,4 @@
-// Zod's shapes for values that were parsed from JSON or YAML. Its own would copy them, and drop the key __proto__.
+// Schemas for parsed JSON or YAML. Zod's built-in ones would copy the value and drop the key __proto__.
 import { z } from 'zod';
 import { isObject, type Json, type JsonObject } from './json.ts';
 

@@ -7,7 +7,7 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** Reads an own key only, so that data such as `constructor` finds nothing. */
+/** Reads only own properties, so that a key such as `constructor` returns undefined. */
 export function own(value: unknown, key: string | number): Json | undefined {
   if (typeof value !== 'object' || value === null || !Object.hasOwn(value, key)) return undefined;
   return (value as JsonObject)[key];
@@ -32,7 +32,7 @@ export function mapText<T>(value: T, change: (text: string) => string): T {
 
 export type Scalar = null | boolean | number | string;
 
-/** Each scalar inside `value`, by the JSON of its path. */
+/** Returns every scalar inside `value`, keyed by its path as JSON. */
 export function leavesOf(value: Json, path: string[] = []): Map<string, Scalar> {
   if (typeof value !== 'object' || value === null) return new Map([[JSON.stringify(path), value]]);
   return new Map(Object.entries(value).flatMap(([key, item]) => [...leavesOf(item, [...path, key])]));

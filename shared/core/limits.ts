@@ -1,7 +1,7 @@
 export const KB = 1024;
 export const MB = 1024 * KB;
 
-/** Every limit that a user can meet. docs/limits.md explains them, and a test holds it to these values. */
+/** Every limit that a user can reach. docs/limits.md explains them, and a test checks it against these values. */
 export const limits = {
   documentBytes: 5 * MB,
   documentPieces: 500_000,
@@ -35,7 +35,7 @@ export const limits = {
   defaultScriptMs: 5 * 60_000,
   longestScriptMs: 14 * 60_000,
   messageBytes: 80 * MB,
-  /** Refused unread, since parsed JSON can take twenty times its size. */
+  /** A larger outcome is rejected before parsing, because parsed JSON can take twenty times its size. */
   outcomeBytes: 8 * MB,
   pendingCalls: 5_000,
   backlogMessages: 20_000,
@@ -69,13 +69,13 @@ export const limits = {
   defaultRunTokens: 2_000_000,
   fruitlessTurns: 5,
   callsInATurn: 20,
-  /** Of instructions with their data, of an `llm` node's prompts, and of one page's snapshot. */
+  /** This applies to instructions with their data, to an `llm` node's prompts, and to one page's snapshot. */
   promptBytes: MB,
   modelReplyBytes: 5 * MB,
   modelFileBytes: 5 * MB,
   modelUploadBytes: 45 * MB,
   recordedDataBytes: 30 * KB,
-  /** Through a wait or a question, so that a one-time code meets the page that asked for it. */
+  /** How long a page stays open during a wait or a question, so that a one-time code can be typed into it. */
   keptPageMs: 5 * 60_000,
   answerBytes: 64 * KB,
   requestBytes: 2 * MB,
@@ -97,7 +97,7 @@ export const limits = {
   patternLength: 2048,
   patternCombinations: 1000,
 
-  /** The rest of the 4 KB that a function's environment holds is ours. */
+  /** A function's environment holds 4 KB, and Stepwright's other variables need the rest. */
   allowHostsBytes: 3000,
   runnersForAStep: 10,
   deployedTransitions: 600,

@@ -1,4 +1,4 @@
-// A script's file as it is named in a stack trace. V8 ignores a sourceURL that has spaces or quotes.
+// Encodes a script's file name for stack traces. V8 ignores a sourceURL that has spaces or quotes.
 // Guest code imports this, so it imports nothing.
 
 export function sourceUrlOf(file: string): string {

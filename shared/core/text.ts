@@ -19,9 +19,9 @@ export function cutText(text: string, maxBytes: number): string {
   return text.slice(0, read) + ellipsis;
 }
 
-/** The remedy for an unknown name: the nearest known one, or else the list. */
+/** Returns a hint for an unknown name: the closest known name, or else the list of them. */
 export function suggest(unknown: string, known: Iterable<string>): string {
-  // Each of many mistakes would be compared with each of many names.
+  // The cap keeps this quick when there are many mistakes and many names.
   const names = Iterator.from(known).take(maxNamesCompared).toArray();
   if (names.length === 0) return 'There are none.';
   const nearest = names.find((name) => name.toLowerCase() === unknown.toLowerCase()) ?? closest(unknown, names);

@@ -7,7 +7,7 @@ import type { ResumeRequest } from './lifecycle/resume.ts';
 import type { StartRequest } from './lifecycle/start.ts';
 import type { Runtime } from './runtime.ts';
 
-/** A driver that runs runs by itself, for callers who do not stay: a stack, or `serve`. */
+/** A runtime that executes runs in the background, so that callers need not wait: a stack, or `serve`. */
 export interface Service extends Runtime {
   readonly objects: Objects;
   /** Absent where the workflows' files cannot be changed. */
@@ -21,19 +21,19 @@ export interface Service extends Runtime {
 
 /** The files that triggers name. */
 export interface Objects {
-  /** Undefined if it is gone, or is no longer the one that `etag` names. */
+  /** Returns undefined if the object is gone, or no longer matches `etag`. */
   find(bucket: string | undefined, key: string, etag: string | undefined): Promise<Upload | undefined>;
   list(place: BucketPrefix): Promise<Upload[]>;
 }
 
-/** Short-lived addresses at which a caller moves a blob with no key, and past the API. */
+/** Short-lived URLs that let a caller upload or download a blob directly, without an API key. */
 export interface Links {
   forUpload(blobKey: string, size: number): Promise<{ url: string; headers: Record<string, string> }>;
-  /** It is served as an attachment of this name. */
+  /** The blob is served as an attachment with this name. */
   forDownload(blobKey: string, name: string): Promise<string>;
 }
 
-/** Changes a workflow's files. A change that would not be valid is refused whole. */
+/** Edits a workflow's files. If a change would make the workflow invalid, nothing is written. */
 export interface Editor {
   changeNode(workflow: string, node: string, revision: string, changes: Partial<NodeSettings>): Promise<void>;
   proposeScript(workflow: string, node: string): Promise<ScriptProposal>;

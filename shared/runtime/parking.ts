@@ -1,4 +1,4 @@
-// When a process stops holding a flow that waits. A parked flow costs nothing, but it has to give up its browser.
+// To park a waiting flow is to release it until it is due. A parked flow costs nothing, but its browser is closed.
 import { limits } from '../core/limits.ts';
 import type { WaitResult } from '../engine/state/step-result.ts';
 
@@ -6,10 +6,10 @@ import type { WaitResult } from '../engine/state/step-result.ts';
 export type Patience = Record<WaitResult['kind'], number>;
 
 export const patienceOf = {
-  /** `run` and `resume`, with a person at the terminal who can answer, and with nobody there. */
+  /** `run` and `resume` use `terminal` when a person can answer there, and `command` otherwise. */
   terminal: { sleep: Infinity, ask: Infinity },
   command: { sleep: Infinity, ask: 0 },
-  /** A held run takes one of the few places that `serve` has. */
+  /** A held run takes one of the few slots that `serve` has. */
   serve: { sleep: 10_000, ask: 0 },
   /** A runner is billed while it waits. */
   runner: { sleep: 2000, ask: 0 },

@@ -1,4 +1,4 @@
-// A run's prompts and responses. An entry never changes, but for the mark of whoever consumes it.
+// A run's prompts and responses. An entry never changes, except that consuming it sets `consumedBy`.
 import { randomUUID } from 'node:crypto';
 import type { Stored } from '../contract/stored-run.ts';
 import { inParallel } from '../core/async.ts';
@@ -24,16 +24,16 @@ export interface AgentEntry {
 export interface EntryFilter {
   kind: EntryKind;
   channel: string;
-  /** On the root channel only. */
+  /** This applies only to the root channel. */
   agentID?: string | undefined;
   sessionID?: string | undefined;
   requestID?: string | undefined;
-  /** Only a user's prompt in the agent's chat. */
+  /** Matches only the prompts that a user wrote in the agent's chat. */
   fromUser?: boolean | undefined;
   newestOnly?: boolean | undefined;
 }
 
-/** What a filter looks at, so that an entry's text is read only if it is wanted. */
+/** The fields that filters use. They are stored beside the entry, so that only matching entries are read. */
 interface Labels {
   /** Newer entries sort later. */
   order: string;
@@ -57,7 +57,7 @@ export interface EntryItem extends Labels {
   consumedBy?: string;
 }
 
-/** Drafts with one `fixedOrder` and one time become one entry. */
+/** Drafts with the same `fixedOrder` and timestamp get the same key, so they are stored as one entry. */
 export function draftOf(kind: EntryKind, entry: AgentEntry, fixedOrder?: string): Draft {
   const bytes = jsonBytes(entry);
   if (bytes > limits.agentEntryBytes) {
@@ -88,14 +88,14 @@ export function matches({ sort, session, request, fromUser }: Draft | EntryItem,
   );
 }
 
-/** The root channel is filed by agent, so that finding one agent's newest entry reads no other's. */
+/** The root channel's keys include the agent, so that finding one agent's newest entry reads no others. */
 function prefixOf({ kind, channel, agentID }: Pick<EntryFilter, 'kind' | 'channel' | 'agentID'>): string {
   return `${kind}#${digest(channel)}#${channel === rootChannel && agentID !== undefined ? `${digest(agentID)}#` : ''}`;
 }
 
 export class AgentStore {
   readonly #table: Table<EntryItem>;
-  /** Each agent's root prompts, on whichever channel, by the key of their entries. */
+  /** An index of each agent's root prompts on all channels. Each item holds the key of an entry. */
   readonly #rootPrompts: Table<{ sort: string }>;
   readonly #values: Values;
 
@@ -109,7 +109,7 @@ export class AgentStore {
     return inParallel(drafts, async (draft) => ({ ...draft, entry: await this.#values.write(draft.entry) }));
   }
 
-  /** Doing it twice changes nothing, and brings back nothing that was consumed. */
+  /** This is safe to repeat, and does not restore entries that were consumed. */
   async publish(items: EntryItem[]): Promise<void> {
     await inParallel(items, async (item) => {
       const { sort, agent, order, fromUser } = item;
@@ -127,14 +127,14 @@ export class AgentStore {
     return undefined;
   }
 
-  /** Newest first. `drafts` are the reader's own. */
+  /** Returns the matching entries, newest first. `drafts` are the caller's uncommitted entries. */
   async read(filter: EntryFilter, drafts: Draft[] = []): Promise<AgentEntry[]> {
     const ownDrafts = drafts.filter((draft) => matches(draft, filter));
     const entries = await this.#entriesOf([...(await this.#find(filter)), ...ownDrafts]);
     return filter.newestOnly ? entries.slice(0, 1) : entries;
   }
 
-  /** Takes what matches and nobody else has taken, and gives it together with `drafts`, newest first. */
+  /** Marks the matching entries as consumed, and returns them together with `drafts`, newest first. */
   async consume(filter: EntryFilter, drafts: Draft[]): Promise<AgentEntry[]> {
     const consumedBy = randomUUID();
     const taken = await inParallel(await this.#find(filter), ({ sort }) =>
@@ -154,7 +154,7 @@ export class AgentStore {
       if (item.consumedBy || !matches(item, filter)) continue;
       if ((bytes += item.bytes) > limits.messageBytes) {
         throw new LimitError(
-          `These ${filter.kind}s pass the ${formatBytes(limits.messageBytes)} that one read gives. Consume them sooner.`,
+          `These ${filter.kind}s exceed the ${formatBytes(limits.messageBytes)} that one read can return. Consume them sooner.`,
         );
       }
       found.push(item);

@@ -19,7 +19,7 @@ interface EarlyAnswer {
   takenBy?: string;
 }
 
-/** Those of all keys are together, so that old ones are found. */
+/** The early answers of all keys share one partition, so that one query finds the expired ones. */
 function earlyAnswers({ records }: Storage): Table<EarlyAnswer> {
   return new Table(records, 'early-answers');
 }
@@ -53,7 +53,7 @@ export class AnswerKey {
     await this.#questions.delete(sortKeyOf(questionId, since));
   }
 
-  /** The one that has waited longest. Those that wait no more are dropped on the way. */
+  /** Returns the open question that has waited longest, and deletes the entries of closed ones that it passes. */
   async oldestQuestion(): Promise<KeyedQuestion | undefined> {
     for await (const { sort, item } of this.#questions.scan('asker#')) {
       const question = await questionItems(this.#storage.records, item.run).get(item.flow);
@@ -64,13 +64,14 @@ export class AnswerKey {
     return undefined;
   }
 
+  /** Stores an answer that arrived before its question, for a limited time. */
   async keep(answer: Json, cipher: Cipher): Promise<void> {
     const until = this.#storage.clock.now() + limits.earlyAnswerMs;
     const item = { answer: cipher.seal(answer, this.#associatedData), until };
     await this.#early.put(`${this.#key}#${ordinal(until)}#${randomUUID()}`, item);
   }
 
-  /** The newest kept answer, which no other question can then have. */
+  /** Claims and returns the newest early answer, so that no other question gets it. */
   async take(questionId: string, cipher: Cipher): Promise<Json | undefined> {
     const [newest] = await this.#early.query({ prefix: `${this.#key}#`, descending: true, limit: 1 });
     if (!newest || newest.item.until < this.#storage.clock.now()) return undefined;

@@ -29,7 +29,7 @@ export class ApiKeys {
     this.#table = new Table(records, 'api-keys');
   }
 
-  /** The key itself is not kept. */
+  /** Only the key's hash is stored. */
   async create(name: string): Promise<KeyInfo & { key: string }> {
     const { id, key } = newKey();
     const info = { id, name, createdAt: new Date().toISOString() };

@@ -13,7 +13,7 @@ export function claimOf({ records }: Storage, runId: string): Table<Claim> {
   return new Table(records, `claim#${runId}`);
 }
 
-/** The same UUID for the same parts. */
+/** Returns a UUID that depends only on `parts`. */
 export function idFrom(...parts: string[]): string {
   const hex = createHash('sha256').update(JSON.stringify(parts)).digest('hex');
   return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-8$3-a$4-$5');

@@ -25,7 +25,7 @@ export class EventStore {
     }
   }
 
-  /** Stores the run's first event. Undefined if it has one. */
+  /** Stores the run's first event. Returns undefined if the run already has one. */
   async begin(event: TimedEvent): Promise<RunEvent | undefined> {
     const first = { seq: 1, ...event };
     return (await this.#batches.put(ordinal(1), { events: JSON.stringify([first]) }, [isNew])) ? first : undefined;

@@ -24,7 +24,7 @@ export interface Usage {
   entries: number;
 }
 
-/** A file for `uploads/`, wherever it now is. */
+/** A file to copy into a run's `uploads/`, from a local file or from S3. */
 export interface Upload {
   name: string;
   size: number;
@@ -69,7 +69,7 @@ export class StoredFolder {
     return `${this.#blobFolder}/${blob}`;
   }
 
-  /** Fills an empty folder. Several callers can do so at once with the same files. */
+  /** Fills an empty folder. Concurrent calls with the same files are safe. */
   async stage(uploads: Upload[]): Promise<void> {
     await inParallel(uploads, async (upload) => {
       const { name, size, modified } = upload;
@@ -85,7 +85,7 @@ export class StoredFolder {
     return content;
   }
 
-  /** Stores what now stands at each path: an entry, with the local file that holds its content, or nothing. */
+  /** Stores the changes by path. `file` is the local file with the new content, and undefined deletes the path. */
   async apply(changes: Map<string, (Entry & { file?: string | undefined }) | undefined>): Promise<void> {
     const growth: Usage = { bytes: 0, entries: 0 };
     const store = async (path: string): Promise<void> => {
@@ -103,7 +103,7 @@ export class StoredFolder {
       growth.bytes += (change?.size ?? 0) - (old?.size ?? 0);
       growth.entries += Number(!!change) - Number(!!old);
     };
-    // In this order a crash leaves no file outside a directory, and both names of a rename and not neither.
+    // With this order, a crash never leaves a file without its directory, and never loses a renamed file.
     const paths = Object.groupBy(changes.keys(), (path) => changes.get(path)?.kind ?? 'removed');
     await inParallel(paths.directory ?? [], store, 1);
     await inParallel(paths.file ?? [], store);
@@ -111,13 +111,13 @@ export class StoredFolder {
     if (growth.bytes || growth.entries) await this.#counter.update(usageKey, { add: growth });
   }
 
-  /** Reserves a name among branches that store files at once. False if another has it. */
+  /** Reserves a file name among concurrent branches. Returns false if it is already reserved. */
   claim(path: string): Promise<boolean> {
     const claimant = randomUUID();
     return this.#claims.put(`claim${path}`, { claimant }, [unsetOr('claimant', claimant)]);
   }
 
-  /** From a counter, which a crash can leave wrong. Recount before refusing a write. */
+  /** Reads a counter that a crash can leave wrong, so call `recount` before rejecting a write. */
   async usage(): Promise<Usage> {
     return (await this.#counter.get(usageKey)) ?? { bytes: 0, entries: 0 };
   }

@@ -33,7 +33,7 @@ export interface Progress {
   spentMs: number;
 }
 
-/** What is known of the step that is under way. It is forgotten when the flow is sent to another node. */
+/** The state of the step in progress. It is cleared when the flow is sent to another node. */
 export interface StepAttempt {
   pause?: Pause;
   /** The step with this `seq` has made an outward call. */
@@ -56,7 +56,7 @@ export interface FlowValues {
   agentWrites?: Stored<EntryItem[]>;
 }
 
-/** Written by the flow's browser, which alone knows what the sealed values hold. */
+/** The flow's browser writes these, and is the only code that knows what the sealed values hold. */
 export interface BrowserState {
   /** What the next browser step gets: a blank page, the checkpoint's page, or the one that a live browser holds. */
   page: 'blank' | 'saved' | 'live';
@@ -78,13 +78,13 @@ export interface StopRequest {
 
 /** Written by the AWS runtime only. */
 export interface MailboxState {
-  /** The execution that is to close the run. */
+  /** The ARN of the lead execution, which closes the run. */
   execution?: string;
   /** The state machine's newest task token, the step that it asks for, and which execution and version asked. */
   token?: string;
   taskSeq?: number;
   taskFrom?: { since: number; version: string; joined?: string };
-  /** How many waits and branches the state machines have run. They fill an execution's history, as steps do. */
+  /** How many waits and branches the state machines have run. Like steps, they fill an execution's history. */
   detours?: number;
   /** The token of the state that waits for an answer, and the id of the last question that was answered. */
   askToken?: string;
@@ -95,15 +95,15 @@ export interface MailboxState {
 
 export type Via = 'selector' | 'handoff' | 'only' | 'model' | 'next' | 'else' | 'body' | 'flow' | 'error' | 'retry';
 
-/** A path that waits its turn, or a `call` node that waits for the paths before it. */
+/** A path that has yet to run, or a `call` node that returns once the paths before it have run. */
 export type Pending = { node: string; via: Via } | { call: string };
 
 export interface LoopPosition {
   node: string;
-  /** A digest of the list, and how many of its items the loop has handed out. */
+  /** A digest of the list, and how many of its items the loop has started. */
   list: string;
   given: number;
-  /** The last of those items is to be handed out again. */
+  /** The loop must repeat the last of those items. */
   again?: boolean;
 }
 
@@ -112,7 +112,7 @@ export interface Output {
   node: string;
   name: string;
   value: Json;
-  /** It is a handoff's `output`, whose fields can be pinned by their own names. */
+  /** True for a handoff's `output`, whose fields can be pinned by their own names. */
   hasFields?: boolean;
 }
 
@@ -126,14 +126,14 @@ export interface Waiting {
   question?: { id: string; wording: Stored<Wording>; key?: string };
 }
 
-/** Its browser state is what each branch starts with. */
+/** A step that is waiting for its branches. Each branch starts with this browser state. */
 export interface FanOut extends BrowserState {
   since: number;
   /** The ids of its branches begin with this. */
   id: string;
   count: number;
   concurrency: number;
-  /** This many branches, counted from the first, are finished with. */
+  /** How many branches, counted from the first, have ended and need no more work. */
   settled: number;
   items?: Stored<Json[]>;
 }

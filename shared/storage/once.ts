@@ -6,7 +6,7 @@ import { digest, isNew, Table } from './table.ts';
 
 export interface OnceEntry {
   key: string;
-  /** `unknown` is a visit that has begun and has not succeeded. */
+  /** `unknown` means that a step has started and has not succeeded. */
   state: 'done' | 'unknown';
   runId: string;
   node: string;
@@ -16,9 +16,9 @@ export interface OnceEntry {
 
 interface OnceItem extends Omit<OnceEntry, 'state' | 'result'> {
   state: OnceEntry['state'] | 'released';
-  /** The step that took it. */
+  /** The step that took the key. */
   owner: string;
-  /** JSON. */
+  /** The step's result, as JSON. */
   result?: string;
 }
 
@@ -31,7 +31,7 @@ export class OnceKeys {
     this.#table = new Table(records, `once#${digest(workflow)}`);
   }
 
-  /** Undefined if `owner` now has the key, and otherwise the visit that had it first. */
+  /** Returns undefined if `owner` now holds the key, and otherwise the entry of the step that took it first. */
   async take(key: string, owner: string, by: { runId: string; node: string }): Promise<OnceEntry | undefined> {
     const item: OnceItem = { key, owner, ...by, state: 'unknown', time: this.#clock.timestamp() };
     const isFree = { anyOf: [isNew, { field: 'state', equals: 'released' }, { field: 'owner', equals: owner }] };

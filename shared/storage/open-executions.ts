@@ -6,7 +6,7 @@ export interface OpenExecution {
   openedAt: number;
 }
 
-/** The executions, by ARN, that have yet to close their run. The sweep reads these, and not every run. */
+/** The executions that have not closed their run yet, by ARN. The sweep reads these instead of every run. */
 export function openExecutions({ records }: Storage): Table<OpenExecution> {
   return new Table(records, 'executions');
 }

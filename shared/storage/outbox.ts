@@ -1,4 +1,4 @@
-// Notifications that have yet to be delivered.
+// The outbox holds the notifications that have not been delivered yet.
 import type { Status } from '../contract/run.ts';
 import type { RunItem, Webhook } from '../contract/stored-run.ts';
 import type { Storage } from './ports.ts';
@@ -18,7 +18,7 @@ export type RunNotification = {
 
 export interface OutboxMessage {
   notice: RunNotification;
-  /** Absent for the account's event bus. */
+  /** A message with no webhook goes to the account's event bus. */
   webhook?: Webhook | undefined;
   profile?: string | undefined;
   createdAt: number;
@@ -26,12 +26,12 @@ export interface OutboxMessage {
   dueAt: number;
 }
 
-/** By the run's id and the message's. */
+/** Each key is the run's id followed by the message's id. */
 export function outbox({ records }: Storage): Table<OutboxMessage> {
   return new Table(records, 'outbox');
 }
 
-/** `occasion` gives the message its id, so that posting it again is the same message. */
+/** The message's id is derived from `eventKey`, so queueing the same event twice stores one message. */
 export async function queueNotification(
   storage: Storage,
   store: RunStore,

@@ -1,4 +1,4 @@
-// Files that callers have sent ahead of the run that is to have them.
+// Files that callers have uploaded for a run that has not started yet.
 import { randomUUID } from 'node:crypto';
 import { InputError } from '../core/errors.ts';
 import { formatCount, limits } from '../core/limits.ts';
@@ -15,7 +15,7 @@ export class PendingUploads {
     this.#storage = storage;
   }
 
-  /** Its id begins with the time, so that old ones are found by range. */
+  /** The id begins with the time, so that a range query finds expired uploads. */
   async reserve(name: string, size: number): Promise<{ id: string; blobKey: string }> {
     const id = `${ordinal(this.#storage.clock.now())}-${randomUUID()}`;
     await this.#table.put(id, { name, size });
@@ -25,7 +25,7 @@ export class PendingUploads {
   async find(id: string): Promise<Upload> {
     const item = /^\d{15}-[\da-f-]{36}$/.test(id) && id > this.#oldestId() ? await this.#table.get(id) : undefined;
     if (!item)
-      throw new InputError('There is no such upload. One is kept for 24 hours; make another with POST /v1/uploads.');
+      throw new InputError('There is no such upload. Uploads expire after 24 hours. Create one with POST /v1/uploads.');
     const size = await this.#storage.blobs.sizeOf(blobKeyOf(id));
     if (size !== item.size) {
       const found =

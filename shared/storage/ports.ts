@@ -1,4 +1,4 @@
-// The two ports under every store. Each operation is one that DynamoDB or S3 offers as it is.
+// The two interfaces that every store is built on. Each operation maps directly to one of DynamoDB or S3.
 import type { Readable } from 'node:stream';
 import type { Clock } from '../core/clock.ts';
 
@@ -41,7 +41,7 @@ export interface Records {
   delete(keys: Key[]): Promise<void>;
 }
 
-/** Large values. A blob appears whole or not at all. Keys are ours: no text from a user goes into one. */
+/** Large values. Writes are atomic. Keys never contain text from a user. */
 export interface Blobs {
   put(key: string, content: Buffer | { file: string } | Readable): Promise<void>;
   get(key: string): Promise<Readable | undefined>;
@@ -53,7 +53,6 @@ export interface Blobs {
   deleteFolder(folder: string): Promise<void>;
 }
 
-/** What every store is built on. */
 export interface Storage {
   records: Records;
   blobs: Blobs;

@@ -19,7 +19,7 @@ export interface QuestionItem {
   since: number;
   until: number;
   answer?: Sealed<Json>;
-  /** The flow has gone on, with the answer or without one. */
+  /** The flow has continued, with or without an answer. */
   closed?: boolean;
 }
 

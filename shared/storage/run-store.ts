@@ -26,11 +26,11 @@ import { Values } from './values.ts';
 
 export class UnknownRunError extends NotFoundError {
   constructor(id: string) {
-    super(`There is no run "${id}". "runs" lists the ones that there are.`);
+    super(`There is no run "${id}". List the runs with "stepwright runs".`);
   }
 }
 
-/** All that is stored for one run. */
+/** Everything that is stored for one run. */
 export class RunStore {
   readonly id: string;
   readonly flowId: string;
@@ -76,7 +76,7 @@ export class RunStore {
     return new RunStore(this.#storage, this.id, flowId);
   }
 
-  /** The run exists from the last of these writes. Of several callers, the first one's items stand. */
+  /** The run exists once the last of these writes is done. If callers race, the first one's items are kept. */
   async create(run: RunItem, flow: FlowItem): Promise<RunItem> {
     if (flow.execution)
       await openExecutions(this.#storage).put(flow.execution, { run: this.id, openedAt: this.clock.now() });
@@ -85,7 +85,7 @@ export class RunStore {
     return (await this.#runs.put('run', run, [isNew])) ? run : this.run();
   }
 
-  /** A run past its retention is gone at once, though it is deleted later. */
+  /** An expired run is hidden immediately, although it is deleted later. */
   async findRun({ evenIfExpired = false } = {}): Promise<RunItem | undefined> {
     const run = await this.#runs.get('run');
     return evenIfExpired || (run?.expiresAt ?? Infinity) > this.clock.now() ? run : undefined;
@@ -107,7 +107,7 @@ export class RunStore {
     return this.#runs.update('run', change, [exists, ...when]);
   }
 
-  /** For what needs no lease. A flow's progress is changed through `Lease.apply`. */
+  /** Changes the fields that need no lease. A flow's progress is changed through `Lease.apply`. */
   updateFlow(
     change: Change<StopRequest & MailboxState & LeaseState>,
     when: Clause[] = [],
@@ -115,7 +115,7 @@ export class RunStore {
     return this.flows.update(this.flowId, change, [exists, ...when]);
   }
 
-  /** Copies what a commit carries to where readers look for it. Doing it twice changes nothing. */
+  /** Copies the last step and its agent entries from the flow's item to their own tables. It is safe to repeat. */
   async publishStep({ seq, lastStep, agentWrites, branch }: FlowItem): Promise<void> {
     if (lastStep && !branch) await this.#steps.put(ordinal(seq), { step: lastStep });
     if (agentWrites) await this.agents.publish(await this.values.read(agentWrites));
@@ -126,7 +126,7 @@ export class RunStore {
     return inParallel(lastStep ? [...earlier, lastStep] : earlier, (step) => this.values.read(step));
   }
 
-  /** What is authenticated with each kind of encrypted value. Stored values open only with exactly these texts. */
+  /** The AES-GCM associated data of each kind of value. Changing these texts makes stored values unreadable. */
   get sealedAs(): Record<'answer' | 'request' | 'browserState', string> {
     const run = `run ${this.id}`;
     return {
@@ -143,7 +143,7 @@ export class RunStore {
     await this.questions.clear();
   }
 
-  /** The run item goes last, so that a deletion that was cut off can be asked for again. */
+  /** The run item is deleted last, so that an interrupted deletion can be repeated. */
   async delete(run: RunItem): Promise<void> {
     await claimOf(this.#storage, this.id).update('claim', { set: { wasDeleted: true } }, [exists]);
     for (const name of runFolders) await this.folder(name).clear();

@@ -9,15 +9,15 @@ import { retryIfReplaced, Values } from './values.ts';
 export type SessionValue = string | number | boolean | null;
 
 interface KeyItem {
-  /** With no value, it hides one that the caller gave. */
+  /** An entry with no value hides the value that the caller gave for that key. */
   entry: Stored<{ key: string; value?: SessionValue | undefined }>;
-  /** What it adds to the size of the caller's values. */
+  /** How many bytes this entry adds to the size of the caller's values. */
   growth: number;
 }
 
 const keyPrefix = 'key#';
 
-/** What all flows of a run share: the caller's values, under one item for each key that a script has written. */
+/** The `system/session` store that a run's flows share: the caller's values, overlaid by one item per written key. */
 export class Session {
   readonly #keys: Table<KeyItem>;
   readonly #counter: Table<{ growth: number }>;
@@ -58,7 +58,7 @@ export class Session {
     const change = growth - (old?.growth ?? 0);
     if (change > 0 && this.#sizeWith((counter?.growth ?? 0) + change) > limits.sessionBytes)
       await this.#checkSize(sort, growth);
-    // Counted first, so that a crash leaves the counter too high, which a recount mends. It also tells `wipe` to look.
+    // The counter goes first, so a crash leaves it too high, which a recount fixes. `wipe` also relies on it.
     await this.#counter.update('size', { add: { growth: change } });
     if (value === undefined && !this.#given.has(key)) await this.#keys.delete(sort);
     else await this.#keys.put(sort, { entry: await this.#values.write({ key, value }, { inRecords: true }), growth });
@@ -70,7 +70,7 @@ export class Session {
     return this.#sizeWith(growthOf(await this.#keys.query({ prefix: keyPrefix })));
   }
 
-  /** Leaves the caller's values. */
+  /** Removes what scripts have written, and keeps the caller's values. */
   async clear(): Promise<void> {
     const rows = await this.#keys.query({ prefix: keyPrefix });
     await this.#keys.delete(...rows.map(({ sort }) => sort));
@@ -78,14 +78,14 @@ export class Session {
     for (const { item } of rows) await this.#values.discard(item.entry);
   }
 
-  /** Removes every stored byte, when no flow is running. */
+  /** Deletes everything that is stored. No flow may be running. */
   async wipe(): Promise<void> {
     if (!(await this.#counter.get('size'))) return;
     await Promise.all([this.#values.clear(), this.#keys.clear(keyPrefix)]);
     await this.#counter.delete('size');
   }
 
-  /** Overlapping writes and crashes can leave the counter wrong, so only a recount refuses. */
+  /** Concurrent writes and crashes can leave the counter wrong, so this recounts before it rejects a write. */
   async #checkSize(sort: string, growth: number): Promise<void> {
     const rows = await this.#keys.query({ prefix: keyPrefix });
     await this.#counter.put('size', { growth: growthOf(rows) });

@@ -7,7 +7,7 @@ const format = 1;
 export const isNew: Clause = { field: 'format', exists: false };
 export const exists: Clause = { field: 'format', exists: true };
 
-/** For a write that only one caller may make. Finding our own value there means that only the reply was lost. */
+/** A condition that lets only one caller write. It also accepts our own value, so a retried write succeeds. */
 export function unsetOr(field: string, ours: string): Clause {
   return {
     anyOf: [
@@ -83,12 +83,12 @@ export class Table<T extends object> {
   }
 }
 
-/** A number as a sort key. */
+/** Pads a number so that it sorts correctly as a key. */
 export function ordinal(number: number): string {
   return String(number).padStart(15, '0');
 }
 
-/** A user's text, of any length, as a part of a sort key. */
+/** Hashes a user's text, of any length, for use in a key. */
 export function digest(text: string): string {
   return shortHash(Buffer.from(text, 'utf16le'), 32);
 }

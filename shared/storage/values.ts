@@ -7,7 +7,7 @@ import { KB } from '../core/limits.ts';
 import type { Storage } from './ports.ts';
 import { Table } from './table.ts';
 
-/** A value of this size costs less in its item than the write that a commit would wait for. */
+/** Up to this size, storing a value inside its item is cheaper than a separate write before the commit. */
 const inlineBytes = 2 * KB;
 const blobBytes = 100 * KB;
 const chunkBytes = 192 * KB;
@@ -21,7 +21,7 @@ export class MissingValueError extends StepwrightError {
   }
 }
 
-/** `read` reads an item and then the values that it points at, which a writer may replace in between. */
+/** Retries `read` if a writer replaced a value between the read of an item and the read of that value. */
 export async function retryIfReplaced<T>(read: () => Promise<T>, triesLeft = 20): Promise<T> {
   try {
     return await read();
@@ -31,29 +31,30 @@ export async function retryIfReplaced<T>(read: () => Promise<T>, triesLeft = 20)
   }
 }
 
-/** Undefined for a value that is held in the item itself. */
+/** Returns undefined for a value that is stored inside its item. */
 export function idOf(stored: Stored<unknown>): string | undefined {
   return 'record' in stored ? stored.record : 'blob' in stored ? stored.blob : undefined;
 }
 
+/** Returns a reference to another flow's value, which `discard` leaves alone. */
 export function borrow<T>(stored: Stored<T> | undefined): Stored<T> | undefined {
   return stored && { ...stored, borrowed: true };
 }
 
-/** A run's immutable values. One is written first, and becomes real when a commit points at it. */
+/** A run's immutable values. A value is written first, and takes effect when a commit points at it. */
 export class Values {
   readonly #storage: Storage;
   readonly #partition: string;
   readonly #folder: string;
 
-  /** The values of one `group` can be cleared by themselves. */
+  /** Each `group` of values can be cleared separately. */
   constructor(storage: Storage, runId: string, group = 'values') {
     this.#storage = storage;
     this.#partition = `${group}#${runId}`;
     this.#folder = `runs/${runId}/${group}`;
   }
 
-  /** A large value goes to the blobs, unless it is to stay `inRecords`. */
+  /** A large value is stored as a blob, unless `inRecords` is set. */
   async write<T>(value: T, { inRecords = false } = {}): Promise<Stored<T>> {
     const json = JSON.stringify(value);
     const bytes = Buffer.byteLength(json);

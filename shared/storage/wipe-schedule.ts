@@ -1,7 +1,7 @@
 import type { Storage } from './ports.ts';
 import { ordinal, Table } from './table.ts';
 
-/** When each ended run is next to be wiped or deleted, in the order of time. */
+/** The times at which ended runs are due to be wiped or deleted, earliest first. */
 export function wipeSchedule({ records }: Storage): Table<{ id: string; due: number }> {
   return new Table(records, 'wipes');
 }

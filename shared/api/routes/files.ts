@@ -14,7 +14,7 @@ export const fileRoutes = [
     id: 'createUpload',
     method: 'post',
     path: '/uploads',
-    summary: "Gives an address to PUT a file to. Then list its id in a run's uploads",
+    summary: "Returns a URL to PUT a file to, and an id to list in a run's uploads",
     body: api.UploadBody,
     responses: { 201: api.UploadLink },
     async handle({ service, links, body: { name, size } }) {
@@ -26,7 +26,7 @@ export const fileRoutes = [
     id: 'listFiles',
     method: 'get',
     path: '/runs/{id}/files',
-    summary: "What is in a run's downloads/, by path",
+    summary: "Lists the files in a run's downloads/, by path",
     query: z.strictObject(api.paging),
     responses: { 200: api.listOf(RunFile) },
     async handle(call) {
@@ -43,10 +43,10 @@ export const fileRoutes = [
     id: 'getFile',
     method: 'get',
     path: '/runs/{id}/files/{path}',
-    summary: 'Redirects to a short-lived address of the file',
+    summary: 'Redirects to a short-lived URL for the file',
     query: z.object({
       path: api.segmentOverride,
-      redirect: z.enum(['true', 'false']).default('true').describe('With false, the address is in the body.'),
+      redirect: z.enum(['true', 'false']).default('true').describe('If false, the URL is returned in the body.'),
     }),
     responses: { 200: api.FileLink, 302: null },
     async handle(call) {
@@ -54,7 +54,7 @@ export const fileRoutes = [
       const path = `/${call.query.path ?? call.params.path ?? ''}`.normalize('NFC');
       const entry = Buffer.byteLength(path) <= limits.pathBytes ? await downloads.entry(path) : undefined;
       if (entry?.kind !== 'file')
-        throw new NotFoundError(`The run has no file downloads${path}. Its /files lists those that it has.`);
+        throw new NotFoundError(`The run has no file downloads${path}. GET /v1/runs/{id}/files lists its files.`);
       const location = await call.links.forDownload(downloads.blobKeyOf(entry), posix.basename(path));
       if (call.query.redirect === 'false') return Response.json({ url: location });
       return new Response(null, { status: 302, headers: { location } });

@@ -8,7 +8,7 @@ import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import { pageResponse } from '../paging.ts';
 import { route, type Call } from '../route.ts';
 
-/** Bounded, so that it answers in time for any workflow. */
+/** These bounds keep the statistics quick for any workflow. */
 const [maxRuns, maxEvents] = [20, 2000];
 
 async function nodeResponse({ service, params: { name = '', key = '' } }: Call): Promise<Response> {
@@ -20,7 +20,7 @@ async function nodeResponse({ service, params: { name = '', key = '' } }: Call):
 function editorOf({ service: { editor } }: Call): Editor {
   if (!editor)
     throw new ConflictError(
-      'A deployed workflow is read-only. Change its files, as "stepwright serve" lets you, and deploy again.',
+      'A deployed workflow is read-only. Edit its files, directly or with "stepwright serve", and deploy again.',
     );
   return editor;
 }
@@ -59,7 +59,7 @@ export const nodeRoutes = [
     id: 'changeNode',
     method: 'patch',
     path: '/workflows/{name}/nodes/{key}',
-    summary: "Changes a node's settings in its file, under serve. Null removes one",
+    summary: "Changes a node's settings in its file. Null removes a setting. Only with serve",
     body: api.NodeBody,
     responses: { 200: api.NodeDetails },
     async handle(call) {
@@ -73,7 +73,7 @@ export const nodeRoutes = [
     id: 'proposeScript',
     method: 'get',
     path: '/workflows/{name}/nodes/{key}/script',
-    summary: 'The script that would be written for a node, or the repair of the one that it has, under serve',
+    summary: 'Proposes a script for a node, or a repair of its script. Only with serve',
     responses: { 200: api.ScriptProposal },
     async handle(call) {
       const { name = '', key = '' } = call.params;
@@ -85,7 +85,7 @@ export const nodeRoutes = [
     id: 'attachScript',
     method: 'post',
     path: '/workflows/{name}/nodes/{key}/script',
-    summary: 'Writes that script, and attaches it',
+    summary: 'Writes the proposed script, and attaches it to the node',
     body: api.AttachBody,
     responses: { 200: api.NodeDetails },
     async handle(call) {

@@ -22,7 +22,7 @@ import { existingRun, pollFor, runResponse } from '../run-response.ts';
 const query = z.strictObject({ wait: api.wait });
 const responses = { 200: api.LinkedRecord, 202: api.LinkedRecord };
 
-/** The order of keys and the white space do not make it another request. */
+/** Derives the run's id from the Idempotency-Key. The fingerprint ignores key order and white space in the body. */
 function idempotencyOf(request: Request, fields: object): { id?: string; fingerprint?: string } {
   const key = request.headers.get('idempotency-key');
   if (key === null) return {};
@@ -43,7 +43,7 @@ export const runRoutes = [
     summary: 'Starts a run',
     query,
     body: api.StartBody,
-    headers: { 'Idempotency-Key': 'The same key and body give the same run.' },
+    headers: { 'Idempotency-Key': 'Repeating a request with the same key and body returns the same run.' },
     responses,
     async handle(call) {
       const { service, params, body, request } = call;
@@ -86,7 +86,7 @@ export const runRoutes = [
     id: 'resumeRun',
     method: 'post',
     path: '/runs/{id}/resume',
-    summary: 'Goes on with a failed or cancelled run, from a node',
+    summary: 'Resumes a failed or cancelled run from a node',
     query,
     body: api.ResumeBody,
     responses,
@@ -116,7 +116,7 @@ export const runRoutes = [
     id: 'answerByKey',
     method: 'post',
     path: '/answers/{key}',
-    summary: 'Answers the question with this key, or one that comes within 60 seconds',
+    summary: 'Answers the question with this key, or one that is asked within 60 seconds',
     query: z.object({ key: api.segmentOverride }),
     body: api.AnswerBody.pick({ answer: true }),
     responses: { 202: api.KeyedAnswer },

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { asError, InputError } from '../../core/errors.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 
-/** Before a run, so that its work is not done for a folder that cannot take it. */
+/** Call this before a run starts, so that an unwritable folder does not waste the run. */
 export async function prepareOutFolder(folder: string): Promise<void> {
   try {
     await fs.mkdir(folder, { recursive: true });
@@ -17,7 +17,7 @@ export async function prepareOutFolder(folder: string): Promise<void> {
 export async function copyDownloads(store: RunStore, folder: string): Promise<void> {
   const downloads = store.folder('downloads');
   for (const [name, entry] of await downloads.everything()) {
-    // Windows reads these in a name as a way into another folder or stream.
+    // Windows would treat these characters as a path to another folder or stream.
     const target = path.join(folder, process.platform === 'win32' ? name.replace(/[\\:*?"<>|]/g, '_') : name);
     await fs.mkdir(entry.kind === 'file' ? path.dirname(target) : target, { recursive: true });
     if (entry.kind === 'file') await fs.writeFile(target, await downloads.open(entry));

@@ -8,7 +8,7 @@ import type { Stores } from '../../engine/state/services.ts';
 import { endFlow } from '../../engine/state/transitions.ts';
 import { destinationOf } from '../../workflow/model/destination.ts';
 
-/** Copies `downloads/` to where the workflow says, and gives the flow's ending as it then is. */
+/** Copies `downloads/` to the workflow's destination. Returns the flow's ending, which a failure changes. */
 export async function deliver(stores: Stores, run: RunItem, lease: Lease, ending: Ending): Promise<Ending> {
   const { store } = lease;
   if (!run.deliver || (await store.folder('downloads').everything()).size === 0) return ending;
@@ -24,7 +24,7 @@ export async function deliver(stores: Stores, run: RunItem, lease: Lease, ending
     const message = `${cutText(asError(thrown).message, 2000)} The files are still with the run: "show ${run.id} --out DIR" fetches them.`;
     const error = errorAt(lease.flow.node, 'DeliveryError', message);
     await new EventLog(store, stores).write({ type: 'log.error', node: null, text: `The delivery failed. ${message}` });
-    // A run that had gone wrong already keeps the first cause.
+    // A run that had already failed or been cancelled keeps its original reason.
     if (ending.status !== 'completed') return ending;
     const failed: Ending = { status: 'failed', reason: 'delivery_failed', error };
     await lease.apply(endFlow(await store.values.write(failed)));

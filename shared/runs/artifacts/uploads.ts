@@ -6,7 +6,7 @@ import type { Upload } from '../../storage/files.ts';
 import type { Blobs } from '../../storage/ports.ts';
 import { safeFileName } from '../../system/files/paths.ts';
 
-/** The uploads under the names that they will have. Text is the path of a local file. */
+/** Checks the limits, and returns the uploads with safe file names. A string is the path of a local file. */
 export function checkUploads(blobs: Blobs, given: (Upload | string)[]): Upload[] {
   const refuse = (message: string): never => {
     throw new InputError(message, { field: 'uploads' });
@@ -21,7 +21,7 @@ export function checkUploads(blobs: Blobs, given: (Upload | string)[]): Upload[]
     uploads.set(name, { ...upload, name });
     if ((bytes += upload.size) > limits.folderBytes.uploads) {
       refuse(
-        `With ${name}, the uploads pass their limit of ${formatBytes(limits.folderBytes.uploads)}. Split the work into more runs.`,
+        `With ${name}, the uploads exceed their limit of ${formatBytes(limits.folderBytes.uploads)}. Split the work into more runs.`,
       );
     }
   }
@@ -41,5 +41,5 @@ function statUpload(file: string): fs.Stats {
   }
   const stats = fs.statSync(file);
   if (stats.isFile()) return stats;
-  throw new InputError(`The upload ${file} is not a file. Name each file by itself.`);
+  throw new InputError(`The upload ${file} is not a file. List each file separately.`);
 }

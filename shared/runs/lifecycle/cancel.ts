@@ -7,7 +7,7 @@ import { changeAfterFinally } from '../../engine/step/finally.ts';
 import type { FlowItem } from '../../storage/flow-items.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 
-/** Marks the run, for its holder to see. Undefined if it is cancelled already. Its `finally` is never cancelled. */
+/** Stores a stop request, unless the flow has ended or is in `finally`. Returns undefined for a cancelled run. */
 export async function requestCancel(store: RunStore): Promise<FlowItem | undefined> {
   const run = await store.run();
   if (run.status === 'cancelled') return undefined;
@@ -17,12 +17,12 @@ export async function requestCancel(store: RunStore): Promise<FlowItem | undefin
   return (await store.updateFlow({ set: { cancelRequested: true } }, isStillRunning)) ?? store.flow();
 }
 
-/** A run that is in its lock's queue has no right to act, also at its end. */
+/** A queued run does not hold its lock, so it must not run even its `finally`. */
 export function mustRunFinally({ hasAFinally, status }: RunItem, { ending }: FlowItem): boolean {
   return hasAFinally === true && status !== 'queued' && !ending;
 }
 
-/** For a flow that no process will run any more. One that has an ending keeps it. */
+/** Ends a flow that no process will run again, according to its stop request. An existing ending is kept. */
 export async function endAsRequested(lease: Lease): Promise<void> {
   const { values } = lease.store;
   const { ending, closing } = lease.flow;

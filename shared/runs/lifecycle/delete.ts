@@ -4,11 +4,11 @@ import type { Stores } from '../../engine/state/services.ts';
 import { UnknownRunError, type RunStore } from '../../storage/run-store.ts';
 import { wipeKey, wipeSchedule } from '../../storage/wipe-schedule.ts';
 
-/** Removes a run with its events and files. Refused while a live process runs it. */
+/** Deletes a run with its events and files. Throws HeldError while a live process is running it. */
 export async function deleteRun(stores: Stores, store: RunStore, known?: RunItem): Promise<void> {
   const run = known ?? (await store.run());
   await using _lease = await Lease.take(store, stores).catch((error: unknown) => {
-    // An earlier deletion was cut off after the flow's item had gone.
+    // An earlier deletion was interrupted after it had deleted the flow's item.
     if (!(error instanceof UnknownRunError)) throw error;
     return undefined;
   });

@@ -10,7 +10,7 @@ import { deliver } from '../artifacts/deliver.ts';
 import { summaryOf } from './record.ts';
 import { scheduleWipe, wipe } from './retention.ts';
 
-/** Closes the run of a flow that has ended. Safe to repeat, so a process may die anywhere in it. */
+/** Closes a run whose root flow has ended. It is safe to repeat, so a process may die at any point in it. */
 export async function finishRun(stores: Stores, lease: Lease): Promise<RunItem> {
   const { store } = lease;
   if (!lease.flow.ending) throw new Error(`The run ${store.id} cannot be closed before its flow has ended.`);
@@ -32,7 +32,7 @@ export async function finishRun(stores: Stores, lease: Lease): Promise<RunItem> 
   const { id, workflow, ok } = summaryOf({ ...open, status, outcome });
   const notification = { id, workflow, ok, ...details, question: null, questionId: null };
   await queueNotification(stores.storage, store, open, `ended ${open.resumes ?? 0}`, notification);
-  // Before the status, so that whoever follows the events until the run ends sees this one.
+  // The event is written before the status, so that a follower that stops when the run ends still sees it.
   const endedAt = time.toISOString();
   await new EventLog(store, stores).write({ type: 'run.ended', node: null, ...details }, endedAt);
   const run = await markEnded(store, status, { reason, outcome, endedAt, keptUntil, expiresAt });

@@ -6,7 +6,7 @@ import type { Runtime } from '../runtime.ts';
 
 const pollsPerAbandonedCheck = 10;
 
-/** The events after `seq`, as they come, until the run is over or is found abandoned. */
+/** Yields the events after `seq` as they are stored, until `isOver` is true or the run is abandoned. */
 export async function* followEvents(
   runtime: Runtime,
   store: RunStore,
@@ -14,7 +14,7 @@ export async function* followEvents(
   signal?: AbortSignal,
   isOver = hasEnded,
 ): AsyncGenerator<RunEvent> {
-  // A run is in nobody's hands for a moment at its start and its end, so it must be found so twice.
+  // A run briefly has no holder at its start and its end, so it must look abandoned twice in a row.
   for (let polls = 1, timesAbandoned = 0; timesAbandoned < 2; polls++, await sleep(runtime.pollMs)) {
     const wasOver = isOver(await store.run());
     for await (const event of store.events.after(seq)) {

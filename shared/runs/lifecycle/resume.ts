@@ -22,7 +22,7 @@ export interface ResumeRequest {
   latest?: Bundle | undefined;
 }
 
-/** Makes a run ready for its next step. The lease shows that no live process has it. */
+/** Prepares a run to be resumed. Holding the lease proves that no other process is running it. */
 export async function reopenRun(services: RunServices, lease: Lease, { from, latest }: ResumeRequest): Promise<void> {
   const { store } = lease;
   const run = await store.run();
@@ -34,7 +34,7 @@ export async function reopenRun(services: RunServices, lease: Lease, { from, lat
         field: 'from',
       });
     if (!hasEnded(run)) return;
-    const remedy = `To go on with its data, choose a node: resume ${run.id} --from NODE`;
+    const remedy = `To continue with its data, choose a node: resume ${run.id} --from NODE`;
     throw new ConflictError(`The run ${run.id} has ended: ${run.status}, ${run.reason}. ${remedy}`);
   }
 
@@ -43,7 +43,7 @@ export async function reopenRun(services: RunServices, lease: Lease, { from, lat
   const { nodes } = workflow;
   if (!nodes.has(from))
     throw new InputError(`There is no node "${from}". ${suggest(from, nodes.keys())}`, { field: 'from' });
-  // Whatever would stop the run from going on must refuse before its ending is erased.
+  // These reads throw if the run could not continue, and must do so before its ending is erased.
   await Promise.all([readRequest(store, services.cipher, run), services.credentialsOf(run.profile)]);
 
   const version = latest ? await saveVersion(blobs, latest) : run.version;
@@ -51,12 +51,12 @@ export async function reopenRun(services: RunServices, lease: Lease, { from, lat
   const agenda = (await canKeepAgenda(store, lease.flow, nodes, from)) ? lease.flow.agenda : undefined;
   await lease.apply(reopen(lease.flow, { node: from, agenda }));
   await store.clearQuestions();
-  // A run that has not ended may have the lock still.
+  // A run that has not ended may still hold the lock, so it keeps its ticket.
   const lock = run.lock && hasEnded(run) ? { ...run.lock, ticket: newTicket(store) } : run.lock;
   await markReopened(store, run, { lock, version, ...(await settingsOf(store, workflow)) });
 }
 
-/** The calls and paths that were waiting still hold for the node at which the run stopped, if this version has them. */
+/** The agenda stays valid if the run resumes at the node where it stopped, and this version has all its nodes. */
 async function canKeepAgenda(
   store: RunStore,
   { node, agenda }: FlowItem,

@@ -1,4 +1,5 @@
-// What a run needs only in order to go on is wiped when it completes, or a day after it fails. The rest goes after its retention.
+// A wipe deletes what a run needs only to continue: browser state, request, session, workspace and branches. It happens
+// when the run completes, or a day after it fails or is cancelled. The rest is deleted when the run expires.
 import { inParallel } from '../../core/async.ts';
 import { HeldError, Lease } from '../../engine/state/lease.ts';
 import type { Stores } from '../../engine/state/services.ts';
@@ -27,7 +28,7 @@ export async function wipe(storage: Storage, lease: Lease): Promise<void> {
   await wipeSchedule(storage).delete(wipeKey(store.id, keptUntil));
 }
 
-/** What they came to is in their parents' variables, and what they did is in the events. */
+/** Nothing is lost, because the branches' results are in their parents' variables and their steps are in the events. */
 async function removeBranches(store: RunStore): Promise<void> {
   const branches = (await store.flows.query()).filter(({ item }) => item.branch);
   await inParallel(
@@ -43,7 +44,7 @@ export async function wipeOverdueRuns(stores: Stores): Promise<void> {
   const overdue = await wipeSchedule(storage).query({ from: ordinal(storage.clock.now()), descending: true });
   for (const { sort, item } of overdue) {
     const store = new RunStore(storage, item.id);
-    // A run that was resumed has left its entry behind.
+    // The entry is stale if the run has been resumed since.
     const isDue = async (): Promise<boolean> => (await store.findRun())?.keptUntil === item.due;
     try {
       const run = await store.findRun({ evenIfExpired: true });

@@ -29,16 +29,16 @@ import { checkInputs } from './inputs.ts';
 export interface StartRequest extends Omit<StartBody, 'uploads'> {
   inputs: JsonObject;
   cookies: Record<string, string>;
-  /** Text is the path of a local file. A function is called only if the run is new. */
+  /** A string is the path of a local file. A function is called only if the run is new. */
   uploads: string[] | (() => Promise<Upload[]>);
-  /** What the driver wants to remember for a resume. */
+  /** Options that the runtime stores with the run, and reads again when it continues the run. */
   driver?: JsonObject;
   id?: string | undefined;
-  /** Makes the request repeatable: the same `id` and fingerprint give the same run. */
+  /** Makes the request idempotent: the same `id` and fingerprint return the same run. */
   fingerprint?: string | undefined;
-  /** Nobody is there to hear a refusal, so it is stored as a failed run. */
+  /** No caller would see an error, so an invalid request is stored as a failed run. */
   isUnattended?: boolean;
-  /** In a stack, the execution that is to run it. */
+  /** The ARN of the execution that will run it, in a stack. */
   execution?: string;
 }
 
@@ -51,7 +51,7 @@ interface CheckedRequest {
   failure?: Ending;
 }
 
-/** Checks the request and stores a run that is ready for its first step. A refused request stores nothing. */
+/** Validates the request, and stores a run that is ready for its first step. A rejected request stores nothing. */
 export async function createRun(
   services: RunServices,
   bundle: Bundle,
@@ -81,7 +81,7 @@ export async function createRun(
   // This throws if the message is too long, before anything is stored.
   promptAt(store.clock.now());
 
-  // From here on, callers with one request may be at work side by side. Each write is the same for all, or the first one's stands.
+  // Duplicate requests may race from here on. Each write is either identical for all of them, or the first wins.
   const createdAt = fingerprint === undefined ? store.clock.timestamp() : await claim(storage, id, fingerprint);
   await store.agents.publish(await store.agents.prepare(promptAt(Date.parse(createdAt))));
   await store.folder('uploads').stage(uploads);
@@ -147,7 +147,7 @@ async function check(
   }
 }
 
-/** When the first caller with this id came. */
+/** Claims the run's id, and returns the time of the first request that claimed it. */
 async function claim(storage: Storage, id: string, fingerprint: string): Promise<string> {
   const createdAt = storage.clock.timestamp();
   await claimOf(storage, id).put('claim', { fingerprint, createdAt }, [isNew]);

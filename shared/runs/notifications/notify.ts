@@ -1,4 +1,4 @@
-// Delivers the outbox: at least once, under a stable id, and apart from the runs that it tells of.
+// Sends the outbox's messages. Each is delivered at least once, with a stable id, and cannot fail its run.
 import { Webhook as Signer } from 'standardwebhooks';
 import type { Webhook } from '../../contract/stored-run.ts';
 import { inParallel } from '../../core/async.ts';
@@ -20,13 +20,13 @@ export interface NotificationServices extends Pick<RunServices, 'storage' | 'cre
 
 const longestDelayMs = 3_600_000;
 
-/** Tries each parcel that is due once. With `runId`, only that run's. */
+/** Makes one attempt at each message that is due. `runId` limits this to one run's messages. */
 export async function sendNotifications(services: NotificationServices, runId?: string): Promise<void> {
   const [table, { clock }] = [outbox(services.storage), services.storage];
   const due = (await table.query({ prefix: runId && `${runId}#` })).filter(({ item }) => item.dueAt <= clock.now());
   await inParallel(due, async ({ sort, item }) => {
     const attempts = item.attempts + 1;
-    // Putting it off is the claim to it, and the retry should this process die.
+    // Moving the due time forward claims the message, and schedules a retry in case this process dies.
     const claim = { attempts, dueAt: clock.now() + 2 * limits.webhookTimeoutMs };
     if (!(await table.update(sort, { set: claim }, [exists, { field: 'dueAt', equals: item.dueAt }]))) return;
     const failure = await deliver(services, sort.slice(sort.indexOf('#') + 1), item).then(() => undefined, asError);
@@ -35,7 +35,7 @@ export async function sendNotifications(services: NotificationServices, runId?: 
     if (willRetry) await table.update(sort, { set: { dueAt: clock.now() + delayMs } }, [exists]);
     else await table.delete(sort);
     if (!failure) return;
-    const nextStep = willRetry ? 'It will be tried again.' : 'It has been tried for a day, and is dropped.';
+    const nextStep = willRetry ? 'It will be tried again.' : 'It has failed for a day, and will not be tried again.';
     services.onFailure(`A notification of the run ${item.notice.id} was not delivered. ${failure.message} ${nextStep}`);
   });
 }
@@ -61,7 +61,7 @@ function signedRequest(secrets: Secrets, webhook: Webhook, id: string, notificat
     type: notification.status === 'waiting' ? 'run.waiting' : 'run.ended',
     ...notification,
   });
-  // Of raw text, the library would keep one byte for each character.
+  // The secret is passed as bytes, because the library would keep only one byte of each character.
   const signer = secret.startsWith('whsec_') ? new Signer(secret) : new Signer(Buffer.from(secret), { format: 'raw' });
   const signature = signer.sign(id, now, body);
   const headers = {
@@ -78,7 +78,7 @@ async function callWebhook(policy: NetworkPolicy, request: Request): Promise<voi
     new StepwrightError('WebhookError', `${URL.parse(request.url)?.origin} ${what}.`);
   using limit = systemClock.deadline(limits.webhookTimeoutMs, () => failure('did not answer in time'));
   const beforeSending = async (hop: Request): Promise<void> => {
-    if (hop !== request) throw failure("answered with a redirect. Name the receiver's final address");
+    if (hop !== request) throw failure("answered with a redirect. Use the receiver's final URL");
   };
   const { status } = await sendRequest(request, { policy, signal: limit.signal, beforeSending });
   if (status < 200 || status > 299) throw failure(`answered ${status}`);

@@ -1,4 +1,4 @@
-// A flow's question, from when it is put until the flow goes on.
+// Publishes a flow's question, and works out when a paused flow can continue.
 import { ConflictError, InputError } from '../../core/errors.ts';
 import { branchesOf } from '../../engine/state/branches.ts';
 import { updateWaitingStatus } from '../../engine/state/run-status.ts';
@@ -10,7 +10,7 @@ import { isOpen } from '../../storage/questions.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import { storeAnswer } from './answer.ts';
 
-/** Makes the pause's question known, if it has one. A driver calls this whenever it takes up a pause. */
+/** Publishes the pause's question, if it has one. A runtime calls this each time it handles the pause. */
 export async function announceQuestion(flow: Flow, { since, until, question }: Waiting): Promise<void> {
   const { services, store, state, events } = flow;
   if (!question) return;
@@ -27,7 +27,7 @@ export async function announceQuestion(flow: Flow, { since, until, question }: W
     };
     await queueNotification(services.storage, store, run, question.id, { ...notification, status: 'waiting' });
     await store.questions.put(store.flowId, { ...question, node: state.node, since, until });
-    // Before the status, so that whoever follows the events until the run waits sees this one.
+    // The event is written before the status, so that a follower that stops when the run waits still sees it.
     await events.write({ type: 'run.waiting', node: state.node, text, questionId: question.id });
   }
   if (question.key) await registerAnswerKey(flow, question.key, question.id, since);
@@ -45,13 +45,13 @@ async function registerAnswerKey(flow: Flow, key: string, questionId: string, si
     if (answer !== undefined) await storeAnswer(store, cipher, { answer, questionId });
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    // The error would quote an answer that may be secret.
+    // The error's message is not logged, because it could quote a secret answer.
     const text = 'An answer that came early does not fit the question, and is dropped.';
     if (!(error instanceof ConflictError)) events.emit({ type: 'log.warning', node: state.node, text });
   }
 }
 
-/** When a flow can next go on: at a time, or at once (0). */
+/** Returns the time at which a flow can continue, or 0 if it can continue now. */
 export async function dueAtOf(store: RunStore, flow: FlowItem): Promise<number> {
   const { pause, cancelRequested, ending } = flow;
   if (!pause || cancelRequested || ending) return 0;

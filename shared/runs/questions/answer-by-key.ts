@@ -8,7 +8,7 @@ import { RunStore } from '../../storage/run-store.ts';
 import { digest } from '../../storage/table.ts';
 import { checkAnswerSize } from './answer.ts';
 
-/** Gives the answer to the question that has waited longest under `key`, and gives its run. With none, the answer is kept for a while. */
+/** Answers the oldest open question with `key`, and returns its run. If there is none, it stores the answer briefly. */
 export async function answerByKey(
   { storage }: Stores,
   cipher: Cipher,
@@ -20,7 +20,7 @@ export async function answerByKey(
   let question = await answerKey.oldestQuestion();
   if (!question) {
     await answerKey.keep(answer, cipher);
-    // A question may have come meanwhile, and have looked before the answer was there.
+    // A question may have been asked meanwhile, and have checked for an early answer before this one was stored.
     question = await answerKey.oldestQuestion();
     if (!question || (await answerKey.take(question.questionId, cipher)) === undefined) return undefined;
   }
@@ -30,7 +30,7 @@ export async function answerByKey(
     return store;
   } catch (error) {
     if (!(error instanceof ConflictError)) throw error;
-    // It has just got another answer, or the same one from its own look.
+    // The question has just received another answer, or has picked up this one itself.
     return undefined;
   }
 }

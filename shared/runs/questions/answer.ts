@@ -10,7 +10,7 @@ import { unsetOr } from '../../storage/table.ts';
 import { coerce } from '../../workflow/schemas/coerce.ts';
 import { describeMismatches, mismatches } from '../../workflow/schemas/user-schema.ts';
 
-/** Stores the answer for its flow to find. The driver then sees that the flow goes on. */
+/** Validates and stores an answer. The runtime must then wake the flow. */
 export async function storeAnswer(store: RunStore, cipher: Cipher, { answer, questionId }: AnswerBody): Promise<void> {
   const run = await store.run();
   const all = run.endedAt ? [] : await store.questions.query();
@@ -19,7 +19,7 @@ export async function storeAnswer(store: RunStore, cipher: Cipher, { answer, que
   );
   const notWaiting = (): Error =>
     new ConflictError(
-      `The run ${run.id} is not waiting for ${questionId ? 'that' : 'an'} answer: it has one, or its time is up, or it has not asked.`,
+      `The run ${run.id} is not waiting for ${questionId ? 'that' : 'an'} answer: it already has one, the question has expired, or none was asked.`,
     );
   const [question, another] = open;
   if (!question) throw notWaiting();

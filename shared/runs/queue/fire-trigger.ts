@@ -1,4 +1,4 @@
-// Turns a trigger's event into a run. Events come at least once, so the run's id comes from the event.
+// Turns a trigger's event into a run. An event can arrive twice, so the run's id is derived from the event.
 import { posix } from 'node:path';
 import { unescape } from 'node:querystring';
 import { hasEnded } from '../../contract/stored-run.ts';
@@ -18,7 +18,7 @@ import type { Service } from '../service.ts';
 
 export type Starter = Pick<Service, 'stores' | 'objects' | 'start'>;
 
-/** The run, which an earlier delivery may have started. Otherwise, why there is none. */
+/** Returns the run, which an earlier delivery of the event may have started, or the reason why there is none. */
 export async function fire(
   service: Starter,
   bundle: Bundle,
@@ -67,17 +67,17 @@ export function isFor(trigger: Trigger, event: JsonObject): boolean {
 function textAt(event: Json, ...keys: string[]): string {
   const value = lookUp(event, keys);
   if (typeof value === 'string' && value !== '') return value;
-  throw new InputError(`The event has no ${keys.join('.')}. Give a whole EventBridge event.`);
+  throw new InputError(`The event has no ${keys.join('.')}. Pass a complete EventBridge event.`);
 }
 
 function timeOf(event: JsonObject): string {
   const time = new Date(textAt(event, 'time'));
   if (Number.isNaN(time.getTime()))
-    throw new InputError("The event's time is no time. Write it as 2026-01-05T02:00:00Z.");
+    throw new InputError("The event's time is not a valid timestamp. Write it as 2026-01-05T02:00:00Z.");
   return time.toISOString();
 }
 
-/** S3 encodes a key in some of its events as a form would, and does not say when. */
+/** S3 form-encodes the key in some events and not in others, so this returns both readings. */
 function keysIn(event: JsonObject): string[] {
   const key = textAt(event, 'detail', 'object', 'key');
   return [...new Set([unescape(key.replaceAll('+', ' ')), key])];
@@ -96,7 +96,7 @@ async function objectOf(
   return undefined;
 }
 
-/** False while the schedule's last run is open, and for a time that was skipped before. */
+/** Returns false while the schedule's last run is open, and for a time that was already skipped. */
 async function claimScheduledTime(storage: Storage, schedule: string, time: string, id: string): Promise<boolean> {
   const schedules = new Table<{ time: string; run: string }>(storage.records, 'schedules');
   for (;;) {

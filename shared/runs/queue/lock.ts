@@ -1,4 +1,4 @@
-// Runs with the same lock go one at a time. The queue sets the order, and one conditional write passes the lock on.
+// Runs that share a lock run one at a time. A queue sets the order, and one conditional write passes the lock on.
 import { randomUUID } from 'node:crypto';
 import { hasEnded, type RunItem } from '../../contract/stored-run.ts';
 import { isHeld } from '../../engine/state/lease.ts';
@@ -7,7 +7,7 @@ import type { Stores } from '../../engine/state/services.ts';
 import { RunStore } from '../../storage/run-store.ts';
 import { isNew, ordinal, Table } from '../../storage/table.ts';
 
-/** `process` is the one that will run it, where that can be known. */
+/** `process` is the process that will run the run, if that is known. */
 interface QueueEntry {
   run: string;
   ticket: string;
@@ -35,24 +35,24 @@ export class RunLock {
     this.#holder = new Table(stores.storage.records, `lock#${id}`);
   }
 
-  /** It can be repeated, and keeps the run's place. */
+  /** Adds the run to the queue. Repeating this keeps the run's position. */
   async join(run: string, ticket: string): Promise<void> {
     await this.#queue.put(`queue#${ticket}`, { run, ticket, process: this.#stores.processes.self });
   }
 
-  /** Passes the lock on if its holder is gone, and gives the run that then has it. */
+  /** Passes the lock to the next run if its holder is gone, and returns the id of the run that now holds it. */
   async pass(): Promise<string | undefined> {
     return (await this.#liveHolder())?.run;
   }
 
-  /** Whether the run has the lock, now for this process. Its status says so too. */
+  /** Returns whether the run holds the lock, and if so claims it for this process. It also updates the status. */
   async take(store: RunStore): Promise<boolean> {
     const isOurs = await this.#claimFor(store.id);
     await updateQueuedStatus(store, isOurs);
     return isOurs;
   }
 
-  /** A refused write does not mean that the lock is lost: the run's other caller, or a repeat of this call, may have won. */
+  /** A failed condition is retried, because another write on behalf of the same run may have caused it. */
   async #claimFor(run: string): Promise<boolean> {
     for (;;) {
       const holder = await this.#liveHolder();
@@ -93,7 +93,7 @@ export class RunLock {
     const run = await store.findRun();
     if (!run || hasEnded(run) || run.lock?.ticket !== ticket) return 'ended';
     if (processes.stateOf(process) !== 'dead') return 'live';
-    // A run that asks has no process until someone answers.
+    // A run that is waiting for an answer is live even though it has no process.
     const [flow, questions] = await Promise.all([store.findFlow(), store.questions.query()]);
     const isAsking =
       run.status !== 'queued' && questions.some(({ item }) => !item.closed && item.until > storage.clock.now());
@@ -101,7 +101,7 @@ export class RunLock {
   }
 }
 
-/** Undefined if the run needs none. Otherwise the run is in its queue. */
+/** Adds the run to its lock's queue. Returns undefined if the run has no lock. */
 export async function joinLock(stores: Stores, { id, lock }: RunItem): Promise<RunLock | undefined> {
   if (!lock) return undefined;
   const joined = new RunLock(stores, lock.id);

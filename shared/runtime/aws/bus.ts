@@ -18,7 +18,7 @@ export class Bus {
     const Entries = [
       { Source: 'stepwright', DetailType, Detail: JSON.stringify({ ...notification, stack: this.#stack }) },
     ];
-    // A refused entry comes in a successful answer.
+    // EventBridge reports a rejected entry in a successful response.
     const [{ ErrorCode, ErrorMessage } = {}] =
       (await this.#client.send(new PutEventsCommand({ Entries }))).Entries ?? [];
     if (ErrorCode) throw new ServiceError(ErrorCode, `EventBridge refused the event: ${ErrorMessage}`, true);

@@ -1,4 +1,4 @@
-// What every AWS client of ours has in common: timeouts, patient retries and errors of one line.
+// Creates AWS clients with shared timeouts, retries and one-line error messages.
 import type { DynamoDBClient, DynamoDBClientConfig } from '@aws-sdk/client-dynamodb';
 import { backOff } from '../../core/async.ts';
 import { asError, errorCode, ServiceError } from '../../core/errors.ts';
@@ -12,7 +12,7 @@ export interface RetryPolicy {
   attempts: number;
 }
 
-/** A step that gives up on a call loses its browser, so the functions go on for about a minute. */
+/** A step that gives up on a call loses its browser, so the functions retry for about a minute. */
 export const longRetries: RetryPolicy = { attempts: 60 };
 export const shortRetries: RetryPolicy = { attempts: 8 };
 
@@ -77,7 +77,7 @@ function explain(call: string, error: Error & { $metadata?: { httpStatusCode?: n
   if (name.startsWith('AccessDenied') || error.$metadata?.httpStatusCode === 403) {
     const remedy = /\bkms\b/i.test(reason)
       ? 'Grant that caller the use of the KMS key.'
-      : 'Whoever uses a stack needs the policy in its OperatorPolicy output.';
+      : 'To use a stack, you need the policy in its OperatorPolicy output.';
     return `AWS denied the call ${call}: ${reason} ${remedy}`;
   }
   return `The AWS call ${call} failed: ${reason}${transient ? ' Check the network, and try again.' : ''}`;

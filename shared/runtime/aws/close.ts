@@ -1,4 +1,4 @@
-// Closes the run of an execution that has ended, however it did.
+// Closes a run once its execution has ended, whether that succeeded, failed or was stopped.
 import type { RunSummary } from '../../contract/run.ts';
 import { hasEnded } from '../../contract/stored-run.ts';
 import { asError, ignoreNamed } from '../../core/errors.ts';
@@ -28,13 +28,13 @@ const startGraceMs = 15 * 60_000;
 export interface EndedExecution {
   run: string;
   execution: string;
-  /** Someone stopped it. */
+  /** True if someone stopped the execution. */
   wasAborted?: boolean;
   error?: string;
   cause?: string;
 }
 
-/** The run, if this call closed it. Any execution but the run's lead changes nothing. */
+/** Returns the run's summary if this call closed it. Only the run's lead execution can close it. */
 export async function closeRun(
   stores: Stores,
   machines: StepFunctions,
@@ -44,15 +44,15 @@ export async function closeRun(
   const { execution } = ended;
   let closed: RunSummary | undefined;
   const [flow, run] = await Promise.all([store.findFlow(), store.findRun()]);
-  // The last try at this may have died before it could start that one.
+  // An earlier call may have died before it started the execution for `finally`.
   if (flow?.execution === finallyExecutionAfter(execution, store.id)) await startExecution(machines, store);
   if (run && flow?.execution === execution) {
-    // A runner may still be at work, since stopping an execution does not stop it. It stops when it sees the mark.
+    // Stopping an execution does not stop its runner, so this stores a stop request for the runner.
     await store.updateFlow({ set: stopRequestFor(ended) }, [
       { field: 'execution', equals: execution },
       ...['ending', 'closing', 'cancelRequested', 'fault'].map((field) => ({ field, exists: false })),
     ]);
-    // A runner that is still at `finally` when its last execution has ended is stopped too.
+    // The runner is also stopped if it is still in `finally` when the execution for `finally` has ended.
     if (flow.closing && isFinallyExecution(execution))
       await store.updateFlow({ set: { fault: 'Its execution has ended.' } }, [{ field: 'closing', exists: true }]);
     const continuesInFinally =
@@ -85,10 +85,13 @@ async function closeNow(stores: Stores, store: RunStore, executions: string[]): 
 function stopRequestFor({ wasAborted, error, cause }: EndedExecution): StopRequest {
   if (wasAborted) return { cancelRequested: true };
   const detail = cutText([error, cause].filter(Boolean).join(': '), 800) || 'it gave no reason';
-  return { fault: `The run's execution ended before the run did (${detail}). Go on with "resume --from NODE".` };
+  return { fault: `The run's execution ended before the run did (${detail}). Continue with "resume --from NODE".` };
 }
 
-/** Status events are best effort, so this asks after every open run. One run's trouble does not keep it from the rest. */
+/**
+ * The sweep runs on a schedule and checks every open execution, because status events from Step Functions can be lost.
+ * It yields each run that it closes. It yields errors too, so that one run's failure does not stop the rest.
+ */
 export async function* sweep(stores: Stores, machines: StepFunctions): AsyncGenerator<RunSummary | Error> {
   for (const { sort: execution, item } of await openExecutions(stores.storage).query()) {
     const outcome = await sweepOne(stores, machines, execution, item).catch(asError);
@@ -105,13 +108,13 @@ async function sweepOne(
   const store = new RunStore(stores.storage, run);
   const item = await store.findRun();
   if (item?.status === 'queued' && item.lock && !(await store.flow()).cancelRequested) {
-    // Whoever should have started it may have died. If its machine is gone, it is closed below.
+    // The process that should have started the run may have died. If its machine is gone, it is closed below.
     await joinLock(stores, item);
     if (await machineExists(startLockHolder(stores, machines, item.lock.id))) return undefined;
     if ((await new RunLock(stores, item.lock.id).pass()) !== run) return undefined;
   }
   const found = await machines.describe(execution);
-  // Whoever answered may have died before it could tell the machine.
+  // The process that stored an answer may have died before it told the state machine.
   if (found?.status === 'RUNNING') await wakeAnswered(store, machines);
   if (found?.status === 'RUNNING' || (!found && stores.storage.clock.now() - openedAt < startGraceMs)) return undefined;
   const { status, error, cause } = found ?? { cause: 'it never started, or its workflow was removed from the stack' };

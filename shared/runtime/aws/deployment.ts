@@ -1,4 +1,4 @@
-// What a stack tells about itself: one output, and the catalogue of workflows that it points at.
+// A stack describes itself in one CloudFormation output, which points at its catalogue of workflows.
 import { json } from 'node:stream/consumers';
 import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
 import { InputError, StepwrightError, ignoreNamed } from '../../core/errors.ts';
@@ -14,10 +14,10 @@ export interface Deployment {
   /** The bucket of the CDK's assets, and the catalogue's key in it. */
   assets: string;
   catalogue: string;
-  /** A machine's ARN, less its name. */
+  /** The ARN of a state machine without the name at its end. */
   machines: string;
   maxRunners: number;
-  /** Empty if the construct names none. */
+  /** This is empty if the construct sets no model. */
   model: string;
 }
 

@@ -5,7 +5,7 @@ import { announceQuestion, dueAtOf } from '../../runs/questions/announce.ts';
 import { routes, type Detour } from './machine-state.ts';
 import { childPrefix } from './names.ts';
 
-/** What the machine must do before the flow's pause is over. Undefined if there is none, or it is over. */
+/** Returns the detour that the flow's pause needs, or undefined if the step can run now. */
 export async function detourOf(flow: Flow): Promise<Detour | undefined> {
   const [result, { taskFrom, execution = '' }] = [stepResultOf(flow.state), flow.state];
   if (result.kind === 'sleep' || result.kind === 'ask') {

@@ -5,7 +5,7 @@ import type { Clause, Records, Storage } from '../../storage/ports.ts';
 import { connect, type RetryPolicy } from './clients.ts';
 import { runClosedError, type Task, type WakeMessage } from './machine-state.ts';
 
-/** Each message wakes a runner. One that is lost or doubled does no harm, because the work itself is in the mailbox. */
+/** Each message wakes a runner. A lost or duplicate message is harmless, because the task is in the mailbox. */
 export class WakeQueue {
   readonly #client: SQSClient;
   readonly #url: string;
@@ -21,7 +21,7 @@ export class WakeQueue {
   }
 }
 
-/** Puts a task in its flow's mailbox. True if no runner was there to find it, and one was woken. */
+/** Puts a task in its flow's mailbox. Returns true if no runner held the flow, so that one had to be woken. */
 export async function dispatch(
   { records, clock }: Omit<Storage, 'blobs'>,
   queue: WakeQueue,
@@ -35,19 +35,19 @@ export async function dispatch(
       { field: 'taskSeq', below: seq + 1 },
     ],
   };
-  // The lease is read from this write's own answer. Read before it, the runner could leave in between.
+  // The lease is read from this write's result. With an earlier read, the runner could leave in between.
   const item = await flowItems(records, run).update(
     flow,
     { set: { token, taskSeq: seq, taskFrom: { since, version, joined: state.joined && state.branches?.at(-1) } } },
     [{ field: 'execution', equals: lead }, isNotStale],
   );
-  if (!item) throw new StepwrightError(runClosedError, `The run ${run} is closed, or has gone on without this task.`);
+  if (!item) throw new StepwrightError(runClosedError, `The run ${run} is closed, or has continued without this task.`);
   if ((item.leaseUntil ?? 0) > clock.now()) return false;
   await queue.send({ run, flow });
   return true;
 }
 
-/** Leaves the token for whoever answers. If the answer has come first, the task fails, and the machine goes on. */
+/** Stores the token for the process that will answer. If the answer came first, this throws to end the wait. */
 export async function awaitAnswer(records: Records, { state: { run, flow, lead }, token }: Task): Promise<void> {
   const item = await flowItems(records, run).update(flow, { set: { askToken: token } }, [
     { field: 'execution', equals: lead },

@@ -1,4 +1,4 @@
-// Starts executions for runs that are ready. Each of these can be repeated.
+// Starts and wakes the executions of runs. Each function is safe to repeat.
 import type { Stores } from '../../engine/state/services.ts';
 import { RunLock } from '../../runs/queue/lock.ts';
 import { openExecutions } from '../../storage/open-executions.ts';
@@ -12,7 +12,7 @@ export async function startExecution(machines: StepFunctions, store: RunStore): 
     await machines.start({ run: store.id, flow: store.flowId, lead: execution, seq, since: seq + detours });
 }
 
-/** A queued run has no execution, and costs nothing, until its turn comes. */
+/** Starts the run that now holds the lock. A queued run has no execution until then, so it costs nothing. */
 export async function startLockHolder(stores: Stores, machines: StepFunctions, id: string): Promise<void> {
   const lock = new RunLock(stores, id);
   const holder = await lock.pass();
@@ -29,7 +29,7 @@ export function isFinallyExecution(execution: string): boolean {
   return execution.slice(execution.lastIndexOf(':')).includes(finallyInfix);
 }
 
-/** Gives a run whose execution has broken off one more, for its `finally`. */
+/** Starts one more execution, to run `finally` for a run whose execution ended early. */
 export async function startFinally(
   { storage }: Stores,
   machines: StepFunctions,
@@ -38,7 +38,7 @@ export async function startFinally(
 ): Promise<void> {
   const execution = finallyExecutionAfter(ended, store.id);
   await openExecutions(storage).put(execution, { run: store.id, openedAt: storage.clock.now() });
-  // With no lease, since a runner that still has the live page should serve the new execution.
+  // This takes no lease, so that a runner that still has the page open can serve the new execution.
   await store.updateFlow({ set: { execution } }, [{ field: 'execution', equals: ended }]);
   if ((await store.flow()).execution === execution) await startExecution(machines, store);
 }
@@ -47,7 +47,7 @@ export function finallyExecutionAfter(ended: string, run: string): string {
   return `${ended.slice(0, ended.lastIndexOf(':'))}:${run}${finallyInfix}${digest(ended).slice(0, 8)}`;
 }
 
-/** Ends the waiting state of each flow that has its answer. It can be repeated. */
+/** Completes the `Ask` task of each flow whose question has been answered. */
 export async function wakeAnswered(store: RunStore, machines: StepFunctions): Promise<void> {
   for (const { sort: flowId, item } of await store.questions.query()) {
     if (item.answer === undefined || item.closed) continue;

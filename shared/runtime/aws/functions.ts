@@ -20,7 +20,7 @@ export class Functions {
     );
   }
 
-  /** How many invocations the account's functions may have at once, less those that are reserved for others. */
+  /** Returns the account's unreserved Lambda concurrency. */
   async slots(): Promise<number> {
     const { AccountLimit } = await this.#client.send(new GetAccountSettingsCommand());
     return AccountLimit?.UnreservedConcurrentExecutions ?? 0;

@@ -1,13 +1,13 @@
-// Between API Gateway's payload format 2.0 and the web's Request and Response.
+// Converts between API Gateway's payload format 2.0 and the standard Request and Response.
 import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2 } from 'aws-lambda';
 
 export function requestOf(event: APIGatewayProxyEventV2): Request {
   const { rawPath, rawQueryString, headers, body, isBase64Encoded, requestContext } = event;
-  // Despite its name it comes decoded, and the router will decode it.
+  // `rawPath` arrives decoded despite its name, and the router decodes it again, so it is encoded here.
   const pathname = rawPath.toWellFormed().split('/').map(encodeURIComponent).join('/');
   const url = Object.assign(new URL('https://api.invalid'), { pathname, search: rawQueryString });
   const { method } = requestContext.http;
-  // The router reads no others, and a caller's own can hold what Headers refuses.
+  // The router reads only these headers, and others could hold characters that `Headers` rejects.
   const kept = ['authorization', 'idempotency-key'].flatMap((name): [string, string][] => {
     const value = headers[name];
     return value === undefined ? [] : [[name, Buffer.from(value).toString('latin1')]];

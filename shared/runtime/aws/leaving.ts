@@ -1,9 +1,9 @@
-// When a runner gives up its flow. Lambda ends it after 15 minutes whatever it is doing, so it must choose its moment.
+// Decides when a runner releases its flow. Lambda kills it after 15 minutes, so it leaves at a safe point before.
 import type { MoveLoss } from '../../engine/browser/flow-browser.ts';
 import type { StepResult } from '../../engine/state/step-result.ts';
 import { patienceOf, shouldPark } from '../parking.ts';
 
-/** Kept back for saving the page and handing over. */
+/** This much time is reserved for saving the page and handing the flow to another runner. */
 export const reserveMs = 30_000;
 const idleMs = 30_000;
 const typedInputMs = 120_000;
@@ -13,7 +13,7 @@ export interface Lifetime {
   remainingMs: number;
 }
 
-/** `loss` is asked for only when it matters, because it costs a look at every frame. */
+/** Returns what a move to another runner would lose. It inspects every frame, so it is called only when needed. */
 type Loss = () => Promise<MoveLoss>;
 
 export async function shouldLeaveBefore(

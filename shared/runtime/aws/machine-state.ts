@@ -1,31 +1,37 @@
-// What passes between a state machine and the functions. It holds ids and numbers, never a run's data.
+// The messages between the state machines and the functions. They hold ids and numbers, never a run's data.
 import { shortHash } from '../../core/hash.ts';
 import type { JsonObject } from '../../core/json.ts';
 
 export interface MachineState {
   run: string;
   flow: string;
-  /** The run's first execution, or that of its newest resume. Only this one closes the run. */
+  /** The lead execution is the run's first, or that of its newest resume. Only this execution closes the run. */
   lead: string;
   /** How many steps the flow has committed. */
   seq: number;
-  /** How many steps and detours the flow had behind it when this execution began. */
+  /** How many steps and detours the flow had completed when this execution began. */
   since: number;
-  /** A Map state sets this when the branches of `Detour` have had their turn. */
+  /** The Map state sets this after it has run the branches of a detour. */
   joined?: object;
   branches?: string[];
 }
 
-/** What the machine is to do before it asks for the same step again. */
+/**
+ * A detour is work that the state machine does before it requests the same step again: a wait, a question or a fan-out.
+ * `prefix` starts the names of the branches' executions.
+ */
 export type Detour =
   | { next: typeof routes.wait | typeof routes.ask; seconds: number }
   | { next: typeof routes.branches; branches: string[]; concurrency: number; prefix: string };
 
-/** A runner's answer to a task, which becomes the machine's state. */
+/** A runner's reply to a task, which becomes the machine's state. */
 export interface TaskOutput extends MachineState {
-  /** A transition's id, or one of `routes`. Whatever a Choice does not know leads to `Step`. */
+  /** A transition's id, or one of `routes`. The Choice state sends any unknown value to `Step`. */
   next: string;
-  /** The name of the execution that is to go on, if `next` is `Successor`. */
+  /**
+   * The successor's name, if `next` is `Successor`. A successor is a new execution that continues a flow before the
+   * current execution's history fills up.
+   */
   successor?: string;
 }
 
@@ -35,7 +41,7 @@ export interface Task {
   token: string;
   /** The workflow version that the machine was compiled from. */
   version: string;
-  /** The token is for whoever answers the flow's question, and not for a runner. */
+  /** If true, the token is for the process that answers the flow's question, and not for a runner. */
   isAsking?: boolean;
 }
 
@@ -76,7 +82,7 @@ export const routes = {
 /** The error with which a runner fails a task, so that the machine sends it again for another runner. */
 export const handoffError = 'Stepwright.Handoff';
 
-/** The error of `dispatch` for a task that nobody will answer. */
+/** The error that `dispatch` throws for a task that no runner will handle. */
 export const runClosedError = 'RunClosed';
 
 /** A step takes 8 of the 25,000 events that an execution's history holds. The rest is room for retries. */

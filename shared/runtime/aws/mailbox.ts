@@ -14,8 +14,9 @@ import type { StepFunctions } from './step-functions.ts';
 const heartbeatMs = 5000;
 
 /**
- * A runner's side of the mailbox in its flow's item. A token stays there until the next replaces it, so the mailbox is
- * empty while it holds the token that was answered last. That saves a write on every step.
+ * The mailbox is the part of a flow's item where `dispatch` puts the state machine's task token for the runner to find.
+ * A token stays until the next one replaces it, which saves a write on every step. So the mailbox counts as empty
+ * while it holds the token that the runner last replied to.
  */
 export class Mailbox implements Disposable {
   readonly #lease: Lease;
@@ -24,7 +25,7 @@ export class Mailbox implements Disposable {
   readonly #heartbeat: Disposable;
   #repliedToken: string | undefined;
 
-  /** `version` is the run's own. */
+  /** `version` is the run's workflow version, which may differ from the state machine's. */
   constructor(lease: Lease, machines: StepFunctions, version: string) {
     this.#lease = lease;
     this.#machines = machines;
@@ -38,29 +39,29 @@ export class Mailbox implements Disposable {
     return this.#lease.flow.token === this.#repliedToken;
   }
 
-  /** False for a task whose step is stored already, because its first answer was lost. */
+  /** False if the task's step is already committed, which happens when the first reply was lost. */
   get isStepRequested(): boolean {
     const { taskSeq, seq, ending } = this.#lease.flow;
     return taskSeq === seq && !ending;
   }
 
-  /** Tells the machine what is stored, and stays for the next task. */
+  /** Reports the committed state to the machine, and keeps the lease for the next task. */
   async reply(): Promise<void> {
     const token = this.#token;
     await this.#machines.completeTask(token, await this.#storedOutput());
     this.#repliedToken = token;
   }
 
-  /** True if the execution's history is too full for more. `answer` then passes the flow to a successor. */
+  /** True if the execution's history is nearly full. `reply` then passes the flow to a successor. */
   get needsSuccessor(): boolean {
     const { seq, detours = 0, taskFrom } = this.#lease.flow;
     return seq + detours - (taskFrom?.since ?? 0) >= stepsPerExecution;
   }
 
-  /** The step has begun, and the machine has something to do before it can end. */
+  /** Tells the machine to take a detour before the current step can finish. */
   async replyWithDetour(detour: Detour): Promise<void> {
     const [token, { detours = 0 }] = [this.#token, this.#lease.flow];
-    // A step with many detours has many runners, and none of them has died.
+    // `attempts` is reset, because a step with many detours uses many runners without any of them dying.
     await this.#lease.apply({
       attempts: undefined,
       detours: detours + 1 + ('branches' in detour ? detour.branches.length : 0),
@@ -69,12 +70,12 @@ export class Mailbox implements Disposable {
     this.#repliedToken = token;
   }
 
-  /** False if a task has arrived, which no other runner has been woken for. */
+  /** Releases the lease. Returns false if a task has arrived, because no other runner was woken for it. */
   leaveIfEmpty(): Promise<boolean> {
     return this.#releaseWith(this.#repliedToken ?? '');
   }
 
-  /** The lease goes first, so that whoever the machine calls next finds it free. */
+  /** Releases the lease before replying, so that the next runner finds the flow free. */
   async leave(why: string): Promise<void> {
     let [token, needsReply] = [this.#token, !this.isEmpty];
     while (!(await this.#releaseWith(token))) {

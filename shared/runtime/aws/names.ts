@@ -1,7 +1,7 @@
 // The names of a stack's resources. They are fixed, so that a grant can name what does not exist yet.
 import { shortHash } from '../../core/hash.ts';
 
-/** `text` in ASCII, at most `length` long. Where that has changed it, a hash keeps it apart from its like. */
+/** Converts `text` to ASCII of at most `length` characters. If that changes it, a hash is added to keep it unique. */
 export function asciiName(text: string, length: number, forbidden = /[^\w-]+/g): string {
   const plain = text.normalize('NFKD').replace(/\p{M}/gu, '').replace(forbidden, '-');
   if (plain === text && text.length <= length) return text;
@@ -33,7 +33,7 @@ export function executionArn(machineArn: string, name: string): string {
 
 export const deploymentOutput = 'StepwrightDeployment';
 
-/** A name is taken for 90 days, so the children of a resumed run's execution need names of their own. */
+/** An execution's name cannot be reused for 90 days, so a resumed run's child executions need new names. */
 export function childPrefix(run: string, lead: string): string {
   return lead.endsWith(`:${run}`) ? `${run}-` : `${run}-${lead.slice(-8)}-`;
 }

@@ -34,7 +34,7 @@ export class S3Objects implements Objects {
       uploads.push(
         ...files.map((object) => this.#uploadOf(Bucket, object, object.Key?.slice(Prefix.lastIndexOf('/') + 1) ?? '')),
       );
-      // One too many is enough to have the run refused.
+      // One upload over the limit is enough for the run to be rejected.
       if (uploads.length > limits.folderEntries) break;
     }
     return uploads;
@@ -49,7 +49,7 @@ export class S3Objects implements Objects {
           Key: key,
           CopySource,
           CopySourceIfMatch: ETag,
-          // To copy its tags would take two more permissions.
+          // Copying the object's tags would need two more permissions.
           TaggingDirective: 'REPLACE',
         }),
       );

@@ -1,4 +1,4 @@
-// The deployed driver: one invocation holds a flow and its browser, and runs a step for each task that the machine sends.
+// A runner is one Lambda invocation. It holds a flow and its browser, and runs one step for each task.
 import { asError, ServiceError, StepwrightError } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
@@ -22,16 +22,16 @@ const [fastestPollMs, slowestPollMs] = [50, 500];
 
 export interface RunnerHost {
   stores: Stores;
-  /** Called once the flow is ours, so that a needless wake reads no secret. */
+  /** This is called only after the lease is taken, so that a needless wake-up reads no secrets. */
   services(): Promise<Services>;
   machines: StepFunctions;
   lifetime(): Lifetime;
 }
 
-/** What `run --stack` asks of a run's runners. */
+/** The options that `run --stack` passes to a run's runners. */
 export type RunnerOptions = { trace?: boolean; moveBrowser?: boolean };
 
-/** Serves a flow for as long as it should, and says why it left. */
+/** Runs a flow's steps until the runner should leave, and returns the reason. */
 export async function serveFlow(host: RunnerHost, { run, flow }: WakeMessage): Promise<string> {
   const store = new RunStore(host.stores.storage, run, flow);
   try {
@@ -48,7 +48,7 @@ export async function serveFlow(host: RunnerHost, { run, flow }: WakeMessage): P
 async function serveHeldFlow(host: RunnerHost, store: RunStore, lease: Lease): Promise<string> {
   const run = await store.run();
   const { version, driver, lock, status } = run;
-  // Its execution starts just before its status says so.
+  // A queued run's execution starts just before its status changes to `running`.
   if (lock && status === 'queued') await new RunLock(host.stores, lock.id).take(store);
   using mailbox = new Mailbox(lease, host.machines, version);
   let why: string | undefined = 'The flow has ended.';
@@ -71,7 +71,7 @@ async function serveHeldFlow(host: RunnerHost, store: RunStore, lease: Lease): P
   return why;
 }
 
-/** Gives the reason to leave, or undefined if it has left already. */
+/** Returns the reason to leave, or undefined if the lease is already released. */
 async function runSteps(
   host: RunnerHost,
   flow: Flow,
@@ -103,7 +103,7 @@ async function runSteps(
   return 'The flow has ended.';
 }
 
-/** True if the step cannot go on yet, and the machine has been told what to do meanwhile. */
+/** Returns true if the step cannot run yet, and the machine has been told what to do meanwhile. */
 async function sendDetour(flow: Flow, mailbox: Mailbox): Promise<boolean> {
   const detour = flow.lease.signal.aborted ? undefined : await detourOf(flow);
   if (!detour) return false;
@@ -112,7 +112,7 @@ async function sendDetour(flow: Flow, mailbox: Mailbox): Promise<boolean> {
   return true;
 }
 
-/** False if it gave up, and released the flow. */
+/** Returns false if the runner stopped waiting and released the flow. */
 async function waitForTask(host: RunnerHost, flow: Flow, mailbox: Mailbox): Promise<boolean> {
   const { clock } = flow.store;
   const idleSince = clock.now();
@@ -120,7 +120,7 @@ async function waitForTask(host: RunnerHost, flow: Flow, mailbox: Mailbox): Prom
     const [now, result] = [clock.now(), stepResultOf(flow.state)];
     const idle = { now, forMs: now - idleSince, result, hasBrowser: flow.browser.live !== undefined };
     if (await shouldLeaveIdle(idle, host.lifetime(), () => flow.browser.lossIfMoved())) {
-      // The browser stays open until the release has succeeded, in case a task gets in first.
+      // The browser stays open until the release has succeeded, in case a task arrives first.
       await flow.browser.save();
       await flow.events.flush();
       if (await mailbox.leaveIfEmpty()) return false;
@@ -131,7 +131,7 @@ async function waitForTask(host: RunnerHost, flow: Flow, mailbox: Mailbox): Prom
   return true;
 }
 
-/** The machine retries all but for ever, so a step that kills each of its runners has to be stopped here. */
+/** The machine retries almost without limit, so this stops a step that kills every runner that tries it. */
 async function countAttempt(lease: Lease): Promise<void> {
   const { seq, attempts } = lease.flow;
   const { count, lastError } = attempts?.seq === seq ? attempts : { count: 0 };
@@ -142,7 +142,7 @@ async function countAttempt(lease: Lease): Promise<void> {
   await lease.apply({ attempts: { seq, count: count + 1, lastError } });
 }
 
-/** Another runner may get past an outage. It would meet any other fault again, so that fails the run. */
+/** A transient AWS error is left for the next runner to retry. Any other error would recur, so it fails the run. */
 async function recordFault(lease: Lease, error: unknown, message: string, needsFinally: boolean): Promise<void> {
   const { attempts, branch, closing, fault } = lease.flow;
   if (error instanceof ServiceError && error.isTransient) {

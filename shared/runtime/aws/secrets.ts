@@ -54,7 +54,7 @@ export class StackSecrets implements Profiles {
     this.#profilePrefix = `${secretPrefix(stack)}${owner}/`;
   }
 
-  /** The key is made on first use and not by the stack, so that it outlives the stack as the data does. */
+  /** The key is created on first use and not by CloudFormation, so that it outlives the stack as the data does. */
   async cipher({ mayCreate }: { mayCreate: boolean }): Promise<Cipher> {
     const name = `${secretPrefix(this.#stack)}key`;
     let secret = await this.#read(name);
@@ -108,7 +108,7 @@ export class StackSecrets implements Profiles {
     await this.#client.send(command);
   }
 
-  /** Of two people who set keys of one profile at once, the second starts again from what the first wrote. */
+  /** If two callers change a profile at once, the second retries on top of what the first wrote. */
   async #change(name: string, change: (credentials: Credentials) => Credentials): Promise<void> {
     const id = this.#profilePrefix + name;
     for (let tries = 0; tries < writeTries; await backOff(tries++)) {
@@ -116,7 +116,7 @@ export class StackSecrets implements Profiles {
       const text = JSON.stringify({ format: 1, credentials: change(old ? this.#parse(name, old.text) : {}) });
       if (Buffer.byteLength(text) > limits.deployedProfileBytes) {
         const limit = formatBytes(limits.deployedProfileBytes);
-        throw new InputError(`The profile "${name}" would pass the ${limit} that a secret holds. Split it in two.`);
+        throw new InputError(`The profile "${name}" would exceed the ${limit} that a secret holds. Split it in two.`);
       }
       if (await (old ? this.#replace(id, old.version, text) : this.#create(id, text))) return;
     }
@@ -164,7 +164,7 @@ export class StackSecrets implements Profiles {
     } catch {
       // No cause is kept, because a parser's message quotes the secret.
       const remedy = 'Undo the edit to it, upgrade Stepwright, or delete the profile and set it again.';
-      throw new InputError(`The secret ${this.#profilePrefix}${name} is not a profile that can be read. ${remedy}`);
+      throw new InputError(`The secret ${this.#profilePrefix}${name} cannot be read as a profile. ${remedy}`);
     }
   }
 }

@@ -32,7 +32,7 @@ import { StackSecrets } from './secrets.ts';
 import { StepFunctions } from './step-functions.ts';
 import { bucketBlobs, stackStores } from './stores.ts';
 
-/** Starts and steers runs in a deployed stack. */
+/** Starts and controls runs in a deployed stack. */
 export class Stack implements Service {
   readonly deployment: Deployment;
   readonly stores: Stores;
@@ -43,13 +43,13 @@ export class Stack implements Service {
   readonly pollMs = 300;
   readonly #machines: StepFunctions;
   readonly #assets: Blobs;
-  /** Neither changes while the deployment stays the same. */
+  /** These are cached, because they change only with the deployment. */
   #catalogue: CatalogueEntry[] | undefined;
   #lastBundle: Bundle | undefined;
 
   constructor(retries: RetryPolicy, deployment: Deployment) {
     this.deployment = deployment;
-    // A run shows as ended a moment before `finish` lets go of it.
+    // A run shows as ended a moment before `finish` releases its lease.
     this.stores = { ...stackStores(retries, deployment, 'a command'), leaseWaitMs: 35_000 };
     this.profiles = new StackSecrets(retries, deployment.stack);
     this.operator = new StackSecrets(retries, deployment.stack, 'operator');
@@ -88,7 +88,7 @@ export class Stack implements Service {
     try {
       await this.#launch(store);
     } catch (error) {
-      // After an outage the execution may have started all the same, and a request that can be repeated may come again.
+      // After a transient error the execution may have started anyway, and an idempotent request may be retried.
       const mayStillRun = request.fingerprint !== undefined || (error instanceof ServiceError && error.isTransient);
       if (!mayStillRun) await store.delete(await store.run());
       throw error;
@@ -96,7 +96,7 @@ export class Stack implements Service {
     return store;
   }
 
-  /** A run that its machine is still running needs nothing. Any other gets a new execution. */
+  /** Starts a new execution for the run, unless its execution is still running. */
   async resume(store: RunStore, request: ResumeRequest, options: RunnerOptions = {}): Promise<void> {
     const run = await store.run();
     if (!hasEnded(run) && !(await this.isAbandoned(store))) {
@@ -122,7 +122,7 @@ export class Stack implements Service {
     try {
       await storeAnswer(store, await this.profiles.cipher({ mayCreate: false }), request);
     } finally {
-      // Also for a second answer, which may come because the first one's caller was cut off.
+      // This also runs for a duplicate answer, because the first caller may have died before waking the flow.
       await wakeAnswered(store, this.#machines);
     }
   }
@@ -131,7 +131,7 @@ export class Stack implements Service {
     const { execution, closing } = (await requestCancel(store)) ?? {};
     if (!execution || (closing && !(await this.isAbandoned(store)))) return;
     await this.#machines.stop(execution);
-    // The event for the stop calls it too, but that is best effort.
+    // The execution's status event also calls `finish`, but that event can be lost.
     await this.functions.callFinish({ state: { run: store.id }, execution });
   }
 
@@ -172,7 +172,7 @@ export class Stack implements Service {
     return executionArn(this.deployment.machines + machineName(this.deployment.stack, workflow), name);
   }
 
-  /** Asking twice starts one execution, and a run that is closed has none. */
+  /** This is safe to repeat. It starts at most one execution, and none for a closed run. */
   async #launch(store: RunStore): Promise<void> {
     const run = await store.run();
     if (!run.lock || run.status !== 'queued') return startExecution(this.#machines, store);

@@ -12,7 +12,7 @@ import { ignoreNamed } from '../../core/errors.ts';
 import { connect, type RetryPolicy } from './clients.ts';
 import { handoffError, type TaskOutput, type MachineState } from './machine-state.ts';
 
-// The machine has given up on that token. It sends a new one, unless it was stopped.
+// These errors mean that the token has expired. The machine sends a new one, unless it was stopped.
 const ignoreStaleToken = ignoreNamed('TaskTimedOut', 'InvalidToken', 'TaskDoesNotExist');
 
 export class StepFunctions {
@@ -22,7 +22,7 @@ export class StepFunctions {
     this.#client = connect(SFNClient, retries);
   }
 
-  /** Starts the execution that `state.lead` names. Asking twice starts one. */
+  /** Starts the execution that `state.lead` names. It is safe to repeat. */
   async start(state: MachineState): Promise<void> {
     const at = state.lead.lastIndexOf(':');
     const command = new StartExecutionCommand({
@@ -33,7 +33,7 @@ export class StepFunctions {
     await this.#client.send(command).catch(ignoreNamed('ExecutionAlreadyExists'));
   }
 
-  /** Undefined if it never started, or its machine is gone. */
+  /** Returns undefined if the execution never started, or its state machine was deleted. */
   describe(executionArn: string): Promise<DescribeExecutionOutput | undefined> {
     return this.#client
       .send(new DescribeExecutionCommand({ executionArn }))

@@ -23,7 +23,7 @@ export function stackStores(retries: RetryPolicy, names: { table: string; bucket
       blobs: bucketBlobs(retries, names.bucket),
       clock: systemClock,
     },
-    // No process can see another here, so only time ends a dead holder's lease.
+    // Processes cannot see each other on AWS, so a dead holder's lease ends only by expiring.
     processes: { self, stateOf: () => 'unknown' },
     leaseTimings: defaultLeaseTimings,
   };

@@ -4,7 +4,7 @@ import type { RunStore } from '../../storage/run-store.ts';
 import type { Destination } from '../../workflow/model/destination.ts';
 import { rememberedOf } from './remembered.ts';
 
-/** A folder is named from the workflow's own. A bucket takes the user's AWS credentials. */
+/** A folder is resolved against the workflow's folder. A bucket is written with the user's AWS credentials. */
 export async function deliverLocally(store: RunStore, destination: Destination): Promise<void> {
   if ('folder' in destination) {
     const { folder = '.' } = await rememberedOf(store);
@@ -14,5 +14,5 @@ export async function deliverLocally(store: RunStore, destination: Destination):
     import('../aws/delivery.ts'),
     import('../aws/clients.ts'),
   ]);
-  return deliverToBucket(shortRetries, store, destination, 'See that your AWS credentials may write to it.');
+  return deliverToBucket(shortRetries, store, destination, 'Check that your AWS credentials allow writing to it.');
 }

@@ -1,4 +1,4 @@
-// The local driver: a loop decides what runs next, where a deployed stack has a state machine.
+// Executes a run on this machine. A loop does the work that the state machine does in a stack.
 import { hasEnded } from '../../contract/stored-run.ts';
 import { EventLog } from '../../engine/state/event-log.ts';
 import { Lease } from '../../engine/state/lease.ts';
@@ -13,23 +13,24 @@ import type { RunStore } from '../../storage/run-store.ts';
 import { patienceOf, type Patience } from '../parking.ts';
 import { runFlow } from './run-flow.ts';
 
-/** How long the current step may go on after a request to pause. One that finishes needs no recovery. */
+/** How long the current step may continue after a request to pause. A step that finishes needs no recovery. */
 const graceMs = 2000;
 
 export interface DriveOptions {
   resume?: ResumeRequest | undefined;
   moveBrowser?: boolean | undefined;
-  /** Aborts to leave the run open, for `resume`. */
+  /** Abort this to stop and leave the run open for `resume`. */
   pause?: AbortSignal | undefined;
-  /** Default: the run is never parked. */
+  /** By default the run is never parked. */
   patience?: Patience;
+  /** Returns instead of waiting if another run holds the lock. */
   parksInAQueue?: boolean;
 }
 
 /** Runs a run until it has ended and is closed, or is paused or parked. */
 export async function drive(services: Services, store: RunStore, options: DriveOptions = {}): Promise<void> {
   await using lease = await Lease.take(store, services);
-  // A cancel that came while it was queued.
+  // The run was cancelled while it was queued.
   if (lease.flow.cancelRequested && !options.resume?.from && (await store.run()).status === 'queued')
     await endAsRequested(lease);
   if (options.resume) await reopenRun(services, lease, options.resume);
@@ -45,7 +46,7 @@ export async function drive(services: Services, store: RunStore, options: DriveO
   if (lease.flow.ending && !hasEnded(await store.run())) await finishRun(services, lease);
 }
 
-/** False if the run has been cancelled meanwhile, or is left in the queue. */
+/** Returns false if the run was cancelled meanwhile, or stays in the queue. */
 async function waitForLock(services: Services, lease: Lease, { pause, parksInAQueue }: DriveOptions): Promise<boolean> {
   const { store } = lease;
   const lock = await joinLock(services, await store.run());

@@ -54,7 +54,7 @@ export async function openHome(environment = process.env, clock = systemClock): 
   };
 }
 
-/** The policy with what the operator has opened, by flag and by STEPWRIGHT_ALLOW_HOSTS. */
+/** Returns a policy that allows the hosts from the flag and from STEPWRIGHT_ALLOW_HOSTS. */
 export function operatorPolicy(allowHosts: string[]): NetworkPolicy {
   const fromEnvironment = process.env.STEPWRIGHT_ALLOW_HOSTS?.split(/[\s,]+/).filter(Boolean) ?? [];
   return new NetworkPolicy([...allowHosts, ...fromEnvironment]);

@@ -23,7 +23,7 @@ export class LocalRuntime implements Runtime, Disposable {
     this.operator = home.operator;
   }
 
-  /** A live holder sees the mark. With none, the run is closed at once, after its `finally`. */
+  /** A live holder acts on the stop request. If there is none, this runs `finally` and closes the run. */
   async cancel(store: RunStore): Promise<void> {
     if (!(await requestCancel(store))) return;
     try {

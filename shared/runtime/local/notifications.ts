@@ -2,7 +2,7 @@ import { asError } from '../../core/errors.ts';
 import type { Services } from '../../engine/state/services.ts';
 import { outbox } from '../../storage/outbox.ts';
 
-/** Tries every notification that is due. It never fails. */
+/** Makes one attempt at each notification that is due. It reports failures through `warn`, and never throws. */
 export async function sendLocalNotifications(services: Services, warn: (message: string) => void): Promise<void> {
   const onFailure = (message: string): void => warn(`warning: ${message}`);
   try {

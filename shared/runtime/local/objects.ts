@@ -5,7 +5,7 @@ import { localUpload } from '../../runs/artifacts/uploads.ts';
 import type { Objects } from '../../runs/service.ts';
 import type { Home } from './home.ts';
 
-/** What tells one content of a file from the next, without reading it. */
+/** Returns a value that changes with a file's content, without reading the file. */
 export function etagOf({ size, mtimeMs }: fs.Stats): string {
   return `local-${size}-${mtimeMs}`;
 }
@@ -24,7 +24,7 @@ export function localObjects({ folder, storage }: Home): Objects {
       const file = path.join(folder, key);
       const isUnsafe = key.split(/[/\\]/).includes('..') || key.includes('\0');
       const stats = isUnsafe ? undefined : fs.lstatSync(file, { throwIfNoEntry: false });
-      // A replayed event has S3's own tag, which says nothing of a local file.
+      // A replayed event has an ETag from S3, which cannot be compared with a local file.
       const isMatch = stats?.isFile() && (!etag?.startsWith('local-') || etag === etagOf(stats));
       return isMatch ? localUpload(storage.blobs, file) : undefined;
     },

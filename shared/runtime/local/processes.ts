@@ -6,10 +6,10 @@ import type { Processes } from '../../engine/state/services.ts';
 
 const hasProcFolder = fs.existsSync('/proc/self/stat');
 
-/** Differs between machines and containers, whose process ids mean nothing to each other. */
+/** This differs between machines and containers, whose process ids cannot be compared. */
 const machine = shortHash(os.hostname() + (hasProcFolder ? fs.readlinkSync('/proc/self/ns/pid') : ''), 6);
 
-/** Tells a process from a later one with the same id, where the system allows. Undefined for a dead one. */
+/** The start time tells a process from a later one with the same id. Returns undefined for a dead process. */
 function startTimeOf(pid: number): string | undefined {
   try {
     process.kill(pid, 0);
@@ -25,7 +25,7 @@ function startTimeOf(pid: number): string | undefined {
 
 const unknownStartTime = "another user's";
 
-/** A process is named `<pid>-<birth>-<machine>`. */
+/** A process is named `<pid>-<start time>-<machine>`. */
 export const localProcesses: Processes = {
   self: `${process.pid}-${startTimeOf(process.pid)}-${machine}`,
   stateOf(name) {

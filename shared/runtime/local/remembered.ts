@@ -1,6 +1,6 @@
 import type { RunStore } from '../../storage/run-store.ts';
 
-/** Kept with a run, so that later commands about it need no flags. */
+/** The options that are stored with a local run, so that later commands need not repeat the flags. */
 export type Remembered = { folder: string; allowHosts: string[] };
 
 export async function rememberedOf(store: RunStore): Promise<Partial<Remembered>> {

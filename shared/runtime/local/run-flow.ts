@@ -1,4 +1,4 @@
-// What a state machine does for one flow in a stack: step after step, with its waits and its branches.
+// Runs one flow step by step, with its waits and its branches, as the state machine does in a stack.
 import { addAbortListener } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import { inParallel } from '../../core/async.ts';
@@ -22,7 +22,7 @@ export interface FlowOptions {
   /** Once this aborts, the current step is stopped too. */
   exiting: AbortSignal;
   patience: Patience;
-  /** A parent's open page is as good a reason not to park as a branch's own. */
+  /** A parent's open page keeps a branch from being parked, just as the branch's own page does. */
   parentHasBrowser?: boolean;
 }
 

@@ -7,7 +7,7 @@ const prefix = 'stepwright-';
 
 /**
  * Makes one folder the temporary folder of this process, Playwright and Chromium, and removes it on exit.
- * Its name names the process, so that a later one can remove what a killed one left.
+ * Its name identifies the process, so that a later process can remove the folder of one that was killed.
  */
 export function useOwnTemporaryFolder(): void {
   const parent = os.tmpdir();
@@ -24,6 +24,6 @@ function remove(folder: string): void {
   try {
     fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   } catch {
-    // It is another user's, or its browser is still dying. The next run tries again.
+    // The folder belongs to another user, or its browser is still exiting. The next run tries again.
   }
 }

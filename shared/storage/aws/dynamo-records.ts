@@ -93,7 +93,7 @@ export class DynamoRecords implements Records {
     while (requests.length > 0) await this.#writeBatch(requests.splice(0, batchSize));
   }
 
-  /** A throttled batch is answered with success, and a list of what was not done. */
+  /** DynamoDB reports a throttled batch as a success, with a list of the unprocessed items. */
   async #writeBatch(requests: WriteRequest[]): Promise<void> {
     for (let tries = 0; tries < batchTries; await backOff(tries++)) {
       const command = new BatchWriteItemCommand({ RequestItems: { [this.#table]: requests } });

@@ -26,7 +26,7 @@ export class S3Blobs implements Blobs {
   }
 
   async put(key: string, content: Buffer | { file: string } | Readable): Promise<void> {
-    // The SDK cannot retry a stream. Upload sends it in parts that it can.
+    // The SDK cannot retry a stream, so Upload splits it into parts that can be retried.
     const body = 'file' in content ? createReadStream(content.file, { highWaterMark: 1 << 20 }) : content;
     await new Upload({ client: this.#client, params: { Bucket: this.#bucket, Key: key, Body: body } }).done();
   }
@@ -43,7 +43,7 @@ export class S3Blobs implements Blobs {
 
   async copy(from: string, to: string): Promise<void> {
     const Bucket = this.#bucket;
-    // A malware scanner may have tagged it, and to copy tags would take two more permissions.
+    // A malware scanner may have tagged the object, and copying tags would need two more permissions.
     await this.#client.send(
       new CopyObjectCommand({ Bucket, Key: to, CopySource: `${Bucket}/${from}`, TaggingDirective: 'REPLACE' }),
     );
@@ -59,7 +59,7 @@ export class S3Blobs implements Blobs {
       const Objects = page.Contents?.map(({ Key }) => ({ Key })) ?? [];
       if (Objects.length === 0) continue;
       const command = new DeleteObjectsCommand({ Bucket, Delete: { Objects, Quiet: true } });
-      // A batch reports its failures in a successful answer. One at a time, each is retried or thrown.
+      // S3 reports a batch's failures in a successful response. Deleting those singly retries or throws.
       for (const { Key = '' } of (await this.#client.send(command)).Errors ?? []) await this.delete(Key);
     }
   }
@@ -70,7 +70,7 @@ export class S3Blobs implements Blobs {
     return Body as Readable;
   }
 
-  /** The SDK's retries end with the headers. A blob never changes, so a body that breaks off is taken up again. */
+  /** The SDK stops retrying once it has the headers. Blobs never change, so a broken read resumes at its offset. */
   async *#readWithRetries(key: string, body: Readable): AsyncGenerator<Buffer> {
     for (let offset = 0, tries = 1; ; body = await this.#open(key, offset)) {
       try {
@@ -81,7 +81,8 @@ export class S3Blobs implements Blobs {
         return;
       } catch (cause) {
         const { name, message } = asError(cause);
-        if (tries === readTries) throw new ServiceError(name, `S3 kept breaking off a read: ${message}.`, true);
+        if (tries === readTries)
+          throw new ServiceError(name, `A read from S3 was interrupted repeatedly: ${message}.`, true);
         await backOff(tries++);
       }
     }

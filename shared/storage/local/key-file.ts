@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { errorCode, InputError } from '../../core/errors.ts';
 
-/** The encryption key in `file`, which is made on first use. */
+/** Returns the encryption key in `file`, and creates the file on first use. */
 export function readKeyFile(file: string): Buffer {
   if (!fs.existsSync(file)) createKeyFile(file);
   const key = Buffer.from(fs.readFileSync(file, 'utf8'), 'base64');

@@ -19,7 +19,7 @@ export class SqliteRecords implements Records, Disposable {
     const giveUpAt = Date.now() + busyMs;
     for (;;) {
       try {
-        // A full sync, because a "this step has acted" mark lost in a power cut would repeat a submit.
+        // Writes are fully synced, because losing `actedAt` in a power cut could submit a form twice.
         database.exec(`
           PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;
           CREATE TABLE IF NOT EXISTS records (

@@ -1,4 +1,4 @@
-// What presigned URLs are to a stack: the address is the permission, sealed with the data folder's key.
+// The local equivalent of presigned URLs. Each URL holds its permission, encrypted with the data folder's key.
 import { Readable } from 'node:stream';
 import type { ReadableStream } from 'node:stream/web';
 import { create as attachment } from 'content-disposition';
@@ -35,7 +35,7 @@ export function serveBlobs(app: Hono, { cipher, storage: { blobs, clock } }: Hom
       const grant = cipher.open<Grant>(sealed, `a link to ${use}`);
       if (grant.expiresAt > clock.now()) return grant;
     } catch {
-      // Refused below, as one that has expired is.
+      // An invalid link gets the same error as an expired one.
     }
     throw new HttpError(403, 'This link is not valid, or has expired. Ask the API for another.');
   };
@@ -43,7 +43,7 @@ export function serveBlobs(app: Hono, { cipher, storage: { blobs, clock } }: Hom
   app.put('/blobs/:grant', async ({ req }) => {
     const { blobKey, size = 0 } = grantOf('upload', req.param('grant'));
     if (req.header('content-length') !== String(size))
-      throw new HttpError(403, `This link takes ${formatCount(size)} bytes, with a Content-Length that says so.`);
+      throw new HttpError(403, `This link accepts exactly ${formatCount(size)} bytes. Set Content-Length to match.`);
     await blobs.put(blobKey, req.raw.body ? Readable.fromWeb(req.raw.body as ReadableStream) : Buffer.alloc(0));
     return new Response(null);
   });
@@ -51,7 +51,7 @@ export function serveBlobs(app: Hono, { cipher, storage: { blobs, clock } }: Hom
   app.get('/blobs/:grant', async ({ req }) => {
     const { blobKey, name } = grantOf('download', req.param('grant'));
     const [size, content] = [await blobs.sizeOf(blobKey), await blobs.get(blobKey)];
-    if (!content) throw new HttpError(404, 'The file is gone.');
+    if (!content) throw new HttpError(404, 'The file has been deleted.');
     const headers = {
       'content-type': 'application/octet-stream',
       'content-length': String(size),

@@ -38,7 +38,7 @@ export class FolderEditor implements Editor {
         ? propEdits(current.props ?? {}, value as JsonObject)
         : [[[field], value ?? undefined]],
     );
-    // Its default can change with the other fields, so what the caller has chosen is written out.
+    // The default of `onScriptFailure` depends on other fields, so the caller's choice is written explicitly.
     if (changes.onScriptFailure && edits.length > 0) edits.push([['onScriptFailure'], changes.onScriptFailure]);
     const files = editNode(bundle, node.key, edits);
     const known = new Set(before.map(({ message }) => message));
@@ -62,12 +62,12 @@ export class FolderEditor implements Editor {
   async attachScript(name: string, key: string, seen: string): Promise<void> {
     const { folder, files, diff } = await this.proposeScript(name, key);
     if (diff !== seen)
-      throw new ConflictError('The files or the runs have changed, and the script with them. Look at it again.');
+      throw new ConflictError('The proposed script has changed, because the files or the runs have. Review it again.');
     writeInto(folder, files);
   }
 }
 
-/** One for each prop, so that the comments of the others stay. */
+/** Returns one edit for each changed prop, so that the comments on the other props are kept. */
 function propEdits(before: JsonObject, after: JsonObject): Edit[] {
   if (Object.keys(after).length === 0) return [[['props'], undefined]];
   return Object.keys({ ...after, ...before }).flatMap((name): Edit[] =>

@@ -20,7 +20,7 @@ import { FolderEditor } from './folder-editor.ts';
 import type { Supervisor } from './supervisor.ts';
 import type { WorkflowFolders } from './workflow-folders.ts';
 
-/** What a stack does for the API and the triggers, on this machine. */
+/** The local service behind the API and the triggers of `serve`. */
 export class LocalService extends LocalRuntime implements Service {
   readonly objects: Objects;
   readonly editor: Editor;
@@ -29,7 +29,7 @@ export class LocalService extends LocalRuntime implements Service {
   readonly #allowHosts: string[];
 
   constructor(home: Home, folders: WorkflowFolders, supervisor: Supervisor, allowHosts: string[]) {
-    // A run shows as ended a moment before it is let go of.
+    // A run shows as ended a moment before its lease is released.
     super({ ...home, leaseWaitMs: 2000 });
     this.objects = localObjects(home);
     this.editor = new FolderEditor(folders, home.storage);
@@ -47,7 +47,7 @@ export class LocalService extends LocalRuntime implements Service {
       return this.#folders.get(workflow).bundle;
     } catch (cause) {
       throw cause instanceof ProblemsError
-        ? new ConflictError(`The workflow ${workflow} must be mended first.\n${cause.message}`, { cause })
+        ? new ConflictError(`The workflow ${workflow} must be fixed first.\n${cause.message}`, { cause })
         : cause;
     }
   }

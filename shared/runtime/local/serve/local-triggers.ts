@@ -1,4 +1,4 @@
-// What EventBridge does for a stack: it keeps the schedules, and watches the inbox.
+// Fires schedules and watches the inbox folder, as EventBridge does for a stack.
 import fs from 'node:fs';
 import path from 'node:path';
 import { asError } from '../../../core/errors.ts';
@@ -10,7 +10,7 @@ import { nextTime } from '../../../workflow/triggers/schedule.ts';
 import type { FoundWorkflow } from '../../../workflow/validate/find.ts';
 import { etagOf } from '../objects.ts';
 
-/** A file that is still being copied in must not be taken for whole. */
+/** A file must stay unchanged for this long, so that one that is still being copied does not start a run. */
 const unchangedMs = 2000;
 
 export class LocalTriggers {
@@ -28,7 +28,7 @@ export class LocalTriggers {
     fs.mkdirSync(path.join(home, inboxPrefix), { recursive: true });
   }
 
-  /** Fires what has come due since the last look. A schedule that has missed several times fires once. */
+  /** Fires the triggers that became due since the last poll. A schedule that missed several times fires once. */
   async look(workflows: FoundWorkflow[]): Promise<void> {
     const [since, now] = [this.#polledAt, this.#starter.stores.storage.clock.now()];
     this.#polledAt = now;

@@ -1,4 +1,4 @@
-// Runs the runs that `serve` has accepted. They are listed in the store, so that the next `serve` takes them up.
+// Executes the runs that `serve` has accepted. Their list is stored, so that a restarted `serve` continues them.
 import { hasEnded } from '../../../contract/stored-run.ts';
 import type { Clock } from '../../../core/clock.ts';
 import { asError, ignore } from '../../../core/errors.ts';
@@ -35,18 +35,18 @@ export class Supervisor {
     this.#table = new Table(services.storage.records, 'served');
   }
 
-  /** Before the run is stored, so that no crash leaves one that nobody will run. */
+  /** Call this before storing the run, so that a crash cannot leave a run that is not in the list. */
   async register(id: string): Promise<void> {
     await this.#table.put(id, { acceptedAt: this.#clock.now(), dueAt: 0 }, [isNew]);
   }
 
-  /** The run can go on now. */
+  /** Makes the run due now. */
   async wake(id: string): Promise<void> {
     await this.#table.put(id, { acceptedAt: this.#clock.now(), dueAt: 0, hasBegun: true });
     await this.look();
   }
 
-  /** Begins those that are due, oldest first, as far as there is room. */
+  /** Starts the runs that are due, oldest first, up to the limit on concurrent runs. */
   async look(): Promise<void> {
     const due = (await this.#table.query()).filter(({ item }) => item.dueAt <= this.#clock.now());
     for (const { sort: id, item } of due.sort((a, b) => a.item.acceptedAt - b.item.acceptedAt)) {
@@ -61,7 +61,7 @@ export class Supervisor {
     }
   }
 
-  /** After the pause signal, until every run is left in a state to go on from. */
+  /** After the pause signal, this resolves once every run has stopped in a resumable state. */
   async settled(): Promise<void> {
     await Promise.allSettled(this.#driving.values());
   }
@@ -81,13 +81,13 @@ export class Supervisor {
         await set({ hasBegun, dueAt: this.#clock.now() + queueCheckMs });
         return;
       }
-      // An answer can come between reading when the run is due and writing that down, so it is read twice.
+      // An answer can arrive between reading the due time and storing it, so this is done twice.
       for (let times = 0; times < 2; times++) await set({ dueAt: await dueAtOf(store, await store.flow()) });
     } catch (error) {
       const isElsewhere = error instanceof HeldError;
       if (!isElsewhere)
         this.#onError(
-          `The run ${store.id} could not go on, and will be tried again in a minute: ${asError(error).message}`,
+          `The run ${store.id} could not continue, and will be tried again in a minute: ${asError(error).message}`,
         );
       await set({ dueAt: this.#clock.now() + (isElsewhere ? 2000 : retryMs) }).catch(ignore);
     }

@@ -5,7 +5,7 @@ import { versionOf } from '../../../workflow/bundle/bundle.ts';
 import { readFolder, workflowNameOf } from '../../../workflow/bundle/folder.ts';
 import { findWorkflows, workflowFoldersIn, type FoundWorkflow } from '../../../workflow/validate/find.ts';
 
-/** The workflows under a folder, as their files now stand. */
+/** The workflows under a folder. They are read again when their files change. */
 export class WorkflowFolders {
   readonly #location: string;
   readonly #checked = new Map<string, FoundWorkflow>();
@@ -37,7 +37,7 @@ export class WorkflowFolders {
     return found;
   }
 
-  /** Takes in what has been edited, added or removed. One that is broken in mid-edit stays as it was. */
+  /** Picks up edited, added and removed workflows. One that has become invalid keeps its last valid version. */
   refresh(): void {
     const names = this.names();
     for (const name of this.#checked.keys()) if (!names.includes(name)) this.#checked.delete(name);
@@ -50,7 +50,7 @@ export class WorkflowFolders {
     }
   }
 
-  /** Each as it was when it was last valid. */
+  /** Returns the last valid version of each workflow. */
   lastValid(): FoundWorkflow[] {
     return [...this.#checked.values()];
   }
