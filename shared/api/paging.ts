@@ -2,8 +2,8 @@ import { InputError } from '../core/errors.ts';
 import { jsonBytes } from '../core/json.ts';
 import { MB } from '../core/limits.ts';
 
-/** A filter that matches little must not make one request read everything. */
-const rowsForAPage = 2000;
+/** This stops a request from reading every row when its filter matches few of them. */
+const maxRowsPerPage = 2000;
 
 export interface Page<T> {
   items: T[];
@@ -18,12 +18,12 @@ export function positionOf(cursor: string | undefined, format = /^.+$/s): string
   if (cursor === undefined) return undefined;
   const position = Buffer.from(cursor, 'base64url').toString();
   if (cursorOf(position) === cursor && format.test(position)) return position;
-  throw new InputError("The cursor is not one of this list's. Pass the last page's next as it is.", {
+  throw new InputError("The cursor is not valid for this list. Pass the previous page's next unchanged.", {
     field: 'cursor',
   });
 }
 
-/** Each row is its position, and its item if it is wanted. `last` is the position of the last row that was read. */
+/** A row is a position and an item, which is undefined if filtered out. `last` is the last position read. */
 export async function pageOf<T>(
   rows: AsyncIterable<[string, T | undefined]> | Iterable<[string, T | undefined]>,
   limit: number,
@@ -32,7 +32,7 @@ export async function pageOf<T>(
   let [read, bytes] = [0, 0];
   let last: string | undefined;
   for await (const [position, item] of rows) {
-    if (last !== undefined && (items.length === limit || read === rowsForAPage || bytes > MB))
+    if (last !== undefined && (items.length === limit || read === maxRowsPerPage || bytes > MB))
       return { items, next: cursorOf(last), last };
     if (item !== undefined) {
       items.push(item);
@@ -43,6 +43,6 @@ export async function pageOf<T>(
   return { items, next: null, last };
 }
 
-export function showPage({ items, next }: Page<unknown>): Response {
+export function pageResponse({ items, next }: Page<unknown>): Response {
   return Response.json({ items, next });
 }

@@ -1,4 +1,4 @@
-// The API, for API Gateway and for `serve` alike.
+// The HTTP API. API Gateway and `serve` both use this router.
 import { Hono } from 'hono';
 import type { Links, Service } from '../runs/service.ts';
 import { jsonOf } from './body.ts';
@@ -6,7 +6,6 @@ import { serveConsole } from './console.ts';
 import { openApiDocument } from './openapi.ts';
 import { checked, problem, HttpError, httpErrorOf } from './problems.ts';
 import { fileRoutes } from './routes/files.ts';
-import { listRoutes } from './routes/lists.ts';
 import { nodeRoutes } from './routes/nodes.ts';
 import { runRoutes } from './routes/runs.ts';
 import { workflowRoutes } from './routes/workflows.ts';
@@ -18,9 +17,9 @@ export interface ApiHost {
   onError(error: Error): void;
 }
 
-const routes = [...workflowRoutes, ...nodeRoutes, ...runRoutes, ...listRoutes, ...fileRoutes];
+const routes = [...workflowRoutes, ...nodeRoutes, ...runRoutes, ...fileRoutes];
 
-/** Adds the API to `app`, after whatever its host has put there. */
+/** Adds the API to `app`, after any routes and middleware that it already has. */
 export function createApi(host: ApiHost, app = new Hono()): Hono {
   app.use(async (context, next) => {
     await next();
@@ -43,23 +42,19 @@ export function createApi(host: ApiHost, app = new Hono()): Hono {
     app.on(route.method, path, async ({ req }) => {
       const query = route.query && checked(route.query, req.query());
       const body = route.body && checked(route.body, await jsonOf(req.raw));
-      return route.handle({
-        service: host.service,
-        links: host.linksFor(req.raw),
-        params: req.param(),
-        query,
-        body,
-        request: req.raw,
-      });
+      const links = host.linksFor(req.raw);
+      return route.handle({ service: host.service, links, params: req.param(), query, body, request: req.raw });
     });
   }
   app.notFound(({ req }) =>
     problem(new HttpError(404, `There is no route ${req.method} ${req.path}. /v1/openapi.json lists them.`)),
   );
   app.onError((error) => {
-    const refusal = httpErrorOf(error);
-    if (!refusal || refusal.status >= 500) host.onError(error);
-    return problem(refusal ?? new HttpError(500, "Stepwright could not answer. The server's log says why."));
+    const httpError = httpErrorOf(error);
+    if (!httpError || httpError.status >= 500) host.onError(error);
+    return problem(
+      httpError ?? new HttpError(500, "Stepwright could not handle the request. See the server's log for the cause."),
+    );
   });
   return app;
 }

@@ -2,7 +2,7 @@ import { closest, distance } from 'fastest-levenshtein';
 import { InputError } from './errors.ts';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
-const mostNamesCompared = 1000;
+const maxNamesCompared = 1000;
 
 export function decodeText(bytes: Uint8Array, source: string): string {
   try {
@@ -19,10 +19,10 @@ export function cutText(text: string, maxBytes: number): string {
   return text.slice(0, read) + ellipsis;
 }
 
-/** The remedy for an unknown name: the nearest known one, or else the list. */
+/** Returns a hint for an unknown name: the closest known name, or else the list of them. */
 export function suggest(unknown: string, known: Iterable<string>): string {
-  // Each of many mistakes would be compared with each of many names.
-  const names = Iterator.from(known).take(mostNamesCompared).toArray();
+  // The cap keeps this quick when there are many mistakes and many names.
+  const names = Iterator.from(known).take(maxNamesCompared).toArray();
   if (names.length === 0) return 'There are none.';
   const nearest = names.find((name) => name.toLowerCase() === unknown.toLowerCase()) ?? closest(unknown, names);
   if (distance(unknown.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, unknown.length / 3)) {

@@ -26,11 +26,11 @@ import { Values } from './values.ts';
 
 export class UnknownRunError extends NotFoundError {
   constructor(id: string) {
-    super(`There is no run "${id}". "runs" lists the ones that there are.`);
+    super(`There is no run "${id}". List the runs with "stepwright runs".`);
   }
 }
 
-/** All that is stored for one run. */
+/** Everything that is stored for one run. */
 export class RunStore {
   readonly id: string;
   readonly flowId: string;
@@ -38,12 +38,13 @@ export class RunStore {
   readonly values: Values;
   readonly events: EventStore;
   readonly agents: AgentStore;
+  /** All of the run's flows, by id. */
+  readonly flows: Table<FlowItem>;
   readonly questions: Table<QuestionItem>;
   /** The secret answers, by their questions' ids. */
   readonly secrets: Table<{ value: Sealed<string> }>;
   readonly #storage: Storage;
   readonly #runs: Table<RunItem>;
-  readonly #flows: Table<FlowItem>;
   readonly #steps: Table<{ step: Stored<StoredStep> }>;
 
   constructor(storage: Storage, id: string, flowId = rootFlow) {
@@ -58,7 +59,7 @@ export class RunStore {
     this.secrets = new Table(storage.records, `secrets#${id}`);
     this.#storage = storage;
     this.#runs = new Table(storage.records, `run#${id}`);
-    this.#flows = flowItems(storage.records, id);
+    this.flows = flowItems(storage.records, id);
     this.#steps = new Table(storage.records, `steps#${id}`);
   }
 
@@ -75,21 +76,16 @@ export class RunStore {
     return new RunStore(this.#storage, this.id, flowId);
   }
 
-  /** All of the run's flows, by id. */
-  get flows(): Table<FlowItem> {
-    return this.#flows;
-  }
-
-  /** The run exists from the last of these writes. Of several callers, the first one's items stand. */
+  /** The run exists once the last of these writes is done. If callers race, the first one's items are kept. */
   async create(run: RunItem, flow: FlowItem): Promise<RunItem> {
     if (flow.execution)
       await openExecutions(this.#storage).put(flow.execution, { run: this.id, openedAt: this.clock.now() });
-    await this.#flows.put(this.flowId, flow, [isNew]);
+    await this.flows.put(this.flowId, flow, [isNew]);
     await runIndex(this.#storage).put(indexKey(run), { id: this.id });
     return (await this.#runs.put('run', run, [isNew])) ? run : this.run();
   }
 
-  /** A run past its retention is gone at once, though it is deleted later. */
+  /** An expired run is hidden immediately, although it is deleted later. */
   async findRun({ evenIfExpired = false } = {}): Promise<RunItem | undefined> {
     const run = await this.#runs.get('run');
     return evenIfExpired || (run?.expiresAt ?? Infinity) > this.clock.now() ? run : undefined;
@@ -100,7 +96,7 @@ export class RunStore {
   }
 
   findFlow(): Promise<FlowItem | undefined> {
-    return this.#flows.get(this.flowId);
+    return this.flows.get(this.flowId);
   }
 
   async flow(): Promise<FlowItem> {
@@ -111,15 +107,15 @@ export class RunStore {
     return this.#runs.update('run', change, [exists, ...when]);
   }
 
-  /** For what needs no lease. A flow's progress is changed through `Lease.apply`. */
+  /** Changes the fields that need no lease. A flow's progress is changed through `Lease.apply`. */
   updateFlow(
     change: Change<StopRequest & MailboxState & LeaseState>,
     when: Clause[] = [],
   ): Promise<FlowItem | undefined> {
-    return this.#flows.update(this.flowId, change, [exists, ...when]);
+    return this.flows.update(this.flowId, change, [exists, ...when]);
   }
 
-  /** Copies what a commit carries to where readers look for it. Doing it twice changes nothing. */
+  /** Copies the last step and its agent entries from the flow's item to their own tables. It is safe to repeat. */
   async publishStep({ seq, lastStep, agentWrites, branch }: FlowItem): Promise<void> {
     if (lastStep && !branch) await this.#steps.put(ordinal(seq), { step: lastStep });
     if (agentWrites) await this.agents.publish(await this.values.read(agentWrites));
@@ -130,7 +126,7 @@ export class RunStore {
     return inParallel(lastStep ? [...earlier, lastStep] : earlier, (step) => this.values.read(step));
   }
 
-  /** What is authenticated with each kind of encrypted value. Stored values open only with exactly these texts. */
+  /** The AES-GCM associated data of each kind of value. Changing these texts makes stored values unreadable. */
   get sealedAs(): Record<'answer' | 'request' | 'browserState', string> {
     const run = `run ${this.id}`;
     return {
@@ -147,7 +143,7 @@ export class RunStore {
     await this.questions.clear();
   }
 
-  /** The run item goes last, so that a deletion that was cut off can be asked for again. */
+  /** The run item is deleted last, so that an interrupted deletion can be repeated. */
   async delete(run: RunItem): Promise<void> {
     await claimOf(this.#storage, this.id).update('claim', { set: { wasDeleted: true } }, [exists]);
     for (const name of runFolders) await this.folder(name).clear();
@@ -161,7 +157,7 @@ export class RunStore {
       this.session().wipe(),
     ]);
     await this.#storage.blobs.deleteFolder(`runs/${this.id}`);
-    await this.#flows.clear();
+    await this.flows.clear();
     await this.#runs.clear();
     await runIndex(this.#storage).delete(indexKey(run));
   }

@@ -5,13 +5,13 @@ import type { Editor } from '../../runs/service.ts';
 import { nodeSettingsOf, scriptsFor } from '../../workflow/edit/node-settings.ts';
 import { findNode } from '../../workflow/model/graph.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
-import { showPage } from '../paging.ts';
+import { pageResponse } from '../paging.ts';
 import { route, type Call } from '../route.ts';
 
-/** Bounded, so that it answers in time for any workflow. */
-const [runsRead, eventsRead] = [20, 2000];
+/** These bounds keep the statistics quick for any workflow. */
+const [maxRuns, maxEvents] = [20, 2000];
 
-async function showNode({ service, params: { name = '', key = '' } }: Call): Promise<Response> {
+async function nodeResponse({ service, params: { name = '', key = '' } }: Call): Promise<Response> {
   const bundle = await service.bundleOf(name);
   const node = findNode(readStoredWorkflow(bundle), key);
   return Response.json({ ...nodeSettingsOf(node), scripts: scriptsFor(bundle, node) } satisfies api.NodeDetails);
@@ -20,7 +20,7 @@ async function showNode({ service, params: { name = '', key = '' } }: Call): Pro
 function editorOf({ service: { editor } }: Call): Editor {
   if (!editor)
     throw new ConflictError(
-      'A deployed workflow is read-only. Change its files, as "stepwright serve" lets you, and deploy again.',
+      'A deployed workflow is read-only. Edit its files, directly or with "stepwright serve", and deploy again.',
     );
   return editor;
 }
@@ -30,11 +30,11 @@ export const nodeRoutes = [
     id: 'getStats',
     method: 'get',
     path: '/workflows/{name}/stats',
-    summary: `Each node's time, failures and fallbacks in the ${runsRead} newest runs that have ended`,
+    summary: `Each node's time, failures and fallbacks in the ${maxRuns} newest runs that have ended`,
     responses: { 200: api.listOf(api.NodeStats) },
     async handle({ service, params }) {
       const { name } = await service.bundleOf(params.name ?? '');
-      const items = [...(await readHistory(service.stores.storage, name, runsRead, eventsRead))].map(
+      const items = [...(await readHistory(service.stores.storage, name, maxRuns, maxEvents))].map(
         ([node, { steps }]): api.NodeStats => ({
           node,
           steps: steps.length,
@@ -44,61 +44,53 @@ export const nodeRoutes = [
           modelCalls: steps.reduce((sum, { modelCalls = 0 }) => sum + modelCalls, 0),
         }),
       );
-      return showPage({ items, next: null });
+      return pageResponse({ items, next: null });
     },
   }),
-
   route({
     id: 'getNode',
     method: 'get',
     path: '/workflows/{name}/nodes/{key}',
     summary: "A node's settings",
     responses: { 200: api.NodeDetails },
-    handle: showNode,
+    handle: nodeResponse,
   }),
-
   route({
     id: 'changeNode',
     method: 'patch',
     path: '/workflows/{name}/nodes/{key}',
-    summary: "Changes a node's settings in its file, under serve. Null removes one",
+    summary: "Changes a node's settings in its file. Null removes a setting. Only with serve",
     body: api.NodeBody,
     responses: { 200: api.NodeDetails },
     async handle(call) {
-      const {
-        params: { name = '', key = '' },
-        body: { revision, ...changes },
-      } = call;
+      const { name = '', key = '' } = call.params;
+      const { revision, ...changes } = call.body;
       await editorOf(call).changeNode(name, key, revision, changes);
-      return showNode(call);
+      return nodeResponse(call);
     },
   }),
-
   route({
     id: 'proposeScript',
     method: 'get',
     path: '/workflows/{name}/nodes/{key}/script',
-    summary: 'The script that would be written for a node, or the repair of the one that it has, under serve',
+    summary: 'Proposes a script for a node, or a repair of its script. Only with serve',
     responses: { 200: api.ScriptProposal },
     async handle(call) {
-      const { script, diff, isARepair } = await editorOf(call).proposeScript(
-        call.params.name ?? '',
-        call.params.key ?? '',
-      );
+      const { name = '', key = '' } = call.params;
+      const { script, diff, isARepair } = await editorOf(call).proposeScript(name, key);
       return Response.json({ script, diff, isARepair });
     },
   }),
-
   route({
     id: 'attachScript',
     method: 'post',
     path: '/workflows/{name}/nodes/{key}/script',
-    summary: 'Writes that script, and attaches it',
+    summary: 'Writes the proposed script, and attaches it to the node',
     body: api.AttachBody,
     responses: { 200: api.NodeDetails },
     async handle(call) {
       await editorOf(call).attachScript(call.params.name ?? '', call.params.key ?? '', call.body.diff);
-      return showNode(call);
+      return nodeResponse(call);
     },
   }),
 ];

@@ -1,32 +1,38 @@
 import { z } from 'zod';
 import * as api from '../../contract/api.ts';
+import { OpenEvent, type RunEvent } from '../../contract/events.ts';
+import { RunSummary } from '../../contract/run.ts';
 import { hasEnded } from '../../contract/stored-run.ts';
 import { inParallel } from '../../core/async.ts';
 import { aboutField, InputError } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
+import { matchesFilter } from '../../runs/lifecycle/list.ts';
+import { summaryOf } from '../../runs/lifecycle/record.ts';
 import { answerByKey } from '../../runs/questions/answer-by-key.ts';
 import { idFrom } from '../../storage/claims.ts';
 import type { Upload } from '../../storage/files.ts';
-import { Incoming } from '../../storage/incoming.ts';
+import { PendingUploads } from '../../storage/pending-uploads.ts';
+import { indexKey, newestRuns } from '../../storage/run-store.ts';
 import { digest } from '../../storage/table.ts';
+import { cursorOf, pageOf, positionOf, pageResponse, type Page } from '../paging.ts';
 import { route } from '../route.ts';
-import { existingRun, showRun } from '../showing.ts';
+import { existingRun, pollFor, runResponse } from '../run-response.ts';
 
 const query = z.strictObject({ wait: api.wait });
 const responses = { 200: api.LinkedRecord, 202: api.LinkedRecord };
 
-/** The order of keys and the white space do not make it another request. */
-function repeatable(request: Request, asked: object): { id?: string; fingerprint?: string } {
+/** Derives the run's id from the Idempotency-Key. The fingerprint ignores key order and white space in the body. */
+function idempotencyOf(request: Request, fields: object): { id?: string; fingerprint?: string } {
   const key = request.headers.get('idempotency-key');
   if (key === null) return {};
   if (key === '' || key.length > limits.idempotencyKeyLength)
     throw new InputError(`An Idempotency-Key has 1 to ${limits.idempotencyKeyLength} characters.`, {
       field: 'Idempotency-Key',
     });
-  const inOrder = (_key: string, value: unknown): unknown =>
+  const sortKeys = (_key: string, value: unknown): unknown =>
     isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
-  return { id: idFrom('Idempotency-Key', key), fingerprint: digest(key + JSON.stringify(asked, inOrder)) };
+  return { id: idFrom('Idempotency-Key', key), fingerprint: digest(key + JSON.stringify(fields, sortKeys)) };
 }
 
 export const runRoutes = [
@@ -37,20 +43,21 @@ export const runRoutes = [
     summary: 'Starts a run',
     query,
     body: api.StartBody,
-    headers: { 'Idempotency-Key': 'The same key and body give the same run.' },
+    headers: { 'Idempotency-Key': 'Repeating a request with the same key and body returns the same run.' },
     responses,
     async handle(call) {
       const { service, params, body, request } = call;
       const bundle = await service.bundleOf(params.name ?? '');
-      const incoming = new Incoming(service.stores.storage);
+      const pending = new PendingUploads(service.stores.storage);
       const uploads = (): Promise<Upload[]> =>
-        inParallel(body.uploads ?? [], (id, index) => aboutField(`uploads.${index}`, () => incoming.find(id)));
-      const asked = { inputs: {}, cookies: {}, ...body };
-      return showRun(
-        call,
-        await service.start(bundle, { ...asked, uploads, ...repeatable(request, [bundle.name, asked]) }),
-        202,
-      );
+        inParallel(body.uploads ?? [], (id, index) => aboutField(`uploads.${index}`, () => pending.find(id)));
+      const fields = { inputs: {}, cookies: {}, ...body };
+      const store = await service.start(bundle, {
+        ...fields,
+        uploads,
+        ...idempotencyOf(request, [bundle.name, fields]),
+      });
+      return runResponse(call, store, 202);
     },
   }),
   route({
@@ -60,7 +67,7 @@ export const runRoutes = [
     summary: "A run's record",
     query,
     responses: { 200: api.LinkedRecord },
-    handle: async (call) => showRun(call, await existingRun(call), 200),
+    handle: async (call) => runResponse(call, await existingRun(call), 200),
   }),
   route({
     id: 'cancelRun',
@@ -72,14 +79,14 @@ export const runRoutes = [
     async handle(call) {
       const store = await existingRun(call);
       await call.service.cancel(store);
-      return showRun(call, store, 202, hasEnded);
+      return runResponse(call, store, 202, hasEnded);
     },
   }),
   route({
     id: 'resumeRun',
     method: 'post',
     path: '/runs/{id}/resume',
-    summary: 'Goes on with a failed or cancelled run, from a node',
+    summary: 'Resumes a failed or cancelled run from a node',
     query,
     body: api.ResumeBody,
     responses,
@@ -88,7 +95,7 @@ export const runRoutes = [
       const store = await existingRun(call);
       const latest = body.latest ? await service.bundleOf((await store.run()).workflow) : undefined;
       await service.resume(store, { from: body.from, latest });
-      return showRun(call, store, 202);
+      return runResponse(call, store, 202);
     },
   }),
   route({
@@ -102,14 +109,14 @@ export const runRoutes = [
     async handle(call) {
       const store = await existingRun(call);
       await call.service.answer(store, call.body);
-      return showRun(call, store, 202);
+      return runResponse(call, store, 202);
     },
   }),
   route({
     id: 'answerByKey',
     method: 'post',
     path: '/answers/{key}',
-    summary: 'Answers the question with this key, or one that comes within 60 seconds',
+    summary: 'Answers the question with this key, or one that is asked within 60 seconds',
     query: z.object({ key: api.segmentOverride }),
     body: api.AnswerBody.pick({ answer: true }),
     responses: { 202: api.KeyedAnswer },
@@ -130,6 +137,47 @@ export const runRoutes = [
     async handle(call) {
       await call.service.delete(await existingRun(call));
       return new Response(null, { status: 204 });
+    },
+  }),
+  route({
+    id: 'listRuns',
+    method: 'get',
+    path: '/runs',
+    summary: 'Runs, newest first',
+    query: z.strictObject({ ...api.runFilter, ...api.paging }),
+    responses: { 200: api.listOf(RunSummary) },
+    async handle({ service, query: { cursor, limit, ...filter } }) {
+      const after = positionOf(cursor, /^[\dTZ:.-]{24}#[\w-]{1,80}$/);
+      async function* rows(): AsyncGenerator<[string, RunSummary | undefined]> {
+        for await (const run of newestRuns(service.stores.storage, after))
+          yield [indexKey(run), matchesFilter(run, filter) ? summaryOf(run) : undefined];
+      }
+      return pageResponse(await pageOf(rows(), limit));
+    },
+  }),
+  route({
+    id: 'listEvents',
+    method: 'get',
+    path: '/runs/{id}/events',
+    summary: "A run's events, oldest first. next is null only after the last event of a run that has ended",
+    query: z.strictObject({ ...api.eventFilter, ...api.paging }),
+    responses: { 200: api.listOf(OpenEvent) },
+    async handle(call) {
+      const { after, cursor, type, wait, limit } = call.query;
+      const store = await existingRun(call);
+      let seq = positionOf(cursor, /^\d{1,15}$/) ?? String(after);
+      async function* rows(): AsyncGenerator<[string, RunEvent | undefined]> {
+        for await (const event of store.events.after(Number(seq)))
+          yield [String(event.seq), event.type.startsWith(type) ? event : undefined];
+      }
+      let page: Page<RunEvent> = { items: [], next: null };
+      await pollFor(call, wait, async () => {
+        const wasOver = hasEnded(await store.run());
+        const { items, next, last = seq } = await pageOf(rows(), limit);
+        [seq, page] = [last, { items, next: next ?? (wasOver ? null : cursorOf(last)) }];
+        return items.length > 0 || wasOver;
+      });
+      return pageResponse(page);
     },
   }),
 ];

@@ -1,10 +1,11 @@
-// What a run needs only in order to go on is wiped when it completes, or a day after it fails. The rest goes after its retention.
+// A wipe deletes what a run needs only to continue: browser state, request, session, workspace and branches. It happens
+// when the run completes, or a day after it fails or is cancelled. The rest is deleted when the run expires.
 import { inParallel } from '../../core/async.ts';
 import { HeldError, Lease } from '../../engine/state/lease.ts';
 import type { Stores } from '../../engine/state/services.ts';
-import { removeOldAnswers } from '../../storage/answer-keys.ts';
+import { deleteExpiredAnswers } from '../../storage/answer-keys.ts';
 import { fanOutOf, valuesOwnedBy } from '../../storage/flow-items.ts';
-import { Incoming } from '../../storage/incoming.ts';
+import { PendingUploads } from '../../storage/pending-uploads.ts';
 import type { Storage } from '../../storage/ports.ts';
 import { RunStore } from '../../storage/run-store.ts';
 import { ordinal } from '../../storage/table.ts';
@@ -19,15 +20,15 @@ export async function wipe(storage: Storage, lease: Lease): Promise<void> {
   const { store } = lease;
   const { request, keptUntil = 0 } = (await store.findRun({ evenIfExpired: true })) ?? {};
   await Promise.all([store.folder('workspace').clear(), store.session().wipe(), removeBranches(store)]);
-  const lent = fanOutOf(lease.flow);
-  for (const stored of [lease.flow.cookies, lease.flow.checkpoint, lent?.cookies, lent?.checkpoint, request])
+  const fanOut = fanOutOf(lease.flow);
+  for (const stored of [lease.flow.cookies, lease.flow.checkpoint, fanOut?.cookies, fanOut?.checkpoint, request])
     await store.values.discard(stored);
   await lease.apply({ cookies: undefined, checkpoint: undefined });
   await store.updateRun({ set: { request: undefined, keptUntil: undefined } });
   await wipeSchedule(storage).delete(wipeKey(store.id, keptUntil));
 }
 
-/** What they came to is in their parents' variables, and what they did is in the events. */
+/** Nothing is lost, because the branches' results are in their parents' variables and their steps are in the events. */
 async function removeBranches(store: RunStore): Promise<void> {
   const branches = (await store.flows.query()).filter(({ item }) => item.branch);
   await inParallel(
@@ -39,13 +40,11 @@ async function removeBranches(store: RunStore): Promise<void> {
 
 export async function wipeOverdueRuns(stores: Stores): Promise<void> {
   const { storage } = stores;
-  await Promise.all([new Incoming(storage).removeOld(), removeOldAnswers(storage)]);
-  for (const { sort, item } of await wipeSchedule(storage).query({
-    from: ordinal(storage.clock.now()),
-    descending: true,
-  })) {
+  await Promise.all([new PendingUploads(storage).deleteExpired(), deleteExpiredAnswers(storage)]);
+  const overdue = await wipeSchedule(storage).query({ from: ordinal(storage.clock.now()), descending: true });
+  for (const { sort, item } of overdue) {
     const store = new RunStore(storage, item.id);
-    // A run that was resumed has left its entry behind.
+    // The entry is stale if the run has been resumed since.
     const isDue = async (): Promise<boolean> => (await store.findRun())?.keptUntil === item.due;
     try {
       const run = await store.findRun({ evenIfExpired: true });

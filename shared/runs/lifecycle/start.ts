@@ -29,29 +29,29 @@ import { checkInputs } from './inputs.ts';
 export interface StartRequest extends Omit<StartBody, 'uploads'> {
   inputs: JsonObject;
   cookies: Record<string, string>;
-  /** Text is the path of a local file. A function is called only if the run is new. */
+  /** A string is the path of a local file. A function is called only if the run is new. */
   uploads: string[] | (() => Promise<Upload[]>);
-  /** What the driver wants to remember for a resume. */
+  /** Options that the runtime stores with the run, and reads again when it continues the run. */
   driver?: JsonObject;
   id?: string | undefined;
-  /** Makes the request repeatable: the same `id` and fingerprint give the same run. */
+  /** Makes the request idempotent: the same `id` and fingerprint return the same run. */
   fingerprint?: string | undefined;
-  /** Nobody is there to hear a refusal, so it is stored as a failed run. */
+  /** No caller would see an error, so an invalid request is stored as a failed run. */
   isUnattended?: boolean;
-  /** In a stack, the execution that is to run it. */
+  /** The ARN of the execution that will run it, in a stack. */
   execution?: string;
 }
 
-interface Checked {
+interface CheckedRequest {
   secrets: Secrets;
   inputs: JsonObject;
   uploads: Upload[];
   start: string;
   lock?: string | undefined;
-  refusal?: Ending;
+  failure?: Ending;
 }
 
-/** Checks the request and stores a run that is ready for its first step. A refused request stores nothing. */
+/** Validates the request, and stores a run that is ready for its first step. A rejected request stores nothing. */
 export async function createRun(
   services: RunServices,
   bundle: Bundle,
@@ -70,7 +70,7 @@ export async function createRun(
     userID: request.userId ?? '',
     userEmail: request.userEmail ?? '',
   };
-  const { secrets, inputs, uploads, start, lock, refusal } = await check(services, workflow, request, {
+  const { secrets, inputs, uploads, start, lock, failure } = await check(services, workflow, request, {
     tokenKey,
     session,
   });
@@ -78,9 +78,10 @@ export async function createRun(
     const ids = { agentID: workflow.rootAgent, sessionID: secrets.mask(session.sessionID), requestID: id };
     return message === undefined ? [] : [rootPrompt({ ...ids, prompt: secrets.mask(message), timestamp })];
   };
+  // This throws if the message is too long, before anything is stored.
   promptAt(store.clock.now());
 
-  // From here on, callers with one request may be at work side by side. Each write is the same for all, or the first one's stands.
+  // Duplicate requests may race from here on. Each write is either identical for all of them, or the first wins.
   const createdAt = fingerprint === undefined ? store.clock.timestamp() : await claim(storage, id, fingerprint);
   await store.agents.publish(await store.agents.prepare(promptAt(Date.parse(createdAt))));
   await store.folder('uploads').stage(uploads);
@@ -104,7 +105,7 @@ export async function createRun(
       shown: await store.values.write({ inputs: secrets.mask(inputs), message: secrets.mask(message ?? null) }),
       driver: request.driver && (await store.values.write(request.driver)),
     },
-    { ...newFlowAt(start), execution, ending: refusal && (await store.values.write(refusal)) },
+    { ...newFlowAt(start), execution, ending: failure && (await store.values.write(failure)) },
   );
   if (sealed && idOf(sealed) !== (run.request && idOf(run.request))) await store.values.discard(sealed);
   await joinLock(services, run);
@@ -127,33 +128,26 @@ async function check(
   workflow: Workflow,
   request: StartRequest,
   { tokenKey, session }: Pick<RunRequest, 'tokenKey' | 'session'>,
-): Promise<Checked> {
+): Promise<CheckedRequest> {
   let secrets = new Secrets(tokenKey, {});
   try {
-    secrets = new Secrets(
-      tokenKey,
-      await aboutField('profile', () => services.credentialsOf(request.profile ?? workflow.profile)),
-    );
+    const credentials = await aboutField('profile', () => services.credentialsOf(request.profile ?? workflow.profile));
+    secrets = new Secrets(tokenKey, credentials);
     const inputs = checkInputs(workflow, request.inputs, secrets);
-    const uploads = checkUploads(
-      services.storage.blobs,
-      Array.isArray(request.uploads) ? request.uploads : await request.uploads(),
-    );
-    const lock =
-      workflow.lock &&
-      (await aboutField('inputs', () =>
-        expandName('lock', workflow.lock ?? '', { variables: inputs, dictionary: inputs, session }),
-      ));
+    const given = Array.isArray(request.uploads) ? request.uploads : await request.uploads();
+    const uploads = checkUploads(services.storage.blobs, given);
+    const scopes = { variables: inputs, dictionary: inputs, session };
+    const lock = workflow.lock && (await aboutField('inputs', () => expandName('lock', workflow.lock ?? '', scopes)));
     return { secrets, inputs, uploads, lock, start: await aboutField('entry', () => startOf(workflow, request.entry)) };
   } catch (thrown) {
     if (!request.isUnattended || !(thrown instanceof InputError)) throw thrown;
     const start = workflow.start ?? '';
     const error = errorAt(start, 'InvalidInput', cutText(thrown.message, limits.errorTextBytes));
-    return { secrets, inputs: {}, uploads: [], start, refusal: { status: 'failed', reason: 'invalid_input', error } };
+    return { secrets, inputs: {}, uploads: [], start, failure: { status: 'failed', reason: 'invalid_input', error } };
   }
 }
 
-/** When the first caller with this id came. */
+/** Claims the run's id, and returns the time of the first request that claimed it. */
 async function claim(storage: Storage, id: string, fingerprint: string): Promise<string> {
   const createdAt = storage.clock.timestamp();
   await claimOf(storage, id).put('claim', { fingerprint, createdAt }, [isNew]);

@@ -1,4 +1,4 @@
-// Delivers the outbox: at least once, under a stable id, and apart from the runs that it tells of.
+// Sends the outbox's messages. Each is delivered at least once, with a stable id, and cannot fail its run.
 import { Webhook as Signer } from 'standardwebhooks';
 import type { Webhook } from '../../contract/stored-run.ts';
 import { inParallel } from '../../core/async.ts';
@@ -14,58 +14,54 @@ import { exists } from '../../storage/table.ts';
 
 export interface NotificationServices extends Pick<RunServices, 'storage' | 'credentialsOf'> {
   policy: NetworkPolicy;
-  toBus?: (notice: RunNotification) => Promise<void>;
+  sendToBus?: (notification: RunNotification) => Promise<void>;
   onFailure(message: string): void;
 }
 
 const longestDelayMs = 3_600_000;
 
-/** Tries each parcel that is due once. With `runId`, only that run's. */
-export async function sendNotifications(courier: NotificationServices, runId?: string): Promise<void> {
-  const [table, { clock }] = [outbox(courier.storage), courier.storage];
+/** Makes one attempt at each message that is due. `runId` limits this to one run's messages. */
+export async function sendNotifications(services: NotificationServices, runId?: string): Promise<void> {
+  const [table, { clock }] = [outbox(services.storage), services.storage];
   const due = (await table.query({ prefix: runId && `${runId}#` })).filter(({ item }) => item.dueAt <= clock.now());
   await inParallel(due, async ({ sort, item }) => {
     const attempts = item.attempts + 1;
-    // Putting it off is the claim to it, and the retry should this process die.
+    // Moving the due time forward claims the message, and schedules a retry in case this process dies.
     const claim = { attempts, dueAt: clock.now() + 2 * limits.webhookTimeoutMs };
     if (!(await table.update(sort, { set: claim }, [exists, { field: 'dueAt', equals: item.dueAt }]))) return;
-    const failure = await deliver(courier, sort.slice(sort.indexOf('#') + 1), item).then(() => undefined, asError);
+    const failure = await deliver(services, sort.slice(sort.indexOf('#') + 1), item).then(() => undefined, asError);
     const willRetry = failure && clock.now() < item.createdAt + limits.webhookRetryMs;
-    if (willRetry)
-      await table.update(sort, { set: { dueAt: clock.now() + Math.min(1000 * 4 ** attempts, longestDelayMs) } }, [
-        exists,
-      ]);
+    const delayMs = Math.min(1000 * 4 ** attempts, longestDelayMs);
+    if (willRetry) await table.update(sort, { set: { dueAt: clock.now() + delayMs } }, [exists]);
     else await table.delete(sort);
     if (!failure) return;
-    const fate = willRetry ? 'It will be tried again.' : 'It has been tried for a day, and is dropped.';
-    courier.onFailure(`A notification of the run ${item.notice.id} was not delivered. ${failure.message} ${fate}`);
+    const nextStep = willRetry ? 'It will be tried again.' : 'It has failed for a day, and will not be tried again.';
+    services.onFailure(`A notification of the run ${item.notice.id} was not delivered. ${failure.message} ${nextStep}`);
   });
 }
 
-async function deliver(
-  courier: NotificationServices,
-  id: string,
-  { notice, webhook, profile }: OutboxMessage,
-): Promise<void> {
-  if (!webhook) return courier.toBus?.(notice);
-  const secrets = new Secrets(id, await courier.credentialsOf(profile), profile);
+async function deliver(services: NotificationServices, id: string, message: OutboxMessage): Promise<void> {
+  const { notice: notification, webhook, profile } = message;
+  if (!webhook) return services.sendToBus?.(notification);
+  const secrets = new Secrets(id, await services.credentialsOf(profile), profile);
   try {
-    await callWebhook(courier.policy, signed(secrets, webhook, id, notice));
+    await callWebhook(services.policy, signedRequest(secrets, webhook, id, notification));
   } catch (error) {
     throw new StepwrightError('WebhookError', secrets.mask(asError(error).message));
   }
 }
 
-function signed(secrets: Secrets, webhook: Webhook, id: string, notice: RunNotification): Request {
+function signedRequest(secrets: Secrets, webhook: Webhook, id: string, notification: RunNotification): Request {
   const inUrl = new Set<string>();
   const url = secrets.fill(secrets.tokens.activate(webhook.url), 'url', inUrl);
   secrets.checkDestination(inUrl, url);
   const secret = secrets.fill(secrets.tokens.activate(webhook.secret), 'text', new Set());
-  const [now, body] = [
-    new Date(),
-    JSON.stringify({ type: notice.status === 'waiting' ? 'run.waiting' : 'run.ended', ...notice }),
-  ];
-  // Of raw text, the library would keep one byte for each character.
+  const now = new Date();
+  const body = JSON.stringify({
+    type: notification.status === 'waiting' ? 'run.waiting' : 'run.ended',
+    ...notification,
+  });
+  // The secret is passed as bytes, because the library would keep only one byte of each character.
   const signer = secret.startsWith('whsec_') ? new Signer(secret) : new Signer(Buffer.from(secret), { format: 'raw' });
   const signature = signer.sign(id, now, body);
   const headers = {
@@ -82,7 +78,7 @@ async function callWebhook(policy: NetworkPolicy, request: Request): Promise<voi
     new StepwrightError('WebhookError', `${URL.parse(request.url)?.origin} ${what}.`);
   using limit = systemClock.deadline(limits.webhookTimeoutMs, () => failure('did not answer in time'));
   const beforeSending = async (hop: Request): Promise<void> => {
-    if (hop !== request) throw failure("answered with a redirect. Name the receiver's final address");
+    if (hop !== request) throw failure("answered with a redirect. Use the receiver's final URL");
   };
   const { status } = await sendRequest(request, { policy, signal: limit.signal, beforeSending });
   if (status < 200 || status > 299) throw failure(`answered ${status}`);

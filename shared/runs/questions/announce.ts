@@ -1,4 +1,4 @@
-// A flow's question, from when it is put until the flow goes on.
+// Publishes a flow's question, and works out when a paused flow can continue.
 import { ConflictError, InputError } from '../../core/errors.ts';
 import { branchesOf } from '../../engine/state/branches.ts';
 import { updateWaitingStatus } from '../../engine/state/run-status.ts';
@@ -10,13 +10,13 @@ import { isOpen } from '../../storage/questions.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import { storeAnswer } from './answer.ts';
 
-/** Makes the pause's question known, if it has one. A driver calls this whenever it takes up a pause. */
+/** Publishes the pause's question, if it has one. A runtime calls this each time it handles the pause. */
 export async function announceQuestion(flow: Flow, { since, until, question }: Waiting): Promise<void> {
   const { services, store, state, events } = flow;
   if (!question) return;
   if ((await store.questions.get(store.flowId))?.id !== question.id) {
     const [run, { text }] = await Promise.all([store.run(), store.values.read(question.wording)]);
-    const notice = {
+    const notification = {
       id: run.id,
       workflow: run.workflow,
       ok: null,
@@ -25,40 +25,33 @@ export async function announceQuestion(flow: Flow, { since, until, question }: W
       question: text,
       questionId: question.id,
     };
-    await queueNotification(services.storage, store, run, question.id, { ...notice, status: 'waiting' });
+    await queueNotification(services.storage, store, run, question.id, { ...notification, status: 'waiting' });
     await store.questions.put(store.flowId, { ...question, node: state.node, since, until });
-    // Before the status, so that whoever follows the events until the run waits sees this one.
+    // The event is written before the status, so that a follower that stops when the run waits still sees it.
     await events.write({ type: 'run.waiting', node: state.node, text, questionId: question.id });
   }
-  if (question.key) await openToItsKey(flow, question.key, question.id, since);
+  if (question.key) await registerAnswerKey(flow, question.key, question.id, since);
   await updateWaitingStatus(store);
   await services.onNotifications?.(store.id);
 }
 
-async function openToItsKey(
-  { services: { storage, cipher }, store, events, state }: Flow,
-  key: string,
-  questionId: string,
-  since: number,
-): Promise<void> {
-  const askers = new AnswerKey(storage, key);
-  await askers.add({ run: store.id, flow: store.flowId, questionId }, since);
-  const answer = await askers.take(questionId, cipher);
+async function registerAnswerKey(flow: Flow, key: string, questionId: string, since: number): Promise<void> {
+  const { services, store, events, state } = flow;
+  const { storage, cipher } = services;
+  const answerKey = new AnswerKey(storage, key);
+  await answerKey.add({ run: store.id, flow: store.flowId, questionId }, since);
+  const answer = await answerKey.take(questionId, cipher);
   try {
     if (answer !== undefined) await storeAnswer(store, cipher, { answer, questionId });
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    // The error would quote an answer that may be secret.
-    if (!(error instanceof ConflictError))
-      events.emit({
-        type: 'log.warning',
-        node: state.node,
-        text: 'An answer that came early does not fit the question, and is dropped.',
-      });
+    // The error's message is not logged, because it could quote a secret answer.
+    const text = 'An answer that came early does not fit the question, and is dropped.';
+    if (!(error instanceof ConflictError)) events.emit({ type: 'log.warning', node: state.node, text });
   }
 }
 
-/** When a flow can next go on: at a time, or at once (0). */
+/** Returns the time at which a flow can continue, or 0 if it can continue now. */
 export async function dueAtOf(store: RunStore, flow: FlowItem): Promise<number> {
   const { pause, cancelRequested, ending } = flow;
   if (!pause || cancelRequested || ending) return 0;

@@ -10,27 +10,23 @@ import { unsetOr } from '../../storage/table.ts';
 import { coerce } from '../../workflow/schemas/coerce.ts';
 import { describeMismatches, mismatches } from '../../workflow/schemas/user-schema.ts';
 
-/** Stores the answer for its flow to find. The driver then sees that the flow goes on. */
+/** Validates and stores an answer. The runtime must then wake the flow. */
 export async function storeAnswer(store: RunStore, cipher: Cipher, { answer, questionId }: AnswerBody): Promise<void> {
   const run = await store.run();
   const all = run.endedAt ? [] : await store.questions.query();
   const open = all.filter(
     ({ item }) => isOpen(item) && item.until > store.clock.now() && item.id === (questionId ?? item.id),
   );
-  const isTooLate = (): Error =>
+  const notWaiting = (): Error =>
     new ConflictError(
-      `The run ${run.id} is not waiting for ${questionId ? 'that' : 'an'} answer: it has one, or its time is up, or it has not asked.`,
+      `The run ${run.id} is not waiting for ${questionId ? 'that' : 'an'} answer: it already has one, the question has expired, or none was asked.`,
     );
   const [question, another] = open;
-  if (!question) throw isTooLate();
+  if (!question) throw notWaiting();
   if (another) {
-    const ids = open
-      .slice(0, 20)
-      .map(({ item }) => item.id)
-      .join(', ');
-    throw new ConflictError(
-      `The run ${run.id} has several questions. Name one with questionId, or with --question: ${ids}.`,
-    );
+    const ids = open.slice(0, 20).map(({ item }) => item.id);
+    const remedy = `Name one with questionId, or with --question: ${ids.join(', ')}.`;
+    throw new ConflictError(`The run ${run.id} has several questions. ${remedy}`);
   }
 
   const { schema, secret } = await store.values.read(question.item.wording);
@@ -51,12 +47,12 @@ export async function storeAnswer(store: RunStore, cipher: Cipher, { answer, que
       ],
     },
   ]);
-  if (!stored) throw isTooLate();
+  if (!stored) throw notWaiting();
   await updateWaitingStatus(store);
 }
 
-export function checkAnswerSize(answer: Json, mostBytes = limits.answerBytes): void {
-  if (jsonBytes(answer) > mostBytes) refuse(`The answer is over the limit of ${formatBytes(mostBytes)}. Shorten it.`);
+export function checkAnswerSize(answer: Json, maxBytes = limits.answerBytes): void {
+  if (jsonBytes(answer) > maxBytes) refuse(`The answer is over the limit of ${formatBytes(maxBytes)}. Shorten it.`);
 }
 
 function refuse(message: string): never {

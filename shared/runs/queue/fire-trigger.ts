@@ -1,4 +1,4 @@
-// Turns a trigger's event into a run. Events come at least once, so the run's id comes from the event.
+// Turns a trigger's event into a run. An event can arrive twice, so the run's id is derived from the event.
 import { posix } from 'node:path';
 import { unescape } from 'node:querystring';
 import { hasEnded } from '../../contract/stored-run.ts';
@@ -18,21 +18,18 @@ import type { Service } from '../service.ts';
 
 export type Starter = Pick<Service, 'stores' | 'objects' | 'start'>;
 
-/** The run, which an earlier delivery may have started. Otherwise, why there is none. */
+/** Returns the run, which an earlier delivery of the event may have started, or the reason why there is none. */
 export async function fire(
   service: Starter,
   bundle: Bundle,
   trigger: Trigger,
   event: JsonObject,
 ): Promise<RunStore | string> {
-  const occasion = 'schedule' in trigger ? timeOf(event) : textAt(event, 'id');
-  const id = idFrom(bundle.name, trigger.id, occasion);
-  if (
-    'schedule' in trigger &&
-    !trigger.overlap &&
-    !(await takesItsTurn(service.stores.storage, `${bundle.name}#${trigger.id}`, occasion, id))
-  ) {
-    return "The schedule's last run is still open.";
+  const eventKey = 'schedule' in trigger ? timeOf(event) : textAt(event, 'id');
+  const id = idFrom(bundle.name, trigger.id, eventKey);
+  if ('schedule' in trigger && !trigger.overlap) {
+    const mayStart = await claimScheduledTime(service.stores.storage, `${bundle.name}#${trigger.id}`, eventKey, id);
+    if (!mayStart) return "The schedule's last run is still open.";
   }
   if ('upload' in trigger && keysIn(event).some((key) => key.endsWith('/'))) return 'The object is a folder.';
   const object = 'upload' in trigger ? await objectOf(service, trigger.upload, event) : undefined;
@@ -63,26 +60,24 @@ export function isFor(trigger: Trigger, event: JsonObject): boolean {
   if ('pattern' in trigger) return compilePattern(trigger.pattern)(event);
   if ('schedule' in trigger) return event['detail-type'] === 'Scheduled Event';
   const { bucket, prefix } = trigger.upload;
-  const isInTheBucket = bucket === undefined || lookUp(event, ['detail', 'bucket', 'name']) === bucket;
-  return (
-    event['detail-type'] === 'Object Created' && isInTheBucket && keysIn(event).some((key) => key.startsWith(prefix))
-  );
+  const isInBucket = bucket === undefined || lookUp(event, ['detail', 'bucket', 'name']) === bucket;
+  return event['detail-type'] === 'Object Created' && isInBucket && keysIn(event).some((key) => key.startsWith(prefix));
 }
 
 function textAt(event: Json, ...keys: string[]): string {
   const value = lookUp(event, keys);
   if (typeof value === 'string' && value !== '') return value;
-  throw new InputError(`The event has no ${keys.join('.')}. Give a whole EventBridge event.`);
+  throw new InputError(`The event has no ${keys.join('.')}. Pass a complete EventBridge event.`);
 }
 
 function timeOf(event: JsonObject): string {
   const time = new Date(textAt(event, 'time'));
   if (Number.isNaN(time.getTime()))
-    throw new InputError("The event's time is no time. Write it as 2026-01-05T02:00:00Z.");
+    throw new InputError("The event's time is not a valid timestamp. Write it as 2026-01-05T02:00:00Z.");
   return time.toISOString();
 }
 
-/** S3 encodes a key in some of its events as a form would, and does not say when. */
+/** S3 form-encodes the key in some events and not in others, so this returns both readings. */
 function keysIn(event: JsonObject): string[] {
   const key = textAt(event, 'detail', 'object', 'key');
   return [...new Set([unescape(key.replaceAll('+', ' ')), key])];
@@ -101,15 +96,15 @@ async function objectOf(
   return undefined;
 }
 
-/** False while the schedule's last run is open, and for a time that was skipped before. */
-async function takesItsTurn(storage: Storage, schedule: string, time: string, id: string): Promise<boolean> {
-  const turns = new Table<{ time: string; run: string }>(storage.records, 'schedules');
+/** Returns false while the schedule's last run is open, and for a time that was already skipped. */
+async function claimScheduledTime(storage: Storage, schedule: string, time: string, id: string): Promise<boolean> {
+  const schedules = new Table<{ time: string; run: string }>(storage.records, 'schedules');
   for (;;) {
-    const last = await turns.get(schedule);
+    const last = await schedules.get(schedule);
     if (last && last.time >= time) return last.run === id || (await new RunStore(storage, id).findRun()) !== undefined;
     const lastRun = last && (await new RunStore(storage, last.run).findRun());
     const run = lastRun && !hasEnded(lastRun) ? lastRun.id : id;
-    if (await turns.put(schedule, { time, run }, [last ? { field: 'time', equals: last.time } : isNew]))
+    if (await schedules.put(schedule, { time, run }, [last ? { field: 'time', equals: last.time } : isNew]))
       return run === id;
   }
 }

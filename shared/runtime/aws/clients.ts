@@ -1,4 +1,4 @@
-// What every AWS client of ours has in common: timeouts, patient retries and errors of one line.
+// Creates AWS clients with shared timeouts, retries and one-line error messages.
 import type { DynamoDBClient, DynamoDBClientConfig } from '@aws-sdk/client-dynamodb';
 import { backOff } from '../../core/async.ts';
 import { asError, errorCode, ServiceError } from '../../core/errors.ts';
@@ -12,14 +12,14 @@ export interface RetryPolicy {
   attempts: number;
 }
 
-/** A step that gives up on a call loses its browser, so the functions go on for about a minute. */
+/** A step that gives up on a call loses its browser, so the functions retry for about a minute. */
 export const longRetries: RetryPolicy = { attempts: 60 };
 export const shortRetries: RetryPolicy = { attempts: 8 };
 
 export function connect<C>(Service: new (config: never) => C, { attempts }: RetryPolicy, settings: object = {}): C {
   const client = new Service({
     maxAttempts: attempts,
-    retryStrategy: withoutAQuota(attempts),
+    retryStrategy: retryWithoutQuota(attempts),
     // The SDK's default is to wait for ever.
     requestHandler: { connectionTimeout: 5000, socketTimeout: 10_000 },
     ...settings,
@@ -28,10 +28,10 @@ export function connect<C>(Service: new (config: never) => C, { attempts }: Retr
   return client;
 }
 
-const givenUpOn = new WeakSet<object>();
+const outOfAttempts = new WeakSet<object>();
 
 /** The SDK's own strategy stops retrying once many calls have failed, which is when a run needs it most. */
-function withoutAQuota(attempts: number): RetryStrategy {
+function retryWithoutQuota(attempts: number): RetryStrategy {
   const token = (count: number): RetryToken => ({ getRetryCount: () => count, getRetryDelay: () => 0 });
   return {
     acquireInitialRetryToken: async () => token(0),
@@ -39,7 +39,7 @@ function withoutAQuota(attempts: number): RetryStrategy {
       const count = last.getRetryCount() + 1;
       if (errorType === 'CLIENT_ERROR') throw new Error('Trying again would not help.');
       if (count >= attempts) {
-        if (error) givenUpOn.add(error);
+        if (error) outOfAttempts.add(error);
         throw new Error('No attempt is left.');
       }
       await backOff(count);
@@ -56,7 +56,7 @@ function explainErrors(client: Client): void {
         next(request).catch((thrown: unknown) => {
           const cause = asError(thrown);
           const call = `${client.config.serviceId} ${commandName.replace(/Command$/, '')}`;
-          const isTransient = givenUpOn.has(cause);
+          const isTransient = outOfAttempts.has(cause);
           throw new ServiceError(cause.name, explain(call, cause, isTransient), isTransient, { cause });
         }),
     { step: 'initialize', priority: 'high' },
@@ -77,7 +77,7 @@ function explain(call: string, error: Error & { $metadata?: { httpStatusCode?: n
   if (name.startsWith('AccessDenied') || error.$metadata?.httpStatusCode === 403) {
     const remedy = /\bkms\b/i.test(reason)
       ? 'Grant that caller the use of the KMS key.'
-      : 'Whoever uses a stack needs the policy in its OperatorPolicy output.';
+      : 'To use a stack, you need the policy in its OperatorPolicy output.';
     return `AWS denied the call ${call}: ${reason} ${remedy}`;
   }
   return `The AWS call ${call} failed: ${reason}${transient ? ' Check the network, and try again.' : ''}`;

@@ -5,7 +5,7 @@ import { announceQuestion, dueAtOf } from '../../runs/questions/announce.ts';
 import { routes, type Detour } from './machine-state.ts';
 import { childPrefix } from './names.ts';
 
-/** What the machine must do before the flow's pause is over. Undefined if there is none, or it is over. */
+/** Returns the detour that the flow's pause needs, or undefined if the step can run now. */
 export async function detourOf(flow: Flow): Promise<Detour | undefined> {
   const [result, { taskFrom, execution = '' }] = [stepResultOf(flow.state), flow.state];
   if (result.kind === 'sleep' || result.kind === 'ask') {
@@ -15,16 +15,10 @@ export async function detourOf(flow: Flow): Promise<Detour | undefined> {
   }
   if (result.kind !== 'fanOut' || result.fanOut.settled === result.fanOut.count) return undefined;
   const { fanOut } = result;
-  const hasHadItsTurn = isOfThisPass(fanOut, taskFrom?.joined ?? '');
-  const branches = hasHadItsTurn ? [] : await openPass(flow, fanOut);
-  if (branches.length > 0) {
-    return {
-      next: routes.branches,
-      branches,
-      concurrency: fanOut.concurrency,
-      prefix: childPrefix(flow.store.id, execution),
-    };
-  }
+  const hasPassRun = isOfThisPass(fanOut, taskFrom?.joined ?? '');
+  const branches = hasPassRun ? [] : await openPass(flow, fanOut);
+  const prefix = childPrefix(flow.store.id, execution);
+  if (branches.length > 0) return { next: routes.branches, branches, concurrency: fanOut.concurrency, prefix };
   await settlePass(flow, fanOut);
   return detourOf(flow);
 }

@@ -4,7 +4,7 @@ import {
   routes,
   stepsPerExecution,
   transitionId,
-  type Answer,
+  type TaskOutput,
   type Detour,
   type MachineState,
 } from './machine-state.ts';
@@ -14,17 +14,18 @@ import type { StepFunctions } from './step-functions.ts';
 const heartbeatMs = 5000;
 
 /**
- * A runner's side of the mailbox in its flow's item. A token stays there until the next replaces it, so the mailbox is
- * empty while it holds the token that was answered last. That saves a write on every step.
+ * The mailbox is the part of a flow's item where `dispatch` puts the state machine's task token for the runner to find.
+ * A token stays until the next one replaces it, which saves a write on every step. So the mailbox counts as empty
+ * while it holds the token that the runner last replied to.
  */
 export class Mailbox implements Disposable {
   readonly #lease: Lease;
   readonly #machines: StepFunctions;
   readonly #version: string;
   readonly #heartbeat: Disposable;
-  #answered: string | undefined;
+  #repliedToken: string | undefined;
 
-  /** `version` is the run's own. */
+  /** `version` is the run's workflow version, which may differ from the state machine's. */
   constructor(lease: Lease, machines: StepFunctions, version: string) {
     this.#lease = lease;
     this.#machines = machines;
@@ -35,55 +36,55 @@ export class Mailbox implements Disposable {
   }
 
   get isEmpty(): boolean {
-    return this.#lease.flow.token === this.#answered;
+    return this.#lease.flow.token === this.#repliedToken;
   }
 
-  /** False for a task whose step is stored already, because its first answer was lost. */
-  get asksForAStep(): boolean {
+  /** False if the task's step is already committed, which happens when the first reply was lost. */
+  get isStepRequested(): boolean {
     const { taskSeq, seq, ending } = this.#lease.flow;
     return taskSeq === seq && !ending;
   }
 
-  /** Tells the machine what is stored, and stays for the next task. */
-  async answer(): Promise<void> {
+  /** Reports the committed state to the machine, and keeps the lease for the next task. */
+  async reply(): Promise<void> {
     const token = this.#token;
-    await this.#machines.answer(token, await this.#storedAnswer());
-    this.#answered = token;
+    await this.#machines.completeTask(token, await this.#storedOutput());
+    this.#repliedToken = token;
   }
 
-  /** True if the execution's history is too full for more. `answer` then passes the flow to a successor. */
-  get needsASuccessor(): boolean {
+  /** True if the execution's history is nearly full. `reply` then passes the flow to a successor. */
+  get needsSuccessor(): boolean {
     const { seq, detours = 0, taskFrom } = this.#lease.flow;
     return seq + detours - (taskFrom?.since ?? 0) >= stepsPerExecution;
   }
 
-  /** The step has begun, and the machine has something to do before it can end. */
-  async answerWith(detour: Detour): Promise<void> {
+  /** Tells the machine to take a detour before the current step can finish. */
+  async replyWithDetour(detour: Detour): Promise<void> {
     const [token, { detours = 0 }] = [this.#token, this.#lease.flow];
-    // A step with many detours has many runners, and none of them has died.
+    // `attempts` is reset, because a step with many detours uses many runners without any of them dying.
     await this.#lease.apply({
       attempts: undefined,
       detours: detours + 1 + ('branches' in detour ? detour.branches.length : 0),
     });
-    await this.#machines.answer(token, { ...this.#state, ...detour });
-    this.#answered = token;
+    await this.#machines.completeTask(token, { ...this.#state, ...detour });
+    this.#repliedToken = token;
   }
 
-  /** False if a task has arrived, which no other runner has been woken for. */
+  /** Releases the lease. Returns false if a task has arrived, because no other runner was woken for it. */
   leaveIfEmpty(): Promise<boolean> {
-    return this.#releaseWith(this.#answered ?? '');
+    return this.#releaseWith(this.#repliedToken ?? '');
   }
 
-  /** The lease goes first, so that whoever the machine calls next finds it free. */
+  /** Releases the lease before replying, so that the next runner finds the flow free. */
   async leave(why: string): Promise<void> {
-    let [token, isOwed] = [this.#token, !this.isEmpty];
+    let [token, needsReply] = [this.#token, !this.isEmpty];
     while (!(await this.#releaseWith(token))) {
       await this.#lease.refresh();
-      [token, isOwed] = [this.#token, true];
+      [token, needsReply] = [this.#token, true];
     }
-    if (!isOwed) return;
-    if (this.asksForAStep) await this.#machines.releaseTask(token, why);
-    else await this.#machines.answer(token, await this.#storedAnswer());
+    if (!needsReply) return;
+    if (this.isStepRequested) await this.#machines.releaseTask(token, why);
+    else await this.#machines.completeTask(token, await this.#storedOutput());
   }
 
   [Symbol.dispose](): void {
@@ -100,27 +101,18 @@ export class Mailbox implements Disposable {
 
   get #state(): MachineState {
     const { seq, execution = '', taskFrom } = this.#lease.flow;
-    return {
-      run: this.#lease.store.id,
-      flow: this.#lease.store.flowId,
-      lead: execution,
-      seq,
-      since: taskFrom?.since ?? 0,
-    };
+    const { id: run, flowId: flow } = this.#lease.store;
+    return { run, flow, lead: execution, seq, since: taskFrom?.since ?? 0 };
   }
 
-  async #storedAnswer(): Promise<Answer> {
+  async #storedOutput(): Promise<TaskOutput> {
     const { seq, detours = 0, node, lastStep, ending, branch, taskFrom } = this.#lease.flow;
     const state = this.#state;
     if (ending) return { ...state, next: branch ? routes.branchEnded : routes.finish };
-    if (this.needsASuccessor) {
+    if (this.needsSuccessor) {
       const since = seq + detours;
-      return {
-        ...state,
-        since,
-        next: routes.successor,
-        successor: `${childPrefix(state.run, state.lead)}${state.flow}-from-${since}`,
-      };
+      const successor = `${childPrefix(state.run, state.lead)}${state.flow}-from-${since}`;
+      return { ...state, since, next: routes.successor, successor };
     }
     // On a machine of another version, a transition's name could describe some other node.
     if (!lastStep || taskFrom?.version !== this.#version) return { ...state, next: routes.step };

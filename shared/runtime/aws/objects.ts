@@ -1,4 +1,10 @@
-import { CopyObjectCommand, HeadObjectCommand, paginateListObjectsV2, S3Client } from '@aws-sdk/client-s3';
+import {
+  CopyObjectCommand,
+  HeadObjectCommand,
+  paginateListObjectsV2,
+  S3Client,
+  type _Object,
+} from '@aws-sdk/client-s3';
 import { ignoreNamed } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
 import type { Objects } from '../../runs/service.ts';
@@ -6,51 +12,44 @@ import type { Upload } from '../../storage/files.ts';
 import type { BucketPrefix } from '../../workflow/triggers/read.ts';
 import { connect, type RetryPolicy } from './clients.ts';
 
-interface Listed {
-  Key?: string | undefined;
-  Size?: number | undefined;
-  ETag?: string | undefined;
-  LastModified?: Date | undefined;
-}
-
 export class S3Objects implements Objects {
   readonly #client: S3Client;
-  readonly #own: string;
+  readonly #ownBucket: string;
 
-  constructor(connection: RetryPolicy, ownBucket: string) {
-    this.#client = connect(S3Client, connection, { followRegionRedirects: true });
-    this.#own = ownBucket;
+  constructor(retries: RetryPolicy, ownBucket: string) {
+    this.#client = connect(S3Client, retries, { followRegionRedirects: true });
+    this.#ownBucket = ownBucket;
   }
 
-  async find(Bucket = this.#own, Key: string, etag: string | undefined): Promise<Upload | undefined> {
+  async find(Bucket = this.#ownBucket, Key: string, etag: string | undefined): Promise<Upload | undefined> {
     const head = await this.#client.send(new HeadObjectCommand({ Bucket, Key })).catch(ignoreNamed('NotFound'));
     if (!head || (etag !== undefined && head.ETag?.replaceAll('"', '') !== etag.replaceAll('"', ''))) return undefined;
     return this.#uploadOf(Bucket, { ...head, Key, Size: head.ContentLength }, Key);
   }
 
-  async list({ bucket: Bucket = this.#own, prefix: Prefix }: BucketPrefix): Promise<Upload[]> {
+  async list({ bucket: Bucket = this.#ownBucket, prefix: Prefix }: BucketPrefix): Promise<Upload[]> {
     const uploads: Upload[] = [];
     for await (const { Contents = [] } of paginateListObjectsV2({ client: this.#client }, { Bucket, Prefix })) {
       const files = Contents.filter(({ Key }) => !Key?.endsWith('/'));
       uploads.push(
         ...files.map((object) => this.#uploadOf(Bucket, object, object.Key?.slice(Prefix.lastIndexOf('/') + 1) ?? '')),
       );
-      // One too many is enough to have the run refused.
+      // One upload over the limit is enough for the run to be rejected.
       if (uploads.length > limits.folderEntries) break;
     }
     return uploads;
   }
 
-  #uploadOf(bucket: string, { Key = '', Size = 0, ETag, LastModified }: Listed, name: string): Upload {
+  #uploadOf(bucket: string, { Key = '', Size = 0, ETag, LastModified }: _Object, name: string): Upload {
     const CopySource = `${bucket}/${Key.split('/').map(encodeURIComponent).join('/')}`;
     const copyTo = async (key: string): Promise<void> => {
       await this.#client.send(
         new CopyObjectCommand({
-          Bucket: this.#own,
+          Bucket: this.#ownBucket,
           Key: key,
           CopySource,
           CopySourceIfMatch: ETag,
-          // To copy its tags would take two more permissions.
+          // Copying the object's tags would need two more permissions.
           TaggingDirective: 'REPLACE',
         }),
       );

@@ -48,13 +48,13 @@ export class StackSecrets implements Profiles {
   readonly #stack: string;
   readonly #profilePrefix: string;
 
-  constructor(connection: RetryPolicy, stack: string, owner: ProfileOwner = 'profiles') {
-    this.#client = connect(SecretsManagerClient, connection);
+  constructor(retries: RetryPolicy, stack: string, owner: ProfileOwner = 'profiles') {
+    this.#client = connect(SecretsManagerClient, retries);
     this.#stack = stack;
     this.#profilePrefix = `${secretPrefix(stack)}${owner}/`;
   }
 
-  /** The key is made on first use and not by the stack, so that it outlives the stack as the data does. */
+  /** The key is created on first use and not by CloudFormation, so that it outlives the stack as the data does. */
   async cipher({ mayCreate }: { mayCreate: boolean }): Promise<Cipher> {
     const name = `${secretPrefix(this.#stack)}key`;
     let secret = await this.#read(name);
@@ -108,7 +108,7 @@ export class StackSecrets implements Profiles {
     await this.#client.send(command);
   }
 
-  /** Of two people who set keys of one profile at once, the second starts again from what the first wrote. */
+  /** If two callers change a profile at once, the second retries on top of what the first wrote. */
   async #change(name: string, change: (credentials: Credentials) => Credentials): Promise<void> {
     const id = this.#profilePrefix + name;
     for (let tries = 0; tries < writeTries; await backOff(tries++)) {
@@ -116,7 +116,7 @@ export class StackSecrets implements Profiles {
       const text = JSON.stringify({ format: 1, credentials: change(old ? this.#parse(name, old.text) : {}) });
       if (Buffer.byteLength(text) > limits.deployedProfileBytes) {
         const limit = formatBytes(limits.deployedProfileBytes);
-        throw new InputError(`The profile "${name}" would pass the ${limit} that a secret holds. Split it in two.`);
+        throw new InputError(`The profile "${name}" would exceed the ${limit} that a secret holds. Split it in two.`);
       }
       if (await (old ? this.#replace(id, old.version, text) : this.#create(id, text))) return;
     }
@@ -129,16 +129,18 @@ export class StackSecrets implements Profiles {
   }
 
   async #read(SecretId: string): Promise<Secret | undefined> {
-    const isGone = ignoreNamed('ResourceNotFoundException', 'InvalidRequestException');
+    const ignoreMissing = ignoreNamed('ResourceNotFoundException', 'InvalidRequestException');
     const secret = await this.#client
       .send(new GetSecretValueCommand({ SecretId, VersionStage: 'AWSCURRENT' }))
-      .catch(isGone);
+      .catch(ignoreMissing);
     return secret && { text: secret.SecretString ?? '', version: secret.VersionId ?? '' };
   }
 
   async #create(Name: string, SecretString: string): Promise<boolean> {
-    const isTaken = ignoreNamed('ResourceExistsException', 'InvalidRequestException');
-    return (await this.#client.send(new CreateSecretCommand({ Name, SecretString })).catch(isTaken)) !== undefined;
+    const ignoreExisting = ignoreNamed('ResourceExistsException', 'InvalidRequestException');
+    return (
+      (await this.#client.send(new CreateSecretCommand({ Name, SecretString })).catch(ignoreExisting)) !== undefined
+    );
   }
 
   /** Moving the label fails unless it is still on the version that was read. */
@@ -162,7 +164,7 @@ export class StackSecrets implements Profiles {
     } catch {
       // No cause is kept, because a parser's message quotes the secret.
       const remedy = 'Undo the edit to it, upgrade Stepwright, or delete the profile and set it again.';
-      throw new InputError(`The secret ${this.#profilePrefix}${name} is not a profile that can be read. ${remedy}`);
+      throw new InputError(`The secret ${this.#profilePrefix}${name} cannot be read as a profile. ${remedy}`);
     }
   }
 }

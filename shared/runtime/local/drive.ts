@@ -1,4 +1,4 @@
-// The local driver: a loop decides what runs next, where a deployed stack has a state machine.
+// Executes a run on this machine. A loop does the work that the state machine does in a stack.
 import { hasEnded } from '../../contract/stored-run.ts';
 import { EventLog } from '../../engine/state/event-log.ts';
 import { Lease } from '../../engine/state/lease.ts';
@@ -13,27 +13,28 @@ import type { RunStore } from '../../storage/run-store.ts';
 import { patienceOf, type Patience } from '../parking.ts';
 import { runFlow } from './run-flow.ts';
 
-/** How long the current step may go on after a request to pause. One that finishes needs no recovery. */
+/** How long the current step may continue after a request to pause. A step that finishes needs no recovery. */
 const graceMs = 2000;
 
 export interface DriveOptions {
   resume?: ResumeRequest | undefined;
   moveBrowser?: boolean | undefined;
-  /** Aborts to leave the run open, for `resume`. */
+  /** Abort this to stop and leave the run open for `resume`. */
   pause?: AbortSignal | undefined;
-  /** Default: the run is never parked. */
+  /** By default the run is never parked. */
   patience?: Patience;
+  /** Returns instead of waiting if another run holds the lock. */
   parksInAQueue?: boolean;
 }
 
 /** Runs a run until it has ended and is closed, or is paused or parked. */
 export async function drive(services: Services, store: RunStore, options: DriveOptions = {}): Promise<void> {
   await using lease = await Lease.take(store, services);
-  // A cancel that came while it was queued.
+  // The run was cancelled while it was queued.
   if (lease.flow.cancelRequested && !options.resume?.from && (await store.run()).status === 'queued')
     await endAsRequested(lease);
   if (options.resume) await reopenRun(services, lease, options.resume);
-  if (!lease.flow.ending && (await waitForTheLock(services, store, lease, options))) {
+  if (!lease.flow.ending && (await waitForLock(services, lease, options))) {
     await using flow = await Flow.open(services, lease);
     if (options.resume)
       flow.events.emit({ type: 'run.resumed', node: null, id: store.id, workflow: flow.workflow.name });
@@ -45,18 +46,14 @@ export async function drive(services: Services, store: RunStore, options: DriveO
   if (lease.flow.ending && !hasEnded(await store.run())) await finishRun(services, lease);
 }
 
-/** False if the run has been cancelled meanwhile, or is left in the queue. */
-async function waitForTheLock(
-  services: Services,
-  store: RunStore,
-  lease: Lease,
-  { pause, parksInAQueue }: DriveOptions,
-): Promise<boolean> {
+/** Returns false if the run was cancelled meanwhile, or stays in the queue. */
+async function waitForLock(services: Services, lease: Lease, { pause, parksInAQueue }: DriveOptions): Promise<boolean> {
+  const { store } = lease;
   const lock = await joinLock(services, await store.run());
-  for (let looks = 0; lock && !(await lock.take(store)); looks++) {
+  for (let polls = 0; lock && !(await lock.take(store)); polls++) {
     if (lease.flow.cancelRequested) await endAsRequested(lease);
     if (lease.flow.ending || lease.signal.aborted || pause?.aborted || parksInAQueue) return false;
-    if (looks === 0) {
+    if (polls === 0) {
       const text = `Waiting for the lock, which the run ${await lock.pass()} has.`;
       await new EventLog(store, services).write({ type: 'run.queued', node: null, text });
     }

@@ -14,7 +14,7 @@ import { NetworkPolicy } from '../../network/policy.ts';
 import { FolderBlobs } from '../../storage/local/folder-blobs.ts';
 import { readKeyFile } from '../../storage/local/key-file.ts';
 import { SqliteRecords } from '../../storage/local/sqlite-records.ts';
-import { deliverFromHere } from './delivery.ts';
+import { deliverLocally } from './delivery.ts';
 import { localProcesses } from './processes.ts';
 
 export interface Home extends Services, Disposable {
@@ -45,7 +45,7 @@ export async function openHome(environment = process.env, clock = systemClock): 
     storage: { records, blobs: new FolderBlobs(path.join(folder, 'blobs')), clock },
     cipher,
     credentialsOf: (profile, which) => credentialsOf(profiles, profile, which ? {} : environment),
-    deliver: deliverFromHere,
+    deliver: deliverLocally,
     processes: localProcesses,
     leaseTimings: { ...defaultLeaseTimings, refreshMs: 100 },
     policy: new NetworkPolicy([]),
@@ -54,7 +54,7 @@ export async function openHome(environment = process.env, clock = systemClock): 
   };
 }
 
-/** The policy with what the operator has opened, by flag and by STEPWRIGHT_ALLOW_HOSTS. */
+/** Returns a policy that allows the hosts from the flag and from STEPWRIGHT_ALLOW_HOSTS. */
 export function operatorPolicy(allowHosts: string[]): NetworkPolicy {
   const fromEnvironment = process.env.STEPWRIGHT_ALLOW_HOSTS?.split(/[\s,]+/).filter(Boolean) ?? [];
   return new NetworkPolicy([...allowHosts, ...fromEnvironment]);

@@ -18,7 +18,7 @@ type Attributes = Record<string, AttributeValue>;
 
 const batchSize = 25;
 const batchTries = 30;
-const refused = ignoreNamed('ConditionalCheckFailedException');
+const ignoreFailedCondition = ignoreNamed('ConditionalCheckFailedException');
 
 /** Records in a table with the keys `pk` and `sk`. Every read is consistent. */
 export class DynamoRecords implements Records {
@@ -71,7 +71,7 @@ export class DynamoRecords implements Records {
       ConditionExpression: expressions.condition(clauses),
       ...expressions.parameters,
     });
-    return (await this.#client.send(command).catch(refused)) !== undefined;
+    return (await this.#client.send(command).catch(ignoreFailedCondition)) !== undefined;
   }
 
   async update(key: Key, change: Change, clauses: Clause[] = []): Promise<Item | undefined> {
@@ -84,7 +84,7 @@ export class DynamoRecords implements Records {
       ...expressions.parameters,
       ReturnValues: 'ALL_NEW',
     });
-    const updated = await this.#client.send(command).catch(refused);
+    const updated = await this.#client.send(command).catch(ignoreFailedCondition);
     return updated?.Attributes && rowOf(updated.Attributes).item;
   }
 
@@ -93,7 +93,7 @@ export class DynamoRecords implements Records {
     while (requests.length > 0) await this.#writeBatch(requests.splice(0, batchSize));
   }
 
-  /** A throttled batch is answered with success, and a list of what was not done. */
+  /** DynamoDB reports a throttled batch as a success, with a list of the unprocessed items. */
   async #writeBatch(requests: WriteRequest[]): Promise<void> {
     for (let tries = 0; tries < batchTries; await backOff(tries++)) {
       const command = new BatchWriteItemCommand({ RequestItems: { [this.#table]: requests } });

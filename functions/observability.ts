@@ -8,16 +8,20 @@ import { setting } from '../shared/runtime/aws/function-settings.ts';
 export const logger = new Logger({ serviceName: setting('stack') });
 const metrics = new Metrics({ namespace: 'Stepwright', serviceName: setting('stack') });
 
-/** Published at once, because a runner lives for minutes and may be killed. */
-export function measure(counts: Record<string, number>, durations: Record<string, number>, about: object): void {
+/** Publishes immediately, because a runner lives for minutes and may be killed. */
+export function publishMetrics(
+  counts: Record<string, number>,
+  durations: Record<string, number>,
+  metadata: object,
+): void {
   for (const [name, count] of Object.entries(counts)) metrics.addMetric(name, MetricUnit.Count, count);
   for (const [name, ms] of Object.entries(durations)) metrics.addMetric(name, MetricUnit.Milliseconds, ms);
-  for (const [name, value] of Object.entries(about)) metrics.addMetadata(name, String(value));
+  for (const [name, value] of Object.entries(metadata)) metrics.addMetadata(name, String(value));
   metrics.publishStoredMetrics();
 }
 
-/** A handler whose log lines are JSON and name their request. Events are not logged: they hold task tokens. */
-export function observed<Event, Result>(
+/** Makes a handler log JSON with the request id. Events are not logged, because they hold task tokens. */
+export function withLogging<Event, Result>(
   handler: (event: Event, context: Context) => Promise<Result>,
 ): MiddyfiedHandler<Event, Result> {
   return middy<Event, Result>({ timeoutEarlyInMillis: 0 })

@@ -1,4 +1,4 @@
-// Files that callers have sent ahead of the run that is to have them.
+// Files that callers have uploaded for a run that has not started yet.
 import { randomUUID } from 'node:crypto';
 import { InputError } from '../core/errors.ts';
 import { formatCount, limits } from '../core/limits.ts';
@@ -6,7 +6,7 @@ import type { Upload } from './files.ts';
 import type { Storage } from './ports.ts';
 import { ordinal, Table } from './table.ts';
 
-export class Incoming {
+export class PendingUploads {
   readonly #table: Table<{ name: string; size: number }>;
   readonly #storage: Storage;
 
@@ -15,8 +15,8 @@ export class Incoming {
     this.#storage = storage;
   }
 
-  /** Its id begins with the time, so that old ones are found by range. */
-  async expect(name: string, size: number): Promise<{ id: string; blobKey: string }> {
+  /** The id begins with the time, so that a range query finds expired uploads. */
+  async reserve(name: string, size: number): Promise<{ id: string; blobKey: string }> {
     const id = `${ordinal(this.#storage.clock.now())}-${randomUUID()}`;
     await this.#table.put(id, { name, size });
     return { id, blobKey: blobKeyOf(id) };
@@ -25,7 +25,7 @@ export class Incoming {
   async find(id: string): Promise<Upload> {
     const item = /^\d{15}-[\da-f-]{36}$/.test(id) && id > this.#oldestId() ? await this.#table.get(id) : undefined;
     if (!item)
-      throw new InputError('There is no such upload. One is kept for 24 hours; make another with POST /v1/uploads.');
+      throw new InputError('There is no such upload. Uploads expire after 24 hours. Create one with POST /v1/uploads.');
     const size = await this.#storage.blobs.sizeOf(blobKeyOf(id));
     if (size !== item.size) {
       const found =
@@ -35,7 +35,7 @@ export class Incoming {
     return { ...item, modified: Number.parseInt(id), copyTo: (key) => this.#storage.blobs.copy(blobKeyOf(id), key) };
   }
 
-  async removeOld(): Promise<void> {
+  async deleteExpired(): Promise<void> {
     for (const { sort: id } of await this.#table.query({ from: this.#oldestId(), descending: true, limit: 1000 })) {
       await this.#storage.blobs.delete(blobKeyOf(id));
       await this.#table.delete(id);

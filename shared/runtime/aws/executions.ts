@@ -1,4 +1,4 @@
-// Starts executions for runs that are ready. Each of these can be repeated.
+// Starts and wakes the executions of runs. Each function is safe to repeat.
 import type { Stores } from '../../engine/state/services.ts';
 import { RunLock } from '../../runs/queue/lock.ts';
 import { openExecutions } from '../../storage/open-executions.ts';
@@ -12,7 +12,7 @@ export async function startExecution(machines: StepFunctions, store: RunStore): 
     await machines.start({ run: store.id, flow: store.flowId, lead: execution, seq, since: seq + detours });
 }
 
-/** A queued run has no execution, and costs nothing, until its turn comes. */
+/** Starts the run that now holds the lock. A queued run has no execution until then, so it costs nothing. */
 export async function startLockHolder(stores: Stores, machines: StepFunctions, id: string): Promise<void> {
   const lock = new RunLock(stores, id);
   const holder = await lock.pass();
@@ -23,26 +23,36 @@ export async function startLockHolder(stores: Stores, machines: StepFunctions, i
   }
 }
 
-const finallyMark = '-finally-';
+const finallyInfix = '-finally-';
 
 export function isFinallyExecution(execution: string): boolean {
-  return execution.slice(execution.lastIndexOf(':')).includes(finallyMark);
+  return execution.slice(execution.lastIndexOf(':')).includes(finallyInfix);
 }
 
-/** Gives a run whose execution has broken off one more, for its `finally`. */
+/** Starts one more execution, to run `finally` for a run whose execution ended early. */
 export async function startFinally(
   { storage }: Stores,
   machines: StepFunctions,
   store: RunStore,
-  broken: string,
+  ended: string,
 ): Promise<void> {
-  const execution = finallyExecutionAfter(broken, store.id);
+  const execution = finallyExecutionAfter(ended, store.id);
   await openExecutions(storage).put(execution, { run: store.id, openedAt: storage.clock.now() });
-  // With no lease, since a runner that still has the live page should serve the new execution.
-  await store.updateFlow({ set: { execution } }, [{ field: 'execution', equals: broken }]);
+  // This takes no lease, so that a runner that still has the page open can serve the new execution.
+  await store.updateFlow({ set: { execution } }, [{ field: 'execution', equals: ended }]);
   if ((await store.flow()).execution === execution) await startExecution(machines, store);
 }
 
-export function finallyExecutionAfter(broken: string, run: string): string {
-  return `${broken.slice(0, broken.lastIndexOf(':'))}:${run}${finallyMark}${digest(broken).slice(0, 8)}`;
+export function finallyExecutionAfter(ended: string, run: string): string {
+  return `${ended.slice(0, ended.lastIndexOf(':'))}:${run}${finallyInfix}${digest(ended).slice(0, 8)}`;
+}
+
+/** Completes the `Ask` task of each flow whose question has been answered. */
+export async function wakeAnswered(store: RunStore, machines: StepFunctions): Promise<void> {
+  for (const { sort: flowId, item } of await store.questions.query()) {
+    if (item.answer === undefined || item.closed) continue;
+    // `dispatch` writes the token to the same item, so whichever comes second sees the other.
+    const flow = await store.ofFlow(flowId).updateFlow({ set: { answered: item.id } });
+    if (flow?.askToken) await machines.completeTask(flow.askToken, {});
+  }
 }
