@@ -1,6 +1,7 @@
 // Defines every query and its key. Invalidating a workflow also reloads its nodes, and a run its events.
 import { queryOptions, skipToken, type QueryKey } from '@tanstack/react-query';
-import { ApiError, type RunEvent, type RunSummary, type Status } from '../shared/client/index.ts';
+import { ApiError, type RunSummary, type Status } from '../shared/client/index.ts';
+import type { RunEvent } from '../shared/contract/events.ts';
 import { api, isOffline, queryClient, retryMs } from './connection.ts';
 
 const runListPollMs = 5000;
@@ -55,7 +56,9 @@ async function followEvents(id: string, queryKey: QueryKey, signal: AbortSignal)
   };
   const timer = setInterval(publish, eventBatchMs);
   try {
-    for await (const event of api(signal).events(id, { after: events.at(-1)?.seq ?? 0 })) events.push(event);
+    // A newer server can send types that the union lacks, so no view may assume that it has seen them all.
+    for await (const event of api(signal).events(id, { after: events.at(-1)?.seq ?? 0 }))
+      events.push(event as RunEvent);
     return events;
   } finally {
     clearInterval(timer);

@@ -1,7 +1,9 @@
 import { useQuery } from '@tanstack/react-query';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
-import type { RunEvent, Step, StepError } from '../../shared/client/index.ts';
-import { duration, isObject, textOf } from '../format.ts';
+import type { JsonObject, Step, StepError } from '../../shared/client/index.ts';
+import type { EventOf, RunEvent } from '../../shared/contract/events.ts';
+import type { StoredStep } from '../../shared/contract/run.ts';
+import { duration, textOf } from '../format.ts';
 import { QueryResult, Values } from '../parts.tsx';
 import { queries } from '../queries.ts';
 import { isStepEnd } from './event-log.ts';
@@ -17,8 +19,10 @@ export function StepDetails({
   step: Partial<Step>;
   events: RunEvent[];
 }): ReactNode {
-  const variables = events.findLast((event) => event.flow === undefined && isStepEnd(event))?.variables;
+  const stepEnds = events.filter(isStepEnd);
+  const variables = stepEnds.findLast(({ flow }) => flow === undefined)?.variables ?? {};
   const ofType = (pattern: RegExp): RunEvent[] => events.filter(({ type }) => pattern.test(type));
+  const modelEvents = events.filter((event) => event.type === 'model.action' || event.type === 'model.call');
   const frame = useRef<HTMLDivElement>(null);
   useEffect(() => {
     frame.current?.parentElement?.scrollIntoView({ block: 'nearest' });
@@ -32,7 +36,7 @@ export function StepDetails({
         </p>
       )}
       {error && <Failure runId={runId} error={error} />}
-      {isObject(variables) && Object.keys(variables).length > 0 && (
+      {Object.keys(variables).length > 0 && (
         <section>
           <h2>Variables</h2>
           <Values values={variables} />
@@ -40,38 +44,44 @@ export function StepDetails({
       )}
       <Lines
         title="Model"
-        events={ofType(/^model\.(action|call)$/).filter(({ type, text }) => type === 'model.action' || text)}
+        events={modelEvents.filter((event) => event.type === 'model.action' || event.text)}
         show={modelLine}
       />
-      <Lines title="Chat" events={ofType(/^chat\./)} show={({ text }) => text} />
-      <Lines
-        title="Logs"
-        events={ofType(/^(log\.|browser\.)/)}
-        show={({ type, text, path, url }) => text ?? `${type} ${textOf(path ?? url)}`}
-      />
+      <Lines title="Chat" events={ofType(/^chat\./)} show={(event) => 'text' in event && event.text} />
+      <Lines title="Logs" events={ofType(/^(log\.|browser\.)/)} show={logLine} />
       <Lines
         title="Branches"
-        events={events.filter((event) => event.flow !== undefined && isStepEnd(event))}
-        show={(event) => <BranchStep runId={runId} step={event as unknown as Step} />}
+        events={stepEnds.filter(({ flow }) => flow !== undefined)}
+        show={(step) => <BranchStep runId={runId} step={step} />}
       />
     </div>
   );
 }
 
-function modelLine({ type, text, tool, locator, url, path, key, to, values, error }: RunEvent): ReactNode {
-  if (type === 'model.call') return <em>{text}</em>;
+/** It checks fields and not types, so that it can also show a type that a newer server has added. */
+function logLine(event: RunEvent): string {
+  if ('text' in event && typeof event.text === 'string') return event.text;
+  return `${event.type} ${textOf('path' in event ? event.path : 'url' in event ? event.url : undefined)}`;
+}
+
+function modelLine(event: EventOf<'model.action' | 'model.call'>): ReactNode {
+  if (event.type === 'model.call') return <em>{event.text}</em>;
+  // Each tool has only some of these fields.
+  const { locator, url, path, key, to, text, values, error }: Partial<JsonObject> = event;
+  const details = [
+    locator ?? url ?? path ?? key ?? to,
+    text && JSON.stringify(text),
+    values && JSON.stringify(values),
+    error,
+  ];
   return (
     <>
-      <b>{textOf(tool)}</b>{' '}
-      {[locator ?? url ?? path ?? key ?? to, text && JSON.stringify(text), values && JSON.stringify(values), error]
-        .filter(Boolean)
-        .map(textOf)
-        .join(' ')}
+      <b>{event.tool}</b> {details.filter(Boolean).map(textOf).join(' ')}
     </>
   );
 }
 
-function BranchStep({ runId, step: { node, ms, error } }: { runId: string; step: Step }): ReactNode {
+function BranchStep({ runId, step: { node, ms, error } }: { runId: string; step: StoredStep }): ReactNode {
   const line = `${node}, ${duration(ms)}`;
   const [isOpen, setIsOpen] = useState(false);
   return error ? (
@@ -86,26 +96,30 @@ function BranchStep({ runId, step: { node, ms, error } }: { runId: string; step:
   );
 }
 
-function Lines({
+function Lines<Event extends RunEvent>({
   title,
   events,
   show,
 }: {
   title: string;
-  events: RunEvent[];
-  show: (event: RunEvent) => ReactNode;
+  events: Event[];
+  show: (event: Event) => ReactNode;
 }): ReactNode {
   const [count, setCount] = useState(pageSize);
   if (events.length === 0) return null;
-  const toneOf = ({ type, ok }: RunEvent): string =>
-    /error|failed/.test(type) || ok === false ? 'wrong' : /warning|refused|lost/.test(type) ? 'caution' : '';
+  const toneOf = (event: RunEvent): string =>
+    /error|failed/.test(event.type) || ('ok' in event && event.ok === false)
+      ? 'wrong'
+      : /warning|refused|lost/.test(event.type)
+        ? 'caution'
+        : '';
   return (
     <section>
       <h2>{title}</h2>
       <ul className="lines">
         {events.slice(0, count).map((event) => (
           <li key={event.seq} className={toneOf(event)}>
-            {event.branch !== undefined && <span className="faint">[{textOf(event.branch)}]</span>}
+            {event.branch !== undefined && <span className="faint">[{event.branch}]</span>}
             <div>{show(event)}</div>
           </li>
         ))}
