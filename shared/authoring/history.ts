@@ -19,6 +19,8 @@ export interface Recording extends Pick<Start, 'why' | 'instructionsHash' | 'scr
   run: string;
   actions: RecordedAction[];
   hasReadFile?: boolean;
+  /** The page at each tool call, including calls that only looked or failed early. */
+  seenPages: Mark[][];
   lastPage: Mark[];
   carries: JsonObject | null;
   readings: Record<string, Reading>;
@@ -84,9 +86,10 @@ function recordingOf(run: string, events: RunEvent[], step: StoredStep): Recordi
   let recording: Recording | undefined;
   for (const event of events) {
     if (event.type === 'model.started' && event.why !== 'inputs')
-      recording = { ...event, run, step, actions: [], lastPage: [], carries: {}, readings: {} };
+      recording = { ...event, run, step, actions: [], seenPages: [], lastPage: [], carries: {}, readings: {} };
     if (recording && event.type === 'model.page') recording.lastPage = event.marks;
     if (!recording || event.type !== 'model.action') continue;
+    if (event.tool !== 'take_transition') recording.seenPages.push(recording.lastPage);
     if (event.tool === 'read_file') recording.hasReadFile = true;
     if ('sent' in event) recording.actions.push({ ...event, page: recording.lastPage });
     if ('carries' in event) Object.assign(recording, { carries: event.carries, readings: event.readings ?? {} });

@@ -123,8 +123,8 @@ class Repair {
 
   /** Waits, branches and reads that name something which the page no longer showed. */
   mendSigns({ signs }: ScriptPath, rest: ScriptStep[]): void {
-    const { actions, lastPage, readings: found } = this.#recording;
-    const pages = [...actions.map(({ page }) => page), lastPage];
+    const { seenPages, lastPage, readings: found } = this.#recording;
+    const pages = [...seenPages, lastPage];
     const isGone = ([role = '', name]: string[]): boolean =>
       name !== undefined && !pages.some((page) => page.some((mark) => mark[0] === role && mark[1].includes(name)));
     for (const step of rest.filter((each) => !isAnAction(each) && !each.isOptional)) {
