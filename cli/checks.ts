@@ -41,13 +41,14 @@ const trialScript = `module.exports = async (page) => {
   return page.inputValue('input');
 };`;
 
-export const trialWorkflow: Bundle = {
-  name: 'doctor',
-  files: new Map([
-    ['workflow.yaml', Buffer.from('nodes: { check: { script: check.js, timeout: 30 } }')],
-    ['shared/check/check.js', Buffer.from(trialScript)],
-  ]),
-};
+function bundleOf(files: Record<string, string>): Bundle {
+  return { name: 'doctor', files: new Map(Object.entries(files).map(([file, text]) => [file, Buffer.from(text)])) };
+}
+
+export const trialWorkflow = bundleOf({
+  'workflow.yaml': 'nodes: { check: { script: check.js, timeout: 30 } }',
+  'shared/check/check.js': trialScript,
+});
 
 export const trialRequest = { inputs: {}, uploads: [], cookies: {} };
 
@@ -56,15 +57,9 @@ export function judgeTrial({ variables, error }: RunRecord): string {
   throw new Error(error?.message ?? 'The script gave a wrong answer. Install Stepwright again.');
 }
 
-const modelTrial: Bundle = {
-  name: 'doctor',
-  files: new Map([
-    [
-      'workflow.yaml',
-      Buffer.from('nodes: { ask: { type: llm, timeout: 60, prompts: [{ role: user, content: Say OK. }] } }'),
-    ],
-  ]),
-};
+const modelTrial = bundleOf({
+  'workflow.yaml': 'nodes: { ask: { type: llm, timeout: 60, prompts: [{ role: user, content: Say OK. }] } }',
+});
 
 /** It costs one short call. */
 export async function checkModel(

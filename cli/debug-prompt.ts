@@ -6,7 +6,7 @@ import type { Debugger, PausedStep } from '../shared/engine/state/services.ts';
 import { loadWorkflow } from './load-workflow.ts';
 import { describeError } from './progress.ts';
 import { hasATerminal } from './prompt.ts';
-import { indent, tell } from './terminal.ts';
+import { indent, tell, warn } from './terminal.ts';
 
 const help = `Type a snippet, such as: await page.getByRole('button').allInnerTexts()
   .snapshot  show the page
@@ -25,7 +25,7 @@ export class DebugPrompt implements Debugger, Disposable {
 
   pause(paused: PausedStep): Promise<'again' | 'onward'> {
     return this.#turns.run(async () => {
-      tell(`${indent(describeError(paused.error))}\nPaused at ${paused.error.node}.`, 'yellow');
+      warn(`${indent(describeError(paused.error))}\nPaused at ${paused.error.node}.`);
       tell(help, 'dim');
       try {
         for (;;) {

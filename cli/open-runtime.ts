@@ -1,5 +1,4 @@
 import type { Runtime } from '../shared/runs/runtime.ts';
-import { Stack } from '../shared/runtime/aws/stack.ts';
 import { openHome } from '../shared/runtime/local/home.ts';
 import { LocalRuntime } from '../shared/runtime/local/local-runtime.ts';
 import type { JsonOption } from './terminal.ts';
@@ -10,13 +9,9 @@ export interface RuntimeFlags extends JsonOption {
 
 export async function openRuntime({ stack }: RuntimeFlags): Promise<Runtime & Disposable> {
   if (stack === undefined) return new LocalRuntime(await openHome());
-  return Object.assign(await openStack(stack), { [Symbol.dispose]: () => undefined });
-}
-
-/** The AWS SDK is slow to load, so a local command does without it. */
-export async function openStack(name: string): Promise<Stack> {
+  // The AWS SDK is slow to load, so a local command never imports it.
   const { Stack } = await import('../shared/runtime/aws/stack.ts');
-  return Stack.open(name);
+  return Object.assign(await Stack.open(stack), { [Symbol.dispose]: () => undefined });
 }
 
 /** A command about a run, as the user must type it. */

@@ -16,7 +16,6 @@ const load = {
   authoring: () => import('./commands/authoring.ts'),
   mcp: () => import('./commands/mcp.ts'),
   once: () => import('./commands/once.ts'),
-  profileState: () => import('./commands/profile-state.ts'),
   answerByKey: () => import('./commands/answer-by-key.ts'),
   keys: () => import('./commands/keys.ts'),
   serve: () => import('./commands/serve.ts'),
@@ -209,8 +208,8 @@ export function createProgram(): Command {
   state
     .command('import <name> <file>')
     .description("replace them with a Playwright storageState file's")
-    .action(perform(load.profileState, 'importState'));
-  state.command('clear <name>').description('forget them').action(perform(load.profileState, 'clearState'));
+    .action(perform(load.profile, 'importState'));
+  state.command('clear <name>').description('forget them').action(perform(load.profile, 'clearState'));
 
   const once = program.command('once').description("manage a workflow's once keys");
   once.command('list <dir>').description('list them, newest first').action(perform(load.once, 'list'));

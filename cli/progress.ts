@@ -1,6 +1,12 @@
 import type { EventOf, RunEvent } from '../shared/contract/events.ts';
 import type { RunRecord, StepError, StoredStep } from '../shared/contract/run.ts';
-import { indent, tell } from './terminal.ts';
+import { hasEnded } from '../shared/contract/stored-run.ts';
+import { copyDownloads } from '../shared/runs/artifacts/copy-downloads.ts';
+import { readRecord } from '../shared/runs/lifecycle/record.ts';
+import type { RunStore } from '../shared/storage/run-store.ts';
+import { commandFor } from './open-runtime.ts';
+import type { DriveFlags } from './run-flags.ts';
+import { indent, print, printJson, tell, warn } from './terminal.ts';
 
 /** Shows an event of the run that this process is running or watching. */
 export function showProgress(event: RunEvent): void {
@@ -67,4 +73,30 @@ export function describeEnd({ status, outcome, reason, error, steps }: RunRecord
   const isNews = error && error.message !== steps.at(-1)?.error?.message;
   const detail = outcome ?? reason;
   return `Run ${status}${detail ? `: ${detail}` : ''}${isNews ? `\n${indent(error.message)}` : ''}`;
+}
+
+/** Prints how a run stands when this process leaves it, and gives the exit code. */
+export async function report(
+  store: RunStore,
+  flags: DriveFlags,
+  ifOpen: { note: string; exitCode: number },
+): Promise<number> {
+  const { json, out } = flags;
+  const record = await readRecord(store);
+  const wasInterrupted = ifOpen.exitCode > 128;
+  const isAsking = record.status === 'waiting';
+  if (hasEnded(record)) tell(describeEnd(record), record.ok ? 'green' : 'red');
+  else warn(isAsking ? howToAnswer(record, flags) : ifOpen.note);
+  if (json) printJson(record);
+  else if (record.status === 'completed') print(JSON.stringify(record.result ?? record.response, null, 2));
+  if (out !== undefined) await copyDownloads(store, out);
+  return hasEnded(record) ? Number(!record.ok) : isAsking && !wasInterrupted ? 3 : ifOpen.exitCode;
+}
+
+export function howToAnswer({ id, questions }: RunRecord, flags: DriveFlags): string {
+  const lines = questions.map((question) => {
+    const which = questions.length > 1 ? ` --question ${question.id}` : '';
+    return `${question.text}\n  stepwright ${commandFor('answer', `${id} ANSWER${which}`, flags)}`;
+  });
+  return ['The run is waiting for an answer.', ...lines].join('\n');
 }

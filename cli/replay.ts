@@ -5,7 +5,7 @@ import type { RunStore } from '../shared/storage/run-store.ts';
 import type { Bundle } from '../shared/workflow/bundle/bundle.ts';
 import { readStoredWorkflow } from '../shared/workflow/parse/read-workflow.ts';
 import { readDocument } from './read-document.ts';
-import { tell } from './terminal.ts';
+import { warn } from './terminal.ts';
 
 /** Gives an event to the first trigger that takes it, enabled or not. Undefined if that starts no run. */
 export async function replay(starter: Starter, bundle: Bundle, file: string): Promise<RunStore | undefined> {
@@ -20,6 +20,6 @@ export async function replay(starter: Starter, bundle: Bundle, file: string): Pr
     );
   const fired = await fire(starter, bundle, trigger, event);
   if (typeof fired !== 'string') return fired;
-  tell(`The trigger started no run. ${fired}`, 'yellow');
+  warn(`The trigger started no run. ${fired}`);
   return undefined;
 }

@@ -1,9 +1,16 @@
-import { InvalidInputsError } from '../shared/runs/lifecycle/inputs.ts';
+import { InputError } from '../shared/core/errors.ts';
+import type { JsonObject } from '../shared/core/json.ts';
+import { suggest } from '../shared/core/text.ts';
+import { describeInput, InvalidInputsError } from '../shared/runs/lifecycle/inputs.ts';
 import type { StartRequest } from '../shared/runs/lifecycle/start.ts';
 import type { Workflow } from '../shared/workflow/model/graph.ts';
-import { CommandLineInputs, readPairs } from './inputs.ts';
+import type { SourceDocument } from '../shared/workflow/parse/document.ts';
+import { formatProblem } from '../shared/workflow/parse/problems.ts';
+import { propertiesOf } from '../shared/workflow/schemas/coerce.ts';
+import type { Mismatch } from '../shared/workflow/schemas/user-schema.ts';
 import type { RuntimeFlags } from './open-runtime.ts';
-import { tell } from './terminal.ts';
+import { readDocument } from './read-document.ts';
+import { warn } from './terminal.ts';
 
 export interface DriveFlags extends RuntimeFlags {
   allowHost?: string[];
@@ -42,7 +49,7 @@ export async function startAsFlagged<T>(
   start: (request: StartRequest) => Promise<T>,
 ): Promise<T> {
   const inputs = new CommandLineInputs(workflow.inputs, flags.inputs ?? [], flags.input ?? []);
-  for (const warning of inputs.warnings) tell(warning, 'yellow');
+  for (const warning of inputs.warnings) warn(warning);
   const { profile, message, entry, userId, userEmail, upload: uploads = [] } = flags;
   const cookies = readPairs('--cookie', flags.cookie ?? []);
   try {
@@ -50,4 +57,52 @@ export async function startAsFlagged<T>(
   } catch (error) {
     throw error instanceof InvalidInputsError ? inputs.explain(error.mismatches) : error;
   }
+}
+
+class CommandLineInputs {
+  readonly values: JsonObject;
+  readonly #schema: JsonObject | undefined;
+  readonly #files: SourceDocument[];
+  readonly #flags: Record<string, string>;
+
+  /** A later file beats an earlier one, and a flag beats them all. */
+  constructor(schema: JsonObject | undefined, files: string[], flags: string[]) {
+    this.#schema = schema;
+    this.#files = files.map((file) => readDocument('inputs', file, schema));
+    this.#flags = readPairs('--input', flags);
+    const fromFiles = this.#files.flatMap(({ value }) => Object.entries(value as JsonObject));
+    this.values = { ...Object.fromEntries(fromFiles), ...this.#flags };
+  }
+
+  get warnings(): string[] {
+    const declared = Object.keys(propertiesOf(this.#schema));
+    if (declared.length === 0 || this.#schema?.additionalProperties !== undefined) return [];
+    const strays = Object.keys(this.values).filter((name) => !declared.includes(name));
+    return strays
+      .slice(0, 20)
+      .map((name) => `warning: The workflow declares no input "${name}". ${suggest(name, declared)}`);
+  }
+
+  /** Says of each mismatch where the value came from, or how to give it. */
+  explain(found: Mismatch[]): InputError {
+    const lines = found.map((mismatch) => {
+      const name = String(mismatch.path[0] ?? 'NAME');
+      const file = Object.hasOwn(this.#flags, name)
+        ? undefined
+        : this.#files.findLast(({ value }) => Object.hasOwn(value as object, name));
+      if (!file) return `${describeInput(mismatch)} Check --input ${name}=VALUE, or give it in a file with --inputs.`;
+      return formatProblem({ ...file.positionOf(mismatch.path), severity: 'error', message: describeInput(mismatch) });
+    });
+    return new InputError(lines.join('\n'));
+  }
+}
+
+/** Splits each `k=v` at its first `=`. */
+function readPairs(flag: string, pairs: string[]): Record<string, string> {
+  const entries = pairs.map((pair) => {
+    const at = pair.indexOf('=');
+    if (at < 1) throw new InputError(`${flag} takes NAME=VALUE, but "${pair}" has no name before an "=".`);
+    return [pair.slice(0, at), pair.slice(at + 1)] as const;
+  });
+  return Object.fromEntries(entries);
 }

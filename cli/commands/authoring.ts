@@ -5,7 +5,7 @@ import { InputError } from '../../shared/core/errors.ts';
 import { loadWorkflow } from '../load-workflow.ts';
 import { openRuntime, type RuntimeFlags } from '../open-runtime.ts';
 import type { RunFlags } from '../run-flags.ts';
-import { indent, print, printJson, tell } from '../terminal.ts';
+import { indent, print, printJson, tell, warn } from '../terminal.ts';
 import { runLoaded } from './run.ts';
 
 export async function suggest(location: string, flags: RuntimeFlags): Promise<number> {
@@ -46,7 +46,7 @@ export async function script(location: string, node: string, flags: ScriptFlags)
   );
   if (!flags.verify) return 0;
 
-  tell('Verifying runs the whole workflow, and acts on the real site: whatever it submits is submitted.', 'yellow');
+  warn('Verifying runs the whole workflow, and acts on the real site: whatever it submits is submitted.');
   return await runLoaded(loadWorkflow(folder, files), flags, async (store, exitCode) => {
     const steps = (await Array.fromAsync(store.events.after(0)))
       .filter((event) => event.type === 'step.completed' || event.type === 'step.failed')

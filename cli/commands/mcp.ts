@@ -6,9 +6,9 @@ import { packageVersion } from '../../shared/core/package-files.ts';
 import { openHome, operatorPolicy, type Home } from '../../shared/runtime/local/home.ts';
 import { LocalRuntime } from '../../shared/runtime/local/local-runtime.ts';
 import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
-import { listenForInterruption } from '../interruption.ts';
 import { McpRuns } from '../mcp/runs.ts';
 import { addTools } from '../mcp/tools.ts';
+import { listenForInterruption } from '../terminal.ts';
 
 const instructions = `Stepwright runs workflows of Playwright scripts against real sites, with a model as fallback.
 To script a node, run the workflow twice with different data, then use suggest and script. To mend a script, run with debug, try snippets on the paused page, edit the file, and go_on with retry.`;

@@ -4,7 +4,7 @@ import { InputError } from '../../shared/core/errors.ts';
 import { readCredential } from '../../shared/credentials/credential.ts';
 import { modelKeys } from '../../shared/credentials/profiles.ts';
 import { openRuntime, type RuntimeFlags } from '../open-runtime.ts';
-import { readSecret } from '../secret-input.ts';
+import { readSecret } from '../prompt.ts';
 import { printJson, tell } from '../terminal.ts';
 
 export async function setKey(provider: KeyedProvider, flags: RuntimeFlags): Promise<number> {

@@ -1,12 +1,17 @@
+import { z } from 'zod';
 import { InputError } from '../../shared/core/errors.ts';
-import { suggest } from '../../shared/core/text.ts';
+import { limits } from '../../shared/core/limits.ts';
+import { safeParse } from '../../shared/core/safe-parse.ts';
+import { decodeText, suggest } from '../../shared/core/text.ts';
 import { BrowserStates } from '../../shared/credentials/browser-states.ts';
 import { readCredential, readKey } from '../../shared/credentials/credential.ts';
 import type { Profiles } from '../../shared/credentials/profiles.ts';
 import { profileName } from '../../shared/workflow/parse/format.ts';
+import { readJson } from '../../shared/workflow/schemas/coerce.ts';
 import { openRuntime, type RuntimeFlags } from '../open-runtime.ts';
-import { readSecret } from '../secret-input.ts';
-import { print, printJson, table, tell } from '../terminal.ts';
+import { readSecret } from '../prompt.ts';
+import { readBounded } from '../read-document.ts';
+import { print, printJson, table, tell, warn } from '../terminal.ts';
 
 export async function set(
   name: string,
@@ -23,7 +28,7 @@ export async function set(
   const old = (await driver.profiles.get(name))?.[key];
   await driver.profiles.set(name, key, credential);
   if (old?.origins?.length && !origin)
-    tell(`${key} was bound to ${old.origins.join(', ')}, and is now bound to no origin.`, 'yellow');
+    warn(`${key} was bound to ${old.origins.join(', ')}, and is now bound to no origin.`);
   tell(`Stored ${key} in the profile ${name}. Scripts use it as ##${key}##.`);
   if (json) printJson({ profile: name, key });
   return 0;
@@ -70,8 +75,62 @@ export async function remove(
   return 0;
 }
 
-export async function checkExists(profiles: Profiles, name: string): Promise<void> {
+async function checkExists(profiles: Profiles, name: string): Promise<void> {
   if (await profiles.has(name)) return;
   const others = (await profiles.names()).filter((other) => other !== name);
   throw new InputError(`There is no profile "${name}". ${suggest(name, others)}`);
+}
+
+const stateFormat = z.object({
+  cookies: z.array(
+    z.looseObject({
+      name: z.string(),
+      value: z.string(),
+      domain: z.string().min(1),
+      path: z.string().default('/'),
+      expires: z.number().default(-1),
+      httpOnly: z.boolean().default(false),
+      secure: z.boolean().default(false),
+      sameSite: z.enum(['Strict', 'Lax', 'None']).default('Lax'),
+    }),
+  ),
+  origins: z
+    .array(
+      z.looseObject({
+        origin: z.url(),
+        localStorage: z.array(z.object({ name: z.string(), value: z.string() })).default([]),
+      }),
+    )
+    .default([]),
+});
+
+export async function importState(name: string, file: string, flags: RuntimeFlags): Promise<number> {
+  // JSON's own error would quote the file, which holds sessions.
+  const { data: state, error } = safeParse(
+    stateFormat,
+    readJson(decodeText(readBounded('state', file, limits.browserStateBytes), file)),
+  );
+  if (!state) {
+    const at = error.issues[0]?.path.join('.');
+    throw new InputError(
+      `${file} is not a storageState file${at ? `, at ${at}` : ''}. Save one with "playwright open --save-storage".`,
+    );
+  }
+  using driver = await openRuntime(flags);
+  await checkExists(driver.profiles, name);
+  await new BrowserStates(driver.stores.storage, await driver.cipher()).set(name, state);
+  tell(
+    `The profile ${name} now has ${state.cookies.length} cookies, and the storage of ${state.origins.length} origins.`,
+  );
+  if (flags.json) printJson({ profile: name, cookies: state.cookies.length, origins: state.origins.length });
+  return 0;
+}
+
+export async function clearState(name: string, flags: RuntimeFlags): Promise<number> {
+  using driver = await openRuntime(flags);
+  await checkExists(driver.profiles, name);
+  await new BrowserStates(driver.stores.storage, await driver.cipher()).clear(name);
+  tell(`The profile ${name} keeps no cookies or storage now.`);
+  if (flags.json) printJson({ profile: name, cleared: true });
+  return 0;
 }

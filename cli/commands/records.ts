@@ -15,8 +15,7 @@ import { rememberedOf } from '../../shared/runtime/local/remembered.ts';
 import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
 import { commandFor, openRuntime, type RuntimeFlags } from '../open-runtime.ts';
-import { describeEnd, describeStep } from '../progress.ts';
-import { howToAnswer } from '../report.ts';
+import { describeEnd, describeStep, howToAnswer } from '../progress.ts';
 import { print, printJson, table, tell, wantsJson, warn } from '../terminal.ts';
 
 export async function runs(flags: RuntimeFlags & RunFilter): Promise<number> {
@@ -102,8 +101,8 @@ export async function remove(id: string, flags: RuntimeFlags): Promise<number> {
 }
 
 async function tellIfAbandoned(driver: Runtime, store: RunStore, flags: RuntimeFlags): Promise<void> {
-  if ((await store.run()).status === 'waiting') return tell(howToAnswer(await readRecord(store), flags), 'yellow');
+  if ((await store.run()).status === 'waiting') return warn(howToAnswer(await readRecord(store), flags));
   if (!(await driver.isAbandoned(store))) return;
   const [resume, cancel] = ['resume', 'cancel'].map((verb) => commandFor(verb, store.id, flags));
-  tell(`No process is running this run. Use "${resume}" or "${cancel}".`, 'yellow');
+  warn(`No process is running this run. Use "${resume}" or "${cancel}".`);
 }

@@ -10,14 +10,12 @@ import { RunStore } from '../../shared/storage/run-store.ts';
 import { versionOf, type Bundle } from '../../shared/workflow/bundle/bundle.ts';
 import { readFolder, workflowNameOf } from '../../shared/workflow/bundle/folder.ts';
 import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
-import { listenForInterruption } from '../interruption.ts';
 import { commandFor } from '../open-runtime.ts';
-import { showProgress } from '../progress.ts';
+import { report, showProgress } from '../progress.ts';
 import { answerIn, hasATerminal, promptFor } from '../prompt.ts';
 import { replay } from '../replay.ts';
-import { report } from '../report.ts';
 import { startAsFlagged, type AnswerFlags, type DriveFlags, type ResumeFlags, type RunFlags } from '../run-flags.ts';
-import { tell } from '../terminal.ts';
+import { listenForInterruption, warn } from '../terminal.ts';
 
 type InStack<Flags> = Flags & { stack: string };
 
@@ -69,10 +67,7 @@ function runnerOptions({ trace, moveBrowser }: DriveFlags): RunnerOptions {
 
 function warnIfChanged(location: string, deployed: Bundle): void {
   if (!fs.existsSync(location) || versionOf(readFolder(location)) === versionOf(deployed)) return;
-  tell(
-    `warning: ${location} differs from the deployed version, which is the one that runs. Use "cdk deploy".`,
-    'yellow',
-  );
+  warn(`warning: ${location} differs from the deployed version, which is the one that runs. Use "cdk deploy".`);
 }
 
 async function watch(stack: Stack, store: RunStore, seq: number, flags: DriveFlags): Promise<number> {
@@ -85,7 +80,7 @@ async function watch(stack: Stack, store: RunStore, seq: number, flags: DriveFla
     for await (const event of followEvents(stack, store, seq, interruption.signal, isOver)) showProgress(event);
   } catch (error) {
     // Without this, a lost connection would tempt the user to start the same work again.
-    tell(note, 'yellow');
+    warn(note);
     throw error;
   }
   return report(store, flags, { note, exitCode: interruption.exitCode });

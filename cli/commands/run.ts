@@ -17,14 +17,12 @@ import { patienceOf } from '../../shared/runtime/parking.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
 import type { Bundle } from '../../shared/workflow/bundle/bundle.ts';
 import { DebugPrompt } from '../debug-prompt.ts';
-import { listenForInterruption } from '../interruption.ts';
 import { loadWorkflow } from '../load-workflow.ts';
-import { showProgress } from '../progress.ts';
+import { report, showProgress } from '../progress.ts';
 import { answerIn, hasATerminal, promptFor } from '../prompt.ts';
 import { replay } from '../replay.ts';
-import { report } from '../report.ts';
 import { startAsFlagged, type AnswerFlags, type DriveFlags, type ResumeFlags, type RunFlags } from '../run-flags.ts';
-import { tell, warn } from '../terminal.ts';
+import { listenForInterruption, warn } from '../terminal.ts';
 
 export function run(location: string, flags: RunFlags): Promise<number> {
   return runLoaded(loadWorkflow(location), flags);
@@ -83,7 +81,7 @@ export async function trigger(location: string, file: string, flags: DriveFlags)
   const store = await replay({ stores: home, objects: localObjects(home), start }, bundle, file);
   if (!store) return 0;
   if (!hasEnded(await store.run())) return await driveAndReport(services, store, flags);
-  tell(`This event has had its run, ${store.id}. For another, change the event's id or time.`, 'yellow');
+  warn(`This event has had its run, ${store.id}. For another, change the event's id or time.`);
   return await report(store, flags, { note: '', exitCode: 1 });
 }
 

@@ -17,8 +17,7 @@ import { LocalTriggers } from '../../shared/runtime/local/serve/local-triggers.t
 import { Supervisor } from '../../shared/runtime/local/serve/supervisor.ts';
 import { WorkflowFolders } from '../../shared/runtime/local/serve/workflow-folders.ts';
 import { ApiKeys, isSameKey, newKey } from '../../shared/storage/api-keys.ts';
-import { listenForInterruption } from '../interruption.ts';
-import { print, tell, warn, type JsonOption } from '../terminal.ts';
+import { listenForInterruption, print, tell, warn, type JsonOption } from '../terminal.ts';
 
 interface ServeFlags extends JsonOption {
   port: number;

@@ -87,7 +87,7 @@ export class AgentPage implements AsyncDisposable {
   }
 
   element(ref: string): Locator {
-    if (this.#snapshot.has(ref)) return this.page.locator(`aria-ref=${ref}`);
+    if (this.#snapshot.lineOf(ref)) return this.page.locator(`aria-ref=${ref}`);
     throw new StepwrightError(
       'UnknownRef',
       `The current page has no element with the ref "${cutText(ref, 40)}". Use one from its snapshot.`,

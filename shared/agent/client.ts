@@ -2,9 +2,8 @@
 import { generateText, jsonSchema, tool, type FinishReason } from 'ai';
 import { mapText } from '../core/json.ts';
 import { explained } from './failures.ts';
-import { alternating, replayable } from './messages.ts';
 import type { Ask, ModelReply, ModelSettings } from './model.ts';
-import { withPlainNames, withTrueNames } from './parameter-names.ts';
+import { alternating, replayable, withPlainNames, withTrueNames } from './provider-quirks.ts';
 import { openProvider } from './providers.ts';
 
 /** The SDK waits as Retry-After says if that is under a minute, or else 2 s and then twice as long each time. */

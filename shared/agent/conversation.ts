@@ -1,12 +1,6 @@
 import type { ModelMessage, ToolModelMessage, ToolResultPart } from 'ai';
 import type { ModelReply, Prompt, ToolSpec } from './model.ts';
 
-/** The page as it is now. It is shown once, and is in no later prompt. */
-export interface Sight {
-  text: string;
-  png?: Buffer | undefined;
-}
-
 /** What has been said in one step. It only grows at its end, so a provider can cache all but the newest page. */
 export class Conversation {
   readonly #system: string;
@@ -31,7 +25,8 @@ export class Conversation {
     this.#messages.push(calls.length > 0 ? { role: 'tool', content } : { role: 'user', content: results.join('\n') });
   }
 
-  promptWith({ text, png }: Sight): Prompt {
+  /** `text` and `png` show the current page. They are in this prompt only, and in no later one. */
+  promptWith(text: string, png?: Buffer): Prompt {
     const messages = [...this.#messages];
     const last = messages.at(-1);
     // Many local models refuse a user's message straight after a tool's.

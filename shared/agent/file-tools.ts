@@ -1,6 +1,6 @@
 // The tools for the run's files.
 import { posix } from 'node:path';
-import type { Locator, Page } from 'playwright-core';
+import type { Locator } from 'playwright-core';
 import { z } from 'zod';
 import { LimitError } from '../core/errors.ts';
 import { formatBytes, limits } from '../core/limits.ts';
@@ -58,7 +58,7 @@ export function uploadTool(files: RunFiles, pageTools: PageTools): Tool {
       const { element, target } = await pageTools.locate(ref);
       const isAField = (await element.getAttribute('type')) === 'file';
       return pageTools.perform({ tool: 'upload', paths, isAField, ...target }, () =>
-        isAField ? element.setInputFiles(payloads) : chooseFiles(element.page(), element, payloads),
+        isAField ? element.setInputFiles(payloads) : chooseFiles(element, payloads),
       );
     },
   );
@@ -70,8 +70,8 @@ interface Payload {
   buffer: Buffer;
 }
 
-async function chooseFiles(page: Page, button: Locator, payloads: Payload[]): Promise<void> {
-  const [chooser] = await Promise.all([page.waitForEvent('filechooser'), button.click()]);
+async function chooseFiles(button: Locator, payloads: Payload[]): Promise<void> {
+  const [chooser] = await Promise.all([button.page().waitForEvent('filechooser'), button.click()]);
   await chooser.setFiles(payloads);
 }
 

@@ -44,13 +44,11 @@ export async function runTurns<End>(work: Work<End>, agent: AgentSetup): Promise
     const page = disclosure.toModel(await describePage(agentPage));
     agent.onPage();
     const png = results.findLast((result) => result.png)?.png;
-    const reply = await ask(conversation.promptWith({ text: page, png }), signal).catch((error: unknown) => {
+    const reply = await ask(conversation.promptWith(page, png), signal).catch((error: unknown) => {
       // Not every model can see, and each provider has its own bounds for a picture.
       if (!png || !(error instanceof RejectedPrompt)) throw error;
-      return ask(
-        conversation.promptWith({ text: `The picture cannot be shown to you. Go by the snapshot.\n\n${page}` }),
-        signal,
-      );
+      const note = 'The picture cannot be shown to you. Go by the snapshot.';
+      return ask(conversation.promptWith(`${note}\n\n${page}`), signal);
     });
     results = await perform(reply, work, agent);
     const end = results.find((result) => result.end)?.end ?? (await work.endsByItself?.());

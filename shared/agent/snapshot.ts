@@ -61,10 +61,6 @@ export class Snapshot {
     return all.filter(([, name]) => name.length <= longestName).slice(0, mostMarks);
   }
 
-  has(ref: string): boolean {
-    return this.lineOf(ref) !== undefined;
-  }
-
   lineOf(ref: string): SnapshotLine | undefined {
     return this.lines.find((line) => line.ref === ref);
   }

@@ -5,11 +5,8 @@ export function align<A, B>(left: A[], right: B[], score: (a: A, b: B) => number
   const at = (table: number[][], i: number, j: number): number => table[i]?.[j] ?? 0;
   for (let i = left.length - 1; i >= 0; i--) {
     for (let j = right.length - 1; j >= 0; j--) {
-      best[i]?.splice(
-        j,
-        1,
-        Math.max(at(best, i + 1, j), at(best, i, j + 1), at(scores, i, j) + at(best, i + 1, j + 1)),
-      );
+      const ifPaired = at(scores, i, j) + at(best, i + 1, j + 1);
+      best[i]?.splice(j, 1, Math.max(at(best, i + 1, j), at(best, i, j + 1), ifPaired));
     }
   }
 

@@ -20,15 +20,13 @@ interface Cursor {
 }
 
 export function bodyOf(recordings: Recording[], writing: Writing): string[] {
-  return write(
-    recordings.map((recording) => ({ recording, moves: movesOf(recording), last: undefined })),
-    writing,
-    false,
-  );
+  const cursors = recordings.map((recording) => ({ recording, moves: movesOf(recording), last: undefined }));
+  return write(cursors, writing, false);
 }
 
 const longestDetour = 8;
 
+const recordingsOf = (cursors: Cursor[]): Recording[] => cursors.map(({ recording }) => recording);
 const pageOf = ({ moves, rejoinsAt, recording }: Cursor): Mark[] => moves[0]?.page ?? rejoinsAt ?? recording.lastPage;
 
 /** The node that the cursor is about to go to, if it is at its end. */
@@ -45,8 +43,7 @@ function write(start: Cursor[], writing: Writing, hasWaited: boolean): string[] 
     const moves = cursors.flatMap((cursor) => cursor.moves.slice(0, 1)) as [Move, ...Move[]];
     if (moves.length === 0 && cursors[0]?.rejoinsAt) return lines;
     if (!hasWaited) lines.push(...waitFor(cursors, writing));
-    if (moves.length === 0)
-      return [...lines, ...endingOf(cursors.map(({ recording }) => recording) as [Recording], writing)];
+    if (moves.length === 0) return [...lines, ...endingOf(recordingsOf(cursors) as [Recording], writing)];
 
     const isOnANewPage = cursors.every(
       ({ last, moves: [move] }) => last && !fillsAField(last) && last.tool !== 'navigate' && last.page !== move?.page,
@@ -83,22 +80,12 @@ function groupsOf(cursors: Cursor[], values: Values): Cursor[][] {
 }
 
 function markFor(cursors: Cursor[], others: Mark[][], values: Values): Mark | undefined {
-  return markOf(cursors.map(pageOf), others, (text) =>
-    values.looksLikeData(
-      text,
-      cursors.map(({ recording }) => recording),
-    ),
-  );
+  return markOf(cursors.map(pageOf), others, (text) => values.looksLikeData(text, recordingsOf(cursors)));
 }
 
 function newMarkOf(cursors: Cursor[], values: Values): Mark | undefined {
-  return cursors.every(({ last }) => last)
-    ? markFor(
-        cursors,
-        cursors.map(({ last }) => last?.page ?? []),
-        values,
-      )
-    : undefined;
+  const lastPages = cursors.map(({ last }) => last?.page ?? []);
+  return cursors.every(({ last }) => last) ? markFor(cursors, lastPages, values) : undefined;
 }
 
 function selectorOf([cursor]: Cursor[], { node }: Writing): string | undefined {
@@ -126,7 +113,6 @@ function waitFor(cursors: Cursor[], writing: Writing): string[] {
 
 function branchesOf(groups: Cursor[][], writing: Writing): string[] {
   const { values, names, workflow } = writing;
-  const recordingsOf = (cursors: Cursor[]): Recording[] => cursors.map(({ recording }) => recording);
   const othersOf = (group: Cursor[]): Cursor[] => groups.filter((other) => other !== group).flat();
   const flags = groups.map((group) => values.flagFor(recordingsOf(group), recordingsOf(othersOf(group))));
   if (groups.length === 2 && flags[0])
@@ -187,13 +173,8 @@ function chainOf(tests: string[], written: string[][]): string[] {
   }
   if (bodies.length === 1 && bodies[0]?.length === 0) {
     const [test = ''] = tests;
-    return rest.length > 0
-      ? [
-          `if (${test.startsWith('!') ? test.slice(1) : `!${test.includes(' ') ? `(${test})` : test}`}) {`,
-          ...indented(rest),
-          '}',
-        ]
-      : [];
+    const negated = test.startsWith('!') ? test.slice(1) : `!${test.includes(' ') ? `(${test})` : test}`;
+    return rest.length > 0 ? [`if (${negated}) {`, ...indented(rest), '}'] : [];
   }
   const lines = bodies.flatMap((body, index) => [
     `${index > 0 ? '} else ' : ''}if (${tests[index]}) {`,

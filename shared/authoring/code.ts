@@ -1,4 +1,6 @@
 // Spells text as JavaScript. Whatever it holds, it stays text.
+import type { AnyNode } from 'acorn';
+import { full } from 'acorn-walk';
 import { StepwrightError } from '../core/errors.ts';
 import { parseScript } from '../workflow/bundle/script-analysis.ts';
 
@@ -108,4 +110,11 @@ export class Names {
     this.#taken.add(name);
     return name;
   }
+}
+
+/** Inner ones come first. */
+export function nodesIn(root: AnyNode): AnyNode[] {
+  const nodes: AnyNode[] = [];
+  full(root, (node) => nodes.push(node));
+  return nodes;
 }

@@ -116,17 +116,9 @@ function textOnThePage(
   const found = samples.flatMap(({ recording, text: value }) => {
     const reading = own(recording.readings, leaf) as Reading | undefined;
     const at = reading?.text.indexOf(value) ?? -1;
-    return reading && at >= 0
-      ? [
-          {
-            ...reading,
-            recording,
-            value,
-            before: reading.text.slice(0, at),
-            after: reading.text.slice(at + value.length),
-          },
-        ]
-      : [];
+    if (!reading || at < 0) return [];
+    const [before, after] = [reading.text.slice(0, at), reading.text.slice(at + value.length)];
+    return [{ ...reading, recording, value, before, after }];
   });
   if (found.length < samples.length || !isOneLocator(found, values)) return undefined;
   const text = `(await ${locatorFor(found, values)}.${found[0]?.isAField ? 'inputValue' : 'innerText'}())`;

@@ -53,13 +53,8 @@ export function inputEdits({ inputs: declared }: BrowserNode, inputs: Input[]): 
   const required = [
     ...new Set([...requiredOf(declared), ...added.filter(({ isRequired }) => isRequired).map(({ name }) => name)]),
   ];
-  if (!declared)
-    return [
-      [
-        ['inputs'],
-        { type: 'object', properties: Object.fromEntries(added.map(({ name, schema }) => [name, schema])), required },
-      ],
-    ];
+  const properties = Object.fromEntries(added.map(({ name, schema }) => [name, schema]));
+  if (!declared) return [[['inputs'], { type: 'object', properties, required }]];
   return [
     ...added.map(({ name, schema }): Edit => [['inputs', 'properties', name], schema]),
     [['inputs', 'required'], required],

@@ -3,9 +3,8 @@ import type { AnyNode } from 'acorn';
 import type { Mark } from '../agent/snapshot.ts';
 import { cutText } from '../core/text.ts';
 import { parseScript } from '../workflow/bundle/script-analysis.ts';
-import { NotScriptable, quoted } from './code.ts';
+import { nodesIn, NotScriptable, quoted } from './code.ts';
 import type { Recording } from './history.ts';
-import { nodesIn } from './syntax.ts';
 import type { Sample, Values } from './values.ts';
 
 /** A locator's code, cut at its strings. */

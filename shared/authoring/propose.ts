@@ -44,26 +44,19 @@ export async function propose(
   if (problems.length > 0)
     throw new NotScriptable(`The script would not be valid, so nothing was written: ${problems[0]?.message}`);
 
-  const patches = Object.entries(draft.files).map(([file, text]) =>
-    createTwoFilesPatch(
-      `a/${file}`,
-      `b/${file}`,
-      bundle.files.get(file)?.toString() ?? '',
-      text,
-      undefined,
-      undefined,
-      { context: 3, headerOptions: FILE_HEADERS_ONLY },
-    ),
-  );
+  const patches = Object.entries(draft.files).map(([file, text]) => {
+    const old = bundle.files.get(file)?.toString() ?? '';
+    const options = { context: 3, headerOptions: FILE_HEADERS_ONLY };
+    return createTwoFilesPatch(`a/${file}`, `b/${file}`, old, text, undefined, undefined, options);
+  });
   return { ...draft, folder, diff: patches.join('') };
 }
 
 /** Each file appears whole, in the order given. */
 export function writeInto(folder: string, files: Record<string, string>): void {
   for (const [file, text] of Object.entries(files)) {
-    const target = fs.existsSync(path.join(folder, file))
-      ? fs.realpathSync(path.join(folder, file))
-      : path.join(folder, file);
+    const given = path.join(folder, file);
+    const target = fs.existsSync(given) ? fs.realpathSync(given) : given;
     const draft = `${target}.${process.pid}.draft`;
     fs.mkdirSync(path.dirname(target), { recursive: true });
     fs.writeFileSync(draft, text, { mode: fs.statSync(target, { throwIfNoEntry: false })?.mode });

@@ -43,12 +43,13 @@ export function draftRepair(
   };
   if (!path || failedAt < 0) throw byHand();
 
-  const repair = new Repair(source, recording, new Values([recording], `${node.instructions}\n${source}`));
+  const values = new Values([recording], `${node.instructions}\n${source}`);
+  const repair = new Repair(source, recording, values);
   repair.mendActions(path.steps.slice(0, failedAt), path.steps.slice(failedAt));
   repair.mendSigns(path, path.steps.slice(failedAt));
-  if (!repair.hasChanges) throw byHand();
+  if (repair.source === source) throw byHand();
 
-  const inputs = inputsFor(workflow, node, repair.used, [recording]);
+  const inputs = inputsFor(workflow, node, values.used, [recording]);
   if (inputs.length > 0) repair.takeArgs(path.parameter);
   const edits = inputEdits(node, inputs);
   return {
@@ -72,14 +73,6 @@ class Repair {
     this.#values = values;
   }
 
-  get hasChanges(): boolean {
-    return this.source !== this.#source;
-  }
-
-  get used(): Set<string> {
-    return this.#values.used;
-  }
-
   get source(): string {
     const lastFirst = this.#changes.toReversed().sort((a, b) => b.start - a.start || b.end - a.end);
     const lineBreak = this.#source.includes('\r\n') ? '\r\n' : '\n';
@@ -101,10 +94,8 @@ class Repair {
 
     const pairs = align(rest.filter(isAnAction), moves, (step, move) => this.#likeness(step, move));
     const names = new Names(this.#source.match(/[\w$]+/g) ?? []);
-    let [place, last]: [{ step: ScriptStep | undefined; isAfter: boolean }, Move | undefined] = [
-      { step: rest[0], isAfter: false },
-      undefined,
-    ];
+    let place = { step: rest[0], isAfter: false };
+    let last: Move | undefined;
     for (const [step, move] of pairs) {
       if (move && place.step && !step)
         this.#insert(place.step, place.isAfter, statementsOf([move], this.#values, names));

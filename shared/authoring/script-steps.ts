@@ -2,7 +2,7 @@
 import { stripTypeScriptTypes } from 'node:module';
 import type { AnyNode, CallExpression } from 'acorn';
 import { parseScript } from '../workflow/bundle/script-analysis.ts';
-import { nodesIn } from './syntax.ts';
+import { nodesIn } from './code.ts';
 
 export interface Span {
   start: number;
