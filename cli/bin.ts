@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// An older Node cannot parse the rest, so that is imported after the check.
+// An older Node cannot parse the rest of the program, so it is imported after the version check.
 import { nodeProblem } from '../shared/core/node-version.ts';
 
 const problem = nodeProblem();

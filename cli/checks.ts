@@ -1,4 +1,4 @@
-// What `doctor` does alike on this machine and in a stack.
+// The parts of `doctor` that are the same locally and in a stack.
 import { randomUUID } from 'node:crypto';
 import { text } from 'node:stream/consumers';
 import type { RunRecord } from '../shared/contract/run.ts';
@@ -8,7 +8,7 @@ import { Table } from '../shared/storage/table.ts';
 import type { Bundle } from '../shared/workflow/bundle/bundle.ts';
 import { print, printJson, type JsonOption } from './terminal.ts';
 
-/** Each check says what it found, or throws with the remedy. */
+/** Each check returns what it found, or throws an error that names the remedy. */
 export type Checks = Record<string, () => Promise<string>>;
 
 export async function runChecks(checks: Checks, { json }: JsonOption): Promise<number> {
@@ -54,14 +54,14 @@ export const trialRequest = { inputs: {}, uploads: [], cookies: {} };
 
 export function judgeTrial({ variables, error }: RunRecord): string {
   if (variables.script_output === 'typed') return 'a script in the sandbox typed into a page';
-  throw new Error(error?.message ?? 'The script gave a wrong answer. Install Stepwright again.');
+  throw new Error(error?.message ?? 'The test script returned the wrong value. Reinstall Stepwright.');
 }
 
 const modelTrial = bundleOf({
   'workflow.yaml': 'nodes: { ask: { type: llm, timeout: 60, prompts: [{ role: user, content: Say OK. }] } }',
 });
 
-/** It costs one short call. */
+/** This check costs one short model call. */
 export async function checkModel(
   name: string | undefined,
   run: (trial: Bundle) => Promise<RunRecord>,
@@ -70,5 +70,5 @@ export async function checkModel(
     return 'none is set, so a step that needs one fails with model_unavailable, unless its workflow names one';
   const { ok, error } = await run(modelTrial);
   if (ok) return `${name} answers`;
-  throw new Error(error?.message ?? `${name} gave no answer in time.`);
+  throw new Error(error?.message ?? `${name} did not answer in time.`);
 }

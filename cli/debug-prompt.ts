@@ -10,12 +10,12 @@ import { indent, tell, warn } from './terminal.ts';
 
 const help = `Type a snippet, such as: await page.getByRole('button').allInnerTexts()
   .snapshot  show the page
-  .retry     run the node again, from the files now on disk. It does again what it has done
-  .continue  let the failure take its course`;
+  .retry     run the node again, from the files now on disk. This repeats its earlier actions
+  .continue  handle the failure as a normal run would`;
 
 export class DebugPrompt implements Debugger, Disposable {
   readonly #folder: string;
-  /** Branches can fail at once. */
+  /** Several branches can fail at the same time, so their pauses are queued. */
   readonly #turns = new Serial();
   #input: { reader: Interface; lines: AsyncIterator<string> } | undefined;
 
@@ -33,7 +33,7 @@ export class DebugPrompt implements Debugger, Disposable {
           if (choice) return choice;
         }
       } finally {
-        // A question may need the terminal next. A pipe's lines are kept for the next pause.
+        // A question may need the terminal next. A pipe stays open, to keep its lines for the next pause.
         if (process.stdin.isTTY) this[Symbol.dispose]();
       }
     });
@@ -52,7 +52,7 @@ export class DebugPrompt implements Debugger, Disposable {
         terminal: hasATerminal,
         prompt: 'debug> ',
       });
-      // The terminal is in raw mode, where Ctrl-C is only a key.
+      // The terminal is in raw mode, where Ctrl-C sends no signal by itself.
       reader.on('SIGINT', () => process.kill(process.pid, 'SIGINT'));
       this.#input = { reader, lines: reader[Symbol.asyncIterator]() };
     }

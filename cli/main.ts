@@ -4,7 +4,7 @@ import { ProblemsError } from '../shared/workflow/parse/problems.ts';
 import { createProgram } from './program.ts';
 import { printJson, tell } from './terminal.ts';
 
-// npm starts a script in the package's folder, but the user's paths are from where they stand.
+// npm runs a script in the package's folder, but the user's paths are relative to the folder they ran it from.
 if (process.env.npm_lifecycle_event === 'stepwright' && process.env.INIT_CWD) process.chdir(process.env.INIT_CWD);
 // A closed pipe or terminal must not end a run in the middle of a step.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', ignore);

@@ -14,7 +14,7 @@ export async function openRuntime({ stack }: RuntimeFlags): Promise<Runtime & Di
   return Object.assign(await Stack.open(stack), { [Symbol.dispose]: () => undefined });
 }
 
-/** A command about a run, as the user must type it. */
+/** Returns a command for a run as the user must type it, with --stack if that is needed. */
 export function commandFor(verb: string, id: string, { stack }: RuntimeFlags): string {
   return `${verb} ${id}${stack === undefined ? '' : ` --stack ${stack}`}`;
 }

@@ -38,7 +38,7 @@ function wholeNumber(least: number, most = Infinity): (text: string) => number {
 
 type Loader<Name extends string> = () => Promise<Record<Name, (...args: never[]) => number | Promise<number>>>;
 
-/** A command gets its arguments, then its flags, and returns the exit code. With --stack it comes from `inStack`. */
+/** Calls a command with its arguments and flags, and sets the exit code. With --stack it is loaded from `inStack`. */
 function perform<Name extends string>(
   module: NoInfer<Loader<Name>>,
   name: Name,
@@ -52,7 +52,7 @@ function perform<Name extends string>(
 }
 
 function readsAFolderOnly(): never {
-  throw new InputError('This command works on a folder of this machine. Leave out --stack.');
+  throw new InputError('This command works only on a local folder. Leave out --stack.');
 }
 
 function withDriveFlags(command: Command): Command {
@@ -62,7 +62,7 @@ function withDriveFlags(command: Command): Command {
     .option('--debug', 'pause at a failed script, with its page live')
     .option('--headed', 'show the browser; needs an installed Chrome')
     .option('--trace', 'save a Playwright trace in downloads/; it is not masked')
-    .option('--move-browser', 'move the browser to a new process wherever that loses no typed input or tab');
+    .option('--move-browser', 'move the browser to a new process whenever no typed input or tab would be lost');
 }
 
 function withRunFlags(command: Command): Command {
@@ -87,7 +87,7 @@ export function createProgram(): Command {
     .option('--json', 'print the result as JSON')
     .option('--stack <name>', 'act on a deployed stack, and not on this machine')
     .configureHelp({ showGlobalOptions: true })
-    .showHelpAfterError('Add --help to see what the command takes.')
+    .showHelpAfterError("Add --help to see the command's arguments and options.")
     .exitOverride();
 
   withRunFlags(
@@ -97,8 +97,8 @@ export function createProgram(): Command {
   withDriveFlags(
     program
       .command('resume <id>')
-      .description('go on with a run whose process died, or with a failed one')
-      .option('--from <node>', "go on from this node, with the run's data, cookies and saved page")
+      .description('continue a run that failed, or whose process died')
+      .option('--from <node>', "continue from this node, with the run's data, cookies and saved page")
       .option('--latest', "with --from, use the workflow's current files"),
   ).action(perform(load.run, 'resume', load.runInStack));
 
@@ -107,7 +107,7 @@ export function createProgram(): Command {
       .command('answer <id> [answer]')
       .usage('[options] <id> <answer>, or --key <key> <answer>')
       .option('--key <key>', 'answer the question with this key, or one that comes within 60 seconds')
-      .description("answer a run's question, with JSON or plain text, and go on with the run")
+      .description("answer a run's question, with JSON or plain text, and continue the run")
       .option('--question <id>', 'which question, if the run has several'),
   ).action(function (_id, answer) {
     if (this.opts().key !== undefined) return perform(load.answerByKey, 'answer').call(this);
@@ -124,7 +124,7 @@ export function createProgram(): Command {
     .command('serve <dir>')
     .description('serve the API on this machine, for a workflow or a folder of them')
     .option('--port <port>', 'the port; 0 takes a free one', wholeNumber(0, 65_535), 4100)
-    .option('--triggers', "also keep the workflows' schedules, and watch the inbox")
+    .option('--triggers', "also run the workflows' schedules, and watch the inbox")
     .option('--allow-host <host>', 'let runs reach a private HOST, HOST:PORT or CIDR range; repeatable', repeated)
     .action(perform(load.serve, 'serve', readsAFolderOnly));
 
@@ -135,7 +135,7 @@ export function createProgram(): Command {
     .action(perform(load.workflow, 'validate', readsAFolderOnly));
   program
     .command('suggest <dir>')
-    .description('say which nodes are ready to script, by their past runs')
+    .description('say which nodes are ready to script, based on their past runs')
     .action(perform(load.authoring, 'suggest'));
 
   withRunFlags(
@@ -151,7 +151,7 @@ export function createProgram(): Command {
 
   program
     .command('mcp')
-    .description('serve these tools to a coding agent, over stdio')
+    .description('run an MCP server for a coding agent, over stdio')
     .option('--allow-host <host>', 'let runs reach a private HOST, HOST:PORT or CIDR range; repeatable', repeated)
     .action(perform(load.mcp, 'mcp', readsAFolderOnly));
 
@@ -162,7 +162,7 @@ export function createProgram(): Command {
   program
     .command('init')
     .argument('[dir]', 'the folder', '.')
-    .description('make a working starter')
+    .description('create a starter workflow that runs')
     .action(perform(load.init, 'init', readsAFolderOnly));
 
   program
@@ -180,7 +180,7 @@ export function createProgram(): Command {
   program
     .command('events <id>')
     .description("print a run's events as JSON lines")
-    .option('--follow', 'go on printing until the run ends')
+    .option('--follow', 'keep printing until the run ends')
     .option('--after <seq>', 'only later events', wholeNumber(0))
     .option('--type <prefix>', 'only events whose type starts with this, such as log.')
     .action(perform(load.records, 'events'));
@@ -194,9 +194,9 @@ export function createProgram(): Command {
   profile
     .command('set <name> <key>')
     .description('store a credential, from stdin or a hidden prompt')
-    .option('--totp', 'the value is a base32 seed or an otpauth: URI, and the token gives the current code')
-    .option('--origin <url>', 'refuse it for any other origin; repeatable', repeated)
-    .option('--plain', 'the value is no secret, and is never masked')
+    .option('--totp', 'the value is a base32 seed or an otpauth: URI, and the token becomes the current code')
+    .option('--origin <url>', 'allow the credential only on this origin; repeatable', repeated)
+    .option('--plain', 'the value is not a secret, and is never masked')
     .action(perform(load.profile, 'set'));
   profile.command('list [name]').description('list keys, never values').action(perform(load.profile, 'list'));
   profile
@@ -207,13 +207,19 @@ export function createProgram(): Command {
   const state = profile.command('state').description('manage the cookies and storage that a profile keeps');
   state
     .command('import <name> <file>')
-    .description("replace them with a Playwright storageState file's")
+    .description('replace the cookies and storage with those in a Playwright storageState file')
     .action(perform(load.profile, 'importState'));
-  state.command('clear <name>').description('forget them').action(perform(load.profile, 'clearState'));
+  state
+    .command('clear <name>')
+    .description('delete the cookies and storage')
+    .action(perform(load.profile, 'clearState'));
 
   const once = program.command('once').description("manage a workflow's once keys");
-  once.command('list <dir>').description('list them, newest first').action(perform(load.once, 'list'));
-  once.command('forget <dir> <key>').description('let a key run again').action(perform(load.once, 'forget'));
+  once.command('list <dir>').description('list the keys, newest first').action(perform(load.once, 'list'));
+  once
+    .command('forget <dir> <key>')
+    .description('forget a key, so that its step can run again')
+    .action(perform(load.once, 'forget'));
 
   const model = program.command('model').description("manage model providers' keys");
   const provider = (): Argument => new Argument('<provider>').choices(keyedProviders);

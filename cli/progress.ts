@@ -63,19 +63,19 @@ export function describeStep({ node, to, via, ms, summary, error, fellBack, mode
 
 export function describeError({ name, message, file, line, stack, screenshot }: StepError): string {
   const place = stack ?? (file && `at ${file}${line === null ? '' : `:${line}`}`);
-  return [`${name}: ${message}`, place, screenshot && `The page is in ${screenshot}; --out DIR fetches it.`]
+  return [`${name}: ${message}`, place, screenshot && `A screenshot is in ${screenshot}; --out DIR fetches it.`]
     .filter(Boolean)
     .join('\n');
 }
 
-/** The run's status, and its error unless the last step has shown that one. */
+/** Returns the run's status, with its error unless the last step already showed that error. */
 export function describeEnd({ status, outcome, reason, error, steps }: RunRecord): string {
   const isNews = error && error.message !== steps.at(-1)?.error?.message;
   const detail = outcome ?? reason;
   return `Run ${status}${detail ? `: ${detail}` : ''}${isNews ? `\n${indent(error.message)}` : ''}`;
 }
 
-/** Prints how a run stands when this process leaves it, and gives the exit code. */
+/** Prints the run's state when this process stops following it, and returns the exit code. */
 export async function report(
   store: RunStore,
   flags: DriveFlags,

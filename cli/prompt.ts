@@ -1,4 +1,4 @@
-// Puts a run's questions to the person at the terminal.
+// Reads what the user types: answers to a run's questions, and secrets.
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -14,13 +14,13 @@ import { tell } from './terminal.ts';
 
 export const hasATerminal = process.stdin.isTTY && process.stderr.isTTY;
 
-/** JSON if it is that, and otherwise text, so that a code with a leading zero stays as it is. */
+/** Parses the text as JSON if it is valid JSON. Other text, such as a code with a leading zero, is kept as it is. */
 export function answerIn(text: string): Json {
   const value = readJson(text);
   return value === undefined ? text : value;
 }
 
-/** Asks each question as it comes, until it is disposed of. With no terminal it does nothing. */
+/** Prompts for each of the run's questions until it is disposed. It does nothing without a terminal. */
 export function promptFor(store: RunStore, answer: (request: AnswerBody) => Promise<void>): AsyncDisposable {
   const done = new AbortController();
   const asking = (async (): Promise<void> => {
@@ -45,7 +45,7 @@ async function askOnce(
   using _watch = setInterval(() => {
     void openQuestions(store).then((open) => open.some(({ id }) => id === question.id) || settled.abort(), ignore);
   }, 500);
-  // Not in raw mode, so that Ctrl-C reaches the process as it does at any other time.
+  // Raw mode stays off, so that Ctrl-C still sends SIGINT to the process.
   using lines = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
   const typed = await lines
     .question(`Your answer to ${question.node}: `, { signal: AbortSignal.any([done, settled.signal]) })
@@ -57,7 +57,7 @@ async function askOnce(
   });
 }
 
-/** From a hidden prompt, or else from stdin, less one final line break. */
+/** Reads a secret from a hidden prompt, or from piped stdin without its final line break. */
 export function readSecret(question: string): Promise<string> {
   return process.stdin.isTTY ? askUnseen(question) : readPipedValue();
 }
@@ -66,7 +66,7 @@ async function readPipedValue(): Promise<string> {
   let bytes = Buffer.alloc(0);
   for await (const chunk of process.stdin) {
     bytes = Buffer.concat([bytes, chunk as Buffer]);
-    // Enough to be refused as too long.
+    // Reading stops here, because this much is already rejected as too long.
     if (bytes.length > 2 * limits.credentialBytes) return bytes.toString();
   }
   return decodeText(bytes, 'The value').replace(/\r?\n$/, '');

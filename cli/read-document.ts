@@ -10,7 +10,7 @@ const shapes = {
   event: 'hold one EventBridge event',
 };
 
-/** A JSON or YAML file whose value is an object. */
+/** Reads a JSON or YAML file that must hold an object. */
 export function readDocument(what: keyof typeof shapes, file: string, schema?: JsonObject): SourceDocument {
   const document = new SourceDocument(file, readBounded(what, file), schema);
   if (document.value !== undefined && !isObject(document.value)) document.report([], `The file must ${shapes[what]}.`);
@@ -30,7 +30,7 @@ export function readBounded(what: string, file: string, mostBytes = limits.docum
   );
 }
 
-/** A pipe does not say how much it holds. */
+/** Reads at most `maxBytes`. The file may be a pipe, whose size cannot be checked first. */
 function readStart(file: string, mostBytes: number): Buffer {
   const [descriptor, bytes] = [fs.openSync(file, 'r'), Buffer.alloc(mostBytes)];
   try {

@@ -42,7 +42,7 @@ export interface ResumeFlags extends DriveFlags {
   latest?: boolean;
 }
 
-/** Gives `start` the request that the flags make. If it refuses an input, the error says where that came from. */
+/** Calls `start` with the request that the flags describe. An error about an input names its file or flag. */
 export async function startAsFlagged<T>(
   workflow: Workflow,
   flags: RunFlags,
@@ -65,7 +65,7 @@ class CommandLineInputs {
   readonly #files: SourceDocument[];
   readonly #flags: Record<string, string>;
 
-  /** A later file beats an earlier one, and a flag beats them all. */
+  /** A later file overrides an earlier one, and an --input flag overrides every file. */
   constructor(schema: JsonObject | undefined, files: string[], flags: string[]) {
     this.#schema = schema;
     this.#files = files.map((file) => readDocument('inputs', file, schema));
@@ -83,7 +83,7 @@ class CommandLineInputs {
       .map((name) => `warning: The workflow declares no input "${name}". ${suggest(name, declared)}`);
   }
 
-  /** Says of each mismatch where the value came from, or how to give it. */
+  /** Returns an error that says where each invalid value came from, or how to supply it. */
   explain(found: Mismatch[]): InputError {
     const lines = found.map((mismatch) => {
       const name = String(mismatch.path[0] ?? 'NAME');

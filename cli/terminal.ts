@@ -5,7 +5,7 @@ export interface JsonOption {
   json?: boolean;
 }
 
-/** Pages and scripts write much of what is shown, and must not steer the terminal. */
+/** Escapes control characters, because pages and scripts write much of the output and must not control the terminal. */
 function harmless(text: string): string {
   return text
     .replace(/\r\n/g, '\n')
@@ -24,7 +24,7 @@ export function tell(text: string, style?: 'red' | 'green' | 'yellow' | 'dim'): 
   process.stderr.write(`${style ? styleText(style, harmless(text), { stream: process.stderr }) : harmless(text)}\n`);
 }
 
-/** For the commands whose result is data: a person at a terminal gets text, and a pipe gets JSON. */
+/** Commands that list data print text to a terminal and JSON to a pipe, unless --json is given. */
 export function wantsJson({ json }: JsonOption): boolean {
   return json ?? !process.stdout.isTTY;
 }
@@ -51,14 +51,14 @@ export function warn(text: string): void {
   tell(text, 'yellow');
 }
 
-/** The signal aborts at the first Ctrl-C, and the second ends the process. */
+/** The first Ctrl-C aborts the returned signal, and the second ends the process. */
 export function listenForInterruption(note: string): { signal: AbortSignal; exitCode: number } {
   const controller = new AbortController();
   const interruption = { signal: controller.signal, exitCode: 1 };
   let firstAt = Infinity;
   for (const [name, exitCode] of Object.entries({ SIGHUP: 129, SIGINT: 130, SIGTERM: 143 })) {
     process.on(name, () => {
-      // One Ctrl-C arrives twice under npm, so only a later one means "at once".
+      // Under npm one Ctrl-C arrives twice, so only a later signal counts as the second.
       if (Date.now() - firstAt > 500) process.exit(exitCode);
       if (controller.signal.aborted) return;
       firstAt = Date.now();

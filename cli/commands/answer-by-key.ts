@@ -13,7 +13,7 @@ import { answerIn } from '../prompt.ts';
 import type { AnswerFlags } from '../run-flags.ts';
 import { printJson, tell } from '../terminal.ts';
 
-/** `answer --key`. It does not wait for a run that another process or a stack is running. */
+/** Handles `answer --key`. It does not wait for a run that another process or a stack is running. */
 export async function answer(
   written: string,
   extra: string | undefined,

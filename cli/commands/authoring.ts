@@ -1,4 +1,4 @@
-// `suggest` and `script`. With --stack they learn from the stack's runs, and still work on the local folder.
+// The `suggest` and `script` commands. With --stack they read the stack's runs, but still use the local folder.
 import { propose, writeInto, type ScriptRequest } from '../../shared/authoring/propose.ts';
 import { suggestionsFor, type Suggestion } from '../../shared/authoring/suggest.ts';
 import { InputError } from '../../shared/core/errors.ts';
@@ -42,7 +42,7 @@ export async function script(location: string, node: string, flags: ScriptFlags)
   tell(
     written
       ? `Wrote ${script} from ${source}. Read it before you rely on it.`
-      : `This is from ${source}. Add --write to apply it.`,
+      : `This repair is based on ${source}. Add --write to apply it.`,
   );
   if (!flags.verify) return 0;
 
@@ -58,7 +58,7 @@ export async function script(location: string, node: string, flags: ScriptFlags)
           ? 'the script failed, or needed the model'
           : undefined;
     tell(
-      problem ? `Not verified: ${problem}.` : 'Verified: the script did its node with no model.',
+      problem ? `Not verified: ${problem}.` : 'Verified: the script completed its node with no model.',
       problem ? 'red' : 'green',
     );
     return exitCode || Number(problem !== undefined);

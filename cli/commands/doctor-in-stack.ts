@@ -11,7 +11,7 @@ import type { Bundle } from '../../shared/workflow/bundle/bundle.ts';
 import { checkModel, judgeTrial, keepsWhatIsWritten, runChecks, trialRequest, trialWorkflow } from '../checks.ts';
 import type { JsonOption } from '../terminal.ts';
 
-/** Runners that took every slot would leave none for the functions that feed them. */
+/** The other Lambda functions need some concurrency too, so runners must not take all of it. */
 const spareSlots = 3;
 const trialMs = 150_000;
 
@@ -32,7 +32,9 @@ async function workflows(stack: Stack): Promise<string> {
 
 async function stores({ stores: { storage }, deployment: { table, bucket } }: Stack): Promise<string> {
   if (await keepsWhatIsWritten(storage)) return `wrote and read a record in ${table} and a file in ${bucket}`;
-  throw new Error(`What was written did not come back. See whether something else writes to ${table} or ${bucket}.`);
+  throw new Error(
+    `A test record or file could not be read back. Check whether something else writes to ${table} or ${bucket}.`,
+  );
 }
 
 async function profiles({ profiles: secrets }: Stack): Promise<string> {

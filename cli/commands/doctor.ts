@@ -33,7 +33,7 @@ const checks: Checks = {
     using home = await openHome();
     if (await keepsWhatIsWritten(home.storage)) return `wrote and read a record and a file in ${home.folder}`;
     throw new Error(
-      `What was written to ${home.folder} did not come back. Set STEPWRIGHT_HOME to a folder on a local disk.`,
+      `Test data written to ${home.folder} could not be read back. Set STEPWRIGHT_HOME to a folder on a local disk.`,
     );
   },
 
@@ -41,7 +41,7 @@ const checks: Checks = {
     using home = await openHome();
     const names = await home.profiles.names();
     for (const name of [undefined, ...names]) await home.credentialsOf(name);
-    return `${names.length} stored, and the key opens each`;
+    return `${names.length} stored, and each can be decrypted`;
   },
 
   async network() {
@@ -54,7 +54,7 @@ const checks: Checks = {
     await using sandbox = new Sandbox('page');
     await sandbox.prepare(AbortSignal.timeout(30_000)).catch((cause: unknown) => {
       throw new Error(
-        `${asError(cause).message}\nInstall again with Node 24. isolated-vm has no ready build for Intel Macs.`,
+        `${asError(cause).message}\nInstall again with Node 24. isolated-vm has no prebuilt binary for Intel Macs.`,
         { cause },
       );
     });
@@ -86,7 +86,7 @@ async function runTrial(services: Services, bundle: Bundle): Promise<RunRecord> 
   return readRecord(store);
 }
 
-/** So that a check leaves no run among the user's own. */
+/** Opens a temporary home, so that a check leaves no run among the user's own. */
 function openTrialHome(): ReturnType<typeof openHome> {
   const { XDG_CACHE_HOME, STEPWRIGHT_CHROMIUM, STEPWRIGHT_FONTS } = process.env;
   return openHome({

@@ -25,7 +25,7 @@ export function init(folder: string, { json }: JsonOption): number {
 function writeStarter(folder: string): void {
   fs.mkdirSync(folder, { recursive: true });
   fs.cpSync(packageFile('cli/starter/shared'), path.join(folder, 'shared'), { recursive: true });
-  // Both point into the installed package, so that they follow its upgrades.
+  // The schema and the types are referenced in the installed package, so they follow its upgrades.
   const installed = (file: string): string =>
     path.relative(fs.realpathSync(folder), packageFile(file)).replaceAll(path.sep, '/');
   const schemaLine = `# yaml-language-server: $schema=${installed('schema/workflow.schema.json')}\n`;

@@ -25,7 +25,7 @@ export async function list(flags: RuntimeFlags): Promise<number> {
 export async function revoke(id: string, flags: RuntimeFlags): Promise<number> {
   using driver = await openRuntime(flags);
   const keys = new ApiKeys(driver.stores.storage);
-  // The id is not repeated, in case it is the key itself.
+  // The message leaves out the id, in case the user passed the secret key by mistake.
   if (!(await keys.list()).some((key) => key.id === id))
     throw new InputError('No key has that id. "key list" shows the ids.');
   await keys.revoke(id);

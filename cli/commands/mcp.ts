@@ -11,9 +11,9 @@ import { addTools } from '../mcp/tools.ts';
 import { listenForInterruption } from '../terminal.ts';
 
 const instructions = `Stepwright runs workflows of Playwright scripts against real sites, with a model as fallback.
-To script a node, run the workflow twice with different data, then use suggest and script. To mend a script, run with debug, try snippets on the paused page, edit the file, and go_on with retry.`;
+To script a node, run the workflow twice with different data, then use suggest and script. To repair a script, run with debug, try snippets on the paused page, edit the file, and go_on with retry.`;
 
-/** Serves until its client closes stdin. */
+/** Serves MCP until the client closes stdin. */
 export async function mcp({ allowHost = [] }: { allowHost?: string[] }): Promise<number> {
   using opened = await openHome();
   const home: Home = { ...opened, policy: operatorPolicy(allowHost) };

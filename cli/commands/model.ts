@@ -1,4 +1,4 @@
-// The keys of model providers. They are the operator's, and no workflow can read one.
+// The commands for model providers' API keys. The keys belong to the operator, and no workflow can read them.
 import { keyNameOf, storedKey, type KeyedProvider } from '../../shared/agent/model.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { readCredential } from '../../shared/credentials/credential.ts';

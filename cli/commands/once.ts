@@ -1,4 +1,4 @@
-// A workflow's `once` keys. `location` is its folder or its name.
+// The commands for a workflow's `once` keys. `location` is the workflow's folder or name.
 import { InputError } from '../../shared/core/errors.ts';
 import { OnceKeys } from '../../shared/storage/once.ts';
 import { workflowNameOf } from '../../shared/workflow/bundle/folder.ts';
@@ -24,8 +24,7 @@ export async function forget(location: string, written: string, flags: RuntimeFl
   using driver = await openRuntime(flags);
   const [workflow, key] = [workflowNameOf(location), written.normalize('NFC')];
   const keys = new OnceKeys(driver.stores.storage, workflow);
-  if (!(await keys.find(key)))
-    throw new InputError(`${workflow} has no key "${key}". "once list" shows those that it has.`);
+  if (!(await keys.find(key))) throw new InputError(`${workflow} has no key "${key}". "once list" shows its keys.`);
   await keys.forget(key);
   tell(`Forgot "${key}". The next step with that key will run.`);
   if (flags.json) printJson({ key, forgotten: true });

@@ -64,7 +64,7 @@ export async function remove(
 ): Promise<number> {
   using driver = await openRuntime({ stack });
   const key = writtenKey === undefined ? undefined : readKey(writtenKey);
-  // A whole profile is removed unread, so that one whose key was lost can be removed too.
+  // Removing a whole profile does not decrypt it, so it works even if the encryption key was lost.
   await checkExists(driver.profiles, name);
   const keys = key ? Object.keys((await driver.profiles.get(name)) ?? {}) : [];
   if (key && !keys.includes(key)) throw new InputError(`The profile "${name}" has no ${key}. ${suggest(key, keys)}`);
@@ -105,7 +105,7 @@ const stateFormat = z.object({
 });
 
 export async function importState(name: string, file: string, flags: RuntimeFlags): Promise<number> {
-  // JSON's own error would quote the file, which holds sessions.
+  // The error from JSON.parse would quote the file, which holds sign-in cookies.
   const { data: state, error } = safeParse(
     stateFormat,
     readJson(decodeText(readBounded('state', file, limits.browserStateBytes), file)),

@@ -20,7 +20,7 @@ import { print, printJson, table, tell, wantsJson, warn } from '../terminal.ts';
 
 export async function runs(flags: RuntimeFlags & RunFilter): Promise<number> {
   using driver = await openRuntime(flags);
-  // A stack sweeps by itself.
+  // A stack deletes its expired runs by itself.
   if (flags.stack === undefined) await wipeOverdueRuns(driver.stores);
   const found = await listRuns(driver.stores.storage, flags);
   const rows = found.map(({ id, workflow, status, outcome, reason, createdAt }) => [
@@ -76,13 +76,13 @@ export async function events(
 export async function cancel(id: string, flags: RuntimeFlags): Promise<number> {
   using driver = await openRuntime(flags);
   const store = new RunStore(driver.stores.storage, id);
-  // A local run with no process has its `finally` run here.
+  // If no process is running a local run, this process runs its `finally` nodes.
   useOwnTemporaryFolder();
   await driver.cancel(store);
-  // The holder closes the run. Waiting for that lets this command say how it really ended.
+  // The process that holds the lease ends the run. Waiting for it lets this command report the final status.
   for (let polls = 0; polls < 150 && !hasEnded(await store.run()); polls++) await sleep(driver.pollMs);
   const record = await readRecord(store);
-  tell(hasEnded(record) ? describeEnd(record) : 'The run is marked to be cancelled. Its process has not answered yet.');
+  tell(hasEnded(record) ? describeEnd(record) : 'Cancellation was requested, but the run has not stopped yet.');
   if (flags.json) printJson(record);
   if (driver instanceof LocalRuntime)
     await sendLocalNotifications(

@@ -71,15 +71,15 @@ function warnIfChanged(location: string, deployed: Bundle): void {
 }
 
 async function watch(stack: Stack, store: RunStore, seq: number, flags: DriveFlags): Promise<number> {
-  const interruption = listenForInterruption('Leaving.');
+  const interruption = listenForInterruption('No longer watching the run.');
   const [resume, cancel] = ['resume', 'cancel'].map((verb) => commandFor(verb, store.id, flags));
-  const note = `The run is still open in the stack. Go on with "${resume}", or stop it with "${cancel}".`;
+  const note = `The run is still open in the stack. Continue with "${resume}", or stop it with "${cancel}".`;
   try {
     await using _prompt = promptFor(store, (request) => stack.answer(store, request));
     const isOver = hasATerminal ? hasEnded : isAtRest;
     for await (const event of followEvents(stack, store, seq, interruption.signal, isOver)) showProgress(event);
   } catch (error) {
-    // Without this, a lost connection would tempt the user to start the same work again.
+    // Without this note, a user who lost the connection might start the same work again.
     warn(note);
     throw error;
   }

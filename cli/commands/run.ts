@@ -28,7 +28,7 @@ export function run(location: string, flags: RunFlags): Promise<number> {
   return runLoaded(loadWorkflow(location), flags);
 }
 
-/** `judge` has the last word on the exit code. */
+/** If `decideExitCode` is given, its result replaces the run's exit code. */
 export function runLoaded(
   { workflow, bundle, folder }: ReturnType<typeof loadWorkflow>,
   flags: RunFlags,
@@ -49,7 +49,7 @@ export async function resume(id: string, flags: ResumeFlags): Promise<number> {
   const store = new RunStore(home.storage, id);
   const { folder, allowHosts = [] } = await rememberedOf(store);
   if (flags.latest && !folder)
-    throw new InputError("This run does not know its workflow's folder. Leave out --latest.");
+    throw new InputError("The workflow's folder was not recorded for this run. Leave out --latest.");
   const latest = flags.latest && folder ? loadWorkflow(folder).bundle : undefined;
   const services = await servicesFor(home, [...allowHosts, ...(flags.allowHost ?? [])], flags);
   return await driveAndReport(services, store, flags, { from: flags.from, latest });
@@ -62,13 +62,13 @@ export async function answer(id: string, written: string, flags: AnswerFlags): P
   const services = await servicesFor(home, [...allowHosts, ...(flags.allowHost ?? [])], flags);
   const seen = await store.events.lastSeq();
   await storeAnswer(store, home.cipher, { answer: answerIn(written), questionId: flags.question });
-  // A process that holds the run finds the answer, unless it is just leaving.
+  // A process that is running the run will find the answer. It may be about to exit, so the check is repeated.
   const driver = new LocalRuntime(home);
   if (!(await driver.isAbandoned(store))) {
     for await (const event of followEvents(driver, store, seen, undefined, isAtRest)) showProgress(event);
   }
   if (await driver.isAbandoned(store)) return await driveAndReport(services, store, flags, {});
-  return await report(store, flags, { note: 'The run goes on in another process.', exitCode: 0 });
+  return await report(store, flags, { note: 'The run continues in another process.', exitCode: 0 });
 }
 
 export async function trigger(location: string, file: string, flags: DriveFlags): Promise<number> {
@@ -81,7 +81,7 @@ export async function trigger(location: string, file: string, flags: DriveFlags)
   const store = await replay({ stores: home, objects: localObjects(home), start }, bundle, file);
   if (!store) return 0;
   if (!hasEnded(await store.run())) return await driveAndReport(services, store, flags);
-  warn(`This event has had its run, ${store.id}. For another, change the event's id or time.`);
+  warn(`This event already started the run ${store.id}. To start another, change the event's id or time.`);
   return await report(store, flags, { note: '', exitCode: 1 });
 }
 
@@ -113,7 +113,7 @@ async function driveAndReport(
         patience: hasATerminal ? patienceOf.terminal : patienceOf.command,
       });
     }
-    const note = `Run paused. Go on with: stepwright resume ${store.id}`;
+    const note = `Run paused. Continue with: stepwright resume ${store.id}`;
     return await report(store, flags, { note, exitCode: interruption.exitCode });
   } finally {
     await Promise.all(deliveries);

@@ -30,7 +30,7 @@ export async function serve(location: string, { port, triggers, allowHost = [], 
   using opened = await openHome();
   const home: Home = { ...opened, policy: operatorPolicy(allowHost) };
   useOwnTemporaryFolder();
-  const interruption = listenForInterruption('Pausing the runs. The next "serve" goes on with them.');
+  const interruption = listenForInterruption('Pausing the runs. The next "serve" resumes them.');
   const supervisor = new Supervisor(home, interruption.signal, (text) => tell(text, 'red'));
   const service = new LocalService(home, folders, supervisor, allowHost);
 

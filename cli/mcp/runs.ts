@@ -1,4 +1,4 @@
-// The runs that an MCP client has started. Each goes on between its calls.
+// The runs that an MCP client has started. They keep running between the client's calls.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runnable } from '../../shared/authoring/runnable.ts';
 import type { EventOf, RunEvent } from '../../shared/contract/events.ts';
@@ -23,9 +23,9 @@ interface Pause {
 interface Going {
   folder: string;
   done: Promise<void>;
-  /** The first is the one that the client is at. */
+  /** Several branches can be paused. The client's calls apply to the first. */
   pauses: Pause[];
-  /** What the newest snippet has logged. */
+  /** These are the lines that the latest snippet logged. */
   logs: string[];
 }
 
@@ -69,7 +69,7 @@ export class McpRuns {
     return store.id;
   }
 
-  /** The record, once the run has ended, asks or is paused, or else after `seconds`. */
+  /** Returns the run's record once the run ends, asks a question or pauses, or after `seconds` at the latest. */
   async look(id: string, seconds: number): Promise<object> {
     const store = this.storeOf(id);
     const pausedAt = (): StepError | undefined => this.#going.get(id)?.pauses[0]?.step.error;
@@ -96,7 +96,7 @@ export class McpRuns {
     pause.choose(choice);
   }
 
-  /** Leaves each run for `resume`. */
+  /** Pauses every run, so that `resume` can continue it later. */
   async leave(): Promise<void> {
     this.#leaving.abort();
     await Promise.all([...this.#going.values()].map(({ done }) => done));

@@ -23,12 +23,12 @@ const wait = z
   .max(600)
   .default(45)
   .describe(
-    'Seconds to wait for the run to end, ask or pause. Many clients give up on a call after 60, while the run goes on',
+    'Seconds to wait for the run to end, ask or pause. Many clients give up on a call after 60, but the run continues',
   );
 
 export function addTools(server: McpServer, driver: LocalRuntime, runs: McpRuns): void {
   const { storage, cipher } = driver.stores;
-  // A paused page takes one thing at a time.
+  // Calls on a paused page must run one at a time.
   const atThePage = new Serial();
 
   function tool<Shape extends z.ZodRawShape>(
@@ -69,7 +69,7 @@ export function addTools(server: McpServer, driver: LocalRuntime, runs: McpRuns)
   tool(
     'run',
     'acts',
-    'Runs a workflow. It acts on the real site: whatever it submits is submitted. If the record is still running, go on with get_run.',
+    'Runs a workflow. It acts on the real site: whatever it submits is submitted. If the run is still running, poll it with get_run.',
     {
       dir,
       wait,
@@ -143,7 +143,7 @@ export function addTools(server: McpServer, driver: LocalRuntime, runs: McpRuns)
   tool(
     'script',
     'acts',
-    "Writes a node's script from the model's past steps, or repairs one from a fallback. Gives the diff.",
+    "Writes a node's script from the model's past steps, or repairs one from a fallback. Returns the diff.",
     {
       dir,
       node: z.string(),
@@ -183,7 +183,7 @@ export function addTools(server: McpServer, driver: LocalRuntime, runs: McpRuns)
   tool(
     'go_on',
     'acts',
-    'Ends a pause. With retry, the node runs again from the files now on disk, and does again what it has done. Without, its failure takes its course.',
+    'Ends a pause. With retry, the node runs again from the files now on disk, and repeats its earlier actions. Without retry, the failure is handled as in a normal run.',
     { id, wait, retry: z.boolean() },
     async ({ id, wait, retry }) => {
       await atThePage.run(() => runs.goOn(id, retry ? 'again' : 'onward'));

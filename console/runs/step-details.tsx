@@ -119,7 +119,7 @@ function Lines<Event extends RunEvent>({
       <ul className="lines">
         {events.slice(0, count).map((event) => (
           <li key={event.seq} className={toneOf(event)}>
-            {event.branch !== undefined && <span className="faint">[{event.branch}]</span>}
+            {event.branch !== undefined && <span className="faint">[{textOf(event.branch)}]</span>}
             <div>{show(event)}</div>
           </li>
         ))}

@@ -1,4 +1,4 @@
-// The browser as the model works it: a Playwright client of our own, behind the same guard as a script's.
+// The model's access to the browser. It is a Playwright client behind the same guard that scripts go through.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dialog, Locator, Page, Request } from 'playwright-core';
 import { Guard } from '../browser/guard/guard.ts';
@@ -31,7 +31,7 @@ export class AgentPage implements AsyncDisposable {
   #page!: Page;
   #dialog: Dialog | undefined;
   #dialogOpens = Promise.withResolvers<undefined>();
-  /** The action that a dialog has held up. */
+  /** This is the action that is waiting for the open dialog to be answered. */
   #heldUp: Promise<unknown> | undefined;
   #effects: ActionEffects = { sent: [], downloads: [], openedTab: false };
   #snapshot = new Snapshot('');
@@ -41,7 +41,7 @@ export class AgentPage implements AsyncDisposable {
     this.#client = new HostClient(page, (json) =>
       this.#guard.receive({ params: {}, ...JSON.parse(json) } as BrowserRequest, json.length),
     );
-    // Looking is no outward call, so `act` marks the step.
+    // Taking a snapshot has no side effects, so only `act` reports an outward call.
     this.#guard = new Guard(host.browser, page, host.secrets, {
       beforeOutwardCall: async () => undefined,
       send: (message) => this.#client.receive(message),
@@ -69,7 +69,7 @@ export class AgentPage implements AsyncDisposable {
     return this.#dialog;
   }
 
-  /** As of the last `look`. */
+  /** Returns the snapshot that was taken last. */
   get snapshot(): Snapshot {
     return this.#snapshot;
   }
@@ -79,7 +79,7 @@ export class AgentPage implements AsyncDisposable {
     this.#snapshot = new Snapshot('');
   }
 
-  /** Takes a new snapshot. While a dialog is open there is none to take. */
+  /** Takes a new snapshot. It is empty while a dialog is open. */
   async look(): Promise<Snapshot> {
     if (this.tabs.length === 0) this.switchTo(await this.#page.context().newPage());
     const text = this.#dialog ? '' : await this.#unlessADialogOpens(this.#takeSnapshot());
@@ -94,7 +94,7 @@ export class AgentPage implements AsyncDisposable {
     );
   }
 
-  /** Returns when the page has come to rest or has opened a dialog. A failure has effects too. */
+  /** Runs an action and waits until the page settles or opens a dialog. A failed action can have effects too. */
   async act(action: () => Promise<unknown>): Promise<{ effects: ActionEffects; failure: Error | undefined }> {
     await this.#host.beforeOutwardCall();
     const effects = (this.#effects = { sent: [], downloads: [], openedTab: false });
@@ -112,7 +112,7 @@ export class AgentPage implements AsyncDisposable {
     try {
       await answer(dialog);
     } catch (error) {
-      // A refused answer leaves it open.
+      // If the guard rejected a credential in the answer, the dialog is still open.
       if (asError(error).name === 'CredentialError') [this.#dialog, this.#heldUp] = [dialog, heldUp];
       throw error;
     }
@@ -150,7 +150,7 @@ export class AgentPage implements AsyncDisposable {
       .on('requestfailed', (request) => this.#loading.delete(request));
   }
 
-  /** A dialog stops the page, and with it every call to the page. */
+  /** Stops waiting for `work` when a dialog opens, because a dialog blocks every call to the page. */
   #unlessADialogOpens<T>(work: Promise<T>): Promise<T | undefined> {
     work.catch(ignore);
     return this.#dialog ? Promise.resolve(undefined) : Promise.race([work, this.#dialogOpens.promise]);
@@ -162,7 +162,7 @@ export class AgentPage implements AsyncDisposable {
       await sleep(50);
       quietLooks = this.#loading.size > 0 ? 0 : quietLooks + 1;
     }
-    // A request that never ends is waited for once.
+    // Pending requests are forgotten, so one that never ends delays only this action.
     this.#loading.clear();
     await this.page.waitForLoadState('load', { timeout: settleMs }).catch(ignore);
     await this.#host.browser.downloads.settled();
@@ -171,7 +171,7 @@ export class AgentPage implements AsyncDisposable {
   async #takeSnapshot(): Promise<string> {
     const { page } = this;
     const text = await page.ariaSnapshot({ mode: 'ai' });
-    // A snapshot prints what a password field holds, and masking knows only whole credentials.
+    // A snapshot shows password fields' values, and masking matches only whole credentials, so these are hidden too.
     const fields = page
       .frames()
       .filter((frame) => frame.url() !== '')

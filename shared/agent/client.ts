@@ -1,4 +1,4 @@
-// One call to a model, through the `ai` SDK.
+// Calls a model through the `ai` SDK.
 import { generateText, jsonSchema, tool, type FinishReason } from 'ai';
 import { mapText } from '../core/json.ts';
 import { explained } from './failures.ts';
@@ -6,10 +6,10 @@ import type { Ask, ModelReply, ModelSettings } from './model.ts';
 import { alternating, replayable, withPlainNames, withTrueNames } from './provider-quirks.ts';
 import { openProvider } from './providers.ts';
 
-/** The SDK waits as Retry-After says if that is under a minute, or else 2 s and then twice as long each time. */
+/** The SDK follows a Retry-After of under a minute. Otherwise it waits 2 s, and doubles that for each retry. */
 const retries = 4;
 
-// The SDK would print these to stdout, which belongs to the result.
+// The SDK would print its warnings to stdout, which is reserved for the command's result.
 globalThis.AI_SDK_LOG_WARNINGS = false;
 
 export async function openClient(name: string, settings: ModelSettings): Promise<Ask> {
@@ -25,7 +25,7 @@ export async function openClient(name: string, settings: ModelSettings): Promise
     const { text, toolCalls, responseMessages, usage, finishReason, rawFinishReason } = await generateText({
       model,
       instructions: system || undefined,
-      // The providers that take marks join messages by themselves.
+      // Providers that support cache markers join consecutive messages themselves.
       messages: cacheMark
         ? messages.map((message, index) =>
             stableUpTo.includes(index) ? { ...message, providerOptions: cacheMark } : message,
@@ -66,11 +66,11 @@ export async function openClient(name: string, settings: ModelSettings): Promise
 
 function endOf(reason: FinishReason, raw: string | undefined): ModelReply['end'] {
   if (reason === 'content-filter') return 'refused';
-  // The SDK knows this reason from Anthropic, and not from Bedrock.
+  // The SDK maps this raw reason for Anthropic, but not for Bedrock.
   return reason === 'length' || raw === 'model_context_window_exceeded' ? 'cut off' : 'whole';
 }
 
-/** A negative count would win a budget back. */
+/** Clamps a provider's token count, because a negative one would refill the budget. */
 function countOf(tokens = 0): number {
   return Math.min(Math.max(Math.round(tokens), 0), 1e9);
 }

@@ -1,7 +1,7 @@
 import type { ModelMessage, ToolModelMessage, ToolResultPart } from 'ai';
 import type { ModelReply, Prompt, ToolSpec } from './model.ts';
 
-/** What has been said in one step. It only grows at its end, so a provider can cache all but the newest page. */
+/** The messages of one step. They are only appended to, so a provider can cache everything but the current page. */
 export class Conversation {
   readonly #system: string;
   readonly #tools: ToolSpec[];
@@ -13,7 +13,7 @@ export class Conversation {
     this.#messages = [{ role: 'user', content: task }];
   }
 
-  /** `results` has one entry for each call of the reply. With no calls, its one entry is what to tell the model. */
+  /** `results` has one entry for each tool call. If the reply has no calls, its one entry is a message to the model. */
   add({ message, calls }: ModelReply, results: string[]): void {
     this.#messages.push(message);
     const content = calls.map(({ id, name }, index): ToolResultPart => ({
@@ -29,7 +29,7 @@ export class Conversation {
   promptWith(text: string, png?: Buffer): Prompt {
     const messages = [...this.#messages];
     const last = messages.at(-1);
-    // Many local models refuse a user's message straight after a tool's.
+    // Many local models reject a user message that directly follows a tool message.
     if (last?.role === 'tool') messages[messages.length - 1] = withText(last, text);
     else messages.push({ role: 'user', content: text });
     const stableUpTo = [0, messages.length - 2];

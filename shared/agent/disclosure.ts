@@ -6,21 +6,21 @@ import type { Secrets } from '../credentials/secrets.ts';
 const tokens = new RegExp(modelTokenPattern, 'g');
 
 /**
- * All text passes here on its way to the model, and on its way from the model to the page.
- * `##KEY##` means a credential only if the node names it. Where data spells such a token, the model sees `\##KEY##`.
+ * Keeps credentials from the model. All text passes through it, both to the model and from the model to the page.
+ * `##KEY##` is a credential only if the node mentions it. If data contains such a token, the model sees `\##KEY##`.
  */
 export class Disclosure {
   readonly keys: Set<string>;
   readonly #secrets: Secrets;
   readonly #hidden = new Masker();
 
-  /** `authored` is the node's own text. */
+  /** `nodeText` is what the workflow's author wrote for the node: its instructions and its script. */
   constructor(secrets: Secrets, authored: string) {
     this.#secrets = secrets;
     this.keys = new Set([...authored.matchAll(tokens)].map(([, , key = '']) => key));
   }
 
-  /** For text in which each true token is a placeholder. */
+  /** Masks text for the model. Real credential tokens must already be placeholders, since literal ones get escaped. */
   toModel(text: string): string {
     const escaped = this.#secrets
       .maskForScript(text)
@@ -30,7 +30,7 @@ export class Disclosure {
     return this.#hidden.mask(this.#secrets.tokens.deactivate(escaped));
   }
 
-  /** With placeholders for values, as text from the page has them. */
+  /** Replaces credential values with placeholders. */
   masked(text: string): string {
     return this.#secrets.maskForScript(text);
   }
@@ -42,12 +42,12 @@ export class Disclosure {
     });
   }
 
-  /** For what the model hands on as data, where no token has a meaning. */
+  /** Converts a value that the model outputs into plain data, in which no token stands for a credential. */
   toData<T>(value: T): T {
     return mapText(value, (text) => this.#secrets.tokens.deactivate(this.toPage(text)));
   }
 
-  /** Keeps from the model a value that is no stored credential, such as one that a field has cut short. */
+  /** Hides a value from the model although it is not a stored credential, such as one that a field has truncated. */
   hide(value: string): void {
     if (value.trim() && !this.holdsASecret(value)) this.#hidden.add(value, '[hidden]');
   }

@@ -1,4 +1,4 @@
-// What went wrong with a call to a model, and what to do about it.
+// Turns a failed model call into an error that names the cause and the remedy.
 import { APICallError, RetryError } from 'ai';
 import { asError, LimitError } from '../core/errors.ts';
 import { cutText } from '../core/text.ts';
@@ -18,7 +18,7 @@ export function explained(thrown: unknown, name: string, settings: ModelSettings
   const { provider } = splitModelName(name);
   const isDenied = statusCode === 401 || statusCode === 403;
 
-  // A missing form is told under other statuses.
+  // Bedrock reports a missing use-case form with other status codes, so the text is checked too.
   if (provider === 'bedrock' && (isDenied || /use.case (details|form)/i.test(words))) {
     const remedy =
       settings.place === 'stack'
@@ -35,7 +35,7 @@ export function explained(thrown: unknown, name: string, settings: ModelSettings
       `The page or the prompt is too large for ${name} (${said}). Choose a model with a larger context, or script this node.`,
     );
   }
-  // Local servers and gateways refuse a picture with a 404 or a 500 too.
+  // Local servers and gateways can also reject an image with a 404 or a 500.
   const Failure = [400, 415, 422].includes(statusCode) || /\bimage/i.test(words) ? RejectedPrompt : ModelError;
   if (retried?.reason === 'maxRetriesExceeded')
     return new Failure(
@@ -47,7 +47,7 @@ export function explained(thrown: unknown, name: string, settings: ModelSettings
 function wordsOf(error: Error): string {
   const { statusCode = 0, responseBody = '', data } = APICallError.isInstance(error) ? error : {};
   const body = responseBody.trim().replace(/\s+/g, ' ');
-  // Of an error in a form that it does not know, the SDK tells only the name of the status.
+  // If the SDK cannot parse an error's body, its message is only the status text, so the body says more.
   if (statusCode >= 400 && data === undefined && body) return body;
   return (error.cause instanceof LimitError ? error.cause : error).message.split('\n')[0] ?? '';
 }

@@ -1,4 +1,4 @@
-// The tools for the run's files.
+// The model's tools for the run's files.
 import { posix } from 'node:path';
 import type { Locator } from 'playwright-core';
 import { z } from 'zod';
@@ -31,7 +31,7 @@ export function fileTools(files: RunFiles, disclosure: Disclosure): Tool[] {
       'Reads a text file, a piece at a time.',
       { path, offset: z.int().min(0).optional() },
       async ({ path, offset = 0 }) => {
-        // Masked whole, so that no credential is cut in two.
+        // The file is masked before it is split, so that no credential is cut in two.
         const whole = disclosure.masked(decodeText(await readWhole(files, path, limits.modelFileBytes), path));
         const endsInAPair = (whole.codePointAt(offset + pieceLength - 1) ?? 0) > 0xffff;
         const end = offset + pieceLength + Number(endsInAPair);

@@ -1,4 +1,4 @@
-// The tools that change nothing.
+// The model's tools that do not change the page.
 import { z } from 'zod';
 import type { AgentPage } from './agent-page.ts';
 import type { Disclosure } from './disclosure.ts';
@@ -31,7 +31,7 @@ export function lookingTools(agentPage: AgentPage, disclosure: Disclosure): Tool
   ];
 }
 
-/** Covers each element whose text holds a credential. The page may change meanwhile, so it is read before and after. */
+/** Blacks out each element that shows a credential. The page can change meanwhile, so it is checked again after. */
 async function maskedScreenshot(agentPage: AgentPage, disclosure: Disclosure): Promise<Buffer> {
   const refsToCover = async (): Promise<Set<string | undefined>> => {
     const { lines } = await agentPage.look();

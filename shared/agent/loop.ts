@@ -1,4 +1,4 @@
-// The model's turns on one node.
+// The agent loop: it shows the model the page and runs the model's tool calls, until the task ends.
 import { stripVTControlCharacters } from 'node:util';
 import { asError, Stop } from '../core/errors.ts';
 import { formatBytes, limits } from '../core/limits.ts';
@@ -15,9 +15,9 @@ export interface Work<End> {
   task: string;
   tools: Tool<End>[];
   maxTurns: number;
-  /** What the model is told when it calls no tool. */
+  /** This is sent to the model when it replies without calling a tool. */
   reminder: string;
-  /** Asked after each turn that has not ended the work. */
+  /** This is called after each turn that did not end the task. If it returns a value, the task ends with that. */
   endsByItself?: () => Promise<End | undefined>;
 }
 
@@ -27,11 +27,11 @@ export interface AgentSetup {
   disclosure: Disclosure;
   signal: AbortSignal;
   onAction(tool: string, result: ToolResult<unknown>): void;
-  /** The page has a new snapshot. */
+  /** This is called after each new snapshot of the page. */
   onPage(): void;
 }
 
-/** What the model is told about one call. A call that was skipped has no action. */
+/** The result of one tool call as the loop uses it. It has no `action`, because a skipped call has none. */
 type Reply<End> = Pick<ToolResult<End>, 'text' | 'hasFailed' | 'end' | 'png'>;
 
 export async function runTurns<End>(work: Work<End>, agent: AgentSetup): Promise<End> {
@@ -45,7 +45,7 @@ export async function runTurns<End>(work: Work<End>, agent: AgentSetup): Promise
     agent.onPage();
     const png = results.findLast((result) => result.png)?.png;
     const reply = await ask(conversation.promptWith(page, png), signal).catch((error: unknown) => {
-      // Not every model can see, and each provider has its own bounds for a picture.
+      // Some models take no images, and each provider limits their size, so the call is repeated without the image.
       if (!png || !(error instanceof RejectedPrompt)) throw error;
       const note = 'The picture cannot be shown to you. Go by the snapshot.';
       return ask(conversation.promptWith(`${note}\n\n${page}`), signal);
@@ -69,7 +69,7 @@ export async function runTurns<End>(work: Work<End>, agent: AgentSetup): Promise
           ? `It called no tool, and said: ${reply.text}`
           : (failure?.text ?? 'It repeated itself on a page that had not changed.');
       throw new ModelError(
-        `The model got nowhere in ${fruitless} turns in a row. Make the instructions clearer, or choose another model. The last turn: ${cutText(last, 1000)}`,
+        `The model made no progress in ${fruitless} turns in a row. Make the instructions clearer, or choose another model. The last turn: ${cutText(last, 1000)}`,
       );
     }
   }
@@ -80,14 +80,14 @@ export async function runTurns<End>(work: Work<End>, agent: AgentSetup): Promise
   );
 }
 
-/** In order. What follows a failure was planned for a page that never came, and is left undone. */
+/** Runs the calls in order. Calls after a failure are skipped, because they assumed that it would succeed. */
 async function perform<End>(
   { calls, end }: ModelReply,
   { tools, reminder }: Work<End>,
   agent: AgentSetup,
 ): Promise<Reply<End>[]> {
   if (calls.length === 0) return [{ text: reminder, hasFailed: true }];
-  // A call that has lost the end of its arguments can still look whole.
+  // A call whose arguments were truncated can still look valid, so none is run.
   if (end === 'cut off')
     return calls.map(() => ({
       text: 'Not done: your reply was cut off at its limit. Make it shorter.',

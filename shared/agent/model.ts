@@ -1,4 +1,4 @@
-// What the rest of Stepwright knows of a model. Only client.ts and providers.ts load a provider's code.
+// The model interface that the rest of Stepwright uses. Only client.ts and providers.ts load a provider's code.
 import type { ModelMessage } from 'ai';
 import { modelNamePattern, modelNameRemedy } from '../contract/nodes/formats.ts';
 import type { Tokens } from '../contract/run.ts';
@@ -10,13 +10,13 @@ export const keyedProviders = ['anthropic', 'openai', 'openai-compatible'] as co
 export type KeyedProvider = (typeof keyedProviders)[number];
 export type Provider = KeyedProvider | 'bedrock';
 
-/** What the operator has set up. No workflow chooses an address or a key. */
+/** The operator's settings. A workflow can never choose a URL or a key. */
 export interface ModelSettings {
-  /** For a node whose workflow names no model. */
+  /** This is the default model, for a node whose workflow names none. */
   name: string | undefined;
   urls: Partial<Record<Provider, string | undefined>>;
   keyOf(provider: KeyedProvider): Promise<string | undefined>;
-  /** Where the operator sets these things. */
+  /** This says where the settings were made, so that an error can name the right remedy. */
   place: 'machine' | 'stack';
 }
 
@@ -30,7 +30,7 @@ export interface Prompt {
   system: string;
   messages: ModelMessage[];
   tools: ToolSpec[];
-  /** The indexes of the messages up to which the next prompt will be the same. */
+  /** These are the cache breakpoints: the next prompt will be identical up to the message at each index. */
   stableUpTo: number[];
 }
 
@@ -43,7 +43,7 @@ export interface ToolCall {
 export interface ModelReply {
   text: string;
   calls: ToolCall[];
-  /** The reply as it goes back into the next prompt. */
+  /** This is the reply in the form that goes into the next prompt. */
   message: ModelMessage;
   tokens: Tokens;
   end: 'whole' | 'cut off' | 'refused';
@@ -57,7 +57,7 @@ export class ModelError extends StepwrightError {
   }
 }
 
-/** The provider objects to what the prompt holds, so another prompt may pass. */
+/** The provider rejected the prompt's content, so a different prompt may succeed. */
 export class RejectedPrompt extends ModelError {}
 
 export function splitModelName(name: string): { provider: Provider; id: string } {
@@ -65,7 +65,7 @@ export function splitModelName(name: string): { provider: Provider; id: string }
   return { provider: name.slice(0, at) as Provider, id: name.slice(at + 1) };
 }
 
-/** The key under which the operator's credentials hold a provider's key, and the variable that overrides it locally. */
+/** Returns the name that a provider's key is stored under. Locally, that environment variable overrides it. */
 export function keyNameOf(provider: KeyedProvider): string {
   return `${provider.toUpperCase().replace('-', '_')}_API_KEY`;
 }
@@ -74,7 +74,7 @@ export async function storedKey(operator: Profiles, provider: KeyedProvider): Pr
   return (await operator.get(modelKeys))?.[keyNameOf(provider)]?.value;
 }
 
-/** `setting` says where the operator gave it. */
+/** Returns the name if it is valid. `setting` names the variable or property for the error message. */
 export function checkedModel(setting: string, name: string | undefined): string | undefined {
   if (name === undefined || modelNamePattern.test(name)) return name;
   throw new InputError(`${setting} is "${name}", and ${modelNameRemedy}.`);

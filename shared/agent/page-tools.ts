@@ -13,7 +13,7 @@ import { defineTool, type Tool, type ToolResult } from './tool.ts';
 const ref = z.string().describe("The element's ref in the current snapshot, such as e12");
 const text = z.string().max(100_000);
 
-/** Any other key could change a credential in a field, or copy it, so that masking no longer knows it. */
+/** Any other key could edit or copy a credential in a field, and masking would no longer recognize it. */
 const leavesAFieldAlone = /^(Enter|Tab|Shift\+Tab|Escape)$/;
 const usesTheClipboard = /(Control|Meta)\w*\+(.*\+)?(Key)?[cxv]$|Insert|Shift\+Delete|Copy|Cut|Paste/i;
 
@@ -23,7 +23,7 @@ type Untargeted<Action = BrowserAction> = Action extends unknown ? Omit<Action, 
 export class PageTools {
   readonly #agentPage: AgentPage;
   readonly #disclosure: Disclosure;
-  /** The last action, if it sent a request, with the page that it was taken on. */
+  /** This identifies the last action and its page if it sent a request, so that a double submit can be refused. */
   #lastSubmit: string | undefined;
 
   constructor(agentPage: AgentPage, disclosure: Disclosure) {
@@ -100,7 +100,7 @@ export class PageTools {
     ];
   }
 
-  /** The element with this ref, and a description of it that also holds in later runs. */
+  /** Returns the element with this ref, and a description of it that also works in later runs. */
   async locate(ref: string): Promise<{ element: Locator; target: ActionTarget }> {
     this.#checkNoDialog();
     const element = this.#agentPage.element(ref);
@@ -108,7 +108,7 @@ export class PageTools {
       throw new Error(`The element ${ref} is no longer on the page.`, { cause });
     });
     const { role = null, name, text = '' } = this.#agentPage.snapshot.lineOf(ref) ?? {};
-    // The label around a select element would be named together with all its options.
+    // A label that wraps a select element includes the text of every option, so a role locator is more stable.
     const byRole =
       role === 'combobox' && name && normal.startsWith('internal:label')
         ? this.#agentPage.page.getByRole(role, { name })
@@ -154,7 +154,7 @@ export class PageTools {
     if (this.#agentPage.dialog) throw new Error('A dialog is open. Answer it first, with answer_dialog.');
   }
 
-  /** A page that the model wrote itself, as a data: URL, could spell out a credential that is typed into it. */
+  /** Allows only http and https, because a data: page that the model wrote could reveal a credential typed into it. */
   async #navigate(url: string): Promise<void> {
     if (!/^https?:\/\//i.test(url) && !this.#disclosure.holdsASecret(url.slice(0, url.search(/[/:?]|$/))))
       throw new Error('Give a whole http or https address.');
@@ -165,7 +165,7 @@ export class PageTools {
 
   async #fill(element: Locator, text: string): Promise<void> {
     await element.fill(text);
-    // A field can cut a credential short, or reformat it.
+    // A field can truncate or reformat a credential, so its resulting value is hidden too.
     if (this.#disclosure.holdsASecret(text))
       this.#disclosure.hide(await element.inputValue({ timeout: 1000 }).catch(() => ''));
   }

@@ -1,26 +1,26 @@
-// Providers refuse some messages that the SDK lets through, and some of their own replies when those come back.
+// Works around providers that reject messages and tool schemas which the SDK accepts, even their own replies.
 import type { AssistantContent, AssistantModelMessage, ModelMessage, UserContent } from 'ai';
 import { isObject, type JsonObject } from '../core/json.ts';
 import { propertiesOf, requiredOf } from '../workflow/schemas/coerce.ts';
 
 type AssistantPart = Exclude<AssistantContent, string>[number];
 
-/** A reply as it can go into the next prompt. */
+/** Returns the model's reply in a form that the provider accepts in the next prompt. */
 export function replayable(reply: AssistantModelMessage | undefined, dropsReasoning = false): AssistantModelMessage {
   const content = partsOf(reply?.content ?? []).flatMap((part): AssistantPart[] => {
     if (part.type === 'text') return part.text.trim() ? [part] : [];
     if (part.type === 'reasoning') return dropsReasoning ? [] : [part];
-    // A name that the model has made up is checked as a declared one is.
+    // Providers validate tool names in earlier messages too, including a name that the model made up.
     if (part.type === 'tool-call')
       return [{ ...part, toolName: part.toolName.replace(/[^\w-]/g, '_').slice(0, 64) || '_' }];
     return [part];
   });
-  // Roles must alternate, and reasoning must lead to something.
+  // An empty reply needs some text, because roles must alternate and reasoning alone is rejected.
   const saysNothing = content.every(({ type }) => type === 'reasoning');
   return { role: 'assistant', content: saysNothing ? '(No reply.)' : content };
 }
 
-/** Makes one of a user's messages in a row, which the chat templates of many local models refuse. */
+/** Joins consecutive user messages, which the chat templates of many local models reject. */
 export function alternating(messages: ModelMessage[]): ModelMessage[] {
   const joined: ModelMessage[] = [];
   for (const message of messages) {
@@ -40,7 +40,7 @@ function partsOf<Parts extends Exclude<AssistantContent | UserContent, string>>(
 
 const plainName = /^[\w.-]{1,64}$/;
 
-/** `schema` with an alias for each other name, which becomes its title. */
+/** Gives an alias to each parameter whose name Anthropic would reject. The original name becomes its title. */
 export function withPlainNames(schema: JsonObject): JsonObject {
   const aliases = aliasesIn(schema);
   if (aliases.size === 0) return schema;
@@ -55,7 +55,7 @@ export function withPlainNames(schema: JsonObject): JsonObject {
   };
 }
 
-/** A call's input, under the names that `schema` has. */
+/** Returns a tool call's input with the aliases changed back to the names in `schema`. */
 export function withTrueNames(schema: JsonObject, input: unknown): unknown {
   if (!isObject(input)) return input;
   const names = new Map([...aliasesIn(schema)].map(([name, alias]) => [alias, name]));

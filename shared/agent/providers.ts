@@ -9,17 +9,17 @@ type Options = ModelMessage['providerOptions'];
 export interface ProviderModel {
   model: LanguageModel;
   key?: string | undefined;
-  /** Marks a message as the end of what can be cached, where the provider needs to be told. */
+  /** These options mark a message as a cache breakpoint, for providers that need one. */
   cacheMark?: Options;
   options?: Options;
   maxOutputTokens?: number | undefined;
-  /** Claude signs its reasoning together with the prompt before it, and refuses it once a page has dropped out of that. */
+  /** Claude signs its reasoning with the preceding prompt, and rejects it once the old page is removed from that. */
   dropsReasoning?: boolean;
 }
 
 // Bedrock refuses a cache point for a model that has no such cache.
 const cachesOnBedrock = /anthropic\.claude-(?!instant|v2|3-(haiku|sonnet|opus|5-sonnet))/;
-// Bedrock reserves quota for the longest reply that a call allows. Older models refuse an allowance as large as this.
+// Bedrock reserves quota for the longest reply that a call allows. Older models reject a limit this high.
 const bedrockReplyTokens = 16_384;
 const longRepliesOnBedrock = /anthropic\.claude-(?!instant|v2|3-)/;
 
@@ -61,7 +61,7 @@ export async function openProvider(name: string, settings: ModelSettings): Promi
     };
   }
   const { createOpenAI } = await import('@ai-sdk/openai');
-  // Otherwise OpenAI keeps each page for later calls to refer to.
+  // Without `store: false`, OpenAI would keep every page that it is sent.
   return { key, model: createOpenAI({ ...common, apiKey: key })(id), options: { openai: { store: false } } };
 }
 
@@ -69,7 +69,7 @@ export function keyRemedy(provider: KeyedProvider, { place }: ModelSettings): st
   return `Store one with "model set-key ${provider}${place === 'stack' ? ' --stack NAME"' : `", or set ${keyNameOf(provider)}`}.`;
 }
 
-/** A redirect would take the key elsewhere, and an endless reply would fill the memory. */
+/** Follows no redirect, which would leak the key, and limits the reply's size, so that it cannot fill the memory. */
 const boundedFetch: typeof fetch = async (url, init) => {
   const response = await fetch(url, { ...init, redirect: 'manual' });
   let bytes = 0;

@@ -1,4 +1,4 @@
-// Where on the page the model has read a value that it hands on, so that a script can read it there too.
+// Finds where the page shows each value that the model outputs, so that a script can read it from there.
 import type { Page } from 'playwright-core';
 import { z } from 'zod';
 import type { Reading } from '../contract/actions.ts';
@@ -10,7 +10,7 @@ import { locatorCode, selectorProblem } from '../playwright/host/server.ts';
 
 const mostValues = 30;
 
-/** By the JSON of each value's path. One that the page does not show has no entry. */
+/** The result is keyed by the JSON of each value's path. A value that the page does not show has no entry. */
 export async function findReadings(page: Page, values: JsonObject): Promise<Record<string, Reading>> {
   const readings: Record<string, Reading> = {};
   for (const [path, value] of [...leavesOf(values)].slice(0, mostValues)) {
@@ -24,10 +24,10 @@ export async function findReadings(page: Page, values: JsonObject): Promise<Reco
   return readings;
 }
 
-// The page could have answered with anything.
+// The result comes from the page, so it is not trusted.
 const readingFormat = z.object({ selector: z.string().max(500), text: z.string().max(2000), isAField: z.boolean() });
 
-/** Runs in the page. The selector names the place and not the value, which will be another one next time. */
+/** Runs in the page. The selector must not contain the value, which will be different in the next run. */
 function locateText(wanted: string): { selector: string; text: string; isAField: boolean } | undefined {
   const isAField = (element: Element): element is HTMLInputElement => element.matches('input, textarea');
   const textOf = (element: HTMLElement): string => (isAField(element) ? element.value : element.innerText).trim();

@@ -5,22 +5,22 @@ export interface SnapshotLine {
   text: string;
   role: string;
   name: string | undefined;
-  /** What follows its colon: a paragraph's text, or a field's value. */
+  /** This is the text after the colon: a paragraph's text, or a field's value. */
   content: string | undefined;
-  /** Its own, or else that of the nearest element around it. */
+  /** This is the line's own ref, or else that of its nearest ancestor. */
   ref: string | undefined;
 }
 
 const element = /^( *)- '?(\/?\w+)(?: ("(?:\\.|[^"\\])*"))?((?: \[[^\]]*\])*)'?(?:: (.*))?/;
 
-/** Something that a script can wait for. With no name it is any element of that role, and the role `text` is any element. */
+/** An element that a script can wait for. An empty name matches any name, and the role `text` matches any role. */
 export type Mark = [role: string, name: string];
 
 const announcements = ['alert', 'alertdialog', 'dialog', 'status'];
 const namedRoles = ['heading', 'button', 'textbox', 'combobox', 'checkbox', 'radio', 'tab', 'link'];
 const [mostMarks, longestName] = [150, 80];
 
-/** Playwright's accessibility snapshot of a page, with `[ref=…]` marks. */
+/** Playwright's accessibility snapshot of a page, with its `[ref=…]` attributes. */
 export class Snapshot {
   readonly text: string;
   readonly lines: SnapshotLine[];
@@ -44,14 +44,14 @@ export class Snapshot {
     });
   }
 
-  /** The most telling first. */
+  /** Returns the elements that can identify this page, the most distinctive first. */
   get marks(): Mark[] {
     const ofRole = (role: string): SnapshotLine[] => this.lines.filter((line) => line.role === role);
     const named = (role: string): Mark[] => ofRole(role).flatMap(({ name }): Mark[] => (name ? [[role, name]] : []));
     const texts = this.lines.filter(({ role }) => [...announcements, 'paragraph', 'generic'].includes(role));
     const all = [
       ...named('heading'),
-      // A page keeps an empty one ready for its next message.
+      // Pages often keep an empty alert or status element for later messages, so only one with content counts.
       ...announcements
         .filter((role) => ofRole(role).some(({ text, content }) => content ?? text.endsWith(':')))
         .map((role): Mark => [role, '']),

@@ -7,13 +7,13 @@ import type { ToolSpec } from './model.ts';
 /** `text` is for the model, and `action` for the run's events. A call that failed early has no action. */
 export type ToolResult<End> = {
   text: string;
-  /** Ends the model's work on the node. */
+  /** If this is set, the model's task ends with this value. */
   end?: End;
   png?: Buffer;
 } & ({ hasFailed?: false; action: ToolUse } | { hasFailed: true; action?: ToolUse });
 
 export interface Tool<End = never> extends ToolSpec {
-  /** A throw is told to the model, unless it is a `Stop` or a `ModelError`. */
+  /** A thrown error is reported to the model, unless it is a `Stop` or a `ModelError`. */
   run(input: unknown): Promise<ToolResult<End>>;
 }
 
@@ -26,7 +26,7 @@ export function defineTool<Shape extends z.ZodRawShape, End = never>(
   const format = z.object(shape);
   const { $schema: _dialect, ...schema } = z.toJSONSchema(format, {
     io: 'input',
-    // llama.cpp makes a grammar of the schema, and fails on a long repetition. The length is still checked below.
+    // llama.cpp compiles the schema to a grammar, and fails on a large maxLength. `run` still checks the length.
     override: ({ jsonSchema }) => delete jsonSchema.maxLength,
   });
   return {

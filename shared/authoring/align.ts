@@ -1,4 +1,4 @@
-/** The pairing of two lists, in order, whose scores add up to the most. A score of 0 means that two items cannot be a pair. */
+/** Aligns two lists in order, for the highest total score. A score of 0 means that two items cannot be paired. */
 export function align<A, B>(left: A[], right: B[], score: (a: A, b: B) => number): [A | undefined, B | undefined][] {
   const scores = left.map((a) => right.map((b) => score(a, b)));
   const best = Array.from({ length: left.length + 1 }, () => Array<number>(right.length + 1).fill(0));

@@ -1,4 +1,4 @@
-// Lays several recordings of one node over each other, and writes what they have in common and where they part.
+// Merges several recordings of one node into a script's body, with an `if` wherever the recordings differ.
 import type { Mark } from '../agent/snapshot.ts';
 import type { StoredStep } from '../contract/run.ts';
 import { nodeOf } from '../workflow/model/graph.ts';
@@ -9,13 +9,13 @@ import { markLocator, markOf, shapeOf } from './locators.ts';
 import { areOneMove, describeMove, fillsAField, movesOf, statementsOf, type Move } from './moves.ts';
 import type { Values } from './values.ts';
 
-/** How far the writing has come in one recording. */
+/** A position in one recording. */
 interface Cursor {
   recording: Recording;
-  /** Those that are still to be written. */
+  /** These are the actions that have not been written yet. */
   moves: Move[];
   last: Move | undefined;
-  /** For a detour: the page on which it meets the other way. */
+  /** On a detour, this is the page where it rejoins the other recordings. */
   rejoinsAt?: Mark[] | undefined;
 }
 
@@ -29,11 +29,11 @@ const longestDetour = 8;
 const recordingsOf = (cursors: Cursor[]): Recording[] => cursors.map(({ recording }) => recording);
 const pageOf = ({ moves, rejoinsAt, recording }: Cursor): Mark[] => moves[0]?.page ?? rejoinsAt ?? recording.lastPage;
 
-/** The node that the cursor is about to go to, if it is at its end. */
+/** Returns the recorded step, which names the next node, if the cursor is at the end of its recording. */
 const exitOf = ({ moves, rejoinsAt, recording }: Cursor): StoredStep | undefined =>
   moves.length === 0 && !rejoinsAt ? recording.step : undefined;
 
-/** `hasWaited` means that the page is known to be the one that the cursors are at. */
+/** `hasWaited` means that the script has already waited for the page that the cursors are at. */
 function write(start: Cursor[], writing: Writing, hasWaited: boolean): string[] {
   const { values, names } = writing;
   const lines: string[] = [];
@@ -58,7 +58,7 @@ function write(start: Cursor[], writing: Writing, hasWaited: boolean): string[] 
   }
 }
 
-/** The cursors that go on alike. Fields that were filled in another order are put into one. */
+/** Groups the cursors by their next action. It reorders form fields that were filled in a different order. */
 function groupsOf(cursors: Cursor[], values: Values): Cursor[][] {
   const groups: Cursor[][] = [];
   for (const cursor of cursors) {
@@ -97,7 +97,7 @@ function selectorOf([cursor]: Cursor[], { node }: Writing): string | undefined {
   return selector && `page.locator(${quoted(selector)}).filter({ visible: true })`;
 }
 
-/** An action waits for its own element. So a wait is needed only at the end, and where that element was on the last page too. */
+/** Actions auto-wait, so a wait is needed only at the end, or if the element was on the previous page too. */
 function waitFor(cursors: Cursor[], writing: Writing): string[] {
   const [move, last] = [cursors[0]?.moves[0], cursors[0]?.last];
   const wasThere =
@@ -134,14 +134,15 @@ function branchesOf(groups: Cursor[][], writing: Writing): string[] {
     return { group, words: words ?? '', locator: selectorOf(group, writing) ?? (mark && markLocator(mark)) };
   });
   const [known, unknown] = [signs.filter(({ locator }) => locator), signs.filter(({ locator }) => !locator)];
-  // With nothing of its own to show, one way can be told only by what is missing from a page that has come.
+  // A path with no marker of its own is recognized by the others' absence, so the page must have loaded first.
   const settled =
     unknown.length === 1 && known.every(({ group }) => group[0]?.moves.length)
       ? (newMarkOf(groups.flat(), values) ?? markFor(groups.flat(), [], values))
       : undefined;
   if (unknown.length > 0 && !settled) {
     const ways = groups.map(
-      ([cursor]) => `run ${cursor?.recording.run} did ${cursor?.moves[0] ? describeMove(cursor.moves[0]) : `go on`}`,
+      ([cursor]) =>
+        `run ${cursor?.recording.run} did ${cursor?.moves[0] ? describeMove(cursor.moves[0]) : 'nothing more'}`,
     );
     throw new NotScriptable(
       `The runs disagree, and nothing on the page or in the data says why: ${ways.join(', and ')}. Make the instructions more exact, and run again.`,
@@ -164,7 +165,7 @@ function branchesOf(groups: Cursor[][], writing: Writing): string[] {
   ];
 }
 
-/** One `if` for each test, and the last body for when none holds. */
+/** Returns an if/else chain with one `if` for each test. The last body runs when no test passes. */
 function chainOf(tests: string[], written: string[][]): string[] {
   const bodies = written.map((body) => (body[0] === '' ? body.slice(1) : body));
   const rest = bodies.pop() ?? [];
@@ -183,7 +184,7 @@ function chainOf(tests: string[], written: string[][]): string[] {
   return [...lines, ...(rest.length > 0 ? ['} else {', ...indented(rest)] : []), '}'];
 }
 
-/** Two ways that soon meet again, such as with and without a banner to close. Undefined if these do not. */
+/** Writes two paths that soon rejoin, such as with and without a banner to close. Returns undefined otherwise. */
 function detourOf(groups: Cursor[][], writing: Writing): string[] | undefined {
   const [these = [], those = []] = groups;
   const lengths = Array.from({ length: longestDetour + 1 }, (_, total) =>
@@ -200,7 +201,7 @@ function detourOf(groups: Cursor[][], writing: Writing): string[] | undefined {
         ...write(tails, writing, false),
       ];
     } catch (error) {
-      // They meet, and then part again by nothing that the page shows. The first parting may explain that one too.
+      // The paths split again with no visible cause. Branching fully at the first split may explain both.
       if (error instanceof NotScriptable) return undefined;
       throw error;
     }

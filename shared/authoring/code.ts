@@ -1,4 +1,4 @@
-// Spells text as JavaScript. Whatever it holds, it stays text.
+// Helpers that write JavaScript source. They escape all text, so that it can never become code.
 import type { AnyNode } from 'acorn';
 import { full } from 'acorn-walk';
 import { StepwrightError } from '../core/errors.ts';
@@ -11,7 +11,7 @@ export class NotScriptable extends StepwrightError {
   }
 }
 
-/** A run of text, a credential, or an expression. */
+/** A part of a string: literal text, a credential token, or an expression. */
 export type Piece = { text: string } | { token: string } | { code: string; isText: boolean };
 
 const identifier = /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u;
@@ -79,7 +79,7 @@ export function indented(lines: string[]): string[] {
   return lines.map((line) => line && `  ${line}`);
 }
 
-/** Hands out names for a script's constants, each one once. */
+/** Allocates unique names for a script's constants. */
 export class Names {
   readonly #taken: Set<string>;
 
@@ -112,7 +112,7 @@ export class Names {
   }
 }
 
-/** Inner ones come first. */
+/** Returns every syntax node under `root`, children before their parents. */
 export function nodesIn(root: AnyNode): AnyNode[] {
   const nodes: AnyNode[] = [];
   full(root, (node) => nodes.push(node));

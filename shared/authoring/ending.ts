@@ -1,4 +1,4 @@
-// How a script ends: it reads what the model read, and hands it on as the model did.
+// Writes the end of a script, which reads the values that the model read and returns them as the model did.
 import type { Reading } from '../contract/actions.ts';
 import { isObject, own, type Json } from '../core/json.ts';
 import { asText } from '../workflow/expressions/templates.ts';
@@ -16,7 +16,7 @@ export interface Writing {
   names: Names;
 }
 
-/** `recordings` all took the same transition. */
+/** All of `recordings` must have taken the same transition. */
 export function endingOf(recordings: [Recording, ...Recording[]], writing: Writing): string[] {
   const { workflow, node } = writing;
   const [{ step }] = recordings;
@@ -62,7 +62,7 @@ function entriesOf(
   const keys = [...objects.values()].map((object) => Object.keys(object ?? {}).sort());
   if (new Set(keys.map(String)).size > 1) {
     throw new NotScriptable(
-      `The runs disagree on what the node hands on (${[...new Set(keys.map((each) => each.join(', ') || 'nothing'))].join('; ')}). Say in the instructions what it is, or give the transition a schema.`,
+      `The runs disagree on what the node outputs (${[...new Set(keys.map((each) => each.join(', ') || 'nothing'))].join('; ')}). Say in the instructions what it is, or give the transition a schema.`,
     );
   }
   return Object.keys(objects.values().next().value ?? {}).map((key) => {
@@ -82,7 +82,7 @@ function valueOf(found: Map<Recording, Json>, path: string[], reads: string[], w
   if (variable) return variable;
   if (all.every(isObject)) return objectOf(entriesOf(found, path, reads, writing));
   if (!all.every((value) => typeof value === typeof first && typeof value !== 'object')) {
-    throw new NotScriptable(`${what} is a list, or of another kind in each run. Gather it in a script of your own.`);
+    throw new NotScriptable(`${what} is a list, or its type differs between runs. Collect it in a script of your own.`);
   }
 
   const samples = [...found].map(([recording, value]) => ({ recording, text: asText(value).trim() }));
@@ -102,7 +102,7 @@ function valueOf(found: Map<Recording, Json>, path: string[], reads: string[], w
   if (typeof first === 'string') return values.codeFor(samples, 'typed', what);
   if (!isConstant)
     throw new NotScriptable(
-      `The runs disagree on ${what}, and the page does not show it. Work it out in a script of your own.`,
+      `The runs disagree on ${what}, and the page does not show it. Compute it in a script of your own.`,
     );
   values.checkConstant(asText(first), samples, 'typed', what);
   return asText(first);
@@ -124,7 +124,7 @@ function textOnThePage(
   const text = `(await ${locatorFor(found, values)}.${found[0]?.isAField ? 'inputValue' : 'innerText'}())`;
   if (found.every(({ before, after }) => !before && !after)) return { code: `${text}.trim()`, mayMiss: false };
 
-  // Found by the words next to it, as many as are the site's own and give the right value in every run.
+  // The value is matched by up to three words before it. They must be fixed text, and must work for every run.
   const recordings = samples.map(({ recording }) => recording);
   const pattern = (words: string): string =>
     words

@@ -1,4 +1,4 @@
-// What a workflow's past runs show of its nodes.
+// Reads what happened at each node from the events of a workflow's past runs.
 import type { Mark } from '../agent/snapshot.ts';
 import type { ActionEffects, ActionTarget, BrowserAction, Reading } from '../contract/actions.ts';
 import type { EventOf, RunEvent } from '../contract/events.ts';
@@ -19,7 +19,7 @@ export interface Recording extends Pick<Start, 'why' | 'instructionsHash' | 'scr
   run: string;
   actions: RecordedAction[];
   hasReadFile?: boolean;
-  /** The page at each tool call, including calls that only looked or failed early. */
+  /** These are the pages at every tool call, including calls that only looked or failed early. */
   seenPages: Mark[][];
   lastPage: Mark[];
   carries: JsonObject | null;
@@ -28,14 +28,14 @@ export interface Recording extends Pick<Start, 'why' | 'instructionsHash' | 'scr
 }
 
 export interface NodeHistory {
-  /** Of runs that completed, newest first. */
+  /** These come only from runs that completed, newest first. */
   recordings: Recording[];
   steps: (StoredStep & { modelMs: number; version: string })[];
 }
 
 const runsLookedAt = 2000;
 
-/** By node, from the workflow's newest runs. */
+/** Returns the history of each node, by its key, from the workflow's newest runs. */
 export async function readHistory(
   storage: Storage,
   workflow: string,

@@ -1,4 +1,4 @@
-// The inputs that a written script needs its node to declare.
+// Works out which inputs a node must declare for its generated script.
 import { own, type JsonObject } from '../core/json.ts';
 import type { Edit } from '../workflow/edit/edit.ts';
 import { asText } from '../workflow/expressions/templates.ts';
@@ -9,7 +9,7 @@ import type { Recording } from './history.ts';
 export interface Input {
   name: string;
   description: string;
-  /** Undefined if the node declares it already. */
+  /** This is undefined if the node already declares the input. */
   schema: JsonObject | undefined;
   isRequired: boolean;
 }
@@ -35,7 +35,7 @@ export function inputsFor(workflow: Workflow, node: BrowserNode, names: Set<stri
     const mayBeLeftOut = having.length < recordings.length;
     const schema = {
       ...(type && types.size === 1 && !mayBeLeftOut && { type }),
-      // With no default, the model would be asked for it.
+      // Without a default, the model would be asked to supply a missing value.
       ...(mayBeLeftOut && { default: null }),
       ...(pin && { 'x-source': pin }),
     };

@@ -1,4 +1,4 @@
-// Locators as code: those that the model used, and those for what a page shows.
+// Writes locator code, for the elements that the model used and for the markers that identify a page.
 import type { AnyNode } from 'acorn';
 import type { Mark } from '../agent/snapshot.ts';
 import { cutText } from '../core/text.ts';
@@ -7,7 +7,7 @@ import { nodesIn, NotScriptable, quoted } from './code.ts';
 import type { Recording } from './history.ts';
 import type { Sample, Values } from './values.ts';
 
-/** A locator's code, cut at its strings. */
+/** A locator's code, split into its string literals and the code between them. */
 export interface LocatorShape {
   between: string[];
   strings: string[];
@@ -25,7 +25,7 @@ const allowed = [
   'UnaryExpression',
 ];
 
-/** The page has had a hand in the locator, so it is parsed, and only what a locator can be is let through. */
+/** A locator contains text from the page, so it is parsed, and any syntax that a locator never needs is rejected. */
 export function shapeOf(locator: string): LocatorShape {
   const code = `page.${locator}`;
   const parsed = parseScript(code);
@@ -53,7 +53,7 @@ export interface LocatorSample {
   recording: Recording;
 }
 
-/** Playwright adds `exact` only where a page needs it, which does not make it another element. */
+/** Ignores `exact`, because Playwright adds it only on pages that need it, and the element is still the same. */
 function skeletonOf({ between }: LocatorShape): string {
   return between.join('').replace(/, \{ exact: true \}|, exact: true/g, '');
 }
@@ -88,7 +88,7 @@ export function locatorFor(samples: LocatorSample[], values: Values): string {
         `${what} has data in its CSS selector, where a quote would change its meaning. Script this node by hand.`,
       );
     let after = between[index + 1] ?? '';
-    // A name matches in part by default, and C-1 is a part of C-10.
+    // Names match as substrings by default, so C-1 would also match C-10.
     if (isFromData && /^(String\()?args/.test(text) && !after.includes('exact')) {
       after = code.endsWith('name: ')
         ? `, exact: true${after}`
@@ -112,7 +112,7 @@ function shows(page: Mark[], [role, name]: Mark): boolean {
   return page.some((mark) => mark[0] === role && mark[1] === name);
 }
 
-/** The most telling thing that all of `pages` show and none of `others` does, and that is no run's data. */
+/** Returns the most distinctive marker that is on all of `pages` and on none of `others`, and is not a run's data. */
 export function markOf(pages: Mark[][], others: Mark[][], isData: (text: string) => boolean): Mark | undefined {
   return pages[0]?.find(
     (mark) => !isData(mark[1]) && pages.every((page) => shows(page, mark)) && !others.some((page) => shows(page, mark)),

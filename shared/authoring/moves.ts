@@ -1,4 +1,4 @@
-// The model's actions, less its detours, as statements of a script.
+// Turns the model's actions into a script's statements, leaving out scrolls, failures and corrected fills.
 import { cutText } from '../core/text.ts';
 import { indented, NotScriptable, quoted, type Names } from './code.ts';
 import type { RecordedAction, Recording } from './history.ts';
@@ -25,7 +25,7 @@ export function movesOf(recording: Recording): Move[] {
       last.sent = [...last.sent, ...action.sent];
       continue;
     }
-    // A field that is filled again was filled wrongly.
+    // If a field is filled twice, the first value was a mistake.
     const earlier = moves.findLastIndex((move) => move.locator === action.locator || !fillsAField(move));
     if (action.tool === 'fill' && moves[earlier]?.tool === 'fill') moves.splice(earlier, 1);
     moves.push({ ...action, recording, dialogs: [] });
@@ -45,7 +45,7 @@ export function areOneMove(moves: Move[], values: Values): boolean {
   return new Set(kinds).size === 1 && (moves[0]?.locator === undefined || isOneLocator(locatorSamples(moves), values));
 }
 
-/** What the action types, chooses or opens. */
+/** Returns the texts that the action types, selects, uploads or navigates to. */
 function textsOf(action: RecordedAction): string[] {
   if (action.tool === 'navigate') return [action.url];
   if (action.tool === 'fill') return [action.text];
@@ -64,7 +64,7 @@ export function methodOf(action: RecordedAction): string {
   return tool === 'navigate' ? 'goto' : tool === 'select' ? 'selectOption' : tool;
 }
 
-/** The code of what the move types, chooses or opens. `moves` are one move, as each recording has it. */
+/** Returns the code for the action's argument. `actions` holds the same action from each recording. */
 export function argumentOf(moves: [Move, ...Move[]], values: Values): string {
   const [move] = moves;
   if (move.tool === 'press') return quoted(move.key);
@@ -77,14 +77,16 @@ export function argumentOf(moves: [Move, ...Move[]], values: Values): string {
   return listed.length > 1 ? `[${listed.join(', ')}]` : listed.join('');
 }
 
-/** `awaitsResponse` is for a submit after which the page shows nothing new to wait for. */
+/** Set `awaitsResponse` for a submit after which the page shows nothing new to wait for. */
 export function statementsOf(moves: [Move, ...Move[]], values: Values, names: Names, awaitsResponse = false): string[] {
   const [move] = moves;
   const { tool, locator, dialogs } = move;
   if (tool === 'switch_tab') return [`page = page.context().pages()[${move.tab - 1}];`];
   if (tool === 'close_tab') return ['await page.close();', 'page = page.context().pages().at(-1) ?? page;'];
   if (tool === 'answer_dialog' || dialogs.length > 1)
-    throw new NotScriptable('The model answered dialogs that no one action had opened. Script this node by hand.');
+    throw new NotScriptable(
+      'The model answered dialogs that cannot be matched one to one with its actions. Script this node by hand.',
+    );
 
   const subject =
     locator === undefined ? (tool === 'press' ? 'page.keyboard' : 'page') : locatorFor(locatorSamples(moves), values);

@@ -1,4 +1,4 @@
-// Writing and repairing scripts in a workflow's folder, for the commands, the MCP server and the console.
+// Writes and repairs scripts in a workflow's folder, for the CLI, the MCP server and the console.
 import fs from 'node:fs';
 import path from 'node:path';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
@@ -12,7 +12,7 @@ import { browserNodeOf, draftScript, type Draft } from './write-script.ts';
 
 export interface ScriptRequest {
   repair?: boolean | undefined;
-  /** Replace a script that is there. */
+  /** This allows an existing script to be replaced. */
   force?: boolean | undefined;
   minRuns?: number | undefined;
 }
@@ -22,7 +22,7 @@ export interface Proposal extends Draft {
   folder: string;
 }
 
-/** Writes nothing. */
+/** Returns the proposed files and their diff, without writing them. */
 export async function propose(
   storage: Storage,
   location: string,
@@ -34,7 +34,7 @@ export async function propose(
   const node = browserNodeOf(workflow, key);
   const existing = [node.script, `shared/${node.key}/script.js`].find((file) => file && bundle.files.has(file));
   if (existing && !repair && !force)
-    throw new ConflictError(`${existing} exists already. Use --repair to mend it, or --force to replace it.`);
+    throw new ConflictError(`${existing} exists already. Use --repair to fix it, or --force to replace it.`);
 
   const history = (await readHistory(storage, workflow.name)).get(node.key);
   const draft = repair ? draftRepair(found, node, history) : draftScript(found, node, history, minRuns);
@@ -52,7 +52,7 @@ export async function propose(
   return { ...draft, folder, diff: patches.join('') };
 }
 
-/** Each file appears whole, in the order given. */
+/** Writes each file atomically, in the order given. */
 export function writeInto(folder: string, files: Record<string, string>): void {
   for (const [file, text] of Object.entries(files)) {
     const given = path.join(folder, file);

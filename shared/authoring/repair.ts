@@ -1,4 +1,4 @@
-// Mends a script by what the model did when it took over. All that still works stays as it is written.
+// Repairs a script from what the model did when it took over. Code that still works is left as it is.
 import { editNode } from '../workflow/edit/edit.ts';
 import { nodeHashes } from '../workflow/edit/node-hashes.ts';
 import { nodeOf, type BrowserNode } from '../workflow/model/graph.ts';
@@ -26,7 +26,7 @@ export function draftRepair(
   const recording = history?.recordings.find((each) => each.why === 'fallback' && each.scriptHash === scriptHash);
   if (!recording)
     throw new NotScriptable(
-      'The model has not taken over from this script, as it now is, in a run that completed. There is nothing to learn from.',
+      'The model has not taken over from the current version of this script in a run that completed. There is nothing to learn from.',
     );
   checkRecordings([recording]);
 
@@ -38,7 +38,7 @@ export function draftRepair(
   const byHand = (): Error => {
     const did = movesOf(recording).map(describeMove).join('; ') || 'nothing';
     return new NotScriptable(
-      `The script failed at ${error?.file}:${error?.line} (${error?.message.split('\n')[0]}), and no change to its locators or steps follows from what the model did then: ${did}. Mend it by hand.`,
+      `The script failed at ${error?.file}:${error?.line} (${error?.message.split('\n')[0]}), and no repair could be derived from what the model did next: ${did}. Fix it by hand.`,
     );
   };
   if (!path || failedAt < 0) throw byHand();
@@ -64,7 +64,7 @@ class Repair {
   readonly #recording: Recording;
   readonly #values: Values;
   readonly #changes: (Span & { text: string })[] = [];
-  /** For each step that only waits, the last move before it and the next one after. */
+  /** For each call that only waits or reads, this holds the model's actions just before and after it. */
   readonly #between = new Map<ScriptStep, [Move | undefined, Move | undefined]>();
 
   constructor(source: string, recording: Recording, values: Values) {
@@ -84,7 +84,7 @@ class Repair {
 
   mendActions(done: ScriptStep[], rest: ScriptStep[]): void {
     const moves = movesOf(this.#recording);
-    // The model may have gone back and done again what the script had done.
+    // The model may have gone back and repeated actions that the script had already done.
     while (
       moves[0] &&
       done.some((step) => this.#likeness(step, moves[0]) >= 4) &&
@@ -112,7 +112,7 @@ class Repair {
     }
   }
 
-  /** Waits, branches and reads that name something which the page no longer showed. */
+  /** Updates the waits, conditions and reads whose element was no longer on the page. */
   mendSigns({ signs }: ScriptPath, rest: ScriptStep[]): void {
     const { seenPages, lastPage, readings: found } = this.#recording;
     const pages = [...seenPages, lastPage];
@@ -140,12 +140,12 @@ class Repair {
     if (/\bargs\s*[,}]/.test(written)) return;
     if (!parameter || !/^(page|\{\s*page\s*\})$/.test(written))
       throw new NotScriptable(
-        'The repair needs the whole of `args`. Let the script take ({ page, args }), and run it again.',
+        "The repair needs the whole of `args`. Change the script's parameter to ({ page, args }), and run it again.",
       );
     this.#changes.push({ start: parameter.start, end: parameter.end, text: '{ page, args }' });
   }
 
-  /** 0 for another kind of action. From 4 on, it is the same element or address. */
+  /** Scores a match: 0 is a different kind of action, and 4 or more is the same element or URL. */
   #likeness(step: ScriptStep, move: Move | undefined): number {
     if (!move || step.method !== methodOf(move)) return 0;
     const name = move.locator === undefined ? undefined : shapeOf(move.locator).strings.at(-1);
@@ -157,7 +157,7 @@ class Repair {
         ? hasTheValue
         : step.names.at(-1) === name ||
           (step.names.length < 2 && shapeOf(move.locator ?? '').strings[0] === step.names[0] && hasTheValue);
-    // Typing one value where the script typed another is another step.
+    // A different value in a different element is not the same action.
     if (argument && step.argument && !hasTheValue && !isTheElement) return 0;
     return 1 + 2 * Number(hasTheValue) + 3 * Number(isTheElement);
   }

@@ -1,4 +1,4 @@
-// The statements of a script that work on the page, along the way that one run would have taken through it.
+// Finds a script's calls on the page, along the path that one run would have taken through the code.
 import { stripTypeScriptTypes } from 'node:module';
 import type { AnyNode, CallExpression } from 'acorn';
 import { parseScript } from '../workflow/bundle/script-analysis.ts';
@@ -14,23 +14,23 @@ export interface ScriptStep {
   statement: Span;
   lines: [first: number, last: number];
   method: string;
-  /** What the method is called on, less a final `.first()`. For `page.click('#go')`, all up to the selector's end. */
+  /** This is the method's receiver, without a final `.first()`. For `page.click('#go')`, it includes the selector. */
   subject: Span;
   takesASelector: boolean;
-  /** The strings in the subject. */
+  /** These are the string literals in the subject. */
   names: string[];
   argument: string;
-  /** The constant that gets its value. */
+  /** This is the name of the constant that the result is assigned to. */
   assignsTo: string | undefined;
-  /** It stands in an `if` that this run may not have entered. */
+  /** This is true if the call is in a block that the run may not have entered. */
   isOptional: boolean;
 }
 
 export interface ScriptPath {
   steps: ScriptStep[];
-  /** Constants that hold a locator. `isExpected` if this way through the script needs it to be visible. */
+  /** These constants hold a locator. `isExpected` is true if this path needs the element to be visible. */
   signs: { span: Span; names: string[]; isExpected: boolean; line: number }[];
-  /** The function's first parameter. */
+  /** This is the first parameter of the script's function. */
   parameter: Span | undefined;
 }
 
@@ -42,14 +42,14 @@ export function isAnAction({ method }: ScriptStep): boolean {
   return method === 'goto' || actions.includes(method);
 }
 
-/** `slug` is where the run went. Undefined if `line` is in no function. */
+/** `slug` names the node that the run went to next. Returns undefined if `line` is not inside a function. */
 export function pathThrough(
   file: string,
   source: string,
   line: number,
   slug: string | undefined,
 ): ScriptPath | undefined {
-  // Types become spaces, so that every position stays.
+  // Stripping replaces types with spaces, so all positions stay valid.
   const code = file.endsWith('ts') ? stripTypeScriptTypes(source) : source;
   const parsed = [parseScript(code), parseScript(code, 'module')].find((each) => 'program' in each);
   const holds = ({ loc }: AnyNode): boolean => (loc?.start.line ?? 0) <= line && line <= (loc?.end.line ?? 0);
@@ -64,7 +64,7 @@ export function pathThrough(
     );
   const [passed, entered] = [[] as string[], [] as string[]];
 
-  /** False once the way has ended. */
+  /** Returns false once the path has reached a `return`. */
   const follow = (statement: AnyNode, isOptional: boolean): boolean => {
     if (statement.type === 'BlockStatement') return statement.body.every((inner) => follow(inner, isOptional));
     if (statement.type === 'ForOfStatement' || statement.type === 'TryStatement')

@@ -1,4 +1,4 @@
-// Which nodes are worth a script or a repair, by their past steps.
+// Decides from past steps which nodes are worth scripting or repairing.
 import { InputError } from '../core/errors.ts';
 import type { Storage } from '../storage/ports.ts';
 import { versionOf } from '../workflow/bundle/bundle.ts';
@@ -14,7 +14,7 @@ export interface Suggestion {
   reason: string;
   steps: number;
   fallbacks: number;
-  /** What a step spends on the model, on average, which a working script would save. */
+  /** This is a step's average use of the model, which a working script would save. */
   saves: { modelCalls: number; ms: number };
 }
 
@@ -25,7 +25,7 @@ export async function suggestionsFor(storage: Storage, found: FoundWorkflow): Pr
 }
 
 function suggestionFor(found: FoundWorkflow, node: BrowserNode, history: NodeHistory | undefined): Suggestion {
-  // A script is judged only by the steps that it has taken as it now is.
+  // A script is judged only by steps that ran the current version of the workflow.
   const version = versionOf(found.bundle);
   const steps = (history?.steps ?? []).filter((step) => !node.script || step.version === version);
   const mean = (values: number[]): number =>

@@ -1,4 +1,4 @@
-// Works out how recorded text was made: from the node's data, from credentials, or from nothing that changes.
+// Works out where recorded text came from: the node's variables, a credential, or a constant.
 import { leavesOf, type Json, type Scalar } from '../core/json.ts';
 import { cutText } from '../core/text.ts';
 import { modelTokenPattern } from '../credentials/credential.ts';
@@ -6,13 +6,13 @@ import { lookUp } from '../workflow/expressions/data-paths.ts';
 import { accessOf, NotScriptable, stringOf, type Piece } from './code.ts';
 import type { Recording } from './history.ts';
 
-/** One recording's text at one place of the script. */
+/** The text that one recording has at one position in the script. */
 export interface Sample {
   text: string;
   recording: Recording;
 }
 
-/** `typed` goes into the page, `address` is a URL, and `name` is a part of a locator. */
+/** `typed` text is entered into the page, `address` is a URL, and `name` is part of a locator. */
 export type Use = 'typed' | 'address' | 'name';
 
 interface Candidate {
@@ -25,18 +25,18 @@ interface Candidate {
 const wordCharacter = /[\p{L}\p{N}]/u;
 
 export class Values {
-  /** The names of the variables that the script reads. */
+  /** These are the names of the variables that the script reads. */
   readonly used = new Set<string>();
   readonly #leaves: Map<Recording, Map<string, Scalar>>;
   readonly #authored: string;
 
-  /** `authored` is the node's own text. */
+  /** `nodeText` is what the workflow's author wrote for the node. */
   constructor(recordings: Recording[], authored: string) {
     this.#leaves = new Map(recordings.map((recording) => [recording, leavesOf(recording.data ?? {})]));
     this.#authored = authored;
   }
 
-  /** The code that gives each sample's text. `what` names the place, for a refusal. */
+  /** Returns one expression that produces every sample's text. `what` describes the value, and appears in errors. */
   codeFor(samples: Sample[], use: Use, what: string, { mayHaveDigits = false } = {}): string {
     const parts = this.fit(samples, use, what);
     if (!parts) {
@@ -56,7 +56,7 @@ export class Values {
     return stringOf(pieces);
   }
 
-  /** Undefined if no one template gives all the samples. */
+  /** Returns a template of constants and variables that produces every sample, or undefined if there is none. */
   fit(samples: Sample[], use: Use, what = ''): (string | Candidate)[] | undefined {
     const candidates = this.#candidatesFor(samples, use);
     const parts: (string | Candidate)[] = [];
@@ -79,7 +79,7 @@ export class Values {
     }
   }
 
-  /** The variable that has just these values, as code. */
+  /** Returns the code for a variable that had exactly these values, if there is one. */
   variableFor(values: Map<Recording, Json>): string | undefined {
     const [first] = values.keys();
     const paths = [...((first && this.#leaves.get(first)?.keys()) ?? [])].flatMap((leaf) =>
@@ -91,7 +91,7 @@ export class Values {
     return path && this.#use(path);
   }
 
-  /** A test of a variable that `these` pass and no `others` do, where the instructions have such a test. */
+  /** Returns a condition that is true for `these` and false for `others`, on a boolean or a variable the node tests. */
   flagFor(these: Recording[], others: Recording[]): string | undefined {
     const tested = [...this.#authored.matchAll(/\{\{-?\s*(?:else\s+)?if\s+(?:not\s+)?\$?\.([^\s}]+)\s*-?\}\}/g)].map(
       ([, path = '']) => path.split('.'),
@@ -108,7 +108,7 @@ export class Values {
     return undefined;
   }
 
-  /** Whether this text of a page may be a run's own, and not the site's. */
+  /** Returns whether text on a page may be one run's data, and not the site's fixed text. */
   looksLikeData(text: string, recordings: Recording[]): boolean {
     const values = recordings.flatMap(({ data, carries }) => [...leavesOf([data, carries]).values()]);
     return (
@@ -120,7 +120,7 @@ export class Values {
     );
   }
 
-  /** The same text in each run may still be data, unless the instructions have it or the runs' data differed. */
+  /** Throws if constant text may be data. It is trusted if the instructions have it or the runs' data differed. */
   checkConstant(text: string, samples: Sample[], use: Use, what: string): void {
     const words =
       text
@@ -154,7 +154,7 @@ export class Values {
     return [...this.#withTokens(text.slice(0, at)), piece, ...this.#withTokens(text.slice(at + match.length))];
   }
 
-  /** The longest first. */
+  /** Returns the variables that could appear in the samples, the longest first. */
   #candidatesFor(samples: Sample[], use: Use): Candidate[] {
     const all = samples.map(({ recording }) => this.#leaves.get(recording) ?? new Map<string, Scalar>());
     const candidates = [...new Set(all.flatMap((leaves) => [...leaves.keys()]))].flatMap((leaf) => {
@@ -173,7 +173,7 @@ export class Values {
         spellings: values.map(String).map(spell),
         piece: { code, isText },
       });
-      // This is how the model is shown a token that is only data.
+      // The model sees a backslash before a token that is only data.
       const asShown = (text: string): string =>
         text.replace(/##\w+##/g, (token) => (this.#authored.includes(token) ? `\\${token}` : token));
       const plain = form(
@@ -195,7 +195,7 @@ export class Values {
     return candidates.sort((a, b) => b.spellings.join('').length - a.spellings.join('').length);
   }
 
-  /** Two variables can have had one value in every run. Then their names must tell which is meant. */
+  /** If two variables had the same value in every run, their names decide which one is meant. */
   #choose([best, ...others]: Candidate[], what: string): Candidate | undefined {
     const rivals = others.filter(
       ({ path, spellings }) => String(path) !== String(best?.path) && String(spellings) === String(best?.spellings),
@@ -216,7 +216,7 @@ export function pathOf(leaf: string): string[] {
   return JSON.parse(leaf) as string[];
 }
 
-/** A value that never varied is found inside other text by chance, if it is short or the text is the site's own. */
+/** A value that never varied can match by chance, so inside other text it must be long and not in a locator. */
 function fits({ spellings, varies }: Candidate, texts: string[], use: Use, isAtTheStart: boolean): boolean {
   return texts.every((text, index) => {
     const spelling = spellings[index] ?? '';

@@ -17,7 +17,7 @@ const leastRecordings = 2;
 export interface Draft {
   script: string;
   files: Record<string, string>;
-  /** The ids of the runs that it was written from. */
+  /** These are the ids of the runs that the script was written from. */
   runs: string[];
 }
 
@@ -41,7 +41,7 @@ export function draftScript(
     .reverse();
   if (recordings.length < least) {
     throw new NotScriptable(
-      `The model has finished this node ${recordings.length} of the ${least} times that it takes, in runs that completed with these instructions. Run the workflow again, with other data.`,
+      `The model has finished this node ${recordings.length} of the ${least} times required, in runs that completed with these instructions. Run the workflow again, with other data.`,
     );
   }
   checkRecordings(recordings);

@@ -3,7 +3,7 @@ import type { ClientOptions } from './types.ts';
 export class ApiError extends Error {
   override readonly name: string = 'ApiError';
   readonly status: number;
-  /** The fields that are at fault. */
+  /** The request's invalid fields. */
   readonly errors: { path: string; message: string }[];
 
   constructor(status: number, text: string) {
@@ -14,7 +14,7 @@ export class ApiError extends Error {
   }
 }
 
-/** A gateway or a store in between can answer with anything. */
+/** The body may not be JSON, because a gateway or a file store can send the response. */
 function problemIn(text: string): { detail?: string; errors?: ApiError['errors'] } {
   try {
     return Object(JSON.parse(text)) as object;
@@ -23,7 +23,7 @@ function problemIn(text: string): { detail?: string; errors?: ApiError['errors']
   }
 }
 
-/** Tries again after a 429, and after any other passing trouble if the request `canRepeat`. */
+/** Retries after a 429. If `canRepeat` is true, it also retries after a 5xx or a network error. */
 export async function send(
   url: string,
   init: RequestInit,

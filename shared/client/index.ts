@@ -1,4 +1,4 @@
-// `stepwright/client`. It needs only `fetch`.
+// The entry point of `stepwright/client`. It depends only on `fetch`.
 import { ApiError, send } from './http.ts';
 import type { KeyedAnswer, FileLink, UploadLink } from '../contract/api.ts';
 import type {
@@ -41,7 +41,7 @@ export class Client {
     this.#options = options;
   }
 
-  /** Uploads, starts and waits. A run that fails is returned, with `ok` false. */
+  /** Uploads the files, starts a run and waits for it. A failed run is returned with `ok` false, and not thrown. */
   async run(workflow: string, { onQuestion, ...options }: StartOptions & WaitOptions = {}): Promise<Run> {
     return this.wait((await this.start(workflow, options)).id, { onQuestion });
   }
@@ -62,7 +62,7 @@ export class Client {
     );
   }
 
-  /** Until the run has ended, or asks with nobody to answer. */
+  /** Waits until the run ends, or until it asks a question and there is no `onQuestion`. */
   async wait(id: string, { onQuestion }: WaitOptions = {}): Promise<Run> {
     for (;;) {
       const run = await this.#record(await this.#call('GET', runPath(id), { query: { wait } }));
@@ -70,7 +70,7 @@ export class Client {
       const [question] = run.questions;
       if (!question || !onQuestion) continue;
       await this.answer(id, await onQuestion(question), question.id).catch((error: unknown) => {
-        // Someone else has answered, or the time is up. The record will say.
+        // A 409 means that someone else answered or the question expired. The next poll shows which.
         if (!(error instanceof ApiError && error.status === 409)) throw error;
       });
     }
@@ -84,7 +84,7 @@ export class Client {
     return this.#record(await this.#call('POST', runPath(id, '/answer'), { body: { answer, questionId } }));
   }
 
-  /** Gives the id of the run that got it, or null if it is kept for a question that is still to come. */
+  /** Returns the id of the run that received the answer, or null if it is kept for a question not yet asked. */
   async answerByKey(key: string, answer: Json): Promise<string | null> {
     const response = this.#call('POST', '/answers/-', { query: { key }, body: { answer } });
     return (await json<KeyedAnswer>(response)).runId;
@@ -102,7 +102,7 @@ export class Client {
     await this.#call('DELETE', runPath(id));
   }
 
-  /** Gives the id for a run's `uploads`. */
+  /** Uploads a file, and returns the id to pass in a run's `uploads`. */
   async upload({ name, content }: Upload): Promise<string> {
     const blob = new Blob([content as BlobPart]);
     const created = this.#call('POST', '/uploads', { body: { name, size: blob.size }, canRepeat: true });
@@ -111,17 +111,17 @@ export class Client {
     return id;
   }
 
-  /** A file of the run's `downloads/`. Read it with `bytes()`, `text()` or `body`. */
+  /** Fetches a file from the run's `downloads/`. Read it with `bytes()`, `text()` or `body`. */
   download(id: string, path: string): Promise<Response> {
     return this.#call('GET', filePath(id, path));
   }
 
-  /** A short-lived address of that file, which needs no key. */
+  /** Returns a short-lived URL for a file in the run's `downloads/`. The URL needs no API key. */
   async fileUrl(id: string, path: string): Promise<string> {
     return (await json<FileLink>(this.#call('GET', filePath(id, path), { query: { redirect: 'false' } }))).url;
   }
 
-  /** As they come, until the run has ended. */
+  /** Yields the run's events as they happen, until the run ends. */
   events(id: string, filter: { after?: number; type?: string } = {}): AsyncGenerator<RunEvent> {
     return this.#list(runPath(id, '/events'), { ...filter, wait, limit: 1000 });
   }
@@ -142,7 +142,7 @@ export class Client {
     return json(this.#call('GET', workflowPath(name)));
   }
 
-  /** For each node that the workflow's recent runs have visited. */
+  /** Returns statistics for each node that the workflow's recent runs visited. */
   async stats(workflow: string): Promise<NodeStats[]> {
     return (await json<{ items: NodeStats[] }>(this.#call('GET', workflowPath(workflow, '/stats')))).items;
   }
@@ -151,7 +151,7 @@ export class Client {
     return json(this.#call('GET', nodePath(workflow, key)));
   }
 
-  /** This and the next two work under `serve` only. */
+  /** `changeNode`, `proposeScript` and `attachScript` work only against `stepwright serve`. */
   changeNode(
     workflow: string,
     key: string,
@@ -179,7 +179,7 @@ export class Client {
     } while (cursor);
   }
 
-  /** With the fields that were too large for a response fetched. */
+  /** Reads a run's record, and fetches the fields that were too large for the response. */
   async #record(response: Response): Promise<Run> {
     const { linked, ...run } = (await response.json()) as Run & { linked: (keyof Run)[] };
     for (const name of linked) {

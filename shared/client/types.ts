@@ -9,9 +9,9 @@ export interface Upload {
 }
 
 export interface StartOptions extends Omit<StartBody, 'uploads'> {
-  /** Files, or the ids that `upload` gave. To repeat a call under one `idempotencyKey`, pass ids. */
+  /** Files, or ids that `upload` returned. Pass ids if you repeat a call with the same `idempotencyKey`. */
   uploads?: (Upload | string)[];
-  /** The same key and options give the same run. Default: a new key for this call. */
+  /** Repeating a call with the same key and options returns the same run. Default: a new key for each call. */
   idempotencyKey?: string;
 }
 
@@ -21,11 +21,11 @@ export interface WaitOptions {
 }
 
 export interface ClientOptions {
-  /** Without `/v1`. */
+  /** The API's base URL, without `/v1`. */
   url: string;
   key: string;
-  /** How often a call that can be repeated is tried. Default: 8. */
+  /** The most attempts for a call that is safe to repeat. Default: 8. */
   attempts?: number;
-  /** Stops every call of this client. A run goes on. */
+  /** Aborts every call of this client. It does not cancel runs. */
   signal?: AbortSignal;
 }

@@ -28,7 +28,7 @@ nodes:
       required: [portal]
     transitions: [{ to: each_invoice }]
 
-  # Each branch gets a browser of its own, signed in and at the list.
+  # Each branch gets its own browser, which is signed in and shows the invoice list.
   each_invoice:
     name: Each Invoice
     type: each

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../../schema/workflow.schema.json
 title: File claims
-description: Files each claim on the demo portal at most once, whenever the process dies.
+description: Files each claim on the demo portal at most once, even if the process dies.
 inputs:
   type: object
   properties:
@@ -65,7 +65,7 @@ nodes:
       required: [portal, claim]
     transitions: [{ to: submit_claim }]
 
-  # Not idempotent: if it is cut off, it is never run again for that claim.
+  # This node is not idempotent: if it is interrupted, it is never run again for that claim.
   submit_claim:
     name: Submit Claim
     script: submit.js

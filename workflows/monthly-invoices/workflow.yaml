@@ -5,7 +5,7 @@ model: none
 profiles: [vendor-*]
 deliver: s3://${variables.bucket}/invoices/${variables.month}/
 
-# The run's own profile holds what all accounts share.
+# The run's own profile holds the credentials that all accounts share.
 browser:
   locale: de-DE
   timezoneId: Europe/Berlin
@@ -16,9 +16,10 @@ browser:
 inputs:
   type: object
   properties:
-    accounts: { type: array, items: { type: string }, description: 'Each has a profile, vendor-ACCOUNT.' }
+    accounts:
+      { type: array, items: { type: string }, description: 'Each account needs a profile named vendor-ACCOUNT.' }
     portal: { type: string, format: uri, description: "The vendor's address." }
-    month: { type: string, pattern: '^\d{4}-\d\d$', description: 'Such as 2026-01.' }
+    month: { type: string, pattern: '^\d{4}-\d\d$', description: 'The month, such as 2026-01.' }
     bucket: { type: string, description: 'The S3 bucket for the PDFs.' }
   required: [accounts, portal, month, bucket]
 

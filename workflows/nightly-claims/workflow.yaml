@@ -8,14 +8,14 @@ onBrowserLost: sign_in
 timeout: 4h
 maxSteps: 10000
 browser:
-  persist: true # a run that follows a killed one goes on in that one's session
+  persist: true # if a run is killed, the next one reuses its sign-in
 
 inputs:
   type: object
   properties:
     portal: { type: string, format: uri, description: "The portal's address." }
     file: { type: string, default: claims.csv, description: 'An upload with the columns id, member, date and amount.' }
-    encoding: { enum: [utf-8, windows-1252], default: utf-8, description: 'What the file was saved as.' }
+    encoding: { enum: [utf-8, windows-1252], default: utf-8, description: 'The encoding of the file.' }
   required: [portal]
 
 triggers:

@@ -20,7 +20,7 @@ nodes:
     idempotent: true
     next: each_invoice
 
-  # Each branch's dictionary starts as its invoice, and replaces that in the list when the branch is done.
+  # Each branch's dictionary starts as one invoice, and replaces that invoice in the list when the branch ends.
   each_invoice:
     type: each
     items: ${dictionary.invoices}

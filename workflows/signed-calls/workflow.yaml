@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../../schema/workflow.schema.json
 title: Signed calls
-description: Fetches a claim and its member from two APIs that throttle, and has a model look at them from three sides.
+description: Fetches a claim and its member from two APIs that throttle, and has a model review them in three ways.
 
 inputs:
   type: object

@@ -1,5 +1,5 @@
-// What has become of each claim. A file, because its writes are stored before the script's next browser call,
-// and stay when the script fails. Variables are stored only when a script succeeds.
+// Records each claim's status. It uses a file, because file writes are stored before the script's next browser call
+// and survive a failure of the script. Variables are stored only when a script succeeds.
 const fs = require('node:fs');
 
 /** @typedef {{ id: string, member: string, date: string, amount: number }} Claim */

@@ -1,12 +1,12 @@
 const ledger = require('../ledger.js');
 
 /**
- * A submit failed or was cut off. This asks the portal what became of the claim.
+ * A submit failed or was interrupted. This looks up the claim's status on the portal.
  * @type {import('stepwright').PageScript<{ portal: string, claim: ledger.Claim }>}
  */
 module.exports = async ({ page, args: { portal, claim } }) => {
   const { id } = claim;
-  // With no entry it was never sent, and gets another turn. With a result, there is nothing to ask.
+  // A claim with no entry was never sent, so it is tried again. One with a result needs no check.
   if (ledger.find(id)?.status !== 'sent') return;
 
   await page.goto(portal);
@@ -16,6 +16,6 @@ module.exports = async ({ page, args: { portal, claim } }) => {
 
   if (status === 'filed') ledger.record({ id, status, reference });
   else if (status === 'rejected') ledger.record({ id, status, reason: 'See the portal.' });
-  // The request may still be on its way, so sending it again could file it twice. A person decides.
+  // The request may still be in flight, so sending it again could file the claim twice. A person must decide.
   else ledger.record({ id, status: 'unknown', reason: 'It was sent, but the portal does not list it.' });
 };

@@ -4,7 +4,7 @@ const { handoff } = require('stepwright');
 module.exports = async ({ page, args }) => {
   await page.goto(args.portal);
 
-  // After a lost browser the session cookie is still there, and the portal does not ask.
+  // If the browser was lost, its cookie is restored, and the portal does not show the sign-in form.
   if (await page.getByLabel('Password').isVisible()) {
     await page.getByLabel('User name').fill('##USERNAME##');
     await page.getByLabel('Password').fill('##PASSWORD##');
@@ -12,6 +12,6 @@ module.exports = async ({ page, args }) => {
   }
   await page.waitForSelector('#dashboard, #sign-in-error');
 
-  // The selector transition for #sign-in-error comes before this handoff.
+  // The selector transition for #sign-in-error takes priority over this handoff.
   return handoff({ to: 'next_claim' });
 };

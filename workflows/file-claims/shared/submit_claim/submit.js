@@ -5,7 +5,7 @@ module.exports = async ({ page, args: { claim } }) => {
   const { id } = claim;
   if (ledger.find(id)) return;
 
-  // Stored before the next call leaves, so no later step takes this claim for unsent, even if the model has to finish here.
+  // This is stored before the next browser call, so no later step treats the claim as unsent, even after a fallback.
   ledger.record({ id, status: 'sent' });
   await page.getByLabel('This claim is correct').check();
   await page.getByRole('button', { name: 'Submit claim' }).click();

@@ -3,7 +3,7 @@ const { handoff } = require('stepwright');
 /** @type {import('stepwright').PageScript<{ portal: string, claim: Record<string, string> }>} */
 module.exports = async ({ page, args: { portal, claim } }) => {
   await page.goto(new URL('/claims/new', portal).href);
-  // The session has ended, and a selector leads back to the sign-in.
+  // The portal has signed us out. A selector transition leads back to the sign-in node.
   if (await page.locator('#password').isVisible()) return;
 
   for (const fields of [

@@ -4,7 +4,7 @@ import Files from 'system/files';
 const columns = ['id', 'member', 'date', 'amount'];
 
 /**
- * Puts the file's rows in `dictionary.rows`. One that cannot be filed has its result at once.
+ * Puts the file's rows in `dictionary.rows`. A row that cannot be filed gets its result immediately.
  * @type {import('stepwright').Exec<'file' | 'encoding'>}
  */
 export const exec = ({ file, encoding }) => {

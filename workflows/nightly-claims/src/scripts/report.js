@@ -9,8 +9,8 @@ export function exec() {
     ...(result ?? recordedResult(row) ?? { status: 'not sent' }),
   }));
   const fields = ['id', 'member', 'date', 'amount', 'status', 'reference', 'reason', 'screenshot', 'run'];
-  // A spreadsheet would run a cell that starts with one of these.
+  // A spreadsheet would treat a cell that starts with one of these characters as a formula.
   const csv = Papa.unparse({ fields, data }, { escapeFormulae: /^\s*[=+\-@\t\r]/, quotes: true });
-  // With the BOM, Excel reads it as UTF-8.
+  // The byte order mark makes Excel read the file as UTF-8.
   Files.writeFileSync('downloads/results.csv', `\uFEFF${csv}\r\n`);
 }

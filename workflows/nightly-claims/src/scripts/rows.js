@@ -9,7 +9,7 @@ import Once from 'system/once';
 export const rows = () => dictionary.rows ?? [];
 
 /**
- * What has become of a row's submit, in this run or an earlier one.
+ * Returns the result of submitting a row, in this run or an earlier one.
  * @param {Row} row
  * @returns {Result | undefined}
  */

@@ -1,7 +1,7 @@
 import Http from 'system/http';
 
 /**
- * The response's JSON. What it throws tells the node's `retry` whether to try again, and when.
+ * Returns the response's JSON. A thrown error tells the node's `retry` whether to try again, and when.
  * @param {import('system/http').Spec} spec
  */
 export async function call(spec) {
