@@ -26,7 +26,7 @@ export async function runChecks(checks: Checks, { json }: JsonOption): Promise<n
   return Number(!ok);
 }
 
-export async function keepsWhatIsWritten({ records, blobs }: Storage): Promise<boolean> {
+export async function canWriteAndRead({ records, blobs }: Storage): Promise<boolean> {
   const [table, id] = [new Table<{ id: string }>(records, 'doctor'), randomUUID()];
   await Promise.all([table.put(id, { id }), blobs.put(`doctor/${id}`, Buffer.from(id))]);
   const [item, blob] = await Promise.all([table.get(id), blobs.get(`doctor/${id}`)]);
@@ -52,7 +52,7 @@ export const trialWorkflow = bundleOf({
 
 export const trialRequest = { inputs: {}, uploads: [], cookies: {} };
 
-export function judgeTrial({ variables, error }: RunRecord): string {
+export function describeTrial({ variables, error }: RunRecord): string {
   if (variables.script_output === 'typed') return 'a script in the sandbox typed into a page';
   throw new Error(error?.message ?? 'The test script returned the wrong value. Reinstall Stepwright.');
 }

@@ -5,8 +5,8 @@ import { asError, Stop } from '../shared/core/errors.ts';
 import type { Debugger, PausedStep } from '../shared/engine/state/services.ts';
 import { loadWorkflow } from './load-workflow.ts';
 import { describeError } from './progress.ts';
-import { hasATerminal } from './prompt.ts';
-import { indent, tell, warn } from './terminal.ts';
+import { hasTerminal } from './prompt.ts';
+import { indent, log, warn } from './terminal.ts';
 
 const help = `Type a snippet, such as: await page.getByRole('button').allInnerTexts()
   .snapshot  show the page
@@ -16,7 +16,7 @@ const help = `Type a snippet, such as: await page.getByRole('button').allInnerTe
 export class DebugPrompt implements Debugger, Disposable {
   readonly #folder: string;
   /** Several branches can fail at the same time, so their pauses are queued. */
-  readonly #turns = new Serial();
+  readonly #queue = new Serial();
   #input: { reader: Interface; lines: AsyncIterator<string> } | undefined;
 
   constructor(folder: string) {
@@ -24,12 +24,12 @@ export class DebugPrompt implements Debugger, Disposable {
   }
 
   pause(paused: PausedStep): Promise<'again' | 'onward'> {
-    return this.#turns.run(async () => {
+    return this.#queue.run(async () => {
       warn(`${indent(describeError(paused.error))}\nPaused at ${paused.error.node}.`);
-      tell(help, 'dim');
+      log(help, 'dim');
       try {
         for (;;) {
-          const choice = await this.#obey(await abortable(this.#nextLine(), paused.signal), paused);
+          const choice = await this.#handleLine(await abortable(this.#nextLine(), paused.signal), paused);
           if (choice) return choice;
         }
       } finally {
@@ -49,32 +49,32 @@ export class DebugPrompt implements Debugger, Disposable {
       const reader = createInterface({
         input: process.stdin,
         output: process.stderr,
-        terminal: hasATerminal,
+        terminal: hasTerminal,
         prompt: 'debug> ',
       });
       // The terminal is in raw mode, where Ctrl-C sends no signal by itself.
       reader.on('SIGINT', () => process.kill(process.pid, 'SIGINT'));
       this.#input = { reader, lines: reader[Symbol.asyncIterator]() };
     }
-    if (hasATerminal) this.#input.reader.prompt();
+    if (hasTerminal) this.#input.reader.prompt();
     const line = await this.#input.lines.next();
     return line.done ? '.continue' : line.value.trim();
   }
 
-  async #obey(line: string, paused: PausedStep): Promise<'again' | 'onward' | undefined> {
+  async #handleLine(line: string, paused: PausedStep): Promise<'again' | 'onward' | undefined> {
     try {
       if (line === '.continue') return 'onward';
       if (line === '.retry')
         return await paused.useFiles(loadWorkflow(this.#folder).bundle).then(() => 'again' as const);
-      if (line === '.snapshot') tell(await paused.snapshot());
-      else if (line.startsWith('.')) tell(help, 'dim');
+      if (line === '.snapshot') log(await paused.snapshot());
+      else if (line.startsWith('.')) log(help, 'dim');
       else if (line) {
         const { text, hasFailed } = await paused.run(line);
-        tell(text, hasFailed ? 'red' : undefined);
+        log(text, hasFailed ? 'red' : undefined);
       }
     } catch (thrown) {
       if (thrown instanceof Stop) throw thrown;
-      tell(asError(thrown).message, 'red');
+      log(asError(thrown).message, 'red');
     }
     return undefined;
   }

@@ -2,7 +2,7 @@ import { CommanderError } from 'commander';
 import { asError, errorCode, ignore, InputError, StepwrightError } from '../shared/core/errors.ts';
 import { ProblemsError } from '../shared/workflow/parse/problems.ts';
 import { createProgram } from './program.ts';
-import { printJson, tell } from './terminal.ts';
+import { log, printJson } from './terminal.ts';
 
 // npm runs a script in the package's folder, but the user's paths are relative to the folder they ran it from.
 if (process.env.npm_lifecycle_event === 'stepwright' && process.env.INIT_CWD) process.chdir(process.env.INIT_CWD);
@@ -17,7 +17,7 @@ try {
   const isUsage = error instanceof CommanderError;
   const wasHelp = isUsage && error.exitCode === 0;
   const isExplained = error instanceof StepwrightError || errorCode(error) !== undefined;
-  if (!isUsage) tell(isExplained ? error.message : (error.stack ?? error.message), 'red');
+  if (!isUsage) log(isExplained ? error.message : (error.stack ?? error.message), 'red');
   if (!wasHelp && program.opts().json) {
     printJson({
       error: {

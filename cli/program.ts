@@ -27,11 +27,11 @@ function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-function wholeNumber(least: number, most = Infinity): (text: string) => number {
+function wholeNumber(min: number, max = Infinity): (text: string) => number {
   return (text) => {
-    if (/^\d{1,15}$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    if (/^\d{1,15}$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
     throw new InvalidArgumentError(
-      `It must be a whole number, at least ${least}${most < Infinity ? ` and at most ${most}` : ''}.`,
+      `It must be a whole number, at least ${min}${max < Infinity ? ` and at most ${max}` : ''}.`,
     );
   };
 }
@@ -39,7 +39,7 @@ function wholeNumber(least: number, most = Infinity): (text: string) => number {
 type Loader<Name extends string> = () => Promise<Record<Name, (...args: never[]) => number | Promise<number>>>;
 
 /** Calls a command with its arguments and flags, and sets the exit code. With --stack it is loaded from `inStack`. */
-function perform<Name extends string>(
+function commandAction<Name extends string>(
   module: NoInfer<Loader<Name>>,
   name: Name,
   inStack = module,
@@ -51,11 +51,11 @@ function perform<Name extends string>(
   };
 }
 
-function readsAFolderOnly(): never {
+function rejectStack(): never {
   throw new InputError('This command works only on a local folder. Leave out --stack.');
 }
 
-function withDriveFlags(command: Command): Command {
+function withExecFlags(command: Command): Command {
   return command
     .option('--allow-host <host>', 'let the run reach a private HOST, HOST:PORT or CIDR range; repeatable', repeated)
     .option('--out <dir>', "copy the run's downloads/ into this folder")
@@ -66,7 +66,7 @@ function withDriveFlags(command: Command): Command {
 }
 
 function withRunFlags(command: Command): Command {
-  return withDriveFlags(
+  return withExecFlags(
     command
       .option('--input <name=value>', "an input, typed by the workflow's schema; repeatable", repeated)
       .option('--inputs <file>', 'inputs from a JSON or YAML file; repeatable', repeated)
@@ -92,17 +92,17 @@ export function createProgram(): Command {
 
   withRunFlags(
     program.command('run <dir>').description('run a workflow; with --stack, the deployed one of that name'),
-  ).action(perform(load.run, 'run', load.runInStack));
+  ).action(commandAction(load.run, 'run', load.runInStack));
 
-  withDriveFlags(
+  withExecFlags(
     program
       .command('resume <id>')
       .description('continue a run that failed, or whose process died')
       .option('--from <node>', "continue from this node, with the run's data, cookies and saved page")
       .option('--latest', "with --from, use the workflow's current files"),
-  ).action(perform(load.run, 'resume', load.runInStack));
+  ).action(commandAction(load.run, 'resume', load.runInStack));
 
-  withDriveFlags(
+  withExecFlags(
     program
       .command('answer <id> [answer]')
       .usage('[options] <id> <answer>, or --key <key> <answer>')
@@ -110,15 +110,15 @@ export function createProgram(): Command {
       .description("answer a run's question, with JSON or plain text, and continue the run")
       .option('--question <id>', 'which question, if the run has several'),
   ).action(function (_id, answer) {
-    if (this.opts().key !== undefined) return perform(load.answerByKey, 'answer').call(this);
+    if (this.opts().key !== undefined) return commandAction(load.answerByKey, 'answer').call(this);
     if (answer === undefined) this.error("error: missing required argument 'answer'");
-    return perform(load.run, 'answer', load.runInStack).call(this);
+    return commandAction(load.run, 'answer', load.runInStack).call(this);
   });
-  withDriveFlags(
+  withExecFlags(
     program
       .command('trigger <dir> <event>')
       .description("replay an EventBridge event, from a JSON file, into a workflow's triggers"),
-  ).action(perform(load.run, 'trigger', load.runInStack));
+  ).action(commandAction(load.run, 'trigger', load.runInStack));
 
   program
     .command('serve <dir>')
@@ -126,17 +126,17 @@ export function createProgram(): Command {
     .option('--port <port>', 'the port; 0 takes a free one', wholeNumber(0, 65_535), 4100)
     .option('--triggers', "also run the workflows' schedules, and watch the inbox")
     .option('--allow-host <host>', 'let runs reach a private HOST, HOST:PORT or CIDR range; repeatable', repeated)
-    .action(perform(load.serve, 'serve', readsAFolderOnly));
+    .action(commandAction(load.serve, 'serve', rejectStack));
 
   program
     .command('validate <dir>')
     .description('report every problem in a workflow, and which nodes can call the model')
     .option('--model-free', 'make a node that can call the model an error')
-    .action(perform(load.workflow, 'validate', readsAFolderOnly));
+    .action(commandAction(load.workflow, 'validate', rejectStack));
   program
     .command('suggest <dir>')
     .description('say which nodes are ready to script, based on their past runs')
-    .action(perform(load.authoring, 'suggest'));
+    .action(commandAction(load.authoring, 'suggest'));
 
   withRunFlags(
     program
@@ -147,23 +147,23 @@ export function createProgram(): Command {
       .option('--repair', "show a change to the node's script, from a step in which the model took over")
       .option('--write', 'with --repair, apply the change')
       .option('--verify', 'then run the workflow, on the real site, with the flags below'),
-  ).action(perform(load.authoring, 'script'));
+  ).action(commandAction(load.authoring, 'script'));
 
   program
     .command('mcp')
     .description('run an MCP server for a coding agent, over stdio')
     .option('--allow-host <host>', 'let runs reach a private HOST, HOST:PORT or CIDR range; repeatable', repeated)
-    .action(perform(load.mcp, 'mcp', readsAFolderOnly));
+    .action(commandAction(load.mcp, 'mcp', rejectStack));
 
   program
     .command('graph <dir>')
     .description('print the graph as Mermaid')
-    .action(perform(load.workflow, 'graph', readsAFolderOnly));
+    .action(commandAction(load.workflow, 'graph', rejectStack));
   program
     .command('init')
     .argument('[dir]', 'the folder', '.')
     .description('create a starter workflow that runs')
-    .action(perform(load.init, 'init', readsAFolderOnly));
+    .action(commandAction(load.init, 'init', rejectStack));
 
   program
     .command('runs')
@@ -171,24 +171,24 @@ export function createProgram(): Command {
     .option('--workflow <name>', 'only runs of this workflow')
     .addOption(new Option('--status <status>', 'only runs with this status').choices(Status.options))
     .option('--limit <count>', 'at most this many', wholeNumber(1))
-    .action(perform(load.records, 'runs'));
+    .action(commandAction(load.records, 'runs'));
   program
     .command('show <id>')
     .description("print a run's record")
     .option('--out <dir>', "copy the run's downloads/ into this folder")
-    .action(perform(load.records, 'show'));
+    .action(commandAction(load.records, 'show'));
   program
     .command('events <id>')
     .description("print a run's events as JSON lines")
     .option('--follow', 'keep printing until the run ends')
     .option('--after <seq>', 'only later events', wholeNumber(0))
     .option('--type <prefix>', 'only events whose type starts with this, such as log.')
-    .action(perform(load.records, 'events'));
-  program.command('cancel <id>').description('stop a run').action(perform(load.records, 'cancel'));
+    .action(commandAction(load.records, 'events'));
+  program.command('cancel <id>').description('stop a run').action(commandAction(load.records, 'cancel'));
   program
     .command('delete <id>')
     .description('delete a run with its events and files')
-    .action(perform(load.records, 'remove'));
+    .action(commandAction(load.records, 'remove'));
 
   const profile = program.command('profile').description('manage credentials');
   profile
@@ -197,29 +197,29 @@ export function createProgram(): Command {
     .option('--totp', 'the value is a base32 seed or an otpauth: URI, and the token becomes the current code')
     .option('--origin <url>', 'allow the credential only on this origin; repeatable', repeated)
     .option('--plain', 'the value is not a secret, and is never masked')
-    .action(perform(load.profile, 'set'));
-  profile.command('list [name]').description('list keys, never values').action(perform(load.profile, 'list'));
+    .action(commandAction(load.profile, 'set'));
+  profile.command('list [name]').description('list keys, never values').action(commandAction(load.profile, 'list'));
   profile
     .command('delete <name> [key]')
     .description('remove a credential or a profile')
-    .action(perform(load.profile, 'remove'));
+    .action(commandAction(load.profile, 'remove'));
 
   const state = profile.command('state').description('manage the cookies and storage that a profile keeps');
   state
     .command('import <name> <file>')
     .description('replace the cookies and storage with those in a Playwright storageState file')
-    .action(perform(load.profile, 'importState'));
+    .action(commandAction(load.profile, 'importState'));
   state
     .command('clear <name>')
     .description('delete the cookies and storage')
-    .action(perform(load.profile, 'clearState'));
+    .action(commandAction(load.profile, 'clearState'));
 
   const once = program.command('once').description("manage a workflow's once keys");
-  once.command('list <dir>').description('list the keys, newest first').action(perform(load.once, 'list'));
+  once.command('list <dir>').description('list the keys, newest first').action(commandAction(load.once, 'list'));
   once
     .command('forget <dir> <key>')
     .description('forget a key, so that its step can run again')
-    .action(perform(load.once, 'forget'));
+    .action(commandAction(load.once, 'forget'));
 
   const model = program.command('model').description("manage model providers' keys");
   const provider = (): Argument => new Argument('<provider>').choices(keyedProviders);
@@ -227,25 +227,25 @@ export function createProgram(): Command {
     .command('set-key')
     .addArgument(provider())
     .description('store a key, from stdin or a hidden prompt')
-    .action(perform(load.model, 'setKey'));
+    .action(commandAction(load.model, 'setKey'));
   model
     .command('delete-key')
     .addArgument(provider())
     .description('remove a key')
-    .action(perform(load.model, 'deleteKey'));
+    .action(commandAction(load.model, 'deleteKey'));
 
   const key = program.command('key').description("manage the API's keys");
   key
     .command('create')
     .argument('[name]', 'what it is for', '')
     .description('make a key, and print it once')
-    .action(perform(load.keys, 'create'));
-  key.command('list').description('list ids and names, never keys').action(perform(load.keys, 'list'));
-  key.command('revoke <id>').description('stop a key from working').action(perform(load.keys, 'revoke'));
+    .action(commandAction(load.keys, 'create'));
+  key.command('list').description('list ids and names, never keys').action(commandAction(load.keys, 'list'));
+  key.command('revoke <id>').description('stop a key from working').action(commandAction(load.keys, 'revoke'));
 
   program
     .command('doctor')
     .description('check the sandbox, the browser, the stores and the model')
-    .action(perform(load.doctor, 'doctor', load.doctorInStack));
+    .action(commandAction(load.doctor, 'doctor', load.doctorInStack));
   return program;
 }

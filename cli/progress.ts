@@ -5,17 +5,17 @@ import { copyDownloads } from '../shared/runs/artifacts/copy-downloads.ts';
 import { readRecord } from '../shared/runs/lifecycle/record.ts';
 import type { RunStore } from '../shared/storage/run-store.ts';
 import { commandFor } from './open-runtime.ts';
-import type { DriveFlags } from './run-flags.ts';
-import { indent, print, printJson, tell, warn } from './terminal.ts';
+import type { ExecFlags } from './run-flags.ts';
+import { indent, log, print, printJson, warn } from './terminal.ts';
 
 /** Shows an event of the run that this process is running or watching. */
 export function showProgress(event: RunEvent): void {
   const [line, colour] = lineOf(event) ?? [];
   if (line !== undefined)
-    tell(typeof event.branch === 'number' ? line.replace(/^/gm, `  [${event.branch}] `) : line, colour);
+    log(typeof event.branch === 'number' ? line.replace(/^/gm, `  [${event.branch}] `) : line, colour);
 }
 
-function lineOf(event: RunEvent): Parameters<typeof tell> | undefined {
+function lineOf(event: RunEvent): Parameters<typeof log> | undefined {
   switch (event.type) {
     case 'run.started':
     case 'run.resumed':
@@ -70,22 +70,22 @@ export function describeError({ name, message, file, line, stack, screenshot }: 
 
 /** Returns the run's status, with its error unless the last step already showed that error. */
 export function describeEnd({ status, outcome, reason, error, steps }: RunRecord): string {
-  const isNews = error && error.message !== steps.at(-1)?.error?.message;
+  const isNewError = error && error.message !== steps.at(-1)?.error?.message;
   const detail = outcome ?? reason;
-  return `Run ${status}${detail ? `: ${detail}` : ''}${isNews ? `\n${indent(error.message)}` : ''}`;
+  return `Run ${status}${detail ? `: ${detail}` : ''}${isNewError ? `\n${indent(error.message)}` : ''}`;
 }
 
 /** Prints the run's state when this process stops following it, and returns the exit code. */
 export async function report(
   store: RunStore,
-  flags: DriveFlags,
+  flags: ExecFlags,
   ifOpen: { note: string; exitCode: number },
 ): Promise<number> {
   const { json, out } = flags;
   const record = await readRecord(store);
   const wasInterrupted = ifOpen.exitCode > 128;
   const isAsking = record.status === 'waiting';
-  if (hasEnded(record)) tell(describeEnd(record), record.ok ? 'green' : 'red');
+  if (hasEnded(record)) log(describeEnd(record), record.ok ? 'green' : 'red');
   else warn(isAsking ? howToAnswer(record, flags) : ifOpen.note);
   if (json) printJson(record);
   else if (record.status === 'completed') print(JSON.stringify(record.result ?? record.response, null, 2));
@@ -93,7 +93,7 @@ export async function report(
   return hasEnded(record) ? Number(!record.ok) : isAsking && !wasInterrupted ? 3 : ifOpen.exitCode;
 }
 
-export function howToAnswer({ id, questions }: RunRecord, flags: DriveFlags): string {
+export function howToAnswer({ id, questions }: RunRecord, flags: ExecFlags): string {
   const lines = questions.map((question) => {
     const which = questions.length > 1 ? ` --question ${question.id}` : '';
     return `${question.text}\n  stepwright ${commandFor('answer', `${id} ANSWER${which}`, flags)}`;

@@ -10,12 +10,12 @@ import { decodeText } from '../shared/core/text.ts';
 import { openQuestions } from '../shared/runs/lifecycle/record.ts';
 import type { RunStore } from '../shared/storage/run-store.ts';
 import { readJson, typesOf } from '../shared/workflow/schemas/coerce.ts';
-import { tell } from './terminal.ts';
+import { log } from './terminal.ts';
 
-export const hasATerminal = process.stdin.isTTY && process.stderr.isTTY;
+export const hasTerminal = process.stdin.isTTY && process.stderr.isTTY;
 
 /** Parses the text as JSON if it is valid JSON. Other text, such as a code with a leading zero, is kept as it is. */
-export function answerIn(text: string): Json {
+export function parseAnswer(text: string): Json {
   const value = readJson(text);
   return value === undefined ? text : value;
 }
@@ -24,9 +24,9 @@ export function answerIn(text: string): Json {
 export function promptFor(store: RunStore, answer: (request: AnswerBody) => Promise<void>): AsyncDisposable {
   const done = new AbortController();
   const asking = (async (): Promise<void> => {
-    while (hasATerminal && !done.signal.aborted) {
+    while (hasTerminal && !done.signal.aborted) {
       await askOnce(store, answer, done.signal).catch(
-        (error: unknown) => done.signal.aborted || tell(asError(error).message, 'red'),
+        (error: unknown) => done.signal.aborted || log(asError(error).message, 'red'),
       );
       await sleep(300, undefined, { signal: done.signal }).catch(ignore);
     }
@@ -53,13 +53,13 @@ async function askOnce(
   if (typed === undefined) return;
   await answer({
     questionId: question.id,
-    answer: typesOf(question.schema).join() === 'string' ? typed : answerIn(typed),
+    answer: typesOf(question.schema).join() === 'string' ? typed : parseAnswer(typed),
   });
 }
 
 /** Reads a secret from a hidden prompt, or from piped stdin without its final line break. */
 export function readSecret(question: string): Promise<string> {
-  return process.stdin.isTTY ? askUnseen(question) : readPipedValue();
+  return process.stdin.isTTY ? promptHidden(question) : readPipedValue();
 }
 
 async function readPipedValue(): Promise<string> {
@@ -72,9 +72,9 @@ async function readPipedValue(): Promise<string> {
   return decodeText(bytes, 'The value').replace(/\r?\n$/, '');
 }
 
-async function askUnseen(question: string): Promise<string> {
-  const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
-  using prompt = createInterface({ input: process.stdin, output: nowhere, terminal: true });
+async function promptHidden(question: string): Promise<string> {
+  const discard = new Writable({ write: (_chunk, _encoding, done) => done() });
+  using prompt = createInterface({ input: process.stdin, output: discard, terminal: true });
   process.stderr.write(question);
   try {
     return await prompt.question('');

@@ -18,24 +18,24 @@ export function readDocument(what: keyof typeof shapes, file: string, schema?: J
   return document;
 }
 
-export function readBounded(what: string, file: string, mostBytes = limits.documentBytes): Buffer {
+export function readBounded(what: string, file: string, maxBytes = limits.documentBytes): Buffer {
   try {
-    const bytes = readStart(file, mostBytes + 1);
-    if (bytes.length <= mostBytes) return bytes;
+    const bytes = readStart(file, maxBytes + 1);
+    if (bytes.length <= maxBytes) return bytes;
   } catch (cause) {
     throw new InputError(`Cannot read the ${what} in ${file}. Check its path. (${asError(cause).message})`, { cause });
   }
   throw new InputError(
-    `${file} is over the limit of ${formatBytes(mostBytes)}. ${what === 'inputs' ? 'Give large data with --upload' : 'Make it smaller'}.`,
+    `${file} is over the limit of ${formatBytes(maxBytes)}. ${what === 'inputs' ? 'Give large data with --upload' : 'Make it smaller'}.`,
   );
 }
 
 /** Reads at most `maxBytes`. The file may be a pipe, whose size cannot be checked first. */
-function readStart(file: string, mostBytes: number): Buffer {
-  const [descriptor, bytes] = [fs.openSync(file, 'r'), Buffer.alloc(mostBytes)];
+function readStart(file: string, maxBytes: number): Buffer {
+  const [descriptor, bytes] = [fs.openSync(file, 'r'), Buffer.alloc(maxBytes)];
   try {
     for (let length = 0; ;) {
-      const count = fs.readSync(descriptor, bytes, length, mostBytes - length, null);
+      const count = fs.readSync(descriptor, bytes, length, maxBytes - length, null);
       if (count === 0) return bytes.subarray(0, length);
       length += count;
     }

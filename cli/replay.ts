@@ -12,8 +12,8 @@ export async function replay(starter: Starter, bundle: Bundle, file: string): Pr
   const written = readDocument('event', file).value as JsonObject;
   // A message from the dead-letter queue is the `trigger` function's payload, which wraps the event.
   const event: JsonObject = typeof written.trigger === 'string' && isObject(written.event) ? written.event : written;
-  const takers = readStoredWorkflow(bundle).triggers.filter((trigger) => isFor(trigger, event));
-  const trigger = takers.find(({ id }) => id === written.trigger) ?? takers[0];
+  const matching = readStoredWorkflow(bundle).triggers.filter((trigger) => isFor(trigger, event));
+  const trigger = matching.find(({ id }) => id === written.trigger) ?? matching[0];
   if (!trigger)
     throw new InputError(
       `No trigger of ${bundle.name} matches the event in ${file}. Compare it with the workflow's triggers.`,

@@ -12,7 +12,7 @@ import type { RuntimeFlags } from './open-runtime.ts';
 import { readDocument } from './read-document.ts';
 import { warn } from './terminal.ts';
 
-export interface DriveFlags extends RuntimeFlags {
+export interface ExecFlags extends RuntimeFlags {
   allowHost?: string[];
   headed?: boolean;
   debug?: boolean;
@@ -21,7 +21,7 @@ export interface DriveFlags extends RuntimeFlags {
   out?: string;
 }
 
-export interface RunFlags extends DriveFlags {
+export interface RunFlags extends ExecFlags {
   input?: string[];
   inputs?: string[];
   upload?: string[];
@@ -33,17 +33,17 @@ export interface RunFlags extends DriveFlags {
   userEmail?: string;
 }
 
-export interface AnswerFlags extends DriveFlags {
+export interface AnswerFlags extends ExecFlags {
   question?: string;
 }
 
-export interface ResumeFlags extends DriveFlags {
+export interface ResumeFlags extends ExecFlags {
   from?: string;
   latest?: boolean;
 }
 
 /** Calls `start` with the request that the flags describe. An error about an input names its file or flag. */
-export async function startAsFlagged<T>(
+export async function startFromFlags<T>(
   workflow: Workflow,
   flags: RunFlags,
   start: (request: StartRequest) => Promise<T>,
@@ -77,8 +77,8 @@ class CommandLineInputs {
   get warnings(): string[] {
     const declared = Object.keys(propertiesOf(this.#schema));
     if (declared.length === 0 || this.#schema?.additionalProperties !== undefined) return [];
-    const strays = Object.keys(this.values).filter((name) => !declared.includes(name));
-    return strays
+    const undeclared = Object.keys(this.values).filter((name) => !declared.includes(name));
+    return undeclared
       .slice(0, 20)
       .map((name) => `warning: The workflow declares no input "${name}". ${suggest(name, declared)}`);
   }

@@ -6,22 +6,24 @@ export interface JsonOption {
 }
 
 /** Escapes control characters, because pages and scripts write much of the output and must not control the terminal. */
-function harmless(text: string): string {
+function escapeControls(text: string): string {
   return text
     .replace(/\r\n/g, '\n')
     .replace(/(?![\n\t])\p{Cc}/gu, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
 export function print(text: string): void {
-  process.stdout.write(`${harmless(text)}\n`);
+  process.stdout.write(`${escapeControls(text)}\n`);
 }
 
 export function printJson(value: unknown): void {
   print(JSON.stringify(value, null, 2));
 }
 
-export function tell(text: string, style?: 'red' | 'green' | 'yellow' | 'dim'): void {
-  process.stderr.write(`${style ? styleText(style, harmless(text), { stream: process.stderr }) : harmless(text)}\n`);
+export function log(text: string, style?: 'red' | 'green' | 'yellow' | 'dim'): void {
+  process.stderr.write(
+    `${style ? styleText(style, escapeControls(text), { stream: process.stderr }) : escapeControls(text)}\n`,
+  );
 }
 
 /** Commands that list data print text to a terminal and JSON to a pipe, unless --json is given. */
@@ -48,7 +50,7 @@ export function indent(text: string, by = '    '): string {
 }
 
 export function warn(text: string): void {
-  tell(text, 'yellow');
+  log(text, 'yellow');
 }
 
 /** The first Ctrl-C aborts the returned signal, and the second ends the process. */
@@ -63,7 +65,7 @@ export function listenForInterruption(note: string): { signal: AbortSignal; exit
       if (controller.signal.aborted) return;
       firstAt = Date.now();
       interruption.exitCode = exitCode;
-      tell(`${note} Press Ctrl-C again to stop at once.`, 'yellow');
+      log(`${note} Press Ctrl-C again to stop at once.`, 'yellow');
       controller.abort();
     });
   }

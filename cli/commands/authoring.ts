@@ -5,13 +5,13 @@ import { InputError } from '../../shared/core/errors.ts';
 import { loadWorkflow } from '../load-workflow.ts';
 import { openRuntime, type RuntimeFlags } from '../open-runtime.ts';
 import type { RunFlags } from '../run-flags.ts';
-import { indent, print, printJson, tell, warn } from '../terminal.ts';
+import { indent, log, print, printJson, warn } from '../terminal.ts';
 import { runLoaded } from './run.ts';
 
 export async function suggest(location: string, flags: RuntimeFlags): Promise<number> {
   const found = loadWorkflow(location);
-  using driver = await openRuntime(flags);
-  const suggestions = await suggestionsFor(driver.stores.storage, found);
+  using runtime = await openRuntime(flags);
+  const suggestions = await suggestionsFor(runtime.stores.storage, found);
   if (flags.json) printJson(suggestions);
   else if (suggestions.length === 0) print('The workflow has no browser node.');
   else for (const suggestion of suggestions) print(describe(suggestion));
@@ -31,15 +31,15 @@ type ScriptFlags = RunFlags & ScriptRequest & { write?: boolean; verify?: boolea
 export async function script(location: string, node: string, flags: ScriptFlags): Promise<number> {
   if (flags.verify && flags.stack !== undefined)
     throw new InputError('--verify runs on this machine. Leave out --stack, or deploy and use "run".');
-  using driver = await openRuntime(flags);
-  const { script, files, runs, diff, folder } = await propose(driver.stores.storage, location, node, flags);
+  using runtime = await openRuntime(flags);
+  const { script, files, runs, diff, folder } = await propose(runtime.stores.storage, location, node, flags);
   const written = !flags.repair || flags.write === true;
   if (written) writeInto(folder, files);
 
   if (flags.json && !flags.verify) printJson({ node, script, runs, diff, written });
-  else (flags.verify ? tell : print)(diff.trimEnd());
+  else (flags.verify ? log : print)(diff.trimEnd());
   const source = `${runs.length} ${runs.length === 1 ? 'run' : 'runs'}`;
-  tell(
+  log(
     written
       ? `Wrote ${script} from ${source}. Read it before you rely on it.`
       : `This repair is based on ${source}. Add --write to apply it.`,
@@ -57,7 +57,7 @@ export async function script(location: string, node: string, flags: ScriptFlags)
         : steps.some(({ error, modelCalls }) => error ?? modelCalls)
           ? 'the script failed, or needed the model'
           : undefined;
-    tell(
+    log(
       problem ? `Not verified: ${problem}.` : 'Verified: the script completed its node with no model.',
       problem ? 'red' : 'green',
     );

@@ -8,7 +8,7 @@ import { functionName } from '../../shared/runtime/aws/names.ts';
 import { Stack } from '../../shared/runtime/aws/stack.ts';
 import { openExecutions } from '../../shared/storage/open-executions.ts';
 import type { Bundle } from '../../shared/workflow/bundle/bundle.ts';
-import { checkModel, judgeTrial, keepsWhatIsWritten, runChecks, trialRequest, trialWorkflow } from '../checks.ts';
+import { checkModel, describeTrial, canWriteAndRead, runChecks, trialRequest, trialWorkflow } from '../checks.ts';
 import type { JsonOption } from '../terminal.ts';
 
 /** The other Lambda functions need some concurrency too, so runners must not take all of it. */
@@ -31,7 +31,7 @@ async function workflows(stack: Stack): Promise<string> {
 }
 
 async function stores({ stores: { storage }, deployment: { table, bucket } }: Stack): Promise<string> {
-  if (await keepsWhatIsWritten(storage)) return `wrote and read a record in ${table} and a file in ${bucket}`;
+  if (await canWriteAndRead(storage)) return `wrote and read a record in ${table} and a file in ${bucket}`;
   throw new Error(
     `A test record or file could not be read back. Check whether something else writes to ${table} or ${bucket}.`,
   );
@@ -65,7 +65,7 @@ async function runner(stack: Stack): Promise<string> {
     throw new Error(`A trial run did not end in ${trialMs / 1000} s. Every runner is busy, or none can start. ${log}`);
   }
   try {
-    return `${judgeTrial(record)}, through Step Functions and Lambda`;
+    return `${describeTrial(record)}, through Step Functions and Lambda`;
   } catch (cause) {
     const remedy = 'Deploy again with the newest Stepwright, and with runnerMemoryMb at its default.';
     throw new Error(`${asError(cause).message}\n${log} ${remedy}`, { cause });

@@ -15,8 +15,8 @@ import type { Bundle } from '../../shared/workflow/bundle/bundle.ts';
 import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
 import {
   checkModel,
-  judgeTrial,
-  keepsWhatIsWritten,
+  describeTrial,
+  canWriteAndRead,
   runChecks,
   trialRequest,
   trialWorkflow,
@@ -31,7 +31,7 @@ const checks: Checks = {
 
   async stores() {
     using home = await openHome();
-    if (await keepsWhatIsWritten(home.storage)) return `wrote and read a record and a file in ${home.folder}`;
+    if (await canWriteAndRead(home.storage)) return `wrote and read a record and a file in ${home.folder}`;
     throw new Error(
       `Test data written to ${home.folder} could not be read back. Set STEPWRIGHT_HOME to a folder on a local disk.`,
     );
@@ -70,7 +70,7 @@ const checks: Checks = {
 
   async engine() {
     using home = await openTrialHome();
-    return judgeTrial(await runTrial(home, trialWorkflow));
+    return describeTrial(await runTrial(home, trialWorkflow));
   },
 
   async model() {

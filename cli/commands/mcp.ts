@@ -26,7 +26,7 @@ export async function mcp({ allowHost = [] }: { allowHost?: string[] }): Promise
   const closed = once(process.stdin, 'end', { signal }).catch(ignore);
   await server.connect(new StdioServerTransport());
   await closed;
-  await runs.leave();
+  await runs.pauseAll();
   await server.close();
   return 0;
 }

@@ -5,23 +5,23 @@ import { readCredential } from '../../shared/credentials/credential.ts';
 import { modelKeys } from '../../shared/credentials/profiles.ts';
 import { openRuntime, type RuntimeFlags } from '../open-runtime.ts';
 import { readSecret } from '../prompt.ts';
-import { printJson, tell } from '../terminal.ts';
+import { log, printJson } from '../terminal.ts';
 
 export async function setKey(provider: KeyedProvider, flags: RuntimeFlags): Promise<number> {
-  using driver = await openRuntime(flags);
+  using runtime = await openRuntime(flags);
   const value = (await readSecret(`The key for ${provider}: `)).trim();
-  await driver.operator.set(modelKeys, keyNameOf(provider), readCredential({ value }));
-  tell(`Stored the key for ${provider}.`);
+  await runtime.operator.set(modelKeys, keyNameOf(provider), readCredential({ value }));
+  log(`Stored the key for ${provider}.`);
   if (flags.json) printJson({ provider });
   return 0;
 }
 
 export async function deleteKey(provider: KeyedProvider, flags: RuntimeFlags): Promise<number> {
-  using driver = await openRuntime(flags);
-  if ((await storedKey(driver.operator, provider)) === undefined)
+  using runtime = await openRuntime(flags);
+  if ((await storedKey(runtime.operator, provider)) === undefined)
     throw new InputError(`No key is stored for ${provider}.`);
-  await driver.operator.remove(modelKeys, keyNameOf(provider));
-  tell(`Removed the key for ${provider}.`);
+  await runtime.operator.remove(modelKeys, keyNameOf(provider));
+  log(`Removed the key for ${provider}.`);
   if (flags.json) printJson({ provider, deleted: true });
   return 0;
 }

@@ -11,36 +11,36 @@ import { readJson } from '../../shared/workflow/schemas/coerce.ts';
 import { openRuntime, type RuntimeFlags } from '../open-runtime.ts';
 import { readSecret } from '../prompt.ts';
 import { readBounded } from '../read-document.ts';
-import { print, printJson, table, tell, warn } from '../terminal.ts';
+import { log, print, printJson, table, warn } from '../terminal.ts';
 
 export async function set(
   name: string,
-  writtenKey: string,
+  rawKey: string,
   { json, totp, plain, origin, stack }: RuntimeFlags & { totp?: boolean; plain?: boolean; origin?: string[] },
 ): Promise<number> {
   const [problem] = profileName.safeParse(name).error?.issues ?? [];
   if (problem) throw new InputError(`A profile's name ${problem.message}, and "${name}" is not.`);
-  const key = readKey(writtenKey);
-  using driver = await openRuntime({ stack });
+  const key = readKey(rawKey);
+  using runtime = await openRuntime({ stack });
   const value = await readSecret(`Value of ${key}: `);
   const credential = readCredential({ value, totp, plain, origins: origin });
 
-  const old = (await driver.profiles.get(name))?.[key];
-  await driver.profiles.set(name, key, credential);
+  const old = (await runtime.profiles.get(name))?.[key];
+  await runtime.profiles.set(name, key, credential);
   if (old?.origins?.length && !origin)
     warn(`${key} was bound to ${old.origins.join(', ')}, and is now bound to no origin.`);
-  tell(`Stored ${key} in the profile ${name}. Scripts use it as ##${key}##.`);
+  log(`Stored ${key} in the profile ${name}. Scripts use it as ##${key}##.`);
   if (json) printJson({ profile: name, key });
   return 0;
 }
 
 export async function list(only: string | undefined, { json, stack }: RuntimeFlags): Promise<number> {
-  using driver = await openRuntime({ stack });
-  if (only !== undefined) await checkExists(driver.profiles, only);
+  using runtime = await openRuntime({ stack });
+  if (only !== undefined) await checkExists(runtime.profiles, only);
   const entries = [];
-  for (const profile of only === undefined ? await driver.profiles.names() : [only]) {
+  for (const profile of only === undefined ? await runtime.profiles.names() : [only]) {
     for (const [key, { totp = false, plain = false, origins = [] }] of Object.entries(
-      (await driver.profiles.get(profile)) ?? {},
+      (await runtime.profiles.get(profile)) ?? {},
     )) {
       entries.push({ profile, key, totp, plain, origins });
     }
@@ -52,25 +52,21 @@ export async function list(only: string | undefined, { json, stack }: RuntimeFla
     origins.join(' '),
   ]);
   if (json) printJson(entries);
-  else if (rows.length === 0) tell('There are no profiles. Make one with "profile set NAME KEY".');
+  else if (rows.length === 0) log('There are no profiles. Make one with "profile set NAME KEY".');
   else print(table([['PROFILE', 'KEY', 'KIND', 'ORIGINS'], ...rows]));
   return 0;
 }
 
-export async function remove(
-  name: string,
-  writtenKey: string | undefined,
-  { json, stack }: RuntimeFlags,
-): Promise<number> {
-  using driver = await openRuntime({ stack });
-  const key = writtenKey === undefined ? undefined : readKey(writtenKey);
+export async function remove(name: string, rawKey: string | undefined, { json, stack }: RuntimeFlags): Promise<number> {
+  using runtime = await openRuntime({ stack });
+  const key = rawKey === undefined ? undefined : readKey(rawKey);
   // Removing a whole profile does not decrypt it, so it works even if the encryption key was lost.
-  await checkExists(driver.profiles, name);
-  const keys = key ? Object.keys((await driver.profiles.get(name)) ?? {}) : [];
+  await checkExists(runtime.profiles, name);
+  const keys = key ? Object.keys((await runtime.profiles.get(name)) ?? {}) : [];
   if (key && !keys.includes(key)) throw new InputError(`The profile "${name}" has no ${key}. ${suggest(key, keys)}`);
-  if (!key) await new BrowserStates(driver.stores.storage, await driver.cipher()).clear(name);
-  await driver.profiles.remove(name, key);
-  tell(key ? `Removed ${key} from the profile ${name}.` : `Removed the profile ${name}.`);
+  if (!key) await new BrowserStates(runtime.stores.storage, await runtime.cipher()).clear(name);
+  await runtime.profiles.remove(name, key);
+  log(key ? `Removed ${key} from the profile ${name}.` : `Removed the profile ${name}.`);
   if (json) printJson({ profile: name, key: key ?? null, deleted: true });
   return 0;
 }
@@ -116,10 +112,10 @@ export async function importState(name: string, file: string, flags: RuntimeFlag
       `${file} is not a storageState file${at ? `, at ${at}` : ''}. Save one with "playwright open --save-storage".`,
     );
   }
-  using driver = await openRuntime(flags);
-  await checkExists(driver.profiles, name);
-  await new BrowserStates(driver.stores.storage, await driver.cipher()).set(name, state);
-  tell(
+  using runtime = await openRuntime(flags);
+  await checkExists(runtime.profiles, name);
+  await new BrowserStates(runtime.stores.storage, await runtime.cipher()).set(name, state);
+  log(
     `The profile ${name} now has ${state.cookies.length} cookies, and the storage of ${state.origins.length} origins.`,
   );
   if (flags.json) printJson({ profile: name, cookies: state.cookies.length, origins: state.origins.length });
@@ -127,10 +123,10 @@ export async function importState(name: string, file: string, flags: RuntimeFlag
 }
 
 export async function clearState(name: string, flags: RuntimeFlags): Promise<number> {
-  using driver = await openRuntime(flags);
-  await checkExists(driver.profiles, name);
-  await new BrowserStates(driver.stores.storage, await driver.cipher()).clear(name);
-  tell(`The profile ${name} keeps no cookies or storage now.`);
+  using runtime = await openRuntime(flags);
+  await checkExists(runtime.profiles, name);
+  await new BrowserStates(runtime.stores.storage, await runtime.cipher()).clear(name);
+  log(`The profile ${name} keeps no cookies or storage now.`);
   if (flags.json) printJson({ profile: name, cleared: true });
   return 0;
 }

@@ -16,13 +16,13 @@ import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
 import { commandFor, openRuntime, type RuntimeFlags } from '../open-runtime.ts';
 import { describeEnd, describeStep, howToAnswer } from '../progress.ts';
-import { print, printJson, table, tell, wantsJson, warn } from '../terminal.ts';
+import { log, print, printJson, table, wantsJson, warn } from '../terminal.ts';
 
 export async function runs(flags: RuntimeFlags & RunFilter): Promise<number> {
-  using driver = await openRuntime(flags);
+  using runtime = await openRuntime(flags);
   // A stack deletes its expired runs by itself.
-  if (flags.stack === undefined) await wipeOverdueRuns(driver.stores);
-  const found = await listRuns(driver.stores.storage, flags);
+  if (flags.stack === undefined) await wipeOverdueRuns(runtime.stores);
+  const found = await listRuns(runtime.stores.storage, flags);
   const rows = found.map(({ id, workflow, status, outcome, reason, createdAt }) => [
     id,
     workflow,
@@ -31,14 +31,14 @@ export async function runs(flags: RuntimeFlags & RunFilter): Promise<number> {
     createdAt,
   ]);
   if (wantsJson(flags)) printJson(found);
-  else if (found.length === 0) tell('There are no such runs.');
+  else if (found.length === 0) log('There are no such runs.');
   else print(table([['ID', 'WORKFLOW', 'STATUS', '', 'STARTED'], ...rows]));
   return 0;
 }
 
 export async function show(id: string, flags: RuntimeFlags & { out?: string }): Promise<number> {
-  using driver = await openRuntime(flags);
-  const store = new RunStore(driver.stores.storage, id);
+  using runtime = await openRuntime(flags);
+  const store = new RunStore(runtime.stores.storage, id);
   const record = await readRecord(store);
   if (flags.out !== undefined) {
     await prepareOutFolder(flags.out);
@@ -52,7 +52,7 @@ export async function show(id: string, flags: RuntimeFlags & { out?: string }): 
     print(describeEnd(record));
     if (record.status === 'completed') printJson(record.result);
   }
-  await tellIfAbandoned(driver, store, flags);
+  await warnIfStalled(runtime, store, flags);
   return 0;
 }
 
@@ -60,49 +60,49 @@ export async function events(
   id: string,
   flags: RuntimeFlags & { follow?: boolean; after?: number; type?: string },
 ): Promise<number> {
-  using driver = await openRuntime(flags);
-  const store = new RunStore(driver.stores.storage, id);
+  using runtime = await openRuntime(flags);
+  const store = new RunStore(runtime.stores.storage, id);
   await store.run();
   const after = flags.after ?? 0;
-  for await (const event of flags.follow ? followEvents(driver, store, after) : store.events.after(after)) {
+  for await (const event of flags.follow ? followEvents(runtime, store, after) : store.events.after(after)) {
     if (event.type.startsWith(flags.type ?? '')) print(JSON.stringify(event));
     if (process.stdout.destroyed) break;
     if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
   }
-  await tellIfAbandoned(driver, store, flags);
+  await warnIfStalled(runtime, store, flags);
   return 0;
 }
 
 export async function cancel(id: string, flags: RuntimeFlags): Promise<number> {
-  using driver = await openRuntime(flags);
-  const store = new RunStore(driver.stores.storage, id);
+  using runtime = await openRuntime(flags);
+  const store = new RunStore(runtime.stores.storage, id);
   // If no process is running a local run, this process runs its `finally` nodes.
   useOwnTemporaryFolder();
-  await driver.cancel(store);
+  await runtime.cancel(store);
   // The process that holds the lease ends the run. Waiting for it lets this command report the final status.
-  for (let polls = 0; polls < 150 && !hasEnded(await store.run()); polls++) await sleep(driver.pollMs);
+  for (let polls = 0; polls < 150 && !hasEnded(await store.run()); polls++) await sleep(runtime.pollMs);
   const record = await readRecord(store);
-  tell(hasEnded(record) ? describeEnd(record) : 'Cancellation was requested, but the run has not stopped yet.');
+  log(hasEnded(record) ? describeEnd(record) : 'Cancellation was requested, but the run has not stopped yet.');
   if (flags.json) printJson(record);
-  if (driver instanceof LocalRuntime)
+  if (runtime instanceof LocalRuntime)
     await sendLocalNotifications(
-      { ...driver.stores, policy: operatorPolicy((await rememberedOf(store)).allowHosts ?? []) },
+      { ...runtime.stores, policy: operatorPolicy((await rememberedOf(store)).allowHosts ?? []) },
       warn,
     );
   return 0;
 }
 
 export async function remove(id: string, flags: RuntimeFlags): Promise<number> {
-  using driver = await openRuntime(flags);
-  await driver.delete(new RunStore(driver.stores.storage, id));
-  tell(`Deleted the run ${id}, with its events and files.`);
+  using runtime = await openRuntime(flags);
+  await runtime.delete(new RunStore(runtime.stores.storage, id));
+  log(`Deleted the run ${id}, with its events and files.`);
   if (flags.json) printJson({ id, deleted: true });
   return 0;
 }
 
-async function tellIfAbandoned(driver: Runtime, store: RunStore, flags: RuntimeFlags): Promise<void> {
+async function warnIfStalled(runtime: Runtime, store: RunStore, flags: RuntimeFlags): Promise<void> {
   if ((await store.run()).status === 'waiting') return warn(howToAnswer(await readRecord(store), flags));
-  if (!(await driver.isAbandoned(store))) return;
+  if (!(await runtime.isAbandoned(store))) return;
   const [resume, cancel] = ['resume', 'cancel'].map((verb) => commandFor(verb, store.id, flags));
   warn(`No process is running this run. Use "${resume}" or "${cancel}".`);
 }

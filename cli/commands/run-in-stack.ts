@@ -12,9 +12,9 @@ import { readFolder, workflowNameOf } from '../../shared/workflow/bundle/folder.
 import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
 import { commandFor } from '../open-runtime.ts';
 import { report, showProgress } from '../progress.ts';
-import { answerIn, hasATerminal, promptFor } from '../prompt.ts';
+import { parseAnswer, hasTerminal, promptFor } from '../prompt.ts';
 import { replay } from '../replay.ts';
-import { startAsFlagged, type AnswerFlags, type DriveFlags, type ResumeFlags, type RunFlags } from '../run-flags.ts';
+import { startFromFlags, type AnswerFlags, type ExecFlags, type ResumeFlags, type RunFlags } from '../run-flags.ts';
 import { listenForInterruption, warn } from '../terminal.ts';
 
 type InStack<Flags> = Flags & { stack: string };
@@ -24,7 +24,7 @@ export async function run(location: string, flags: InStack<RunFlags>): Promise<n
   const stack = await open(flags);
   const bundle = await stack.bundleOf(workflowNameOf(location));
   warnIfChanged(location, bundle);
-  const store = await startAsFlagged(readStoredWorkflow(bundle), flags, (request) =>
+  const store = await startFromFlags(readStoredWorkflow(bundle), flags, (request) =>
     stack.start(bundle, { ...request, driver: runnerOptions(flags) }),
   );
   return watch(stack, store, 0, flags);
@@ -39,21 +39,21 @@ export async function resume(id: string, flags: InStack<ResumeFlags>): Promise<n
   return watch(stack, store, seen, flags);
 }
 
-export async function answer(id: string, written: string, flags: InStack<AnswerFlags>): Promise<number> {
+export async function answer(id: string, text: string, flags: InStack<AnswerFlags>): Promise<number> {
   const stack = await open(flags);
   const store = new RunStore(stack.stores.storage, id);
   const seen = await store.events.lastSeq();
-  await stack.answer(store, { answer: answerIn(written), questionId: flags.question });
+  await stack.answer(store, { answer: parseAnswer(text), questionId: flags.question });
   return watch(stack, store, seen, flags);
 }
 
-export async function trigger(location: string, file: string, flags: InStack<DriveFlags>): Promise<number> {
+export async function trigger(location: string, file: string, flags: InStack<ExecFlags>): Promise<number> {
   const stack = await open(flags);
   const store = await replay(stack, await stack.bundleOf(workflowNameOf(location)), file);
   return store ? watch(stack, store, 0, flags) : 0;
 }
 
-async function open({ stack, allowHost, headed, debug, out }: InStack<DriveFlags>): Promise<Stack> {
+async function open({ stack, allowHost, headed, debug, out }: InStack<ExecFlags>): Promise<Stack> {
   if (debug) throw new InputError('--debug is for local runs. Leave out --stack.');
   if (allowHost) throw new InputError("--allow-host is for local runs. Add the host to the construct's allowHosts.");
   if (headed) throw new InputError('--headed is for local runs. To see what a run in a stack did, use --trace.');
@@ -61,7 +61,7 @@ async function open({ stack, allowHost, headed, debug, out }: InStack<DriveFlags
   return Stack.open(stack);
 }
 
-function runnerOptions({ trace, moveBrowser }: DriveFlags): RunnerOptions {
+function runnerOptions({ trace, moveBrowser }: ExecFlags): RunnerOptions {
   return { trace, moveBrowser };
 }
 
@@ -70,13 +70,13 @@ function warnIfChanged(location: string, deployed: Bundle): void {
   warn(`warning: ${location} differs from the deployed version, which is the one that runs. Use "cdk deploy".`);
 }
 
-async function watch(stack: Stack, store: RunStore, seq: number, flags: DriveFlags): Promise<number> {
+async function watch(stack: Stack, store: RunStore, seq: number, flags: ExecFlags): Promise<number> {
   const interruption = listenForInterruption('No longer watching the run.');
   const [resume, cancel] = ['resume', 'cancel'].map((verb) => commandFor(verb, store.id, flags));
   const note = `The run is still open in the stack. Continue with "${resume}", or stop it with "${cancel}".`;
   try {
     await using _prompt = promptFor(store, (request) => stack.answer(store, request));
-    const isOver = hasATerminal ? hasEnded : isAtRest;
+    const isOver = hasTerminal ? hasEnded : isAtRest;
     for await (const event of followEvents(stack, store, seq, interruption.signal, isOver)) showProgress(event);
   } catch (error) {
     // Without this note, a user who lost the connection might start the same work again.

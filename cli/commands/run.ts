@@ -19,9 +19,9 @@ import type { Bundle } from '../../shared/workflow/bundle/bundle.ts';
 import { DebugPrompt } from '../debug-prompt.ts';
 import { loadWorkflow } from '../load-workflow.ts';
 import { report, showProgress } from '../progress.ts';
-import { answerIn, hasATerminal, promptFor } from '../prompt.ts';
+import { parseAnswer, hasTerminal, promptFor } from '../prompt.ts';
 import { replay } from '../replay.ts';
-import { startAsFlagged, type AnswerFlags, type DriveFlags, type ResumeFlags, type RunFlags } from '../run-flags.ts';
+import { startFromFlags, type AnswerFlags, type ExecFlags, type ResumeFlags, type RunFlags } from '../run-flags.ts';
 import { listenForInterruption, warn } from '../terminal.ts';
 
 export function run(location: string, flags: RunFlags): Promise<number> {
@@ -32,15 +32,15 @@ export function run(location: string, flags: RunFlags): Promise<number> {
 export function runLoaded(
   { workflow, bundle, folder }: ReturnType<typeof loadWorkflow>,
   flags: RunFlags,
-  judge?: (store: RunStore, exitCode: number) => Promise<number>,
+  decideExitCode?: (store: RunStore, exitCode: number) => Promise<number>,
 ): Promise<number> {
-  const remembered: Remembered = { folder, allowHosts: flags.allowHost ?? [] };
-  return startAsFlagged(workflow, flags, async (request) => {
+  const localOptions: Remembered = { folder, allowHosts: flags.allowHost ?? [] };
+  return startFromFlags(workflow, flags, async (request) => {
     using home = await openHome();
-    const services = await servicesFor(home, remembered.allowHosts, flags);
-    const store = await createRun(services, bundle, workflow, { ...request, driver: remembered });
-    const exitCode = await driveAndReport(services, store, flags);
-    return judge ? await judge(store, exitCode) : exitCode;
+    const services = await servicesFor(home, localOptions.allowHosts, flags);
+    const store = await createRun(services, bundle, workflow, { ...request, driver: localOptions });
+    const exitCode = await executeAndReport(services, store, flags);
+    return decideExitCode ? await decideExitCode(store, exitCode) : exitCode;
   });
 }
 
@@ -52,50 +52,50 @@ export async function resume(id: string, flags: ResumeFlags): Promise<number> {
     throw new InputError("The workflow's folder was not recorded for this run. Leave out --latest.");
   const latest = flags.latest && folder ? loadWorkflow(folder).bundle : undefined;
   const services = await servicesFor(home, [...allowHosts, ...(flags.allowHost ?? [])], flags);
-  return await driveAndReport(services, store, flags, { from: flags.from, latest });
+  return await executeAndReport(services, store, flags, { from: flags.from, latest });
 }
 
-export async function answer(id: string, written: string, flags: AnswerFlags): Promise<number> {
+export async function answer(id: string, text: string, flags: AnswerFlags): Promise<number> {
   using home = await openHome();
   const store = new RunStore(home.storage, id);
   const { allowHosts = [] } = await rememberedOf(store);
   const services = await servicesFor(home, [...allowHosts, ...(flags.allowHost ?? [])], flags);
   const seen = await store.events.lastSeq();
-  await storeAnswer(store, home.cipher, { answer: answerIn(written), questionId: flags.question });
+  await storeAnswer(store, home.cipher, { answer: parseAnswer(text), questionId: flags.question });
   // A process that is running the run will find the answer. It may be about to exit, so the check is repeated.
-  const driver = new LocalRuntime(home);
-  if (!(await driver.isAbandoned(store))) {
-    for await (const event of followEvents(driver, store, seen, undefined, isAtRest)) showProgress(event);
+  const runtime = new LocalRuntime(home);
+  if (!(await runtime.isAbandoned(store))) {
+    for await (const event of followEvents(runtime, store, seen, undefined, isAtRest)) showProgress(event);
   }
-  if (await driver.isAbandoned(store)) return await driveAndReport(services, store, flags, {});
+  if (await runtime.isAbandoned(store)) return await executeAndReport(services, store, flags, {});
   return await report(store, flags, { note: 'The run continues in another process.', exitCode: 0 });
 }
 
-export async function trigger(location: string, file: string, flags: DriveFlags): Promise<number> {
+export async function trigger(location: string, file: string, flags: ExecFlags): Promise<number> {
   const { workflow, bundle, folder } = loadWorkflow(location);
-  const driver: Remembered = { folder, allowHosts: flags.allowHost ?? [] };
+  const localOptions: Remembered = { folder, allowHosts: flags.allowHost ?? [] };
   using home = await openHome();
-  const services = await servicesFor(home, driver.allowHosts, flags);
+  const services = await servicesFor(home, localOptions.allowHosts, flags);
   const start = (_bundle: Bundle, request: StartRequest): Promise<RunStore> =>
-    createRun(services, bundle, workflow, { ...request, driver });
+    createRun(services, bundle, workflow, { ...request, driver: localOptions });
   const store = await replay({ stores: home, objects: localObjects(home), start }, bundle, file);
   if (!store) return 0;
-  if (!hasEnded(await store.run())) return await driveAndReport(services, store, flags);
+  if (!hasEnded(await store.run())) return await executeAndReport(services, store, flags);
   warn(`This event already started the run ${store.id}. To start another, change the event's id or time.`);
   return await report(store, flags, { note: '', exitCode: 1 });
 }
 
-async function servicesFor(home: Home, allowHosts: string[], { headed, trace, out }: DriveFlags): Promise<Services> {
+async function servicesFor(home: Home, allowHosts: string[], { headed, trace, out }: ExecFlags): Promise<Services> {
   const policy = operatorPolicy(allowHosts);
   if (out !== undefined) await prepareOutFolder(out);
   await wipeOverdueRuns(home);
   return { ...home, policy, browser: { ...home.browser, headed, trace }, onEvent: showProgress };
 }
 
-async function driveAndReport(
+async function executeAndReport(
   services: Services,
   store: RunStore,
-  flags: DriveFlags,
+  flags: ExecFlags,
   resume?: DriveOptions['resume'],
 ): Promise<number> {
   useOwnTemporaryFolder();
@@ -110,7 +110,7 @@ async function driveAndReport(
         resume,
         moveBrowser: flags.moveBrowser,
         pause: interruption.signal,
-        patience: hasATerminal ? patienceOf.terminal : patienceOf.command,
+        patience: hasTerminal ? patienceOf.terminal : patienceOf.command,
       });
     }
     const note = `Run paused. Continue with: stepwright resume ${store.id}`;

@@ -17,7 +17,7 @@ import { LocalTriggers } from '../../shared/runtime/local/serve/local-triggers.t
 import { Supervisor } from '../../shared/runtime/local/serve/supervisor.ts';
 import { WorkflowFolders } from '../../shared/runtime/local/serve/workflow-folders.ts';
 import { ApiKeys, isSameKey, newKey } from '../../shared/storage/api-keys.ts';
-import { listenForInterruption, print, tell, warn, type JsonOption } from '../terminal.ts';
+import { listenForInterruption, log, print, warn, type JsonOption } from '../terminal.ts';
 
 interface ServeFlags extends JsonOption {
   port: number;
@@ -31,7 +31,7 @@ export async function serve(location: string, { port, triggers, allowHost = [], 
   const home: Home = { ...opened, policy: operatorPolicy(allowHost) };
   useOwnTemporaryFolder();
   const interruption = listenForInterruption('Pausing the runs. The next "serve" resumes them.');
-  const supervisor = new Supervisor(home, interruption.signal, (text) => tell(text, 'red'));
+  const supervisor = new Supervisor(home, interruption.signal, (text) => log(text, 'red'));
   const service = new LocalService(home, folders, supervisor, allowHost);
 
   const keys = new ApiKeys(home.storage);
@@ -46,7 +46,7 @@ export async function serve(location: string, { port, triggers, allowHost = [], 
       service,
       linksFor: (request) => localLinks(home, request),
       accepts: async (key) => (own !== '' && isSameKey(key, own)) || keys.accepts(key),
-      onError: (error) => tell(error.stack ?? error.message, 'red'),
+      onError: (error) => log(error.stack ?? error.message, 'red'),
     },
     app,
   );
@@ -87,7 +87,7 @@ async function listen(app: Hono, port: number): Promise<http.Server> {
 
 async function repeat(everyMs: number, signal: AbortSignal, work: () => Promise<void>): Promise<void> {
   while (!signal.aborted) {
-    await work().catch((error: unknown) => tell(asError(error).message, 'red'));
+    await work().catch((error: unknown) => log(asError(error).message, 'red'));
     await sleep(everyMs, undefined, { signal }).catch(ignore);
   }
 }

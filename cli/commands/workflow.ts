@@ -6,12 +6,12 @@ import { toMermaid } from '../../shared/workflow/model/mermaid.ts';
 import { formatProblem } from '../../shared/workflow/parse/problems.ts';
 import { validateFolder } from '../../shared/workflow/validate/load.ts';
 import { loadWorkflow } from '../load-workflow.ts';
-import { print, printJson, tell, type JsonOption } from '../terminal.ts';
+import { log, print, printJson, type JsonOption } from '../terminal.ts';
 
 export function validate(location: string, { json, modelFree }: JsonOption & { modelFree?: boolean }): number {
   const { bundle, problems, modelUses } = validateFolder(location, { selectorProblem, modelFree });
   const errors = problems.filter(({ severity }) => severity !== 'warning').length;
-  for (const problem of problems) tell(formatProblem(problem), problem.severity === 'warning' ? 'yellow' : 'red');
+  for (const problem of problems) log(formatProblem(problem), problem.severity === 'warning' ? 'yellow' : 'red');
   if (json) {
     const shown = problems.map((problem) => ({
       ...problem,

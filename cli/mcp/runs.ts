@@ -13,14 +13,14 @@ import { sendLocalNotifications } from '../../shared/runtime/local/notifications
 import type { Remembered } from '../../shared/runtime/local/remembered.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
 import type { LogLevel } from '../../shared/workflow/parse/format.ts';
-import { tell, warn } from '../terminal.ts';
+import { log, warn } from '../terminal.ts';
 
 interface Pause {
   step: PausedStep;
   choose(choice: 'again' | 'onward'): void;
 }
 
-interface Going {
+interface ActiveRun {
   folder: string;
   done: Promise<void>;
   /** Several branches can be paused. The client's calls apply to the first. */
@@ -34,8 +34,8 @@ const isLog = (event: RunEvent): event is EventOf<`log.${LogLevel}`> => event.ty
 export class McpRuns {
   readonly #services: Services;
   readonly #allowHosts: string[];
-  readonly #going = new Map<string, Going>();
-  readonly #leaving = new AbortController();
+  readonly #active = new Map<string, ActiveRun>();
+  readonly #shutdown = new AbortController();
 
   constructor(services: Services, allowHosts: string[]) {
     this.#services = services;
@@ -52,27 +52,27 @@ export class McpRuns {
       ...request,
       driver: { folder, allowHosts: this.#allowHosts } satisfies Remembered,
     });
-    const going: Going = { folder, pauses: [], logs: [], done: Promise.resolve() };
-    const pause: Debugger['pause'] = (step) => new Promise((choose) => going.pauses.push({ step, choose }));
+    const active: ActiveRun = { folder, pauses: [], logs: [], done: Promise.resolve() };
+    const pause: Debugger['pause'] = (step) => new Promise((choose) => active.pauses.push({ step, choose }));
     const services: Services = {
       ...this.#services,
       debugger: debug ? { pause } : undefined,
-      onEvent: (event) => isLog(event) && going.pauses.length > 0 && going.logs.push(event.text),
+      onEvent: (event) => isLog(event) && active.pauses.length > 0 && active.logs.push(event.text),
     };
-    going.done = drive(services, store, { pause: this.#leaving.signal })
+    active.done = drive(services, store, { pause: this.#shutdown.signal })
       .then(
         () => sendLocalNotifications(services, warn),
-        (error: unknown) => tell(asError(error).message, 'red'),
+        (error: unknown) => log(asError(error).message, 'red'),
       )
-      .finally(() => this.#going.delete(store.id));
-    this.#going.set(store.id, going);
+      .finally(() => this.#active.delete(store.id));
+    this.#active.set(store.id, active);
     return store.id;
   }
 
   /** Returns the run's record once the run ends, asks a question or pauses, or after `seconds` at the latest. */
-  async look(id: string, seconds: number): Promise<object> {
+  async waitForRecord(id: string, seconds: number): Promise<object> {
     const store = this.storeOf(id);
-    const pausedAt = (): StepError | undefined => this.#going.get(id)?.pauses[0]?.step.error;
+    const pausedAt = (): StepError | undefined => this.#active.get(id)?.pauses[0]?.step.error;
     const giveUpAt = Date.now() + seconds * 1000;
     while (!isAtRest(await store.run()) && !pausedAt() && Date.now() < giveUpAt) await sleep(50);
     return { pausedAt: pausedAt() ?? null, ...(await readRecord(store)) };
@@ -83,29 +83,29 @@ export class McpRuns {
   }
 
   async snippet(id: string, code: string): Promise<{ text: string; hasFailed: boolean }> {
-    const { pause, going } = this.#paused(id);
-    going.logs = [];
+    const { pause, active } = this.#paused(id);
+    active.logs = [];
     const { text, hasFailed } = await pause.step.run(code);
-    return { text: [...going.logs, text].join('\n'), hasFailed };
+    return { text: [...active.logs, text].join('\n'), hasFailed };
   }
 
-  async goOn(id: string, choice: 'again' | 'onward'): Promise<void> {
-    const { pause, going } = this.#paused(id);
-    if (choice === 'again') await pause.step.useFiles(runnable(going.folder).bundle);
-    going.pauses.shift();
+  async endPause(id: string, choice: 'again' | 'onward'): Promise<void> {
+    const { pause, active } = this.#paused(id);
+    if (choice === 'again') await pause.step.useFiles(runnable(active.folder).bundle);
+    active.pauses.shift();
     pause.choose(choice);
   }
 
   /** Pauses every run, so that `resume` can continue it later. */
-  async leave(): Promise<void> {
-    this.#leaving.abort();
-    await Promise.all([...this.#going.values()].map(({ done }) => done));
+  async pauseAll(): Promise<void> {
+    this.#shutdown.abort();
+    await Promise.all([...this.#active.values()].map(({ done }) => done));
   }
 
-  #paused(id: string): { going: Going; pause: Pause } {
-    const going = this.#going.get(id);
-    const pause = going?.pauses[0];
-    if (going && pause) return { going, pause };
+  #paused(id: string): { active: ActiveRun; pause: Pause } {
+    const active = this.#active.get(id);
+    const pause = active?.pauses[0];
+    if (active && pause) return { active, pause };
     throw new ConflictError(
       `The run ${id} is not paused. Start one with debug: true, and it pauses when a script fails.`,
     );

@@ -58,7 +58,7 @@ export function StepDetails({
   );
 }
 
-/** It checks fields and not types, so that it can also show a type that a newer server has added. */
+/** Checks fields and not types, so that it can also show a type that a newer server has added. */
 function logLine(event: RunEvent): string {
   if ('text' in event && typeof event.text === 'string') return event.text;
   return `${event.type} ${textOf('path' in event ? event.path : 'url' in event ? event.url : undefined)}`;
@@ -96,6 +96,11 @@ function BranchStep({ runId, step: { node, ms, error } }: { runId: string; step:
   );
 }
 
+function toneOf(event: RunEvent): string {
+  if (/error|failed/.test(event.type) || (event.type === 'model.action' && !event.ok)) return 'wrong';
+  return /warning|refused|lost/.test(event.type) ? 'caution' : '';
+}
+
 function Lines<Event extends RunEvent>({
   title,
   events,
@@ -107,12 +112,6 @@ function Lines<Event extends RunEvent>({
 }): ReactNode {
   const [count, setCount] = useState(pageSize);
   if (events.length === 0) return null;
-  const toneOf = (event: RunEvent): string =>
-    /error|failed/.test(event.type) || ('ok' in event && event.ok === false)
-      ? 'wrong'
-      : /warning|refused|lost/.test(event.type)
-        ? 'caution'
-        : '';
   return (
     <section>
       <h2>{title}</h2>

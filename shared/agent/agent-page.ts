@@ -32,7 +32,7 @@ export class AgentPage implements AsyncDisposable {
   #dialog: Dialog | undefined;
   #dialogOpens = Promise.withResolvers<undefined>();
   /** This is the action that is waiting for the open dialog to be answered. */
-  #heldUp: Promise<unknown> | undefined;
+  #blockedAction: Promise<unknown> | undefined;
   #effects: ActionEffects = { sent: [], downloads: [], openedTab: false };
   #snapshot = new Snapshot('');
 
@@ -82,7 +82,7 @@ export class AgentPage implements AsyncDisposable {
   /** Takes a new snapshot. It is empty while a dialog is open. */
   async look(): Promise<Snapshot> {
     if (this.tabs.length === 0) this.switchTo(await this.#page.context().newPage());
-    const text = this.#dialog ? '' : await this.#unlessADialogOpens(this.#takeSnapshot());
+    const text = this.#dialog ? '' : await this.#unlessDialogOpens(this.#takeSnapshot());
     return (this.#snapshot = new Snapshot(text ?? ''));
   }
 
@@ -99,24 +99,24 @@ export class AgentPage implements AsyncDisposable {
     await this.#host.beforeOutwardCall();
     const effects = (this.#effects = { sent: [], downloads: [], openedTab: false });
     const acting = action().then(() => undefined, asError);
-    const failure = await this.#unlessADialogOpens(acting);
-    if (this.#dialog) this.#heldUp ??= acting;
-    else await this.#unlessADialogOpens(this.#settle());
+    const failure = await this.#unlessDialogOpens(acting);
+    if (this.#dialog) this.#blockedAction ??= acting;
+    else await this.#unlessDialogOpens(this.#settle());
     return { effects, failure };
   }
 
   async answerDialog(answer: (dialog: Dialog) => Promise<void>): Promise<void> {
-    const [dialog, heldUp] = [this.#dialog, this.#heldUp];
+    const [dialog, blockedAction] = [this.#dialog, this.#blockedAction];
     if (!dialog) throw new Error('No dialog is open.');
-    this.#dialog = this.#heldUp = undefined;
+    this.#dialog = this.#blockedAction = undefined;
     try {
       await answer(dialog);
     } catch (error) {
       // If the guard rejected a credential in the answer, the dialog is still open.
-      if (asError(error).name === 'CredentialError') [this.#dialog, this.#heldUp] = [dialog, heldUp];
+      if (asError(error).name === 'CredentialError') [this.#dialog, this.#blockedAction] = [dialog, blockedAction];
       throw error;
     }
-    await heldUp;
+    await blockedAction;
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -151,16 +151,16 @@ export class AgentPage implements AsyncDisposable {
   }
 
   /** Stops waiting for `work` when a dialog opens, because a dialog blocks every call to the page. */
-  #unlessADialogOpens<T>(work: Promise<T>): Promise<T | undefined> {
+  #unlessDialogOpens<T>(work: Promise<T>): Promise<T | undefined> {
     work.catch(ignore);
     return this.#dialog ? Promise.resolve(undefined) : Promise.race([work, this.#dialogOpens.promise]);
   }
 
   async #settle(): Promise<void> {
     const giveUpAt = Date.now() + settleMs;
-    for (let quietLooks = 0; quietLooks < 2 && Date.now() < giveUpAt;) {
+    for (let idlePolls = 0; idlePolls < 2 && Date.now() < giveUpAt;) {
       await sleep(50);
-      quietLooks = this.#loading.size > 0 ? 0 : quietLooks + 1;
+      idlePolls = this.#loading.size > 0 ? 0 : idlePolls + 1;
     }
     // Pending requests are forgotten, so one that never ends delays only this action.
     this.#loading.clear();

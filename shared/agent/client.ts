@@ -1,9 +1,9 @@
 // Calls a model through the `ai` SDK.
 import { generateText, jsonSchema, tool, type FinishReason } from 'ai';
 import { mapText } from '../core/json.ts';
-import { explained } from './failures.ts';
+import { explain } from './failures.ts';
 import type { Ask, ModelReply, ModelSettings } from './model.ts';
-import { alternating, replayable, withPlainNames, withTrueNames } from './provider-quirks.ts';
+import { joinUserMessages, toHistoryMessage, withSafeNames, withOriginalNames } from './provider-quirks.ts';
 import { openProvider } from './providers.ts';
 
 /** The SDK follows a Retry-After of under a minute. Otherwise it waits 2 s, and doubles that for each retry. */
@@ -13,24 +13,24 @@ const retries = 4;
 globalThis.AI_SDK_LOG_WARNINGS = false;
 
 export async function openClient(name: string, settings: ModelSettings): Promise<Ask> {
-  const { model, key, cacheMark, options, maxOutputTokens, dropsReasoning } = await openProvider(name, settings);
+  const { model, key, cacheBreakpoint, options, maxOutputTokens, dropsReasoning } = await openProvider(name, settings);
 
-  const ask: Ask = async (prompt, abortSignal) => {
+  const callModel: Ask = async (prompt, abortSignal) => {
     // Half of a surrogate pair makes the request invalid JSON to a provider.
     const { system, messages, tools, stableUpTo } = mapText(prompt, (text) => text.toWellFormed());
     const offered = tools.map(
       ({ name, description, schema }) =>
-        [name, tool({ description, inputSchema: jsonSchema(withPlainNames(schema)), strict: false })] as const,
+        [name, tool({ description, inputSchema: jsonSchema(withSafeNames(schema)), strict: false })] as const,
     );
     const { text, toolCalls, responseMessages, usage, finishReason, rawFinishReason } = await generateText({
       model,
       instructions: system || undefined,
       // Providers that support cache markers join consecutive messages themselves.
-      messages: cacheMark
+      messages: cacheBreakpoint
         ? messages.map((message, index) =>
-            stableUpTo.includes(index) ? { ...message, providerOptions: cacheMark } : message,
+            stableUpTo.includes(index) ? { ...message, providerOptions: cacheBreakpoint } : message,
           )
-        : alternating(messages),
+        : joinUserMessages(messages),
       tools: offered.length > 0 ? Object.fromEntries(offered) : undefined,
       providerOptions: options,
       maxOutputTokens,
@@ -42,9 +42,9 @@ export async function openClient(name: string, settings: ModelSettings): Promise
       calls: toolCalls.map(({ toolCallId, toolName, input }) => ({
         id: toolCallId,
         name: toolName,
-        input: withTrueNames(tools.find(({ name }) => name === toolName)?.schema ?? {}, input),
+        input: withOriginalNames(tools.find(({ name }) => name === toolName)?.schema ?? {}, input),
       })),
-      message: replayable(
+      message: toHistoryMessage(
         responseMessages.find((message) => message.role === 'assistant'),
         dropsReasoning,
       ),
@@ -58,9 +58,9 @@ export async function openClient(name: string, settings: ModelSettings): Promise
   };
 
   return (prompt, signal) =>
-    ask(prompt, signal).catch((thrown: unknown) => {
+    callModel(prompt, signal).catch((thrown: unknown) => {
       signal.throwIfAborted();
-      throw explained(thrown, name, settings, key);
+      throw explain(thrown, name, settings, key);
     });
 }
 

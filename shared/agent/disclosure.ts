@@ -15,9 +15,9 @@ export class Disclosure {
   readonly #hidden = new Masker();
 
   /** `nodeText` is what the workflow's author wrote for the node: its instructions and its script. */
-  constructor(secrets: Secrets, authored: string) {
+  constructor(secrets: Secrets, nodeText: string) {
     this.#secrets = secrets;
-    this.keys = new Set([...authored.matchAll(tokens)].map(([, , key = '']) => key));
+    this.keys = new Set([...nodeText.matchAll(tokens)].map(([, , key = '']) => key));
   }
 
   /** Masks text for the model. Real credential tokens must already be placeholders, since literal ones get escaped. */

@@ -11,10 +11,10 @@ import type { Disclosure } from './disclosure.ts';
 import type { PageTools } from './page-tools.ts';
 import { defineTool, type Tool, type ToolResult } from './tool.ts';
 
-const pieceLength = 30_000;
+const chunkLength = 30_000;
 const path = z.string().max(1000).describe('From the working directory, such as uploads/claims.csv');
 
-export function fileTools(files: RunFiles, disclosure: Disclosure): Tool[] {
+export function fileTools(files: RunFiles, secretFilter: Disclosure): Tool[] {
   return [
     defineTool(
       'list_files',
@@ -23,7 +23,7 @@ export function fileTools(files: RunFiles, disclosure: Disclosure): Tool[] {
       async ({ path }) => {
         const entries = await files.use((system) => system.list(path));
         const names = entries.map(([name, kind]) => (kind === 'file' ? name : `${name}/`));
-        return { text: cutText(names.join('\n'), pieceLength) || 'It is empty.', action: { tool: 'list_files', path } };
+        return { text: cutText(names.join('\n'), chunkLength) || 'It is empty.', action: { tool: 'list_files', path } };
       },
     ),
     defineTool(
@@ -32,9 +32,9 @@ export function fileTools(files: RunFiles, disclosure: Disclosure): Tool[] {
       { path, offset: z.int().min(0).optional() },
       async ({ path, offset = 0 }) => {
         // The file is masked before it is split, so that no credential is cut in two.
-        const whole = disclosure.masked(decodeText(await readWhole(files, path, limits.modelFileBytes), path));
-        const endsInAPair = (whole.codePointAt(offset + pieceLength - 1) ?? 0) > 0xffff;
-        const end = offset + pieceLength + Number(endsInAPair);
+        const whole = secretFilter.masked(decodeText(await readWhole(files, path, limits.modelFileBytes), path));
+        const splitsSurrogatePair = (whole.codePointAt(offset + chunkLength - 1) ?? 0) > 0xffff;
+        const end = offset + chunkLength + Number(splitsSurrogatePair);
         return {
           text: whole.slice(offset, end) + (end < whole.length ? `\n[More follows at the offset ${end}.]` : ''),
           action: { tool: 'read_file', path },
@@ -75,9 +75,9 @@ async function chooseFiles(button: Locator, payloads: Payload[]): Promise<void> 
   await chooser.setFiles(payloads);
 }
 
-async function readWhole(files: RunFiles, file: string, mostBytes: number): Promise<Buffer> {
-  const bytes = await files.use((system) => system.read(file, 0, Math.floor(mostBytes) + 1));
-  if (bytes.length > mostBytes)
-    throw new LimitError(`${file} is over the ${formatBytes(mostBytes)} that this tool takes.`);
+async function readWhole(files: RunFiles, file: string, maxBytes: number): Promise<Buffer> {
+  const bytes = await files.use((system) => system.read(file, 0, Math.floor(maxBytes) + 1));
+  if (bytes.length > maxBytes)
+    throw new LimitError(`${file} is over the ${formatBytes(maxBytes)} that this tool takes.`);
   return bytes;
 }

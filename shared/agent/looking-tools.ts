@@ -4,24 +4,24 @@ import type { AgentPage } from './agent-page.ts';
 import type { Disclosure } from './disclosure.ts';
 import { defineTool, type Tool } from './tool.ts';
 
-const longestWaitSeconds = 30;
+const maxWaitSeconds = 30;
 
-export function lookingTools(agentPage: AgentPage, disclosure: Disclosure): Tool[] {
+export function lookingTools(agentPage: AgentPage, secretFilter: Disclosure): Tool[] {
   return [
     defineTool('screenshot', 'Shows a picture of the current tab, for what the snapshot leaves out.', {}, async () => ({
       text: 'The picture follows. Black boxes cover credentials.',
       action: { tool: 'screenshot' },
-      png: await maskedScreenshot(agentPage, disclosure),
+      png: await maskedScreenshot(agentPage, secretFilter),
     })),
     defineTool(
       'wait',
       'Waits until some text is visible, or else for some seconds.',
-      { text: z.string().min(1).max(1000).optional(), seconds: z.number().min(0).max(longestWaitSeconds).optional() },
+      { text: z.string().min(1).max(1000).optional(), seconds: z.number().min(0).max(maxWaitSeconds).optional() },
       async ({ text, seconds }) => {
         if (text === undefined) await agentPage.page.waitForTimeout((seconds ?? 1) * 1000);
         else
           await agentPage.page
-            .getByText(disclosure.toData(text))
+            .getByText(secretFilter.toData(text))
             .filter({ visible: true })
             .first()
             .waitFor({ timeout: Math.max(seconds ?? 10, 0.1) * 1000 });
@@ -32,11 +32,11 @@ export function lookingTools(agentPage: AgentPage, disclosure: Disclosure): Tool
 }
 
 /** Blacks out each element that shows a credential. The page can change meanwhile, so it is checked again after. */
-async function maskedScreenshot(agentPage: AgentPage, disclosure: Disclosure): Promise<Buffer> {
+async function maskedScreenshot(agentPage: AgentPage, secretFilter: Disclosure): Promise<Buffer> {
   const refsToCover = async (): Promise<Set<string | undefined>> => {
     const { lines } = await agentPage.look();
     if (agentPage.dialog) throw new Error('A dialog is open, so there is no picture.');
-    return new Set(lines.filter(({ text }) => disclosure.holdsASecret(text)).map(({ ref }) => ref));
+    return new Set(lines.filter(({ text }) => secretFilter.holdsASecret(text)).map(({ ref }) => ref));
   };
   const refs = await refsToCover();
   const mask = [...refs].map((ref) => (ref === undefined ? agentPage.page.locator('html') : agentPage.element(ref)));

@@ -11,7 +11,7 @@ import { ModelError, RejectedPrompt, type Ask, type ModelReply, type ToolCall } 
 import { fenced, systemPrompt } from './prompts.ts';
 import type { Tool, ToolResult } from './tool.ts';
 
-export interface Work<End> {
+export interface AgentTask<End> {
   task: string;
   tools: Tool<End>[];
   maxTurns: number;
@@ -34,13 +34,13 @@ export interface AgentSetup {
 /** The result of one tool call as the loop uses it. It has no `action`, because a skipped call has none. */
 type Reply<End> = Pick<ToolResult<End>, 'text' | 'hasFailed' | 'end' | 'png'>;
 
-export async function runTurns<End>(work: Work<End>, agent: AgentSetup): Promise<End> {
+export async function runTurns<End>(agentTask: AgentTask<End>, agent: AgentSetup): Promise<End> {
   const { ask, agentPage, disclosure, signal } = agent;
-  const conversation = new Conversation(systemPrompt, disclosure.toModel(work.task), work.tools);
+  const conversation = new Conversation(systemPrompt, disclosure.toModel(agentTask.task), agentTask.tools);
   const seen = new Set<string>();
   let results: Reply<End>[] = [];
 
-  for (let turn = 1, fruitless = 0; turn <= work.maxTurns; turn++) {
+  for (let turn = 1, stalledTurns = 0; turn <= agentTask.maxTurns; turn++) {
     const page = disclosure.toModel(await describePage(agentPage));
     agent.onPage();
     const png = results.findLast((result) => result.png)?.png;
@@ -50,8 +50,8 @@ export async function runTurns<End>(work: Work<End>, agent: AgentSetup): Promise
       const note = 'The picture cannot be shown to you. Go by the snapshot.';
       return ask(conversation.promptWith(`${note}\n\n${page}`), signal);
     });
-    results = await perform(reply, work, agent);
-    const end = results.find((result) => result.end)?.end ?? (await work.endsByItself?.());
+    results = await perform(reply, agentTask, agent);
+    const end = results.find((result) => result.end)?.end ?? (await agentTask.endsByItself?.());
     if (end !== undefined) return end;
     conversation.add(
       reply,
@@ -59,31 +59,31 @@ export async function runTurns<End>(work: Work<End>, agent: AgentSetup): Promise
     );
 
     const attempt = digest(JSON.stringify([page, reply.calls.map(({ name, input }) => [name, input])]));
-    const isARepeat = seen.has(attempt) && !reply.calls.some(({ name }) => name === 'wait');
+    const isRepeat = seen.has(attempt) && !reply.calls.some(({ name }) => name === 'wait');
     const failure = results.find(({ hasFailed }) => hasFailed);
     seen.add(attempt);
-    fruitless = isARepeat || failure === results[0] ? fruitless + 1 : 0;
-    if (fruitless === limits.fruitlessTurns) {
+    stalledTurns = isRepeat || failure === results[0] ? stalledTurns + 1 : 0;
+    if (stalledTurns === limits.fruitlessTurns) {
       const last =
         reply.calls.length === 0
           ? `It called no tool, and said: ${reply.text}`
           : (failure?.text ?? 'It repeated itself on a page that had not changed.');
       throw new ModelError(
-        `The model made no progress in ${fruitless} turns in a row. Make the instructions clearer, or choose another model. The last turn: ${cutText(last, 1000)}`,
+        `The model made no progress in ${stalledTurns} turns in a row. Make the instructions clearer, or choose another model. The last turn: ${cutText(last, 1000)}`,
       );
     }
   }
   const failure = results.find(({ hasFailed }) => hasFailed);
   const last = failure ? ` The last turn: ${cutText(failure.text, 1000)}` : '';
   throw new ModelError(
-    `The model has used its ${work.maxTurns} turns and has not finished. Split the node, or raise maxTurns.${last}`,
+    `The model has used its ${agentTask.maxTurns} turns and has not finished. Split the node, or raise maxTurns.${last}`,
   );
 }
 
 /** Runs the calls in order. Calls after a failure are skipped, because they assumed that it would succeed. */
 async function perform<End>(
   { calls, end }: ModelReply,
-  { tools, reminder }: Work<End>,
+  { tools, reminder }: AgentTask<End>,
   agent: AgentSetup,
 ): Promise<Reply<End>[]> {
   if (calls.length === 0) return [{ text: reminder, hasFailed: true }];

@@ -14,26 +14,26 @@ const ref = z.string().describe("The element's ref in the current snapshot, such
 const text = z.string().max(100_000);
 
 /** Any other key could edit or copy a credential in a field, and masking would no longer recognize it. */
-const leavesAFieldAlone = /^(Enter|Tab|Shift\+Tab|Escape)$/;
-const usesTheClipboard = /(Control|Meta)\w*\+(.*\+)?(Key)?[cxv]$|Insert|Shift\+Delete|Copy|Cut|Paste/i;
+const safeKeys = /^(Enter|Tab|Shift\+Tab|Escape)$/;
+const clipboardKeys = /(Control|Meta)\w*\+(.*\+)?(Key)?[cxv]$|Insert|Shift\+Delete|Copy|Cut|Paste/i;
 
 /** An action on an element, before the element is known. */
 type Untargeted<Action = BrowserAction> = Action extends unknown ? Omit<Action, keyof ActionTarget> : never;
 
 export class PageTools {
   readonly #agentPage: AgentPage;
-  readonly #disclosure: Disclosure;
+  readonly #secretFilter: Disclosure;
   /** This identifies the last action and its page if it sent a request, so that a double submit can be refused. */
   #lastSubmit: string | undefined;
 
-  constructor(agentPage: AgentPage, disclosure: Disclosure) {
+  constructor(agentPage: AgentPage, secretFilter: Disclosure) {
     this.#agentPage = agentPage;
-    this.#disclosure = disclosure;
+    this.#secretFilter = secretFilter;
   }
 
   get all(): Tool[] {
     const agentPage = this.#agentPage;
-    const typed = (written: string): string => this.#disclosure.toPage(written);
+    const typed = (written: string): string => this.#secretFilter.toPage(written);
     return [
       defineTool('navigate', 'Opens an http or https address in the current tab.', { url: text }, ({ url }) =>
         this.perform({ tool: 'navigate', url }, () => this.#navigate(typed(url))),
@@ -68,10 +68,10 @@ export class PageTools {
         'Scrolls by a screen, over an element if one is named. The snapshot covers the whole page, so this is for lists that load as they scroll.',
         { direction: z.enum(['down', 'up']), ref: ref.optional() },
         ({ direction, ref }) => {
-          const turnTheWheel = (): Promise<void> => agentPage.page.mouse.wheel(0, direction === 'down' ? 600 : -600);
+          const scroll = (): Promise<void> => agentPage.page.mouse.wheel(0, direction === 'down' ? 600 : -600);
           return ref === undefined
-            ? this.perform({ tool: 'scroll', direction }, turnTheWheel)
-            : this.#performOn(ref, { tool: 'scroll', direction }, (element) => element.hover().then(turnTheWheel));
+            ? this.perform({ tool: 'scroll', direction }, scroll)
+            : this.#performOn(ref, { tool: 'scroll', direction }, (element) => element.hover().then(scroll));
         },
       ),
       defineTool(
@@ -141,13 +141,13 @@ export class PageTools {
     }
     const { effects, failure } = await this.#agentPage.act(work);
     this.#lastSubmit = effects.sent.length > 0 ? attempt : undefined;
-    const news = [
+    const report = [
       failure ? `Failed: ${cutText(stripVTControlCharacters(failure.message), 1500)}` : 'Done.',
       ...effects.sent.map((request) => `The page sent ${request}`),
       ...effects.downloads.map((name) => `The file ${name} was saved in downloads/.`),
       ...(effects.openedTab ? ['A new tab has opened.'] : []),
     ];
-    return { text: news.join('\n'), hasFailed: failure !== undefined, action: { ...action, ...effects } };
+    return { text: report.join('\n'), hasFailed: failure !== undefined, action: { ...action, ...effects } };
   }
 
   #checkNoDialog(): void {
@@ -156,7 +156,7 @@ export class PageTools {
 
   /** Allows only http and https, because a data: page that the model wrote could reveal a credential typed into it. */
   async #navigate(url: string): Promise<void> {
-    if (!/^https?:\/\//i.test(url) && !this.#disclosure.holdsASecret(url.slice(0, url.search(/[/:?]|$/))))
+    if (!/^https?:\/\//i.test(url) && !this.#secretFilter.holdsASecret(url.slice(0, url.search(/[/:?]|$/))))
       throw new Error('Give a whole http or https address.');
     await this.#agentPage.page.goto(url).catch((error: unknown) => {
       if (!asError(error).message.includes('Download is starting')) throw error;
@@ -166,16 +166,16 @@ export class PageTools {
   async #fill(element: Locator, text: string): Promise<void> {
     await element.fill(text);
     // A field can truncate or reformat a credential, so its resulting value is hidden too.
-    if (this.#disclosure.holdsASecret(text))
-      this.#disclosure.hide(await element.inputValue({ timeout: 1000 }).catch(() => ''));
+    if (this.#secretFilter.holdsASecret(text))
+      this.#secretFilter.hide(await element.inputValue({ timeout: 1000 }).catch(() => ''));
   }
 
   async #press(key: string, ref: string | undefined): Promise<ToolResult<never>> {
-    if (usesTheClipboard.test(key)) throw new Error('There is no clipboard. Use fill.');
-    if (!leavesAFieldAlone.test(key)) {
+    if (clipboardKeys.test(key)) throw new Error('There is no clipboard. Use fill.');
+    if (!safeKeys.test(key)) {
       const { lines } = await this.#agentPage.look();
       const target = ref ?? lines.findLast(({ text }) => text.includes(' [active]'))?.ref;
-      if (lines.some((line) => line.ref === target && this.#disclosure.holdsASecret(line.text))) {
+      if (lines.some((line) => line.ref === target && this.#secretFilter.holdsASecret(line.text))) {
         throw new Error(
           'This field holds a credential, so it takes only Enter, Tab and Escape. Use fill to replace its text.',
         );

@@ -6,7 +6,10 @@ import { propertiesOf, requiredOf } from '../workflow/schemas/coerce.ts';
 type AssistantPart = Exclude<AssistantContent, string>[number];
 
 /** Returns the model's reply in a form that the provider accepts in the next prompt. */
-export function replayable(reply: AssistantModelMessage | undefined, dropsReasoning = false): AssistantModelMessage {
+export function toHistoryMessage(
+  reply: AssistantModelMessage | undefined,
+  dropsReasoning = false,
+): AssistantModelMessage {
   const content = partsOf(reply?.content ?? []).flatMap((part): AssistantPart[] => {
     if (part.type === 'text') return part.text.trim() ? [part] : [];
     if (part.type === 'reasoning') return dropsReasoning ? [] : [part];
@@ -16,12 +19,12 @@ export function replayable(reply: AssistantModelMessage | undefined, dropsReason
     return [part];
   });
   // An empty reply needs some text, because roles must alternate and reasoning alone is rejected.
-  const saysNothing = content.every(({ type }) => type === 'reasoning');
-  return { role: 'assistant', content: saysNothing ? '(No reply.)' : content };
+  const isEmpty = content.every(({ type }) => type === 'reasoning');
+  return { role: 'assistant', content: isEmpty ? '(No reply.)' : content };
 }
 
 /** Joins consecutive user messages, which the chat templates of many local models reject. */
-export function alternating(messages: ModelMessage[]): ModelMessage[] {
+export function joinUserMessages(messages: ModelMessage[]): ModelMessage[] {
   const joined: ModelMessage[] = [];
   for (const message of messages) {
     const last = joined.at(-1);
@@ -38,10 +41,10 @@ function partsOf<Parts extends Exclude<AssistantContent | UserContent, string>>(
   return typeof content === 'string' ? [{ type: 'text', text: content }] : content;
 }
 
-const plainName = /^[\w.-]{1,64}$/;
+const safeName = /^[\w.-]{1,64}$/;
 
 /** Gives an alias to each parameter whose name Anthropic would reject. The original name becomes its title. */
-export function withPlainNames(schema: JsonObject): JsonObject {
+export function withSafeNames(schema: JsonObject): JsonObject {
   const aliases = aliasesIn(schema);
   if (aliases.size === 0) return schema;
   const properties = Object.entries(propertiesOf(schema)).map(([name, property]) => {
@@ -56,7 +59,7 @@ export function withPlainNames(schema: JsonObject): JsonObject {
 }
 
 /** Returns a tool call's input with the aliases changed back to the names in `schema`. */
-export function withTrueNames(schema: JsonObject, input: unknown): unknown {
+export function withOriginalNames(schema: JsonObject, input: unknown): unknown {
   if (!isObject(input)) return input;
   const names = new Map([...aliasesIn(schema)].map(([name, alias]) => [alias, name]));
   return Object.fromEntries(Object.entries(input).map(([key, value]) => [names.get(key) ?? key, value]));
@@ -66,7 +69,7 @@ function aliasesIn(schema: JsonObject): Map<string, string> {
   const names = Object.keys(propertiesOf(schema));
   const aliases = new Map<string, string>();
   for (const [index, name] of names.entries()) {
-    if (plainName.test(name)) continue;
+    if (safeName.test(name)) continue;
     let alias = `input_${index + 1}`;
     while (names.includes(alias)) alias += '_';
     aliases.set(name, alias);

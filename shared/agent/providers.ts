@@ -10,7 +10,7 @@ export interface ProviderModel {
   model: LanguageModel;
   key?: string | undefined;
   /** These options mark a message as a cache breakpoint, for providers that need one. */
-  cacheMark?: Options;
+  cacheBreakpoint?: Options;
   options?: Options;
   maxOutputTokens?: number | undefined;
   /** Claude signs its reasoning with the preceding prompt, and rejects it once the old page is removed from that. */
@@ -31,10 +31,10 @@ export async function openProvider(name: string, settings: ModelSettings): Promi
       import('@ai-sdk/amazon-bedrock'),
       import('@aws-sdk/credential-provider-node'),
     ]);
-    const cacheMark = cachesOnBedrock.test(id) ? { bedrock: { cachePoint: { type: 'default' } } } : undefined;
+    const cacheBreakpoint = cachesOnBedrock.test(id) ? { bedrock: { cachePoint: { type: 'default' } } } : undefined;
     return {
       model: createAmazonBedrock({ ...common, credentialProvider: defaultProvider() })(id),
-      cacheMark,
+      cacheBreakpoint,
       maxOutputTokens: longRepliesOnBedrock.test(id) ? bedrockReplyTokens : undefined,
       dropsReasoning: true,
     };
@@ -56,7 +56,7 @@ export async function openProvider(name: string, settings: ModelSettings): Promi
     return {
       key,
       model: createAnthropic({ ...common, apiKey: key })(id),
-      cacheMark: { anthropic: { cacheControl: { type: 'ephemeral' } } },
+      cacheBreakpoint: { anthropic: { cacheControl: { type: 'ephemeral' } } },
       dropsReasoning: true,
     };
   }

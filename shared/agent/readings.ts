@@ -8,12 +8,12 @@ import { ignore } from '../core/errors.ts';
 import { leavesOf, type JsonObject } from '../core/json.ts';
 import { locatorCode, selectorProblem } from '../playwright/host/server.ts';
 
-const mostValues = 30;
+const maxValues = 30;
 
 /** The result is keyed by the JSON of each value's path. A value that the page does not show has no entry. */
 export async function findReadings(page: Page, values: JsonObject): Promise<Record<string, Reading>> {
   const readings: Record<string, Reading> = {};
-  for (const [path, value] of [...leavesOf(values)].slice(0, mostValues)) {
+  for (const [path, value] of [...leavesOf(values)].slice(0, maxValues)) {
     const wanted = typeof value === 'boolean' ? '' : String(value ?? '').trim();
     const found =
       wanted && wanted.length <= 300 ? await within(3000, page.evaluate(locateText, wanted)).catch(ignore) : undefined;
@@ -52,8 +52,8 @@ function locateText(wanted: string): { selector: string; text: string; isAField:
     const classes = [...element.classList]
       .filter((name) => !/\d/.test(name))
       .map((name) => `${localName}.${CSS.escape(name)}`);
-    const isALandmark = element.matches('h1, h2, output, main, body');
-    return [...classes, ...(isALandmark ? [localName] : [])].find(
+    const isLandmark = element.matches('h1, h2, output, main, body');
+    return [...classes, ...(isLandmark ? [localName] : [])].find(
       (selector) => document.querySelectorAll(selector).length === 1,
     );
   };

@@ -14,11 +14,11 @@ export interface SnapshotLine {
 const element = /^( *)- '?(\/?\w+)(?: ("(?:\\.|[^"\\])*"))?((?: \[[^\]]*\])*)'?(?:: (.*))?/;
 
 /** An element that a script can wait for. An empty name matches any name, and the role `text` matches any role. */
-export type Mark = [role: string, name: string];
+export type Marker = [role: string, name: string];
 
-const announcements = ['alert', 'alertdialog', 'dialog', 'status'];
+const messageRoles = ['alert', 'alertdialog', 'dialog', 'status'];
 const namedRoles = ['heading', 'button', 'textbox', 'combobox', 'checkbox', 'radio', 'tab', 'link'];
-const [mostMarks, longestName] = [150, 80];
+const [maxMarkers, maxNameLength] = [150, 80];
 
 /** Playwright's accessibility snapshot of a page, with its `[ref=…]` attributes. */
 export class Snapshot {
@@ -45,20 +45,21 @@ export class Snapshot {
   }
 
   /** Returns the elements that can identify this page, the most distinctive first. */
-  get marks(): Mark[] {
+  get marks(): Marker[] {
     const ofRole = (role: string): SnapshotLine[] => this.lines.filter((line) => line.role === role);
-    const named = (role: string): Mark[] => ofRole(role).flatMap(({ name }): Mark[] => (name ? [[role, name]] : []));
-    const texts = this.lines.filter(({ role }) => [...announcements, 'paragraph', 'generic'].includes(role));
+    const named = (role: string): Marker[] =>
+      ofRole(role).flatMap(({ name }): Marker[] => (name ? [[role, name]] : []));
+    const texts = this.lines.filter(({ role }) => [...messageRoles, 'paragraph', 'generic'].includes(role));
     const all = [
       ...named('heading'),
       // Pages often keep an empty alert or status element for later messages, so only one with content counts.
-      ...announcements
+      ...messageRoles
         .filter((role) => ofRole(role).some(({ text, content }) => content ?? text.endsWith(':')))
-        .map((role): Mark => [role, '']),
+        .map((role): Marker => [role, '']),
       ...namedRoles.slice(1).flatMap((role) => named(role).slice(0, 25)),
-      ...texts.flatMap(({ content }): Mark[] => (content ? [['text', content]] : [])),
+      ...texts.flatMap(({ content }): Marker[] => (content ? [['text', content]] : [])),
     ];
-    return all.filter(([, name]) => name.length <= longestName).slice(0, mostMarks);
+    return all.filter(([, name]) => name.length <= maxNameLength).slice(0, maxMarkers);
   }
 
   lineOf(ref: string): SnapshotLine | undefined {

@@ -1,60 +1,62 @@
 // Merges several recordings of one node into a script's body, with an `if` wherever the recordings differ.
-import type { Mark } from '../agent/snapshot.ts';
+import type { Marker } from '../agent/snapshot.ts';
 import type { StoredStep } from '../contract/run.ts';
 import { nodeOf } from '../workflow/model/graph.ts';
+import { actionsOf, describeAction, fillsField, isSameAction, statementsOf, type ScriptAction } from './actions.ts';
 import { indented, NotScriptable, quoted } from './code.ts';
-import { endingOf, type Writing } from './ending.ts';
+import { endingOf, type ScriptContext } from './ending.ts';
 import type { Recording } from './history.ts';
-import { markLocator, markOf, shapeOf } from './locators.ts';
-import { areOneMove, describeMove, fillsAField, movesOf, statementsOf, type Move } from './moves.ts';
+import { findMarker, markerLocator, shapeOf } from './locators.ts';
 import type { Values } from './values.ts';
 
 /** A position in one recording. */
 interface Cursor {
   recording: Recording;
   /** These are the actions that have not been written yet. */
-  moves: Move[];
-  last: Move | undefined;
+  actions: ScriptAction[];
+  last: ScriptAction | undefined;
   /** On a detour, this is the page where it rejoins the other recordings. */
-  rejoinsAt?: Mark[] | undefined;
+  rejoinsAt?: Marker[] | undefined;
 }
 
-export function bodyOf(recordings: Recording[], writing: Writing): string[] {
-  const cursors = recordings.map((recording) => ({ recording, moves: movesOf(recording), last: undefined }));
-  return write(cursors, writing, false);
+export function bodyOf(recordings: Recording[], context: ScriptContext): string[] {
+  const cursors = recordings.map((recording) => ({ recording, actions: actionsOf(recording), last: undefined }));
+  return write(cursors, context, false);
 }
 
-const longestDetour = 8;
+const maxDetour = 8;
 
 const recordingsOf = (cursors: Cursor[]): Recording[] => cursors.map(({ recording }) => recording);
-const pageOf = ({ moves, rejoinsAt, recording }: Cursor): Mark[] => moves[0]?.page ?? rejoinsAt ?? recording.lastPage;
+const pageOf = ({ actions, rejoinsAt, recording }: Cursor): Marker[] =>
+  actions[0]?.page ?? rejoinsAt ?? recording.lastPage;
 
 /** Returns the recorded step, which names the next node, if the cursor is at the end of its recording. */
-const exitOf = ({ moves, rejoinsAt, recording }: Cursor): StoredStep | undefined =>
-  moves.length === 0 && !rejoinsAt ? recording.step : undefined;
+const exitOf = ({ actions, rejoinsAt, recording }: Cursor): StoredStep | undefined =>
+  actions.length === 0 && !rejoinsAt ? recording.step : undefined;
 
 /** `hasWaited` means that the script has already waited for the page that the cursors are at. */
-function write(start: Cursor[], writing: Writing, hasWaited: boolean): string[] {
-  const { values, names } = writing;
+function write(start: Cursor[], context: ScriptContext, hasWaited: boolean): string[] {
+  const { values, names } = context;
   const lines: string[] = [];
   for (let cursors = start; ; hasWaited = false) {
     const groups = groupsOf(cursors, values);
-    if (groups.length > 1) return [...lines, ...(detourOf(groups, writing) ?? branchesOf(groups, writing))];
-    const moves = cursors.flatMap((cursor) => cursor.moves.slice(0, 1)) as [Move, ...Move[]];
-    if (moves.length === 0 && cursors[0]?.rejoinsAt) return lines;
-    if (!hasWaited) lines.push(...waitFor(cursors, writing));
-    if (moves.length === 0) return [...lines, ...endingOf(recordingsOf(cursors) as [Recording], writing)];
+    if (groups.length > 1) return [...lines, ...(detourOf(groups, context) ?? branchesOf(groups, context))];
+    const actions = cursors.flatMap((cursor) => cursor.actions.slice(0, 1)) as [ScriptAction, ...ScriptAction[]];
+    if (actions.length === 0 && cursors[0]?.rejoinsAt) return lines;
+    if (!hasWaited) lines.push(...waitFor(cursors, context));
+    if (actions.length === 0) return [...lines, ...endingOf(recordingsOf(cursors) as [Recording], context)];
 
-    const isOnANewPage = cursors.every(
-      ({ last, moves: [move] }) => last && !fillsAField(last) && last.tool !== 'navigate' && last.page !== move?.page,
+    const isOnNewPage = cursors.every(
+      ({ last, actions: [action] }) =>
+        last && !fillsField(last) && last.tool !== 'navigate' && last.page !== action?.page,
     );
-    if (isOnANewPage && lines.length > 0) lines.push('');
+    if (isOnNewPage && lines.length > 0) lines.push('');
     cursors = cursors.map((cursor) => cutAt(cursor, 1).tail);
-    const endsUnseen =
+    const awaitsResponse =
       cursors.every((cursor) => cursor.last?.sent.length && (exitOf(cursor)?.via ?? 'selector') !== 'selector') &&
       groupsOf(cursors, values).length === 1 &&
-      !newMarkOf(cursors, values);
-    lines.push(...statementsOf(moves, values, names, endsUnseen));
+      !newMarkerOf(cursors, values);
+    lines.push(...statementsOf(actions, values, names, awaitsResponse));
   }
 }
 
@@ -62,15 +64,15 @@ function write(start: Cursor[], writing: Writing, hasWaited: boolean): string[] 
 function groupsOf(cursors: Cursor[], values: Values): Cursor[][] {
   const groups: Cursor[][] = [];
   for (const cursor of cursors) {
-    const { moves } = cursor;
-    const fields = moves.findIndex((move) => !fillsAField(move));
-    const within = moves.slice(0, fields < 0 ? undefined : Math.max(fields, 1));
+    const { actions } = cursor;
+    const fields = actions.findIndex((action) => !fillsField(action));
+    const within = actions.slice(0, fields < 0 ? undefined : Math.max(fields, 1));
     const group = groups.find((members) => {
-      const theirs = members.flatMap((member) => member.moves.slice(0, 1));
+      const theirs = members.flatMap((member) => member.actions.slice(0, 1));
       if (theirs.length === 0)
-        return moves.length === 0 && members.every((member) => exitOf(member)?.to === exitOf(cursor)?.to);
-      const at = within.findIndex((move) => areOneMove([...theirs, move], values));
-      if (at > 0) moves.unshift(...moves.splice(at, 1));
+        return actions.length === 0 && members.every((member) => exitOf(member)?.to === exitOf(cursor)?.to);
+      const at = within.findIndex((action) => isSameAction([...theirs, action], values));
+      if (at > 0) actions.unshift(...actions.splice(at, 1));
       return at >= 0;
     });
     if (group) group.push(cursor);
@@ -79,16 +81,16 @@ function groupsOf(cursors: Cursor[], values: Values): Cursor[][] {
   return groups;
 }
 
-function markFor(cursors: Cursor[], others: Mark[][], values: Values): Mark | undefined {
-  return markOf(cursors.map(pageOf), others, (text) => values.looksLikeData(text, recordingsOf(cursors)));
+function markerFor(cursors: Cursor[], others: Marker[][], values: Values): Marker | undefined {
+  return findMarker(cursors.map(pageOf), others, (text) => values.looksLikeData(text, recordingsOf(cursors)));
 }
 
-function newMarkOf(cursors: Cursor[], values: Values): Mark | undefined {
+function newMarkerOf(cursors: Cursor[], values: Values): Marker | undefined {
   const lastPages = cursors.map(({ last }) => last?.page ?? []);
-  return cursors.every(({ last }) => last) ? markFor(cursors, lastPages, values) : undefined;
+  return cursors.every(({ last }) => last) ? markerFor(cursors, lastPages, values) : undefined;
 }
 
-function selectorOf([cursor]: Cursor[], { node }: Writing): string | undefined {
+function selectorOf([cursor]: Cursor[], { node }: ScriptContext): string | undefined {
   const { to, via } = (cursor && exitOf(cursor)) ?? {};
   const selector =
     via === 'selector'
@@ -98,71 +100,62 @@ function selectorOf([cursor]: Cursor[], { node }: Writing): string | undefined {
 }
 
 /** Actions auto-wait, so a wait is needed only at the end, or if the element was on the previous page too. */
-function waitFor(cursors: Cursor[], writing: Writing): string[] {
-  const [move, last] = [cursors[0]?.moves[0], cursors[0]?.last];
+function waitFor(cursors: Cursor[], context: ScriptContext): string[] {
+  const [action, last] = [cursors[0]?.actions[0], cursors[0]?.last];
   const wasThere =
-    move?.locator === undefined ||
+    action?.locator === undefined ||
     last?.page.some(
-      ([role, name]) => role === move.role && name !== '' && shapeOf(move.locator ?? '').strings.includes(name),
+      ([role, name]) => role === action.role && name !== '' && shapeOf(action.locator ?? '').strings.includes(name),
     );
-  if (move && (!wasThere || (last && (fillsAField(last) || last.tool === 'navigate')))) return [];
-  const mark = newMarkOf(cursors, writing.values);
-  const locator = selectorOf(cursors, writing) ?? (mark && markLocator(mark));
+  if (action && (!wasThere || (last && (fillsField(last) || last.tool === 'navigate')))) return [];
+  const marker = newMarkerOf(cursors, context.values);
+  const locator = selectorOf(cursors, context) ?? (marker && markerLocator(marker));
   return locator ? [`await ${locator}.first().waitFor();`] : [];
 }
 
-function branchesOf(groups: Cursor[][], writing: Writing): string[] {
-  const { values, names, workflow } = writing;
+function branchesOf(groups: Cursor[][], context: ScriptContext): string[] {
+  const { values, names, workflow } = context;
   const othersOf = (group: Cursor[]): Cursor[] => groups.filter((other) => other !== group).flat();
   const flags = groups.map((group) => values.flagFor(recordingsOf(group), recordingsOf(othersOf(group))));
-  if (groups.length === 2 && flags[0])
-    return [
-      ...waitFor(groups.flat(), writing),
-      ...chainOf(
-        [flags[0]],
-        groups.map((group) => write(group, writing, false)),
-      ),
-    ];
+  if (groups.length === 2 && flags[0]) {
+    const wait = waitFor(groups.flat(), context);
+    const bodies = groups.map((group) => write(group, context, false));
+    return [...wait, ...chainOf([flags[0]], bodies)];
+  }
 
-  const signs = groups.map((group) => {
+  const branches = groups.map((group) => {
     const others = othersOf(group).map(pageOf);
-    const mark =
-      markFor(group, [...others, ...group.map(({ last }) => last?.page ?? [])], values) ??
-      markFor(group, others, values);
+    const marker =
+      markerFor(group, [...others, ...group.map(({ last }) => last?.page ?? [])], values) ??
+      markerFor(group, others, values);
     const to = group[0] && exitOf(group[0])?.to;
-    const words = to ? nodeOf(workflow, to).name : mark?.[1] || mark?.[0];
-    return { group, words: words ?? '', locator: selectorOf(group, writing) ?? (mark && markLocator(mark)) };
+    const words = to ? nodeOf(workflow, to).name : marker?.[1] || marker?.[0];
+    return { group, words: words ?? '', locator: selectorOf(group, context) ?? (marker && markerLocator(marker)) };
   });
-  const [known, unknown] = [signs.filter(({ locator }) => locator), signs.filter(({ locator }) => !locator)];
+  const [known, unknown] = [branches.filter(({ locator }) => locator), branches.filter(({ locator }) => !locator)];
   // A path with no marker of its own is recognized by the others' absence, so the page must have loaded first.
   const settled =
-    unknown.length === 1 && known.every(({ group }) => group[0]?.moves.length)
-      ? (newMarkOf(groups.flat(), values) ?? markFor(groups.flat(), [], values))
+    unknown.length === 1 && known.every(({ group }) => group[0]?.actions.length)
+      ? (newMarkerOf(groups.flat(), values) ?? markerFor(groups.flat(), [], values))
       : undefined;
   if (unknown.length > 0 && !settled) {
-    const ways = groups.map(
+    const paths = groups.map(
       ([cursor]) =>
-        `run ${cursor?.recording.run} did ${cursor?.moves[0] ? describeMove(cursor.moves[0]) : 'nothing more'}`,
+        `run ${cursor?.recording.run} did ${cursor?.actions[0] ? describeAction(cursor.actions[0]) : 'nothing more'}`,
     );
     throw new NotScriptable(
-      `The runs disagree, and nothing on the page or in the data says why: ${ways.join(', and ')}. Make the instructions more exact, and run again.`,
+      `The runs disagree, and nothing on the page or in the data says why: ${paths.join(', and ')}. Make the instructions more exact, and run again.`,
     );
   }
 
-  const named = known.map((sign) => ({ ...sign, name: names.take(sign.words, 'sign') }));
+  const named = known.map((branch) => ({ ...branch, name: names.take(branch.words, 'sign') }));
   const anyOf = settled
-    ? markLocator(settled)
+    ? markerLocator(settled)
     : named.map(({ name }, index) => (index === 0 ? name : `.or(${name})`)).join('');
   const tests = named.slice(0, groups.length - 1).map(({ name }) => `await ${name}.first().isVisible()`);
-  return [
-    '',
-    ...named.map(({ name, locator }) => `const ${name} = ${locator};`),
-    `await ${anyOf}.first().waitFor();`,
-    ...chainOf(
-      tests,
-      [...named, ...unknown].map(({ group }) => write(group, writing, true)),
-    ),
-  ];
+  const constants = named.map(({ name, locator }) => `const ${name} = ${locator};`);
+  const bodies = [...named, ...unknown].map(({ group }) => write(group, context, true));
+  return ['', ...constants, `await ${anyOf}.first().waitFor();`, ...chainOf(tests, bodies)];
 }
 
 /** Returns an if/else chain with one `if` for each test. The last body runs when no test passes. */
@@ -185,20 +178,20 @@ function chainOf(tests: string[], written: string[][]): string[] {
 }
 
 /** Writes two paths that soon rejoin, such as with and without a banner to close. Returns undefined otherwise. */
-function detourOf(groups: Cursor[][], writing: Writing): string[] | undefined {
+function detourOf(groups: Cursor[][], context: ScriptContext): string[] | undefined {
   const [these = [], those = []] = groups;
-  const lengths = Array.from({ length: longestDetour + 1 }, (_, total) =>
+  const lengths = Array.from({ length: maxDetour + 1 }, (_, total) =>
     Array.from({ length: total + 1 }, (_, mine) => [mine, total - mine]),
   ).flat();
   for (const [mine = 0, theirs = 0] of groups.length === 2 ? lengths : []) {
     const cuts = [...these.map((cursor) => cutAt(cursor, mine)), ...those.map((cursor) => cutAt(cursor, theirs))];
     const tails = cuts.map(({ tail }) => tail);
-    if (groupsOf(tails, writing.values).length > 1) continue;
+    if (groupsOf(tails, context.values).length > 1) continue;
     const heads = cuts.map(({ head }) => head);
     try {
       return [
-        ...branchesOf([heads.slice(0, these.length), heads.slice(these.length)], writing),
-        ...write(tails, writing, false),
+        ...branchesOf([heads.slice(0, these.length), heads.slice(these.length)], context),
+        ...write(tails, context, false),
       ];
     } catch (error) {
       // The paths split again with no visible cause. Branching fully at the first split may explain both.
@@ -210,7 +203,7 @@ function detourOf(groups: Cursor[][], writing: Writing): string[] | undefined {
 }
 
 function cutAt(cursor: Cursor, length: number): { head: Cursor; tail: Cursor } {
-  const moves = cursor.moves.slice(0, length);
-  const tail = { ...cursor, moves: cursor.moves.slice(length), last: moves.at(-1) ?? cursor.last };
-  return { head: { ...cursor, moves, rejoinsAt: pageOf(tail) }, tail };
+  const actions = cursor.actions.slice(0, length);
+  const tail = { ...cursor, actions: cursor.actions.slice(length), last: actions.at(-1) ?? cursor.last };
+  return { head: { ...cursor, actions, rejoinsAt: pageOf(tail) }, tail };
 }

@@ -45,12 +45,9 @@ export function stringOf(pieces: Piece[]): string {
 }
 
 export function accessOf(root: string, path: string[]): string {
-  return (
-    root +
-    path
-      .map((key) => (identifier.test(key) ? `.${key}` : /^(0|[1-9]\d*)$/.test(key) ? `[${key}]` : `[${quoted(key)}]`))
-      .join('')
-  );
+  const access = (key: string): string =>
+    isIdentifier(key) ? `.${key}` : /^(0|[1-9]\d*)$/.test(key) ? `[${key}]` : `[${quoted(key)}]`;
+  return root + path.map(access).join('');
 }
 
 export function isIdentifier(name: string): boolean {
@@ -79,22 +76,14 @@ export function indented(lines: string[]): string[] {
   return lines.map((line) => line && `  ${line}`);
 }
 
+const reservedNames = ['page', 'args', 'handoff', 'module', 'require', 'dictionary', 'dialog', 'response'];
+
 /** Allocates unique names for a script's constants. */
 export class Names {
   readonly #taken: Set<string>;
 
   constructor(taken: Iterable<string> = []) {
-    this.#taken = new Set([
-      'page',
-      'args',
-      'handoff',
-      'module',
-      'require',
-      'dictionary',
-      'dialog',
-      'response',
-      ...taken,
-    ]);
+    this.#taken = new Set([...reservedNames, ...taken]);
   }
 
   take(words: string, otherwise: string): string {

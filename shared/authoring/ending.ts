@@ -6,10 +6,10 @@ import { nodeOf, type BrowserNode, type Workflow } from '../workflow/model/graph
 import { slugOf } from '../workflow/model/slug.ts';
 import { indented, NotScriptable, objectOf, quoted, type Names } from './code.ts';
 import type { Recording } from './history.ts';
-import { isOneLocator, locatorFor } from './locators.ts';
+import { isSameLocator, locatorFor } from './locators.ts';
 import type { Sample, Values } from './values.ts';
 
-export interface Writing {
+export interface ScriptContext {
   workflow: Workflow;
   node: BrowserNode;
   values: Values;
@@ -17,12 +17,12 @@ export interface Writing {
 }
 
 /** All of `recordings` must have taken the same transition. */
-export function endingOf(recordings: [Recording, ...Recording[]], writing: Writing): string[] {
-  const { workflow, node } = writing;
+export function endingOf(recordings: [Recording, ...Recording[]], context: ScriptContext): string[] {
+  const { workflow, node } = context;
   const [{ step }] = recordings;
   const reads: string[] = [];
   const carried = new Map(recordings.map((recording) => [recording, recording.carries]));
-  const entries = entriesOf(carried, [], reads, writing);
+  const entries = entriesOf(carried, [], reads, context);
   const transition = node.transitions.find(({ to, selector }) => to === step.to && !selector);
   if (!transition || step.via === 'selector' || (node.transitions.length === 1 && !transition.schema)) {
     return [...reads, ...(entries.length > 0 ? [`return ${objectOf(entries)};`] : [])];
@@ -57,7 +57,7 @@ function entriesOf(
   objects: Map<Recording, Json>,
   path: string[],
   reads: string[],
-  writing: Writing,
+  context: ScriptContext,
 ): [string, string][] {
   const keys = [...objects.values()].map((object) => Object.keys(object ?? {}).sort());
   if (new Set(keys.map(String)).size > 1) {
@@ -67,12 +67,12 @@ function entriesOf(
   }
   return Object.keys(objects.values().next().value ?? {}).map((key) => {
     const found = new Map([...objects].map(([recording, object]) => [recording, own(object, key) ?? null]));
-    return [key, valueOf(found, [...path, key], reads, writing)];
+    return [key, valueOf(found, [...path, key], reads, context)];
   });
 }
 
-function valueOf(found: Map<Recording, Json>, path: string[], reads: string[], writing: Writing): string {
-  const { values, names, node } = writing;
+function valueOf(found: Map<Recording, Json>, path: string[], reads: string[], context: ScriptContext): string {
+  const { values, names, node } = context;
   const all = [...found.values()];
   const [first = null] = all;
   const what = `the value "${path.join('.')}" that the node hands on`;
@@ -80,13 +80,13 @@ function valueOf(found: Map<Recording, Json>, path: string[], reads: string[], w
   if (isConstant && (typeof first === 'boolean' || first === null)) return String(first);
   const variable = values.variableFor(found);
   if (variable) return variable;
-  if (all.every(isObject)) return objectOf(entriesOf(found, path, reads, writing));
+  if (all.every(isObject)) return objectOf(entriesOf(found, path, reads, context));
   if (!all.every((value) => typeof value === typeof first && typeof value !== 'object')) {
     throw new NotScriptable(`${what} is a list, or its type differs between runs. Collect it in a script of your own.`);
   }
 
   const samples = [...found].map(([recording, value]) => ({ recording, text: asText(value).trim() }));
-  const text = textOnThePage(samples, JSON.stringify(path), values);
+  const text = readTextCode(samples, JSON.stringify(path), values);
   if (text) {
     const name = names.take(path.at(-1) ?? '', 'value');
     reads.push(`const ${name} = ${text.code};`);
@@ -96,9 +96,9 @@ function valueOf(found: Map<Recording, Json>, path: string[], reads: string[], w
       );
     return typeof first === 'number' ? `Number(${name})` : name;
   }
-  const isInASchema =
+  const isInSchema =
     isConstant && JSON.stringify(node.transitions.map(({ schema }) => schema)).includes(JSON.stringify(first));
-  if (isInASchema && typeof first === 'string') return quoted(first);
+  if (isInSchema && typeof first === 'string') return quoted(first);
   if (typeof first === 'string') return values.codeFor(samples, 'typed', what);
   if (!isConstant)
     throw new NotScriptable(
@@ -108,11 +108,7 @@ function valueOf(found: Map<Recording, Json>, path: string[], reads: string[], w
   return asText(first);
 }
 
-function textOnThePage(
-  samples: Sample[],
-  leaf: string,
-  values: Values,
-): { code: string; mayMiss: boolean } | undefined {
+function readTextCode(samples: Sample[], leaf: string, values: Values): { code: string; mayMiss: boolean } | undefined {
   const found = samples.flatMap(({ recording, text: value }) => {
     const reading = own(recording.readings, leaf) as Reading | undefined;
     const at = reading?.text.indexOf(value) ?? -1;
@@ -120,7 +116,7 @@ function textOnThePage(
     const [before, after] = [reading.text.slice(0, at), reading.text.slice(at + value.length)];
     return [{ ...reading, recording, value, before, after }];
   });
-  if (found.length < samples.length || !isOneLocator(found, values)) return undefined;
+  if (found.length < samples.length || !isSameLocator(found, values)) return undefined;
   const text = `(await ${locatorFor(found, values)}.${found[0]?.isAField ? 'inputValue' : 'innerText'}())`;
   if (found.every(({ before, after }) => !before && !after)) return { code: `${text}.trim()`, mayMiss: false };
 
@@ -128,8 +124,8 @@ function textOnThePage(
   const recordings = samples.map(({ recording }) => recording);
   const pattern = (words: string): string =>
     words
-      .replace(/[^\p{L}\p{N}\s]/gu, (sign) =>
-        /[\\^$.*+?()[\]{}|/]/.test(sign) ? `\\${sign}` : sign === '#' ? '[#]' : sign,
+      .replace(/[^\p{L}\p{N}\s]/gu, (character) =>
+        /[\\^$.*+?()[\]{}|/]/.test(character) ? `\\${character}` : character === '#' ? '[#]' : character,
       )
       .replace(/\s+/g, '\\s+');
   const [{ before, after } = { before: '', after: '' }] = found;

@@ -1,5 +1,5 @@
 // Reads what happened at each node from the events of a workflow's past runs.
-import type { Mark } from '../agent/snapshot.ts';
+import type { Marker } from '../agent/snapshot.ts';
 import type { ActionEffects, ActionTarget, BrowserAction, Reading } from '../contract/actions.ts';
 import type { EventOf, RunEvent } from '../contract/events.ts';
 import type { StoredStep } from '../contract/run.ts';
@@ -10,7 +10,7 @@ import type { Storage } from '../storage/ports.ts';
 import { newestRuns, RunStore } from '../storage/run-store.ts';
 
 /** `page` is what the page showed when the model chose the action. */
-export type RecordedAction = BrowserAction & Partial<ActionTarget> & ActionEffects & { ok: boolean; page: Mark[] };
+export type RecordedAction = BrowserAction & Partial<ActionTarget> & ActionEffects & { ok: boolean; page: Marker[] };
 
 type Start = Extract<EventOf<'model.started'>, { scriptHash: string }>;
 
@@ -20,8 +20,8 @@ export interface Recording extends Pick<Start, 'why' | 'instructionsHash' | 'scr
   actions: RecordedAction[];
   hasReadFile?: boolean;
   /** These are the pages at every tool call, including calls that only looked or failed early. */
-  seenPages: Mark[][];
-  lastPage: Mark[];
+  seenPages: Marker[][];
+  lastPage: Marker[];
   carries: JsonObject | null;
   readings: Record<string, Reading>;
   step: StoredStep;
@@ -33,24 +33,24 @@ export interface NodeHistory {
   steps: (StoredStep & { modelMs: number; version: string })[];
 }
 
-const runsLookedAt = 2000;
+const maxRunsScanned = 2000;
 
 /** Returns the history of each node, by its key, from the workflow's newest runs. */
 export async function readHistory(
   storage: Storage,
   workflow: string,
-  runsRead = 50,
-  eventsRead = Infinity,
+  maxRuns = 50,
+  maxEvents = Infinity,
 ): Promise<Map<string, NodeHistory>> {
   const runs: RunItem[] = [];
-  let lookedAt = 0;
+  let scanned = 0;
   for await (const run of newestRuns(storage)) {
     if (run.workflow === workflow && hasEnded(run)) runs.push(run);
-    if (runs.length === runsRead || ++lookedAt === runsLookedAt) break;
+    if (runs.length === maxRuns || ++scanned === maxRunsScanned) break;
   }
   const history = new Map<string, NodeHistory>();
-  for (const visits of await inParallel(runs, (run) => visitsOf(storage, run, eventsRead), 4)) {
-    for (const { step, recording } of visits.reverse()) {
+  for (const pastSteps of await inParallel(runs, (run) => pastStepsOf(storage, run, maxEvents), 4)) {
+    for (const { step, recording } of pastSteps.reverse()) {
       const known = history.get(step.node) ?? { recordings: [], steps: [] };
       known.steps.push(step);
       if (recording) known.recordings.push(recording);
@@ -60,16 +60,16 @@ export async function readHistory(
   return history;
 }
 
-interface PastVisit {
+interface PastStep {
   step: NodeHistory['steps'][number];
   recording: Recording | undefined;
 }
 
-async function visitsOf(storage: Storage, run: RunItem, eventsRead: number): Promise<PastVisit[]> {
-  const visits: PastVisit[] = [];
+async function pastStepsOf(storage: Storage, run: RunItem, maxEvents: number): Promise<PastStep[]> {
+  const pastSteps: PastStep[] = [];
   const byFlow = new Map<unknown, RunEvent[]>();
   for await (const event of new RunStore(storage, run.id).events.after(0)) {
-    if (event.seq > eventsRead) break;
+    if (event.seq > maxEvents) break;
     if (event.type === 'step.started') byFlow.set(event.flow, []);
     if (event.type.startsWith('model.')) byFlow.get(event.flow)?.push(event);
     if (event.type !== 'step.completed' && event.type !== 'step.failed') continue;
@@ -77,9 +77,9 @@ async function visitsOf(storage: Storage, run: RunItem, eventsRead: number): Pro
     const modelMs = events.reduce((sum, each) => sum + (each.type === 'model.call' ? each.ms : 0), 0);
     const step = { ...event, modelMs, version: run.version };
     const isGood = run.status === 'completed' && event.type === 'step.completed';
-    visits.push({ step, recording: isGood ? recordingOf(run.id, events, step) : undefined });
+    pastSteps.push({ step, recording: isGood ? recordingOf(run.id, events, step) : undefined });
   }
-  return visits;
+  return pastSteps;
 }
 
 function recordingOf(run: string, events: RunEvent[], step: StoredStep): Recording | undefined {

@@ -18,32 +18,32 @@ export function inputsFor(workflow: Workflow, node: BrowserNode, names: Set<stri
   return [...names].map((name) => {
     const having = recordings.filter(({ data }) => own(data, name) !== undefined);
     const sources = [...new Set(having.map(({ sources }) => sources[name] ?? null))];
-    const isAnInput = sources.every((source) => source === null);
+    const isRunInput = sources.every((source) => source === null);
     const declared = own(propertiesOf(node.inputs), name);
-    const ofTheRun = isAnInput ? own(propertiesOf(workflow.inputs), name) : undefined;
+    const runInput = isRunInput ? own(propertiesOf(workflow.inputs), name) : undefined;
     const types = new Set(
       having
         .map(({ data }) => own(data, name))
         .map((value) => (Array.isArray(value) ? 'array' : value === null ? 'null' : typeof value)),
     );
-    const pin: JsonObject | undefined = isAnInput
+    const sourceRule: JsonObject | undefined = isRunInput
       ? { from: 'workflow_input' }
       : sources.includes(null)
         ? undefined
         : { from: 'node_output', node: sources.length > 1 ? sources : (sources[0] ?? '') };
     const [type] = types;
-    const mayBeLeftOut = having.length < recordings.length;
+    const isOptional = having.length < recordings.length;
     const schema = {
-      ...(type && types.size === 1 && !mayBeLeftOut && { type }),
+      ...(type && types.size === 1 && !isOptional && { type }),
       // Without a default, the model would be asked to supply a missing value.
-      ...(mayBeLeftOut && { default: null }),
-      ...(pin && { 'x-source': pin }),
+      ...(isOptional && { default: null }),
+      ...(sourceRule && { 'x-source': sourceRule }),
     };
-    const origin = isAnInput
+    const origin = isRunInput
       ? 'An input of the run.'
       : `From ${sources.map((source) => source ?? "the run's inputs").join(' or ')}.`;
-    const description = asText(own(declared, 'description') ?? own(ofTheRun, 'description') ?? origin);
-    return { name, description, schema: declared === undefined ? schema : undefined, isRequired: !mayBeLeftOut };
+    const description = asText(own(declared, 'description') ?? own(runInput, 'description') ?? origin);
+    return { name, description, schema: declared === undefined ? schema : undefined, isRequired: !isOptional };
   });
 }
 

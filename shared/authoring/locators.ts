@@ -1,6 +1,6 @@
 // Writes locator code, for the elements that the model used and for the markers that identify a page.
 import type { AnyNode } from 'acorn';
-import type { Mark } from '../agent/snapshot.ts';
+import type { Marker } from '../agent/snapshot.ts';
 import { cutText } from '../core/text.ts';
 import { parseScript } from '../workflow/bundle/script-analysis.ts';
 import { nodesIn, NotScriptable, quoted } from './code.ts';
@@ -30,11 +30,11 @@ export function shapeOf(locator: string): LocatorShape {
   const code = `page.${locator}`;
   const parsed = parseScript(code);
   const nodes = 'program' in parsed ? nodesIn(parsed.program) : [];
-  const isStrange = (node: AnyNode): boolean =>
+  const isForbidden = (node: AnyNode): boolean =>
     !allowed.includes(node.type) ||
     (node.type === 'Identifier' && node.name !== 'page') ||
     (node.type === 'MemberExpression' && node.computed);
-  if (nodes.length === 0 || nodes.some(isStrange))
+  if (nodes.length === 0 || nodes.some(isForbidden))
     throw new NotScriptable(`The locator ${cutText(locator, 200)} cannot be written. Script this node by hand.`);
 
   const literals = nodes
@@ -48,9 +48,13 @@ export function shapeOf(locator: string): LocatorShape {
   return { between, strings: literals.map(({ text }) => text) };
 }
 
-export interface LocatorSample {
+interface LocatorSample {
   locator: string;
   recording: Recording;
+}
+
+export function locatorSamples(actions: { locator?: string; recording: Recording }[]): LocatorSample[] {
+  return actions.flatMap(({ locator, recording }) => (locator === undefined ? [] : [{ locator, recording }]));
 }
 
 /** Ignores `exact`, because Playwright adds it only on pages that need it, and the element is still the same. */
@@ -62,7 +66,7 @@ function stringsAt(index: number, samples: LocatorSample[]): Sample[] {
   return samples.map(({ locator, recording }) => ({ text: shapeOf(locator).strings[index] ?? '', recording }));
 }
 
-export function isOneLocator(samples: LocatorSample[], values: Values): boolean {
+export function isSameLocator(samples: LocatorSample[], values: Values): boolean {
   const shapes = samples.map(({ locator }) => shapeOf(locator));
   return (
     new Set(shapes.map(skeletonOf)).size === 1 &&
@@ -101,20 +105,25 @@ export function locatorFor(samples: LocatorSample[], values: Values): string {
   return code;
 }
 
-export function markLocator([role, name]: Mark): string {
+export function markerLocator([role, name]: Marker): string {
   if (role === 'text') return `page.getByText(${quoted(name)}, { exact: true })`;
   return name
     ? `page.getByRole(${quoted(role)}, { name: ${quoted(name)}, exact: true })`
     : `page.getByRole(${quoted(role)}).filter({ hasText: /\\S/ })`;
 }
 
-function shows(page: Mark[], [role, name]: Mark): boolean {
-  return page.some((mark) => mark[0] === role && mark[1] === name);
+function shows(page: Marker[], [role, name]: Marker): boolean {
+  return page.some((marker) => marker[0] === role && marker[1] === name);
 }
 
 /** Returns the most distinctive marker that is on all of `pages` and on none of `others`, and is not a run's data. */
-export function markOf(pages: Mark[][], others: Mark[][], isData: (text: string) => boolean): Mark | undefined {
+export function findMarker(
+  pages: Marker[][],
+  others: Marker[][],
+  isData: (text: string) => boolean,
+): Marker | undefined {
   return pages[0]?.find(
-    (mark) => !isData(mark[1]) && pages.every((page) => shows(page, mark)) && !others.some((page) => shows(page, mark)),
+    (marker) =>
+      !isData(marker[1]) && pages.every((page) => shows(page, marker)) && !others.some((page) => shows(page, marker)),
   );
 }

@@ -4,13 +4,13 @@ import { nodeHashes } from '../workflow/edit/node-hashes.ts';
 import { nodeOf, type BrowserNode } from '../workflow/model/graph.ts';
 import { slugOf } from '../workflow/model/slug.ts';
 import type { FoundWorkflow } from '../workflow/validate/find.ts';
+import { actionsOf, argumentOf, describeAction, methodOf, statementsOf, type ScriptAction } from './actions.ts';
 import { align } from './align.ts';
 import { Names, NotScriptable } from './code.ts';
 import type { NodeHistory, Recording } from './history.ts';
 import { inputEdits, inputsFor } from './inputs.ts';
-import { locatorFor, markLocator, markOf, shapeOf } from './locators.ts';
-import { argumentOf, describeMove, locatorSamples, methodOf, movesOf, statementsOf, type Move } from './moves.ts';
-import { isAnAction, pathThrough, type ScriptPath, type ScriptStep, type Span } from './script-steps.ts';
+import { findMarker, locatorFor, locatorSamples, markerLocator, shapeOf } from './locators.ts';
+import { isAction, pathThrough, type PageCall, type ScriptPath, type Span } from './page-calls.ts';
 import { pathOf, Values } from './values.ts';
 import { checkRecordings, type Draft } from './write-script.ts';
 
@@ -34,23 +34,23 @@ export function draftRepair(
   const { error, to } = recording.step;
   const line = error?.file === script ? (error.line ?? 0) : 0;
   const path = pathThrough(script, source, line, to ? slugOf(nodeOf(workflow, to).name) : undefined);
-  const failedAt = path?.steps.findIndex(({ lines: [first, last] }) => first <= line && line <= last) ?? -1;
-  const byHand = (): Error => {
-    const did = movesOf(recording).map(describeMove).join('; ') || 'nothing';
+  const failedAt = path?.calls.findIndex(({ lines: [first, last] }) => first <= line && line <= last) ?? -1;
+  const cannotRepair = (): Error => {
+    const did = actionsOf(recording).map(describeAction).join('; ') || 'nothing';
     return new NotScriptable(
       `The script failed at ${error?.file}:${error?.line} (${error?.message.split('\n')[0]}), and no repair could be derived from what the model did next: ${did}. Fix it by hand.`,
     );
   };
-  if (!path || failedAt < 0) throw byHand();
+  if (!path || failedAt < 0) throw cannotRepair();
 
   const values = new Values([recording], `${node.instructions}\n${source}`);
   const repair = new Repair(source, recording, values);
-  repair.mendActions(path.steps.slice(0, failedAt), path.steps.slice(failedAt));
-  repair.mendSigns(path, path.steps.slice(failedAt));
-  if (repair.source === source) throw byHand();
+  repair.repairActions(path.calls.slice(0, failedAt), path.calls.slice(failedAt));
+  repair.repairWaits(path, path.calls.slice(failedAt));
+  if (repair.source === source) throw cannotRepair();
 
   const inputs = inputsFor(workflow, node, values.used, [recording]);
-  if (inputs.length > 0) repair.takeArgs(path.parameter);
+  if (inputs.length > 0) repair.addArgsParameter(path.parameter);
   const edits = inputEdits(node, inputs);
   return {
     script,
@@ -65,7 +65,7 @@ class Repair {
   readonly #values: Values;
   readonly #changes: (Span & { text: string })[] = [];
   /** For each call that only waits or reads, this holds the model's actions just before and after it. */
-  readonly #between = new Map<ScriptStep, [Move | undefined, Move | undefined]>();
+  readonly #between = new Map<PageCall, [ScriptAction | undefined, ScriptAction | undefined]>();
 
   constructor(source: string, recording: Recording, values: Values) {
     this.#source = source;
@@ -82,60 +82,61 @@ class Repair {
     );
   }
 
-  mendActions(done: ScriptStep[], rest: ScriptStep[]): void {
-    const moves = movesOf(this.#recording);
+  repairActions(done: PageCall[], rest: PageCall[]): void {
+    const actions = actionsOf(this.#recording);
     // The model may have gone back and repeated actions that the script had already done.
     while (
-      moves[0] &&
-      done.some((step) => this.#likeness(step, moves[0]) >= 4) &&
-      !rest.some((step) => this.#likeness(step, moves[0]) >= 4)
+      actions[0] &&
+      done.some((call) => this.#similarity(call, actions[0]) >= 4) &&
+      !rest.some((call) => this.#similarity(call, actions[0]) >= 4)
     )
-      moves.shift();
+      actions.shift();
 
-    const pairs = align(rest.filter(isAnAction), moves, (step, move) => this.#likeness(step, move));
+    const pairs = align(rest.filter(isAction), actions, (call, action) => this.#similarity(call, action));
     const names = new Names(this.#source.match(/[\w$]+/g) ?? []);
-    let place = { step: rest[0], isAfter: false };
-    let last: Move | undefined;
-    for (const [step, move] of pairs) {
-      if (move && place.step && !step)
-        this.#insert(place.step, place.isAfter, statementsOf([move], this.#values, names));
-      if (step && !move && !step.isOptional) this.#remove(step);
-      if (step && move && (step === rest[0] || this.#likeness(step, move) < 4)) this.#retarget(step, move);
-      if (step && move) place = { step, isAfter: true };
-      if (move) last = move;
+    let place = { call: rest[0], isAfter: false };
+    let last: ScriptAction | undefined;
+    for (const [call, action] of pairs) {
+      if (action && place.call && !call)
+        this.#insert(place.call, place.isAfter, statementsOf([action], this.#values, names));
+      if (call && !action && !call.isOptional) this.#remove(call);
+      if (call && action && (call === rest[0] || this.#similarity(call, action) < 4)) this.#retarget(call, action);
+      if (call && action) place = { call, isAfter: true };
+      if (action) last = action;
       for (const later of rest.filter(
         (other) =>
-          !isAnAction(other) && other.statement.start > (place.isAfter ? (place.step?.statement.start ?? 0) : -1),
+          !isAction(other) && other.statement.start > (place.isAfter ? (place.call?.statement.start ?? 0) : -1),
       )) {
-        this.#between.set(later, [last, last && moves[moves.indexOf(last) + 1]]);
+        this.#between.set(later, [last, last && actions[actions.indexOf(last) + 1]]);
       }
     }
   }
 
   /** Updates the waits, conditions and reads whose element was no longer on the page. */
-  mendSigns({ signs }: ScriptPath, rest: ScriptStep[]): void {
+  repairWaits({ locators }: ScriptPath, rest: PageCall[]): void {
     const { seenPages, lastPage, readings: found } = this.#recording;
     const pages = [...seenPages, lastPage];
     const isGone = ([role = '', name]: string[]): boolean =>
-      name !== undefined && !pages.some((page) => page.some((mark) => mark[0] === role && mark[1].includes(name)));
-    for (const step of rest.filter((each) => !isAnAction(each) && !each.isOptional)) {
-      const [last, next] = this.#between.get(step) ?? [];
-      const mark = markOf([next?.page ?? lastPage], [last?.page ?? []], (text) =>
+      name !== undefined &&
+      !pages.some((page) => page.some((marker) => marker[0] === role && marker[1].includes(name)));
+    for (const call of rest.filter((each) => !isAction(each) && !each.isOptional)) {
+      const [last, next] = this.#between.get(call) ?? [];
+      const marker = findMarker([next?.page ?? lastPage], [last?.page ?? []], (text) =>
         this.#values.looksLikeData(text, [this.#recording]),
       );
-      const reading = Object.entries(found).find(([leaf]) => pathOf(leaf).at(-1) === step.assignsTo)?.[1];
-      const subject = this.#source.slice(step.subject.start, step.subject.end);
-      const sign = signs.findLast(({ isExpected, line }) => isExpected && line < step.lines[0]);
-      if (reading) this.#replaceSubject(step, locatorFor([{ ...reading, recording: this.#recording }], this.#values));
-      else if (step.method !== 'waitFor' || !mark) continue;
-      else if (subject.startsWith('page.') && (step === rest[0] || isGone(step.names)))
-        this.#replaceSubject(step, markLocator(mark));
-      else if (!subject.startsWith('page.') && sign && (step === rest[0] || isGone(sign.names)))
-        this.#changes.push({ start: sign.span.start, end: sign.span.end, text: markLocator(mark) });
+      const reading = Object.entries(found).find(([leaf]) => pathOf(leaf).at(-1) === call.assignsTo)?.[1];
+      const subject = this.#source.slice(call.subject.start, call.subject.end);
+      const constant = locators.findLast(({ isExpected, line }) => isExpected && line < call.lines[0]);
+      if (reading) this.#replaceSubject(call, locatorFor([{ ...reading, recording: this.#recording }], this.#values));
+      else if (call.method !== 'waitFor' || !marker) continue;
+      else if (subject.startsWith('page.') && (call === rest[0] || isGone(call.names)))
+        this.#replaceSubject(call, markerLocator(marker));
+      else if (!subject.startsWith('page.') && constant && (call === rest[0] || isGone(constant.names)))
+        this.#changes.push({ start: constant.span.start, end: constant.span.end, text: markerLocator(marker) });
     }
   }
 
-  takeArgs(parameter: Span | undefined): void {
+  addArgsParameter(parameter: Span | undefined): void {
     const written = parameter ? this.#source.slice(parameter.start, parameter.end) : '';
     if (/\bargs\s*[,}]/.test(written)) return;
     if (!parameter || !/^(page|\{\s*page\s*\})$/.test(written))
@@ -146,42 +147,43 @@ class Repair {
   }
 
   /** Scores a match: 0 is a different kind of action, and 4 or more is the same element or URL. */
-  #likeness(step: ScriptStep, move: Move | undefined): number {
-    if (!move || step.method !== methodOf(move)) return 0;
-    const name = move.locator === undefined ? undefined : shapeOf(move.locator).strings.at(-1);
-    const argument = this.#argumentOf(move);
-    const hasTheValue =
-      argument !== '' && step.argument.includes(argument.replace(/^(String\()?args\.|(\.toFixed\(2)?\)$/g, ''));
-    const isTheElement =
+  #similarity(call: PageCall, action: ScriptAction | undefined): number {
+    if (!action || call.method !== methodOf(action)) return 0;
+    const name = action.locator === undefined ? undefined : shapeOf(action.locator).strings.at(-1);
+    const argument = this.#argumentOf(action);
+    const sameValue =
+      argument !== '' && call.argument.includes(argument.replace(/^(String\()?args\.|(\.toFixed\(2)?\)$/g, ''));
+    const sameElement =
       name === undefined
-        ? hasTheValue
-        : step.names.at(-1) === name ||
-          (step.names.length < 2 && shapeOf(move.locator ?? '').strings[0] === step.names[0] && hasTheValue);
+        ? sameValue
+        : call.names.at(-1) === name ||
+          (call.names.length < 2 && shapeOf(action.locator ?? '').strings[0] === call.names[0] && sameValue);
     // A different value in a different element is not the same action.
-    if (argument && step.argument && !hasTheValue && !isTheElement) return 0;
-    return 1 + 2 * Number(hasTheValue) + 3 * Number(isTheElement);
+    if (argument && call.argument && !sameValue && !sameElement) return 0;
+    return 1 + 2 * Number(sameValue) + 3 * Number(sameElement);
   }
 
-  #argumentOf(move: Move): string {
+  #argumentOf(action: ScriptAction): string {
     try {
-      return argumentOf([move], new Values([this.#recording], this.#source));
+      return argumentOf([action], new Values([this.#recording], this.#source));
     } catch (error) {
       if (error instanceof NotScriptable) return '';
       throw error;
     }
   }
 
-  #retarget(step: ScriptStep, move: Move): void {
-    if (move.locator !== undefined) return this.#replaceSubject(step, locatorFor(locatorSamples([move]), this.#values));
-    this.#insert(step, false, statementsOf([move], this.#values, new Names()));
-    this.#remove(step);
+  #retarget(call: PageCall, action: ScriptAction): void {
+    if (action.locator !== undefined)
+      return this.#replaceSubject(call, locatorFor(locatorSamples([action]), this.#values));
+    this.#insert(call, false, statementsOf([action], this.#values, new Names()));
+    this.#remove(call);
   }
 
-  #replaceSubject({ subject, takesASelector, method }: ScriptStep, locator: string): void {
-    this.#changes.push({ ...subject, text: takesASelector ? `${locator}.${method}(` : locator });
+  #replaceSubject({ subject, takesSelector, method }: PageCall, locator: string): void {
+    this.#changes.push({ ...subject, text: takesSelector ? `${locator}.${method}(` : locator });
   }
 
-  #insert({ statement }: ScriptStep, isAfter: boolean, lines: string[]): void {
+  #insert({ statement }: PageCall, isAfter: boolean, lines: string[]): void {
     const indent = /[ \t]*$/.exec(this.#source.slice(0, statement.start))?.[0] ?? '';
     const at = isAfter ? statement.end : statement.start;
     this.#changes.push({
@@ -191,7 +193,7 @@ class Repair {
     });
   }
 
-  #remove({ statement: { start, end } }: ScriptStep): void {
+  #remove({ statement: { start, end } }: PageCall): void {
     this.#changes.push({
       start,
       end: end + (/^[ \t]*\r?\n[ \t]*(?=[^\s}])/.exec(this.#source.slice(end))?.[0].length ?? 0),

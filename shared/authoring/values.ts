@@ -13,11 +13,11 @@ export interface Sample {
 }
 
 /** `typed` text is entered into the page, `address` is a URL, and `name` is part of a locator. */
-export type Use = 'typed' | 'address' | 'name';
+export type TextUse = 'typed' | 'address' | 'name';
 
 interface Candidate {
   path: string[];
-  spellings: string[];
+  formattedValues: string[];
   piece: Piece;
   varies: boolean;
 }
@@ -28,16 +28,16 @@ export class Values {
   /** These are the names of the variables that the script reads. */
   readonly used = new Set<string>();
   readonly #leaves: Map<Recording, Map<string, Scalar>>;
-  readonly #authored: string;
+  readonly #nodeText: string;
 
   /** `nodeText` is what the workflow's author wrote for the node. */
-  constructor(recordings: Recording[], authored: string) {
+  constructor(recordings: Recording[], nodeText: string) {
     this.#leaves = new Map(recordings.map((recording) => [recording, leavesOf(recording.data ?? {})]));
-    this.#authored = authored;
+    this.#nodeText = nodeText;
   }
 
   /** Returns one expression that produces every sample's text. `what` describes the value, and appears in errors. */
-  codeFor(samples: Sample[], use: Use, what: string, { mayHaveDigits = false } = {}): string {
+  codeFor(samples: Sample[], use: TextUse, what: string, { mayHaveDigits = false } = {}): string {
     const parts = this.fit(samples, use, what);
     if (!parts) {
       const seen = [...new Set(samples.map(({ text }) => JSON.stringify(cutText(text, 60))))].slice(0, 2).join(' and ');
@@ -57,25 +57,25 @@ export class Values {
   }
 
   /** Returns a template of constants and variables that produces every sample, or undefined if there is none. */
-  fit(samples: Sample[], use: Use, what = ''): (string | Candidate)[] | undefined {
+  fit(samples: Sample[], use: TextUse, what = ''): (string | Candidate)[] | undefined {
     const candidates = this.#candidatesFor(samples, use);
     const parts: (string | Candidate)[] = [];
     let rest = samples.map(({ text }) => text);
     for (let constant = ''; ;) {
-      const isAtTheStart = parts.length === 0 && constant === '';
+      const isAtStart = parts.length === 0 && constant === '';
       const fitting = wordCharacter.test(constant.slice(-1))
         ? []
-        : candidates.filter((candidate) => fits(candidate, rest, use, isAtTheStart));
+        : candidates.filter((candidate) => fits(candidate, rest, use, isAtStart));
       const chosen = this.#choose(fitting, what);
-      const isAtTheEnd = !chosen && rest.every((text) => text === '');
-      if (constant && (chosen ?? isAtTheEnd)) parts.push(constant);
-      if (isAtTheEnd) return parts;
+      const isAtEnd = !chosen && rest.every((text) => text === '');
+      if (constant && (chosen ?? isAtEnd)) parts.push(constant);
+      if (isAtEnd) return parts;
 
       const next = rest[0]?.charAt(0) ?? '';
       if (!chosen && !rest.every((text) => text.charAt(0) === next)) return undefined;
       if (chosen) parts.push(chosen);
       constant = chosen ? '' : constant + next;
-      rest = rest.map((text, index) => text.slice(chosen?.spellings[index]?.length ?? 1));
+      rest = rest.map((text, index) => text.slice(chosen?.formattedValues[index]?.length ?? 1));
     }
   }
 
@@ -93,7 +93,7 @@ export class Values {
 
   /** Returns a condition that is true for `these` and false for `others`, on a boolean or a variable the node tests. */
   flagFor(these: Recording[], others: Recording[]): string | undefined {
-    const tested = [...this.#authored.matchAll(/\{\{-?\s*(?:else\s+)?if\s+(?:not\s+)?\$?\.([^\s}]+)\s*-?\}\}/g)].map(
+    const tested = [...this.#nodeText.matchAll(/\{\{-?\s*(?:else\s+)?if\s+(?:not\s+)?\$?\.([^\s}]+)\s*-?\}\}/g)].map(
       ([, path = '']) => path.split('.'),
     );
     const flags = [...(this.#leaves.values().next().value ?? [])]
@@ -115,24 +115,24 @@ export class Values {
       /\d|##/.test(text) ||
       values.some(
         (value) =>
-          typeof value === 'string' && value.length > 2 && text.includes(value) && !this.#authored.includes(value),
+          typeof value === 'string' && value.length > 2 && text.includes(value) && !this.#nodeText.includes(value),
       )
     );
   }
 
   /** Throws if constant text may be data. It is trusted if the instructions have it or the runs' data differed. */
-  checkConstant(text: string, samples: Sample[], use: Use, what: string): void {
+  checkConstant(text: string, samples: Sample[], use: TextUse, what: string): void {
     const words =
       text
         .split(new RegExp(modelTokenPattern.source.replaceAll('(', '(?:')))
         .join(' ')
         .match(/[\p{L}\p{N}]+/gu) ?? [];
-    const authored = new Set(this.#authored.toLowerCase().match(/[\p{L}\p{N}]+/gu));
-    const isDoubtful = words.some((word) => (use === 'typed' || /\d/.test(word)) && !authored.has(word.toLowerCase()));
+    const nodeText = new Set(this.#nodeText.toLowerCase().match(/[\p{L}\p{N}]+/gu));
+    const isDoubtful = words.some((word) => (use === 'typed' || /\d/.test(word)) && !nodeText.has(word.toLowerCase()));
     const recordings = samples.map(({ recording }) => recording);
-    const readAFile = recordings.some(({ hasReadFile }) => hasReadFile);
-    if (!isDoubtful || (!readAFile && new Set(recordings.map(({ data }) => JSON.stringify(data))).size > 1)) return;
-    const remedy = readAFile
+    const hasReadAFile = recordings.some(({ hasReadFile }) => hasReadFile);
+    if (!isDoubtful || (!hasReadAFile && new Set(recordings.map(({ data }) => JSON.stringify(data))).size > 1)) return;
+    const remedy = hasReadAFile
       ? 'The model read a file, so read that in a script of your own.'
       : 'Put it in the instructions, or run again with other data.';
     throw new NotScriptable(
@@ -149,13 +149,13 @@ export class Values {
     const [match, slash, key = ''] = modelTokenPattern.exec(text) ?? [];
     if (match === undefined) return text ? [{ text }] : [];
     const at = text.indexOf(match);
-    const isNamed = this.#authored.includes(`##${key}##`);
+    const isNamed = this.#nodeText.includes(`##${key}##`);
     const piece = isNamed && !slash ? { token: key } : { text: isNamed ? match.slice(1) : match };
     return [...this.#withTokens(text.slice(0, at)), piece, ...this.#withTokens(text.slice(at + match.length))];
   }
 
   /** Returns the variables that could appear in the samples, the longest first. */
-  #candidatesFor(samples: Sample[], use: Use): Candidate[] {
+  #candidatesFor(samples: Sample[], use: TextUse): Candidate[] {
     const all = samples.map(({ recording }) => this.#leaves.get(recording) ?? new Map<string, Scalar>());
     const candidates = [...new Set(all.flatMap((leaves) => [...leaves.keys()]))].flatMap((leaf) => {
       const values = all.map((leaves) => leaves.get(leaf));
@@ -167,15 +167,15 @@ export class Values {
       const path = pathOf(leaf);
       const access = accessOf('args', path);
       const varies = new Set([...this.#leaves.values()].map((leaves) => leaves.get(leaf))).size > 1;
-      const form = (spell: (text: string) => string, code: string, isText: boolean): Candidate => ({
+      const form = (format: (text: string) => string, code: string, isText: boolean): Candidate => ({
         path,
         varies,
-        spellings: values.map(String).map(spell),
+        formattedValues: values.map(String).map(format),
         piece: { code, isText },
       });
       // The model sees a backslash before a token that is only data.
       const asShown = (text: string): string =>
-        text.replace(/##\w+##/g, (token) => (this.#authored.includes(token) ? `\\${token}` : token));
+        text.replace(/##\w+##/g, (token) => (this.#nodeText.includes(token) ? `\\${token}` : token));
       const plain = form(
         asShown,
         access,
@@ -186,24 +186,25 @@ export class Values {
           encodeURIComponent,
           String,
           (text: string) => new URLSearchParams({ '': text }).toString().slice(1),
-        ].map((spell) => form(spell, `encodeURIComponent(${access})`, true));
+        ].map((format) => form(format, `encodeURIComponent(${access})`, true));
       }
       return values.every((value) => typeof value === 'number')
         ? [plain, form((text) => Number(text).toFixed(2), `${access}.toFixed(2)`, true)]
         : [plain];
     });
-    return candidates.sort((a, b) => b.spellings.join('').length - a.spellings.join('').length);
+    return candidates.sort((a, b) => b.formattedValues.join('').length - a.formattedValues.join('').length);
   }
 
   /** If two variables had the same value in every run, their names decide which one is meant. */
   #choose([best, ...others]: Candidate[], what: string): Candidate | undefined {
     const rivals = others.filter(
-      ({ path, spellings }) => String(path) !== String(best?.path) && String(spellings) === String(best?.spellings),
+      ({ path, formattedValues }) =>
+        String(path) !== String(best?.path) && String(formattedValues) === String(best?.formattedValues),
     );
     if (!best || rivals.length === 0 || !what) return best;
     const score = ({ path }: Candidate): number =>
       (path.join(' ').match(/\p{Lu}?\p{Ll}+/gu) ?? []).filter((word) => what.toLowerCase().includes(word.toLowerCase()))
-        .length + Number(this.#authored.includes(`.${path.join('.')}`));
+        .length + Number(this.#nodeText.includes(`.${path.join('.')}`));
     const [first = best, second = best] = [best, ...rivals].sort((a, b) => score(b) - score(a));
     if (score(first) > score(second)) return first;
     throw new NotScriptable(
@@ -217,11 +218,12 @@ export function pathOf(leaf: string): string[] {
 }
 
 /** A value that never varied can match by chance, so inside other text it must be long and not in a locator. */
-function fits({ spellings, varies }: Candidate, texts: string[], use: Use, isAtTheStart: boolean): boolean {
+function fits({ formattedValues, varies }: Candidate, texts: string[], use: TextUse, isAtStart: boolean): boolean {
   return texts.every((text, index) => {
-    const spelling = spellings[index] ?? '';
-    if (isAtTheStart && text === spelling) return true;
-    const endsAWord = !wordCharacter.test(text.charAt(spelling.length)) || !wordCharacter.test(spelling.slice(-1));
-    return text.startsWith(spelling) && endsAWord && (varies || (use !== 'name' && spelling.length > 3));
+    const formattedValue = formattedValues[index] ?? '';
+    if (isAtStart && text === formattedValue) return true;
+    const endsWord =
+      !wordCharacter.test(text.charAt(formattedValue.length)) || !wordCharacter.test(formattedValue.slice(-1));
+    return text.startsWith(formattedValue) && endsWord && (varies || (use !== 'name' && formattedValue.length > 3));
   });
 }

@@ -11,7 +11,7 @@ import type { NodeHistory, Recording } from './history.ts';
 import { inputEdits, inputsFor, type Input } from './inputs.ts';
 import { Values } from './values.ts';
 
-const leastRecordings = 2;
+const minRecordings = 2;
 
 /** Changes to a workflow's files, by path. */
 export interface Draft {
@@ -32,7 +32,7 @@ export function draftScript(
   { workflow, bundle }: FoundWorkflow,
   node: BrowserNode,
   history: NodeHistory | undefined,
-  least = leastRecordings,
+  least = minRecordings,
 ): Draft {
   const { instructionsHash } = nodeHashes(bundle, node);
   const recordings = (history?.recordings ?? [])

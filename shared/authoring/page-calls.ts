@@ -10,13 +10,13 @@ export interface Span {
 }
 
 /** A call on a locator or on the page, such as `page.getByLabel('Amount').fill(args.amount)`. */
-export interface ScriptStep {
+export interface PageCall {
   statement: Span;
   lines: [first: number, last: number];
   method: string;
   /** This is the method's receiver, without a final `.first()`. For `page.click('#go')`, it includes the selector. */
   subject: Span;
-  takesASelector: boolean;
+  takesSelector: boolean;
   /** These are the string literals in the subject. */
   names: string[];
   argument: string;
@@ -27,19 +27,19 @@ export interface ScriptStep {
 }
 
 export interface ScriptPath {
-  steps: ScriptStep[];
+  calls: PageCall[];
   /** These constants hold a locator. `isExpected` is true if this path needs the element to be visible. */
-  signs: { span: Span; names: string[]; isExpected: boolean; line: number }[];
+  locators: { span: Span; names: string[]; isExpected: boolean; line: number }[];
   /** This is the first parameter of the script's function. */
   parameter: Span | undefined;
 }
 
-const actions = ['click', 'fill', 'check', 'uncheck', 'hover', 'press', 'selectOption', 'setInputFiles'];
+const actionMethods = ['click', 'fill', 'check', 'uncheck', 'hover', 'press', 'selectOption', 'setInputFiles'];
 const readings = ['innerText', 'textContent', 'inputValue'];
-const methods = [...actions, ...readings, 'waitFor', 'goto'];
+const methods = [...actionMethods, ...readings, 'waitFor', 'goto'];
 
-export function isAnAction({ method }: ScriptStep): boolean {
-  return method === 'goto' || actions.includes(method);
+export function isAction({ method }: PageCall): boolean {
+  return method === 'goto' || actionMethods.includes(method);
 }
 
 /** `slug` names the node that the run went to next. Returns undefined if `line` is not inside a function. */
@@ -56,9 +56,9 @@ export function pathThrough(
   const main = parsed && nodesIn(parsed.program).findLast((node) => 'params' in node && holds(node));
   if (!main || !('params' in main) || main.body.type !== 'BlockStatement') return undefined;
 
-  const path: ScriptPath = { steps: [], signs: [], parameter: main.params[0] };
+  const path: ScriptPath = { calls: [], locators: [], parameter: main.params[0] };
   const textOf = ({ start, end }: Span): string => code.slice(start, end);
-  const goesThere = (node: AnyNode): boolean =>
+  const handsOffToSlug = (node: AnyNode): boolean =>
     nodesIn(node).some(
       (inner) => inner.type === 'Property' && textOf(inner.key) === 'to' && stringsIn(inner.value)[0] === slug,
     );
@@ -70,12 +70,12 @@ export function pathThrough(
     if (statement.type === 'ForOfStatement' || statement.type === 'TryStatement')
       return follow('block' in statement ? statement.block : statement.body, true);
     if (statement.type !== 'IfStatement') {
-      path.steps.push(...stepsIn(statement, isOptional, textOf));
+      path.calls.push(...callsIn(statement, isOptional, textOf));
       return statement.type !== 'ReturnStatement';
     }
     const { test, consequent, alternate } = statement;
     const leaves = nodesIn(consequent).some(({ type }) => type === 'ReturnStatement' || type === 'ThrowStatement');
-    const isTaken = holds(consequent) || goesThere(consequent);
+    const isTaken = holds(consequent) || handsOffToSlug(consequent);
     (isTaken ? entered : passed).push(textOf(test));
     if (isTaken) return follow(consequent, isOptional);
     if (!leaves) follow(consequent, true);
@@ -93,7 +93,7 @@ export function pathThrough(
     const isTestedIn = (tests: string[]): boolean => tests.some((test) => test.startsWith(`await ${textOf(node.id)}.`));
     const isExpected =
       isTestedIn(entered) || (!isTestedIn(passed) && !entered.some((test) => test.includes('isVisible')));
-    path.signs.push({ span: node.init, names: stringsIn(node.init), isExpected, line: node.loc?.start.line ?? 0 });
+    path.locators.push({ span: node.init, names: stringsIn(node.init), isExpected, line: node.loc?.start.line ?? 0 });
   }
   return path;
 }
@@ -104,7 +104,7 @@ function stringsIn(root: AnyNode): string[] {
   );
 }
 
-function stepsIn(statement: AnyNode, isOptional: boolean, textOf: (span: Span) => string): ScriptStep[] {
+function callsIn(statement: AnyNode, isOptional: boolean, textOf: (span: Span) => string): PageCall[] {
   const methodOf = (node: AnyNode): string =>
     node.type === 'CallExpression' && node.callee.type === 'MemberExpression' ? textOf(node.callee.property) : '';
   const objectOf = ({ callee }: CallExpression): AnyNode =>
@@ -128,7 +128,7 @@ function stepsIn(statement: AnyNode, isOptional: boolean, textOf: (span: Span) =
       isOptional,
       lines: [statement.loc?.start.line ?? 0, statement.loc?.end.line ?? 0],
       subject: { start: subject.start, end: selector ? (argument?.start ?? selector.end) : subject.end },
-      takesASelector: selector !== undefined,
+      takesSelector: selector !== undefined,
       names: stringsIn(selector ?? subject),
       argument: argument && argument.type !== 'ObjectExpression' ? textOf(argument) : '',
       assignsTo: declared && textOf(declared.id),
