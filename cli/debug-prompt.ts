@@ -5,18 +5,18 @@ import { asError, Stop } from '../shared/core/errors.ts';
 import type { Debugger, PausedStep } from '../shared/engine/state/services.ts';
 import { loadWorkflow } from './load-workflow.ts';
 import { describeError } from './progress.ts';
-import { hasATerminal } from './prompt.ts';
-import { indent, tell } from './terminal.ts';
+import { hasTerminal } from './prompt.ts';
+import { indent, log, warn } from './terminal.ts';
 
 const help = `Type a snippet, such as: await page.getByRole('button').allInnerTexts()
   .snapshot  show the page
-  .retry     run the node again, from the files now on disk. It does again what it has done
-  .continue  let the failure take its course`;
+  .retry     run the node again, from the files now on disk. This repeats its earlier actions
+  .continue  handle the failure as a normal run would`;
 
 export class DebugPrompt implements Debugger, Disposable {
   readonly #folder: string;
-  /** Branches can fail at once. */
-  readonly #turns = new Serial();
+  /** Several branches can fail at the same time, so their pauses are queued. */
+  readonly #queue = new Serial();
   #input: { reader: Interface; lines: AsyncIterator<string> } | undefined;
 
   constructor(folder: string) {
@@ -24,16 +24,16 @@ export class DebugPrompt implements Debugger, Disposable {
   }
 
   pause(paused: PausedStep): Promise<'again' | 'onward'> {
-    return this.#turns.run(async () => {
-      tell(`${indent(describeError(paused.error))}\nPaused at ${paused.error.node}.`, 'yellow');
-      tell(help, 'dim');
+    return this.#queue.run(async () => {
+      warn(`${indent(describeError(paused.error))}\nPaused at ${paused.error.node}.`);
+      log(help, 'dim');
       try {
         for (;;) {
-          const choice = await this.#obey(await abortable(this.#nextLine(), paused.signal), paused);
+          const choice = await this.#handleLine(await abortable(this.#nextLine(), paused.signal), paused);
           if (choice) return choice;
         }
       } finally {
-        // A question may need the terminal next. A pipe's lines are kept for the next pause.
+        // A question may need the terminal next. A pipe stays open, to keep its lines for the next pause.
         if (process.stdin.isTTY) this[Symbol.dispose]();
       }
     });
@@ -49,32 +49,32 @@ export class DebugPrompt implements Debugger, Disposable {
       const reader = createInterface({
         input: process.stdin,
         output: process.stderr,
-        terminal: hasATerminal,
+        terminal: hasTerminal,
         prompt: 'debug> ',
       });
-      // The terminal is in raw mode, where Ctrl-C is only a key.
+      // The terminal is in raw mode, where Ctrl-C sends no signal by itself.
       reader.on('SIGINT', () => process.kill(process.pid, 'SIGINT'));
       this.#input = { reader, lines: reader[Symbol.asyncIterator]() };
     }
-    if (hasATerminal) this.#input.reader.prompt();
+    if (hasTerminal) this.#input.reader.prompt();
     const line = await this.#input.lines.next();
     return line.done ? '.continue' : line.value.trim();
   }
 
-  async #obey(line: string, paused: PausedStep): Promise<'again' | 'onward' | undefined> {
+  async #handleLine(line: string, paused: PausedStep): Promise<'again' | 'onward' | undefined> {
     try {
       if (line === '.continue') return 'onward';
       if (line === '.retry')
         return await paused.useFiles(loadWorkflow(this.#folder).bundle).then(() => 'again' as const);
-      if (line === '.snapshot') tell(await paused.snapshot());
-      else if (line.startsWith('.')) tell(help, 'dim');
+      if (line === '.snapshot') log(await paused.snapshot());
+      else if (line.startsWith('.')) log(help, 'dim');
       else if (line) {
         const { text, hasFailed } = await paused.run(line);
-        tell(text, hasFailed ? 'red' : undefined);
+        log(text, hasFailed ? 'red' : undefined);
       }
     } catch (thrown) {
       if (thrown instanceof Stop) throw thrown;
-      tell(asError(thrown).message, 'red');
+      log(asError(thrown).message, 'red');
     }
     return undefined;
   }

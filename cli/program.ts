@@ -16,7 +16,6 @@ const load = {
   authoring: () => import('./commands/authoring.ts'),
   mcp: () => import('./commands/mcp.ts'),
   once: () => import('./commands/once.ts'),
-  profileState: () => import('./commands/profile-state.ts'),
   answerByKey: () => import('./commands/answer-by-key.ts'),
   keys: () => import('./commands/keys.ts'),
   serve: () => import('./commands/serve.ts'),
@@ -28,19 +27,19 @@ function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-function wholeNumber(least: number, most = Infinity): (text: string) => number {
+function wholeNumber(min: number, max = Infinity): (text: string) => number {
   return (text) => {
-    if (/^\d{1,15}$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    if (/^\d{1,15}$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
     throw new InvalidArgumentError(
-      `It must be a whole number, at least ${least}${most < Infinity ? ` and at most ${most}` : ''}.`,
+      `It must be a whole number, at least ${min}${max < Infinity ? ` and at most ${max}` : ''}.`,
     );
   };
 }
 
 type Loader<Name extends string> = () => Promise<Record<Name, (...args: never[]) => number | Promise<number>>>;
 
-/** A command gets its arguments, then its flags, and returns the exit code. With --stack it comes from `inStack`. */
-function perform<Name extends string>(
+/** Calls a command with its arguments and flags, and sets the exit code. With --stack it is loaded from `inStack`. */
+function commandAction<Name extends string>(
   module: NoInfer<Loader<Name>>,
   name: Name,
   inStack = module,
@@ -52,22 +51,22 @@ function perform<Name extends string>(
   };
 }
 
-function readsAFolderOnly(): never {
-  throw new InputError('This command works on a folder of this machine. Leave out --stack.');
+function rejectStack(): never {
+  throw new InputError('This command works only on a local folder. Leave out --stack.');
 }
 
-function withDriveFlags(command: Command): Command {
+function withExecFlags(command: Command): Command {
   return command
     .option('--allow-host <host>', 'let the run reach a private HOST, HOST:PORT or CIDR range; repeatable', repeated)
     .option('--out <dir>', "copy the run's downloads/ into this folder")
     .option('--debug', 'pause at a failed script, with its page live')
     .option('--headed', 'show the browser; needs an installed Chrome')
     .option('--trace', 'save a Playwright trace in downloads/; it is not masked')
-    .option('--move-browser', 'move the browser to a new process wherever that loses no typed input or tab');
+    .option('--move-browser', 'move the browser to a new process whenever no typed input or tab would be lost');
 }
 
 function withRunFlags(command: Command): Command {
-  return withDriveFlags(
+  return withExecFlags(
     command
       .option('--input <name=value>', "an input, typed by the workflow's schema; repeatable", repeated)
       .option('--inputs <file>', 'inputs from a JSON or YAML file; repeatable', repeated)
@@ -88,56 +87,56 @@ export function createProgram(): Command {
     .option('--json', 'print the result as JSON')
     .option('--stack <name>', 'act on a deployed stack, and not on this machine')
     .configureHelp({ showGlobalOptions: true })
-    .showHelpAfterError('Add --help to see what the command takes.')
+    .showHelpAfterError("Add --help to see the command's arguments and options.")
     .exitOverride();
 
   withRunFlags(
     program.command('run <dir>').description('run a workflow; with --stack, the deployed one of that name'),
-  ).action(perform(load.run, 'run', load.runInStack));
+  ).action(commandAction(load.run, 'run', load.runInStack));
 
-  withDriveFlags(
+  withExecFlags(
     program
       .command('resume <id>')
-      .description('go on with a run whose process died, or with a failed one')
-      .option('--from <node>', "go on from this node, with the run's data, cookies and saved page")
+      .description('continue a run that failed, or whose process died')
+      .option('--from <node>', "continue from this node, with the run's data, cookies and saved page")
       .option('--latest', "with --from, use the workflow's current files"),
-  ).action(perform(load.run, 'resume', load.runInStack));
+  ).action(commandAction(load.run, 'resume', load.runInStack));
 
-  withDriveFlags(
+  withExecFlags(
     program
       .command('answer <id> [answer]')
       .usage('[options] <id> <answer>, or --key <key> <answer>')
       .option('--key <key>', 'answer the question with this key, or one that comes within 60 seconds')
-      .description("answer a run's question, with JSON or plain text, and go on with the run")
+      .description("answer a run's question, with JSON or plain text, and continue the run")
       .option('--question <id>', 'which question, if the run has several'),
   ).action(function (_id, answer) {
-    if (this.opts().key !== undefined) return perform(load.answerByKey, 'answer').call(this);
+    if (this.opts().key !== undefined) return commandAction(load.answerByKey, 'answer').call(this);
     if (answer === undefined) this.error("error: missing required argument 'answer'");
-    return perform(load.run, 'answer', load.runInStack).call(this);
+    return commandAction(load.run, 'answer', load.runInStack).call(this);
   });
-  withDriveFlags(
+  withExecFlags(
     program
       .command('trigger <dir> <event>')
       .description("replay an EventBridge event, from a JSON file, into a workflow's triggers"),
-  ).action(perform(load.run, 'trigger', load.runInStack));
+  ).action(commandAction(load.run, 'trigger', load.runInStack));
 
   program
     .command('serve <dir>')
     .description('serve the API on this machine, for a workflow or a folder of them')
     .option('--port <port>', 'the port; 0 takes a free one', wholeNumber(0, 65_535), 4100)
-    .option('--triggers', "also keep the workflows' schedules, and watch the inbox")
+    .option('--triggers', "also run the workflows' schedules, and watch the inbox")
     .option('--allow-host <host>', 'let runs reach a private HOST, HOST:PORT or CIDR range; repeatable', repeated)
-    .action(perform(load.serve, 'serve', readsAFolderOnly));
+    .action(commandAction(load.serve, 'serve', rejectStack));
 
   program
     .command('validate <dir>')
     .description('report every problem in a workflow, and which nodes can call the model')
     .option('--model-free', 'make a node that can call the model an error')
-    .action(perform(load.workflow, 'validate', readsAFolderOnly));
+    .action(commandAction(load.workflow, 'validate', rejectStack));
   program
     .command('suggest <dir>')
-    .description('say which nodes are ready to script, by their past runs')
-    .action(perform(load.authoring, 'suggest'));
+    .description('say which nodes are ready to script, based on their past runs')
+    .action(commandAction(load.authoring, 'suggest'));
 
   withRunFlags(
     program
@@ -148,23 +147,23 @@ export function createProgram(): Command {
       .option('--repair', "show a change to the node's script, from a step in which the model took over")
       .option('--write', 'with --repair, apply the change')
       .option('--verify', 'then run the workflow, on the real site, with the flags below'),
-  ).action(perform(load.authoring, 'script'));
+  ).action(commandAction(load.authoring, 'script'));
 
   program
     .command('mcp')
-    .description('serve these tools to a coding agent, over stdio')
+    .description('run an MCP server for a coding agent, over stdio')
     .option('--allow-host <host>', 'let runs reach a private HOST, HOST:PORT or CIDR range; repeatable', repeated)
-    .action(perform(load.mcp, 'mcp', readsAFolderOnly));
+    .action(commandAction(load.mcp, 'mcp', rejectStack));
 
   program
     .command('graph <dir>')
     .description('print the graph as Mermaid')
-    .action(perform(load.workflow, 'graph', readsAFolderOnly));
+    .action(commandAction(load.workflow, 'graph', rejectStack));
   program
     .command('init')
     .argument('[dir]', 'the folder', '.')
-    .description('make a working starter')
-    .action(perform(load.init, 'init', readsAFolderOnly));
+    .description('create a starter workflow that runs')
+    .action(commandAction(load.init, 'init', rejectStack));
 
   program
     .command('runs')
@@ -172,49 +171,55 @@ export function createProgram(): Command {
     .option('--workflow <name>', 'only runs of this workflow')
     .addOption(new Option('--status <status>', 'only runs with this status').choices(Status.options))
     .option('--limit <count>', 'at most this many', wholeNumber(1))
-    .action(perform(load.records, 'runs'));
+    .action(commandAction(load.records, 'runs'));
   program
     .command('show <id>')
     .description("print a run's record")
     .option('--out <dir>', "copy the run's downloads/ into this folder")
-    .action(perform(load.records, 'show'));
+    .action(commandAction(load.records, 'show'));
   program
     .command('events <id>')
     .description("print a run's events as JSON lines")
-    .option('--follow', 'go on printing until the run ends')
+    .option('--follow', 'keep printing until the run ends')
     .option('--after <seq>', 'only later events', wholeNumber(0))
     .option('--type <prefix>', 'only events whose type starts with this, such as log.')
-    .action(perform(load.records, 'events'));
-  program.command('cancel <id>').description('stop a run').action(perform(load.records, 'cancel'));
+    .action(commandAction(load.records, 'events'));
+  program.command('cancel <id>').description('stop a run').action(commandAction(load.records, 'cancel'));
   program
     .command('delete <id>')
     .description('delete a run with its events and files')
-    .action(perform(load.records, 'remove'));
+    .action(commandAction(load.records, 'remove'));
 
   const profile = program.command('profile').description('manage credentials');
   profile
     .command('set <name> <key>')
     .description('store a credential, from stdin or a hidden prompt')
-    .option('--totp', 'the value is a base32 seed or an otpauth: URI, and the token gives the current code')
-    .option('--origin <url>', 'refuse it for any other origin; repeatable', repeated)
-    .option('--plain', 'the value is no secret, and is never masked')
-    .action(perform(load.profile, 'set'));
-  profile.command('list [name]').description('list keys, never values').action(perform(load.profile, 'list'));
+    .option('--totp', 'the value is a base32 seed or an otpauth: URI, and the token becomes the current code')
+    .option('--origin <url>', 'allow the credential only on this origin; repeatable', repeated)
+    .option('--plain', 'the value is not a secret, and is never masked')
+    .action(commandAction(load.profile, 'set'));
+  profile.command('list [name]').description('list keys, never values').action(commandAction(load.profile, 'list'));
   profile
     .command('delete <name> [key]')
     .description('remove a credential or a profile')
-    .action(perform(load.profile, 'remove'));
+    .action(commandAction(load.profile, 'remove'));
 
   const state = profile.command('state').description('manage the cookies and storage that a profile keeps');
   state
     .command('import <name> <file>')
-    .description("replace them with a Playwright storageState file's")
-    .action(perform(load.profileState, 'importState'));
-  state.command('clear <name>').description('forget them').action(perform(load.profileState, 'clearState'));
+    .description('replace the cookies and storage with those in a Playwright storageState file')
+    .action(commandAction(load.profile, 'importState'));
+  state
+    .command('clear <name>')
+    .description('delete the cookies and storage')
+    .action(commandAction(load.profile, 'clearState'));
 
   const once = program.command('once').description("manage a workflow's once keys");
-  once.command('list <dir>').description('list them, newest first').action(perform(load.once, 'list'));
-  once.command('forget <dir> <key>').description('let a key run again').action(perform(load.once, 'forget'));
+  once.command('list <dir>').description('list the keys, newest first').action(commandAction(load.once, 'list'));
+  once
+    .command('forget <dir> <key>')
+    .description('forget a key, so that its step can run again')
+    .action(commandAction(load.once, 'forget'));
 
   const model = program.command('model').description("manage model providers' keys");
   const provider = (): Argument => new Argument('<provider>').choices(keyedProviders);
@@ -222,25 +227,25 @@ export function createProgram(): Command {
     .command('set-key')
     .addArgument(provider())
     .description('store a key, from stdin or a hidden prompt')
-    .action(perform(load.model, 'setKey'));
+    .action(commandAction(load.model, 'setKey'));
   model
     .command('delete-key')
     .addArgument(provider())
     .description('remove a key')
-    .action(perform(load.model, 'deleteKey'));
+    .action(commandAction(load.model, 'deleteKey'));
 
   const key = program.command('key').description("manage the API's keys");
   key
     .command('create')
     .argument('[name]', 'what it is for', '')
     .description('make a key, and print it once')
-    .action(perform(load.keys, 'create'));
-  key.command('list').description('list ids and names, never keys').action(perform(load.keys, 'list'));
-  key.command('revoke <id>').description('stop a key from working').action(perform(load.keys, 'revoke'));
+    .action(commandAction(load.keys, 'create'));
+  key.command('list').description('list ids and names, never keys').action(commandAction(load.keys, 'list'));
+  key.command('revoke <id>').description('stop a key from working').action(commandAction(load.keys, 'revoke'));
 
   program
     .command('doctor')
     .description('check the sandbox, the browser, the stores and the model')
-    .action(perform(load.doctor, 'doctor', load.doctorInStack));
+    .action(commandAction(load.doctor, 'doctor', load.doctorInStack));
   return program;
 }

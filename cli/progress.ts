@@ -1,15 +1,21 @@
 import type { EventOf, RunEvent } from '../shared/contract/events.ts';
 import type { RunRecord, StepError, StoredStep } from '../shared/contract/run.ts';
-import { indent, tell } from './terminal.ts';
+import { hasEnded } from '../shared/contract/stored-run.ts';
+import { copyDownloads } from '../shared/runs/artifacts/copy-downloads.ts';
+import { readRecord } from '../shared/runs/lifecycle/record.ts';
+import type { RunStore } from '../shared/storage/run-store.ts';
+import { commandFor } from './open-runtime.ts';
+import type { ExecFlags } from './run-flags.ts';
+import { indent, log, print, printJson, warn } from './terminal.ts';
 
 /** Shows an event of the run that this process is running or watching. */
 export function showProgress(event: RunEvent): void {
   const [line, colour] = lineOf(event) ?? [];
   if (line !== undefined)
-    tell(typeof event.branch === 'number' ? line.replace(/^/gm, `  [${event.branch}] `) : line, colour);
+    log(typeof event.branch === 'number' ? line.replace(/^/gm, `  [${event.branch}] `) : line, colour);
 }
 
-function lineOf(event: RunEvent): Parameters<typeof tell> | undefined {
+function lineOf(event: RunEvent): Parameters<typeof log> | undefined {
   switch (event.type) {
     case 'run.started':
     case 'run.resumed':
@@ -57,14 +63,40 @@ export function describeStep({ node, to, via, ms, summary, error, fellBack, mode
 
 export function describeError({ name, message, file, line, stack, screenshot }: StepError): string {
   const place = stack ?? (file && `at ${file}${line === null ? '' : `:${line}`}`);
-  return [`${name}: ${message}`, place, screenshot && `The page is in ${screenshot}; --out DIR fetches it.`]
+  return [`${name}: ${message}`, place, screenshot && `A screenshot is in ${screenshot}; --out DIR fetches it.`]
     .filter(Boolean)
     .join('\n');
 }
 
-/** The run's status, and its error unless the last step has shown that one. */
+/** Returns the run's status, with its error unless the last step already showed that error. */
 export function describeEnd({ status, outcome, reason, error, steps }: RunRecord): string {
-  const isNews = error && error.message !== steps.at(-1)?.error?.message;
+  const isNewError = error && error.message !== steps.at(-1)?.error?.message;
   const detail = outcome ?? reason;
-  return `Run ${status}${detail ? `: ${detail}` : ''}${isNews ? `\n${indent(error.message)}` : ''}`;
+  return `Run ${status}${detail ? `: ${detail}` : ''}${isNewError ? `\n${indent(error.message)}` : ''}`;
+}
+
+/** Prints the run's state when this process stops following it, and returns the exit code. */
+export async function report(
+  store: RunStore,
+  flags: ExecFlags,
+  ifOpen: { note: string; exitCode: number },
+): Promise<number> {
+  const { json, out } = flags;
+  const record = await readRecord(store);
+  const wasInterrupted = ifOpen.exitCode > 128;
+  const isAsking = record.status === 'waiting';
+  if (hasEnded(record)) log(describeEnd(record), record.ok ? 'green' : 'red');
+  else warn(isAsking ? howToAnswer(record, flags) : ifOpen.note);
+  if (json) printJson(record);
+  else if (record.status === 'completed') print(JSON.stringify(record.result ?? record.response, null, 2));
+  if (out !== undefined) await copyDownloads(store, out);
+  return hasEnded(record) ? Number(!record.ok) : isAsking && !wasInterrupted ? 3 : ifOpen.exitCode;
+}
+
+export function howToAnswer({ id, questions }: RunRecord, flags: ExecFlags): string {
+  const lines = questions.map((question) => {
+    const which = questions.length > 1 ? ` --question ${question.id}` : '';
+    return `${question.text}\n  stepwright ${commandFor('answer', `${id} ANSWER${which}`, flags)}`;
+  });
+  return ['The run is waiting for an answer.', ...lines].join('\n');
 }

@@ -5,26 +5,28 @@ export interface JsonOption {
   json?: boolean;
 }
 
-/** Pages and scripts write much of what is shown, and must not steer the terminal. */
-function harmless(text: string): string {
+/** Escapes control characters, because pages and scripts write much of the output and must not control the terminal. */
+function escapeControls(text: string): string {
   return text
     .replace(/\r\n/g, '\n')
     .replace(/(?![\n\t])\p{Cc}/gu, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
 export function print(text: string): void {
-  process.stdout.write(`${harmless(text)}\n`);
+  process.stdout.write(`${escapeControls(text)}\n`);
 }
 
 export function printJson(value: unknown): void {
   print(JSON.stringify(value, null, 2));
 }
 
-export function tell(text: string, style?: 'red' | 'green' | 'yellow' | 'dim'): void {
-  process.stderr.write(`${style ? styleText(style, harmless(text), { stream: process.stderr }) : harmless(text)}\n`);
+export function log(text: string, style?: 'red' | 'green' | 'yellow' | 'dim'): void {
+  process.stderr.write(
+    `${style ? styleText(style, escapeControls(text), { stream: process.stderr }) : escapeControls(text)}\n`,
+  );
 }
 
-/** For the commands whose result is data: a person at a terminal gets text, and a pipe gets JSON. */
+/** Commands that list data print text to a terminal and JSON to a pipe, unless --json is given. */
 export function wantsJson({ json }: JsonOption): boolean {
   return json ?? !process.stdout.isTTY;
 }
@@ -48,5 +50,24 @@ export function indent(text: string, by = '    '): string {
 }
 
 export function warn(text: string): void {
-  tell(text, 'yellow');
+  log(text, 'yellow');
+}
+
+/** The first Ctrl-C aborts the returned signal, and the second ends the process. */
+export function listenForInterruption(note: string): { signal: AbortSignal; exitCode: number } {
+  const controller = new AbortController();
+  const interruption = { signal: controller.signal, exitCode: 1 };
+  let firstAt = Infinity;
+  for (const [name, exitCode] of Object.entries({ SIGHUP: 129, SIGINT: 130, SIGTERM: 143 })) {
+    process.on(name, () => {
+      // Under npm one Ctrl-C arrives twice, so only a later signal counts as the second.
+      if (Date.now() - firstAt > 500) process.exit(exitCode);
+      if (controller.signal.aborted) return;
+      firstAt = Date.now();
+      interruption.exitCode = exitCode;
+      log(`${note} Press Ctrl-C again to stop at once.`, 'yellow');
+      controller.abort();
+    });
+  }
+  return interruption;
 }

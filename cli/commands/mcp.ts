@@ -6,14 +6,14 @@ import { packageVersion } from '../../shared/core/package-files.ts';
 import { openHome, operatorPolicy, type Home } from '../../shared/runtime/local/home.ts';
 import { LocalRuntime } from '../../shared/runtime/local/local-runtime.ts';
 import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
-import { listenForInterruption } from '../interruption.ts';
 import { McpRuns } from '../mcp/runs.ts';
 import { addTools } from '../mcp/tools.ts';
+import { listenForInterruption } from '../terminal.ts';
 
 const instructions = `Stepwright runs workflows of Playwright scripts against real sites, with a model as fallback.
-To script a node, run the workflow twice with different data, then use suggest and script. To mend a script, run with debug, try snippets on the paused page, edit the file, and go_on with retry.`;
+To script a node, run the workflow twice with different data, then use suggest and script. To repair a script, run with debug, try snippets on the paused page, edit the file, and go_on with retry.`;
 
-/** Serves until its client closes stdin. */
+/** Serves MCP until the client closes stdin. */
 export async function mcp({ allowHost = [] }: { allowHost?: string[] }): Promise<number> {
   using opened = await openHome();
   const home: Home = { ...opened, policy: operatorPolicy(allowHost) };
@@ -26,7 +26,7 @@ export async function mcp({ allowHost = [] }: { allowHost?: string[] }): Promise
   const closed = once(process.stdin, 'end', { signal }).catch(ignore);
   await server.connect(new StdioServerTransport());
   await closed;
-  await runs.leave();
+  await runs.pauseAll();
   await server.close();
   return 0;
 }

@@ -1,37 +1,36 @@
-// One call to a model, through the `ai` SDK.
+// Calls a model through the `ai` SDK.
 import { generateText, jsonSchema, tool, type FinishReason } from 'ai';
 import { mapText } from '../core/json.ts';
-import { explained } from './failures.ts';
-import { alternating, replayable } from './messages.ts';
+import { explain } from './failures.ts';
 import type { Ask, ModelReply, ModelSettings } from './model.ts';
-import { withPlainNames, withTrueNames } from './parameter-names.ts';
+import { joinUserMessages, toHistoryMessage, withSafeNames, withOriginalNames } from './provider-quirks.ts';
 import { openProvider } from './providers.ts';
 
-/** The SDK waits as Retry-After says if that is under a minute, or else 2 s and then twice as long each time. */
+/** The SDK follows a Retry-After of under a minute. Otherwise it waits 2 s, and doubles that for each retry. */
 const retries = 4;
 
-// The SDK would print these to stdout, which belongs to the result.
+// The SDK would print its warnings to stdout, which is reserved for the command's result.
 globalThis.AI_SDK_LOG_WARNINGS = false;
 
 export async function openClient(name: string, settings: ModelSettings): Promise<Ask> {
-  const { model, key, cacheMark, options, maxOutputTokens, dropsReasoning } = await openProvider(name, settings);
+  const { model, key, cacheBreakpoint, options, maxOutputTokens, dropsReasoning } = await openProvider(name, settings);
 
-  const ask: Ask = async (prompt, abortSignal) => {
+  const callModel: Ask = async (prompt, abortSignal) => {
     // Half of a surrogate pair makes the request invalid JSON to a provider.
     const { system, messages, tools, stableUpTo } = mapText(prompt, (text) => text.toWellFormed());
     const offered = tools.map(
       ({ name, description, schema }) =>
-        [name, tool({ description, inputSchema: jsonSchema(withPlainNames(schema)), strict: false })] as const,
+        [name, tool({ description, inputSchema: jsonSchema(withSafeNames(schema)), strict: false })] as const,
     );
     const { text, toolCalls, responseMessages, usage, finishReason, rawFinishReason } = await generateText({
       model,
       instructions: system || undefined,
-      // The providers that take marks join messages by themselves.
-      messages: cacheMark
+      // Providers that support cache markers join consecutive messages themselves.
+      messages: cacheBreakpoint
         ? messages.map((message, index) =>
-            stableUpTo.includes(index) ? { ...message, providerOptions: cacheMark } : message,
+            stableUpTo.includes(index) ? { ...message, providerOptions: cacheBreakpoint } : message,
           )
-        : alternating(messages),
+        : joinUserMessages(messages),
       tools: offered.length > 0 ? Object.fromEntries(offered) : undefined,
       providerOptions: options,
       maxOutputTokens,
@@ -43,9 +42,9 @@ export async function openClient(name: string, settings: ModelSettings): Promise
       calls: toolCalls.map(({ toolCallId, toolName, input }) => ({
         id: toolCallId,
         name: toolName,
-        input: withTrueNames(tools.find(({ name }) => name === toolName)?.schema ?? {}, input),
+        input: withOriginalNames(tools.find(({ name }) => name === toolName)?.schema ?? {}, input),
       })),
-      message: replayable(
+      message: toHistoryMessage(
         responseMessages.find((message) => message.role === 'assistant'),
         dropsReasoning,
       ),
@@ -59,19 +58,19 @@ export async function openClient(name: string, settings: ModelSettings): Promise
   };
 
   return (prompt, signal) =>
-    ask(prompt, signal).catch((thrown: unknown) => {
+    callModel(prompt, signal).catch((thrown: unknown) => {
       signal.throwIfAborted();
-      throw explained(thrown, name, settings, key);
+      throw explain(thrown, name, settings, key);
     });
 }
 
 function endOf(reason: FinishReason, raw: string | undefined): ModelReply['end'] {
   if (reason === 'content-filter') return 'refused';
-  // The SDK knows this reason from Anthropic, and not from Bedrock.
+  // The SDK maps this raw reason for Anthropic, but not for Bedrock.
   return reason === 'length' || raw === 'model_context_window_exceeded' ? 'cut off' : 'whole';
 }
 
-/** A negative count would win a budget back. */
+/** Clamps a provider's token count, because a negative one would refill the budget. */
 function countOf(tokens = 0): number {
   return Math.min(Math.max(Math.round(tokens), 0), 1e9);
 }

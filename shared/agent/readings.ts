@@ -1,4 +1,4 @@
-// Where on the page the model has read a value that it hands on, so that a script can read it there too.
+// Finds where the page shows each value that the model outputs, so that a script can read it from there.
 import type { Page } from 'playwright-core';
 import { z } from 'zod';
 import type { Reading } from '../contract/actions.ts';
@@ -8,12 +8,12 @@ import { ignore } from '../core/errors.ts';
 import { leavesOf, type JsonObject } from '../core/json.ts';
 import { locatorCode, selectorProblem } from '../playwright/host/server.ts';
 
-const mostValues = 30;
+const maxValues = 30;
 
-/** By the JSON of each value's path. One that the page does not show has no entry. */
+/** The result is keyed by the JSON of each value's path. A value that the page does not show has no entry. */
 export async function findReadings(page: Page, values: JsonObject): Promise<Record<string, Reading>> {
   const readings: Record<string, Reading> = {};
-  for (const [path, value] of [...leavesOf(values)].slice(0, mostValues)) {
+  for (const [path, value] of [...leavesOf(values)].slice(0, maxValues)) {
     const wanted = typeof value === 'boolean' ? '' : String(value ?? '').trim();
     const found =
       wanted && wanted.length <= 300 ? await within(3000, page.evaluate(locateText, wanted)).catch(ignore) : undefined;
@@ -24,10 +24,10 @@ export async function findReadings(page: Page, values: JsonObject): Promise<Reco
   return readings;
 }
 
-// The page could have answered with anything.
+// The result comes from the page, so it is not trusted.
 const readingFormat = z.object({ selector: z.string().max(500), text: z.string().max(2000), isAField: z.boolean() });
 
-/** Runs in the page. The selector names the place and not the value, which will be another one next time. */
+/** Runs in the page. The selector must not contain the value, which will be different in the next run. */
 function locateText(wanted: string): { selector: string; text: string; isAField: boolean } | undefined {
   const isAField = (element: Element): element is HTMLInputElement => element.matches('input, textarea');
   const textOf = (element: HTMLElement): string => (isAField(element) ? element.value : element.innerText).trim();
@@ -52,8 +52,8 @@ function locateText(wanted: string): { selector: string; text: string; isAField:
     const classes = [...element.classList]
       .filter((name) => !/\d/.test(name))
       .map((name) => `${localName}.${CSS.escape(name)}`);
-    const isALandmark = element.matches('h1, h2, output, main, body');
-    return [...classes, ...(isALandmark ? [localName] : [])].find(
+    const isLandmark = element.matches('h1, h2, output, main, body');
+    return [...classes, ...(isLandmark ? [localName] : [])].find(
       (selector) => document.querySelectorAll(selector).length === 1,
     );
   };

@@ -5,22 +5,22 @@ export interface SnapshotLine {
   text: string;
   role: string;
   name: string | undefined;
-  /** What follows its colon: a paragraph's text, or a field's value. */
+  /** This is the text after the colon: a paragraph's text, or a field's value. */
   content: string | undefined;
-  /** Its own, or else that of the nearest element around it. */
+  /** This is the line's own ref, or else that of its nearest ancestor. */
   ref: string | undefined;
 }
 
 const element = /^( *)- '?(\/?\w+)(?: ("(?:\\.|[^"\\])*"))?((?: \[[^\]]*\])*)'?(?:: (.*))?/;
 
-/** Something that a script can wait for. With no name it is any element of that role, and the role `text` is any element. */
-export type Mark = [role: string, name: string];
+/** An element that a script can wait for. An empty name matches any name, and the role `text` matches any role. */
+export type Marker = [role: string, name: string];
 
-const announcements = ['alert', 'alertdialog', 'dialog', 'status'];
+const messageRoles = ['alert', 'alertdialog', 'dialog', 'status'];
 const namedRoles = ['heading', 'button', 'textbox', 'combobox', 'checkbox', 'radio', 'tab', 'link'];
-const [mostMarks, longestName] = [150, 80];
+const [maxMarkers, maxNameLength] = [150, 80];
 
-/** Playwright's accessibility snapshot of a page, with `[ref=…]` marks. */
+/** Playwright's accessibility snapshot of a page, with its `[ref=…]` attributes. */
 export class Snapshot {
   readonly text: string;
   readonly lines: SnapshotLine[];
@@ -44,25 +44,22 @@ export class Snapshot {
     });
   }
 
-  /** The most telling first. */
-  get marks(): Mark[] {
+  /** Returns the elements that can identify this page, the most distinctive first. */
+  get marks(): Marker[] {
     const ofRole = (role: string): SnapshotLine[] => this.lines.filter((line) => line.role === role);
-    const named = (role: string): Mark[] => ofRole(role).flatMap(({ name }): Mark[] => (name ? [[role, name]] : []));
-    const texts = this.lines.filter(({ role }) => [...announcements, 'paragraph', 'generic'].includes(role));
+    const named = (role: string): Marker[] =>
+      ofRole(role).flatMap(({ name }): Marker[] => (name ? [[role, name]] : []));
+    const texts = this.lines.filter(({ role }) => [...messageRoles, 'paragraph', 'generic'].includes(role));
     const all = [
       ...named('heading'),
-      // A page keeps an empty one ready for its next message.
-      ...announcements
+      // Pages often keep an empty alert or status element for later messages, so only one with content counts.
+      ...messageRoles
         .filter((role) => ofRole(role).some(({ text, content }) => content ?? text.endsWith(':')))
-        .map((role): Mark => [role, '']),
+        .map((role): Marker => [role, '']),
       ...namedRoles.slice(1).flatMap((role) => named(role).slice(0, 25)),
-      ...texts.flatMap(({ content }): Mark[] => (content ? [['text', content]] : [])),
+      ...texts.flatMap(({ content }): Marker[] => (content ? [['text', content]] : [])),
     ];
-    return all.filter(([, name]) => name.length <= longestName).slice(0, mostMarks);
-  }
-
-  has(ref: string): boolean {
-    return this.lineOf(ref) !== undefined;
+    return all.filter(([, name]) => name.length <= maxNameLength).slice(0, maxMarkers);
   }
 
   lineOf(ref: string): SnapshotLine | undefined {

@@ -1,15 +1,12 @@
-/** The pairing of two lists, in order, whose scores add up to the most. A score of 0 means that two items cannot be a pair. */
+/** Aligns two lists in order, for the highest total score. A score of 0 means that two items cannot be paired. */
 export function align<A, B>(left: A[], right: B[], score: (a: A, b: B) => number): [A | undefined, B | undefined][] {
   const scores = left.map((a) => right.map((b) => score(a, b)));
   const best = Array.from({ length: left.length + 1 }, () => Array<number>(right.length + 1).fill(0));
   const at = (table: number[][], i: number, j: number): number => table[i]?.[j] ?? 0;
   for (let i = left.length - 1; i >= 0; i--) {
     for (let j = right.length - 1; j >= 0; j--) {
-      best[i]?.splice(
-        j,
-        1,
-        Math.max(at(best, i + 1, j), at(best, i, j + 1), at(scores, i, j) + at(best, i + 1, j + 1)),
-      );
+      const ifPaired = at(scores, i, j) + at(best, i + 1, j + 1);
+      best[i]?.splice(j, 1, Math.max(at(best, i + 1, j), at(best, i, j + 1), ifPaired));
     }
   }
 

@@ -1,4 +1,6 @@
-// Spells text as JavaScript. Whatever it holds, it stays text.
+// Helpers that write JavaScript source. They escape all text, so that it can never become code.
+import type { AnyNode } from 'acorn';
+import { full } from 'acorn-walk';
 import { StepwrightError } from '../core/errors.ts';
 import { parseScript } from '../workflow/bundle/script-analysis.ts';
 
@@ -9,7 +11,7 @@ export class NotScriptable extends StepwrightError {
   }
 }
 
-/** A run of text, a credential, or an expression. */
+/** A part of a string: literal text, a credential token, or an expression. */
 export type Piece = { text: string } | { token: string } | { code: string; isText: boolean };
 
 const identifier = /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u;
@@ -43,12 +45,9 @@ export function stringOf(pieces: Piece[]): string {
 }
 
 export function accessOf(root: string, path: string[]): string {
-  return (
-    root +
-    path
-      .map((key) => (identifier.test(key) ? `.${key}` : /^(0|[1-9]\d*)$/.test(key) ? `[${key}]` : `[${quoted(key)}]`))
-      .join('')
-  );
+  const access = (key: string): string =>
+    isIdentifier(key) ? `.${key}` : /^(0|[1-9]\d*)$/.test(key) ? `[${key}]` : `[${quoted(key)}]`;
+  return root + path.map(access).join('');
 }
 
 export function isIdentifier(name: string): boolean {
@@ -77,22 +76,14 @@ export function indented(lines: string[]): string[] {
   return lines.map((line) => line && `  ${line}`);
 }
 
-/** Hands out names for a script's constants, each one once. */
+const reservedNames = ['page', 'args', 'handoff', 'module', 'require', 'dictionary', 'dialog', 'response'];
+
+/** Allocates unique names for a script's constants. */
 export class Names {
   readonly #taken: Set<string>;
 
   constructor(taken: Iterable<string> = []) {
-    this.#taken = new Set([
-      'page',
-      'args',
-      'handoff',
-      'module',
-      'require',
-      'dictionary',
-      'dialog',
-      'response',
-      ...taken,
-    ]);
+    this.#taken = new Set([...reservedNames, ...taken]);
   }
 
   take(words: string, otherwise: string): string {
@@ -108,4 +99,11 @@ export class Names {
     this.#taken.add(name);
     return name;
   }
+}
+
+/** Returns every syntax node under `root`, children before their parents. */
+export function nodesIn(root: AnyNode): AnyNode[] {
+  const nodes: AnyNode[] = [];
+  full(root, (node) => nodes.push(node));
+  return nodes;
 }

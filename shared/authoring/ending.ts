@@ -1,4 +1,4 @@
-// How a script ends: it reads what the model read, and hands it on as the model did.
+// Writes the end of a script, which reads the values that the model read and returns them as the model did.
 import type { Reading } from '../contract/actions.ts';
 import { isObject, own, type Json } from '../core/json.ts';
 import { asText } from '../workflow/expressions/templates.ts';
@@ -6,23 +6,23 @@ import { nodeOf, type BrowserNode, type Workflow } from '../workflow/model/graph
 import { slugOf } from '../workflow/model/slug.ts';
 import { indented, NotScriptable, objectOf, quoted, type Names } from './code.ts';
 import type { Recording } from './history.ts';
-import { isOneLocator, locatorFor } from './locators.ts';
+import { isSameLocator, locatorFor } from './locators.ts';
 import type { Sample, Values } from './values.ts';
 
-export interface Writing {
+export interface ScriptContext {
   workflow: Workflow;
   node: BrowserNode;
   values: Values;
   names: Names;
 }
 
-/** `recordings` all took the same transition. */
-export function endingOf(recordings: [Recording, ...Recording[]], writing: Writing): string[] {
-  const { workflow, node } = writing;
+/** All of `recordings` must have taken the same transition. */
+export function endingOf(recordings: [Recording, ...Recording[]], context: ScriptContext): string[] {
+  const { workflow, node } = context;
   const [{ step }] = recordings;
   const reads: string[] = [];
   const carried = new Map(recordings.map((recording) => [recording, recording.carries]));
-  const entries = entriesOf(carried, [], reads, writing);
+  const entries = entriesOf(carried, [], reads, context);
   const transition = node.transitions.find(({ to, selector }) => to === step.to && !selector);
   if (!transition || step.via === 'selector' || (node.transitions.length === 1 && !transition.schema)) {
     return [...reads, ...(entries.length > 0 ? [`return ${objectOf(entries)};`] : [])];
@@ -57,22 +57,22 @@ function entriesOf(
   objects: Map<Recording, Json>,
   path: string[],
   reads: string[],
-  writing: Writing,
+  context: ScriptContext,
 ): [string, string][] {
   const keys = [...objects.values()].map((object) => Object.keys(object ?? {}).sort());
   if (new Set(keys.map(String)).size > 1) {
     throw new NotScriptable(
-      `The runs disagree on what the node hands on (${[...new Set(keys.map((each) => each.join(', ') || 'nothing'))].join('; ')}). Say in the instructions what it is, or give the transition a schema.`,
+      `The runs disagree on what the node outputs (${[...new Set(keys.map((each) => each.join(', ') || 'nothing'))].join('; ')}). Say in the instructions what it is, or give the transition a schema.`,
     );
   }
   return Object.keys(objects.values().next().value ?? {}).map((key) => {
     const found = new Map([...objects].map(([recording, object]) => [recording, own(object, key) ?? null]));
-    return [key, valueOf(found, [...path, key], reads, writing)];
+    return [key, valueOf(found, [...path, key], reads, context)];
   });
 }
 
-function valueOf(found: Map<Recording, Json>, path: string[], reads: string[], writing: Writing): string {
-  const { values, names, node } = writing;
+function valueOf(found: Map<Recording, Json>, path: string[], reads: string[], context: ScriptContext): string {
+  const { values, names, node } = context;
   const all = [...found.values()];
   const [first = null] = all;
   const what = `the value "${path.join('.')}" that the node hands on`;
@@ -80,13 +80,13 @@ function valueOf(found: Map<Recording, Json>, path: string[], reads: string[], w
   if (isConstant && (typeof first === 'boolean' || first === null)) return String(first);
   const variable = values.variableFor(found);
   if (variable) return variable;
-  if (all.every(isObject)) return objectOf(entriesOf(found, path, reads, writing));
+  if (all.every(isObject)) return objectOf(entriesOf(found, path, reads, context));
   if (!all.every((value) => typeof value === typeof first && typeof value !== 'object')) {
-    throw new NotScriptable(`${what} is a list, or of another kind in each run. Gather it in a script of your own.`);
+    throw new NotScriptable(`${what} is a list, or its type differs between runs. Collect it in a script of your own.`);
   }
 
   const samples = [...found].map(([recording, value]) => ({ recording, text: asText(value).trim() }));
-  const text = textOnThePage(samples, JSON.stringify(path), values);
+  const text = readTextCode(samples, JSON.stringify(path), values);
   if (text) {
     const name = names.take(path.at(-1) ?? '', 'value');
     reads.push(`const ${name} = ${text.code};`);
@@ -96,48 +96,36 @@ function valueOf(found: Map<Recording, Json>, path: string[], reads: string[], w
       );
     return typeof first === 'number' ? `Number(${name})` : name;
   }
-  const isInASchema =
+  const isInSchema =
     isConstant && JSON.stringify(node.transitions.map(({ schema }) => schema)).includes(JSON.stringify(first));
-  if (isInASchema && typeof first === 'string') return quoted(first);
+  if (isInSchema && typeof first === 'string') return quoted(first);
   if (typeof first === 'string') return values.codeFor(samples, 'typed', what);
   if (!isConstant)
     throw new NotScriptable(
-      `The runs disagree on ${what}, and the page does not show it. Work it out in a script of your own.`,
+      `The runs disagree on ${what}, and the page does not show it. Compute it in a script of your own.`,
     );
   values.checkConstant(asText(first), samples, 'typed', what);
   return asText(first);
 }
 
-function textOnThePage(
-  samples: Sample[],
-  leaf: string,
-  values: Values,
-): { code: string; mayMiss: boolean } | undefined {
+function readTextCode(samples: Sample[], leaf: string, values: Values): { code: string; mayMiss: boolean } | undefined {
   const found = samples.flatMap(({ recording, text: value }) => {
     const reading = own(recording.readings, leaf) as Reading | undefined;
     const at = reading?.text.indexOf(value) ?? -1;
-    return reading && at >= 0
-      ? [
-          {
-            ...reading,
-            recording,
-            value,
-            before: reading.text.slice(0, at),
-            after: reading.text.slice(at + value.length),
-          },
-        ]
-      : [];
+    if (!reading || at < 0) return [];
+    const [before, after] = [reading.text.slice(0, at), reading.text.slice(at + value.length)];
+    return [{ ...reading, recording, value, before, after }];
   });
-  if (found.length < samples.length || !isOneLocator(found, values)) return undefined;
+  if (found.length < samples.length || !isSameLocator(found, values)) return undefined;
   const text = `(await ${locatorFor(found, values)}.${found[0]?.isAField ? 'inputValue' : 'innerText'}())`;
   if (found.every(({ before, after }) => !before && !after)) return { code: `${text}.trim()`, mayMiss: false };
 
-  // Found by the words next to it, as many as are the site's own and give the right value in every run.
+  // The value is matched by up to three words before it. They must be fixed text, and must work for every run.
   const recordings = samples.map(({ recording }) => recording);
   const pattern = (words: string): string =>
     words
-      .replace(/[^\p{L}\p{N}\s]/gu, (sign) =>
-        /[\\^$.*+?()[\]{}|/]/.test(sign) ? `\\${sign}` : sign === '#' ? '[#]' : sign,
+      .replace(/[^\p{L}\p{N}\s]/gu, (character) =>
+        /[\\^$.*+?()[\]{}|/]/.test(character) ? `\\${character}` : character === '#' ? '[#]' : character,
       )
       .replace(/\s+/g, '\\s+');
   const [{ before, after } = { before: '', after: '' }] = found;

@@ -1,14 +1,13 @@
-// Locators as code: those that the model used, and those for what a page shows.
+// Writes locator code, for the elements that the model used and for the markers that identify a page.
 import type { AnyNode } from 'acorn';
-import type { Mark } from '../agent/snapshot.ts';
+import type { Marker } from '../agent/snapshot.ts';
 import { cutText } from '../core/text.ts';
 import { parseScript } from '../workflow/bundle/script-analysis.ts';
-import { NotScriptable, quoted } from './code.ts';
+import { nodesIn, NotScriptable, quoted } from './code.ts';
 import type { Recording } from './history.ts';
-import { nodesIn } from './syntax.ts';
 import type { Sample, Values } from './values.ts';
 
-/** A locator's code, cut at its strings. */
+/** A locator's code, split into its string literals and the code between them. */
 export interface LocatorShape {
   between: string[];
   strings: string[];
@@ -26,16 +25,16 @@ const allowed = [
   'UnaryExpression',
 ];
 
-/** The page has had a hand in the locator, so it is parsed, and only what a locator can be is let through. */
+/** A locator contains text from the page, so it is parsed, and any syntax that a locator never needs is rejected. */
 export function shapeOf(locator: string): LocatorShape {
   const code = `page.${locator}`;
   const parsed = parseScript(code);
   const nodes = 'program' in parsed ? nodesIn(parsed.program) : [];
-  const isStrange = (node: AnyNode): boolean =>
+  const isForbidden = (node: AnyNode): boolean =>
     !allowed.includes(node.type) ||
     (node.type === 'Identifier' && node.name !== 'page') ||
     (node.type === 'MemberExpression' && node.computed);
-  if (nodes.length === 0 || nodes.some(isStrange))
+  if (nodes.length === 0 || nodes.some(isForbidden))
     throw new NotScriptable(`The locator ${cutText(locator, 200)} cannot be written. Script this node by hand.`);
 
   const literals = nodes
@@ -49,12 +48,16 @@ export function shapeOf(locator: string): LocatorShape {
   return { between, strings: literals.map(({ text }) => text) };
 }
 
-export interface LocatorSample {
+interface LocatorSample {
   locator: string;
   recording: Recording;
 }
 
-/** Playwright adds `exact` only where a page needs it, which does not make it another element. */
+export function locatorSamples(actions: { locator?: string; recording: Recording }[]): LocatorSample[] {
+  return actions.flatMap(({ locator, recording }) => (locator === undefined ? [] : [{ locator, recording }]));
+}
+
+/** Ignores `exact`, because Playwright adds it only on pages that need it, and the element is still the same. */
 function skeletonOf({ between }: LocatorShape): string {
   return between.join('').replace(/, \{ exact: true \}|, exact: true/g, '');
 }
@@ -63,7 +66,7 @@ function stringsAt(index: number, samples: LocatorSample[]): Sample[] {
   return samples.map(({ locator, recording }) => ({ text: shapeOf(locator).strings[index] ?? '', recording }));
 }
 
-export function isOneLocator(samples: LocatorSample[], values: Values): boolean {
+export function isSameLocator(samples: LocatorSample[], values: Values): boolean {
   const shapes = samples.map(({ locator }) => shapeOf(locator));
   return (
     new Set(shapes.map(skeletonOf)).size === 1 &&
@@ -89,7 +92,7 @@ export function locatorFor(samples: LocatorSample[], values: Values): string {
         `${what} has data in its CSS selector, where a quote would change its meaning. Script this node by hand.`,
       );
     let after = between[index + 1] ?? '';
-    // A name matches in part by default, and C-1 is a part of C-10.
+    // Names match as substrings by default, so C-1 would also match C-10.
     if (isFromData && /^(String\()?args/.test(text) && !after.includes('exact')) {
       after = code.endsWith('name: ')
         ? `, exact: true${after}`
@@ -102,20 +105,25 @@ export function locatorFor(samples: LocatorSample[], values: Values): string {
   return code;
 }
 
-export function markLocator([role, name]: Mark): string {
+export function markerLocator([role, name]: Marker): string {
   if (role === 'text') return `page.getByText(${quoted(name)}, { exact: true })`;
   return name
     ? `page.getByRole(${quoted(role)}, { name: ${quoted(name)}, exact: true })`
     : `page.getByRole(${quoted(role)}).filter({ hasText: /\\S/ })`;
 }
 
-function shows(page: Mark[], [role, name]: Mark): boolean {
-  return page.some((mark) => mark[0] === role && mark[1] === name);
+function shows(page: Marker[], [role, name]: Marker): boolean {
+  return page.some((marker) => marker[0] === role && marker[1] === name);
 }
 
-/** The most telling thing that all of `pages` show and none of `others` does, and that is no run's data. */
-export function markOf(pages: Mark[][], others: Mark[][], isData: (text: string) => boolean): Mark | undefined {
+/** Returns the most distinctive marker that is on all of `pages` and on none of `others`, and is not a run's data. */
+export function findMarker(
+  pages: Marker[][],
+  others: Marker[][],
+  isData: (text: string) => boolean,
+): Marker | undefined {
   return pages[0]?.find(
-    (mark) => !isData(mark[1]) && pages.every((page) => shows(page, mark)) && !others.some((page) => shows(page, mark)),
+    (marker) =>
+      !isData(marker[1]) && pages.every((page) => shows(page, marker)) && !others.some((page) => shows(page, marker)),
   );
 }

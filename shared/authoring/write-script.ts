@@ -11,13 +11,13 @@ import type { NodeHistory, Recording } from './history.ts';
 import { inputEdits, inputsFor, type Input } from './inputs.ts';
 import { Values } from './values.ts';
 
-const leastRecordings = 2;
+const minRecordings = 2;
 
 /** Changes to a workflow's files, by path. */
 export interface Draft {
   script: string;
   files: Record<string, string>;
-  /** The ids of the runs that it was written from. */
+  /** These are the ids of the runs that the script was written from. */
   runs: string[];
 }
 
@@ -32,7 +32,7 @@ export function draftScript(
   { workflow, bundle }: FoundWorkflow,
   node: BrowserNode,
   history: NodeHistory | undefined,
-  least = leastRecordings,
+  least = minRecordings,
 ): Draft {
   const { instructionsHash } = nodeHashes(bundle, node);
   const recordings = (history?.recordings ?? [])
@@ -41,7 +41,7 @@ export function draftScript(
     .reverse();
   if (recordings.length < least) {
     throw new NotScriptable(
-      `The model has finished this node ${recordings.length} of the ${least} times that it takes, in runs that completed with these instructions. Run the workflow again, with other data.`,
+      `The model has finished this node ${recordings.length} of the ${least} times required, in runs that completed with these instructions. Run the workflow again, with other data.`,
     );
   }
   checkRecordings(recordings);

@@ -1,8 +1,8 @@
-// The statements of a script that work on the page, along the way that one run would have taken through it.
+// Finds a script's calls on the page, along the path that one run would have taken through the code.
 import { stripTypeScriptTypes } from 'node:module';
 import type { AnyNode, CallExpression } from 'acorn';
 import { parseScript } from '../workflow/bundle/script-analysis.ts';
-import { nodesIn } from './syntax.ts';
+import { nodesIn } from './code.ts';
 
 export interface Span {
   start: number;
@@ -10,72 +10,72 @@ export interface Span {
 }
 
 /** A call on a locator or on the page, such as `page.getByLabel('Amount').fill(args.amount)`. */
-export interface ScriptStep {
+export interface PageCall {
   statement: Span;
   lines: [first: number, last: number];
   method: string;
-  /** What the method is called on, less a final `.first()`. For `page.click('#go')`, all up to the selector's end. */
+  /** This is the method's receiver, without a final `.first()`. For `page.click('#go')`, it includes the selector. */
   subject: Span;
-  takesASelector: boolean;
-  /** The strings in the subject. */
+  takesSelector: boolean;
+  /** These are the string literals in the subject. */
   names: string[];
   argument: string;
-  /** The constant that gets its value. */
+  /** This is the name of the constant that the result is assigned to. */
   assignsTo: string | undefined;
-  /** It stands in an `if` that this run may not have entered. */
+  /** This is true if the call is in a block that the run may not have entered. */
   isOptional: boolean;
 }
 
 export interface ScriptPath {
-  steps: ScriptStep[];
-  /** Constants that hold a locator. `isExpected` if this way through the script needs it to be visible. */
-  signs: { span: Span; names: string[]; isExpected: boolean; line: number }[];
-  /** The function's first parameter. */
+  calls: PageCall[];
+  /** These constants hold a locator. `isExpected` is true if this path needs the element to be visible. */
+  locators: { span: Span; names: string[]; isExpected: boolean; line: number }[];
+  /** This is the first parameter of the script's function. */
   parameter: Span | undefined;
 }
 
-const actions = ['click', 'fill', 'check', 'uncheck', 'hover', 'press', 'selectOption', 'setInputFiles'];
+const actionMethods = ['click', 'fill', 'check', 'uncheck', 'hover', 'press', 'selectOption', 'setInputFiles'];
 const readings = ['innerText', 'textContent', 'inputValue'];
-const methods = [...actions, ...readings, 'waitFor', 'goto'];
+const methods = [...actionMethods, ...readings, 'waitFor', 'goto'];
 
-export function isAnAction({ method }: ScriptStep): boolean {
-  return method === 'goto' || actions.includes(method);
+export function isAction({ method }: PageCall): boolean {
+  return method === 'goto' || actionMethods.includes(method);
 }
 
-/** `slug` is where the run went. Undefined if `line` is in no function. */
+/** `slug` names the node that the run went to next. Returns undefined if `line` is not inside a function. */
 export function pathThrough(
   file: string,
   source: string,
   line: number,
   slug: string | undefined,
 ): ScriptPath | undefined {
-  // Types become spaces, so that every position stays.
+  // Stripping replaces types with spaces, so all positions stay valid.
   const code = file.endsWith('ts') ? stripTypeScriptTypes(source) : source;
   const parsed = [parseScript(code), parseScript(code, 'module')].find((each) => 'program' in each);
   const holds = ({ loc }: AnyNode): boolean => (loc?.start.line ?? 0) <= line && line <= (loc?.end.line ?? 0);
   const main = parsed && nodesIn(parsed.program).findLast((node) => 'params' in node && holds(node));
   if (!main || !('params' in main) || main.body.type !== 'BlockStatement') return undefined;
 
-  const path: ScriptPath = { steps: [], signs: [], parameter: main.params[0] };
+  const path: ScriptPath = { calls: [], locators: [], parameter: main.params[0] };
   const textOf = ({ start, end }: Span): string => code.slice(start, end);
-  const goesThere = (node: AnyNode): boolean =>
+  const handsOffToSlug = (node: AnyNode): boolean =>
     nodesIn(node).some(
       (inner) => inner.type === 'Property' && textOf(inner.key) === 'to' && stringsIn(inner.value)[0] === slug,
     );
   const [passed, entered] = [[] as string[], [] as string[]];
 
-  /** False once the way has ended. */
+  /** Returns false once the path has reached a `return`. */
   const follow = (statement: AnyNode, isOptional: boolean): boolean => {
     if (statement.type === 'BlockStatement') return statement.body.every((inner) => follow(inner, isOptional));
     if (statement.type === 'ForOfStatement' || statement.type === 'TryStatement')
       return follow('block' in statement ? statement.block : statement.body, true);
     if (statement.type !== 'IfStatement') {
-      path.steps.push(...stepsIn(statement, isOptional, textOf));
+      path.calls.push(...callsIn(statement, isOptional, textOf));
       return statement.type !== 'ReturnStatement';
     }
     const { test, consequent, alternate } = statement;
     const leaves = nodesIn(consequent).some(({ type }) => type === 'ReturnStatement' || type === 'ThrowStatement');
-    const isTaken = holds(consequent) || goesThere(consequent);
+    const isTaken = holds(consequent) || handsOffToSlug(consequent);
     (isTaken ? entered : passed).push(textOf(test));
     if (isTaken) return follow(consequent, isOptional);
     if (!leaves) follow(consequent, true);
@@ -93,7 +93,7 @@ export function pathThrough(
     const isTestedIn = (tests: string[]): boolean => tests.some((test) => test.startsWith(`await ${textOf(node.id)}.`));
     const isExpected =
       isTestedIn(entered) || (!isTestedIn(passed) && !entered.some((test) => test.includes('isVisible')));
-    path.signs.push({ span: node.init, names: stringsIn(node.init), isExpected, line: node.loc?.start.line ?? 0 });
+    path.locators.push({ span: node.init, names: stringsIn(node.init), isExpected, line: node.loc?.start.line ?? 0 });
   }
   return path;
 }
@@ -104,7 +104,7 @@ function stringsIn(root: AnyNode): string[] {
   );
 }
 
-function stepsIn(statement: AnyNode, isOptional: boolean, textOf: (span: Span) => string): ScriptStep[] {
+function callsIn(statement: AnyNode, isOptional: boolean, textOf: (span: Span) => string): PageCall[] {
   const methodOf = (node: AnyNode): string =>
     node.type === 'CallExpression' && node.callee.type === 'MemberExpression' ? textOf(node.callee.property) : '';
   const objectOf = ({ callee }: CallExpression): AnyNode =>
@@ -128,7 +128,7 @@ function stepsIn(statement: AnyNode, isOptional: boolean, textOf: (span: Span) =
       isOptional,
       lines: [statement.loc?.start.line ?? 0, statement.loc?.end.line ?? 0],
       subject: { start: subject.start, end: selector ? (argument?.start ?? selector.end) : subject.end },
-      takesASelector: selector !== undefined,
+      takesSelector: selector !== undefined,
       names: stringsIn(selector ?? subject),
       argument: argument && argument.type !== 'ObjectExpression' ? textOf(argument) : '',
       assignsTo: declared && textOf(declared.id),
