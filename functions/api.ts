@@ -4,8 +4,8 @@ import { shortRetries } from '../shared/runtime/aws/clients.ts';
 import { requestOf, resultOf } from '../shared/runtime/aws/gateway.ts';
 import { presignedLinks } from '../shared/runtime/aws/links.ts';
 import { ApiKeys } from '../shared/storage/api-keys.ts';
-import { stack } from './own-stack.ts';
 import { logger, withLogging } from './observability.ts';
+import { stack } from './own-stack.ts';
 
 const keys = new ApiKeys(stack.stores.storage);
 const links = presignedLinks(shortRetries, stack.deployment.bucket);

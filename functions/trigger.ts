@@ -1,8 +1,8 @@
-import { fire } from '../shared/runs/queue/fire-trigger.ts';
+import { fireTrigger } from '../shared/runs/queue/fire-trigger.ts';
 import type { TriggerPayload } from '../shared/runtime/aws/machine-state.ts';
 import { readStoredWorkflow } from '../shared/workflow/parse/read-workflow.ts';
-import { stack } from './own-stack.ts';
 import { logger, withLogging } from './observability.ts';
+import { stack } from './own-stack.ts';
 
 /** Lambda tries an event three times, and then puts it in the dead-letter queue. */
 export const handler = withLogging(
@@ -14,7 +14,7 @@ export const handler = withLogging(
       throw new Error(
         `The workflow ${bundle.name} no longer has this trigger. Replay the event with "stepwright trigger".`,
       );
-    const fired = await fire(stack, bundle, trigger, event);
+    const fired = await fireTrigger(stack, bundle, trigger, event);
     if (typeof fired === 'string') logger.info('The trigger started no run.', { why: fired });
     else logger.info('The trigger started a run, or found the one that it had started.', { run: fired.id });
     return { run: typeof fired === 'string' ? null : fired.id };

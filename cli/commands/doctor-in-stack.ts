@@ -45,7 +45,10 @@ async function profiles({ profiles: secrets }: Stack): Promise<string> {
 
 async function quotas(stack: Stack): Promise<string> {
   const { maxRunners } = stack.deployment;
-  const [slots, open] = await Promise.all([stack.functions.slots(), openExecutions(stack.stores.storage).query()]);
+  const [slots, open] = await Promise.all([
+    stack.functions.unreservedConcurrency(),
+    openExecutions(stack.stores.storage).query(),
+  ]);
   const room = slots - spareSlots;
   const found = `Lambda allows ${slots} invocations at once, and maxRunners is ${maxRunners}`;
   const askAws = 'ask for more "Concurrent executions" of Lambda in the Service Quotas console';

@@ -11,7 +11,7 @@ import type { Runtime } from '../../shared/runs/runtime.ts';
 import { operatorPolicy } from '../../shared/runtime/local/home.ts';
 import { LocalRuntime } from '../../shared/runtime/local/local-runtime.ts';
 import { sendLocalNotifications } from '../../shared/runtime/local/notifications.ts';
-import { rememberedOf } from '../../shared/runtime/local/remembered.ts';
+import { localRunOptionsOf } from '../../shared/runtime/local/run-options.ts';
 import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
 import { commandFor, openRuntime, type RuntimeFlags } from '../open-runtime.ts';
@@ -86,7 +86,7 @@ export async function cancel(id: string, flags: RuntimeFlags): Promise<number> {
   if (flags.json) printJson(record);
   if (runtime instanceof LocalRuntime)
     await sendLocalNotifications(
-      { ...runtime.stores, policy: operatorPolicy((await rememberedOf(store)).allowHosts ?? []) },
+      { ...runtime.stores, policy: operatorPolicy((await localRunOptionsOf(store)).allowHosts ?? []) },
       warn,
     );
   return 0;

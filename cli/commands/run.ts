@@ -11,7 +11,7 @@ import { openHome, operatorPolicy, type Home } from '../../shared/runtime/local/
 import { LocalRuntime } from '../../shared/runtime/local/local-runtime.ts';
 import { sendLocalNotifications } from '../../shared/runtime/local/notifications.ts';
 import { localObjects } from '../../shared/runtime/local/objects.ts';
-import { rememberedOf, type Remembered } from '../../shared/runtime/local/remembered.ts';
+import { localRunOptionsOf, type LocalRunOptions } from '../../shared/runtime/local/run-options.ts';
 import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
 import { patienceOf } from '../../shared/runtime/parking.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
@@ -34,7 +34,7 @@ export function runLoaded(
   flags: RunFlags,
   decideExitCode?: (store: RunStore, exitCode: number) => Promise<number>,
 ): Promise<number> {
-  const localOptions: Remembered = { folder, allowHosts: flags.allowHost ?? [] };
+  const localOptions: LocalRunOptions = { folder, allowHosts: flags.allowHost ?? [] };
   return startFromFlags(workflow, flags, async (request) => {
     using home = await openHome();
     const services = await servicesFor(home, localOptions.allowHosts, flags);
@@ -47,7 +47,7 @@ export function runLoaded(
 export async function resume(id: string, flags: ResumeFlags): Promise<number> {
   using home = await openHome();
   const store = new RunStore(home.storage, id);
-  const { folder, allowHosts = [] } = await rememberedOf(store);
+  const { folder, allowHosts = [] } = await localRunOptionsOf(store);
   if (flags.latest && !folder)
     throw new InputError("The workflow's folder was not recorded for this run. Leave out --latest.");
   const latest = flags.latest && folder ? loadWorkflow(folder).bundle : undefined;
@@ -58,7 +58,7 @@ export async function resume(id: string, flags: ResumeFlags): Promise<number> {
 export async function answer(id: string, text: string, flags: AnswerFlags): Promise<number> {
   using home = await openHome();
   const store = new RunStore(home.storage, id);
-  const { allowHosts = [] } = await rememberedOf(store);
+  const { allowHosts = [] } = await localRunOptionsOf(store);
   const services = await servicesFor(home, [...allowHosts, ...(flags.allowHost ?? [])], flags);
   const seen = await store.events.lastSeq();
   await storeAnswer(store, home.cipher, { answer: parseAnswer(text), questionId: flags.question });
@@ -73,7 +73,7 @@ export async function answer(id: string, text: string, flags: AnswerFlags): Prom
 
 export async function trigger(location: string, file: string, flags: ExecFlags): Promise<number> {
   const { workflow, bundle, folder } = loadWorkflow(location);
-  const localOptions: Remembered = { folder, allowHosts: flags.allowHost ?? [] };
+  const localOptions: LocalRunOptions = { folder, allowHosts: flags.allowHost ?? [] };
   using home = await openHome();
   const services = await servicesFor(home, localOptions.allowHosts, flags);
   const start = (_bundle: Bundle, request: StartRequest): Promise<RunStore> =>
@@ -100,7 +100,7 @@ async function executeAndReport(
 ): Promise<number> {
   useOwnTemporaryFolder();
   const interruption = listenForInterruption('Pausing.');
-  using prompt = flags.debug ? new DebugPrompt((await rememberedOf(store)).folder ?? '.') : undefined;
+  using prompt = flags.debug ? new DebugPrompt((await localRunOptionsOf(store)).folder ?? '.') : undefined;
   const deliveries: Promise<void>[] = [];
   const onNotifications = (): void => void deliveries.push(sendLocalNotifications(services, warn));
   try {

@@ -58,16 +58,16 @@ export async function serve(location: string, { port, triggers, allowHost = [], 
       ? JSON.stringify({ url, key: temporary })
       : `Serving ${folders.names().join(', ')}. The console and the API are at ${url}`,
   );
-  if (temporary && !json) print(`The key, until this stops: ${temporary}`);
+  if (temporary && !json) print(`The API key, valid until this server stops: ${temporary}`);
 
   const { signal } = interruption;
   const watcher = triggers ? new LocalTriggers(service, home.folder, warn) : undefined;
   await Promise.all([
-    repeat(500, signal, () => supervisor.look()),
+    repeat(500, signal, () => supervisor.poll()),
     repeat(500, signal, () => sendLocalNotifications(home, warn)),
     repeat(5000, signal, async () => watcher && folders.refresh()),
     repeat(300_000, signal, () => wipeOverdueRuns(home)),
-    repeat(1000, signal, async () => watcher?.look(folders.lastValid())),
+    repeat(1000, signal, async () => watcher?.poll(folders.lastValid())),
   ]);
   server.close().closeAllConnections();
   await supervisor.settled();

@@ -1,6 +1,6 @@
 // The runs that an MCP client has started. They keep running between the client's calls.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { runnable } from '../../shared/authoring/runnable.ts';
+import { loadRunnable } from '../../shared/authoring/runnable.ts';
 import type { EventOf, RunEvent } from '../../shared/contract/events.ts';
 import type { StepError } from '../../shared/contract/run.ts';
 import { isAtRest } from '../../shared/contract/stored-run.ts';
@@ -10,7 +10,7 @@ import { readRecord } from '../../shared/runs/lifecycle/record.ts';
 import { createRun, type StartRequest } from '../../shared/runs/lifecycle/start.ts';
 import { drive } from '../../shared/runtime/local/drive.ts';
 import { sendLocalNotifications } from '../../shared/runtime/local/notifications.ts';
-import type { Remembered } from '../../shared/runtime/local/remembered.ts';
+import type { LocalRunOptions } from '../../shared/runtime/local/run-options.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
 import type { LogLevel } from '../../shared/workflow/parse/format.ts';
 import { log, warn } from '../terminal.ts';
@@ -47,10 +47,10 @@ export class McpRuns {
   }
 
   async start(location: string, request: StartRequest, debug: boolean): Promise<string> {
-    const { workflow, bundle, folder } = runnable(location);
+    const { workflow, bundle, folder } = loadRunnable(location);
     const store = await createRun(this.#services, bundle, workflow, {
       ...request,
-      driver: { folder, allowHosts: this.#allowHosts } satisfies Remembered,
+      driver: { folder, allowHosts: this.#allowHosts } satisfies LocalRunOptions,
     });
     const active: ActiveRun = { folder, pauses: [], logs: [], done: Promise.resolve() };
     const pause: Debugger['pause'] = (step) => new Promise((choose) => active.pauses.push({ step, choose }));
@@ -91,7 +91,7 @@ export class McpRuns {
 
   async endPause(id: string, choice: 'again' | 'onward'): Promise<void> {
     const { pause, active } = this.#paused(id);
-    if (choice === 'again') await pause.step.useFiles(runnable(active.folder).bundle);
+    if (choice === 'again') await pause.step.useFiles(loadRunnable(active.folder).bundle);
     active.pauses.shift();
     pause.choose(choice);
   }

@@ -1,7 +1,7 @@
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { z } from 'zod';
 import { propose, writeInto } from '../../shared/authoring/propose.ts';
-import { runnable } from '../../shared/authoring/runnable.ts';
+import { loadRunnable } from '../../shared/authoring/runnable.ts';
 import { suggestionsFor } from '../../shared/authoring/suggest.ts';
 import type { RunEvent } from '../../shared/contract/events.ts';
 import { Serial } from '../../shared/core/async.ts';
@@ -137,7 +137,7 @@ export function addTools(server: McpServer, runtime: LocalRuntime, runs: McpRuns
     'reads',
     'Says which nodes are ready to script, and which scripts keep falling back.',
     { dir },
-    ({ dir }) => suggestionsFor(storage, runnable(dir)),
+    ({ dir }) => suggestionsFor(storage, loadRunnable(dir)),
   );
 
   tool(

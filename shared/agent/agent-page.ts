@@ -1,8 +1,8 @@
 // The model's access to the browser. It is a Playwright client behind the same guard that scripts go through.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dialog, Locator, Page, Request } from 'playwright-core';
-import { Guard } from '../browser/guard/guard.ts';
 import { isSafeMethod } from '../browser/guard/call-history.ts';
+import { Guard } from '../browser/guard/guard.ts';
 import type { LiveBrowser } from '../browser/session/live-browser.ts';
 import type { ActionEffects } from '../contract/actions.ts';
 import { within } from '../core/async.ts';
@@ -11,7 +11,7 @@ import { cutText } from '../core/text.ts';
 import type { Secrets } from '../credentials/secrets.ts';
 import { HostClient } from '../playwright/host/client.ts';
 import type { BrowserRequest } from '../sandbox/messages.ts';
-import type { Disclosure } from './disclosure.ts';
+import type { SecretFilter } from './secret-filter.ts';
 import { Snapshot } from './snapshot.ts';
 
 const [actionMs, navigationMs, settleMs] = [10_000, 30_000, 5000];
@@ -19,7 +19,7 @@ const [actionMs, navigationMs, settleMs] = [10_000, 30_000, 5000];
 export interface AgentPageHost {
   browser: LiveBrowser;
   secrets: Secrets;
-  disclosure: Disclosure;
+  secretFilter: SecretFilter;
   beforeOutwardCall(): Promise<void>;
 }
 
@@ -80,7 +80,7 @@ export class AgentPage implements AsyncDisposable {
   }
 
   /** Takes a new snapshot. It is empty while a dialog is open. */
-  async look(): Promise<Snapshot> {
+  async refreshSnapshot(): Promise<Snapshot> {
     if (this.tabs.length === 0) this.switchTo(await this.#page.context().newPage());
     const text = this.#dialog ? '' : await this.#unlessDialogOpens(this.#takeSnapshot());
     return (this.#snapshot = new Snapshot(text ?? ''));
@@ -180,7 +180,7 @@ export class AgentPage implements AsyncDisposable {
       Promise.all((await field.all()).slice(0, 20).map((one) => one.inputValue())),
     );
     for (const value of await Promise.allSettled(values.map((read) => within(actionMs, read)))) {
-      if (value.status === 'fulfilled') for (const typed of value.value) this.#host.disclosure.hide(typed);
+      if (value.status === 'fulfilled') for (const typed of value.value) this.#host.secretFilter.hide(typed);
     }
     return text;
   }

@@ -2,8 +2,8 @@
 import { generateText, jsonSchema, tool, type FinishReason } from 'ai';
 import { mapText } from '../core/json.ts';
 import { explain } from './failures.ts';
-import type { Ask, ModelReply, ModelSettings } from './model.ts';
-import { joinUserMessages, toHistoryMessage, withSafeNames, withOriginalNames } from './provider-quirks.ts';
+import type { CallModel, ModelReply, ModelSettings } from './model.ts';
+import { joinUserMessages, toHistoryMessage, withOriginalNames, withSafeNames } from './provider-quirks.ts';
 import { openProvider } from './providers.ts';
 
 /** The SDK follows a Retry-After of under a minute. Otherwise it waits 2 s, and doubles that for each retry. */
@@ -12,10 +12,10 @@ const retries = 4;
 // The SDK would print its warnings to stdout, which is reserved for the command's result.
 globalThis.AI_SDK_LOG_WARNINGS = false;
 
-export async function openClient(name: string, settings: ModelSettings): Promise<Ask> {
+export async function openClient(name: string, settings: ModelSettings): Promise<CallModel> {
   const { model, key, cacheBreakpoint, options, maxOutputTokens, dropsReasoning } = await openProvider(name, settings);
 
-  const callModel: Ask = async (prompt, abortSignal) => {
+  const callModel: CallModel = async (prompt, abortSignal) => {
     // Half of a surrogate pair makes the request invalid JSON to a provider.
     const { system, messages, tools, stableUpTo } = mapText(prompt, (text) => text.toWellFormed());
     const offered = tools.map(

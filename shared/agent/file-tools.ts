@@ -7,14 +7,14 @@ import { formatBytes, limits } from '../core/limits.ts';
 import { cutText, decodeText } from '../core/text.ts';
 import { mimeTypeOf } from '../playwright/host/server.ts';
 import type { RunFiles } from '../system/files/run-files.ts';
-import type { Disclosure } from './disclosure.ts';
 import type { PageTools } from './page-tools.ts';
+import type { SecretFilter } from './secret-filter.ts';
 import { defineTool, type Tool, type ToolResult } from './tool.ts';
 
 const chunkLength = 30_000;
 const path = z.string().max(1000).describe('From the working directory, such as uploads/claims.csv');
 
-export function fileTools(files: RunFiles, secretFilter: Disclosure): Tool[] {
+export function fileTools(files: RunFiles, secretFilter: SecretFilter): Tool[] {
   return [
     defineTool(
       'list_files',
@@ -32,7 +32,7 @@ export function fileTools(files: RunFiles, secretFilter: Disclosure): Tool[] {
       { path, offset: z.int().min(0).optional() },
       async ({ path, offset = 0 }) => {
         // The file is masked before it is split, so that no credential is cut in two.
-        const whole = secretFilter.masked(decodeText(await readWhole(files, path, limits.modelFileBytes), path));
+        const whole = secretFilter.mask(decodeText(await readWhole(files, path, limits.modelFileBytes), path));
         const splitsSurrogatePair = (whole.codePointAt(offset + chunkLength - 1) ?? 0) > 0xffff;
         const end = offset + chunkLength + Number(splitsSurrogatePair);
         return {

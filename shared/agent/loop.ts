@@ -6,9 +6,9 @@ import { cutText } from '../core/text.ts';
 import { digest } from '../storage/table.ts';
 import type { AgentPage } from './agent-page.ts';
 import { Conversation } from './conversation.ts';
-import type { Disclosure } from './disclosure.ts';
-import { ModelError, RejectedPrompt, type Ask, type ModelReply, type ToolCall } from './model.ts';
+import { ModelError, RejectedPrompt, type CallModel, type ModelReply, type ToolCall } from './model.ts';
 import { fenced, systemPrompt } from './prompts.ts';
+import type { SecretFilter } from './secret-filter.ts';
 import type { Tool, ToolResult } from './tool.ts';
 
 export interface AgentTask<End> {
@@ -18,13 +18,13 @@ export interface AgentTask<End> {
   /** This is sent to the model when it replies without calling a tool. */
   reminder: string;
   /** This is called after each turn that did not end the task. If it returns a value, the task ends with that. */
-  endsByItself?: () => Promise<End | undefined>;
+  checkFinished?: () => Promise<End | undefined>;
 }
 
 export interface AgentSetup {
-  ask: Ask;
+  callModel: CallModel;
   agentPage: AgentPage;
-  disclosure: Disclosure;
+  secretFilter: SecretFilter;
   signal: AbortSignal;
   onAction(tool: string, result: ToolResult<unknown>): void;
   /** This is called after each new snapshot of the page. */
@@ -35,27 +35,27 @@ export interface AgentSetup {
 type Reply<End> = Pick<ToolResult<End>, 'text' | 'hasFailed' | 'end' | 'png'>;
 
 export async function runTurns<End>(agentTask: AgentTask<End>, agent: AgentSetup): Promise<End> {
-  const { ask, agentPage, disclosure, signal } = agent;
-  const conversation = new Conversation(systemPrompt, disclosure.toModel(agentTask.task), agentTask.tools);
+  const { callModel, agentPage, secretFilter, signal } = agent;
+  const conversation = new Conversation(systemPrompt, secretFilter.toModel(agentTask.task), agentTask.tools);
   const seen = new Set<string>();
   let results: Reply<End>[] = [];
 
   for (let turn = 1, stalledTurns = 0; turn <= agentTask.maxTurns; turn++) {
-    const page = disclosure.toModel(await describePage(agentPage));
+    const page = secretFilter.toModel(await describePage(agentPage));
     agent.onPage();
     const png = results.findLast((result) => result.png)?.png;
-    const reply = await ask(conversation.promptWith(page, png), signal).catch((error: unknown) => {
+    const reply = await callModel(conversation.promptWith(page, png), signal).catch((error: unknown) => {
       // Some models take no images, and each provider limits their size, so the call is repeated without the image.
       if (!png || !(error instanceof RejectedPrompt)) throw error;
       const note = 'The picture cannot be shown to you. Go by the snapshot.';
-      return ask(conversation.promptWith(`${note}\n\n${page}`), signal);
+      return callModel(conversation.promptWith(`${note}\n\n${page}`), signal);
     });
     results = await perform(reply, agentTask, agent);
-    const end = results.find((result) => result.end)?.end ?? (await agentTask.endsByItself?.());
+    const end = results.find((result) => result.end)?.end ?? (await agentTask.checkFinished?.());
     if (end !== undefined) return end;
     conversation.add(
       reply,
-      results.map(({ text }) => disclosure.toModel(text)),
+      results.map(({ text }) => secretFilter.toModel(text)),
     );
 
     const attempt = digest(JSON.stringify([page, reply.calls.map(({ name, input }) => [name, input])]));
@@ -128,7 +128,7 @@ async function performOne<End>(
 }
 
 async function describePage(agentPage: AgentPage): Promise<string> {
-  const { text } = await agentPage.look();
+  const { text } = await agentPage.refreshSnapshot();
   const { dialog, page, tabs } = agentPage;
   const bytes = Buffer.byteLength(text);
   if (bytes > limits.promptBytes) {

@@ -49,7 +49,7 @@ export interface ModelReply {
   end: 'whole' | 'cut off' | 'refused';
 }
 
-export type Ask = (prompt: Prompt, signal: AbortSignal) => Promise<ModelReply>;
+export type CallModel = (prompt: Prompt, signal: AbortSignal) => Promise<ModelReply>;
 
 export class ModelError extends StepwrightError {
   constructor(message: string, options?: ErrorOptions) {

@@ -7,7 +7,7 @@ import { asError } from '../core/errors.ts';
 import { cutText } from '../core/text.ts';
 import { locatorCode, selectorOf } from '../playwright/host/server.ts';
 import type { AgentPage } from './agent-page.ts';
-import type { Disclosure } from './disclosure.ts';
+import type { SecretFilter } from './secret-filter.ts';
 import { defineTool, type Tool, type ToolResult } from './tool.ts';
 
 const ref = z.string().describe("The element's ref in the current snapshot, such as e12");
@@ -22,11 +22,11 @@ type Untargeted<Action = BrowserAction> = Action extends unknown ? Omit<Action, 
 
 export class PageTools {
   readonly #agentPage: AgentPage;
-  readonly #secretFilter: Disclosure;
+  readonly #secretFilter: SecretFilter;
   /** This identifies the last action and its page if it sent a request, so that a double submit can be refused. */
   #lastSubmit: string | undefined;
 
-  constructor(agentPage: AgentPage, secretFilter: Disclosure) {
+  constructor(agentPage: AgentPage, secretFilter: SecretFilter) {
     this.#agentPage = agentPage;
     this.#secretFilter = secretFilter;
   }
@@ -156,7 +156,7 @@ export class PageTools {
 
   /** Allows only http and https, because a data: page that the model wrote could reveal a credential typed into it. */
   async #navigate(url: string): Promise<void> {
-    if (!/^https?:\/\//i.test(url) && !this.#secretFilter.holdsASecret(url.slice(0, url.search(/[/:?]|$/))))
+    if (!/^https?:\/\//i.test(url) && !this.#secretFilter.containsSecret(url.slice(0, url.search(/[/:?]|$/))))
       throw new Error('Give a whole http or https address.');
     await this.#agentPage.page.goto(url).catch((error: unknown) => {
       if (!asError(error).message.includes('Download is starting')) throw error;
@@ -166,16 +166,16 @@ export class PageTools {
   async #fill(element: Locator, text: string): Promise<void> {
     await element.fill(text);
     // A field can truncate or reformat a credential, so its resulting value is hidden too.
-    if (this.#secretFilter.holdsASecret(text))
+    if (this.#secretFilter.containsSecret(text))
       this.#secretFilter.hide(await element.inputValue({ timeout: 1000 }).catch(() => ''));
   }
 
   async #press(key: string, ref: string | undefined): Promise<ToolResult<never>> {
     if (clipboardKeys.test(key)) throw new Error('There is no clipboard. Use fill.');
     if (!safeKeys.test(key)) {
-      const { lines } = await this.#agentPage.look();
+      const { lines } = await this.#agentPage.refreshSnapshot();
       const target = ref ?? lines.findLast(({ text }) => text.includes(' [active]'))?.ref;
-      if (lines.some((line) => line.ref === target && this.#secretFilter.holdsASecret(line.text))) {
+      if (lines.some((line) => line.ref === target && this.#secretFilter.containsSecret(line.text))) {
         throw new Error(
           'This field holds a credential, so it takes only Enter, Tab and Escape. Use fill to replace its text.',
         );

@@ -3,9 +3,9 @@ import type { Page } from 'playwright-core';
 import { z } from 'zod';
 import type { Reading } from '../contract/actions.ts';
 import { within } from '../core/async.ts';
-import { safeParse } from '../core/safe-parse.ts';
 import { ignore } from '../core/errors.ts';
 import { leavesOf, type JsonObject } from '../core/json.ts';
+import { safeParse } from '../core/safe-parse.ts';
 import { locatorCode, selectorProblem } from '../playwright/host/server.ts';
 
 const maxValues = 30;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { ToolUse } from '../contract/actions.ts';
-import { safeParse } from '../core/safe-parse.ts';
 import { isObject, type JsonObject } from '../core/json.ts';
+import { safeParse } from '../core/safe-parse.ts';
 import type { ToolSpec } from './model.ts';
 
 /** `text` is for the model, and `action` for the run's events. A call that failed early has no action. */

@@ -2,8 +2,8 @@
 import { STATUS_CODES } from 'node:http';
 import type { z } from 'zod';
 import type { Problem } from '../contract/api.ts';
-import { safeParse } from '../core/safe-parse.ts';
 import { ConflictError, InputError, NotFoundError, ServiceError } from '../core/errors.ts';
+import { safeParse } from '../core/safe-parse.ts';
 import { cutText } from '../core/text.ts';
 import { InvalidInputsError } from '../runs/lifecycle/inputs.ts';
 

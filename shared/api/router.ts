@@ -4,7 +4,7 @@ import type { Links, Service } from '../runs/service.ts';
 import { jsonOf } from './body.ts';
 import { serveConsole } from './console.ts';
 import { openApiDocument } from './openapi.ts';
-import { checked, problem, HttpError, httpErrorOf } from './problems.ts';
+import { checked, HttpError, httpErrorOf, problem } from './problems.ts';
 import { fileRoutes } from './routes/files.ts';
 import { nodeRoutes } from './routes/nodes.ts';
 import { runRoutes } from './routes/runs.ts';

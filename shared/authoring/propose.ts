@@ -7,7 +7,7 @@ import type { Storage } from '../storage/ports.ts';
 import { NotScriptable } from './code.ts';
 import { readHistory } from './history.ts';
 import { draftRepair } from './repair.ts';
-import { runnable } from './runnable.ts';
+import { loadRunnable } from './runnable.ts';
 import { browserNodeOf, draftScript, type Draft } from './write-script.ts';
 
 export interface ScriptRequest {
@@ -29,7 +29,7 @@ export async function propose(
   key: string,
   { repair, force, minRuns }: ScriptRequest,
 ): Promise<Proposal> {
-  const found = runnable(location);
+  const found = loadRunnable(location);
   const { workflow, bundle, folder } = found;
   const node = browserNodeOf(workflow, key);
   const existing = [node.script, `shared/${node.key}/script.js`].find((file) => file && bundle.files.has(file));
@@ -38,7 +38,7 @@ export async function propose(
 
   const history = (await readHistory(storage, workflow.name)).get(node.key);
   const draft = repair ? draftRepair(found, node, history) : draftScript(found, node, history, minRuns);
-  const problems = runnable(folder, draft.files).problems.filter(
+  const problems = loadRunnable(folder, draft.files).problems.filter(
     ({ file, severity }) => severity !== 'warning' && file.endsWith(path.normalize(draft.script)),
   );
   if (problems.length > 0)

@@ -4,7 +4,7 @@ import type { FoundWorkflow } from '../workflow/validate/find.ts';
 import { validateFolder, type LoadedFolder } from '../workflow/validate/load.ts';
 
 /** Loads a workflow that is valid enough to start, or throws an error that lists every problem. */
-export function runnable(location: string, changes?: Record<string, string>): LoadedFolder & FoundWorkflow {
+export function loadRunnable(location: string, changes?: Record<string, string>): LoadedFolder & FoundWorkflow {
   const { workflow, ...loaded } = validateFolder(location, { selectorProblem }, changes);
   if (!workflow) throw new ProblemsError(loaded.problems);
   return { ...loaded, workflow };

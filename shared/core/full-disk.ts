@@ -19,7 +19,7 @@ export function orDiskFull(cause: unknown, folder: string): unknown {
 }
 
 /** Throws DiskFull if the disk is nearly full. Call it after a program has failed without saying why. */
-export function checkRoomIn(folder: string): void {
+export function checkFreeSpace(folder: string): void {
   const { bavail, bsize } = statfsSync(folder);
   if (bavail * bsize < MB) throw new DiskFull(folder);
 }

@@ -1,6 +1,6 @@
 // What a node may use during one step. A node declares the narrowest of these that it needs.
 // None of them can write the flow's state: a node returns its changes, and the step commits them.
-import type { Ask } from '../agent/model.ts';
+import type { CallModel } from '../agent/model.ts';
 import type { LiveBrowser } from '../browser/session/live-browser.ts';
 import type { StepError } from '../contract/run.ts';
 import type { RunRequest } from '../contract/stored-run.ts';
@@ -79,7 +79,7 @@ export interface Models {
   nameFor(node: ModelNode): string | undefined;
   /** The result of a node that needs a model for this reason, and has none. */
   unavailable(node: ModelNode, reason: string, remedy: string): NodeResult & { error: StepError };
-  connect(name: string): Promise<Ask>;
+  connect(name: string): Promise<CallModel>;
 }
 
 export interface ModelContext extends AgentContext {

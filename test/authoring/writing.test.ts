@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { propose, writeInto } from '../../shared/authoring/propose.ts';
-import { runnable } from '../../shared/authoring/runnable.ts';
+import { loadRunnable } from '../../shared/authoring/runnable.ts';
 import { drive } from '../../shared/runtime/local/drive.ts';
 import { quoted, stringOf } from '../../shared/authoring/code.ts';
 import { NetworkPolicy } from '../../shared/network/policy.ts';
@@ -35,7 +35,7 @@ async function workshop(workflow, portal) {
   return {
     async run(inputs, given = [], uploads = undefined) {
       replies = given;
-      const { workflow, bundle } = runnable(folder);
+      const { workflow, bundle } = loadRunnable(folder);
       const store = await createRun(services, bundle, workflow, requestOf({ site: portal, inputs, uploads }));
       await drive(services, store);
       return readRecord(store);

@@ -170,7 +170,7 @@ test("a local schedule fires at its zone's time, and once for all the times that
   );
   for (const now of ['04T16:59', '04T17:00', '04T17:01', '09T00:00', '09T00:01']) {
     await clock.skip(Date.parse(`2026-01-${now}:01Z`) - clock.now());
-    await triggers.look([{ bundle, workflow: readStoredWorkflow(bundle) }]);
+    await triggers.poll([{ bundle, workflow: readStoredWorkflow(bundle) }]);
   }
   expect(started).toEqual(['2026-01-04T17:00:00.000Z', '2026-01-05T17:00:00.000Z']);
 });

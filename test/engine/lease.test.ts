@@ -25,7 +25,7 @@ test('a holder that cannot be seen keeps the lease until it runs out, and then c
 test('two callers that take the lock for one run at once both have it, and the run stays running', async () => {
   const { services, store } = await prepare({ lock: 'portal', nodes: { end: output } });
   const lock = await joinLock(services, await store.run());
-  await lock.pass();
+  await lock.advance();
   expect(await Promise.all([lock.take(store), lock.take(store)])).toEqual([true, true]);
   expect((await store.run()).status).toBe('running');
 });

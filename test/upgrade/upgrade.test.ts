@@ -10,7 +10,7 @@ import { packageVersion } from '../../shared/core/package-files.ts';
 import { BrowserStates } from '../../shared/credentials/browser-states.ts';
 import { storeAnswer } from '../../shared/runs/questions/answer.ts';
 import { answerByKey } from '../../shared/runs/questions/answer-by-key.ts';
-import { fire } from '../../shared/runs/queue/fire-trigger.ts';
+import { fireTrigger } from '../../shared/runs/queue/fire-trigger.ts';
 import { createRun } from '../../shared/runs/lifecycle/start.ts';
 import { wipeOverdueRuns } from '../../shared/runs/lifecycle/retention.ts';
 import { ApiKeys } from '../../shared/storage/api-keys.ts';
@@ -93,7 +93,7 @@ describe.each(fs.readdirSync(releases))('what %s stored', (release) => {
     const workflow = readStoredWorkflow(bundle);
     const starter = { stores: services, start: (_bundle, request) => createRun(services, bundle, workflow, request) };
     for (const time of [event.time, '2020-01-01T02:00:00Z'])
-      await fire(starter, bundle, workflow.triggers[0], { ...event, time });
+      await fireTrigger(starter, bundle, workflow.triggers[0], { ...event, time });
     expect(await storedRuns()).toHaveLength(expected.runs.length);
   });
 

@@ -5,7 +5,7 @@ import { RunFile } from '../../contract/run.ts';
 import { NotFoundError } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
 import { PendingUploads } from '../../storage/pending-uploads.ts';
-import { pageOf, positionOf, pageResponse } from '../paging.ts';
+import { pageOf, pageResponse, positionOf } from '../paging.ts';
 import { route } from '../route.ts';
 import { existingRun } from '../run-response.ts';
 

@@ -15,7 +15,7 @@ import type { Upload } from '../../storage/files.ts';
 import { PendingUploads } from '../../storage/pending-uploads.ts';
 import { indexKey, newestRuns } from '../../storage/run-store.ts';
 import { digest } from '../../storage/table.ts';
-import { cursorOf, pageOf, positionOf, pageResponse, type Page } from '../paging.ts';
+import { cursorOf, pageOf, pageResponse, positionOf, type Page } from '../paging.ts';
 import { route } from '../route.ts';
 import { existingRun, pollFor, runResponse } from '../run-response.ts';
 

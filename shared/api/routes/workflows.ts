@@ -6,7 +6,7 @@ import { versionOf } from '../../workflow/bundle/bundle.ts';
 import { edgesOf } from '../../workflow/model/graph.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import { modelNeedsOf } from '../../workflow/validate/validate.ts';
-import { pageOf, positionOf, pageResponse } from '../paging.ts';
+import { pageOf, pageResponse, positionOf } from '../paging.ts';
 import { route } from '../route.ts';
 
 async function describe(service: Service, name: string): Promise<api.WorkflowSummary> {

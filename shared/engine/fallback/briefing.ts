@@ -1,6 +1,6 @@
 // What the model is told about the node that it works on.
-import type { Disclosure } from '../../agent/disclosure.ts';
-import { describeData, describeCallHistory, fenced, sections } from '../../agent/prompts.ts';
+import { describeCallHistory, describeData, fenced, sections } from '../../agent/prompts.ts';
+import type { SecretFilter } from '../../agent/secret-filter.ts';
 import type { CallHistory } from '../../browser/guard/call-history.ts';
 import type { StepError } from '../../contract/run.ts';
 import { mapText, type Json, type JsonObject } from '../../core/json.ts';
@@ -46,16 +46,16 @@ export function describeNode(
   };
 }
 
-export function briefing(context: PageContext, node: BrowserNode, task: ModelTask, disclosure: Disclosure): string {
+export function briefing(context: PageContext, node: BrowserNode, task: ModelTask, secretFilter: SecretFilter): string {
   const { why, data, args = {}, history, returned, error } = task;
   const { secrets } = context;
   const show = (values: JsonObject): string | undefined =>
-    describeData(mapText(values, (text) => disclosure.masked(text)));
+    describeData(mapText(values, (text) => secretFilter.mask(text)));
   return sections({
     'Your task': tasks[why],
     ...describeNode(context, node, { ...data.variables, ...args }),
     "The node's inputs": show(args),
-    Credentials: [...disclosure.keys].map((key) => secrets.tokens.placeholder(key)).join(', '),
+    Credentials: [...secretFilter.keys].map((key) => secrets.tokens.placeholder(key)).join(', '),
     'What the script did': history && describeCallHistory(history),
     'What the script returned': why === 'routing' ? show({ output: returned ?? null }) : undefined,
     'How the script failed': error && fenced(`${error.name}: ${error.message}`),

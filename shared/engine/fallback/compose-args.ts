@@ -35,7 +35,7 @@ export function composeArgs(step: ModelStep, known: JsonObject, unresolved: stri
 
   context.events.emit({ type: 'model.started', node: node.key, why: 'inputs', model: step.model, inputs: unresolved });
   return withAgentPage(step, (agent) => {
-    const { disclosure } = agent;
+    const { secretFilter } = agent;
     const provide: Tool<JsonObject> = {
       name: 'provide_inputs',
       description: 'Gives the script its missing inputs. Leave out an optional one that nothing calls for.',
@@ -43,7 +43,7 @@ export function composeArgs(step: ModelStep, known: JsonObject, unresolved: stri
       async run(input) {
         const given = withoutNulls(input);
         if (!isObject(given)) throw new Error('provide_inputs takes an object, with a key for each input.');
-        const values = disclosure.toData(
+        const values = secretFilter.toData(
           Object.fromEntries(Object.entries(given).filter(([name]) => unresolved.includes(name))),
         );
         checkDepth(values, limits.valueDepth);

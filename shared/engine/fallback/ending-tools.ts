@@ -33,7 +33,7 @@ export function transitionTool(
   { data }: ModelTask,
   agent: AgentSetup,
 ): Tool<NodeResult> {
-  const { disclosure, agentPage } = agent;
+  const { secretFilter, agentPage } = agent;
   const slugs = node.transitions.map(({ to }) => slugOf(nodeOf(context.workflow, to).name));
   const schemas = node.transitions.some(({ schema }) => schema);
   const properties: JsonObject = {
@@ -54,7 +54,11 @@ export function transitionTool(
     async run(input) {
       if (agentPage.dialog) await agentPage.answerDialog((dialog) => dialog.dismiss());
       checkDepth(input, limits.valueDepth);
-      const { to, summary, variables } = readModelHandoff(context, node, withoutEmptyValues(disclosure.toData(input)));
+      const { to, summary, variables } = readModelHandoff(
+        context,
+        node,
+        withoutEmptyValues(secretFilter.toData(input)),
+      );
       const route = await chooseTransition(node, browser, to, 'model');
       if (!route) throw new Error('None of the selectors is visible, so none of their transitions can be taken yet.');
       const action: ToolUse = {

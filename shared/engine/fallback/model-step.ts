@@ -1,7 +1,7 @@
 import { AgentPage } from '../../agent/agent-page.ts';
-import { Disclosure } from '../../agent/disclosure.ts';
 import type { AgentSetup } from '../../agent/loop.ts';
 import { ModelError } from '../../agent/model.ts';
+import { SecretFilter } from '../../agent/secret-filter.ts';
 import type { LiveBrowser } from '../../browser/session/live-browser.ts';
 import { abortable } from '../../core/async.ts';
 import type { Clock, Deadline } from '../../core/clock.ts';
@@ -34,7 +34,10 @@ export async function withAgentPage<T>(step: ModelStep, work: (agent: AgentSetup
   const stopped = new AbortController();
   using limit = modelTimeLimit(context.clock, step.allowedMs);
   const signal = AbortSignal.any([context.signal, limit.signal, stopped.signal]);
-  const disclosure = new Disclosure(secrets, `${step.node.instructions ?? ''}\n${scriptSourceOf(context, step.node)}`);
+  const secretFilter = new SecretFilter(
+    secrets,
+    `${step.node.instructions ?? ''}\n${scriptSourceOf(context, step.node)}`,
+  );
   const onAction: AgentSetup['onAction'] = (tool, result) => {
     if (!result.hasFailed) return events.emit({ type: 'model.action', node, ...result.action, ok: true });
     const action = result.action ?? { tool: cutText(tool, 100) };
@@ -42,17 +45,17 @@ export async function withAgentPage<T>(step: ModelStep, work: (agent: AgentSetup
   };
 
   try {
-    const ask = await context.models.connect(step.model);
-    const host = { browser, secrets, disclosure, beforeOutwardCall };
+    const callModel = await context.models.connect(step.model);
+    const host = { browser, secrets, secretFilter, beforeOutwardCall };
     await using agentPage = await AgentPage.open(host, (reason) => stopped.abort(reason));
     let lastPage = '';
     const onPage = (): void => {
-      const marks = agentPage.snapshot.marks.filter(([, name]) => !disclosure.holdsASecret(name));
+      const marks = agentPage.snapshot.marks.filter(([, name]) => !secretFilter.containsSecret(name));
       const page = { url: cutText(agentPage.page.url(), 2000), marks };
       if (!agentPage.dialog && lastPage !== (lastPage = JSON.stringify(page)))
         events.emit({ type: 'model.page', node, ...page });
     };
-    return await abortable(work({ ask, agentPage, disclosure, signal, onAction, onPage }), signal);
+    return await abortable(work({ callModel, agentPage, secretFilter, signal, onAction, onPage }), signal);
   } finally {
     if (signal.aborted) void browser.downloads.cancel();
     stopped.abort(new ModelError('The step has ended.'));

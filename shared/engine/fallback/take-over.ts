@@ -1,7 +1,7 @@
 import { fileTools, uploadTool } from '../../agent/file-tools.ts';
-import { lookingTools } from '../../agent/looking-tools.ts';
 import { runTurns } from '../../agent/loop.ts';
 import { PageTools } from '../../agent/page-tools.ts';
+import { readOnlyTools } from '../../agent/read-only-tools.ts';
 import { visibleTransition } from '../browser/routing.ts';
 import type { NodeResult } from '../state/node-result.ts';
 import { briefing, type ModelTask } from './briefing.ts';
@@ -21,14 +21,14 @@ export function takeOver(step: ModelStep, task: ModelTask): Promise<NodeResult> 
   });
 
   return withAgentPage(step, (agent) => {
-    const { agentPage, disclosure } = agent;
-    const pageTools = new PageTools(agentPage, disclosure);
+    const { agentPage, secretFilter } = agent;
+    const pageTools = new PageTools(agentPage, secretFilter);
     // An author who wrote no instructions has asked for nothing to be done.
     const acting = node.instructions ? [...pageTools.all, uploadTool(context.files, pageTools)] : [];
     const others = [
       ...acting,
-      ...lookingTools(agentPage, disclosure),
-      ...fileTools(context.files, disclosure),
+      ...readOnlyTools(agentPage, secretFilter),
+      ...fileTools(context.files, secretFilter),
       giveUpTool,
     ];
     const tools = [...(node.once === undefined ? others : []), transitionTool(step, task, agent)];
@@ -43,7 +43,7 @@ export function takeOver(step: ModelStep, task: ModelTask): Promise<NodeResult> 
     const maxTurns = node.maxTurns ?? context.workflow.maxTurns;
     const reminder = 'Nobody reads your text. Call a tool: take_transition when you are done.';
     return runTurns(
-      { task: briefing(context, node, task, disclosure), tools, maxTurns, endsByItself, reminder },
+      { task: briefing(context, node, task, secretFilter), tools, maxTurns, checkFinished, reminder },
       agent,
     );
   });

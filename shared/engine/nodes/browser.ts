@@ -4,7 +4,7 @@ import type { LiveBrowser } from '../../browser/session/live-browser.ts';
 import type { StepError } from '../../contract/run.ts';
 import { abortable } from '../../core/async.ts';
 import { asError, StepwrightError, Stop } from '../../core/errors.ts';
-import { checkRoomIn } from '../../core/full-disk.ts';
+import { checkFreeSpace } from '../../core/full-disk.ts';
 import { own, type Json } from '../../core/json.ts';
 import { withSandbox } from '../../sandbox/host/pool.ts';
 import type { BrowserNode } from '../../workflow/model/graph.ts';
@@ -146,7 +146,7 @@ class BrowserStep {
   async #errorOf(thrown: unknown, script: string | undefined): Promise<StepError> {
     if (thrown instanceof Stop || thrown instanceof ScriptNotRun) throw thrown;
     const [context, browser] = [this.#context, this.#browser];
-    checkRoomIn(os.tmpdir());
+    checkFreeSpace(os.tmpdir());
     if (!(await browser.recover())) throw new BrowserLost('The browser died during the step.');
     const { name, message, file = script, line, scriptStack } = asError(thrown) as Error & Located;
     const explained = new StepwrightError(name, browser.failures.withBlockedAddress(message));

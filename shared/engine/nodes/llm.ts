@@ -1,5 +1,5 @@
 import type { ModelMessage } from 'ai';
-import { ModelError, type Ask, type Prompt } from '../../agent/model.ts';
+import { ModelError, type CallModel, type Prompt } from '../../agent/model.ts';
 import { Stop } from '../../core/errors.ts';
 import { jsonBytes, own, type Json, type JsonObject } from '../../core/json.ts';
 import { formatBytes, limits } from '../../core/limits.ts';
@@ -71,11 +71,11 @@ async function promptOf(
 async function answerTo(
   prompt: Prompt,
   { schema }: Pick<LlmNode, 'schema'>,
-  ask: Ask,
+  callModel: CallModel,
   signal: AbortSignal,
   mayRetry = true,
 ): Promise<Answer> {
-  const { text, end } = await ask(prompt, signal);
+  const { text, end } = await callModel(prompt, signal);
   if (end === 'cut off') throw new ModelError("The answer was cut off at the model's limit. Ask for less.");
   if (text.trim() === '') throw new ModelError('The model gave an empty answer. Check the prompts.');
   if (!schema) return { text, value: text };
@@ -93,7 +93,7 @@ async function answerTo(
     { role: 'assistant', content: text },
     { role: 'user', content: `That does not fit the schema: ${problem}. Answer again, with JSON alone.` },
   ];
-  return answerTo({ ...prompt, messages: [...prompt.messages, ...correction] }, { schema }, ask, signal, false);
+  return answerTo({ ...prompt, messages: [...prompt.messages, ...correction] }, { schema }, callModel, signal, false);
 }
 
 function writesFor(

@@ -1,6 +1,6 @@
 import { StepwrightError } from '../../core/errors.ts';
 import { own, type Json, type JsonObject } from '../../core/json.ts';
-import { parsePath, lookUp } from '../../workflow/expressions/data-paths.ts';
+import { lookUp, parsePath } from '../../workflow/expressions/data-paths.ts';
 import type { BrowserNode } from '../../workflow/model/graph.ts';
 import { propertiesOf, requiredOf } from '../../workflow/schemas/coerce.ts';
 import { applySchema } from '../../workflow/schemas/inputs.ts';

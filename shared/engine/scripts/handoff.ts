@@ -1,9 +1,9 @@
 // Reads a handoff, which names the next node and carries data. It comes from a script or the model, so none of it is trusted.
 import { z } from 'zod';
-import { safeParse } from '../../core/safe-parse.ts';
 import { StepwrightError } from '../../core/errors.ts';
 import { anyJson } from '../../core/json-format.ts';
 import { limits } from '../../core/limits.ts';
+import { safeParse } from '../../core/safe-parse.ts';
 import { cutText } from '../../core/text.ts';
 import type { Output } from '../../storage/flow-items.ts';
 import { nodeOf, type BrowserNode, type Transition } from '../../workflow/model/graph.ts';

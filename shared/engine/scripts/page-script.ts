@@ -1,5 +1,5 @@
-import { Guard } from '../../browser/guard/guard.ts';
 import type { CallHistory } from '../../browser/guard/call-history.ts';
+import { Guard } from '../../browser/guard/guard.ts';
 import type { LiveBrowser } from '../../browser/session/live-browser.ts';
 import { abortable } from '../../core/async.ts';
 import { asError, Stop } from '../../core/errors.ts';

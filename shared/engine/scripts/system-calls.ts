@@ -6,7 +6,7 @@ import type { SystemCall } from '../../sandbox/system-messages.ts';
 import { AgentCalls } from '../../system/agent-calls.ts';
 import { base64Of, hmacOf } from '../../system/credential-calls.ts';
 import { FileError } from '../../system/files/errors.ts';
-import { parsePath, lookUp } from '../../workflow/expressions/data-paths.ts';
+import { lookUp, parsePath } from '../../workflow/expressions/data-paths.ts';
 import type { ScriptContext } from '../context.ts';
 
 export class SystemCalls {

@@ -1,6 +1,6 @@
 import type { RunItem, RunRequest } from '../../contract/stored-run.ts';
-import { ConflictError } from '../../core/errors.ts';
 import type { Cipher } from '../../core/cipher.ts';
+import { ConflictError } from '../../core/errors.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 
 export function writeRequest(store: RunStore, cipher: Cipher, request: RunRequest): Promise<RunItem['request']> {

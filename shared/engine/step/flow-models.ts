@@ -1,5 +1,5 @@
-import { connectTo } from '../../agent/connect.ts';
-import { ModelError, type Ask } from '../../agent/model.ts';
+import { connectToModel } from '../../agent/connect.ts';
+import { ModelError, type CallModel } from '../../agent/model.ts';
 import type { Step, StepError, Tokens } from '../../contract/run.ts';
 import { StepwrightError } from '../../core/errors.ts';
 import { formatCount } from '../../core/limits.ts';
@@ -15,7 +15,7 @@ type Usage = Pick<Step, 'modelCalls' | 'tokens'>;
 /** A flow's calls to models: which model a node gets, the run's budget, and what each step has used. */
 export class FlowModels implements Models {
   readonly #flow: Owner;
-  readonly #clients = new Map<string, Ask>();
+  readonly #clients = new Map<string, CallModel>();
   #usage: Usage | undefined;
 
   constructor(flow: Owner) {
@@ -36,11 +36,11 @@ export class FlowModels implements Models {
     return { ...failFlow('model_unavailable', error), error };
   }
 
-  async connect(name: string): Promise<Ask> {
+  async connect(name: string): Promise<CallModel> {
     const { services, workflow, events, lease } = this.#flow;
     const { store } = lease;
-    const ask = this.#clients.get(name) ?? (await connectTo(name, services.model));
-    this.#clients.set(name, ask);
+    const callModel = this.#clients.get(name) ?? (await connectToModel(name, services.model));
+    this.#clients.set(name, callModel);
 
     return async (prompt, signal) => {
       // The totals are read for each call, because all branches spend from one budget.
@@ -52,7 +52,7 @@ export class FlowModels implements Models {
         );
       }
       const startedAt = store.clock.monotonic();
-      const reply = await ask(prompt, signal);
+      const reply = await callModel(prompt, signal);
       const { tokens, text } = reply;
       await this.#count(tokens);
       const ms = Math.round(store.clock.monotonic() - startedAt);

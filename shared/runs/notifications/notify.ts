@@ -9,7 +9,7 @@ import { Secrets } from '../../credentials/secrets.ts';
 import type { RunServices } from '../../engine/state/services.ts';
 import { sendRequest, type Request } from '../../network/http.ts';
 import type { NetworkPolicy } from '../../network/policy.ts';
-import { outbox, type RunNotification, type OutboxMessage } from '../../storage/outbox.ts';
+import { outbox, type OutboxMessage, type RunNotification } from '../../storage/outbox.ts';
 import { exists } from '../../storage/table.ts';
 
 export interface NotificationServices extends Pick<RunServices, 'storage' | 'credentialsOf'> {

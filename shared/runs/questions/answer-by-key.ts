@@ -1,7 +1,7 @@
 import type { AnswerBody } from '../../contract/api.ts';
+import type { Cipher } from '../../core/cipher.ts';
 import { ConflictError } from '../../core/errors.ts';
 import type { Json } from '../../core/json.ts';
-import type { Cipher } from '../../core/cipher.ts';
 import type { Stores } from '../../engine/state/services.ts';
 import { AnswerKey } from '../../storage/answer-keys.ts';
 import { RunStore } from '../../storage/run-store.ts';

@@ -1,8 +1,8 @@
 import type { AnswerBody } from '../../contract/api.ts';
+import type { Cipher } from '../../core/cipher.ts';
 import { ConflictError, InputError } from '../../core/errors.ts';
 import { jsonBytes, type Json } from '../../core/json.ts';
 import { formatBytes, limits } from '../../core/limits.ts';
-import type { Cipher } from '../../core/cipher.ts';
 import { updateWaitingStatus } from '../../engine/state/run-status.ts';
 import { isOpen } from '../../storage/questions.ts';
 import type { RunStore } from '../../storage/run-store.ts';

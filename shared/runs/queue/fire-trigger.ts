@@ -16,11 +16,11 @@ import { compilePattern } from '../../workflow/triggers/pattern.ts';
 import { triggerInputs, type BucketPrefix, type Trigger } from '../../workflow/triggers/read.ts';
 import type { Service } from '../service.ts';
 
-export type Starter = Pick<Service, 'stores' | 'objects' | 'start'>;
+export type TriggerService = Pick<Service, 'stores' | 'objects' | 'start'>;
 
 /** Returns the run, which an earlier delivery of the event may have started, or the reason why there is none. */
-export async function fire(
-  service: Starter,
+export async function fireTrigger(
+  service: TriggerService,
   bundle: Bundle,
   trigger: Trigger,
   event: JsonObject,
@@ -56,7 +56,7 @@ export async function fire(
 }
 
 /** Whether AWS would send this event to the trigger. */
-export function isFor(trigger: Trigger, event: JsonObject): boolean {
+export function matchesTrigger(trigger: Trigger, event: JsonObject): boolean {
   if ('pattern' in trigger) return compilePattern(trigger.pattern)(event);
   if ('schedule' in trigger) return event['detail-type'] === 'Scheduled Event';
   const { bucket, prefix } = trigger.upload;
@@ -84,7 +84,7 @@ function keysIn(event: JsonObject): string[] {
 }
 
 async function objectOf(
-  { objects }: Starter,
+  { objects }: TriggerService,
   { bucket, prefix }: BucketPrefix,
   event: JsonObject,
 ): Promise<Upload | undefined> {

@@ -41,7 +41,7 @@ export class RunLock {
   }
 
   /** Passes the lock to the next run if its holder is gone, and returns the id of the run that now holds it. */
-  async pass(): Promise<string | undefined> {
+  async advance(): Promise<string | undefined> {
     return (await this.#liveHolder())?.run;
   }
 

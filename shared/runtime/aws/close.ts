@@ -111,7 +111,7 @@ async function sweepOne(
     // The process that should have started the run may have died. If its machine is gone, it is closed below.
     await joinLock(stores, item);
     if (await machineExists(startLockHolder(stores, machines, item.lock.id))) return undefined;
-    if ((await new RunLock(stores, item.lock.id).pass()) !== run) return undefined;
+    if ((await new RunLock(stores, item.lock.id).advance()) !== run) return undefined;
   }
   const found = await machines.describe(execution);
   // The process that stored an answer may have died before it told the state machine.

@@ -1,7 +1,7 @@
 // A stack describes itself in one CloudFormation output, which points at its catalogue of workflows.
 import { json } from 'node:stream/consumers';
 import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
-import { InputError, StepwrightError, ignoreNamed } from '../../core/errors.ts';
+import { ignoreNamed, InputError, StepwrightError } from '../../core/errors.ts';
 import type { Blobs } from '../../storage/ports.ts';
 import { connect, type RetryPolicy } from './clients.ts';
 import { deploymentOutput } from './names.ts';

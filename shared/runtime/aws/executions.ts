@@ -15,7 +15,7 @@ export async function startExecution(machines: StepFunctions, store: RunStore): 
 /** Starts the run that now holds the lock. A queued run has no execution until then, so it costs nothing. */
 export async function startLockHolder(stores: Stores, machines: StepFunctions, id: string): Promise<void> {
   const lock = new RunLock(stores, id);
-  const holder = await lock.pass();
+  const holder = await lock.advance();
   const store = holder === undefined ? undefined : new RunStore(stores.storage, holder);
   if (store && (await store.findRun())?.status === 'queued') {
     await startExecution(machines, store);

@@ -21,7 +21,7 @@ export class Functions {
   }
 
   /** Returns the account's unreserved Lambda concurrency. */
-  async slots(): Promise<number> {
+  async unreservedConcurrency(): Promise<number> {
     const { AccountLimit } = await this.#client.send(new GetAccountSettingsCommand());
     return AccountLimit?.UnreservedConcurrentExecutions ?? 0;
   }

@@ -4,9 +4,9 @@ import {
   routes,
   stepsPerExecution,
   transitionId,
-  type TaskOutput,
   type Detour,
   type MachineState,
+  type TaskOutput,
 } from './machine-state.ts';
 import { childPrefix } from './names.ts';
 import type { StepFunctions } from './step-functions.ts';

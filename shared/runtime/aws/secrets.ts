@@ -11,9 +11,9 @@ import {
 } from '@aws-sdk/client-secrets-manager';
 import { z } from 'zod';
 import { backOff } from '../../core/async.ts';
-import { InputError, StepwrightError, ignoreNamed } from '../../core/errors.ts';
-import { formatBytes, limits } from '../../core/limits.ts';
 import { Cipher } from '../../core/cipher.ts';
+import { ignoreNamed, InputError, StepwrightError } from '../../core/errors.ts';
+import { formatBytes, limits } from '../../core/limits.ts';
 import { readCredential, type Credential, type Credentials } from '../../credentials/credential.ts';
 import type { ProfileOwner, Profiles } from '../../credentials/profiles.ts';
 import { profileName } from '../../workflow/parse/format.ts';

@@ -10,7 +10,7 @@ import {
 } from '@aws-sdk/client-sfn';
 import { ignoreNamed } from '../../core/errors.ts';
 import { connect, type RetryPolicy } from './clients.ts';
-import { handoffError, type TaskOutput, type MachineState } from './machine-state.ts';
+import { handoffError, type MachineState, type TaskOutput } from './machine-state.ts';
 
 // These errors mean that the token has expired. The machine sends a new one, unless it was stopped.
 const ignoreStaleToken = ignoreNamed('TaskTimedOut', 'InvalidToken', 'TaskDoesNotExist');

@@ -24,7 +24,7 @@ export interface DriveOptions {
   /** By default the run is never parked. */
   patience?: Patience;
   /** Returns instead of waiting if another run holds the lock. */
-  parksInAQueue?: boolean;
+  parkIfQueued?: boolean;
 }
 
 /** Runs a run until it has ended and is closed, or is paused or parked. */
@@ -47,14 +47,14 @@ export async function drive(services: Services, store: RunStore, options: DriveO
 }
 
 /** Returns false if the run was cancelled meanwhile, or stays in the queue. */
-async function waitForLock(services: Services, lease: Lease, { pause, parksInAQueue }: DriveOptions): Promise<boolean> {
+async function waitForLock(services: Services, lease: Lease, { pause, parkIfQueued }: DriveOptions): Promise<boolean> {
   const { store } = lease;
   const lock = await joinLock(services, await store.run());
   for (let polls = 0; lock && !(await lock.take(store)); polls++) {
     if (lease.flow.cancelRequested) await endAsRequested(lease);
-    if (lease.flow.ending || lease.signal.aborted || pause?.aborted || parksInAQueue) return false;
+    if (lease.flow.ending || lease.signal.aborted || pause?.aborted || parkIfQueued) return false;
     if (polls === 0) {
-      const text = `Waiting for the lock, which the run ${await lock.pass()} has.`;
+      const text = `Waiting for the lock, which the run ${await lock.advance()} has.`;
       await new EventLog(store, services).write({ type: 'run.queued', node: null, text });
     }
     await store.clock.sleep(100);

@@ -8,7 +8,7 @@ import { finishRun } from '../../runs/lifecycle/finish.ts';
 import type { Runtime } from '../../runs/runtime.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import { operatorPolicy, type Home } from './home.ts';
-import { rememberedOf } from './remembered.ts';
+import { localRunOptionsOf } from './run-options.ts';
 
 /** The runs in STEPWRIGHT_HOME, which other processes of this machine may be running. */
 export class LocalRuntime implements Runtime, Disposable {
@@ -42,8 +42,8 @@ export class LocalRuntime implements Runtime, Disposable {
   }
 
   protected async runFinally(store: RunStore): Promise<void> {
-    const [{ drive }, { allowHosts = [] }] = await Promise.all([import('./drive.ts'), rememberedOf(store)]);
-    await drive({ ...this.stores, policy: operatorPolicy(allowHosts) }, store, { parksInAQueue: true });
+    const [{ drive }, { allowHosts = [] }] = await Promise.all([import('./drive.ts'), localRunOptionsOf(store)]);
+    await drive({ ...this.stores, policy: operatorPolicy(allowHosts) }, store, { parkIfQueued: true });
   }
 
   delete(store: RunStore): Promise<void> {

@@ -1,6 +1,6 @@
 import { NotScriptable } from '../../../authoring/code.ts';
 import { propose, writeInto, type Proposal } from '../../../authoring/propose.ts';
-import { runnable } from '../../../authoring/runnable.ts';
+import { loadRunnable } from '../../../authoring/runnable.ts';
 import { browserNodeOf } from '../../../authoring/write-script.ts';
 import type { NodeSettings } from '../../../contract/api.ts';
 import { ConflictError, InputError } from '../../../core/errors.ts';
@@ -24,7 +24,7 @@ export class FolderEditor implements Editor {
   }
 
   async changeNode(name: string, key: string, revision: string, changes: Partial<NodeSettings>): Promise<void> {
-    const { workflow, bundle, folder, problems: before } = runnable(this.#folders.folderOf(name));
+    const { workflow, bundle, folder, problems: before } = loadRunnable(this.#folders.folderOf(name));
     const node = findNode(workflow, key);
     const current = nodeSettingsOf(node);
     if (current.revision !== revision)
@@ -51,7 +51,7 @@ export class FolderEditor implements Editor {
 
   async proposeScript(name: string, key: string): Promise<Proposal & { isARepair: boolean }> {
     const folder = this.#folders.folderOf(name);
-    const isARepair = browserNodeOf(runnable(folder).workflow, key).script !== undefined;
+    const isARepair = browserNodeOf(loadRunnable(folder).workflow, key).script !== undefined;
     try {
       return { ...(await propose(this.#storage, folder, key, { repair: isARepair })), isARepair };
     } catch (cause) {

@@ -15,7 +15,7 @@ import { readStoredWorkflow } from '../../../workflow/parse/read-workflow.ts';
 import type { Home } from '../home.ts';
 import { LocalRuntime } from '../local-runtime.ts';
 import { localObjects } from '../objects.ts';
-import type { Remembered } from '../remembered.ts';
+import type { LocalRunOptions } from '../run-options.ts';
 import { FolderEditor } from './folder-editor.ts';
 import type { Supervisor } from './supervisor.ts';
 import type { WorkflowFolders } from './workflow-folders.ts';
@@ -55,9 +55,9 @@ export class LocalService extends LocalRuntime implements Service {
   async start(bundle: Bundle, { id = randomUUID(), ...request }: StartRequest): Promise<RunStore> {
     await this.#supervisor.register(id);
     const folder = path.resolve(this.#folders.folderOf(bundle.name));
-    const driver: Remembered = { folder, allowHosts: this.#allowHosts };
+    const driver: LocalRunOptions = { folder, allowHosts: this.#allowHosts };
     const store = await createRun(this.stores, bundle, readStoredWorkflow(bundle), { ...request, id, driver });
-    await this.#supervisor.look();
+    await this.#supervisor.poll();
     return store;
   }
 

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { asError } from '../../../core/errors.ts';
 import type { JsonObject } from '../../../core/json.ts';
-import { fire, type Starter } from '../../../runs/queue/fire-trigger.ts';
+import { fireTrigger, type TriggerService } from '../../../runs/queue/fire-trigger.ts';
 import { idFrom } from '../../../storage/claims.ts';
 import { inboxPrefix, type Trigger } from '../../../workflow/triggers/read.ts';
 import { nextTime } from '../../../workflow/triggers/schedule.ts';
@@ -14,13 +14,13 @@ import { etagOf } from '../objects.ts';
 const unchangedMs = 2000;
 
 export class LocalTriggers {
-  readonly #starter: Starter;
+  readonly #starter: TriggerService;
   readonly #home: string;
   readonly #files = new Map<string, { etag: string; since: number; firedFor: Set<string> }>();
   readonly #warn: (message: string) => void;
   #polledAt: number;
 
-  constructor(starter: Starter, home: string, warn: (message: string) => void) {
+  constructor(starter: TriggerService, home: string, warn: (message: string) => void) {
     this.#starter = starter;
     this.#home = home;
     this.#warn = warn;
@@ -29,14 +29,14 @@ export class LocalTriggers {
   }
 
   /** Fires the triggers that became due since the last poll. A schedule that missed several times fires once. */
-  async look(workflows: FoundWorkflow[]): Promise<void> {
+  async poll(workflows: FoundWorkflow[]): Promise<void> {
     const [since, now] = [this.#polledAt, this.#starter.stores.storage.clock.now()];
     this.#polledAt = now;
     this.#scan(now);
     for (const { workflow, bundle } of workflows) {
       for (const trigger of workflow.triggers.filter(({ enabled }) => enabled)) {
         for (const event of this.#eventsFor(`${workflow.name} ${trigger.id}`, trigger, since, now)) {
-          const fired = await fire(this.#starter, bundle, trigger, event).catch(
+          const fired = await fireTrigger(this.#starter, bundle, trigger, event).catch(
             (error: unknown) => asError(error).message,
           );
           if (typeof fired === 'string') this.#warn(`A trigger of ${workflow.name} started no run. ${fired}`);

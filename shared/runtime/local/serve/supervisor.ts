@@ -43,11 +43,11 @@ export class Supervisor {
   /** Makes the run due now. */
   async wake(id: string): Promise<void> {
     await this.#table.put(id, { acceptedAt: this.#clock.now(), dueAt: 0, hasBegun: true });
-    await this.look();
+    await this.poll();
   }
 
   /** Starts the runs that are due, oldest first, up to the limit on concurrent runs. */
-  async look(): Promise<void> {
+  async poll(): Promise<void> {
     const due = (await this.#table.query()).filter(({ item }) => item.dueAt <= this.#clock.now());
     for (const { sort: id, item } of due.sort((a, b) => a.item.acceptedAt - b.item.acceptedAt)) {
       const store = new RunStore(this.#services.storage, id);
@@ -75,7 +75,7 @@ export class Supervisor {
         resume: hasBegun ? {} : undefined,
         pause: this.#pause,
         patience: patienceOf.serve,
-        parksInAQueue: true,
+        parkIfQueued: true,
       });
       if ((await store.run()).status === 'queued') {
         await set({ hasBegun, dueAt: this.#clock.now() + queueCheckMs });

@@ -9,7 +9,7 @@ const tokens = new RegExp(modelTokenPattern, 'g');
  * Keeps credentials from the model. All text passes through it, both to the model and from the model to the page.
  * `##KEY##` is a credential only if the node mentions it. If data contains such a token, the model sees `\##KEY##`.
  */
-export class Disclosure {
+export class SecretFilter {
   readonly keys: Set<string>;
   readonly #secrets: Secrets;
   readonly #hidden = new Masker();
@@ -31,7 +31,7 @@ export class Disclosure {
   }
 
   /** Replaces credential values with placeholders. */
-  masked(text: string): string {
+  mask(text: string): string {
     return this.#secrets.maskForScript(text);
   }
 
@@ -49,10 +49,10 @@ export class Disclosure {
 
   /** Hides a value from the model although it is not a stored credential, such as one that a field has truncated. */
   hide(value: string): void {
-    if (value.trim() && !this.holdsASecret(value)) this.#hidden.add(value, '[hidden]');
+    if (value.trim() && !this.containsSecret(value)) this.#hidden.add(value, '[hidden]');
   }
 
-  holdsASecret(text: string): boolean {
+  containsSecret(text: string): boolean {
     return this.#secrets.keysIn(text).size > 0 || this.#hidden.mask(text) !== text;
   }
 }

@@ -1,12 +1,12 @@
 // The model's tools that do not change the page.
 import { z } from 'zod';
 import type { AgentPage } from './agent-page.ts';
-import type { Disclosure } from './disclosure.ts';
+import type { SecretFilter } from './secret-filter.ts';
 import { defineTool, type Tool } from './tool.ts';
 
 const maxWaitSeconds = 30;
 
-export function lookingTools(agentPage: AgentPage, secretFilter: Disclosure): Tool[] {
+export function readOnlyTools(agentPage: AgentPage, secretFilter: SecretFilter): Tool[] {
   return [
     defineTool('screenshot', 'Shows a picture of the current tab, for what the snapshot leaves out.', {}, async () => ({
       text: 'The picture follows. Black boxes cover credentials.',
@@ -32,11 +32,11 @@ export function lookingTools(agentPage: AgentPage, secretFilter: Disclosure): To
 }
 
 /** Blacks out each element that shows a credential. The page can change meanwhile, so it is checked again after. */
-async function maskedScreenshot(agentPage: AgentPage, secretFilter: Disclosure): Promise<Buffer> {
+async function maskedScreenshot(agentPage: AgentPage, secretFilter: SecretFilter): Promise<Buffer> {
   const refsToCover = async (): Promise<Set<string | undefined>> => {
-    const { lines } = await agentPage.look();
+    const { lines } = await agentPage.refreshSnapshot();
     if (agentPage.dialog) throw new Error('A dialog is open, so there is no picture.');
-    return new Set(lines.filter(({ text }) => secretFilter.holdsASecret(text)).map(({ ref }) => ref));
+    return new Set(lines.filter(({ text }) => secretFilter.containsSecret(text)).map(({ ref }) => ref));
   };
   const refs = await refsToCover();
   const mask = [...refs].map((ref) => (ref === undefined ? agentPage.page.locator('html') : agentPage.element(ref)));
