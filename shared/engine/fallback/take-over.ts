@@ -34,7 +34,7 @@ export function takeOver(step: ModelStep, task: ModelTask): Promise<NodeResult> 
     const tools = [...(node.once === undefined ? others : []), transitionTool(step, task, agent)];
 
     // If every transition has a selector, the work is done as soon as one of them is visible.
-    const endsByItself = async (): Promise<NodeResult | undefined> => {
+    const checkFinished = async (): Promise<NodeResult | undefined> => {
       if (agentPage.dialog || !context.hasActed() || !node.transitions.every(({ selector }) => selector))
         return undefined;
       const route = await visibleTransition(node, browser);
