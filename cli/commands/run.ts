@@ -13,7 +13,7 @@ import { sendLocalNotifications } from '../../shared/runtime/local/notifications
 import { localObjects } from '../../shared/runtime/local/objects.ts';
 import { localRunOptionsOf, type LocalRunOptions } from '../../shared/runtime/local/run-options.ts';
 import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
-import { patienceOf } from '../../shared/runtime/parking.ts';
+import { holdLimitsOf } from '../../shared/runtime/parking.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
 import type { Bundle } from '../../shared/workflow/bundle/bundle.ts';
 import { DebugPrompt } from '../debug-prompt.ts';
@@ -110,7 +110,7 @@ async function executeAndReport(
         resume,
         moveBrowser: flags.moveBrowser,
         pause: interruption.signal,
-        patience: hasTerminal ? patienceOf.terminal : patienceOf.command,
+        holdLimits: hasTerminal ? holdLimitsOf.terminal : holdLimitsOf.command,
       });
     }
     const note = `Run paused. Continue with: stepwright resume ${store.id}`;

@@ -3,9 +3,9 @@ import { limits } from '../core/limits.ts';
 import type { WaitResult } from '../engine/state/step-result.ts';
 
 /** How long a process is willing to hold a flow that has no browser open, for each kind of wait. */
-export type Patience = Record<WaitResult['kind'], number>;
+export type HoldLimits = Record<WaitResult['kind'], number>;
 
-export const patienceOf = {
+export const holdLimitsOf = {
   /** `run` and `resume` use `terminal` when a person can answer there, and `command` otherwise. */
   terminal: { sleep: Infinity, ask: Infinity },
   command: { sleep: Infinity, ask: 0 },
@@ -13,11 +13,11 @@ export const patienceOf = {
   serve: { sleep: 10_000, ask: 0 },
   /** A runner is billed while it waits. */
   runner: { sleep: 2000, ask: 0 },
-} satisfies Record<string, Patience>;
+} satisfies Record<string, HoldLimits>;
 
-export function shouldPark(wait: WaitResult, patience: Patience, hasBrowser: boolean, now: number): boolean {
+export function shouldPark(wait: WaitResult, holdLimits: HoldLimits, hasBrowser: boolean, now: number): boolean {
   // An open page is kept for longer, so that a one-time code is typed into the page that asked for it.
-  const holdMs = Math.max(patience[wait.kind], hasBrowser ? limits.keptPageMs : 0);
+  const holdMs = Math.max(holdLimits[wait.kind], hasBrowser ? limits.keptPageMs : 0);
   // A sleep's length is known from its start, whereas an answer can come at any moment.
   return wait.kind === 'sleep' ? wait.until - wait.since > holdMs : now - wait.since >= holdMs;
 }

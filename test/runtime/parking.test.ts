@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { storeAnswer } from '../../shared/runs/questions/answer.ts';
-import { patienceOf, shouldPark } from '../../shared/runtime/parking.ts';
+import { holdLimitsOf, shouldPark } from '../../shared/runtime/parking.ts';
 import { prepare } from '../support/engine.ts';
 import { inARow, output } from '../support/workflows.ts';
 import { startRun } from './aws/in-process.ts';
@@ -23,13 +23,13 @@ const holds = [
   { who, kind, hasBrowser: true, ms: withBrowser },
 ]);
 
-test('the table has every patience', () => {
-  expect(new Set(holds.map(({ who }) => who))).toEqual(new Set(Object.keys(patienceOf)));
+test('the table covers every kind of process', () => {
+  expect(new Set(holds.map(({ who }) => who))).toEqual(new Set(Object.keys(holdLimitsOf)));
 });
 
 test.for(holds)('$who holds $kind for $ms ms (browser: $hasBrowser)', ({ who, kind, hasBrowser, ms }) => {
   const parks = (lengthMs, afterMs) =>
-    shouldPark({ kind, since, until: since + lengthMs }, patienceOf[who], hasBrowser, since + afterMs);
+    shouldPark({ kind, since, until: since + lengthMs }, holdLimitsOf[who], hasBrowser, since + afterMs);
   if (ms === Infinity) expect([parks(year, 0), parks(year, year)]).toEqual([false, false]);
   // A sleep goes by its length, and a question by how long it has been open.
   else if (kind === 'sleep') expect([parks(ms, 0), parks(ms, ms), parks(ms + 1, 0)]).toEqual([false, false, true]);
@@ -70,7 +70,7 @@ test('a runner holds an open page through a question for five minutes, and then 
 test('the local runtime holds an open page through a question for five minutes, and then parks', async () => {
   const clock = new StillClock();
   const { services, store, go } = await prepare({ nodes }, { clock });
-  const parked = go({ patience: patienceOf.serve });
+  const parked = go({ holdLimits: holdLimitsOf.serve });
   await clock.pass(fiveMinutes - 1);
   await clock.stillWaiting();
   await storeAnswer(store, services.cipher, { answer: 'in time' });
@@ -80,5 +80,5 @@ test('the local runtime holds an open page through a question for five minutes, 
   expect(await store.flow()).toMatchObject(parkedWithItsPage);
 
   await storeAnswer(store, services.cipher, { answer: 'late' });
-  expect(await go({ patience: patienceOf.serve })).toMatchObject(completed);
+  expect(await go({ holdLimits: holdLimitsOf.serve })).toMatchObject(completed);
 });

@@ -1,7 +1,7 @@
 // Decides when a runner releases its flow. Lambda kills it after 15 minutes, so it leaves at a safe point before.
 import type { MoveLoss } from '../../engine/browser/flow-browser.ts';
 import type { StepResult } from '../../engine/state/step-result.ts';
-import { patienceOf, shouldPark } from '../parking.ts';
+import { holdLimitsOf, shouldPark } from '../parking.ts';
 
 /** This much time is reserved for saving the page and handing the flow to another runner. */
 export const reserveMs = 30_000;
@@ -52,5 +52,5 @@ function isWorthStaying({ now, forMs, result, hasBrowser }: Idle): boolean {
   // The branches need this runner's concurrency slot.
   if (result.kind === 'fanOut') return false;
   const isOverdue = result.kind === 'sleep' && now >= result.until + idleMs;
-  return !isOverdue && !shouldPark(result, patienceOf.runner, hasBrowser, now);
+  return !isOverdue && !shouldPark(result, holdLimitsOf.runner, hasBrowser, now);
 }

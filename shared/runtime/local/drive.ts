@@ -10,7 +10,7 @@ import { finishRun } from '../../runs/lifecycle/finish.ts';
 import { reopenRun, type ResumeRequest } from '../../runs/lifecycle/resume.ts';
 import { joinLock } from '../../runs/queue/lock.ts';
 import type { RunStore } from '../../storage/run-store.ts';
-import { patienceOf, type Patience } from '../parking.ts';
+import { holdLimitsOf, type HoldLimits } from '../parking.ts';
 import { runFlow } from './run-flow.ts';
 
 /** How long the current step may continue after a request to pause. A step that finishes needs no recovery. */
@@ -22,7 +22,7 @@ export interface DriveOptions {
   /** Abort this to stop and leave the run open for `resume`. */
   pause?: AbortSignal | undefined;
   /** By default the run is never parked. */
-  patience?: Patience;
+  holdLimits?: HoldLimits;
   /** Returns instead of waiting if another run holds the lock. */
   parkIfQueued?: boolean;
 }
@@ -63,7 +63,7 @@ async function waitForLock(services: Services, lease: Lease, { pause, parkIfQueu
 }
 
 async function runSteps(flow: Flow, options: DriveOptions): Promise<void> {
-  const { moveBrowser, pause, patience = patienceOf.terminal } = options;
+  const { moveBrowser, pause, holdLimits = holdLimitsOf.terminal } = options;
   using timers = new DisposableStack();
   const exiting = new AbortController();
   const exitSoon = (): void => {
@@ -71,5 +71,5 @@ async function runSteps(flow: Flow, options: DriveOptions): Promise<void> {
   };
   pause?.addEventListener('abort', exitSoon);
   timers.defer(() => pause?.removeEventListener('abort', exitSoon));
-  await runFlow(flow, { moveBrowser, pause, patience, exiting: exiting.signal });
+  await runFlow(flow, { moveBrowser, pause, holdLimits, exiting: exiting.signal });
 }

@@ -13,7 +13,7 @@ import { runStep } from '../../engine/step/step.ts';
 import { announceQuestion, dueAtOf } from '../../runs/questions/announce.ts';
 import { fanOutOf, type FanOut } from '../../storage/flow-items.ts';
 import { nodeOf } from '../../workflow/model/graph.ts';
-import { shouldPark, type Patience } from '../parking.ts';
+import { shouldPark, type HoldLimits } from '../parking.ts';
 
 export interface FlowOptions {
   moveBrowser: boolean | undefined;
@@ -21,7 +21,7 @@ export interface FlowOptions {
   pause: AbortSignal | undefined;
   /** Once this aborts, the current step is stopped too. */
   exiting: AbortSignal;
-  patience: Patience;
+  holdLimits: HoldLimits;
   /** A parent's open page keeps a branch from being parked, just as the branch's own page does. */
   parentHasBrowser?: boolean;
 }
@@ -69,7 +69,7 @@ async function waitUntilDue(
   for (;;) {
     const leftMs = (await dueAtOf(flow.store, flow.state)) - clock.now();
     if (leftMs <= 0) return true;
-    if (stopped.aborted || shouldPark(wait, options.patience, hasBrowser(flow, options), clock.now())) return false;
+    if (stopped.aborted || shouldPark(wait, options.holdLimits, hasBrowser(flow, options), clock.now())) return false;
     await clock.sleep(Math.min(leftMs, pollMs[wait.kind]), stopped);
   }
 }

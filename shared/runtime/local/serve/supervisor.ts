@@ -8,7 +8,7 @@ import type { Services } from '../../../engine/state/services.ts';
 import { dueAtOf } from '../../../runs/questions/announce.ts';
 import { RunStore } from '../../../storage/run-store.ts';
 import { exists, isNew, Table } from '../../../storage/table.ts';
-import { patienceOf } from '../../parking.ts';
+import { holdLimitsOf } from '../../parking.ts';
 import { drive } from '../drive.ts';
 
 interface ServedRun {
@@ -74,7 +74,7 @@ export class Supervisor {
       await drive(this.#services, store, {
         resume: hasBegun ? {} : undefined,
         pause: this.#pause,
-        patience: patienceOf.serve,
+        holdLimits: holdLimitsOf.serve,
         parkIfQueued: true,
       });
       if ((await store.run()).status === 'queued') {
