@@ -1,9 +1,12 @@
-"""Where moto 5.1.22 differs from AWS, outside the execution of state machines."""
+"""Where moto 5.1.22 differs from AWS, or is too slow to test with, outside the execution of state machines."""
+
+import copy
 
 from moto import settings
 from moto.cloudformation.models import Stack
 from moto.cloudformation.utils import get_stack_from_s3_url
 from moto.core.common_models import CloudFormationModel
+from moto.dynamodb.models.table import Table
 from moto.events.models import Rule
 from moto.s3.models import FakeMultipart
 from moto.sqs.models import Queue
@@ -27,6 +30,7 @@ def apply():
     keep_away_from_docker()
     update_nested_stacks_in_place()
     mark_checksums_of_parts()
+    query_one_partition()
     # It takes a scheduled rule to match every event, and then fails because it cannot call a function.
     Rule.send_to_targets = lambda *_args, **_keywords: None
     # CloudFormation would put its machines where none is ever executed.
@@ -60,3 +64,15 @@ def mark_checksums_of_parts():
         return content, etag, checksum and f"{checksum}-{etag.split('-')[1]}"
 
     FakeMultipart.complete = complete_and_mark
+
+
+def query_one_partition():
+    """moto reads the whole table for each query, so a stack would get slower with every run that it has stored."""
+    query = Table.query
+
+    def query_the_partition(table, hash_key, *args, **keywords):
+        partition = copy.copy(table)
+        partition.items = {hash_key: table.items.get(hash_key, {})}
+        return query(partition, hash_key, *args, **keywords)
+
+    Table.query = query_the_partition
