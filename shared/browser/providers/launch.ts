@@ -16,6 +16,8 @@ export interface BrowserSettings {
   fonts?: string | undefined;
   headed?: boolean | undefined;
   trace?: boolean | undefined;
+  /** Lends a running Chromium that has no context, in place of a launch. Tests use it to save time. */
+  borrow?: ((settings: BrowserSettings) => Promise<{ browser: Browser } & Disposable>) | undefined;
 }
 
 // Playwright already disables background networking. The flags of @sparticuz/chromium would disable web security.

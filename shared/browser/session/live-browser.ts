@@ -90,13 +90,14 @@ export class LiveBrowser implements AsyncDisposable {
     const scratch = await fs.mkdtemp(path.join(os.tmpdir(), 'browser-'));
     this.#resources.defer(() => fs.rm(scratch, { recursive: true, force: true, maxRetries: 5 }));
     const proxy = this.#resources.use(await EgressProxy.start(egress, (failure) => this.failures.add(failure)));
-    this.#browser = await launchChromium(settings, scratch, proxy.url);
+    const loan = this.#resources.use(await settings.borrow?.(settings));
+    this.#browser = loan?.browser ?? (await launchChromium(settings, scratch, proxy.url));
     // The browser is killed, because a clean shutdown can hang and its profile folder is discarded anyway.
-    this.#resources.defer(() =>
-      within(10_000, serverObject(this.#browser).options.browserProcess.kill()).catch(ignore),
-    );
+    const kill = (): Promise<void> => serverObject(this.#browser).options.browserProcess.kill();
+    this.#resources.defer(() => within(10_000, loan ? this.#context.close() : kill()).catch(ignore));
 
-    this.#context = await this.#browser.newContext({ ...options, storageState });
+    const ownProxy = loan && { proxy: { server: proxy.url, bypass: '<-loopback>' } };
+    this.#context = await this.#browser.newContext({ ...options, ...ownProxy, storageState });
     this.#context.on('page', (page) => {
       page.on('download', (download) => this.downloads.capture(download));
       page.on('crash', () => this.#crashed.add(page));
