@@ -1,25 +1,19 @@
 // `ask`, `answer`, `trigger` and webhooks, with no server.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { Webhook } from 'standardwebhooks';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { repository, user, workflowFolder } from '../support/cli.ts';
-import { tempFolder, writeFiles } from '../support/folders.ts';
+import { writeFiles } from '../support/folders.ts';
 import { site } from '../support/site.ts';
+import { startOnATerminal } from '../support/terminal.ts';
 import { inARow, output } from '../support/workflows.ts';
 
 const ask = { type: 'ask', question: 'Code?', schema: { type: 'string', pattern: '^\\d+$' } };
 const answered = { ...output, result: '${variables.answer}' };
 
 test('with no terminal, run exits 3 at each question, and answer goes on like run', async () => {
-  const { cli } = user();
-  const waiting = await cli(
-    'run',
-    workflowFolder({
-      nodes: inARow({ ask, more: { type: 'ask', question: 'After ${variables.answer}?' }, done: answered }),
-    }),
-    '--json',
-  );
+  const { cli, start } = user();
+  const nodes = inARow({ ask, more: { type: 'ask', question: 'After ${variables.answer}?' }, done: answered });
+  const waiting = await start(['run', workflowFolder({ nodes }), '--json']).done;
   const { id } = waiting.json;
   expect([waiting.code, waiting.json.status, waiting.stderr]).toEqual([
     3,
@@ -50,21 +44,12 @@ test('a run with a page open stays, and takes the answer of another process', as
 });
 
 test('on a terminal it prompts, until the answer fits', async () => {
-  const command = `'${process.execPath}' '${repository}/dist/cli.js' run '${workflowFolder({ nodes: inARow({ ask, done: answered }) })}'`;
-  const terminal = spawn('script', ['--quiet', '--return', '--command', command, '/dev/null'], {
-    env: { ...process.env, STEPWRIGHT_HOME: tempFolder() },
-  });
-  onTestFinished(() => void terminal.kill('SIGKILL'));
-  let shown = '';
-  terminal.stdout.on('data', (text) => (shown += text));
+  const terminal = startOnATerminal(['run', workflowFolder({ nodes: inARow({ ask, done: answered }) })]);
   for (const [index, typed] of ['soon', '0012'].entries()) {
-    await expect.poll(() => shown.split('Your answer to ask:').length).toBe(index + 2);
-    terminal.stdin.write(`${typed}\n`);
+    await expect.poll(() => terminal.shown.split('Your answer to ask:').length).toBe(index + 2);
+    terminal.type(`${typed}\n`);
   }
-  expect([(await once(terminal, 'close'))[0], shown]).toEqual([
-    0,
-    expect.stringMatching(/must match pattern[^]*"0012"/),
-  ]);
+  expect([await terminal.exitCode, terminal.shown]).toEqual([0, expect.stringMatching(/must match pattern[^]*"0012"/)]);
 });
 
 test('trigger replays an event once, and leaves a failed run for inputs that do not fit', async () => {

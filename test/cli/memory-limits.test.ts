@@ -1,5 +1,4 @@
 // Input far past a limit, given to a process whose heap could not hold it.
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
@@ -9,9 +8,11 @@ import { MB } from '../../shared/core/limits.ts';
 import { user, workflowFolder } from '../support/cli.ts';
 import { tempFolder } from '../support/folders.ts';
 import { endless, site } from '../support/site.ts';
+import { startOnATerminal } from '../support/terminal.ts';
 import { output } from '../support/workflows.ts';
 
-const cappedUser = () => user({ NODE_OPTIONS: '--max-old-space-size=160' });
+const cap = { NODE_OPTIONS: '--max-old-space-size=160' };
+const cappedUser = () => user(cap);
 const workflow = { 'workflow.yaml': 'nodes: { a: { type: output } }' };
 const doubling = Array.from({ length: 60 }, (_, n) => `- &a${n + 1} [*a${n}, *a${n}]`);
 
@@ -45,12 +46,17 @@ test.for([
   expect([code, stdout + stderr]).toEqual([2, expect.stringContaining(message)]);
 });
 
-test('refuses inputs from a pipe that never ends', async () => {
-  const pipe = `${tempFolder()}/inputs.json`;
-  execFileSync('mkfifo', [pipe]);
-  zeros().pipe(fs.createWriteStream(pipe).on('error', () => undefined));
-  const { code, stderr } = await cappedUser().cli('run', tempFolder(workflow), '--inputs', pipe);
-  expect([code, stderr]).toEqual([2, expect.stringContaining('over the limit of 5 MB')]);
+test('refuses inputs from a stream that never ends', async () => {
+  // Like a pipe, a terminal has no size, and gives a little at each read.
+  const terminal = startOnATerminal(['run', tempFolder(workflow), '--inputs', '/dev/stdin'], cap);
+  // A write to a full terminal would block this process, so each line waits for the echo of the one before.
+  const typeALine = () => terminal.type(`${'0'.repeat(1000)}\n`);
+  terminal.onShown((text) => text.includes('\n') && typeALine());
+  typeALine();
+  expect([await terminal.exitCode, terminal.shown.slice(-100_000)]).toEqual([
+    2,
+    expect.stringContaining('over the limit of 5 MB'),
+  ]);
 });
 
 test('takes a JSON module that is far larger than a document may be', async () => {

@@ -1,8 +1,6 @@
-import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
-import { promisify } from 'node:util';
 import { Client } from 'stepwright/client';
 import { expect, onTestFinished, test } from 'vitest';
 import { LocalTriggers } from '../../shared/runtime/local/serve/local-triggers.ts';
@@ -10,6 +8,7 @@ import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts
 import { startPortal } from '../sites/portal/portal.ts';
 import { repository, user, workflowFolder } from '../support/cli.ts';
 import { TestClock } from '../support/clock.ts';
+import { curl } from '../support/curl.ts';
 import { testHome } from '../support/engine.ts';
 import { filesUnder, tempFolder, writeFiles } from '../support/folders.ts';
 import { site } from '../support/site.ts';
@@ -184,18 +183,11 @@ test('every curl line in the docs works', async () => {
     fs.readFileSync(file, 'utf8'),
   );
   const lines = docs.flatMap((text) => text.replaceAll('\\\n', '').split('\n')).filter((line) => /\bcurl\b/.test(line));
-  const [cwd, env] = [
-    tempFolder({ 'wanted.txt': 'INV-102\n' }),
-    { PATH: process.env.PATH, API: url, KEY: key, PORTAL: portal.url },
-  ];
+  const [cwd, env] = [tempFolder({ 'wanted.txt': 'INV-102\n' }), { API: url, KEY: key, PORTAL: portal.url }];
 
   const replies = [];
   for (const line of lines) {
-    const { stdout } = await promisify(execFile)(
-      'bash',
-      ['-c', `curl() { command curl -q --fail-with-body "$@"; }; ${line}`],
-      { cwd, env: { ...env, CODE: messages[0]?.slice(-6) } },
-    );
+    const stdout = await curl(line, { cwd, env: { ...env, CODE: messages[0]?.slice(-6) } });
     const reply = JSON.parse(stdout || '{}');
     replies.push(reply);
     // As the reader does, from one reply to the next line.
