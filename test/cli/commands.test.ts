@@ -1,16 +1,11 @@
-import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { DatabaseSync } from 'node:sqlite';
 import { expect, test } from 'vitest';
 import { repository, user, workflowFolder } from '../support/cli.ts';
 import { filesUnder, tempFolder } from '../support/folders.ts';
 import { site } from '../support/site.ts';
+import { typeErrorsIn } from '../support/type-check.ts';
 import { output, to } from '../support/workflows.ts';
-
-const typeCheck = (folder) =>
-  spawnSync(process.execPath, [`${repository}/node_modules/typescript/bin/tsc`, '-p', `${folder}/jsconfig.json`], {
-    encoding: 'utf8',
-  });
 
 test('init gives a starter that validates, runs and type-checks, and overwrites nothing', async () => {
   const { cli, cwd } = user();
@@ -20,13 +15,13 @@ test('init gives a starter that validates, runs and type-checks, and overwrites 
   expect((await cli('graph', 'hello')).stdout).toMatch(/^flowchart TD\n[^]*read_reply/);
   expect(await cli('init', 'hello')).toMatchObject({ code: 2, stderr: expect.stringContaining('exists already') });
 
-  expect(typeCheck(`${cwd}/hello`)).toMatchObject({ status: 0, stdout: '' });
+  expect(typeErrorsIn(`${cwd}/hello`)).toBe('');
   const script = `${cwd}/hello/shared/fill_form/fill.js`;
   fs.writeFileSync(
     script,
     fs.readFileSync(script, 'utf8').replace('getByLabel', 'getByLabl').replace('args.name', 'args.nam'),
   );
-  expect(typeCheck(`${cwd}/hello`).stdout).toMatch(/getByLabl[^]*nam/);
+  expect(typeErrorsIn(`${cwd}/hello`)).toMatch(/getByLabl[^]*nam/);
 });
 
 test('the example validates, needs the model only to fall back on, and type-checks', async () => {
@@ -36,7 +31,7 @@ test('the example validates, needs the model only to fall back on, and type-chec
     problems: [],
     modelUses: ['sign_in', 'fill_claim', 'submit_claim'].map(fallsBack),
   });
-  expect(typeCheck(`${repository}/workflows/file-claims`)).toMatchObject({ status: 0, stdout: '' });
+  expect(typeErrorsIn(`${repository}/workflows/file-claims`)).toBe('');
 });
 
 test('a missing script is an error for validate, and for run only where it is reached', async () => {
@@ -126,9 +121,9 @@ test('a run is shown while it runs, and can be listed, read, fetched and deleted
 });
 
 test('many processes share one new data folder', async () => {
-  const { cli } = user({ STEPWRIGHT_HOME: `${tempFolder()}/new` });
+  const { cli, start } = user({ STEPWRIGHT_HOME: `${tempFolder()}/new` });
   const folder = workflowFolder({ nodes: { end: output } });
-  const results = await Promise.all(Array.from({ length: 8 }, () => cli('run', folder)));
+  const results = await Promise.all(Array.from({ length: 8 }, () => start(['run', folder]).done));
   expect(results.map(({ code }) => code)).toEqual(Array(8).fill(0));
   expect((await cli('runs')).json).toHaveLength(8);
 });

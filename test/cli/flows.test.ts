@@ -1,10 +1,10 @@
-import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { repository, user, workflowFolder } from '../support/cli.ts';
 import { tempFolder } from '../support/folders.ts';
 import { descendantsOf, isAlive, signal } from '../support/processes.ts';
 import { site } from '../support/site.ts';
+import { typeErrorsIn } from '../support/type-check.ts';
 import { inARow, output, pathOf, taking, to } from '../support/workflows.ts';
 
 /** Starts a run whose requests the site answers only when `answers` says so. */
@@ -183,12 +183,10 @@ describe('when the browser dies', () => {
 });
 
 test('the examples and the system modules type-check, and a mistake does not', () => {
-  const typeCheck = (folder) =>
-    spawnSync(process.execPath, [`${repository}/node_modules/typescript/bin/tsc`, '-p', `${folder}/jsconfig.json`], {
-      encoding: 'utf8',
-    }).stdout;
   expect(
-    ['open-balance', 'fetch-invoices', 'sign-in-with-code'].map((name) => typeCheck(`${repository}/workflows/${name}`)),
+    ['open-balance', 'fetch-invoices', 'sign-in-with-code'].map((name) =>
+      typeErrorsIn(`${repository}/workflows/${name}`),
+    ),
   ).toEqual(['', '', '']);
   const config = fs
     .readFileSync(`${repository}/workflows/open-balance/jsconfig.json`, 'utf8')
@@ -197,7 +195,7 @@ test('the examples and the system modules type-check, and a mistake does not', (
     Files.writeFileSync('workspace/id', generateUUID());
     Session.setSessionValue('rows', []);`;
   expect(
-    typeCheck(tempFolder({ 'jsconfig.json': config, 'src/scripts/a.js': script }))
+    typeErrorsIn(tempFolder({ 'jsconfig.json': config, 'src/scripts/a.js': script }))
       .trim()
       .split('\n'),
   ).toEqual([expect.stringMatching(/a\.js\(3,.*SessionValue/)]);

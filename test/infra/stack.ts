@@ -11,10 +11,13 @@ import { filesUnder, tempFolder } from '../support/folders.ts';
 import { joined, longWorkflow, synth, workflowsFolder } from '../support/synth.ts';
 import { inARow, output } from '../support/workflows.ts';
 
+let examples;
+/** The stack with the default props. Tests only read it, so they share it. */
+const ofTheExamples = () => (examples ??= synth());
 const longBuckets = (length) => Array.from({ length }, (_, index) => String(index).padEnd(63, 'b'));
 
 test('the data is encrypted, private, recoverable and retained, under ids that must never change', () => {
-  const { Resources } = synth().template;
+  const { Resources } = ofTheExamples().template;
   const retained = Object.entries(Resources).filter(
     ([, { DeletionPolicy }]) => DeletionPolicy === 'RetainExceptOnCreate',
   );
@@ -42,7 +45,7 @@ test('the data is encrypted, private, recoverable and retained, under ids that m
 });
 
 test('the functions fit a new account', () => {
-  const { all } = synth();
+  const { all } = ofTheExamples();
   const functions = all('Lambda::Function').map(({ Properties }) => Properties);
   expect(functions).toMatchObject([
     { FunctionName: 'Test_dispatch', Runtime: 'nodejs24.x' },
@@ -117,7 +120,7 @@ test.each([
   // The CDK warns from 80% of CloudFormation's 1 MB.
   expect(Math.max(...files.map((file) => fs.statSync(file).size))).toBeLessThan(800_000);
   const environments = (functions) => functions.map(({ Properties }) => JSON.stringify(Properties.Environment).length);
-  expect(environments(all('Lambda::Function'))).toEqual(environments(synth().all('Lambda::Function')));
+  expect(environments(all('Lambda::Function'))).toEqual(environments(ofTheExamples().all('Lambda::Function')));
 });
 
 test('two stacks with long, like names share no name, and no name passes its limit', () => {
@@ -221,7 +224,7 @@ test('the API is throttled, and all of it goes to one function', () => {
 });
 
 test("the examples' triggers are a schedule that is off and three rules, which send the samples' payloads and have a dead-letter queue", () => {
-  const { all } = synth();
+  const { all } = ofTheExamples();
   const [{ Properties: schedule }] = all('Scheduler::Schedule');
   const rules = all('Events::Rule')
     .map(({ Properties }) => Properties)
