@@ -1,5 +1,6 @@
 import { defineConfig } from 'vitest/config';
 import { compileCache } from './test/support/programs.ts';
+import { SlowestFirst } from './test/support/sequencer.ts';
 
 /** `npm test` runs these on this machine, and `npm run test-cloud` runs them again against one deployed stack. */
 const onBothRuntimes = [
@@ -18,10 +19,12 @@ const onBothRuntimes = [
 
 const withOwnAccount = { globalSetup: 'test/cloud/programs.ts' };
 const withSharedStack = { globalSetup: 'test/cloud/shared-stack.ts' };
+/** A worker keeps its modules, sandboxes and CLI process from one file to the next, and runs borrow a Chromium. */
+const staysWarm = { isolate: false, unstubEnvs: true, provide: { staysWarm: true } };
 const project = (name, include, settings = {}) => ({ extends: true, test: { name, include, ...settings } });
 
 const projectsByMode = {
-  test: [project('local', ['test/**/*.test.ts'], { exclude: ['test/cloud/**'] })],
+  test: [project('local', ['test/**/*.test.ts'], { exclude: ['test/cloud/**'], ...staysWarm })],
   cloud: [
     project('stack', [...onBothRuntimes, 'test/**/*.stack.ts'], withSharedStack),
     project('cloud', ['test/cloud/**/*.test.ts'], withOwnAccount),
@@ -44,8 +47,9 @@ export default defineConfig(({ mode }) => ({
     testTimeout: 300_000,
     hookTimeout: 300_000,
     expect: { requireAssertions: true, poll: { timeout: 200_000, interval: 25 } },
-    // There is one more than two cores can keep busy, because much of a test's time is waiting.
-    maxWorkers: 3,
+    // That is more than two cores can keep busy, because much of a test's time is waiting.
+    maxWorkers: mode === 'test' ? 4 : 3,
+    ...(mode === 'test' && { sequence: { sequencer: SlowestFirst } }),
     maxConcurrency: 16,
     // The tests start hundreds of Node processes, and each would compile the same code.
     env: { NODE_COMPILE_CACHE: compileCache },

@@ -188,10 +188,9 @@ test("web security is on, and text is drawn in the package's font", async () => 
     await page.setContent('Words');
     return [crossOrigin, blank.equals(await page.screenshot())];
   };
-  expect(await valueOf(run, { site: await site(), allow: [other.host], inputs: { other: other.url } })).toEqual([
-    'blocked',
-    false,
-  ]);
+  expect(
+    await valueOf(run, { ownChromium: true, site: await site(), allow: [other.host], inputs: { other: other.url } }),
+  ).toEqual(['blocked', false]);
 });
 
 test('a trace lands in downloads/', async () => {

@@ -4,6 +4,9 @@ import { expect, onTestFinished, test } from 'vitest';
 import { runScript, valueOf } from '../support/engine.ts';
 import { redirect, site } from '../support/site.ts';
 
+// The proxy is set when Chromium is launched.
+const ownChromium = true;
+
 test('nothing in a page or a script reaches a host that is not allowed', async () => {
   const closed = await site();
   const stun = dgram.createSocket('udp4').bind(0, '127.0.0.1');
@@ -56,6 +59,7 @@ test('nothing in a page or a script reaches a host that is not allowed', async (
     return messages;
   };
   const record = await runScript(run, {
+    ownChromium,
     site: await site({ '/redirect': redirect(closed.url) }),
     inputs: { closed: closed.url, stun: `stun:127.0.0.1:${stun.address().port}` },
     resolve: async () => [{ address: '127.0.0.1', family: 4 }],
@@ -75,14 +79,14 @@ test('a step that fails after a refusal says so', async () => {
     await page.click('a');
     await page.waitForSelector('#dashboard', { timeout: 500 });
   };
-  expect((await runScript(run, { inputs: { closed: closed.url } })).error.message).toContain(
+  expect((await runScript(run, { ownChromium, inputs: { closed: closed.url } })).error.message).toContain(
     `--allow-host ${closed.host}`,
   );
 });
 
 test('a name that does not resolve is called that', async () => {
   const run = ({ page }) => page.goto('http://nowhere.example/').catch((error) => error.message);
-  expect(await valueOf(run)).toContain('net::ERR_NAME_NOT_RESOLVED');
+  expect(await valueOf(run, { ownChromium })).toContain('net::ERR_NAME_NOT_RESOLVED');
 });
 
 test('a POST whose connection breaks is an error, and is sent once', async () => {
@@ -92,5 +96,5 @@ test('a POST whose connection breaks is an error, and is sent once', async () =>
       () => 'answered',
       () => 'failed',
     );
-  expect([await valueOf(run, { site: portal }), portal.hits('/submit').length]).toEqual(['failed', 1]);
+  expect([await valueOf(run, { ownChromium, site: portal }), portal.hits('/submit').length]).toEqual(['failed', 1]);
 });

@@ -1,9 +1,8 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import fs from 'node:fs';
 import https from 'node:https';
 import net from 'node:net';
 import { Socks5Server } from '@pondwader/socks5-server';
+import { generate } from 'selfsigned';
 import { expect, onTestFinished, test } from 'vitest';
 import { startVendor } from '../sites/vendor.ts';
 import { user, workflowFolder } from '../support/cli.ts';
@@ -26,6 +25,7 @@ async function throughTheProxy(change = () => ({})) {
     return Promise.all(ways.map((way) => way().catch(({ message }) => message)));
   };
   return valueOf(run, {
+    ownChromium: true,
     allow,
     inputs: { url },
     workflow: { browser: { proxy } },
@@ -98,14 +98,11 @@ test('a computed token is bound to the origins of what it was made from', async 
 test('system/http speaks TLS to the name that it was given, directly and through a proxy', async () => {
   const vendor = await startVendor();
   onTestFinished(vendor.close);
-  const keys = tempFolder();
-  const subject = ['-subj', '/CN=localhost', '-addext', 'subjectAltName=DNS:localhost'];
-  execFileSync(
-    'openssl',
-    ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-keyout', 'key', '-out', 'cert', ...subject],
-    { cwd: keys, stdio: 'ignore' },
-  );
-  const [key, cert] = ['key', 'cert'].map((name) => fs.readFileSync(`${keys}/${name}`));
+  const { private: key, cert } = await generate([{ name: 'commonName', value: 'localhost' }], {
+    keyType: 'ec',
+    algorithm: 'sha256',
+    extensions: [{ name: 'subjectAltName', altNames: [{ type: 2, value: 'localhost' }] }],
+  });
   const server = https
     .createServer({ key, cert }, ({ socket }, response) => response.end(socket.remoteAddress))
     .listen(0, '127.0.0.1');
@@ -118,7 +115,7 @@ test('system/http speaks TLS to the name that it was given, directly and through
   ]);
   const { cli } = user({
     ...Object.fromEntries(credentials),
-    NODE_EXTRA_CA_CERTS: `${keys}/cert`,
+    NODE_EXTRA_CA_CERTS: `${tempFolder({ cert })}/cert`,
     STEPWRIGHT_ALLOW_HOSTS: '127.0.0.1',
   });
   const exec = ({ port }) =>

@@ -104,7 +104,7 @@ describe('the guard', () => {
         ),
       );
     };
-    expect(await valueOf(run, { inputs: { urls } })).toEqual(
+    expect(await valueOf(run, { ownChromium: true, inputs: { urls } })).toEqual(
       Array(18).fill(expect.stringContaining('A script can use http, https')),
     );
   });
@@ -134,7 +134,7 @@ describe('the guard', () => {
       }
       return seen;
     };
-    const seen = await valueOf(run, { inputs: { url }, site: await site({ '/redirect': redirect(url) }) });
+    const seen = await valueOf(run, { ownChromium: true, inputs: { url }, site: await site({ '/redirect': redirect(url) }) });
     expect(seen.length).toBeGreaterThan(5);
     expect(seen.join()).not.toContain('CANARY');
   });
@@ -161,7 +161,7 @@ describe('the guard', () => {
         ),
       );
     };
-    expect(await valueOf(run)).toEqual(Array(8).fill(expect.stringContaining('is not available in scripts')));
+    expect(await valueOf(run, { ownChromium: true })).toEqual(Array(8).fill(expect.stringContaining('is not available in scripts')));
   });
 
   test('refuses host paths in calls made by hand, and shows none', async () => {
@@ -194,7 +194,7 @@ describe('the guard', () => {
       };
     };
     const portal = await site({ '/': '<a href="/file">Get</a><input type="file">', '/file': attachment('a.txt', 'A') });
-    const { refusals, told } = await valueOf(run, { site: portal, inputs: { canary, target } });
+    const { refusals, told } = await valueOf(run, { ownChromium: true, site: portal, inputs: { canary, target } });
     expect(refusals).toEqual(Array(6).fill(expect.stringContaining('not available in scripts')));
     expect(told).not.toMatch(/socks|"\/\w/);
     expect(fs.existsSync(target)).toBe(false);

@@ -126,7 +126,10 @@ describe("a dead script's click never lands", () => {
     ['timed out', "await page.click('button');"],
     ['threw', "page.click('button'); await page.title(); throw new Error('Gone');"],
     ['returned', "page.click('button'); await page.title();"],
-    ['ran out of memory', "page.click('button'); await page.title(); new Array(2e8).fill(1);"],
+    [
+      'ran out of memory',
+      "page.click('button'); await page.title(); for (const all = []; ; ) all.push(Buffer.alloc(5e7, 1));",
+    ],
     ['left a timer', "setTimeout(() => page.click('button'), 500);"],
     [
       'hid its call behind a reused id',
@@ -143,7 +146,7 @@ describe("a dead script's click never lands", () => {
       dies: { run, inputs: taking('site'), timeout: 3, transitions: to('next'), error: 'next' },
       next: { run: showButton },
     };
-    const record = await runWorkflow({ captureFailures: false, nodes }, { site: portal });
+    const record = await runWorkflow({ captureFailures: false, nodes }, { site: portal, ownChromium: true });
     expect([record.ok, portal.hits('/end').length, portal.hits('/submit').length]).toEqual([true, 1, 0]);
   });
 

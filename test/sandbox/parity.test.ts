@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { openHome } from '../../shared/runtime/local/home.ts';
-import { launchChromium } from '../../shared/browser/providers/launch.ts';
+import { launchForThisFile } from '../support/chromium.ts';
 import { valueOf } from '../support/engine.ts';
 import { tempFolder } from '../support/folders.ts';
 import { serve } from '../support/site.ts';
@@ -19,11 +19,11 @@ beforeAll(async () => {
   await closed.close();
   scratch = mkdtempSync(`${os.tmpdir()}/sw-test-`);
   using home = await openHome({ ...process.env, STEPWRIGHT_HOME: scratch });
-  plain = await launchChromium(home.browser, scratch);
+  plain = await launchForThisFile(home.browser);
 });
 
 afterAll(async () => {
-  await Promise.all([plain.close(), site.close()]);
+  await site.close();
   rmSync(scratch, { recursive: true });
 });
 

@@ -5,16 +5,19 @@ import { openHome } from '../../shared/runtime/local/home.ts';
 import { NetworkPolicy } from '../../shared/network/policy.ts';
 import { createRun } from '../../shared/runs/lifecycle/start.ts';
 import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
+import { borrowChromium } from './chromium.ts';
 import { tempFolder } from './folders.ts';
 import { credentialsOf, report, requestOf } from './runs.ts';
 import { bundleOf, taking, workflowFiles } from './workflows.ts';
 
 const sharedStack = inject('sharedStack');
 
-export async function testHome({ clock = undefined, ...overrides } = {}) {
+/** In `npm test` its runs borrow a Chromium. With `ownChromium` each launches one, as it does for a user. */
+export async function testHome({ clock = undefined, ownChromium = false, ...overrides } = {}) {
   const home = await openHome({ ...process.env, STEPWRIGHT_HOME: tempFolder() }, clock);
   onTestFinished(() => home[Symbol.dispose]());
-  return { ...home, ...overrides };
+  const borrow = inject('staysWarm') && !ownChromium ? borrowChromium : undefined;
+  return { ...home, browser: { ...home.browser, borrow }, ...overrides };
 }
 
 /** A stored local run that has not begun. `site` is allowed. */
@@ -22,6 +25,8 @@ export async function prepare(workflow, options = {}) {
   const { site, allow = [], resolve, browser, clock } = options;
   const services = await testHome({
     clock,
+    // A move is to a new process, and `browser` has settings for a launch.
+    ownChromium: Boolean(options.ownChromium ?? options.moveBrowser ?? browser),
     policy: new NetworkPolicy([...allow, ...(site ? [site.host] : [])], resolve ?? refuseToResolve),
     credentialsOf: async () => Object.fromEntries(credentialsOf(options)),
   });
@@ -51,7 +56,7 @@ export async function runWorkflow(workflow, options = {}) {
   return (await prepare(workflow, options)).go({ moveBrowser: options.moveBrowser });
 }
 
-/** The stores of this test's driver. A stack's are not empty. */
+/** The stores of this test's runtime. A stack's are not empty. */
 export async function testStorage() {
   return (sharedStack ? (await (await import('./stack.ts')).openSharedStack()).stores : await testHome()).storage;
 }

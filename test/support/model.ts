@@ -2,7 +2,7 @@ import { onTestFinished } from 'vitest';
 import { startModel } from '../sites/model/model.ts';
 import { runWorkflow } from './engine.ts';
 
-/** A scripted model for the current test. A workflow names it as `model: model.name`, on either driver. */
+/** A scripted model for the current test. A workflow names it as `model: model.name`, on either runtime. */
 export async function model(replies) {
   const started = await startModel(replies);
   onTestFinished(started.close);

@@ -1,4 +1,4 @@
-// What a test asks of a run and what it learns, on either driver.
+// What a test asks of a run and what it learns, on either runtime.
 import { buffer } from 'node:stream/consumers';
 import { NewEvent } from '../../shared/contract/events.ts';
 import { readRecord } from '../../shared/runs/lifecycle/record.ts';

@@ -12,22 +12,27 @@ import { testHome } from './engine.ts';
 import { credentialsOf, report, requestOf } from './runs.ts';
 import { bundleOf, workflowFiles } from './workflows.ts';
 
-/** `start` gives a run that is under way, with `store` and `ended`. A name keeps a test's `once` keys to itself. */
-export async function testRuntime({ allow = [], model = undefined } = {}) {
+/**
+ * `start` gives a run that is under way, with `store` and `ended`. A name keeps a test's `once` keys to itself.
+ * A stack ignores `clock`.
+ */
+export async function testRuntime({ allow = [], model = undefined, clock = undefined } = {}) {
   const sharedStack = inject('sharedStack');
   const name = `test-${randomUUID()}`;
   const prepared = (workflow, options) => [{ ...bundleOf(workflowFiles(workflow)), name }, requestOf(options)];
-  const driver = sharedStack ? await inTheStack(prepared, sharedStack) : await onThisMachine(prepared, allow, model);
+  const runtime = sharedStack
+    ? await inTheStack(prepared, sharedStack)
+    : await onThisMachine(prepared, { allow, model, clock });
   return {
-    ...driver,
+    ...runtime,
     name,
-    run: async (workflow, options = {}) => (await driver.start(workflow, options)).ended,
+    run: async (workflow, options = {}) => (await runtime.start(workflow, options)).ended,
     answerByKey: async (key, answer) =>
-      answerByKey(driver.stores, await driver.cipher(), { key, answer }, driver.answer),
+      answerByKey(runtime.stores, await runtime.cipher(), { key, answer }, runtime.answer),
     /** Gives the profile's name. */
     async profile(credentials, profile = randomUUID()) {
       for (const [key, credential] of credentialsOf({ credentials }))
-        await driver.profiles.set(profile, key, credential);
+        await runtime.profiles.set(profile, key, credential);
       return profile;
     },
   };
@@ -51,10 +56,15 @@ async function inTheStack(prepared, { machine }) {
   };
 }
 
-async function onThisMachine(prepared, allow, model) {
-  const home = await testHome({ policy: new NetworkPolicy(allow, async () => [{ address: '127.0.0.1', family: 4 }]) });
+async function onThisMachine(prepared, { allow, model, clock }) {
+  const home = await testHome({
+    clock,
+    policy: new NetworkPolicy(allow, async () => [{ address: '127.0.0.1', family: 4 }]),
+  });
   if (model) home.model = { ...home.model, urls: { 'openai-compatible': `${model.url}/v1` } };
-  const go = (store, options) => drive(home, store, options).then(() => report(store));
+  // A move is to a new process.
+  const moving = { ...home, browser: { ...home.browser, borrow: undefined } };
+  const go = (store, options) => drive(options.moveBrowser ? moving : home, store, options).then(() => report(store));
   return {
     stores: home,
     profiles: home.profiles,

@@ -1,5 +1,8 @@
-import { inject } from 'vitest';
+import { afterAll, inject } from 'vitest';
 import { offlineEnvironment, withoutAws } from '../cloud/offline/environment.ts';
+import { closeChromiums } from './chromium.ts';
+
+afterAll(closeChromiums);
 
 // A developer's own settings must not reach the tests, but their choice of browser does.
 const kept = withoutAws(process.env);

@@ -16,7 +16,7 @@ export async function serve(routes = {}) {
   return { ...server, requests, hits: (path) => requests.filter((request) => request.path === path) };
 }
 
-/** Starts a server on a port that this test's driver lets runs reach. */
+/** Starts a server on a port that this test's runtime lets runs reach. */
 export async function onAnAllowedPort(start) {
   const ports = inject('sharedStack')?.ports ?? [0];
   return start(ports[randomInt(ports.length)]).catch((error) =>
