@@ -3,6 +3,7 @@ import { readRecord } from '../../shared/runs/lifecycle/record.ts';
 import { wipeOverdueRuns } from '../../shared/runs/lifecycle/retention.ts';
 import { OnceKeys } from '../../shared/storage/once.ts';
 import { digest, Table } from '../../shared/storage/table.ts';
+import { TestClock } from '../support/clock.ts';
 import { testRuntime } from '../support/runtime.ts';
 import { runWorkflow } from '../support/engine.ts';
 import { runWithModel } from '../support/model.ts';
@@ -170,11 +171,13 @@ test('an early answer that no question took is deleted when its time is up', asy
 });
 
 test('after its retention a run is gone, and its once keys stay', async () => {
-  const { run, stores, name } = await testRuntime();
+  const clock = new TestClock();
+  const { run, stores, name } = await testRuntime({ clock });
   const { store } = await run({
     retention: '8s',
     nodes: { main: { exec: () => Files.writeFileSync('downloads/a', 'A'), once: 'kept' } },
   });
+  await clock.skip(8000);
   await expect.poll(() => store.findRun(), { interval: 500 }).toBeUndefined();
   await wipeOverdueRuns(stores);
   expect([

@@ -8,7 +8,7 @@ import { fileClaimsWhileKilling } from './killing.ts';
 
 test.each([[[]], [['--move-browser']]])('the demo files its claims, with the flags %j', async (flags) => {
   const [home, out] = [tempFolder(), tempFolder()];
-  const options = { cwd: repository, env: { ...process.env, STEPWRIGHT_HOME: home } };
+  const options = { cwd: repository, env: { ...process.env, STEPWRIGHT_HOME: home, PORTAL_DELAY_MS: '0' } };
   const { stdout, stderr } = await promisify(execFile)(
     process.execPath,
     ['test/sites/portal/demo.ts', '--out', out, ...flags],

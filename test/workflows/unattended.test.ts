@@ -17,7 +17,7 @@ test.each([
   ],
   ['signed-calls', 'Run completed: success'],
 ])('npm start -- %s', async (example, told) => {
-  const options = { cwd: repository, env: { ...process.env, STEPWRIGHT_HOME: tempFolder() } };
+  const options = { cwd: repository, env: { ...process.env, STEPWRIGHT_HOME: tempFolder(), PORTAL_DELAY_MS: '0' } };
   expect(
     (await promisify(execFile)(process.execPath, ['test/sites/portal/demo.ts', example], options)).stderr,
   ).toContain(told);

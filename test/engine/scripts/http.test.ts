@@ -1,8 +1,10 @@
 import { gzipSync } from 'node:zlib';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { systemClock } from '../../../shared/core/clock.ts';
+import { TestClock } from '../../support/clock.ts';
 import { listen } from '../../sites/server.ts';
 import { responseOf, runExec, runWorkflow } from '../../support/engine.ts';
-import { endless, neverAnswers, redirect, site } from '../../support/site.ts';
+import { endless, redirect, site } from '../../support/site.ts';
 import { output } from '../../support/workflows.ts';
 
 const echo = ({ method, headers, body, url }) =>
@@ -85,7 +87,6 @@ test('a response of exactly 10 MB is read', async () => {
 
 describe('the node takes error, with its dictionary as it was, for', () => {
   const routes = {
-    '/slow': neverAnswers,
     '/trickle': (_request, response) => void response.write('{'),
     '/endless': endless,
     '/bomb': (_request, response) =>
@@ -104,8 +105,19 @@ describe('the node takes error, with its dictionary as it was, for', () => {
     return step.error;
   };
 
+  test('a site that does not answer within the default timeout', async () => {
+    // A stack has its own clock, so there the test waits.
+    const clock = new TestClock();
+    using _timers = vi.spyOn(systemClock, 'after').mockImplementation((ms, callback) => clock.after(ms, callback));
+    const slow = await site({ '/': () => clock.skip(15_000) });
+    expect(await failureOf('get(site)', { site: slow })).toMatchObject({
+      message: expect.stringContaining('no whole response within 15s'),
+      file: 'src/scripts/main.js',
+      line: 4,
+    });
+  });
+
   test.each([
-    ['get(site + "/slow")', 'no whole response within 15s'],
     ['get(site + "/trickle", { timeout: 300 })', 'no whole response within 300ms'],
     ['get(site + "/endless")', 'over the limit of 10 MB'],
     ['get(site + "/bomb")', 'over the limit of 10 MB'],
