@@ -7,14 +7,14 @@ import os from 'node:os';
 import path from 'node:path';
 import { Client } from 'stepwright/client';
 import { openHome } from '../../shared/runtime/local/home.ts';
-import { launchChromium } from '../../shared/browser/providers/launch.ts';
+import { launchQuickChromium } from '../support/chromium.ts';
 
 const axeSource = fs.readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
 
 export async function startBrowser() {
   const scratch = fs.mkdtempDisposableSync(path.join(os.tmpdir(), 'sw-test-'));
   const home = await openHome({ ...process.env, STEPWRIGHT_HOME: scratch.path });
-  const browser = await launchChromium(home.browser, scratch.path);
+  const browser = await launchQuickChromium(home.browser, scratch.path);
   const close = async () => {
     await browser.close();
     home[Symbol.dispose]();

@@ -134,7 +134,11 @@ describe('the guard', () => {
       }
       return seen;
     };
-    const seen = await valueOf(run, { ownChromium: true, inputs: { url }, site: await site({ '/redirect': redirect(url) }) });
+    const seen = await valueOf(run, {
+      ownChromium: true,
+      inputs: { url },
+      site: await site({ '/redirect': redirect(url) }),
+    });
     expect(seen.length).toBeGreaterThan(5);
     expect(seen.join()).not.toContain('CANARY');
   });
@@ -161,7 +165,9 @@ describe('the guard', () => {
         ),
       );
     };
-    expect(await valueOf(run, { ownChromium: true })).toEqual(Array(8).fill(expect.stringContaining('is not available in scripts')));
+    expect(await valueOf(run, { ownChromium: true })).toEqual(
+      Array(8).fill(expect.stringContaining('is not available in scripts')),
+    );
   });
 
   test('refuses host paths in calls made by hand, and shows none', async () => {

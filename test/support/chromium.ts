@@ -7,7 +7,7 @@ import path from 'node:path';
 import { launchOptions } from '../../shared/browser/providers/launch.ts';
 import { playwright, serverObject } from '../../shared/playwright/host/server.ts';
 
-let resources = new AsyncDisposableStack();
+const resources = new AsyncDisposableStack();
 let idle = [];
 
 /** Lends a Chromium to one flow at a time. Only the flow's context has a way out, through the flow's own proxy. */
@@ -18,21 +18,27 @@ export async function borrowChromium(settings) {
   return { browser, [Symbol.dispose]: giveBack };
 }
 
-/** A Chromium that lives until the test file ends. Its zygote makes each new page cheaper. */
+/** A Chromium whose pages are cheaper than the product's: it has a zygote, and draws with no emulated GPU or WebGL. */
+export async function launchQuickChromium(settings, scratch, proxy = undefined) {
+  const options = await launchOptions(settings, scratch);
+  const kept = options.args.filter((flag) => !/^--(no-zygote|use-gl|use-angle)/.test(flag));
+  const args = [...kept, '--disable-gpu', '--disable-software-rasterizer'];
+  return playwright().chromium.launch({ ...options, args, proxy });
+}
+
+/** A Chromium that lives until the test file ends. */
 export async function launchForThisFile(settings, proxy = undefined) {
   const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'sw-test-'));
   resources.defer(() => fs.rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }));
-  const options = await launchOptions(settings, scratch);
-  const args = options.args.filter((flag) => flag !== '--no-zygote');
-  const browser = await playwright().chromium.launch({ ...options, args, proxy });
+  const browser = await launchQuickChromium(settings, scratch, proxy);
   const { browserProcess } = serverObject(browser).options;
   resources.defer(() => browserProcess.kill());
   return browser;
 }
 
 export async function closeChromiums() {
-  await using _closing = resources;
-  [resources, idle] = [new AsyncDisposableStack(), []];
+  idle = [];
+  await resources.move().disposeAsync();
 }
 
 async function deadEnd() {

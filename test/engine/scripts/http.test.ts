@@ -108,7 +108,8 @@ describe('the node takes error, with its dictionary as it was, for', () => {
   test('a site that does not answer within the default timeout', async () => {
     // A stack has its own clock, so there the test waits.
     const clock = new TestClock();
-    using _timers = vi.spyOn(systemClock, 'after').mockImplementation((ms, callback) => clock.after(ms, callback));
+    const timers = vi.spyOn(systemClock, 'after').mockImplementation((ms, callback) => clock.after(ms, callback));
+    onTestFinished(() => timers.mockRestore());
     const slow = await site({ '/': () => clock.skip(15_000) });
     expect(await failureOf('get(site)', { site: slow })).toMatchObject({
       message: expect.stringContaining('no whole response within 15s'),
