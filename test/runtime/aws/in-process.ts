@@ -25,7 +25,7 @@ export const visiting = (paths, more = {}) => ({
 });
 
 // Calls of a runner, for `hold`.
-export const isAnswer = ({ name }) => name === 'answer';
+export const isAnswer = ({ name }) => name === 'completeTask';
 export const isStartUp = ({ name }) => name === 'services';
 export const isCommit = (call) => sets(call, 'lastStep');
 export const isRelease = (call) => sets(call, 'holder') && sets(call, 'token');
@@ -106,7 +106,7 @@ class Runner {
       stores,
       machines: this.#watch(client),
       services: () => this.#call({ name: 'services' }, () => stores),
-      life: () => ({ totalMs: lifetimeMs, remainingMs: this.remainingMs }),
+      lifetime: () => ({ totalMs: lifetimeMs, remainingMs: this.remainingMs }),
     };
     this.left = serveFlow(host, wake);
   }

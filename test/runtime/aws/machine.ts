@@ -25,7 +25,7 @@ export class Machine {
 
   client = {
     start: async (state) => void (this.state = state),
-    answer: async (token, answer) => this.#reply(token, JSON.parse(JSON.stringify(answer))),
+    completeTask: async (token, answer) => this.#reply(token, JSON.parse(JSON.stringify(answer))),
     releaseTask: async (token, cause) => this.#reply(token, { error: handoffError, cause }),
     heartbeat: async (token) => void this.#tasks.get(token).heartbeats++,
   };
