@@ -7,7 +7,7 @@ import path from 'node:path';
 import { launchOptions } from '../../shared/browser/providers/launch.ts';
 import { playwright, serverObject } from '../../shared/playwright/host/server.ts';
 
-const resources = new AsyncDisposableStack();
+let resources = new AsyncDisposableStack();
 let idle = [];
 
 /** Lends a Chromium to one flow at a time. Only the flow's context has a way out, through the flow's own proxy. */
@@ -37,8 +37,9 @@ export async function launchForThisFile(settings, proxy = undefined) {
 }
 
 export async function closeChromiums() {
-  idle = [];
-  await resources.move().disposeAsync();
+  await using _ofThisFile = resources;
+  // The next file in this worker starts with none.
+  [idle, resources] = [[], new AsyncDisposableStack()];
 }
 
 async function deadEnd() {
