@@ -61,11 +61,25 @@ export class DebugPrompt implements Debugger, Disposable {
     return line.done ? '.continue' : line.value.trim();
   }
 
+  async #retry(paused: PausedStep): Promise<'again' | undefined> {
+    const { bundle } = loadWorkflow(this.#folder);
+    const key = paused.keyAtRisk();
+    if (key !== undefined) {
+      warn(`This step has already acted under the once key "${key}", so running it again can submit twice.`);
+      warn('Check on the site what it did. Type "yes" to free the key and run the step again.');
+      if ((await abortable(this.#nextLine(), paused.signal)).toLowerCase() !== 'yes') {
+        log('The step was not run again. The run is still paused.');
+        return undefined;
+      }
+    }
+    await paused.useFiles(bundle);
+    return 'again';
+  }
+
   async #handleLine(line: string, paused: PausedStep): Promise<'again' | 'onward' | undefined> {
     try {
       if (line === '.continue') return 'onward';
-      if (line === '.retry')
-        return await paused.useFiles(loadWorkflow(this.#folder).bundle).then(() => 'again' as const);
+      if (line === '.retry') return await this.#retry(paused);
       if (line === '.snapshot') log(await paused.snapshot());
       else if (line.startsWith('.')) log(help, 'dim');
       else if (line) {

@@ -89,8 +89,13 @@ export class McpRuns {
     return { text: [...active.logs, text].join('\n'), hasFailed };
   }
 
-  async endPause(id: string, choice: 'again' | 'onward'): Promise<void> {
+  async endPause(id: string, choice: 'again' | 'onward', freeOnceKey: boolean): Promise<void> {
     const { pause, active } = this.#paused(id);
+    const key = choice === 'again' && !freeOnceKey ? pause.step.keyAtRisk() : undefined;
+    if (key !== undefined)
+      throw new ConflictError(
+        `This step has already acted under the once key "${key}", so running it again can submit twice. Check on the site what it did. To run it again, also pass freeOnceKey: true.`,
+      );
     if (choice === 'again') await pause.step.useFiles(loadRunnable(active.folder).bundle);
     active.pauses.shift();
     pause.choose(choice);

@@ -184,9 +184,14 @@ export function addTools(server: McpServer, runtime: LocalRuntime, runs: McpRuns
     'go_on',
     'acts',
     'Ends a pause. With retry, the node runs again from the files now on disk, and repeats its earlier actions. Without retry, the failure is handled as in a normal run.',
-    { id, wait, retry: z.boolean() },
-    async ({ id, wait, retry }) => {
-      await pageCalls.run(() => runs.endPause(id, retry ? 'again' : 'onward'));
+    {
+      id,
+      wait,
+      retry: z.boolean(),
+      freeOnceKey: z.boolean().default(false).describe('Needed to retry a once step that has acted.'),
+    },
+    async ({ id, wait, retry, freeOnceKey }) => {
+      await pageCalls.run(() => runs.endPause(id, retry ? 'again' : 'onward', freeOnceKey));
       return runs.waitForRecord(id, wait);
     },
   );

@@ -1,5 +1,5 @@
 import { statfsSync } from 'node:fs';
-import { Stop } from './errors.ts';
+import { asError, Stop } from './errors.ts';
 import { MB } from './limits.ts';
 
 /** A full disk is not the script's fault, so it takes no `error` edge, and a local run stays open. */
@@ -16,6 +16,14 @@ const sqliteFull = 13;
 export function orDiskFull(cause: unknown, folder: string): unknown {
   const { code, syscall, errcode } = Object(cause) as NodeJS.ErrnoException & { errcode?: number };
   return (syscall && code === 'ENOSPC') || errcode === sqliteFull ? new DiskFull(folder, { cause }) : cause;
+}
+
+/** A failure of the local stores is not the workflow's fault either. In a stack, ServiceError has this role. */
+export function storageError(cause: unknown, place: string): Stop {
+  const known = orDiskFull(cause, place);
+  if (known instanceof Stop) return known;
+  const message = `Cannot use the data in ${place}: ${asError(cause).message}. Fix that, and use "resume" for a run that it stopped.`;
+  return new Stop('StorageError', message, { cause });
 }
 
 /** Throws DiskFull if the disk is nearly full. Call it after a program has failed without saying why. */

@@ -21,6 +21,8 @@ export interface Progress {
   node: string;
   agenda?: Stored<Pending[]>;
   loops?: Stored<LoopPosition[]>;
+  /** The nodes that have acted, of those that a recovery from a lost browser could repeat. */
+  actedNodes?: Stored<ActedNode[]>;
   /** The newest step, kept here until it is certain to be in the list of steps. */
   lastStep?: Stored<StoredStep>;
   ending?: Stored<Ending>;
@@ -40,7 +42,7 @@ export interface StepAttempt {
   actedAt?: number;
   /** How often in a row the node has failed. */
   failures?: number;
-  /** How often in a row the browser was lost before that node could finish. */
+  /** How often in a row the browser or the sandbox was lost before that node could finish. */
   losses?: { node: string; count: number };
 }
 
@@ -107,6 +109,12 @@ export interface LoopPosition {
   again?: boolean;
 }
 
+export interface ActedNode {
+  node: string;
+  /** The browser has been lost since the node acted. */
+  isBeforeLoss?: boolean;
+}
+
 /** One node's newest value of one variable. */
 export interface Output {
   node: string;
@@ -170,7 +178,7 @@ export function valuesOwnedBy(flow: FlowItem): Stored<unknown>[] {
   const fanOut = fanOutOf(flow);
   // The root's steps live on in the run's list of steps.
   const ofBranch = flow.branch ? [flow.branch.item, flow.lastStep] : [];
-  const all = [...own, fanOut?.items, fanOut?.cookies, fanOut?.checkpoint, ...ofBranch];
+  const all = [...own, flow.actedNodes, fanOut?.items, fanOut?.cookies, fanOut?.checkpoint, ...ofBranch];
   return all.filter((stored) => stored !== undefined);
 }
 

@@ -18,9 +18,14 @@ interface OnceItem extends Omit<OnceEntry, 'state' | 'result'> {
   state: OnceEntry['state'] | 'released';
   /** The step that took the key. */
   owner: string;
+  /** The step has taken the key, and has neither acted nor finished. If it is cut off now, the key is free. */
+  isReserved?: boolean;
   /** The step's result, as JSON. */
   result?: string;
 }
+
+/** The step that asks for a key. */
+export type KeyOwner = Pick<OnceItem, 'owner' | 'runId' | 'node'>;
 
 export class OnceKeys {
   readonly #table: Table<OnceItem>;
@@ -31,29 +36,44 @@ export class OnceKeys {
     this.#table = new Table(records, `once#${digest(workflow)}`);
   }
 
-  /** Returns undefined if `owner` now holds the key, and otherwise the entry of the step that took it first. */
-  async take(key: string, owner: string, by: { runId: string; node: string }): Promise<OnceEntry | undefined> {
-    const item: OnceItem = { key, owner, ...by, state: 'unknown', time: this.#clock.timestamp() };
-    const isFree = { anyOf: [isNew, { field: 'state', equals: 'released' }, { field: 'owner', equals: owner }] };
-    if (await this.#table.put(digest(key), item, [isFree])) return undefined;
-    return (await this.find(key)) ?? this.take(key, owner, by);
+  /**
+   * Returns undefined if the step now has the key, and otherwise the entry of the step that has it.
+   * `isUnderWay` says whether the owner of a reserved key is still running.
+   */
+  async take(
+    key: string,
+    step: KeyOwner & Pick<OnceItem, 'isReserved'>,
+    isUnderWay: (owner: string) => Promise<boolean>,
+  ): Promise<OnceEntry | undefined> {
+    const item: OnceItem = { key, ...step, state: 'unknown', time: this.#clock.timestamp() };
+    const isFree = { anyOf: [isNew, { field: 'state', equals: 'released' }, { field: 'owner', equals: step.owner }] };
+    while (!(await this.#table.put(digest(key), item, [isFree]))) {
+      const other = await this.#table.get(digest(key));
+      if (!other || other.state === 'released') continue;
+      if (!other.isReserved || (await isUnderWay(other.owner))) return entryOf(other);
+      await this.#table.update(digest(key), { set: { state: 'released' } }, [
+        { field: 'owner', equals: other.owner },
+        { field: 'isReserved', equals: true },
+      ]);
+    }
+    return undefined;
   }
 
   async settle(key: string, owner: string, state: 'done' | 'released', result?: Json): Promise<void> {
-    const clauses = [
-      { field: 'owner', equals: owner },
-      { field: 'state', equals: 'unknown' },
-    ];
-    await this.#table.update(digest(key), { set: { state, result: JSON.stringify(result) } }, clauses);
+    const set = { state, result: JSON.stringify(result), isReserved: undefined };
+    // A key that the script has released is not marked as done when the script returns.
+    const isOpen = state === 'done' ? [{ field: 'state', equals: 'unknown' }] : [];
+    await this.#table.update(digest(key), { set }, [{ field: 'owner', equals: owner }, ...isOpen]);
   }
 
   async find(key: string): Promise<OnceEntry | undefined> {
-    return entryOf(await this.#table.get(digest(key)));
+    const item = await this.#table.get(digest(key));
+    return item && isTaken(item) ? entryOf(item) : undefined;
   }
 
   /** Newest first. */
   async list(): Promise<OnceEntry[]> {
-    const entries = (await this.#table.query()).flatMap(({ item }) => entryOf(item) ?? []);
+    const entries = (await this.#table.query()).flatMap(({ item }) => (isTaken(item) ? [entryOf(item)] : []));
     return entries.sort((a, b) => b.time.localeCompare(a.time));
   }
 
@@ -62,8 +82,10 @@ export class OnceKeys {
   }
 }
 
-function entryOf(item: OnceItem | undefined): OnceEntry | undefined {
-  if (!item || item.state === 'released') return undefined;
-  const { key, state, runId, node, time, result = 'null' } = item;
-  return { key, state, runId, node, time, result: JSON.parse(result) as Json };
+function isTaken({ state, isReserved }: OnceItem): boolean {
+  return state !== 'released' && !isReserved;
+}
+
+function entryOf({ key, state, runId, node, time, result = 'null' }: OnceItem): OnceEntry {
+  return { key, state: state === 'done' ? state : 'unknown', runId, node, time, result: JSON.parse(result) as Json };
 }

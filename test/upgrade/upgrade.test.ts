@@ -84,7 +84,9 @@ describe.each(fs.readdirSync(releases))('what %s stored', (release) => {
     expect(await new ApiKeys(storage).list()).toMatchObject([apiKey]);
     expect(await new ApiKeys(storage).accepts(key)).toBe(true);
     const marks = new OnceKeys(storage, 'ledger');
-    expect(await Promise.all(once.map(({ key }) => marks.take(key, 'a later step', {})))).toMatchObject(once);
+    expect(
+      await Promise.all(once.map(({ key }) => marks.take(key, { owner: 'a later step' }, expect.unreachable))),
+    ).toMatchObject(once);
   });
 
   test("a schedule's time that has had its run starts no other, nor does an earlier one", async () => {

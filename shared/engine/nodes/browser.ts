@@ -88,7 +88,7 @@ class BrowserStep {
     let routing: ModelTask & Pick<NodeResult, 'agentWrites'>;
     try {
       checkArgs(node, args);
-      await context.once.take(node.once, context.scopesFor);
+      await context.once.reserve(node.once, context.scopesFor);
       const timeoutMs = composes ? this.#allowedMs() : node.timeoutMs;
       const outcome = await runPageScript(context, browser, { ...given, args, history, timeoutMs });
       const [{ agentWrites }, returned] = [outcome, outcome.returned as Json | undefined];

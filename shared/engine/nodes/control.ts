@@ -32,14 +32,20 @@ export async function runLoopNode(context: StepContext, node: LoopNode): Promise
   const items = await itemsOf(context, node);
   const list = digest(JSON.stringify(items));
   const positions = await context.values.readList(context.state.loops);
-  const last = positions.find((position) => position.node === node.key && position.list === list);
+  const position = positions.find((each) => each.node === node.key);
+  const last = position?.list === list ? position : undefined;
+  if (position && !last && items.length > 0) {
+    const text = `The loop starts again from its first item, because its list has changed since it handed out item ${position.given}. Items may be handled twice. Do not change the list in the loop's body.`;
+    context.events.emit({ type: 'log.warning', node: node.key, text });
+  }
   const given = last ? last.given - Number(last.again ?? false) : 0;
-  const others = positions.filter((position) => position.node !== node.key);
+  const others = positions.filter((each) => each !== position);
   const item = items[given];
   if (item === undefined) return { ...follow(node.next), loops: others };
   return {
     ...follow(node.body, 'body'),
     loops: [...others, { node: node.key, list, given: given + 1 }],
+    startsNextPass: last && !last.again,
     data: withDictionary(context, withValueAt(context.data.dictionary, parsePath(node.as), item)),
   };
 }

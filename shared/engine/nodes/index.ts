@@ -1,4 +1,5 @@
 import { Stop } from '../../core/errors.ts';
+import { MissingValueError } from '../../storage/values.ts';
 import type { WorkflowNode } from '../../workflow/model/graph.ts';
 import type { NodeContext } from '../context.ts';
 import { failNode, stepErrorOf, type NodePause, type NodeResult } from '../state/node-result.ts';
@@ -11,7 +12,7 @@ import { runAskNode, runWaitNode } from './waiting.ts';
 
 export async function runNode(context: NodeContext, node: WorkflowNode): Promise<NodeResult | NodePause> {
   const failOnBadData = (thrown: unknown): NodeResult => {
-    if (thrown instanceof Stop) throw thrown;
+    if (thrown instanceof Stop || thrown instanceof MissingValueError) throw thrown;
     return failNode(node, stepErrorOf(context, node, thrown), 'invalid_input', context.data);
   };
   switch (node.type) {

@@ -79,7 +79,7 @@ async function jobOf(context: ScriptContext, node: ScriptNode): Promise<FlowJob>
 function run(context: ScriptContext, node: ScriptNode, job: FlowJob): Promise<Returned> {
   return withSandbox('flow', async (sandbox) => {
     await sandbox.prepare(context.signal);
-    await context.once.take(node.once, context.scopesFor);
+    await context.once.reserve(node.once, context.scopesFor);
     using limit = scriptTimeLimit(context.clock, node.timeoutMs);
     try {
       return await startScript(context, sandbox, job, AbortSignal.any([context.signal, limit.signal])).returned;

@@ -29,6 +29,8 @@ interface StepReport {
 export interface StepWrites {
   data?: FlowData;
   loops?: LoopPosition[];
+  /** A loop has moved on from one item to the next. */
+  startsNextPass?: boolean;
   agentWrites?: Draft[];
   /** What a flow script's `exec` returned. */
   returned?: Json;

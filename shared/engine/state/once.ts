@@ -3,9 +3,11 @@ import { asError, StepwrightError } from '../../core/errors.ts';
 import { jsonBytes, type Json } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
 import type { Secrets } from '../../credentials/secrets.ts';
-import type { OnceEntry, OnceKeys } from '../../storage/once.ts';
+import { flowItems } from '../../storage/flow-items.ts';
+import type { KeyOwner, OnceEntry, OnceKeys } from '../../storage/once.ts';
 import { expandName, type Scopes } from '../../workflow/expressions/templates.ts';
-import type { Lease } from './lease.ts';
+import { isHeld, type Lease } from './lease.ts';
+import type { Stores } from './services.ts';
 
 /** A script is not started, for a reason that no fallback or retry can fix. */
 export class ScriptNotRun extends StepwrightError {
@@ -17,28 +19,70 @@ export class ScriptNotRun extends StepwrightError {
   }
 }
 
-/** The `once` key of one step. */
+/** The `once` key of one step. It is reserved before the script starts, and confirmed before the first outward call. */
 export class StepOnce {
   readonly #keys: OnceKeys;
+  readonly #stores: Stores;
   readonly #secrets: Secrets;
-  readonly #takenBy: { runId: string; node: string };
-  /** Names the step. It is the same if the step is run again, which happens only if it had not acted. */
-  readonly #owner: string;
-  #key: string | undefined;
+  readonly #step: KeyOwner;
+  #held: { key: string; state: 'reserved' | 'confirmed' | 'released' } | undefined;
 
-  constructor(keys: OnceKeys, secrets: Secrets, { store, flow }: Lease) {
+  constructor(keys: OnceKeys, stores: Stores, secrets: Secrets, { store, flow }: Lease) {
     this.#keys = keys;
+    this.#stores = stores;
     this.#secrets = secrets;
-    this.#takenBy = { runId: store.id, node: flow.node };
-    this.#owner = `${store.id}/${store.flowId}/${flow.seq}/${flow.restarts ?? 0}/${Number(!!flow.closing)}`;
+    // The owner is the same if the step is run again, which happens only if it had not acted.
+    const owner = `${store.id}/${store.flowId}/${flow.seq}/${flow.restarts ?? 0}/${Number(!!flow.closing)}`;
+    this.#step = { owner, runId: store.id, node: flow.node };
+  }
+
+  /** The key, if the step has acted under it. Running the step again could then submit twice. */
+  get confirmedKey(): string | undefined {
+    return this.#held?.state === 'confirmed' ? this.#held.key : undefined;
   }
 
   /** Throws `ScriptNotRun` unless the script may run. `template` is the node's `once`. */
-  async take(template: string | undefined, scopesFor: (template: Json) => Promise<Scopes>): Promise<void> {
+  async reserve(template: string | undefined, scopesFor: (template: Json) => Promise<Scopes>): Promise<void> {
     if (template === undefined) return;
     const key = this.#secrets.mask(expandKey(template, await scopesFor(template)));
-    const first = await this.#keys.take(key, this.#owner, this.#takenBy);
-    this.#key = first ? undefined : key;
+    await this.#take(key, true);
+    this.#held = { key, state: 'reserved' };
+  }
+
+  /** From here on, the key stays taken whatever happens to the step. */
+  async confirm(): Promise<void> {
+    const held = this.#held;
+    if (held?.state !== 'reserved') return;
+    await this.#take(held.key, undefined);
+    held.state = 'confirmed';
+  }
+
+  find(key: string): Promise<OnceEntry | undefined> {
+    return this.#keys.find(this.#secrets.mask(key).normalize('NFC'));
+  }
+
+  async markDone(result: Json | undefined): Promise<void> {
+    if (!this.#held || this.#held.state === 'released') return;
+    const shown = this.#secrets.mask(result ?? null);
+    const kept = jsonBytes(shown) <= limits.onceResultBytes ? shown : null;
+    await this.#keys.settle(this.#held.key, this.#step.owner, 'done', kept);
+    this.#held.state = 'confirmed';
+  }
+
+  /** For a script that knows that it has changed nothing. */
+  async release(): Promise<void> {
+    if (!this.#held) throw new TypeError('This step has no once key to release. Give its node one.');
+    await this.releaseIfHeld();
+  }
+
+  async releaseIfHeld(): Promise<void> {
+    if (!this.#held) return;
+    this.#held.state = 'released';
+    await this.#keys.settle(this.#held.key, this.#step.owner, 'released');
+  }
+
+  async #take(key: string, isReserved: true | undefined): Promise<void> {
+    const first = await this.#keys.take(key, { ...this.#step, isReserved }, (owner) => this.#isUnderWay(owner));
     if (!first) return;
     const { runId, result } = first;
     if (first.state === 'done')
@@ -50,24 +94,12 @@ export class StepOnce {
     );
   }
 
-  find(key: string): Promise<OnceEntry | undefined> {
-    return this.#keys.find(this.#secrets.mask(key).normalize('NFC'));
-  }
-
-  async markDone(result: Json | undefined): Promise<void> {
-    if (this.#key === undefined) return;
-    const shown = this.#secrets.mask(result ?? null);
-    await this.#keys.settle(this.#key, this.#owner, 'done', jsonBytes(shown) <= limits.onceResultBytes ? shown : null);
-  }
-
-  /** For a script that knows that it has changed nothing. */
-  async release(): Promise<void> {
-    if (this.#key === undefined) throw new TypeError('This step has no once key to release. Give its node one.');
-    await this.releaseIfHeld();
-  }
-
-  async releaseIfHeld(): Promise<void> {
-    if (this.#key !== undefined) await this.#keys.settle(this.#key, this.#owner, 'released');
+  async #isUnderWay(owner: string): Promise<boolean> {
+    const [runId = '', flowId = '', seq] = owner.split('/');
+    // A flow runs one step at a time, so any other step of this flow is over.
+    if (this.#step.owner.startsWith(`${runId}/${flowId}/`)) return false;
+    const flow = await flowItems(this.#stores.storage.records, runId).get(flowId);
+    return flow !== undefined && !flow.ending && flow.seq === Number(seq) && isHeld(flow, this.#stores);
   }
 }
 

@@ -66,6 +66,8 @@ export interface Debugger {
 export interface PausedStep {
   error: StepError;
   signal: AbortSignal;
+  /** The node's `once` key, if the step has acted under it. Choosing `again` frees the key, so ask first. */
+  keyAtRisk(): string | undefined;
   snapshot(): Promise<string>;
   /** Runs an expression, or statements, as the body of a page script. Returns its value or its error as text. */
   run(code: string): Promise<{ text: string; hasFailed: boolean }>;

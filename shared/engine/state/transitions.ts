@@ -45,7 +45,7 @@ export function ownVariables(outputs: FlowValues['outputs']): StateChange {
 }
 
 export type CommittedStep = FlowValues &
-  Pick<Progress, 'node' | 'agenda' | 'loops' | 'lastStep' | 'spentMs'> & {
+  Pick<Progress, 'node' | 'agenda' | 'loops' | 'actedNodes' | 'lastStep' | 'spentMs'> & {
     /** Set if the node has failed and is to be tried again. */
     retry: { now: number; delayMs: number } | undefined;
   };
@@ -65,8 +65,13 @@ export function retryAfterLoss({ closing }: Progress, losses: StepAttempt['losse
   return change({ losses, actedAt: undefined, ...(closing && { page: 'blank', checkpoint: undefined }) });
 }
 
+/** The sandbox was killed, and the same node runs again on the same page. */
+export function retryAfterKill(losses: StepAttempt['losses']): StateChange {
+  return change({ losses });
+}
+
 /** The browser was lost, and the flow starts again on a blank page, at the workflow's `onBrowserLost`. */
-export function restartAfterLoss(at: Pick<FlowItem, 'node' | 'loops' | 'losses'>): StateChange {
+export function restartAfterLoss(at: Pick<FlowItem, 'node' | 'loops' | 'actedNodes' | 'losses'>): StateChange {
   const cleared = { checkpoint: undefined, agenda: undefined, actedAt: undefined, failures: undefined };
   return change({ ...at, ...cleared, page: 'blank' });
 }

@@ -7,10 +7,11 @@ import type { FlowValues, Pending, Progress } from '../../storage/flow-items.ts'
 import { asText } from '../../workflow/expressions/templates.ts';
 import { advance } from '../state/agenda.ts';
 import { FlowData } from '../state/flow-data.ts';
-import type { NodeResult, StepWrites } from '../state/node-result.ts';
+import type { NodeResult } from '../state/node-result.ts';
 import { commitStep } from '../state/transitions.ts';
 import { endingChange } from './finally.ts';
 import type { Flow } from './flow.ts';
+import { actedNodesAfter } from './repeats.ts';
 
 /** Stores a node's result in one conditional write: its data, its transition and the browser's cookies. */
 export async function commit(flow: Flow, given: NodeResult, ms: number, { losesPage = false } = {}): Promise<void> {
@@ -83,12 +84,14 @@ function successWith({ secrets }: Flow, { variables }: FlowData): Ending {
 /** Stores the values that have changed, side by side. */
 async function writeValues(
   flow: Flow,
-  { data = flow.data, loops, returned, agentWrites = [] }: StepWrites,
+  result: NodeResult,
   agenda: Pending[],
-): Promise<FlowValues & Pick<Progress, 'agenda' | 'loops'>> {
+): Promise<FlowValues & Pick<Progress, 'agenda' | 'loops' | 'actedNodes'>> {
+  const { data = flow.data, loops, returned, agentWrites = [] } = result;
   const { values, agents } = flow.store;
   const writes = {
     agenda: values.writeList(agenda),
+    actedNodes: actedNodesAfter(flow, result).then((nodes) => values.writeList(nodes)),
     agentWrites: agents.prepare(agentWrites).then((entries) => values.writeList(entries)),
     ...(data.outputs !== flow.data.outputs && { outputs: values.write(data.outputs) }),
     ...(data.dictionary !== flow.data.dictionary && { dictionary: values.write(data.dictionary, { inRecords: true }) }),

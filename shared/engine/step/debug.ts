@@ -32,6 +32,7 @@ export async function debugFailure(
   const paused: PausedStep = {
     error,
     signal,
+    keyAtRisk: () => context.once.confirmedKey,
     async snapshot() {
       const page = await (await context.openBrowser()).page();
       return flow.secrets.mask(`${page.url()}\n${await page.ariaSnapshot({ mode: 'ai', timeout: 10_000 })}`);
@@ -41,7 +42,9 @@ export async function debugFailure(
   };
   await flow.events.flush();
   const choice = await abortable(flow.services.debugger.pause(paused), signal);
-  return choice === 'again' ? { ...follow([error.node], 'retry'), error } : undefined;
+  if (choice === 'onward') return undefined;
+  await context.once.releaseIfHeld();
+  return { ...follow([error.node], 'retry'), error };
 }
 
 async function runSnippet(

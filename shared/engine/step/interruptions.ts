@@ -1,10 +1,11 @@
-// What happens to a step that was cut off, and to a flow that has lost its browser.
+// What happens to a step that was cut off, and to a flow that has lost its browser or its sandbox.
 import { StepwrightError } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
+import type { SandboxKilled } from '../../sandbox/host/child-process.ts';
 import { reachableFrom, type WorkflowNode } from '../../workflow/model/graph.ts';
 import { failNode, stepErrorOf } from '../state/node-result.ts';
 import type { BrowserLost } from '../state/stops.ts';
-import { restartAfterLoss, retryAfterLoss } from '../state/transitions.ts';
+import { restartAfterLoss, retryAfterKill, retryAfterLoss } from '../state/transitions.ts';
 import { commit } from './commit.ts';
 import type { Flow } from './flow.ts';
 
@@ -13,12 +14,18 @@ export function mustNotRepeat(flow: Flow, node: WorkflowNode): boolean {
   return flow.hasActed && 'idempotent' in node && !node.idempotent;
 }
 
-export async function commitInterruption(flow: Flow, node: WorkflowNode, cause: string, ms: number): Promise<void> {
+export async function commitInterruption(
+  flow: Flow,
+  node: WorkflowNode,
+  cause: string,
+  ms: number,
+  { losesPage = true } = {},
+): Promise<void> {
   const message =
     `${cause} after this step had begun to act, so the step is not run again. ` +
     'Check on the site what it did, then continue with "resume --from NODE". If it is safe to repeat, set idempotent: true.';
   const error = stepErrorOf(flow, node, new StepwrightError('Interrupted', message));
-  await commit(flow, failNode(node, error, 'interrupted', flow.data), ms, { losesPage: true });
+  await commit(flow, failNode(node, error, 'interrupted', flow.data), ms, { losesPage });
 }
 
 /** The node at which the flow can continue without its page, if there is one. */
@@ -49,7 +56,19 @@ export async function recoverFromLoss(flow: Flow, { message }: BrowserLost): Pro
   else {
     // Each loop's pass was cut short, so the loop hands out the same item again.
     const loops = (await store.values.readList(state.loops)).map((position) => ({ ...position, again: true }));
-    await lease.apply(restartAfterLoss({ node: to, losses, loops: await store.values.writeList(loops) }));
+    const acted = (await store.values.readList(state.actedNodes)).map((each) => ({ ...each, isBeforeLoss: true }));
+    const lists = { loops: await store.values.writeList(loops), actedNodes: await store.values.writeList(acted) };
+    await lease.apply(restartAfterLoss({ node: to, losses, ...lists }));
   }
+  return true;
+}
+
+/** Prepares to run the step again after its sandbox was killed. Returns false if that has happened too often. */
+export async function recoverFromKill({ state, lease, events }: Flow, { message }: SandboxKilled): Promise<boolean> {
+  const { node, losses } = state;
+  const count = (losses?.node === node ? losses.count : 0) + 1;
+  if (count > limits.recoveriesInARow) return false;
+  events.emit({ type: 'log.warning', node, text: `${message} The step is run again.` });
+  await lease.apply(retryAfterKill({ node, count }));
   return true;
 }

@@ -45,7 +45,7 @@ export function nodeContextOf(flow: Flow, signal: AbortSignal, endsAt: number): 
       return branches;
     },
 
-    once: new StepOnce(new OnceKeys(services.storage, workflow.name), secrets, lease),
+    once: new StepOnce(new OnceKeys(services.storage, workflow.name), services, secrets, lease),
     flowContext: {
       flowId: publicId(store.flowId),
       parentFlowId: state.branch && publicId(state.branch.parent),
@@ -57,6 +57,7 @@ export function nodeContextOf(flow: Flow, signal: AbortSignal, endsAt: number): 
     async beforeOutwardCall() {
       await files.save();
       if (!flow.hasActed) await lease.apply(markActed(flow.state));
+      await context.once.confirm();
       await lease.confirm();
     },
     dictionaryOf: (flowId) => retryIfReplaced(() => readDictionary(flow, flowId === store.id ? rootFlow : flowId)),

@@ -1,18 +1,26 @@
 // One step: run the flow's next node under the rules for interruptions, and commit. Both runtimes call this.
 import { InputError, Stop } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
+import { SandboxKilled } from '../../sandbox/host/child-process.ts';
 import type { Pause } from '../../storage/flow-items.ts';
 import { nodeOf, pauses, type WorkflowNode } from '../../workflow/model/graph.ts';
 import { runNode } from '../nodes/index.ts';
-import { failFlow, stepErrorOf, type NodePause, type NodeResult } from '../state/node-result.ts';
+import { failFlow, failNode, stepErrorOf, type NodePause, type NodeResult } from '../state/node-result.ts';
 import { stepResultOf, type StepResult } from '../state/step-result.ts';
 import { BrowserLost, OverBudget, StopRequested, timedOut } from '../state/stops.ts';
 import { setPause } from '../state/transitions.ts';
 import { continueSpentTime } from './branch-passes.ts';
 import { commit, commitEnding } from './commit.ts';
 import type { Flow } from './flow.ts';
-import { commitInterruption, mustNotRepeat, recoverFromLoss, recoveryNodeOf } from './interruptions.ts';
+import {
+  commitInterruption,
+  mustNotRepeat,
+  recoverFromKill,
+  recoverFromLoss,
+  recoveryNodeOf,
+} from './interruptions.ts';
 import { nodeContextOf } from './node-context.ts';
+import { warnIfRepeated } from './repeats.ts';
 
 export interface StepBounds {
   /** If this aborts, nothing is committed. */
@@ -51,6 +59,7 @@ async function takeStep(flow: Flow, bounds: StepBounds): Promise<void> {
   flow.files.useBundle(flow.bundle);
   await flow.loadSecretAnswers();
   if (!pause) flow.events.emit({ type: 'step.started', node: node.key, name: node.name, step: seq });
+  if (!pause) await warnIfRepeated(flow);
   const startedAt = clock.monotonic() - (pause ? clock.now() - pause.since : 0);
   const elapsed = (): number => Math.round(clock.monotonic() - startedAt);
 
@@ -67,12 +76,19 @@ async function takeStep(flow: Flow, bounds: StepBounds): Promise<void> {
   try {
     result = await runNode(context, node);
     if (result.kind === 'pause') return await flow.lease.apply(setPause(withinBudget(flow, result.pause)));
+    // A script that has failed keeps its key too. Only a step that was cut off before it acted does not.
+    await context.once.confirm();
   } catch (error) {
     if (error instanceof BrowserLost) {
       await flow.browser.close();
       if (mustNotRepeat(flow, node)) return await commitInterruption(flow, node, 'The browser died', elapsed());
-      await context.once.releaseIfHeld();
       if (await recoverFromLoss(flow, error)) return await takeStep(flow, bounds);
+    }
+    if (error instanceof SandboxKilled) {
+      await flow.browser.live?.recover();
+      if (mustNotRepeat(flow, node))
+        return await commitInterruption(flow, node, "The script's sandbox was killed", elapsed(), { losesPage: false });
+      if (await recoverFromKill(flow, error)) return await takeStep(flow, bounds);
     }
     result = resultOfThrown(flow, node, error);
   }
@@ -108,6 +124,10 @@ function resultOfThrown(flow: Flow, node: WorkflowNode, thrown: unknown): NodeRe
         ? ' Name a node to start again from in onBrowserLost, or continue with "resume --from NODE".'
         : ` It was lost again after each of ${limits.recoveriesInARow} recoveries in a row. Run "doctor".`;
     return failFlow('browser_lost', error);
+  }
+  if (thrown instanceof SandboxKilled) {
+    error.message += ` That happened ${limits.recoveriesInARow + 1} times in a row. Check whether the machine has run out of memory.`;
+    return failNode(node, error, 'interrupted', flow.data);
   }
   if (thrown instanceof Stop) throw thrown;
   // These are thrown when the workflow's `browser` settings cannot be filled in.

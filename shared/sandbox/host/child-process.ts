@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import { spawn, type ChildProcess } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
-import { ignore, LimitError, StepwrightError } from '../../core/errors.ts';
+import { ignore, LimitError, StepwrightError, Stop } from '../../core/errors.ts';
 import { formatBytes, limits } from '../../core/limits.ts';
 import { packageFile } from '../../core/package-files.ts';
 import { readFrames, replyDescriptor, toHost, type ExceededLimit } from '../frames.ts';
@@ -16,6 +16,16 @@ export const limitMessages: Record<ExceededLimit, string> = {
 
 // isolated-vm requires --no-node-snapshot. --no-lazy completes the guest's code cache, so no isolate recompiles it.
 const nodeFlags = ['--no-node-snapshot', '--no-lazy'];
+
+/** Something outside Stepwright has killed the process, such as a person or the kernel when memory runs out. */
+export class SandboxKilled extends Stop {
+  constructor(signal: string) {
+    super('Interrupted', `The script's sandbox was killed from outside (${signal}).`);
+  }
+}
+
+// A script can make V8 crash, but it cannot cause these.
+const outsideSignals = ['SIGKILL', 'SIGTERM', 'SIGINT', 'SIGHUP', 'SIGQUIT'];
 
 export interface ChildListener {
   onFrame(kind: string, json: string): void;
@@ -53,11 +63,15 @@ export class SandboxProcess {
     errors.setEncoding('utf8').on('data', (text: string) => (stderr = (stderr + text).slice(0, 4000)));
     this.#child.on('error', (error) => (stderr += error.message));
     this.#exited = new Promise((resolve) => this.#child.on('close', resolve)).then(() => {
-      const detail = `${this.#child.signalCode ?? `exit code ${this.#child.exitCode}`}) ${stderr}`.trim();
-      started.reject(new StepwrightError('SandboxError', `The sandbox did not start. Run "doctor". (${detail}`));
+      const { signalCode, exitCode } = this.#child;
+      const detail = `${signalCode ?? `exit code ${exitCode}`}) ${stderr}`.trim();
+      const killed = signalCode && outsideSignals.includes(signalCode) ? new SandboxKilled(signalCode) : undefined;
+      started.reject(
+        killed ?? new StepwrightError('SandboxError', `The sandbox did not start. Run "doctor". (${detail}`),
+      );
       // V8 aborts the whole process when a Map or an array outgrows the heap.
       if (/out of memory|invalid (table )?size|OOM|is_heap_oom/i.test(stderr)) this.#killForLimit('memory');
-      else this.kill(new StepwrightError('SandboxError', `The script's sandbox process died (${detail}`));
+      else this.kill(killed ?? new StepwrightError('SandboxError', `The script's sandbox process died (${detail}`));
     });
 
     const onFrame = (kind: string, json: string): void => {

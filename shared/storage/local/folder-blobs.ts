@@ -3,8 +3,8 @@ import { createReadStream, statSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Readable } from 'node:stream';
-import { errorCode } from '../../core/errors.ts';
-import { orDiskFull } from '../../core/full-disk.ts';
+import { errorCode, ignore } from '../../core/errors.ts';
+import { storageError } from '../../core/full-disk.ts';
 import type { Blobs } from '../ports.ts';
 
 export class FolderBlobs implements Blobs {
@@ -23,17 +23,19 @@ export class FolderBlobs implements Blobs {
       await fs.writeFile(partial, source, { flush: true });
       await fs.rename(partial, target);
     } catch (error) {
-      await fs.rm(partial, { force: true });
-      throw orDiskFull(error, this.#root);
+      await fs.rm(partial, { force: true }).catch(ignore);
+      // The content's own stream can fail too, and that is no fault of the store.
+      throw (error as NodeJS.ErrnoException).syscall ? storageError(error, this.#root) : error;
     }
   }
 
   async get(key: string): Promise<Readable | undefined> {
+    const file = this.#pathOf(key);
     try {
-      return (await fs.open(this.#pathOf(key))).createReadStream({ highWaterMark: 1 << 20 });
+      return (await fs.open(file)).createReadStream({ highWaterMark: 1 << 20 });
     } catch (error) {
       if (errorCode(error) === 'ENOENT') return undefined;
-      throw error;
+      throw storageError(error, this.#root);
     }
   }
 

@@ -1,6 +1,7 @@
 import { DatabaseSync, type StatementSync } from 'node:sqlite';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { orDiskFull } from '../../core/full-disk.ts';
+import { errorCode } from '../../core/errors.ts';
+import { storageError } from '../../core/full-disk.ts';
 import type { Change, Clause, Item, Key, Query, Records } from '../ports.ts';
 
 const busyMs = 30_000;
@@ -35,7 +36,7 @@ export class SqliteRecords implements Records, Disposable {
   }
 
   async get(key: Key): Promise<Item | undefined> {
-    return this.#read(key);
+    return this.#guarded(() => this.#read(key));
   }
 
   async query(partition: string, query: Query = {}): Promise<{ sort: string; item: Item }[]> {
@@ -44,7 +45,10 @@ export class SqliteRecords implements Records, Disposable {
     const highest = (descending ? from : undefined) ?? prefix + '\u{10FFFF}'.repeat(256);
     const sql = `SELECT sort, item FROM records WHERE partition = ? AND sort BETWEEN ? AND ?
       ORDER BY sort ${descending ? 'DESC' : 'ASC'} LIMIT ?`;
-    const rows = this.#prepare(sql).all(partition, lowest, highest, limit) as { sort: string; item: string }[];
+    const rows = this.#guarded(() => this.#prepare(sql).all(partition, lowest, highest, limit)) as {
+      sort: string;
+      item: string;
+    }[];
     return rows.map(({ sort, item }) => ({ sort, item: JSON.parse(item) as Item }));
   }
 
@@ -60,8 +64,8 @@ export class SqliteRecords implements Records, Disposable {
   }
 
   async delete(keys: Key[]): Promise<void> {
-    const statement = this.#prepare('DELETE FROM records WHERE partition = ? AND sort = ?');
-    this.#atomically(() => keys.forEach(({ partition, sort }) => statement.run(partition, sort)));
+    const sql = 'DELETE FROM records WHERE partition = ? AND sort = ?';
+    this.#atomically(() => keys.forEach(({ partition, sort }) => this.#prepare(sql).run(partition, sort)));
   }
 
   [Symbol.dispose](): void {
@@ -84,15 +88,23 @@ export class SqliteRecords implements Records, Disposable {
   }
 
   #atomically<T>(work: () => T): T {
-    this.#prepare('BEGIN IMMEDIATE').run();
+    return this.#guarded(() => {
+      this.#prepare('BEGIN IMMEDIATE').run();
+      try {
+        const result = work();
+        this.#prepare('COMMIT').run();
+        return result;
+      } finally {
+        if (this.#database.isTransaction) this.#prepare('ROLLBACK').run();
+      }
+    });
+  }
+
+  #guarded<T>(work: () => T): T {
     try {
-      const result = work();
-      this.#prepare('COMMIT').run();
-      return result;
+      return work();
     } catch (error) {
-      throw orDiskFull(error, this.#database.location() ?? '');
-    } finally {
-      if (this.#database.isTransaction) this.#prepare('ROLLBACK').run();
+      throw errorCode(error) === 'ERR_SQLITE_ERROR' ? storageError(error, this.#database.location() ?? '') : error;
     }
   }
 

@@ -68,11 +68,11 @@ export function branchStartsOf(node: FanOutNode): string[] {
   return node.type === 'each' ? [node.flow] : node.flows;
 }
 
-/** Returns these keys, and the key of every node that can be reached from them, in any flow. */
-export function reachableFrom({ nodes }: Workflow, keys: Iterable<string>): Set<string> {
+/** Returns these keys, and the key of every node that can be reached from them, in any flow, up to `end`. */
+export function reachableFrom({ nodes }: Workflow, keys: Iterable<string>, end?: string): Set<string> {
   const reached = new Set(keys);
   for (const key of reached) {
-    const node = nodes.get(key);
+    const node = key === end ? undefined : nodes.get(key);
     for (const { to } of node ? edgesOf(node) : []) reached.add(to);
   }
   return reached;

@@ -1,12 +1,13 @@
 import type { Bundle } from '../bundle/bundle.ts';
-import { ScriptChecker } from './check-scripts.ts';
-import type { Reporter } from '../parse/document.ts';
 import { flowScriptPath, linkFlowScript, missingScriptMessage } from '../bundle/flow-modules.ts';
+import { placeholdersIn } from '../expressions/templates.ts';
 import type { ScriptNode, Workflow } from '../model/graph.ts';
 import { modelNeeds, type ModelNeed, type ModelUse } from '../model/model-use.ts';
+import { repeatedByRecovery } from '../model/recovery.ts';
+import type { Reporter } from '../parse/document.ts';
 import { formatProblem, inFileOrder, type Problem } from '../parse/problems.ts';
 import { readWorkflow } from '../parse/read-workflow.ts';
-import { placeholdersIn } from '../expressions/templates.ts';
+import { ScriptChecker } from './check-scripts.ts';
 
 export interface Validation {
   /** This is undefined if there is an error, so that an invalid workflow cannot be run. */
@@ -38,12 +39,30 @@ export function validate(bundle: Bundle, { selectorProblem, modelFree }: Validat
       if (problem) document.report(['nodes', node.key, 'transitions', index, 'selector'], problem);
     });
   }
+  // With an error, an edge may lead nowhere.
+  if (workflow && !document.problems.some(({ severity }) => severity === 'error'))
+    reportRepeats(bundle, workflow, document);
   const needs = workflow ? modelNeeds(workflow, (script) => scripts.mayHandOff(script)) : [];
   for (const need of needs) reportNeed(document, need, modelFree);
   const uses = needs.filter(({ isModelDisabled }) => !isModelDisabled).map(({ node, reasons }) => ({ node, reasons }));
   const problems = inFileOrder([...document.problems, ...scripts.problems, ...flowProblems.values()]);
   const canRun = !problems.some(({ severity }) => severity === 'error');
   return { workflow: canRun ? workflow : undefined, problems, modelUses: uses };
+}
+
+function reportRepeats(bundle: Bundle, workflow: Workflow, document: Reporter): void {
+  for (const node of repeatedByRecovery(workflow)) {
+    if (node.type === 'script' && !maySendRequests(bundle, node)) continue;
+    const message = `If the browser is lost after "${node.key}" has finished, onBrowserLost leads to it again. If it submits something, give it a once key. If it is safe to repeat, set idempotent: true.`;
+    document.report(['nodes', node.key], message, 'warning');
+  }
+}
+
+/** A script whose path has a placeholder can be any script. */
+function maySendRequests(bundle: Bundle, { script }: ScriptNode): boolean {
+  const file = flowScriptPath(script);
+  if (!file || !bundle.files.has(file)) return placeholdersIn(script).length > 0;
+  return linkFlowScript(bundle, file).modules.some(({ imports }) => imports.some(([, name]) => name === 'system/http'));
 }
 
 function reportNeed(
