@@ -3,7 +3,8 @@ import { asError, InputError } from '../shared/core/errors.ts';
 import { isObject, type JsonObject } from '../shared/core/json.ts';
 import { formatBytes, limits } from '../shared/core/limits.ts';
 import { SourceDocument } from '../shared/workflow/parse/document.ts';
-import { ProblemsError } from '../shared/workflow/parse/problems.ts';
+import { formatProblem, ProblemsError } from '../shared/workflow/parse/problems.ts';
+import { warn } from './terminal.ts';
 
 const shapes = {
   inputs: 'map the names of inputs to their values, such as "portal: https://…"',
@@ -15,6 +16,7 @@ export function readDocument(what: keyof typeof shapes, file: string, schema?: J
   const document = new SourceDocument(file, readBounded(what, file), schema);
   if (document.value !== undefined && !isObject(document.value)) document.report([], `The file must ${shapes[what]}.`);
   if (document.problems.some(({ severity }) => severity === 'error')) throw new ProblemsError(document.problems);
+  for (const problem of document.problems) warn(formatProblem(problem));
   return document;
 }
 

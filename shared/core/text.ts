@@ -12,6 +12,8 @@ export function decodeText(bytes: Uint8Array, source: string): string {
   }
 }
 
+export const lineEnding = /\r\n?|\n/g;
+
 export function cutText(text: string, maxBytes: number): string {
   if (Buffer.byteLength(text) <= maxBytes) return text;
   const ellipsis = '…';

@@ -1,9 +1,10 @@
 // Changes fields of a workflow file in place, so that its comments and its layout stay as they are.
 import { isDeepStrictEqual } from 'node:util';
+import { diffLines } from 'diff';
 import { Document, isCollection, isMap, isNode, isScalar, parseDocument, visit, type Pair, type YAMLMap } from 'yaml';
 import { InputError } from '../../core/errors.ts';
 import type { Json } from '../../core/json.ts';
-import { decodeText } from '../../core/text.ts';
+import { decodeText, lineEnding } from '../../core/text.ts';
 import { workflowFileOf, type Bundle } from '../bundle/bundle.ts';
 import { lookUp, withValueAt } from '../expressions/data-paths.ts';
 import { SourceDocument } from '../parse/document.ts';
@@ -16,14 +17,22 @@ export type Edit = [path: string[], value: Json | undefined];
 export function editNode(bundle: Bundle, key: string, edits: Edit[]): Record<string, string> {
   if (isKeenProject(bundle)) throw new InputError("A Keen project is edited in Keen's own editor.");
   const [file, bytes] = workflowFileOf(bundle);
-  const original = bytes.toString();
-  let text = decodeText(bytes, file).replaceAll('\r\n', '\n');
+  const original = decodeText(bytes, file);
+  let text = original.replace(lineEnding, '\n');
   for (const [path, value] of edits) text = applyEdit(file, text, ['nodes', key, ...path], value);
-  return {
-    [file]:
-      (original.startsWith('\uFEFF') ? '\uFEFF' : '') +
-      (original.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text),
-  };
+  return { [file]: (bytes.toString().startsWith('\uFEFF') ? '\uFEFF' : '') + withEndingsOf(original, text) };
+}
+
+/** A file can mix line endings. Each line that stays keeps its own, and a new line takes that of the line before. */
+function withEndingsOf(original: string, edited: string): string {
+  const endings = original.match(lineEnding) ?? [];
+  let [text, line] = ['', 0];
+  for (const { value, added, removed, count } of diffLines(original.replace(lineEnding, '\n'), edited)) {
+    if (removed) line += count;
+    else if (added) text += value.replaceAll('\n', endings[line - 1] ?? endings.at(-1) ?? '\n');
+    else text += value.replaceAll('\n', () => endings[line++] ?? '\n');
+  }
+  return text;
 }
 
 function applyEdit(file: string, text: string, path: string[], value: Json | undefined): string {

@@ -1,11 +1,12 @@
-import { isMap, isNode, isScalar, isSeq, Lexer, LineCounter, type Document, type Pair, type YAMLMap } from 'yaml';
+import { isMap, isNode, isScalar, isSeq, LineCounter, type Document, type Pair, type YAMLMap } from 'yaml';
 import { asError } from '../../core/errors.ts';
 import type { Json, JsonObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
-import { decodeText } from '../../core/text.ts';
-import { lexerMarkers, parseBounded, TreeInspection } from './bounded-yaml.ts';
+import { decodeText, lineEnding } from '../../core/text.ts';
+import { parseBounded, TreeInspection } from './bounded-yaml.ts';
 import type { FilePosition, Problem } from './problems.ts';
 import { keepScalarText } from './scalar-text.ts';
+import { codeFences, commentedTokens, slipsInJson, slipsInYaml, tabsAt, type Slip } from './slips.ts';
 
 const maxSyntaxErrors = 100;
 
@@ -28,19 +29,13 @@ export class SourceDocument {
   constructor(file: string, bytes: Uint8Array, schema?: JsonObject) {
     this.file = file;
     const isJson = /\.(json|flow)$/i.test(file);
-    const text = decodeText(bytes, file);
+    // YAML counts a lone CR as a line ending, but the library does not.
+    const text = decodeText(bytes, file).replace(lineEnding, '\n');
     this.#document = parseBounded(text, isJson, this.#lines);
     const tree = new TreeInspection(this.#document.contents);
-    if (tree.violation) this.#add('error', tree.violation.node.range?.[0] ?? 0, tree.violation.message);
-    for (const { range } of tree.repeatedKeys.slice(0, maxSyntaxErrors))
-      this.#add('error', range?.[0] ?? 0, withRemedy('Map keys must be unique', isJson));
-    const syntaxErrors = [...this.#document.errors, ...this.#document.warnings].slice(0, maxSyntaxErrors);
-    for (const { code, message, pos } of syntaxErrors) {
-      if (code === 'MULTIPLE_DOCS') this.#add('error', pos[0], 'The file holds several documents. Keep one.');
-      else this.#add('error', pos[0], code === 'RESOURCE_EXHAUSTION' ? message : withRemedy(message, isJson));
-    }
+    this.#reportSyntaxErrors(text, isJson, tree);
     if (this.problems.length > 0) return;
-    if (!isJson) this.#warnOfCommentedTokens(text);
+    if (!isJson) this.#addSlips('warning', [slipsInYaml(text), commentedTokens(text)]);
     keepScalarText(this.#document.contents, schema);
     tree.resolveAliases();
     try {
@@ -95,17 +90,28 @@ export class SourceDocument {
     return { file: this.file, line: Math.max(line, 1), column: Math.max(col, 1) };
   }
 
-  #warnOfCommentedTokens(text: string): void {
-    if (!text.includes('##')) return;
-    let offset = 0;
-    for (const token of new Lexer().lex(text)) {
-      const [commentedOut] = /^##[A-Z][A-Z0-9_]*##/.exec(token) ?? [];
-      const inBlockText = token.endsWith('\n');
-      if (commentedOut && !inBlockText) {
-        this.#add('warning', offset, `YAML reads an unquoted ${commentedOut} as a comment. Put the text in quotes.`);
-      }
-      if (!lexerMarkers.has(token)) offset += token.length;
+  #reportSyntaxErrors(text: string, isJson: boolean, { violation, repeatedKeys }: TreeInspection): void {
+    if (violation) this.#add('error', violation.node.range?.[0] ?? 0, violation.message);
+    const errors = [...this.#document.errors, ...this.#document.warnings].slice(0, maxSyntaxErrors);
+    if (errors.length === 0 && repeatedKeys.length === 0) return;
+    const exceeded = errors.find(({ code }) => code === 'RESOURCE_EXHAUSTION');
+    if (exceeded) return this.#add('error', exceeded.pos[0], exceeded.message);
+    // One slip causes several of the parser's errors, so it is reported in their place.
+    const slips = isJson ? [slipsInJson(text)] : [slipsInYaml(text), tabsAt(text, errors)];
+    if (this.#addSlips('error', [...slips, codeFences(text)]) > 0) return;
+    for (const { range } of repeatedKeys.slice(0, maxSyntaxErrors))
+      this.#add('error', range?.[0] ?? 0, withRemedy('Map keys must be unique', isJson));
+    for (const { code, message, pos } of errors) {
+      if (code === 'MULTIPLE_DOCS') this.#add('error', pos[0], 'The file holds several documents. Keep one.');
+      else this.#add('error', pos[0], withRemedy(message, isJson));
     }
+  }
+
+  /** Returns how many there were. */
+  #addSlips(severity: Problem['severity'], searches: Generator<Slip>[]): number {
+    const slips = searches.flatMap((search) => search.take(maxSyntaxErrors).toArray());
+    for (const { offset, message } of slips) this.#add(severity, offset, message);
+    return slips.length;
   }
 }
 
@@ -117,14 +123,15 @@ export function problemsInJson(file: string, bytes: Uint8Array): Problem[] {
     return [];
   } catch (error) {
     const { problems } = bytes.length > limits.documentBytes ? { problems: [] } : new SourceDocument(file, bytes);
-    const message = `${asError(error).message}. Correct the JSON.`;
+    // SourceDocument accepts a # comment, which JSON.parse does not.
+    const message = slipsInJson(text).next().value?.message ?? `${asError(error).message}. Correct the JSON.`;
     return problems.length > 0 ? problems : [{ file, line: 1, column: 1, severity: 'error', message }];
   }
 }
 
 function withRemedy(message: string, isJson: boolean): string {
   if (isJson && message.startsWith('Unresolved plain scalar')) {
-    return `${message.replace('Unresolved plain scalar ', '')} is not valid JSON. Put text in double quotes, and remove comments.`;
+    return `${message.replace('Unresolved plain scalar ', '')} is not valid JSON. Put text in double quotes.`;
   }
   return `${message}. Correct the ${isJson ? 'JSON' : 'YAML'} here.`;
 }

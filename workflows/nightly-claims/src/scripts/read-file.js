@@ -8,7 +8,7 @@ const columns = ['id', 'member', 'date', 'amount'];
  * @type {import('stepwright').Exec<'file' | 'encoding'>}
  */
 export const exec = ({ file, encoding }) => {
-  const text = decode(Files.readFileSync(`uploads/${file}`), encoding).replace(/^sep=.\r?\n/, '');
+  const text = decode(Files.readFileSync(`uploads/${file}`), encoding).replace(/^sep=.(\r\n?|\n)/, '');
   const { data, meta, errors } = Papa.parse(text, {
     header: true,
     skipEmptyLines: 'greedy',
