@@ -58,10 +58,15 @@ export function valueIn(scopes: Scopes, path: string): Json | undefined {
     : lookUp(scopes, parsePath(path));
 }
 
+/** Returns each piece of text that has the form `${…}`, whether or not it is a placeholder. */
+export function placeholderLikeIn(template: Json): string[] {
+  if (typeof template === 'string') return template.match(/\$\{[^{}]*\}/g) ?? [];
+  return typeof template === 'object' && template ? Object.values(template).flatMap(placeholderLikeIn) : [];
+}
+
 /** Returns each piece of text that looks like a placeholder but is not one, such as `${variable.id}`. */
 export function unknownPlaceholders(template: Json): string[] {
-  if (typeof template === 'string') return template.replace(placeholderPattern, '').match(/\$\{[^{}]*\}/g) ?? [];
-  return typeof template === 'object' && template ? Object.values(template).flatMap(unknownPlaceholders) : [];
+  return placeholderLikeIn(template).filter((written) => !solePlaceholder(written));
 }
 
 /** Expands a name, such as a lock's. An empty placeholder is an error, because the result would be a different name. */

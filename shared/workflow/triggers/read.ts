@@ -3,12 +3,13 @@ import { duration, map } from '../../contract/nodes/formats.ts';
 import { asError, InputError } from '../../core/errors.ts';
 import { shortHash } from '../../core/hash.ts';
 import { isObject, mapText, own, type Json, type JsonObject } from '../../core/json.ts';
-import type { Reporter } from '../parse/document.ts';
+import type { Path, Reporter } from '../parse/document.ts';
 import { readMap, type MapValues } from '../parse/values.ts';
 import { profileName } from '../parse/format.ts';
-import { expand, solePlaceholder } from '../expressions/templates.ts';
+import { expand, placeholderLikeIn, solePlaceholder } from '../expressions/templates.ts';
+import { parsePath } from '../expressions/data-paths.ts';
 import { compilePattern } from './pattern.ts';
-import { awsExpression, checkTimezone, type Schedule } from './schedule.ts';
+import { awsExpression, checkTimezone, nextSkippedTime, type Schedule } from './schedule.ts';
 
 /** A key prefix in S3. Without `bucket`, it is in the stack's own bucket or the local data folder. */
 export interface BucketPrefix {
@@ -32,6 +33,7 @@ export type Trigger = TriggerSource & {
 const s3Url = /^s3:\/\/([a-z\d][a-z\d.-]{1,61}[a-z\d])(?:\/(.*))?$/;
 export const inboxPrefix = 'inbox/';
 const sourceFields = ['schedule', 'every', 'event', 'upload'] as const;
+const scheduledEventFields = ['time', 'source', 'detail-type'];
 
 export const triggerFields = {
   schedule: z.string().describe('Five-field cron, such as "0 2 * * MON-FRI".').optional(),
@@ -67,6 +69,8 @@ export function readTriggers(document: Reporter, all: Json[]): Trigger[] {
       if (triggers.has(id)) throw new InputError('This trigger is the same as an earlier one. Remove it.');
       const uploads = uploadsUrl === undefined ? undefined : parsePrefix(uploadsUrl);
       triggers.set(id, { ...source, id, enabled, inputs, profile, uploads, written });
+      warnOfPlaceholders(document, path, fields, 'schedule' in source);
+      if ('schedule' in source) warnOfSkippedTime(document, [...path, 'schedule'], source.schedule);
     } catch (error) {
       document.report(path, asError(error).message);
     }
@@ -92,15 +96,55 @@ function sourceOf(fields: MapValues<typeof triggerFields>): TriggerSource {
   return { schedule, overlap };
 }
 
+function warnOfPlaceholders(
+  document: Reporter,
+  path: Path,
+  fields: MapValues<typeof triggerFields>,
+  isScheduled: boolean,
+): void {
+  for (const [name, value] of Object.entries(fields.inputs ?? {})) {
+    for (const written of placeholderLikeIn(value)) {
+      const problem = placeholderProblem(written, isScheduled);
+      if (problem) document.report([...path, 'inputs', name], `${written} ${problem}`, 'warning');
+    }
+  }
+  for (const name of ['upload', 'uploads'] as const) {
+    for (const written of placeholderLikeIn(fields[name] ?? null))
+      document.report([...path, name], `${written} is not expanded in ${name}. Write a fixed prefix.`, 'warning');
+  }
+}
+
+function placeholderProblem(written: string, isScheduled: boolean): string | undefined {
+  const asVariable = eventAsVariables(written);
+  const path = asVariable === written ? undefined : solePlaceholder(asVariable);
+  if (path === undefined)
+    return 'is not a placeholder of a trigger, whose inputs can read only the event. Start its path with event.';
+  const [, field] = parsePath(path);
+  if (!isScheduled || field === undefined || scheduledEventFields.includes(field)) return undefined;
+  return "finds nothing in a schedule's event. Use ${event.time}, or write a value.";
+}
+
+function warnOfSkippedTime(document: Reporter, path: Path, schedule: Schedule): void {
+  if (!('cron' in schedule)) return;
+  const time = nextSkippedTime(schedule, Date.now());
+  if (time === undefined) return;
+  const cause = `${time} does not exist in ${schedule.timezone}, because the clocks go forward, so a stack skips that run.`;
+  document.report(path, `${cause} Choose another hour, or the timezone UTC.`, 'warning');
+}
+
 function parsePrefix(written: string): BucketPrefix {
   const [, bucket, prefix = ''] = s3Url.exec(written) ?? [];
   return bucket ? { bucket, prefix } : { prefix: inboxPrefix + written };
 }
 
+/** `expand` has no event scope, so the event is passed as the variables, which do not exist before the run starts. */
+function eventAsVariables(text: string): string {
+  return text.replace(/\$\{\s*event(?=[.[\s}])/g, '${variables');
+}
+
 /** Returns a run's inputs. An input that is one placeholder with no value is omitted, so that its default applies. */
 export function triggerInputs({ inputs }: Trigger, event: Json): JsonObject {
-  // `expand` has no event scope, so the event is passed as the variables, which do not exist before the run starts.
-  const templates = mapText(inputs, (text) => text.replace(/\$\{\s*event(?=[.[\s}])/g, '${variables'));
+  const templates = mapText(inputs, eventAsVariables);
   const expanded = expand(templates, { variables: event, dictionary: {}, session: {} });
   const found = Object.entries(isObject(expanded) ? expanded : {});
   return Object.fromEntries(

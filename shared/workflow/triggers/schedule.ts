@@ -3,8 +3,18 @@ import { CronExpressionParser, type CronExpression } from 'cron-parser';
 import { asError, InputError } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
+import { TimeZone } from './time-zone.ts';
 
-export type Schedule = { cron: string; timezone: string } | { everyMs: number };
+interface CronSchedule {
+  cron: string;
+  timezone: string;
+}
+
+export type Schedule = CronSchedule | { everyMs: number };
+
+const dayMs = 86_400_000;
+// A schedule for one day of the month meets a clock change only in some years.
+const lookAheadMs = 10 * 365 * dayMs;
 
 export function checkTimezone(timezone: string): void {
   try {
@@ -27,12 +37,43 @@ export function awsExpression(schedule: Schedule): string {
 /** Returns the first time after `ms` at which the schedule fires. */
 export function nextTime(schedule: Schedule, ms: number): number {
   if ('everyMs' in schedule) return (Math.floor(ms / schedule.everyMs) + 1) * schedule.everyMs;
-  const parsed = CronExpressionParser.parse(schedule.cron, { currentDate: ms, tz: schedule.timezone });
-  const time = parsed.next().getTime();
-  // When daylight saving time ends, an hour repeats, and cron-parser can return the same local time twice.
-  const localTime = (at: number): string => new Date(at).toLocaleString('en', { timeZone: schedule.timezone });
-  const isRepeat = !parsed.fields.hour.isWildcard && localTime(time) === localTime(time - 3_600_000);
-  return isRepeat ? nextTime(schedule, time) : time;
+  // A change in the last day can still add a skipped time, or rule out a repeated one.
+  return nextCronTime(schedule.cron, new TimeZone(schedule.timezone), ms, ms - dayMs);
+}
+
+/** Follows the zone's clocks from `since`. Near a change, cron-parser's own answer depends on when it is asked. */
+function nextCronTime(cron: string, zone: TimeZone, ms: number, since: number): number {
+  const time = nextAtOffset(cron, zone.offsetAt(since), ms);
+  const change = zone.changesBetween(since, time).next().value;
+  if (!change) return time;
+  const { at, shiftMs } = change;
+  const isHourly = CronExpressionParser.parse(cron).fields.hour.values.length === 24;
+  const repeatedMs = isHourly ? 0 : Math.max(-shiftMs, 0);
+  const afterChange = nextCronTime(cron, zone, Math.max(ms, at + repeatedMs - 1), at);
+  // A skipped time fires when it would have come if the clocks had not changed.
+  return time < at + shiftMs ? Math.min(time, afterChange) : afterChange;
+}
+
+function nextAtOffset(cron: string, offsetMs: number, ms: number): number {
+  return (
+    CronExpressionParser.parse(cron, { currentDate: ms + offsetMs, tz: 'UTC' })
+      .next()
+      .getTime() - offsetMs
+  );
+}
+
+/** Returns the next local time, such as `2027-03-28 02:30`, whose run a stack leaves out as the clocks go forward. */
+export function nextSkippedTime({ cron, timezone }: CronSchedule, ms: number): string | undefined {
+  const zone = new TimeZone(timezone);
+  for (const { at, shiftMs } of zone.changesBetween(ms, ms + lookAheadMs)) {
+    if (shiftMs < 0) continue;
+    const offsetMs = zone.offsetAt(at - 1);
+    const time = nextAtOffset(cron, offsetMs, at - 1);
+    // No run is lost if the schedule fires at that moment anyway, as an hourly one does.
+    if (time < at + shiftMs && nextAtOffset(cron, offsetMs + shiftMs, time - 1) !== time)
+      return new Date(time + offsetMs).toISOString().slice(0, 16).replace('T', ' ');
+  }
+  return undefined;
 }
 
 function awsCron(cron: string): string {
