@@ -1,8 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { stringify } from 'yaml';
 import { asError, InputError } from '../../shared/core/errors.ts';
 import { packageFile } from '../../shared/core/package-files.ts';
 import { workflowFileNames } from '../../shared/workflow/bundle/bundle.ts';
+import { workflowNameOf } from '../../shared/workflow/bundle/folder.ts';
 import { print, printJson, type JsonOption } from '../terminal.ts';
 
 export function init(folder: string, { json }: JsonOption): number {
@@ -29,9 +31,11 @@ function writeStarter(folder: string): void {
   const installed = (file: string): string =>
     path.relative(fs.realpathSync(folder), packageFile(file)).replaceAll(path.sep, '/');
   const schemaLine = `# yaml-language-server: $schema=${installed('schema/workflow.schema.json')}\n`;
+  const id = stringify(workflowNameOf(folder), { lineWidth: 0, blockQuote: false }).trimEnd();
+  const idLine = `id: ${id} # once keys belong to this; change it only in a copy that does other work\n`;
   fs.writeFileSync(
     path.join(folder, 'workflow.yaml'),
-    schemaLine + fs.readFileSync(packageFile('cli/starter/workflow.yaml'), 'utf8'),
+    schemaLine + idLine + fs.readFileSync(packageFile('cli/starter/workflow.yaml'), 'utf8'),
   );
   const config = {
     compilerOptions: {

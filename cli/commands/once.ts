@@ -1,27 +1,40 @@
-// The commands for a workflow's `once` keys. `location` is the workflow's folder or name.
+// The commands for a workflow's `once` keys. `location` is the workflow's folder, its deployed name, or its id.
 import { InputError } from '../../shared/core/errors.ts';
+import type { Runtime } from '../../shared/runs/runtime.ts';
+import type { Service } from '../../shared/runs/service.ts';
 import { OnceKeys } from '../../shared/storage/once.ts';
-import { workflowNameOf } from '../../shared/workflow/bundle/folder.ts';
+import { readWorkflowFile, workflowNameOf } from '../../shared/workflow/bundle/folder.ts';
+import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
 import { openRuntime, type RuntimeFlags } from '../open-runtime.ts';
 import { log, print, printJson, table, wantsJson } from '../terminal.ts';
 
 export async function list(location: string, flags: RuntimeFlags): Promise<number> {
   using runtime = await openRuntime(flags);
-  const entries = await new OnceKeys(runtime.stores.storage, workflowNameOf(location)).list();
+  const id = await workflowIdOf(location, runtime);
+  const entries = await new OnceKeys(runtime.stores.storage, id).list();
   const rows = entries.map(({ key, state, runId, time }) => [key, state, runId, time]);
   if (wantsJson(flags)) printJson(entries);
-  else if (entries.length === 0) log(`${workflowNameOf(location)} has no keys.`);
+  else if (entries.length === 0) log(`The workflow with the id "${id}" has no keys.`);
   else print(table([['KEY', 'STATE', 'RUN', 'TIME'], ...rows]));
   return 0;
 }
 
 export async function forget(location: string, text: string, flags: RuntimeFlags): Promise<number> {
   using runtime = await openRuntime(flags);
-  const [workflow, key] = [workflowNameOf(location), text.normalize('NFC')];
-  const keys = new OnceKeys(runtime.stores.storage, workflow);
-  if (!(await keys.find(key))) throw new InputError(`${workflow} has no key "${key}". "once list" shows its keys.`);
+  const [id, key] = [await workflowIdOf(location, runtime), text.normalize('NFC')];
+  const keys = new OnceKeys(runtime.stores.storage, id);
+  if (!(await keys.find(key)))
+    throw new InputError(`The workflow with the id "${id}" has no key "${key}". "once list" shows its keys.`);
   await keys.forget(key);
   log(`Forgot "${key}". The next step with that key will run.`);
   if (flags.json) printJson({ key, forgotten: true });
   return 0;
+}
+
+/** In a stack, the deployed version's id counts, as that version is the one that runs. Keys outlive their workflow. */
+async function workflowIdOf(location: string, runtime: Runtime | Service): Promise<string> {
+  const name = workflowNameOf(location);
+  const isDeployed = 'bundleOf' in runtime && (await runtime.workflowNames()).includes(name);
+  const bundle = isDeployed ? await runtime.bundleOf(name) : readWorkflowFile(location);
+  return bundle ? readStoredWorkflow(bundle).id : name;
 }

@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=../../schema/workflow.schema.json
+id: nightly-claims # a copy of this folder shares its once keys, and so files nothing again
 title: Nightly claims
 description: Files the claims of an uploaded CSV, each at most once in any run, and reports on every row.
 model: none

@@ -32,6 +32,16 @@ export function readFolder(location: string, changes: Record<string, string> = {
   }
 }
 
+/** Reads only the workflow file, so that no script is built. Returns undefined if `location` has no such file. */
+export function readWorkflowFile(location: string): Bundle | undefined {
+  const folder = folderOf(location);
+  const names = workflowFileNames.filter((name) => fs.existsSync(path.join(folder, name)));
+  if (names.length === 0) return undefined;
+  const reader = new FolderReader(fs.realpathSync(folder));
+  for (const name of names) reader.add(name, []);
+  return { name: workflowNameOf(folder), files: reader.files };
+}
+
 export function workflowNameOf(location: string): string {
   return path.basename(path.resolve(folderOf(location))).normalize('NFC');
 }

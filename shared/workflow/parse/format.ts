@@ -28,8 +28,16 @@ const webhook = z.strictObject({
 });
 const webhooks = z.array(webhook).max(limits.webhooks, `must list at most ${limits.webhooks}`);
 
+const workflowId = text
+  .refine((id) => !id.includes('${'), 'cannot have a placeholder. Write fixed text, and put the placeholder in once')
+  // The once commands take an id in place of a folder.
+  .refine((id) => !id.includes('/'), 'cannot have a "/". Write it like the name of a folder')
+  .normalize('NFC')
+  .describe("What the once keys belong to, in a copied or renamed folder too. Default: the folder's name.");
+
 export const workflowFields = {
   $schema: optional(z.string()),
+  id: defaultsToKey(workflowId),
   title: defaultsToKey(label),
   description: optional(z.string()),
   start: optional(label.describe('The key of the first node to run. Default: the first one written.')),

@@ -12,9 +12,10 @@ import { ProblemsError } from './problems.ts';
 import { readNode } from './read-nodes.ts';
 import { readInputsSchema } from './values.ts';
 
-// A script receives its props as text, so the parser must not turn `1.50` into 1.5.
-const propsAreText = {
+// The id and a script's props are text, so the parser must not turn `1.50` into 1.5.
+const textFields = {
   properties: {
+    id: { type: 'string' },
     nodes: { additionalProperties: { properties: { props: { additionalProperties: { type: 'string' } } } } },
   },
 };
@@ -22,7 +23,7 @@ const propsAreText = {
 /** Parses a bundle's workflow file or Keen project. The workflow is incomplete if the document has errors. */
 export function readWorkflow(bundle: Bundle): { workflow: Workflow | undefined; document: Reporter } {
   const project = isKeenProject(bundle) ? new KeenProject(bundle) : undefined;
-  const document = project ?? new SourceDocument(...workflowFileOf(bundle), propsAreText);
+  const document = project ?? new SourceDocument(...workflowFileOf(bundle), textFields);
   if (document.value === undefined) return { workflow: undefined, document };
 
   const writtenNodes = own(document.value, 'nodes');

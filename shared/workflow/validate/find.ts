@@ -29,7 +29,28 @@ export function findWorkflows(
   for (const [name, [first, second]] of Map.groupBy(loaded, ({ bundle }) => bundle.name)) {
     if (first && second) throw new InputError(`${first.folder} and ${second.folder} are both "${name}". Rename one.`);
   }
-  return loaded.flatMap(({ workflow, bundle }) => (workflow ? [{ workflow, bundle }] : []));
+  const found = loaded.flatMap(({ workflow, bundle }) => (workflow ? [{ workflow, bundle }] : []));
+  checkSharedIds(
+    found.map(({ workflow }) => workflow),
+    warn,
+  );
+  return found;
+}
+
+/** A copy keeps the id. That is right for a second version of a job, and wrong for a new job. */
+function checkSharedIds(workflows: Workflow[], warn: (text: string) => void): void {
+  for (const [id, sharing] of Map.groupBy(workflows, (workflow) => workflow.id)) {
+    if (sharing.length === 1) continue;
+    const cause = `${sharing.map(({ name }) => name).join(' and ')} have the same id, "${id}"`;
+    const remedy = 'If they do different work, give each its own id.';
+    const triggerIds = sharing.flatMap(({ triggers }) => triggers.filter(({ enabled }) => enabled).map(({ id }) => id));
+    if (new Set(triggerIds).size < triggerIds.length) {
+      throw new InputError(
+        `${cause}, and the same trigger, so an event would start only one of them. ${remedy} Otherwise, set enabled: false on all but one.`,
+      );
+    }
+    warn(`${cause}, so they share their once keys. ${remedy}`);
+  }
 }
 
 export function workflowFoldersIn(location: string, warn: (text: string) => void = ignore): string[] {
