@@ -69,7 +69,7 @@ async function readPipedValue(): Promise<string> {
     // Reading stops here, because this much is already rejected as too long.
     if (bytes.length > 2 * limits.credentialBytes) return bytes.toString();
   }
-  return decodeText(bytes, 'The value').replace(/\r?\n$/, '');
+  return decodeText(bytes, 'The value').replace(/(\r\n?|\n)$/, '');
 }
 
 async function promptHidden(question: string): Promise<string> {

@@ -98,7 +98,7 @@ test('validate warns of each submit that a recovery can repeat, and of no other'
 
 test('the run warns when a recovery repeats a submit, and only then', async () => {
   const portal = await site({ '/receipt': () => (portal.hits('/receipt').length === 2 && kill('/chromium '), '') });
-  const record = await (await prepare(submitInALoop(), { site: portal })).go();
+  const record = await (await prepare(submitInALoop(), { site: portal, ownChromium: true })).go();
   expect([record.ok, portal.hits('/submit').length]).toEqual([true, 4]);
   expect(warningsOf(record)).toMatchObject([{ node: 'submit', text: expect.stringContaining('runs it again') }]);
 });

@@ -14,7 +14,7 @@ export class PersistedState {
     this.#flow = flow;
     this.#states = new BrowserStates(flow.services.storage, flow.services.cipher);
     // This name is stored, and is authenticated with the encrypted state.
-    this.#name = flow.profile ?? `the workflow ${flow.workflow.name}`;
+    this.#name = flow.profile ?? `the workflow ${flow.workflow.id}`;
   }
 
   static of(flow: BrowserOwner): PersistedState | undefined {

@@ -45,7 +45,7 @@ export function nodeContextOf(flow: Flow, signal: AbortSignal, endsAt: number): 
       return branches;
     },
 
-    once: new StepOnce(new OnceKeys(services.storage, workflow.name), services, secrets, lease),
+    once: new StepOnce(new OnceKeys(services.storage, workflow.id), services, secrets, lease),
     flowContext: {
       flowId: publicId(store.flowId),
       parentFlowId: state.branch && publicId(state.branch.parent),

@@ -12,6 +12,7 @@ import { isNew, Table } from '../../storage/table.ts';
 import { safeFileName } from '../../system/files/paths.ts';
 import type { Bundle } from '../../workflow/bundle/bundle.ts';
 import { lookUp } from '../../workflow/expressions/data-paths.ts';
+import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import { compilePattern } from '../../workflow/triggers/pattern.ts';
 import { triggerInputs, type BucketPrefix, type Trigger } from '../../workflow/triggers/read.ts';
 import type { Service } from '../service.ts';
@@ -26,9 +27,10 @@ export async function fireTrigger(
   event: JsonObject,
 ): Promise<RunStore | string> {
   const eventKey = 'schedule' in trigger ? timeOf(event) : textAt(event, 'id');
-  const id = idFrom(bundle.name, trigger.id, eventKey);
+  const workflowId = readStoredWorkflow(bundle).id;
+  const id = idFrom(workflowId, trigger.id, eventKey);
   if ('schedule' in trigger && !trigger.overlap) {
-    const mayStart = await claimScheduledTime(service.stores.storage, `${bundle.name}#${trigger.id}`, eventKey, id);
+    const mayStart = await claimScheduledTime(service.stores.storage, `${workflowId}#${trigger.id}`, eventKey, id);
     if (!mayStart) return "The schedule's last run is still open.";
   }
   if ('upload' in trigger && keysIn(event).some((key) => key.endsWith('/'))) return 'The object is a folder.';
