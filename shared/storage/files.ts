@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
+import { createReadStream } from 'node:fs';
 import { posix } from 'node:path';
-import type { Readable } from 'node:stream';
-import { inParallel } from '../core/async.ts';
+import { Readable } from 'node:stream';
+import { backOff, inParallel } from '../core/async.ts';
+import { limits } from '../core/limits.ts';
 import type { Blobs, Storage } from './ports.ts';
 import { digest, Table, unsetOr } from './table.ts';
-import { MissingValueError } from './values.ts';
+import { MissingValueError, retryIfReplaced } from './values.ts';
 
 export const runFolders = ['uploads', 'workspace', 'downloads'] as const;
 export type RunFolder = (typeof runFolders)[number];
@@ -17,6 +19,32 @@ export interface Entry {
 
 export interface StoredEntry extends Entry {
   blob?: string | undefined;
+  /** The last write of each flow that has a part in the content, oldest first. Only the newest few are kept. */
+  writes?: Write[];
+}
+
+/** `size` is that of the writer's local file, so that a save that is repeated adds no byte twice. */
+interface Write {
+  flow: string;
+  id: string;
+  size: number;
+}
+
+export interface FileChange extends Entry {
+  /** Stays the same while a flow only adds to a change that it has not saved. */
+  id: string;
+  /** The local file with the new content. */
+  file?: string | undefined;
+  /** Set if the flow has only appended: `file` began as a copy of `blob`, with `size` bytes. */
+  appendedTo?: { blob: string | undefined; size: number } | undefined;
+}
+
+export interface AppliedChange {
+  path: string;
+  before: StoredEntry | undefined;
+  after: StoredEntry | undefined;
+  /** The change was added to content that another flow had stored meanwhile, which the local file lacks. */
+  isMerged: boolean;
 }
 
 export interface Usage {
@@ -85,30 +113,28 @@ export class StoredFolder {
     return content;
   }
 
-  /** Stores the changes by path. `file` is the local file with the new content, and undefined deletes the path. */
-  async apply(changes: Map<string, (Entry & { file?: string | undefined }) | undefined>): Promise<void> {
-    const growth: Usage = { bytes: 0, entries: 0 };
-    const store = async (path: string): Promise<void> => {
-      const [key, change] = [indexKeyOf(path), changes.get(path)];
-      const old = await this.#index.get(key);
-      if (change) {
-        const { kind, size, modified, file } = change;
-        const blob = file && randomUUID();
-        if (file) await this.#blobs.put(`${this.#blobFolder}/${blob}`, { file });
-        await this.#index.put(key, { kind, size, modified, blob });
-      } else if (old) {
-        await this.#index.delete(key);
-      }
-      if (old?.blob) await this.#blobs.delete(`${this.#blobFolder}/${old.blob}`);
-      growth.bytes += (change?.size ?? 0) - (old?.size ?? 0);
-      growth.entries += Number(!!change) - Number(!!old);
+  /** Stores a flow's changes by path. Undefined deletes the path. */
+  async apply(flow: string, changes: Map<string, FileChange | undefined>): Promise<AppliedChange[]> {
+    const store = async (path: string): Promise<AppliedChange> => {
+      const change = changes.get(path);
+      const applied = await (change ? this.#write(path, change, flow) : this.#remove(path));
+      await this.#discard(applied.before);
+      return applied;
     };
     // With this order, a crash never leaves a file without its directory, and never loses a renamed file.
     const paths = Object.groupBy(changes.keys(), (path) => changes.get(path)?.kind ?? 'removed');
-    await inParallel(paths.directory ?? [], store, 1);
-    await inParallel(paths.file ?? [], store);
-    await inParallel(paths.removed ?? [], store);
+    const applied = [
+      ...(await inParallel(paths.directory ?? [], store, 1)),
+      ...(await inParallel(paths.file ?? [], store)),
+      ...(await inParallel(paths.removed ?? [], store)),
+    ];
+    const growth: Usage = { bytes: 0, entries: 0 };
+    for (const { before, after } of applied) {
+      growth.bytes += (after?.size ?? 0) - (before?.size ?? 0);
+      growth.entries += Number(!!after) - Number(!!before);
+    }
     if (growth.bytes || growth.entries) await this.#counter.update(usageKey, { add: growth });
+    return applied;
   }
 
   /** Reserves a file name among concurrent branches. Returns false if it is already reserved. */
@@ -134,10 +160,71 @@ export class StoredFolder {
     await this.#blobs.deleteFolder(this.#blobFolder);
   }
 
+  /** The index changes only if it still names the content that the write built on. Otherwise it starts again. */
+  async #write(path: string, change: FileChange, flow: string): Promise<AppliedChange> {
+    const key = indexKeyOf(path);
+    for (let tries = 0; ; await backOff(tries++)) {
+      const applied = await retryIfReplaced(() => this.#upload(path, change, flow));
+      const { before, after } = applied;
+      const isUnchanged = before?.blob ? { field: 'blob', equals: before.blob } : { field: 'blob', exists: false };
+      const isStored =
+        (await this.#index.put(key, after, [isUnchanged])) ||
+        // If the reply to a write was lost, its retry is refused, though the write was made.
+        savedBytesOf(change, await this.#index.get(key)) === change.size;
+      if (isStored) return applied;
+      await this.#discard(after);
+    }
+  }
+
+  /** Stores the content that the change makes of the current one, and leaves the index alone. */
+  async #upload(path: string, change: FileChange, flow: string): Promise<AppliedChange & { after: StoredEntry }> {
+    const before = await this.entry(path);
+    const { kind, size, modified, id, file, appendedTo } = change;
+    if (!file) return { path, before, after: { kind, size, modified }, isMerged: false };
+    const start = savedBytesOf(change, before) ?? appendedTo?.size;
+    const kept = start !== undefined && before?.kind === 'file' ? before : undefined;
+    const isMerged = start !== undefined && kept?.blob !== appendedTo?.blob;
+    const others = kept?.writes?.filter((write) => write.flow !== flow) ?? [];
+    const after: StoredEntry = {
+      kind,
+      size: isMerged ? (kept?.size ?? 0) + size - start : size,
+      modified,
+      blob: randomUUID(),
+      writes: [...others.slice(-limits.branchesAtOnce), { flow, id, size }],
+    };
+    const content = isMerged ? joined(kept && (await this.open(kept)), file, start) : { file };
+    await this.#blobs.put(this.blobKeyOf(after), content);
+    return { path, before, after, isMerged };
+  }
+
+  async #remove(path: string): Promise<AppliedChange> {
+    const before = await this.entry(path);
+    if (before) await this.#index.delete(indexKeyOf(path));
+    return { path, before, after: undefined, isMerged: false };
+  }
+
+  async #discard(entry: StoredEntry | undefined): Promise<void> {
+    if (entry?.blob) await this.#blobs.delete(this.blobKeyOf(entry));
+  }
+
   async #list(prefix: string): Promise<Map<string, StoredEntry>> {
     const rows = await this.#index.query({ prefix });
     return new Map(rows.map(({ sort, item }) => [sort.replace('//', '/'), item]));
   }
+}
+
+/** How much of the change's local file an earlier try has stored in `entry`, if one has. */
+function savedBytesOf({ id }: FileChange, entry: StoredEntry | undefined): number | undefined {
+  return entry?.writes?.find((write) => write.id === id)?.size;
+}
+
+/** `head`, followed by the file's bytes from `start` on. */
+function joined(head: Readable | undefined, file: string, start: number): Readable {
+  async function* chunks(): AsyncGenerator<Buffer> {
+    if (head) yield* head;
+    yield* createReadStream(file, { start });
+  }
+  return Readable.from(chunks(), { objectMode: false });
 }
 
 function indexKeyOf(path: string): string {

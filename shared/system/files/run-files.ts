@@ -2,14 +2,24 @@ import fs from 'node:fs';
 import os from 'node:os';
 import { join, posix } from 'node:path';
 import { Serial } from '../../core/async.ts';
+import { ignore } from '../../core/errors.ts';
 import { orDiskFull } from '../../core/full-disk.ts';
 import { StoredFolder } from '../../storage/files.ts';
+import { flowItems, rootFlow, type FlowItem } from '../../storage/flow-items.ts';
 import type { Storage } from '../../storage/ports.ts';
+import type { Table } from '../../storage/table.ts';
 import type { Bundle } from '../../workflow/bundle/bundle.ts';
 import { FileSystem } from './file-system.ts';
+import { overwriteWarning } from './overwrites.ts';
 import { safeFileName, type FolderName } from './paths.ts';
 import { SharedFolder } from './shared-folder.ts';
 import { WorkingFolder } from './working-folder.ts';
+
+/** The flow that uses the files. Other flows may be writing the same files at the same time. */
+interface FileUser {
+  flowId: string;
+  warn(text: string): void;
+}
 
 /** A run's files in one process. Access by the script and by the browser's downloads is serialized. */
 export class RunFiles implements AsyncDisposable {
@@ -18,12 +28,13 @@ export class RunFiles implements AsyncDisposable {
   readonly #stores: Record<'workspace' | 'downloads', StoredFolder>;
   readonly #folders: Record<FolderName, WorkingFolder>;
   readonly #system: FileSystem;
-  readonly #isBranch: boolean;
+  readonly #flows: Table<FlowItem>;
+  readonly #user: FileUser;
   #bundle: Bundle;
 
-  /** Set `isBranch` for a branch, because other flows may be writing the same files at the same time. */
-  constructor(storage: Storage, runId: string, bundle: Bundle, { isBranch = false } = {}) {
-    this.#isBranch = isBranch;
+  constructor(storage: Storage, runId: string, bundle: Bundle, user: FileUser = { flowId: rootFlow, warn: ignore }) {
+    this.#flows = flowItems(storage.records, runId);
+    this.#user = user;
     this.#bundle = bundle;
     this.#stores = {
       workspace: new StoredFolder(storage, runId, 'workspace'),
@@ -71,7 +82,7 @@ export class RunFiles implements AsyncDisposable {
       let path = `${directory}/${stem}${ext}`;
       const isFree = async (): Promise<boolean> =>
         !(await system.exists(path)) &&
-        (!this.#isBranch || this.#stores.downloads.claim(path.slice('downloads'.length)));
+        (this.#user.flowId === rootFlow || this.#stores.downloads.claim(path.slice('downloads'.length)));
       for (let copy = 1; !(await isFree()); copy++) path = `${directory}/${stem} (${copy})${ext}`;
       await ('file' in content ? system.copyIn(content.file, path) : system.write(path, content, 'create'));
       return path;
@@ -97,7 +108,12 @@ export class RunFiles implements AsyncDisposable {
   }
 
   async #save(): Promise<void> {
-    await this.#folders.workspace.saveTo(this.#stores.workspace);
-    await this.#folders.downloads.saveTo(this.#stores.downloads);
+    const { flowId } = this.#user;
+    for (const name of ['workspace', 'downloads'] as const) {
+      for (const overwrite of await this.#folders[name].saveTo(this.#stores[name], flowId)) {
+        const warning = await overwriteWarning(this.#flows, flowId, overwrite);
+        if (warning) this.#user.warn(warning);
+      }
+    }
   }
 }
