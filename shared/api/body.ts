@@ -15,9 +15,14 @@ export async function jsonOf(request: Request): Promise<unknown> {
   } catch (error) {
     // Deeply nested JSON overflows the stack when it is parsed with a reviver.
     if (!(error instanceof RangeError))
-      throw new HttpError(400, `The body is not valid JSON: ${asError(error).message}.`);
+      throw new HttpError(400, `The body is not valid JSON: ${withoutQuote(asError(error).message)}.`);
   }
   throw new HttpError(400, `The body is nested deeper than the limit of ${limits.valueDepth} levels. Flatten it.`);
+}
+
+/** One of V8's messages quotes the text around the mistake, which may be a secret answer or a cookie. */
+function withoutQuote(message: string): string {
+  return message.endsWith('is not valid JSON') ? 'it has an unexpected character. Put text in double quotes' : message;
 }
 
 async function* limitedChunks({ body }: Request): AsyncGenerator<Uint8Array> {

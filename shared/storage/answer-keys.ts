@@ -14,7 +14,8 @@ export interface KeyedQuestion {
 }
 
 interface EarlyAnswer {
-  answer: Sealed<Json>;
+  /** Removed once the question that took it is closed. The item stays, so that no older answer becomes the newest. */
+  answer?: Sealed<Json>;
   until: number;
   takenBy?: string;
 }
@@ -51,6 +52,8 @@ export class AnswerKey {
 
   async remove(questionId: string, since: number): Promise<void> {
     await this.#questions.delete(sortKeyOf(questionId, since));
+    for (const { sort, item } of await this.#early.query({ prefix: `${this.#key}#` }))
+      if (item.takenBy === questionId) await this.#early.update(sort, { set: { answer: undefined } }, [exists]);
   }
 
   /** Returns the open question that has waited longest, and deletes the entries of closed ones that it passes. */
@@ -77,7 +80,7 @@ export class AnswerKey {
     if (!newest || newest.item.until < this.#storage.clock.now()) return undefined;
     const isFree = unsetOr('takenBy', questionId);
     const taken = await this.#early.update(newest.sort, { set: { takenBy: questionId } }, [exists, isFree]);
-    return taken && cipher.open(taken.answer, this.#associatedData);
+    return taken?.answer && cipher.open(taken.answer, this.#associatedData);
   }
 }
 

@@ -6,7 +6,7 @@ import type { Stores } from '../../engine/state/services.ts';
 import { AnswerKey } from '../../storage/answer-keys.ts';
 import { RunStore } from '../../storage/run-store.ts';
 import { digest } from '../../storage/table.ts';
-import { checkAnswerSize } from './answer.ts';
+import { checkAnswerSize, UnheardAnswerError } from './answer.ts';
 
 /** Answers the oldest open question with `key`, and returns its run. If there is none, it stores the answer briefly. */
 export async function answerByKey(
@@ -29,7 +29,7 @@ export async function answerByKey(
     await submit(store, { answer, questionId: question.questionId });
     return store;
   } catch (error) {
-    if (!(error instanceof ConflictError)) throw error;
+    if (!(error instanceof ConflictError) || error instanceof UnheardAnswerError) throw error;
     // The question has just received another answer, or has picked up this one itself.
     return undefined;
   }

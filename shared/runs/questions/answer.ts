@@ -10,6 +10,9 @@ import { unsetOr } from '../../storage/table.ts';
 import { coerce } from '../../workflow/schemas/coerce.ts';
 import { describeMismatches, mismatches } from '../../workflow/schemas/user-schema.ts';
 
+/** The run has a question, but nothing would act on its answer. */
+export class UnheardAnswerError extends ConflictError {}
+
 /** Validates and stores an answer. The runtime must then wake the flow. */
 export async function storeAnswer(store: RunStore, cipher: Cipher, { answer, questionId }: AnswerBody): Promise<void> {
   const run = await store.run();
@@ -34,7 +37,11 @@ export async function storeAnswer(store: RunStore, cipher: Cipher, { answer, que
 
   checkAnswerSize(value, secret ? limits.credentialBytes : limits.answerBytes);
   const found = schema ? mismatches(schema, value) : [];
-  if (found.length > 0) refuse(`The answer does not fit the question: ${describeMismatches('answer', found)}.`);
+  if (found.length > 0) {
+    // A mismatch quotes the answer's values and keys, so a secret answer gets only the schema.
+    const why = secret ? `it must match the schema ${JSON.stringify(schema)}` : describeMismatches('answer', found);
+    refuse(`The answer does not fit the question: ${why}.`);
+  }
 
   const sealed = cipher.seal(value, store.sealedAs.answer);
   const stored = await store.questions.update(question.sort, { set: { answer: sealed } }, [
