@@ -46,6 +46,7 @@ export async function openHome(environment = process.env, clock = systemClock): 
     cipher,
     credentialsOf: (profile, which) => credentialsOf(profiles, profile, which ? {} : environment),
     deliver: deliverLocally,
+    readCipher: async () => cipher,
     processes: localProcesses,
     leaseTimings: { ...defaultLeaseTimings, refreshMs: 100 },
     policy: new NetworkPolicy([]),
