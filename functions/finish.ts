@@ -22,15 +22,16 @@ type StatusChange = EventBridgeEvent<
   { executionArn: string; status: string; input: string | null; error?: string | null; cause?: string | null }
 >;
 
+const [secrets, bus] = [new StackSecrets(shortRetries, setting('stack')), new Bus(shortRetries, setting('stack'))];
 const stores: Stores = {
   ...stackStores(longRetries, { table: setting('table'), bucket: setting('bucket') }, 'finish'),
   async deliver(store, destination) {
     if ('folder' in destination) throw new Error('A stack cannot deliver to a folder. Deliver to s3://bucket/prefix.');
     await deliverToBucket(shortRetries, store, destination, "Add it to the construct's buckets.");
   },
+  readCipher: () => secrets.cipher({ mayCreate: false }),
 };
 const machines = new StepFunctions(longRetries);
-const [secrets, bus] = [new StackSecrets(shortRetries, setting('stack')), new Bus(shortRetries, setting('stack'))];
 const notificationServices: NotificationServices = {
   storage: stores.storage,
   policy,
@@ -86,7 +87,8 @@ async function sweepAndWipe(): Promise<void> {
     if (outcome instanceof Error) logger.warn('Checking a run failed. The next sweep retries it.', { error: outcome });
     else report(outcome);
   }
-  await Promise.all([wipeOverdueRuns(stores), sendNotifications(notificationServices)]);
+  const [warnings] = await Promise.all([wipeOverdueRuns(stores), sendNotifications(notificationServices)]);
+  for (const warning of warnings) logger.warn(warning);
 }
 
 function report({ id: run, workflow, status, ok, reason, outcome, createdAt, endedAt }: RunSummary): void {

@@ -21,7 +21,7 @@ import { log, print, printJson, table, wantsJson, warn } from '../terminal.ts';
 export async function runs(flags: RuntimeFlags & RunFilter): Promise<number> {
   using runtime = await openRuntime(flags);
   // A stack deletes its expired runs by itself.
-  if (flags.stack === undefined) await wipeOverdueRuns(runtime.stores);
+  if (flags.stack === undefined) (await wipeOverdueRuns(runtime.stores)).forEach((text) => warn(text));
   const found = await listRuns(runtime.stores.storage, flags);
   const rows = found.map(({ id, workflow, status, outcome, reason, createdAt }) => [
     id,

@@ -51,7 +51,7 @@ export async function resume(id: string, flags: ResumeFlags): Promise<number> {
   if (flags.latest && !folder)
     throw new InputError("The workflow's folder was not recorded for this run. Leave out --latest.");
   const latest = flags.latest && folder ? loadWorkflow(folder).bundle : undefined;
-  const services = await servicesFor(home, [...allowHosts, ...(flags.allowHost ?? [])], flags);
+  const services = await servicesFor(home, [...allowHosts, ...(flags.allowHost ?? [])], flags, id);
   return await executeAndReport(services, store, flags, { from: flags.from, latest });
 }
 
@@ -85,10 +85,15 @@ export async function trigger(location: string, file: string, flags: ExecFlags):
   return await report(store, flags, { note: '', exitCode: 1 });
 }
 
-async function servicesFor(home: Home, allowHosts: string[], { headed, trace, out }: ExecFlags): Promise<Services> {
+async function servicesFor(
+  home: Home,
+  allowHosts: string[],
+  { headed, trace, out }: ExecFlags,
+  resumedRun?: string,
+): Promise<Services> {
   const policy = operatorPolicy(allowHosts);
   if (out !== undefined) await prepareOutFolder(out);
-  await wipeOverdueRuns(home);
+  for (const warning of await wipeOverdueRuns(home, resumedRun)) warn(warning);
   return { ...home, policy, browser: { ...home.browser, headed, trace }, onEvent: showProgress };
 }
 

@@ -66,7 +66,7 @@ export async function serve(location: string, { port, triggers, allowHost = [], 
     repeat(500, signal, () => supervisor.poll()),
     repeat(500, signal, () => sendLocalNotifications(home, warn)),
     repeat(5000, signal, async () => watcher && folders.refresh()),
-    repeat(300_000, signal, () => wipeOverdueRuns(home)),
+    repeat(300_000, signal, async () => (await wipeOverdueRuns(home)).forEach((text) => warn(text))),
     repeat(1000, signal, async () => watcher?.poll(folders.lastValid())),
   ]);
   server.close().closeAllConnections();

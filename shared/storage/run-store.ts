@@ -43,6 +43,8 @@ export class RunStore {
   readonly questions: Table<QuestionItem>;
   /** The secret answers, by their questions' ids. */
   readonly secrets: Table<{ value: Sealed<string> }>;
+  /** A closing that has an item here has delivered its files, and its ending is final. */
+  readonly closings: Table<{ endedAt: string; lastEvent: number }>;
   readonly #storage: Storage;
   readonly #runs: Table<RunItem>;
   readonly #steps: Table<{ step: Stored<StoredStep> }>;
@@ -57,6 +59,7 @@ export class RunStore {
     this.agents = new AgentStore(storage, id, this.values);
     this.questions = questionItems(storage.records, id);
     this.secrets = new Table(storage.records, `secrets#${id}`);
+    this.closings = new Table(storage.records, `closings#${id}`);
     this.#storage = storage;
     this.#runs = new Table(storage.records, `run#${id}`);
     this.flows = flowItems(storage.records, id);
@@ -154,6 +157,7 @@ export class RunStore {
       this.agents.clear(),
       this.clearQuestions(),
       this.secrets.clear(),
+      this.closings.clear(),
       this.session().wipe(),
     ]);
     await this.#storage.blobs.deleteFolder(`runs/${this.id}`);

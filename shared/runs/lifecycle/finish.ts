@@ -1,4 +1,4 @@
-import type { RunItem } from '../../contract/stored-run.ts';
+import { hasEnded, type RunItem } from '../../contract/stored-run.ts';
 import { limits } from '../../core/limits.ts';
 import { stopBranches } from '../../engine/state/branches.ts';
 import { EventLog } from '../../engine/state/event-log.ts';
@@ -6,38 +6,67 @@ import type { Lease } from '../../engine/state/lease.ts';
 import { markEnded } from '../../engine/state/run-status.ts';
 import type { Stores } from '../../engine/state/services.ts';
 import { queueNotification } from '../../storage/outbox.ts';
+import type { RunStore } from '../../storage/run-store.ts';
+import { wipeKey, wipeSchedule } from '../../storage/wipe-schedule.ts';
 import { deliver } from '../artifacts/deliver.ts';
 import { summaryOf } from './record.ts';
-import { scheduleWipe, wipe } from './retention.ts';
+import { scheduleWipe, wipe } from './wipe.ts';
 
-/** Closes a run whose root flow has ended. It is safe to repeat, so a process may die at any point in it. */
+/**
+ * Closes a run whose root flow has ended. A process may die at any point in it: a second call does what is left, and
+ * repeats nothing that was announced.
+ */
 export async function finishRun(stores: Stores, lease: Lease): Promise<RunItem> {
-  const { store } = lease;
+  const found = await lease.store.run();
+  const run = hasEnded(found) ? found : await endRun(stores, lease, found);
+  if (run.status === 'completed' && run.keptUntil !== undefined) await wipe(stores.storage, lease);
+  await stores.onNotifications?.(run.id);
+  return run;
+}
+
+async function endRun(stores: Stores, lease: Lease, open: RunItem): Promise<RunItem> {
+  const [{ store }, { storage }] = [lease, stores];
   if (!lease.flow.ending) throw new Error(`The run ${store.id} cannot be closed before its flow has ended.`);
-  const [open, reached] = await Promise.all([
-    store.run(),
+  // A resumed run is closed again, and each closing has its own key.
+  const closingKey = `closing#${open.resumes ?? 0}#${lease.flow.seq}`;
+  const begunAt = store.clock.now();
+  const [reached, earlier] = await Promise.all([
     store.values.read(lease.flow.ending),
+    store.closings.get(closingKey),
+    // This entry is due at once, so that the next clean-up finds the run if this process dies.
+    scheduleWipe(storage, store.id, begunAt),
     stopBranches(stores, store, lease.flow),
     store.publishStep(lease.flow),
   ]);
-  const ending = await deliver(stores, open, lease, reached);
+  // No flow can ask or act any more, so secret answers go before anything that can be slow or fail.
+  await Promise.all([store.clearQuestions(), store.secrets.clear()]);
+
+  const ending = earlier ? reached : await deliver(stores, open, lease, reached);
+  const { endedAt, lastEvent } = earlier ?? {
+    endedAt: store.clock.timestamp(),
+    lastEvent: await store.events.lastSeq(),
+  };
+  if (!earlier) await store.closings.put(closingKey, { endedAt, lastEvent });
+
   const { status } = ending;
   const [outcome, reason] = status === 'completed' ? [ending.outcome, undefined] : [undefined, ending.reason];
-  const time = new Date(store.clock.now());
-  const keptUntil = time.getTime() + (status === 'completed' ? 0 : limits.keptStateMs);
-
-  const expiresAt = time.getTime() + open.retentionMs;
-  await Promise.all([keptUntil, expiresAt].map((due) => scheduleWipe(stores.storage, store.id, due)));
+  const now = earlier ? begunAt : Date.parse(endedAt);
+  const keptUntil = status === 'completed' ? begunAt : now + limits.keptStateMs;
+  const expiresAt = now + open.retentionMs;
+  await Promise.all([keptUntil, expiresAt].map((due) => scheduleWipe(storage, store.id, due)));
   const details = { status, reason: reason ?? null, outcome: outcome ?? null };
   const { id, workflow, ok } = summaryOf({ ...open, status, outcome });
   const notification = { id, workflow, ok, ...details, question: null, questionId: null };
-  await queueNotification(stores.storage, store, open, `ended ${open.resumes ?? 0}`, notification);
+  await queueNotification(storage, store, open, `ended ${open.resumes ?? 0}`, notification);
   // The event is written before the status, so that a follower that stops when the run ends still sees it.
-  const endedAt = time.toISOString();
-  await new EventLog(store, stores).write({ type: 'run.ended', node: null, ...details }, endedAt);
+  if (!earlier || !(await hasEndEvent(store, lastEvent)))
+    await new EventLog(store, stores).write({ type: 'run.ended', node: null, ...details }, endedAt);
   const run = await markEnded(store, status, { reason, outcome, endedAt, keptUntil, expiresAt });
-  await Promise.all([store.clearQuestions(), store.secrets.clear()]);
-  if (status === 'completed') await wipe(stores.storage, lease);
-  await stores.onNotifications?.(id);
+  if (![keptUntil, expiresAt].includes(begunAt)) await wipeSchedule(storage).delete(wipeKey(id, begunAt));
   return run;
+}
+
+async function hasEndEvent(store: RunStore, afterSeq: number): Promise<boolean> {
+  for await (const { type } of store.events.after(afterSeq)) if (type === 'run.ended') return true;
+  return false;
 }

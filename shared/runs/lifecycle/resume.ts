@@ -38,6 +38,9 @@ export async function reopenRun(services: RunServices, lease: Lease, { from, lat
     throw new ConflictError(`The run ${run.id} has ended: ${run.status}, ${run.reason}. ${remedy}`);
   }
 
+  if (!hasEnded(run) && lease.flow.ending && (await store.values.read(lease.flow.ending)).status === 'completed')
+    throw new ConflictError(`The run ${run.id} has completed, but is not closed yet. Resume it without --from.`);
+
   const { blobs } = services.storage;
   const workflow = readStoredWorkflow(latest ?? (await loadVersion(blobs, run.version)));
   const { nodes } = workflow;

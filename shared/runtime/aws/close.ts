@@ -1,6 +1,5 @@
 // Closes a run once its execution has ended, whether that succeeded, failed or was stopped.
 import type { RunSummary } from '../../contract/run.ts';
-import { hasEnded } from '../../contract/stored-run.ts';
 import { asError, ignoreNamed } from '../../core/errors.ts';
 import { cutText } from '../../core/text.ts';
 import { Lease } from '../../engine/state/lease.ts';
@@ -77,7 +76,7 @@ async function closeNow(stores: Stores, store: RunStore, executions: string[]): 
   if (!executions.includes(lease.flow.execution ?? '')) return undefined;
 
   await endAsRequested(lease);
-  const closed = hasEnded(await store.run()) ? undefined : summaryOf(await finishRun(stores, lease));
+  const closed = summaryOf(await finishRun(stores, lease));
   await lease.apply({ execution: undefined, token: undefined, taskSeq: undefined, taskFrom: undefined });
   return closed;
 }
