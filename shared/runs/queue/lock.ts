@@ -37,7 +37,9 @@ export class RunLock {
 
   /** Adds the run to the queue. Repeating this keeps the run's position. */
   async join(run: string, ticket: string): Promise<void> {
-    await this.#queue.put(`queue#${ticket}`, { run, ticket, process: this.#stores.processes.self });
+    const [key, process] = [`queue#${ticket}`, this.#stores.processes.self];
+    // `serve` repeats this at every poll, and a read costs much less than a synced write.
+    if ((await this.#queue.get(key))?.process !== process) await this.#queue.put(key, { run, ticket, process });
   }
 
   /** Passes the lock to the next run if its holder is gone, and returns the id of the run that now holds it. */

@@ -1,11 +1,12 @@
 // Executes the runs that `serve` has accepted. Their list is stored, so that a restarted `serve` continues them.
-import { hasEnded } from '../../../contract/stored-run.ts';
+import { hasEnded, type RunItem } from '../../../contract/stored-run.ts';
 import type { Clock } from '../../../core/clock.ts';
 import { asError, ignore } from '../../../core/errors.ts';
 import { limits } from '../../../core/limits.ts';
 import { HeldError } from '../../../engine/state/lease.ts';
 import type { Services } from '../../../engine/state/services.ts';
 import { dueAtOf } from '../../../runs/questions/announce.ts';
+import { joinLock } from '../../../runs/queue/lock.ts';
 import { RunStore } from '../../../storage/run-store.ts';
 import { exists, isNew, Table } from '../../../storage/table.ts';
 import { holdLimitsOf } from '../../parking.ts';
@@ -17,7 +18,10 @@ interface ServedRun {
   hasBegun?: boolean;
 }
 
-const [retryMs, queueCheckMs] = [60_000, 300];
+/** The run that holds each lock, as one poll has found it. */
+type LockHolders = Map<string, string | undefined>;
+
+const retryMs = 60_000;
 
 export class Supervisor {
   readonly #services: Services;
@@ -49,16 +53,9 @@ export class Supervisor {
   /** Starts the runs that are due, oldest first, up to the limit on concurrent runs. */
   async poll(): Promise<void> {
     const due = (await this.#table.query()).filter(({ item }) => item.dueAt <= this.#clock.now());
-    for (const { sort: id, item } of due.sort((a, b) => a.item.acceptedAt - b.item.acceptedAt)) {
-      const store = new RunStore(this.#services.storage, id);
-      const run = await store.findRun();
-      if (this.#driving.has(id)) continue;
-      if (run ? hasEnded(run) : this.#clock.now() - item.acceptedAt > 10 * retryMs) await this.#table.delete(id);
-      else if (run && this.#driving.size < limits.servedRunsAtOnce && !this.#pause.aborted) {
-        const driving = this.#drive(store, item).finally(() => this.#driving.delete(id));
-        this.#driving.set(id, driving);
-      }
-    }
+    const holders: LockHolders = new Map();
+    for (const { sort: id, item } of due.sort((a, b) => a.item.acceptedAt - b.item.acceptedAt))
+      await this.#startIfReady(id, item, holders).catch((error: unknown) => this.#postpone(id, error));
   }
 
   /** After the pause signal, this resolves once every run has stopped in a resumable state. */
@@ -66,30 +63,54 @@ export class Supervisor {
     await Promise.allSettled(this.#driving.values());
   }
 
-  async #drive(store: RunStore, { hasBegun }: ServedRun): Promise<void> {
-    const set = (change: Partial<ServedRun>): Promise<unknown> =>
-      this.#table.update(store.id, { set: change }, [exists]);
-    try {
-      await set({ hasBegun: true });
-      await drive(this.#services, store, {
-        resume: hasBegun ? {} : undefined,
-        pause: this.#pause,
-        holdLimits: holdLimitsOf.serve,
-        parkIfQueued: true,
-      });
-      if ((await store.run()).status === 'queued') {
-        await set({ hasBegun, dueAt: this.#clock.now() + queueCheckMs });
-        return;
-      }
-      // An answer can arrive between reading the due time and storing it, so this is done twice.
-      for (let times = 0; times < 2; times++) await set({ dueAt: await dueAtOf(store, await store.flow()) });
-    } catch (error) {
-      const isElsewhere = error instanceof HeldError;
-      if (!isElsewhere)
-        this.#onError(
-          `The run ${store.id} could not continue, and will be tried again in a minute: ${asError(error).message}`,
-        );
-      await set({ dueAt: this.#clock.now() + (isElsewhere ? 2000 : retryMs) }).catch(ignore);
+  async #startIfReady(id: string, item: ServedRun, holders: LockHolders): Promise<void> {
+    const store = new RunStore(this.#services.storage, id);
+    const run = await store.findRun();
+    const isQueued = run && !this.#driving.has(id) && (await this.#waitsForLock(store, run, holders));
+    if (isQueued || this.#driving.has(id)) return;
+    if (run ? hasEnded(run) : this.#clock.now() - item.acceptedAt > 10 * retryMs) await this.#table.delete(id);
+    else if (run && this.#driving.size < limits.servedRunsAtOnce && !this.#pause.aborted) {
+      const driving = this.#drive(store, item).catch((error: unknown) => this.#postpone(id, error));
+      this.#driving.set(
+        id,
+        driving.finally(() => this.#driving.delete(id)),
+      );
     }
+  }
+
+  /** Such a run gets no slot, or a long queue would take them all, even from the run that holds the lock. */
+  async #waitsForLock(store: RunStore, run: RunItem, holders: LockHolders): Promise<boolean> {
+    if (run.status !== 'queued' || !run.lock) return false;
+    const { cancelRequested, ending } = await store.flow();
+    if (cancelRequested || ending) return false;
+    // After a restart, this keeps the run's place in the queue.
+    const lock = await joinLock(this.#services, run);
+    if (!holders.has(run.lock.id)) holders.set(run.lock.id, await lock?.advance());
+    return holders.get(run.lock.id) !== run.id;
+  }
+
+  async #drive(store: RunStore, { hasBegun }: ServedRun): Promise<void> {
+    const { id } = store;
+    await this.#set(id, { hasBegun: true });
+    await drive(this.#services, store, {
+      resume: hasBegun ? {} : undefined,
+      pause: this.#pause,
+      holdLimits: holdLimitsOf.serve,
+      parkIfQueued: true,
+    });
+    if ((await store.run()).status === 'queued') return this.#set(id, { hasBegun });
+    // An answer can arrive between reading the due time and storing it, so this is done twice.
+    for (let times = 0; times < 2; times++) await this.#set(id, { dueAt: await dueAtOf(store, await store.flow()) });
+  }
+
+  async #postpone(id: string, error: unknown): Promise<void> {
+    const isElsewhere = error instanceof HeldError;
+    if (!isElsewhere)
+      this.#onError(`The run ${id} could not continue, and will be tried again in a minute: ${asError(error).message}`);
+    await this.#set(id, { dueAt: this.#clock.now() + (isElsewhere ? 2000 : retryMs) }).catch(ignore);
+  }
+
+  async #set(id: string, change: Partial<ServedRun>): Promise<void> {
+    await this.#table.update(id, { set: change }, [exists]);
   }
 }
