@@ -8,6 +8,7 @@ import {
 import { ignoreNamed } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
 import type { Objects } from '../../runs/service.ts';
+import { contentOnly } from '../../storage/aws/s3-blobs.ts';
 import type { Upload } from '../../storage/files.ts';
 import type { BucketPrefix } from '../../workflow/triggers/read.ts';
 import { connect, type RetryPolicy } from './clients.ts';
@@ -49,8 +50,7 @@ export class S3Objects implements Objects {
           Key: key,
           CopySource,
           CopySourceIfMatch: ETag,
-          // Copying the object's tags would need two more permissions.
-          TaggingDirective: 'REPLACE',
+          ...contentOnly,
         }),
       );
     };

@@ -13,7 +13,7 @@ import { requestCancel } from '../../runs/lifecycle/cancel.ts';
 import { deleteRun } from '../../runs/lifecycle/delete.ts';
 import { reopenRun, type ResumeRequest } from '../../runs/lifecycle/resume.ts';
 import { createRun, type StartRequest } from '../../runs/lifecycle/start.ts';
-import { storeAnswer } from '../../runs/questions/answer.ts';
+import { storeAnswer, UnheardAnswerError } from '../../runs/questions/answer.ts';
 import { joinLock } from '../../runs/queue/lock.ts';
 import type { Objects, Service } from '../../runs/service.ts';
 import { openExecutions } from '../../storage/open-executions.ts';
@@ -119,6 +119,11 @@ export class Stack implements Service {
   }
 
   async answer(store: RunStore, request: AnswerBody): Promise<void> {
+    if ((await store.run()).status === 'waiting' && (await this.isAbandoned(store))) {
+      const cause = 'its workflow was removed from the stack, or its execution has ended';
+      const remedy = 'Resume the run and then answer again, or cancel it.';
+      throw new UnheardAnswerError(`The run ${store.id} cannot take an answer, because ${cause}. ${remedy}`);
+    }
     try {
       await storeAnswer(store, await this.profiles.cipher({ mayCreate: false }), request);
     } finally {
@@ -142,13 +147,19 @@ export class Stack implements Service {
 
   async isAbandoned(store: RunStore): Promise<boolean> {
     const execution = (await store.findFlow())?.execution;
-    const isRunning = execution && (await this.#machines.describe(execution))?.status === 'RUNNING';
+    const isRunning = execution && (await this.#canContinue(execution));
     const run = await store.run();
     return !isRunning && !hasEnded(run) && run.status !== 'queued';
   }
 
   cipher(): Promise<Cipher> {
     return this.profiles.cipher({ mayCreate: true });
+  }
+
+  /** An execution of a deleted state machine shows as running until its next transition, which ends it. */
+  async #canContinue(execution: string): Promise<boolean> {
+    const hasMachine = (await this.catalogue()).some(({ name }) => execution.startsWith(this.#executionOf(name, '')));
+    return hasMachine && (await this.#machines.describe(execution))?.status === 'RUNNING';
   }
 
   #stillRunning({ id }: RunStore): ConflictError {

@@ -16,6 +16,9 @@ import type { Blobs } from '../ports.ts';
 
 const readTries = 10;
 
+/** By default a copy takes the object's tags and annotations along, and each kind needs two more permissions. */
+export const contentOnly = { TaggingDirective: 'REPLACE', AnnotationDirective: 'EXCLUDE' } as const;
+
 export class S3Blobs implements Blobs {
   readonly #client: S3Client;
   readonly #bucket: string;
@@ -43,9 +46,8 @@ export class S3Blobs implements Blobs {
 
   async copy(from: string, to: string): Promise<void> {
     const Bucket = this.#bucket;
-    // A malware scanner may have tagged the object, and copying tags would need two more permissions.
     await this.#client.send(
-      new CopyObjectCommand({ Bucket, Key: to, CopySource: `${Bucket}/${from}`, TaggingDirective: 'REPLACE' }),
+      new CopyObjectCommand({ Bucket, Key: to, CopySource: `${Bucket}/${from}`, ...contentOnly }),
     );
   }
 
