@@ -38,6 +38,8 @@ export interface Stores {
   onNotifications?: (runId: string) => Promise<void> | void;
   /** Copies a run's downloads. It must be safe to repeat. */
   deliver?: (store: RunStore, destination: Destination) => Promise<void>;
+  /** Goes with `deliver`, whose destination may name a sealed value of the session. */
+  readCipher?: () => Promise<Cipher>;
   /** Called with each event once it is stored. */
   onEvent?: (event: RunEvent) => void;
 }
