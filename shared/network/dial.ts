@@ -6,6 +6,7 @@ import tls from 'node:tls';
 import { abortable, within } from '../core/async.ts';
 import { asError, ignore, StepwrightError } from '../core/errors.ts';
 import { hostAndPort, RefusedAddressError, type NetworkPolicy } from './policy.ts';
+import { allowSlowConnections } from './slow-connections.ts';
 
 export interface UpstreamProxy {
   url: URL;
@@ -42,6 +43,7 @@ export async function dial(
   const addresses = await abortable(policy.addressesOf(host, port), signal);
   if (upstream && !bypasses(upstream, host)) return dialThroughProxy(policy, upstream, host, port, signal);
 
+  allowSlowConnections();
   const socket = net.connect({
     // A host that is not an IP address makes Node call `lookup`, which returns only the addresses that were checked.
     host: 'checked.invalid',
