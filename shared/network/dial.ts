@@ -7,6 +7,7 @@ import { abortable, within } from '../core/async.ts';
 import { asError, ignore, StepwrightError } from '../core/errors.ts';
 import { hostAndPort, RefusedAddressError, type NetworkPolicy } from './policy.ts';
 import { allowSlowConnections } from './slow-connections.ts';
+import type { Submit } from './submits.ts';
 
 export interface UpstreamProxy {
   url: URL;
@@ -19,6 +20,8 @@ export interface UpstreamProxy {
 export interface Egress {
   policy: NetworkPolicy;
   upstream?: UpstreamProxy | undefined;
+  /** The HTTP client calls this for a submit that has left and got no reply. */
+  onNoReply?: (submit: Submit) => void;
 }
 
 export class ProxyError extends StepwrightError {

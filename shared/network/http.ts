@@ -6,6 +6,7 @@ import { asError, LimitError, StepwrightError } from '../core/errors.ts';
 import { formatBytes, limits } from '../core/limits.ts';
 import { cutText } from '../core/text.ts';
 import { dial, targetOf, type Egress } from './dial.ts';
+import { isSafeMethod } from './submits.ts';
 
 export interface Request {
   url: string;
@@ -14,22 +15,31 @@ export interface Request {
   body: string | Buffer | undefined;
 }
 
+export interface Reply {
+  status: number;
+  headers: Record<string, string>;
+  body: string;
+}
+
 export interface RequestOptions extends Egress {
   signal: AbortSignal;
   /** Is called before the request and before each redirect. If it throws, the request is not sent. */
   beforeSending(request: Request): Promise<void>;
 }
 
+interface Progress {
+  /** The request has begun to leave, and its reply has not begun to arrive. */
+  isReplyOwed: boolean;
+}
+
 const redirects = new Set([301, 302, 303, 307, 308]);
 
-export async function sendRequest(
-  first: Request,
-  options: RequestOptions,
-): Promise<{ status: number; headers: Record<string, string>; body: string }> {
+export async function sendRequest(first: Request, options: RequestOptions): Promise<Reply> {
   for (let request = first, hops = 0; hops <= limits.httpRedirects; hops++) {
     const url = httpUrl(request.url);
     let dispatcher: Agent | undefined;
     let socket: Socket | undefined;
+    const progress: Progress = { isReplyOwed: false };
     try {
       socket = await dial(options, ...targetOf(url), options.signal);
       dispatcher = await agentOver(socket);
@@ -40,7 +50,7 @@ export async function sendRequest(
         method,
         headers,
         body,
-        dispatcher: dispatcher.compose(preventResend),
+        dispatcher: dispatcher.compose(sendOnce(progress)),
         signal: options.signal,
         redirect: 'manual',
       });
@@ -51,6 +61,7 @@ export async function sendRequest(
       const target = Buffer.from(location, 'latin1').toString();
       request = redirected(request, response.status, URL.parse(target, url)?.href ?? target);
     } catch (error) {
+      if (progress.isReplyOwed && !isSafeMethod(request.method)) options.onNoReply?.(request);
       throw withCause(asError(error), url);
     } finally {
       await dispatcher?.destroy();
@@ -88,14 +99,26 @@ async function agentOver(socket: Socket): Promise<Agent> {
   });
 }
 
-/** Stops fetch from sending the request again after a 421 response. */
-const preventResend: Dispatcher.DispatcherComposeInterceptor = (dispatch) => {
+/** Stops fetch from sending the request again after a 421 response, and keeps `progress` up to date. */
+function sendOnce(progress: Progress): Dispatcher.DispatcherComposeInterceptor {
   let sent = 0;
-  return (options, handler) => {
+  return (dispatch) => (options, handler) => {
     if (sent++ > 0) throw new Error('it answered 421, so it does not serve this address');
-    return dispatch(options, handler);
+    return dispatch(options, {
+      onRequestStart(...args) {
+        progress.isReplyOwed = true;
+        handler.onRequestStart?.(...args);
+      },
+      onResponseStart(controller, status, ...rest) {
+        progress.isReplyOwed = status < 200;
+        handler.onResponseStart?.(controller, status, ...rest);
+      },
+      onResponseData: (...args) => handler.onResponseData?.(...args),
+      onResponseEnd: (...args) => handler.onResponseEnd?.(...args),
+      onResponseError: (...args) => handler.onResponseError?.(...args),
+    });
   };
-};
+}
 
 function redirected(request: Request, status: number, url: string): Request {
   const becomesGet = status === 303 ? request.method !== 'HEAD' : status < 303 && request.method === 'POST';

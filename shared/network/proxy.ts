@@ -5,6 +5,7 @@ import { Socks5Server } from '@pondwader/socks5-server';
 import { asError, ignore } from '../core/errors.ts';
 import { dial, type Egress } from './dial.ts';
 import { hostAndPort } from './policy.ts';
+import { Tunnel, type SubmitReports } from './tunnel.ts';
 
 export interface FailedConnection {
   target: string;
@@ -20,19 +21,18 @@ export class EgressProxy implements AsyncDisposable {
   readonly #sockets = new Set<Duplex>();
   readonly #egress: Egress;
 
-  private constructor(egress: Egress, onFailure: (failure: FailedConnection) => void) {
+  private constructor(egress: Egress, submits: SubmitReports, onFailure: (failure: FailedConnection) => void) {
     this.#egress = egress;
     const socks = new Socks5Server().setConnectionHandler(({ socket, destAddress, destPort }, answer) => {
+      const target = hostAndPort(destAddress, destPort);
       this.#connect(socket, destAddress, destPort).then(
         (site) => {
           answer('REQUEST_GRANTED');
-          // A reset is forwarded as a reset, because a clean close would make a truncated response look complete.
-          site.on('error', () => socket instanceof net.Socket && !socket.destroyed && socket.resetAndDestroy());
-          socket.pipe(site).pipe(socket);
+          if (socket instanceof net.Socket) new Tunnel(socket, site, target, submits).start();
         },
         (error: unknown) => {
           if (socket.destroyed) return;
-          onFailure({ target: hostAndPort(destAddress, destPort), error: asError(error) });
+          onFailure({ target, error: asError(error) });
           answer('GENERAL_FAILURE');
         },
       );
@@ -44,8 +44,12 @@ export class EgressProxy implements AsyncDisposable {
     });
   }
 
-  static async start(egress: Egress, onFailure: (failure: FailedConnection) => void): Promise<EgressProxy> {
-    const proxy = new EgressProxy(egress, onFailure);
+  static async start(
+    egress: Egress,
+    submits: SubmitReports,
+    onFailure: (failure: FailedConnection) => void,
+  ): Promise<EgressProxy> {
+    const proxy = new EgressProxy(egress, submits, onFailure);
     await once(proxy.#server.listen(0, '127.0.0.1'), 'listening');
     return proxy;
   }

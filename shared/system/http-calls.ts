@@ -9,6 +9,7 @@ import { escapeContextOfBody } from '../credentials/escapes.ts';
 import type { Secrets } from '../credentials/secrets.ts';
 import type { Egress } from '../network/dial.ts';
 import { sendRequest, type Request } from '../network/http.ts';
+import { describeNoReply, type Submit } from '../network/submits.ts';
 import type { HttpReply, HttpRequest, HttpResponse } from '../sandbox/system-messages.ts';
 
 export interface HttpHost {
@@ -66,7 +67,17 @@ export class HttpCalls implements Disposable {
       signal.throwIfAborted();
       await this.#host.beforeOutwardCall();
     };
-    return await sendRequest(request, { ...this.#host.egress(), signal, beforeSending });
+    const egress = this.#host.egress();
+    let unanswered: Submit | undefined;
+    const onNoReply = (submit: Submit): void => {
+      unanswered = submit;
+      egress.onNoReply?.(submit);
+    };
+    return await sendRequest(request, { ...egress, signal, beforeSending, onNoReply }).catch((error: unknown) => {
+      if (!unanswered) throw error;
+      const { name, message } = asError(error);
+      throw new StepwrightError(name, `${message}\n${describeNoReply(unanswered)}`);
+    });
   }
 }
 

@@ -1,6 +1,7 @@
 import os from 'node:os';
 import { CallHistory } from '../../browser/guard/call-history.ts';
 import type { LiveBrowser } from '../../browser/session/live-browser.ts';
+import type { StepSubmits } from '../../browser/session/submits.ts';
 import type { StepError } from '../../contract/run.ts';
 import { abortable } from '../../core/async.ts';
 import { asError, StepwrightError, Stop } from '../../core/errors.ts';
@@ -28,13 +29,12 @@ import { BrowserLost } from '../state/stops.ts';
 export function runBrowserNode(context: PageContext, node: BrowserNode): Promise<NodeResult> {
   return run(context, node).catch((thrown: unknown) => {
     if (!(thrown instanceof ScriptNotRun)) throw thrown;
-    const takesErrorEdge = node.onScriptFailure !== 'cancel' && node.error.length > 0;
-    return failWithoutModel(context, node, stepErrorOf(context, node, thrown), takesErrorEdge);
+    return failWithoutModel(context, node, stepErrorOf(context, node, thrown));
   });
 }
 
-function failWithoutModel({ data }: PageContext, node: BrowserNode, error: StepError, takesEdge: boolean): NodeResult {
-  if (takesEdge) return takeErrorEdge(data, node, error);
+function failWithoutModel({ data }: PageContext, node: BrowserNode, error: StepError): NodeResult {
+  if (node.onScriptFailure !== 'cancel' && node.error.length > 0) return takeErrorEdge(data, node, error);
   return { kind: 'end', ending: { status: 'cancelled', reason: 'script_failed', error }, error };
 }
 
@@ -49,25 +49,36 @@ async function run(context: PageContext, node: BrowserNode): Promise<NodeResult>
     return models.unavailable(node, reason, 'Supply a value, or give the input a default');
   }
 
-  const begin = async (): Promise<BrowserStep> => {
+  const inBrowser = async (work: (step: BrowserStep) => Promise<NodeResult>): Promise<NodeResult> => {
     context.signal.throwIfAborted();
     const browser = await context.openBrowser();
     browser.failures.clear();
-    return new BrowserStep(context, node, browser);
+    using submits = browser.submits.beginStep({
+      clock: context.clock,
+      isIdempotent: node.idempotent,
+      warn: (text) => context.events.emit({ type: 'browser.warning', node: node.key, text }),
+    });
+    return await work(new BrowserStep(context, node, browser, submits));
   };
-  if (!script) return (await begin()).runModel({ why: 'instructions', data, args });
+  if (!script) return inBrowser((step) => step.runModel({ why: 'instructions', data, args }));
   // The sandbox's process starts while the browser does.
-  return withSandbox('page', async (sandbox) => (await begin()).runScript({ sandbox, script, args }, unresolved));
+  return withSandbox('page', (sandbox) => inBrowser((step) => step.runScript({ sandbox, script, args }, unresolved)));
 }
 
 class BrowserStep {
   readonly #context: PageContext;
   readonly #node: BrowserNode;
   readonly #browser: LiveBrowser;
+  readonly #submits: StepSubmits;
   readonly #model: string | undefined;
 
-  constructor(context: PageContext, node: BrowserNode, browser: LiveBrowser) {
-    this.#context = context;
+  constructor(context: PageContext, node: BrowserNode, browser: LiveBrowser, submits: StepSubmits) {
+    this.#context = {
+      ...context,
+      signal: AbortSignal.any([context.signal, submits.signal]),
+      egress: () => ({ ...context.egress(), onNoReply: (submit) => submits.noteNoReply(submit) }),
+    };
+    this.#submits = submits;
     this.#node = node;
     this.#browser = browser;
     this.#model = context.models.nameFor(node);
@@ -91,6 +102,7 @@ class BrowserStep {
       await context.once.take(node.once, context.scopesFor);
       const timeoutMs = composes ? this.#allowedMs() : node.timeoutMs;
       const outcome = await runPageScript(context, browser, { ...given, args, history, timeoutMs });
+      await this.#submits.settle(context.signal);
       const [{ agentWrites }, returned] = [outcome, outcome.returned as Json | undefined];
       const { data, handoff } = readReturnValue(context, node, outcome);
       await context.once.markDone(
@@ -110,19 +122,25 @@ class BrowserStep {
     return { ...context.models.unavailable(node, reason, remedy), data, agentWrites };
   }
 
-  runModel(task: ModelTask): Promise<NodeResult> {
-    return takeOver(this.#modelStep(), task).catch((thrown: unknown) =>
-      this.#afterModelFailure(thrown, task.data, task.error),
-    );
+  async runModel(task: ModelTask): Promise<NodeResult> {
+    try {
+      const result = await takeOver(this.#modelStep(), task);
+      await this.#submits.settle(this.#context.signal);
+      return result;
+    } catch (thrown) {
+      return this.#afterModelFailure(thrown, task.data, task.error);
+    }
   }
 
   async #afterScriptFailure(thrown: unknown, fallback: ModelTask): Promise<NodeResult> {
     const [context, node] = [this.#context, this.#node];
+    // This is read first, because making the page responsive cancels a form that is being sent.
+    const wasOutcomeUnknown = this.#submits.unknownOutcome !== undefined;
     const error = await this.#errorOf(thrown, node.script);
     const again = (await context.debug(error, fallback.args)) ?? retryOf(context, node, error, thrown);
     if (again) return again;
-    if (node.onScriptFailure !== 'fallback')
-      return failWithoutModel(context, node, error, node.onScriptFailure === 'error');
+    // The model would see work that looks undone, and submit it again.
+    if (node.onScriptFailure !== 'fallback' || wasOutcomeUnknown) return failWithoutModel(context, node, error);
 
     if (this.#model) {
       context.events.emit({ type: 'step.fallback', node: node.key, error });
@@ -146,10 +164,12 @@ class BrowserStep {
   async #errorOf(thrown: unknown, script: string | undefined): Promise<StepError> {
     if (thrown instanceof Stop || thrown instanceof ScriptNotRun) throw thrown;
     const [context, browser] = [this.#context, this.#browser];
+    const { unknownOutcome = '' } = this.#submits;
     checkFreeSpace(os.tmpdir());
     if (!(await browser.recover())) throw new BrowserLost('The browser died during the step.');
     const { name, message, file = script, line, scriptStack } = asError(thrown) as Error & Located;
-    const explained = new StepwrightError(name, browser.failures.withBlockedAddress(message));
+    const whole = message.includes(unknownOutcome) ? message : `${message.trimEnd()}\n${unknownOutcome}`;
+    const explained = new StepwrightError(name, browser.failures.withBlockedAddress(whole));
     const error = stepErrorOf(context, this.#node, Object.assign(explained, { file, line, scriptStack }));
     return { ...error, ...(await captureFailure(context, browser)) };
   }
