@@ -116,14 +116,23 @@ declare module 'system/http' {
     method?: string;
     body?: Body;
   }
+  export interface Response<Content> {
+    status: number;
+    headers: Record<string, string>;
+    /** Reading this throws if it cannot be given whole. */
+    body: Content;
+  }
 
-  /** These functions return the body, whatever the status code is. */
+  /** These functions return the body, whatever the status code is. Text is read in the charset that it names. */
   export function get(url: string | URL, options?: Options): Promise<string>;
+  export function getBytes(url: string | URL, options?: Options): Promise<Buffer>;
   export function getJson(url: string | URL, options?: Options): Promise<any>;
   export function post(url: string | URL, body?: Body, options?: Options): Promise<string>;
   export function postJson(url: string | URL, body: unknown, options?: Options): Promise<any>;
-  export function request(spec: Spec): Promise<string>;
-  export function send(spec: Spec): Promise<{ status: number; headers: Record<string, string>; body: string }>;
+  export function request(spec: Spec & { responseType: 'bytes' }): Promise<Buffer>;
+  export function request(spec: Spec & { responseType?: 'text' }): Promise<string>;
+  export function send(spec: Spec & { responseType: 'bytes' }): Promise<Response<Buffer>>;
+  export function send(spec: Spec & { responseType?: 'text' }): Promise<Response<string>>;
   export * as default from 'system/http';
 }
 

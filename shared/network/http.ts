@@ -1,6 +1,6 @@
 // An HTTP client that checks the network policy for the request and for every redirect.
 import type { Socket } from 'node:net';
-import { text } from 'node:stream/consumers';
+import { buffer } from 'node:stream/consumers';
 import type { Agent, Dispatcher, Response } from 'undici';
 import { asError, LimitError, StepwrightError } from '../core/errors.ts';
 import { formatBytes, limits } from '../core/limits.ts';
@@ -18,7 +18,7 @@ export interface Request {
 export interface Reply {
   status: number;
   headers: Record<string, string>;
-  body: string;
+  body: Buffer;
 }
 
 export interface RequestOptions extends Egress {
@@ -56,7 +56,7 @@ export async function sendRequest(first: Request, options: RequestOptions): Prom
       });
       const location = redirects.has(response.status) ? response.headers.get('location') : null;
       if (location === null)
-        return { status: response.status, headers: headersOf(response), body: await text(limitedBody(response)) };
+        return { status: response.status, headers: headersOf(response), body: await buffer(limitedBody(response)) };
       // fetch decodes headers as Latin-1, but browsers read Location as UTF-8.
       const target = Buffer.from(location, 'latin1').toString();
       request = redirected(request, response.status, URL.parse(target, url)?.href ?? target);

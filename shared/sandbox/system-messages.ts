@@ -77,13 +77,15 @@ export const httpRequest = z.object({
   headers: z.array(z.tuple([z.string(), z.string()])),
   body: z.union([z.object({ text: z.string() }), z.object({ base64: z.string() })]).optional(),
   timeoutMs: z.number().positive().optional(),
+  responseType: z.enum(['text', 'bytes']),
 });
 export type HttpRequest = z.output<typeof httpRequest>;
 
 export interface HttpResponse {
   status: number;
   headers: Record<string, string>;
-  body: string;
+  /** `refusal` says why the body cannot be given whole in the form that was asked for. */
+  body: { text: string } | { base64: string } | { refusal: string };
 }
 
 export type HttpReply = { id: number } & ({ response: HttpResponse } | { thrown: { name: string; message: string } });

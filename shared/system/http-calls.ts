@@ -7,8 +7,9 @@ import { mapText } from '../core/json.ts';
 import { formatBytes, formatCount, limits } from '../core/limits.ts';
 import { escapeContextOfBody } from '../credentials/escapes.ts';
 import type { Secrets } from '../credentials/secrets.ts';
+import { decoderFor } from '../network/charset.ts';
 import type { Egress } from '../network/dial.ts';
-import { sendRequest, type Request } from '../network/http.ts';
+import { sendRequest, type Reply, type Request } from '../network/http.ts';
 import { describeNoReply, type Submit } from '../network/submits.ts';
 import type { HttpReply, HttpRequest, HttpResponse } from '../sandbox/system-messages.ts';
 
@@ -37,8 +38,10 @@ export class HttpCalls implements Disposable {
       throw new LimitError(`The script flooded the host: more than ${limit} were waiting to be sent. Await them.`);
     }
     try {
-      const response = await this.#limit(() => this.#send(request));
-      return { id, response: mapText(response, (text) => secrets.maskForScript(text)) };
+      const reply = await this.#limit(() => this.#send(request));
+      const headers = mapText(reply.headers, (text) => secrets.maskForScript(text));
+      const body = request.responseType === 'bytes' ? asBytes(reply, secrets) : asText(reply, secrets);
+      return { id, response: { status: reply.status, headers, body } };
     } catch (error) {
       if (error instanceof Stop) throw error;
       const { name, message } = asError(error);
@@ -54,7 +57,7 @@ export class HttpCalls implements Disposable {
     this.#ended.abort(new StepwrightError('HttpError', 'The script has ended.'));
   }
 
-  async #send({ timeoutMs = limits.httpTimeoutMs, ...unfilled }: HttpRequest): Promise<HttpResponse> {
+  async #send({ timeoutMs = limits.httpTimeoutMs, ...unfilled }: HttpRequest): Promise<Reply> {
     const { secrets } = this.#host;
     const { request, keysIn } = fillRequest(unfilled, secrets);
     using limit = systemClock.deadline(timeoutMs, () => {
@@ -79,6 +82,35 @@ export class HttpCalls implements Disposable {
       throw new StepwrightError(name, `${message}\n${describeNoReply(unanswered)}`);
     });
   }
+}
+
+function asText({ status, headers, body }: Reply, secrets: Secrets): HttpResponse['body'] {
+  const decoder = decoderFor(headers['content-type']);
+  const answered = `The request was answered (status ${status}), but the response is not ${decoder.encoding} text.`;
+  let text: string;
+  try {
+    text = decoder.decode(body);
+  } catch {
+    return { refusal: `${answered} Read it with Http.getBytes, or pass responseType: 'bytes' to Http.send.` };
+  }
+  // If the site sends UTF-8 and names another charset, a credential is garbled into a form that masking does not know.
+  if (decoder.encoding !== 'utf-8' && !secrets.keysIn(body.toString()).isSubsetOf(secrets.keysIn(text)))
+    return { refusal: `${answered} It holds a credential in UTF-8. Download it in a page script.` };
+  return { text: secrets.maskForScript(text) };
+}
+
+/** Masking would change the bytes, so a response that holds a credential is refused. */
+function asBytes({ status, headers, body }: Reply, secrets: Secrets): HttpResponse['body'] {
+  const encodings = secrets.hasSecrets ? ['utf-8', 'latin1', decoderFor(headers['content-type']).encoding] : [];
+  for (const encoding of new Set(encodings)) {
+    const text = new TextDecoder(encoding).decode(body);
+    if (secrets.maskForScript(text) !== text) {
+      return {
+        refusal: `The request was answered (status ${status}), but the response holds a credential, which a script may not read. Read it as text, which is masked, or download it in a page script.`,
+      };
+    }
+  }
+  return { base64: body.toString('base64') };
 }
 
 /** Returns the request with its credentials filled in, and a function that lists the credentials that a hop carries. */

@@ -14,6 +14,11 @@ interface Spec extends Options {
   url: unknown;
   method?: unknown;
   body?: unknown;
+  responseType?: unknown;
+}
+
+interface Response extends Omit<HttpResponse, 'body'> {
+  body: string | Buffer;
 }
 
 const waiting = new Map<number, (reply: HttpReply) => void>();
@@ -24,7 +29,7 @@ export function receiveHttpReply(reply: HttpReply): void {
   waiting.delete(reply.id);
 }
 
-async function send(spec: Spec, impliedType?: string): Promise<HttpResponse> {
+async function send(spec: Spec, impliedType?: string): Promise<Response> {
   const [id, request] = [++lastId, requestOf(spec, impliedType)];
   // The error is created before the await, while the stack still includes the script's line.
   const error = new Error();
@@ -33,10 +38,23 @@ async function send(spec: Spec, impliedType?: string): Promise<HttpResponse> {
     post({ type: 'http', id, request });
   });
   if ('thrown' in reply) throw Object.assign(error, reply.thrown);
-  return reply.response;
+  const { body, ...head } = reply.response;
+  if ('text' in body) return { ...head, body: body.text };
+  if ('base64' in body) return { ...head, body: Buffer.from(body.base64, 'base64') };
+  return {
+    ...head,
+    // A script that reads only the status or the headers loses nothing.
+    get body(): never {
+      throw Object.assign(error, { name: 'HttpError', message: body.refusal });
+    },
+  };
 }
 
-function requestOf({ url, method = 'GET', headers: given, body, timeout }: Spec, impliedType?: string): HttpRequest {
+function requestOf(spec: Spec, impliedType?: string): HttpRequest {
+  const { url, method = 'GET', headers: given, body, timeout, responseType = 'text' } = spec;
+  if (responseType !== 'text' && responseType !== 'bytes') {
+    throw new TypeError(`responseType must be 'text' or 'bytes', but is ${describeType(responseType)}.`);
+  }
   if (timeout !== undefined && !(typeof timeout === 'number' && timeout > 0 && timeout < Infinity)) {
     throw new TypeError(`timeout must be a positive number of milliseconds, but is ${describeType(timeout)}.`);
   }
@@ -52,6 +70,7 @@ function requestOf({ url, method = 'GET', headers: given, body, timeout }: Spec,
     headers,
     body: content,
     timeoutMs: timeout,
+    responseType,
   };
 }
 
@@ -69,12 +88,13 @@ function jsonOf(body: unknown): string {
   return JSON.stringify(body);
 }
 
-async function request(spec: Spec): Promise<string> {
+async function request(spec: Spec): Promise<Response['body']> {
   return (await send(spec)).body;
 }
 
-async function parseJsonBody(sent: Promise<HttpResponse>): Promise<unknown> {
-  const { status, body } = await sent;
+async function parseJsonBody(sent: Promise<Response>): Promise<unknown> {
+  const response = await sent;
+  const [status, body] = [response.status, response.body.toString()];
   try {
     return JSON.parse(body);
   } catch {
@@ -87,6 +107,7 @@ async function parseJsonBody(sent: Promise<HttpResponse>): Promise<unknown> {
 
 export const http = {
   get: (url: unknown, options?: Options) => request({ ...options, url }),
+  getBytes: (url: unknown, options?: Options) => request({ ...options, url, responseType: 'bytes' }),
   getJson: (url: unknown, options?: Options) => parseJsonBody(send({ ...options, url })),
   post: (url: unknown, body: unknown, options?: Options) => request({ ...options, url, method: 'POST', body }),
   postJson: async (url: unknown, body: unknown, options?: Options) =>
