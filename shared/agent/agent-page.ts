@@ -1,7 +1,6 @@
 // The model's access to the browser. It is a Playwright client behind the same guard that scripts go through.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dialog, Locator, Page, Request } from 'playwright-core';
-import { isSafeMethod } from '../browser/guard/call-history.ts';
 import { Guard } from '../browser/guard/guard.ts';
 import type { LiveBrowser } from '../browser/session/live-browser.ts';
 import type { ActionEffects } from '../contract/actions.ts';
@@ -9,6 +8,7 @@ import { within } from '../core/async.ts';
 import { asError, ignore, StepwrightError } from '../core/errors.ts';
 import { cutText } from '../core/text.ts';
 import type { Secrets } from '../credentials/secrets.ts';
+import { isSafeMethod } from '../network/submits.ts';
 import { HostClient } from '../playwright/host/client.ts';
 import type { BrowserRequest } from '../sandbox/messages.ts';
 import type { SecretFilter } from './secret-filter.ts';

@@ -6,6 +6,8 @@ import tls from 'node:tls';
 import { abortable, within } from '../core/async.ts';
 import { asError, ignore, StepwrightError } from '../core/errors.ts';
 import { hostAndPort, RefusedAddressError, type NetworkPolicy } from './policy.ts';
+import { allowSlowConnections } from './slow-connections.ts';
+import type { Submit } from './submits.ts';
 
 export interface UpstreamProxy {
   url: URL;
@@ -18,6 +20,8 @@ export interface UpstreamProxy {
 export interface Egress {
   policy: NetworkPolicy;
   upstream?: UpstreamProxy | undefined;
+  /** The HTTP client calls this for a submit that has left and got no reply. */
+  onNoReply?: (submit: Submit) => void;
 }
 
 export class ProxyError extends StepwrightError {
@@ -42,6 +46,7 @@ export async function dial(
   const addresses = await abortable(policy.addressesOf(host, port), signal);
   if (upstream && !bypasses(upstream, host)) return dialThroughProxy(policy, upstream, host, port, signal);
 
+  allowSlowConnections();
   const socket = net.connect({
     // A host that is not an IP address makes Node call `lookup`, which returns only the addresses that were checked.
     host: 'checked.invalid',

@@ -21,5 +21,5 @@ test('a redirect in raw UTF-8 is followed as a browser follows it', async () => 
     '/': (_request, response) => void response.writeHead(303, { location }).end(),
     '/found': (request, response) => void response.end(request.url.search),
   });
-  expect((await post(server.url)).body).toBe('?name=Zo%C3%AB');
+  expect((await post(server.url)).body.toString()).toBe('?name=Zo%C3%AB');
 });

@@ -1,3 +1,4 @@
+import { isSafeMethod } from '../../network/submits.ts';
 import type { BrowserRequest } from '../../sandbox/messages.ts';
 
 const readOnlyMethods = /^(is[A-Z]|query|inner|text|input|get|wait|aria|content|title|expect|screenshot|boundingBox)/;
@@ -56,8 +57,4 @@ export class CallHistory {
     this.sent.shift();
     this.#dropped++;
   }
-}
-
-export function isSafeMethod(method: string): boolean {
-  return ['GET', 'HEAD', 'OPTIONS'].includes(method);
 }

@@ -12,6 +12,7 @@ import type { Cookies, StorageState } from './checkpoint.ts';
 import { ConnectionFailures } from './connection-failures.ts';
 import { Downloads, type SaveDownload } from './downloads.ts';
 import { launchChromium, type BrowserSettings } from '../providers/launch.ts';
+import { Submits } from './submits.ts';
 import { noteEditedFields } from './typed-input.ts';
 
 export interface BrowserConfig {
@@ -26,6 +27,7 @@ export interface BrowserConfig {
 export class LiveBrowser implements AsyncDisposable {
   readonly downloads: Downloads;
   readonly failures: ConnectionFailures;
+  readonly submits = new Submits();
   readonly #resources = new AsyncDisposableStack();
   readonly #crashed = new WeakSet<Page>();
   #browser!: Browser;
@@ -89,7 +91,9 @@ export class LiveBrowser implements AsyncDisposable {
   async #open({ settings, egress, options, saveDownload }: BrowserConfig, storageState: StorageState): Promise<void> {
     const scratch = await fs.mkdtemp(path.join(os.tmpdir(), 'browser-'));
     this.#resources.defer(() => fs.rm(scratch, { recursive: true, force: true, maxRetries: 5 }));
-    const proxy = this.#resources.use(await EgressProxy.start(egress, (failure) => this.failures.add(failure)));
+    const proxy = this.#resources.use(
+      await EgressProxy.start(egress, this.submits, (failure) => this.failures.add(failure)),
+    );
     const loan = this.#resources.use(await settings.borrow?.(settings));
     this.#browser = loan?.browser ?? (await launchChromium(settings, scratch, proxy.url));
     // The browser is killed, because a clean shutdown can hang and its profile folder is discarded anyway.
@@ -98,6 +102,7 @@ export class LiveBrowser implements AsyncDisposable {
 
     const ownProxy = loan && { proxy: { server: proxy.url, bypass: '<-loopback>' } };
     this.#context = await this.#browser.newContext({ ...options, ...ownProxy, storageState });
+    this.submits.watch(this.#context);
     this.#context.on('page', (page) => {
       page.on('download', (download) => this.downloads.capture(download));
       page.on('crash', () => this.#crashed.add(page));
