@@ -1,6 +1,7 @@
 import type { Browser, Page } from 'playwright-core';
 import { within } from '../../core/async.ts';
 import { ignore } from '../../core/errors.ts';
+import { trackLocatorHandlers } from './locator-handlers.ts';
 import {
   core,
   disposeOldRequests,
@@ -52,7 +53,9 @@ export class ProtocolConnection {
     return dispatcher && { type: dispatcher._type, object: dispatcher._object };
   }
 
-  dispatch(message: object): void {
+  dispatch(message: { guid: string; method: string; params: Record<string, unknown> }): void {
+    const target = this.find(message.guid);
+    if (target?.type === 'Page') trackLocatorHandlers(target.object, message.method, message.params);
     this.#connection.dispatch(message).catch(ignore);
   }
 

@@ -5,6 +5,7 @@ import type { Browser, BrowserContext, Download, Locator, Page } from 'playwrigh
 
 export interface Progress {
   metadata: { params: object };
+  race<T>(work: Promise<T>): Promise<T>;
 }
 
 export interface ServerHandle {
