@@ -6,16 +6,10 @@ import type { Params } from './outgoing.ts';
 type Location = BrowserRequest['metadata']['location'];
 
 /** Limits the memory and disk space that one script's browser calls can use on the host. */
-export class CallBudget implements Disposable {
+export class CallBudget {
   readonly #pending = new Map<string, { size: number; location: Location }>();
-  readonly #onLimit: (error: Error) => void;
   #pendingBytes = 0;
   readonly #attached = { bytes: 0, files: 0 };
-  #responseWatch: NodeJS.Timeout | undefined;
-
-  constructor(onLimit: (error: Error) => void) {
-    this.#onLimit = onLimit;
-  }
 
   open(id: string | undefined, size: number, location: Location): asserts id is string {
     // A second call with the same id would overwrite the first, which then could not be cancelled.
@@ -43,7 +37,6 @@ export class CallBudget implements Disposable {
   }
 
   charge(call: string, { items, binary }: Params): void {
-    if (call === 'APIRequestContext.fetch') this.#watchResponses();
     if (call === 'BrowserContext.createTempFiles' && Array.isArray(items))
       this.#attached.files += Math.max(items.length, 1);
     if (call === 'WritableStream.write' && typeof binary === 'string')
@@ -55,23 +48,11 @@ export class CallBudget implements Disposable {
       );
     }
   }
+}
 
-  [Symbol.dispose](): void {
-    clearInterval(this.#responseWatch);
-  }
-
-  /** `page.request` keeps whole responses in this process, and has no limit of its own. */
-  #watchResponses(): void {
-    if (this.#responseWatch) return;
-    const before = process.memoryUsage().arrayBuffers;
-    this.#responseWatch = setInterval(() => {
-      if (process.memoryUsage().arrayBuffers - before <= limits.scriptMemoryBytes) return;
-      const limit = formatBytes(limits.scriptMemoryBytes);
-      this.#onLimit(
-        new LimitError(
-          `The responses of page.request passed the memory limit of ${limit}. Dispose of each response, or download the file.`,
-        ),
-      );
-    }, 50);
-  }
+export function responsesTooLarge(): LimitError {
+  const limit = formatBytes(limits.scriptMemoryBytes);
+  return new LimitError(
+    `The responses of page.request passed the memory limit of ${limit}. Dispose of each response, or download the file.`,
+  );
 }

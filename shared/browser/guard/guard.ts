@@ -1,14 +1,16 @@
 import type { Page } from 'playwright-core';
 import { Serial } from '../../core/async.ts';
 import { asError } from '../../core/errors.ts';
+import { limits } from '../../core/limits.ts';
 import type { Secrets } from '../../credentials/secrets.ts';
+import { limitApiResponses } from '../../playwright/host/api-responses.ts';
 import { ProtocolConnection, type ServerMessage } from '../../playwright/host/connection.ts';
 import { checkApiRequests, checkElementsOf, routedRequest } from '../../playwright/host/destinations.ts';
 import { watchRequests } from '../../playwright/host/page.ts';
 import type { BrowserRequest } from '../../sandbox/messages.ts';
 import { home } from '../../system/files/paths.ts';
 import type { LiveBrowser } from '../session/live-browser.ts';
-import { CallBudget } from './budget.ts';
+import { CallBudget, responsesTooLarge } from './budget.ts';
 import { sanitizeForScript } from './incoming.ts';
 import { BlockedCallError, destinationsOf, fillCall } from './outgoing.ts';
 import { notOffered, ruleFor } from './rules.ts';
@@ -28,7 +30,7 @@ export class Guard {
   readonly #secrets: Secrets;
   readonly #script: GuardedScript;
   readonly #connection: ProtocolConnection;
-  readonly #budget: CallBudget = new CallBudget((error) => this.#script.stop(error));
+  readonly #budget: CallBudget = new CallBudget();
   readonly #serial = new Serial();
   readonly #listeners = new DisposableStack();
   readonly #boundKeysInRequests = new Set<string>();
@@ -49,6 +51,9 @@ export class Guard {
     );
     this.#listeners.use(
       watchRequests(page.context(), (request) => script.history?.recordRequest(request.method(), request.url())),
+    );
+    this.#listeners.use(
+      limitApiResponses(page.context(), limits.scriptMemoryBytes, () => script.stop(responsesTooLarge())),
     );
   }
 
@@ -76,7 +81,6 @@ export class Guard {
   /** Cancels the script's pending calls. No later call reaches the browser. */
   async close({ hasFailed }: { hasFailed: boolean }): Promise<void> {
     this.#isClosed = true;
-    this.#budget[Symbol.dispose]();
     await this.#connection.close({ abortRoutes: hasFailed });
     this.#listeners.dispose();
   }
