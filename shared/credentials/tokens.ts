@@ -3,11 +3,11 @@ import { keyPattern } from './credential.ts';
 
 const token = new RegExp(`##(${keyPattern})##`, 'g');
 // Lower-case letters and digits pass unchanged through JSON, URLs, selectors and toLowerCase().
-const prefix = 'swtoken';
+export const placeholderPrefix = 'swtoken';
 
 /** The prefix of a secret answer's key. A `##KEY##` token cannot contain it, so an author cannot refer to one. */
 export const answerPrefix = 'answer:';
-const placeholder = new RegExp(`${prefix}[0-9a-f]{24}((?:[0-9a-f]{2}){1,64})x`, 'g');
+const placeholder = new RegExp(`${placeholderPrefix}[0-9a-f]{24}((?:[0-9a-f]{2}){1,64})x`, 'g');
 
 /**
  * A script holds a placeholder wherever its author wrote `##KEY##`. Placeholders are signed with the run's random key,
@@ -21,8 +21,11 @@ export class Tokens {
   }
 
   placeholder(key: string): string {
-    const signature = createHmac('sha256', this.#runKey).update(key).digest('hex').slice(0, 24);
-    return `${prefix}${signature}${Buffer.from(key).toString('hex')}x`;
+    return `${placeholderPrefix}${this.signature(key)}${Buffer.from(key).toString('hex')}x`;
+  }
+
+  signature(key: string): string {
+    return createHmac('sha256', this.#runKey).update(key).digest('hex').slice(0, 24);
   }
 
   /** Replaces each `##KEY##` with its placeholder. Call it only on text that the workflow's author wrote. */
@@ -41,11 +44,11 @@ export class Tokens {
   }
 
   deactivateBytes(bytes: Buffer): Buffer {
-    return bytes.includes(prefix) ? Buffer.from(this.deactivate(bytes.toString('latin1')), 'latin1') : bytes;
+    return bytes.includes(placeholderPrefix) ? Buffer.from(this.deactivate(bytes.toString('latin1')), 'latin1') : bytes;
   }
 
   replace(text: string, valueOf: (key: string, offset: number) => string): string {
-    if (!text.includes(prefix)) return text;
+    if (!text.includes(placeholderPrefix)) return text;
     return text.replace(placeholder, (match, hex: string, offset: number) => {
       const key = Buffer.from(hex, 'hex').toString();
       return match === this.placeholder(key) ? valueOf(key, offset) : match;

@@ -4,15 +4,23 @@ import { z } from 'zod';
 import { safeParse } from '../core/safe-parse.ts';
 import { LimitError } from '../core/errors.ts';
 import { formatBytes, limits } from '../core/limits.ts';
-import { escapeContextOfBody } from '../credentials/escapes.ts';
+import { escapeContextOfBody, type EscapeContext } from '../credentials/escapes.ts';
 import type { Secrets } from '../credentials/secrets.ts';
 
-export function base64Of(secrets: Secrets, text: string): string {
+export async function base64Of(secrets: Secrets, text: string): Promise<string> {
   const sources = new Set<string>();
-  const value = Buffer.from(secrets.fill(text, 'text', sources)).toString('base64');
+  const value = Buffer.from(await filled(secrets, text, 'text', sources)).toString('base64');
   if (value.length > (limits.base64Bytes / 3) * 4)
     throw new LimitError(`base64() takes at most ${formatBytes(limits.base64Bytes)}. For other data, use Buffer.`);
   return secrets.addComputed('BASE64', value, sources);
+}
+
+export async function charactersOf(secrets: Secrets, text: string): Promise<string[]> {
+  const sources = new Set<string>();
+  const value = await filled(secrets, text, 'text', sources);
+  if (value.length > limits.computedTokens)
+    throw new LimitError(`characters() takes at most ${limits.computedTokens} characters. Enter a longer value whole.`);
+  return secrets.addCharacters(value, sources);
 }
 
 const hmacOptions = z.object({
@@ -27,7 +35,7 @@ const hmacOptions = z.object({
   keyEncoding: z.enum(['utf8', 'hex', 'base64']).default('utf8'),
 });
 
-export function hmacOf(secrets: Secrets, options: unknown): string {
+export async function hmacOf(secrets: Secrets, options: unknown): Promise<string> {
   const parsed = safeParse(hmacOptions, options);
   if (!parsed.success)
     throw new TypeError(
@@ -35,8 +43,13 @@ export function hmacOf(secrets: Secrets, options: unknown): string {
     );
   const { key, data, algorithm, encoding, keyEncoding } = parsed.data;
   const sources = new Set<string>();
-  const hmac = createHmac(algorithm, Buffer.from(secrets.fill(key, 'text', sources), keyEncoding));
+  const hmac = createHmac(algorithm, Buffer.from(await filled(secrets, key, 'text', sources), keyEncoding));
   // A JSON body is signed as it will be sent.
-  hmac.update(secrets.fill(data, escapeContextOfBody('', data), sources));
+  hmac.update(await filled(secrets, data, escapeContextOfBody('', data), sources));
   return secrets.addComputed('HMAC', hmac.digest(encoding), sources);
+}
+
+async function filled(secrets: Secrets, text: string, context: EscapeContext, sources: Set<string>): Promise<string> {
+  secrets.checkTokensAreWhole(text);
+  return await secrets.withUnusedCodes(() => secrets.fill(text, context, sources));
 }

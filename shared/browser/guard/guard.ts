@@ -2,6 +2,7 @@ import type { Page } from 'playwright-core';
 import { Serial } from '../../core/async.ts';
 import { asError } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
+import { EnteredText } from '../../credentials/broken-tokens.ts';
 import type { Secrets } from '../../credentials/secrets.ts';
 import { limitApiResponses } from '../../playwright/host/api-responses.ts';
 import { ProtocolConnection, type ServerMessage } from '../../playwright/host/connection.ts';
@@ -12,7 +13,7 @@ import { home } from '../../system/files/paths.ts';
 import type { LiveBrowser } from '../session/live-browser.ts';
 import { CallBudget, responsesTooLarge } from './budget.ts';
 import { sanitizeForScript } from './incoming.ts';
-import { BlockedCallError, destinationsOf, fillCall } from './outgoing.ts';
+import { BlockedCallError, destinationsOf, enteredBy, fillCall, type FilledCall } from './outgoing.ts';
 import { notOffered, ruleFor } from './rules.ts';
 import type { CallHistory } from './call-history.ts';
 
@@ -31,6 +32,9 @@ export class Guard {
   readonly #script: GuardedScript;
   readonly #connection: ProtocolConnection;
   readonly #budget: CallBudget = new CallBudget();
+  readonly #entered = new EnteredText();
+  /** The ids of the calls that wait for a one-time code. Playwright does not know of them yet. */
+  readonly #waitingForCode = new Set<string>();
   readonly #serial = new Serial();
   readonly #listeners = new DisposableStack();
   readonly #boundKeysInRequests = new Set<string>();
@@ -68,8 +72,7 @@ export class Guard {
   receive(request: BrowserRequest, size: number): void {
     const { id, method, params, metadata } = request;
     if (method === '__abort__') {
-      const { id: abortedId, reason } = params;
-      void this.#serial.run(() => this.#connection.abort(abortedId, reason));
+      void this.#serial.run(() => this.#abort(String(params.id), params.reason));
       return;
     }
     this.#budget.open(id, size, metadata.location);
@@ -81,6 +84,7 @@ export class Guard {
   /** Cancels the script's pending calls. No later call reaches the browser. */
   async close({ hasFailed }: { hasFailed: boolean }): Promise<void> {
     this.#isClosed = true;
+    this.#secrets.dropCodes();
     await this.#connection.close({ abortRoutes: hasFailed });
     this.#listeners.dispose();
   }
@@ -112,7 +116,9 @@ export class Guard {
 
     const routedHeaders =
       rule.to === 'route' && method === 'continue' ? routedRequest(target.object).headers() : undefined;
-    const { params, exposed } = fillCall(rule, request.params, this.#secrets, routedHeaders);
+    if (this.#secrets.hasCredentials) this.#entered.check(enteredBy(method, request.params));
+    const call = this.#secrets.withUnusedCodes(() => fillCall(rule, request.params, this.#secrets, routedHeaders));
+    const { params, exposed } = call instanceof Promise ? await this.#waitForCode(id, call) : call;
     const bound = [...exposed].filter((key) => this.#secrets.isBound(key));
     if (bound.length > 0 && rule.to === 'element') {
       checkElementsOf(target.object, params, (url) => this.#checkElement(id, bound, url));
@@ -121,6 +127,24 @@ export class Guard {
       if (method === 'fetch') for (const key of bound) this.#boundKeysInRequests.add(key);
     }
     if (!this.#isClosed) this.#connection.dispatch({ ...request, params });
+  }
+
+  /** The call's own timeout has not begun, because Playwright starts it when the call is dispatched. */
+  async #waitForCode(id: string, filling: Promise<FilledCall>): Promise<FilledCall> {
+    this.#waitingForCode.add(id);
+    const call = await filling;
+    // Another process may have taken the flow over during the wait.
+    await this.#script.beforeOutwardCall().catch((error: unknown) => {
+      this.#script.stop(asError(error));
+      throw error;
+    });
+    if (!this.#waitingForCode.delete(id)) throw new BlockedCallError('The call was aborted.');
+    return call;
+  }
+
+  #abort(id: string, reason: unknown): void {
+    if (this.#waitingForCode.delete(id)) this.#fail(id, { name: 'AbortError', message: String(reason) });
+    else this.#connection.abort(id, reason);
   }
 
   #checkElement(id: string, keys: string[], url: string | undefined): void {

@@ -28,10 +28,11 @@ export function sanitizeForScript(
   if (isDeeperThan(maxMessageDepth, content))
     throw new LimitError('A value from the page is nested too deeply. Return it as JSON text.');
   const error = content.error?.error;
-  if (error)
-    content.error = {
-      error: { ...error, message: failures.explain(error.message, content.log?.join('\n')), stack: '' },
-    };
+  if (error) {
+    const explained = failures.explain(error.message, content.log?.join('\n'));
+    content.error = { error: { ...error, message: secrets.maskErrorForScript(explained), stack: '' } };
+    content.log &&= content.log.map((line) => secrets.maskErrorForScript(line));
+  }
   const hidden = method === '__create__' && hiddenInitializers[content.params?.type ?? ''];
   if (hidden) content.params = { ...content.params, initializer: { ...content.params?.initializer, ...hidden } };
   return { id, guid, method, ...(secrets.hasSecrets ? (mask(content, '', secrets) as object) : content) };

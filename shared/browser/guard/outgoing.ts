@@ -40,8 +40,10 @@ export function fillCall(rule: Rule, params: Params, secrets: Secrets, defaultHe
     throw new BlockedCallError('An argument is nested too deeply. Pass it as JSON text.');
   const exposed = new Set<string>();
   const added = { length: 0 };
-  const fillIn = (text: string, context: EscapeContext, used = exposed): string =>
-    secrets.fill(text, context, used, added);
+  const fillIn = (text: string, context: EscapeContext, used = exposed): string => {
+    secrets.checkTokensAreWhole(text);
+    return secrets.fill(text, context, used, added);
+  };
 
   const fill = (value: unknown, kind: ParamKind, name: string): unknown => {
     if (Array.isArray(value)) return value.map((item) => fill(item, kind, name));
@@ -93,6 +95,14 @@ export function fillCall(rule: Rule, params: Params, secrets: Secrets, defaultHe
     return [name, fill(value, kind, name)];
   });
   return { params: Object.fromEntries(filled) as Params, exposed };
+}
+
+/** Returns the text that a call enters into the page, which is empty for other calls. */
+export function enteredBy(method: string, { value, text, key }: Params): string {
+  if (!/^(fill|type|press|keyboard(Type|InsertText|Press|Down))$/.test(method)) return '';
+  // A named key, such as the Tab between two boxes, is not text.
+  const entered = value ?? text ?? (typeof key === 'string' && key.length === 1 ? key : '');
+  return typeof entered === 'string' ? entered : '';
 }
 
 /** Inside a serialized argument, `p` is a regular expression and `u` a URL. A file's `buffer` is base64. */

@@ -24,6 +24,7 @@ export function systemModulesFor(job: Job): Record<SystemModule, object> {
     },
     'system/credentials': {
       base64: (text: unknown) => call({ op: 'credentials.base64', text: toText(text, 'The text') }),
+      characters: (text: unknown) => call({ op: 'credentials.characters', text: toText(text, 'The text') }),
       hmac: (options: Json = null) => call({ op: 'credentials.hmac', options }),
     },
     'system/log': { debug: logger('debug'), info: logger('info'), warning: logger('warning'), error: logger('error') },
