@@ -168,6 +168,8 @@ declare module 'system/once' {
 /** The arguments may contain tokens. The host computes the value, and each function returns a new token for it. */
 declare module 'system/credentials' {
   export function base64(text: string): string;
+  /** Returns a token for each character of the value, to enter a code box by box. */
+  export function characters(text: string): string[];
   export function hmac(options: {
     key: string;
     data: string;

@@ -19,7 +19,7 @@ export const systemCall = z.discriminatedUnion('op', [
   }),
   z.object({ op: z.enum(['session.size', 'session.clear', 'once.release']) }),
   z.object({ op: z.literal('once.find'), key: z.string() }),
-  z.object({ op: z.literal('credentials.base64'), text: z.string() }),
+  z.object({ op: z.enum(['credentials.base64', 'credentials.characters']), text: z.string() }),
   z.object({ op: z.literal('credentials.hmac'), options: anyJson }),
   z.object({ op: z.literal('agent.write'), kind, entry: anyJson }),
   z.object({

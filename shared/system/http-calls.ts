@@ -59,7 +59,7 @@ export class HttpCalls implements Disposable {
 
   async #send({ timeoutMs = limits.httpTimeoutMs, ...unfilled }: HttpRequest): Promise<Reply> {
     const { secrets } = this.#host;
-    const { request, keysIn } = fillRequest(unfilled, secrets);
+    const { request, keysIn } = await secrets.withUnusedCodes(() => fillRequest(unfilled, secrets));
     using limit = systemClock.deadline(timeoutMs, () => {
       const message = `${URL.parse(request.url)?.origin} returned no whole response within ${formatDuration(timeoutMs)}. Raise the timeout option.`;
       return new StepwrightError('TimeoutError', message);
@@ -120,6 +120,8 @@ function fillRequest(
 ): { request: Request; keysIn: (hop: Request) => string[] } {
   const [inUrl, inHeaders, inBody] = [new Set<string>(), new Set<string>(), new Set<string>()];
   const type = unfilled.headers.find(([name]) => name.toLowerCase() === 'content-type')?.[1];
+  const body = unfilled.body && 'text' in unfilled.body ? unfilled.body.text : '';
+  for (const text of [unfilled.url, ...unfilled.headers.flat(), body]) secrets.checkTokensAreWhole(text);
   const request: Request = {
     method: unfilled.method,
     url: secrets.fill(unfilled.url, 'url', inUrl),

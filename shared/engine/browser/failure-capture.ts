@@ -28,7 +28,7 @@ export async function captureFailure(
     save('png', page.screenshot({ timeout })),
     save(
       'txt',
-      page.ariaSnapshot({ mode: 'ai', timeout }).then((text) => Buffer.from(secrets.mask(text))),
+      page.ariaSnapshot({ mode: 'ai', timeout }).then((text) => Buffer.from(secrets.maskMessage(text))),
     ),
   ]);
   const url = cutText(secrets.mask(page.url()), limits.errorTextBytes);

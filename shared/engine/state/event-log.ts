@@ -69,7 +69,9 @@ export class EventLog implements AsyncDisposable {
 
   #prepare({ type, node, ...details }: NewEvent, time = this.#store.clock.timestamp()): TimedEvent {
     const { secrets, origin } = this.#options;
-    const shown = mapText(secrets ? secrets.mask(details) : details, (text) => cutText(text, limits.logLineBytes));
+    // Other events carry data, which may share a piece with a secret by chance.
+    const masked = type.startsWith('log.') ? secrets?.maskMessage(details) : secrets?.mask(details);
+    const shown = mapText(masked ?? details, (text) => cutText(text, limits.logLineBytes));
     return { time, type, node, ...origin, ...shown } as TimedEvent;
   }
 }

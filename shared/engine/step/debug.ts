@@ -54,7 +54,7 @@ async function runSnippet(
   args: JsonObject | undefined,
 ): ReturnType<PausedStep['run']> {
   const { secrets, files } = context;
-  const shown = (text: string): string => cutText(secrets.mask(text), limits.logLineBytes);
+  const shown = (text: string): string => cutText(secrets.maskMessage(text), limits.logLineBytes);
   const expression = `return (${code.replace(/;\s*$/, '')}\n);`;
   const body = 'program' in parseScript(`async () => { ${expression} }`) ? expression : code;
   const source = `module.exports = async ({ page, args }) => { page.setDefaultTimeout(5000); const { expect } = require('stepwright'); const value = await (async () => { ${body}\n})();
