@@ -1,16 +1,18 @@
 // The model's access to the browser. It is a Playwright client behind the same guard that scripts go through.
+import { posix } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dialog, Locator, Page, Request } from 'playwright-core';
 import { isSafeMethod } from '../browser/guard/call-history.ts';
 import { Guard } from '../browser/guard/guard.ts';
+import type { DownloadOutcome } from '../browser/session/downloads.ts';
 import type { LiveBrowser } from '../browser/session/live-browser.ts';
 import type { ActionEffects } from '../contract/actions.ts';
-import { within } from '../core/async.ts';
 import { asError, ignore, StepwrightError } from '../core/errors.ts';
 import { cutText } from '../core/text.ts';
 import type { Secrets } from '../credentials/secrets.ts';
 import { HostClient } from '../playwright/host/client.ts';
 import type { BrowserRequest } from '../sandbox/messages.ts';
+import { takeSnapshot } from './page-capture.ts';
 import type { SecretFilter } from './secret-filter.ts';
 import { Snapshot } from './snapshot.ts';
 
@@ -21,6 +23,12 @@ export interface AgentPageHost {
   secrets: Secrets;
   secretFilter: SecretFilter;
   beforeOutwardCall(): Promise<void>;
+}
+
+export interface Acted {
+  effects: ActionEffects;
+  failure: Error | undefined;
+  downloads: DownloadOutcome[];
 }
 
 export class AgentPage implements AsyncDisposable {
@@ -82,8 +90,10 @@ export class AgentPage implements AsyncDisposable {
   /** Takes a new snapshot. It is empty while a dialog is open. */
   async refreshSnapshot(): Promise<Snapshot> {
     if (this.tabs.length === 0) this.switchTo(await this.#page.context().newPage());
-    const text = this.#dialog ? '' : await this.#unlessDialogOpens(this.#takeSnapshot());
-    return (this.#snapshot = new Snapshot(text ?? ''));
+    const taken = this.#dialog
+      ? undefined
+      : await this.#unlessDialogOpens(takeSnapshot(this.page, this.#host.secretFilter, actionMs));
+    return (this.#snapshot = taken ?? new Snapshot(''));
   }
 
   element(ref: string): Locator {
@@ -95,14 +105,21 @@ export class AgentPage implements AsyncDisposable {
   }
 
   /** Runs an action and waits until the page settles or opens a dialog. A failed action can have effects too. */
-  async act(action: () => Promise<unknown>): Promise<{ effects: ActionEffects; failure: Error | undefined }> {
+  async act(action: () => Promise<unknown>): Promise<Acted> {
     await this.#host.beforeOutwardCall();
-    const effects = (this.#effects = { sent: [], downloads: [], openedTab: false });
+    const effects: ActionEffects = (this.#effects = { sent: [], downloads: [], openedTab: false });
     const acting = action().then(() => undefined, asError);
     const failure = await this.#unlessDialogOpens(acting);
     if (this.#dialog) this.#blockedAction ??= acting;
     else await this.#unlessDialogOpens(this.#settle());
-    return { effects, failure };
+    const downloads = await this.takeDownloads();
+    effects.downloads = downloads.flatMap(({ path }) => (path === undefined ? [] : [posix.basename(path)]));
+    return { effects, failure, downloads };
+  }
+
+  /** Waits for the downloads in progress, and returns the outcomes that the model has not been told yet. */
+  takeDownloads(): Promise<DownloadOutcome[]> {
+    return this.#host.browser.downloads.takeOutcomes();
   }
 
   async answerDialog(answer: (dialog: Dialog) => Promise<void>): Promise<void> {
@@ -128,14 +145,8 @@ export class AgentPage implements AsyncDisposable {
     const context = this.#page.context();
     context.setDefaultTimeout(actionMs);
     context.setDefaultNavigationTimeout(navigationMs);
-    const noteDownloads = (page: Page): unknown =>
-      page.on('download', (download) => this.#effects.downloads.push(download.suggestedFilename()));
-    this.tabs.forEach(noteDownloads);
     context
-      .on('page', (page) => {
-        noteDownloads(page);
-        this.#effects.openedTab = true;
-      })
+      .on('page', () => (this.#effects.openedTab = true))
       .on('dialog', (dialog) => {
         this.#dialog = dialog;
         this.#dialogOpens.resolve(undefined);
@@ -165,23 +176,9 @@ export class AgentPage implements AsyncDisposable {
     // Pending requests are forgotten, so one that never ends delays only this action.
     this.#loading.clear();
     await this.page.waitForLoadState('load', { timeout: settleMs }).catch(ignore);
-    await this.#host.browser.downloads.settled();
   }
+}
 
-  async #takeSnapshot(): Promise<string> {
-    const { page } = this;
-    const text = await page.ariaSnapshot({ mode: 'ai' });
-    // A snapshot shows password fields' values, and masking matches only whole credentials, so these are hidden too.
-    const fields = page
-      .frames()
-      .filter((frame) => frame.url() !== '')
-      .map((frame) => frame.locator('input[type=password]'));
-    const values = fields.map(async (field) =>
-      Promise.all((await field.all()).slice(0, 20).map((one) => one.inputValue())),
-    );
-    for (const value of await Promise.allSettled(values.map((read) => within(actionMs, read)))) {
-      if (value.status === 'fulfilled') for (const typed of value.value) this.#host.secretFilter.hide(typed);
-    }
-    return text;
-  }
+export function describeDownload({ path, error }: DownloadOutcome): string {
+  return error ? error.message : `The file ${posix.basename(path)} was saved in downloads/.`;
 }

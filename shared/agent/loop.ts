@@ -4,7 +4,7 @@ import { asError, Stop } from '../core/errors.ts';
 import { formatBytes, limits } from '../core/limits.ts';
 import { cutText } from '../core/text.ts';
 import { digest } from '../storage/table.ts';
-import type { AgentPage } from './agent-page.ts';
+import { describeDownload, type AgentPage } from './agent-page.ts';
 import { Conversation } from './conversation.ts';
 import { ModelError, RejectedPrompt, type CallModel, type ModelReply, type ToolCall } from './model.ts';
 import { fenced, systemPrompt } from './prompts.ts';
@@ -53,9 +53,12 @@ export async function runTurns<End>(agentTask: AgentTask<End>, agent: AgentSetup
     results = await perform(reply, agentTask, agent);
     const end = results.find((result) => result.end)?.end ?? (await agentTask.checkFinished?.());
     if (end !== undefined) return end;
+    // A slow download begins after the action that asked for it, so it is reported with the turn's last result.
+    const late = (await agentPage.takeDownloads()).map(describeDownload);
+    const texts = results.map(({ text }, index) => (index === results.length - 1 ? [text, ...late].join('\n') : text));
     conversation.add(
       reply,
-      results.map(({ text }) => secretFilter.toModel(text)),
+      texts.map((text) => secretFilter.toModel(text)),
     );
 
     const attempt = digest(JSON.stringify([page, reply.calls.map(({ name, input }) => [name, input])]));

@@ -6,7 +6,7 @@ import type { ActionTarget, BrowserAction } from '../contract/actions.ts';
 import { asError } from '../core/errors.ts';
 import { cutText } from '../core/text.ts';
 import { locatorCode, selectorOf } from '../playwright/host/server.ts';
-import type { AgentPage } from './agent-page.ts';
+import { describeDownload, type AgentPage } from './agent-page.ts';
 import type { SecretFilter } from './secret-filter.ts';
 import { defineTool, type Tool, type ToolResult } from './tool.ts';
 
@@ -139,15 +139,16 @@ export class PageTools {
         'You have just done this, it sent a request, and the page has not changed. It is not sent again. Wait, or look for its result.',
       );
     }
-    const { effects, failure } = await this.#agentPage.act(work);
+    const { effects, failure, downloads } = await this.#agentPage.act(work);
     this.#lastSubmit = effects.sent.length > 0 ? attempt : undefined;
     const report = [
       failure ? `Failed: ${cutText(stripVTControlCharacters(failure.message), 1500)}` : 'Done.',
       ...effects.sent.map((request) => `The page sent ${request}`),
-      ...effects.downloads.map((name) => `The file ${name} was saved in downloads/.`),
+      ...downloads.map(describeDownload),
       ...(effects.openedTab ? ['A new tab has opened.'] : []),
     ];
-    return { text: report.join('\n'), hasFailed: failure !== undefined, action: { ...action, ...effects } };
+    const hasFailed = failure !== undefined || downloads.some(({ error }) => error);
+    return { text: report.join('\n'), hasFailed, action: { ...action, ...effects } };
   }
 
   #checkNoDialog(): void {

@@ -1,6 +1,7 @@
 // The model's tools that do not change the page.
 import { z } from 'zod';
 import type { AgentPage } from './agent-page.ts';
+import { maskedScreenshot } from './page-capture.ts';
 import type { SecretFilter } from './secret-filter.ts';
 import { defineTool, type Tool } from './tool.ts';
 
@@ -11,7 +12,7 @@ export function readOnlyTools(agentPage: AgentPage, secretFilter: SecretFilter):
     defineTool('screenshot', 'Shows a picture of the current tab, for what the snapshot leaves out.', {}, async () => ({
       text: 'The picture follows. Black boxes cover credentials.',
       action: { tool: 'screenshot' },
-      png: await maskedScreenshot(agentPage, secretFilter),
+      png: await screenshot(agentPage, secretFilter),
     })),
     defineTool(
       'wait',
@@ -31,16 +32,10 @@ export function readOnlyTools(agentPage: AgentPage, secretFilter: SecretFilter):
   ];
 }
 
-/** Blacks out each element that shows a credential. The page can change meanwhile, so it is checked again after. */
-async function maskedScreenshot(agentPage: AgentPage, secretFilter: SecretFilter): Promise<Buffer> {
-  const refsToCover = async (): Promise<Set<string | undefined>> => {
-    const { lines } = await agentPage.refreshSnapshot();
+function screenshot(agentPage: AgentPage, secretFilter: SecretFilter): Promise<Buffer> {
+  return maskedScreenshot(agentPage.page, secretFilter, async () => {
+    const snapshot = await agentPage.refreshSnapshot();
     if (agentPage.dialog) throw new Error('A dialog is open, so there is no picture.');
-    return new Set(lines.filter(({ text }) => secretFilter.containsSecret(text)).map(({ ref }) => ref));
-  };
-  const refs = await refsToCover();
-  const mask = [...refs].map((ref) => (ref === undefined ? agentPage.page.locator('html') : agentPage.element(ref)));
-  const png = await agentPage.page.screenshot({ mask, maskColor: 'black', scale: 'css' });
-  if ((await refsToCover()).isSubsetOf(refs)) return png;
-  throw new Error('The page changed while the picture was taken. Ask again.');
+    return snapshot;
+  });
 }

@@ -12,11 +12,15 @@ const tokens = new RegExp(modelTokenPattern, 'g');
 export class SecretFilter {
   readonly keys: Set<string>;
   readonly #secrets: Secrets;
-  readonly #hidden = new Masker();
+  readonly #hidden: Masker;
 
-  /** `nodeText` is what the workflow's author wrote for the node: its instructions and its script. */
-  constructor(secrets: Secrets, nodeText: string) {
+  /**
+   * `nodeText` is what the workflow's author wrote for the node: its instructions and its script.
+   * `hidden` collects the values that are given to `hide`.
+   */
+  constructor(secrets: Secrets, nodeText: string, hidden = new Masker()) {
     this.#secrets = secrets;
+    this.#hidden = hidden;
     this.keys = new Set([...nodeText.matchAll(tokens)].map(([, , key = '']) => key));
   }
 

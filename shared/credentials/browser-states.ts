@@ -8,7 +8,10 @@ import type { Blobs, Storage } from '../storage/ports.ts';
 import { digest } from '../storage/table.ts';
 import type { Cipher } from '../core/cipher.ts';
 
-type StorageState = Awaited<ReturnType<BrowserContext['storageState']>>;
+/** Playwright's `storageState`, with each origin's sessionStorage items. An imported or older state has none of those. */
+export type ProfileState = Awaited<ReturnType<BrowserContext['storageState']>> & {
+  sessionStorage?: Record<string, [string, string][]>;
+};
 
 export class BrowserStates {
   readonly #blobs: Blobs;
@@ -19,15 +22,15 @@ export class BrowserStates {
     this.#cipher = cipher;
   }
 
-  async get(profile: string): Promise<StorageState | undefined> {
+  async get(profile: string): Promise<ProfileState | undefined> {
     const stream = await this.#blobs.get(keyOf(profile));
     return (
       stream &&
-      this.#cipher.open<{ format: 1; state: StorageState }>(await text(stream), associatedDataOf(profile)).state
+      this.#cipher.open<{ format: 1; state: ProfileState }>(await text(stream), associatedDataOf(profile)).state
     );
   }
 
-  async set(profile: string, state: StorageState): Promise<void> {
+  async set(profile: string, state: ProfileState): Promise<void> {
     if (jsonBytes(state) > limits.browserStateBytes)
       throw new LimitError(
         `The browser's state is over the ${formatBytes(limits.browserStateBytes)} that a profile can store.`,

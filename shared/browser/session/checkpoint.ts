@@ -1,38 +1,59 @@
 // Saves a browser's state, and restores it in a new process.
-import type { BrowserContext, Page, Route, ViewportSize } from 'playwright-core';
-import { documentRequest, type DocumentRequest } from '../../playwright/host/page.ts';
+import type { BrowserContext, Frame, Page, Route, ViewportSize } from 'playwright-core';
+import { ignore } from '../../core/errors.ts';
+import { documentRequest, settingsOf, type DocumentRequest, type PageSettings } from '../../playwright/host/page.ts';
+import { saveResponse, type SavedResponse } from './saved-response.ts';
+import { readTabStorage, type SessionStorage } from './tab-storage.ts';
 
 export type StorageState = Awaited<ReturnType<BrowserContext['storageState']>>;
 export type Cookies = StorageState['cookies'];
 
-interface SavedResponse {
-  status: number;
-  headers: Record<string, string>;
-  base64: string;
-}
-
+/** An older checkpoint has no `settings`, `status` or `losses`. */
 export interface Checkpoint {
   storage: StorageState;
-  sessionStorage: Record<string, [string, string][]>;
+  sessionStorage: SessionStorage;
   viewport: ViewportSize | null;
+  settings?: PageSettings;
   url: string;
+  status?: number | undefined;
   /** The response to replay, for a page that must not be requested again. */
   response?: SavedResponse;
   /** The content of a page that has no URL to reload it from. */
   html?: string;
+  /** What the restored page will lack, each as a phrase for a warning. */
+  losses?: string[];
 }
+
+type SavedPage = Omit<Checkpoint, 'storage'> & { losses: string[] };
 
 const replayed = new WeakSet<object>();
 
 export async function takeCheckpoint(page: Page): Promise<Checkpoint> {
-  const [storage, sessionStorage] = await Promise.all([
-    page.context().storageState({ indexedDB: true }),
-    readSessionStorage(page),
-  ]);
-  const state = { storage, sessionStorage, viewport: page.viewportSize(), url: page.url() };
-  if (!/^(https?|data):/.test(state.url)) return { ...state, url: 'about:blank', html: await page.content() };
-  const request = documentRequest(page);
-  return request && mayHaveSubmitted(request) ? { ...state, response: await saveResponse(request) } : state;
+  return { ...(await savePage(page)), storage: await readStorage(page) };
+}
+
+export function readStorage(page: Page): Promise<StorageState> {
+  return page.context().storageState({ indexedDB: true });
+}
+
+export async function savePage(page: Page): Promise<SavedPage> {
+  const otherTabs = page.context().pages().length > 1 ? ['the other tabs'] : [];
+  const frames = await Promise.all(page.frames().map((frame) => lossOfFrame(frame).catch(ignore)));
+  const { sessionStorage, losses: ofStorage } = await readTabStorage(page);
+  const { losses: ofDocument, ...document } = await saveDocument(page);
+  const losses = [...otherTabs, ...frames.flatMap((loss) => loss ?? []), ...ofStorage, ...ofDocument];
+  return { ...document, sessionStorage, viewport: page.viewportSize(), settings: settingsOf(page), losses };
+}
+
+async function saveDocument(page: Page): Promise<Pick<SavedPage, 'url' | 'status' | 'response' | 'html' | 'losses'>> {
+  const url = page.url();
+  if (!/^(https?|data):/.test(url)) {
+    const losses = url.startsWith('blob:') ? ["the page's blob: address"] : [];
+    return { url: 'about:blank', html: await page.content(), losses };
+  }
+  const request = documentRequest(page.mainFrame());
+  if (request && mayHaveSubmitted(request)) return { url, ...(await saveResponse(page, request)) };
+  return { url, status: request?.status, losses: [] };
 }
 
 /** A form can submit by GET too, and then its URL has a query. */
@@ -40,46 +61,49 @@ function mayHaveSubmitted({ identity, method, url }: DocumentRequest): boolean {
   return url.startsWith('http') && (method !== 'GET' || url.includes('?') || replayed.has(identity));
 }
 
-async function saveResponse(request: DocumentRequest): Promise<SavedResponse> {
-  const response = await request.response();
-  const stale = /^(set-cookie|content-encoding|content-length|transfer-encoding|refresh)$/i;
-  const kept = response.headers.filter(({ name }) => !stale.test(name));
-  const headers = Object.fromEntries(kept.map(({ name, value }) => [name.toLowerCase(), value]));
-  // Chromium returns text as UTF-8, whichever encoding the site used.
-  headers['content-type'] = `${(headers['content-type'] ?? 'text/html').split(';')[0]}; charset=utf-8`;
-  return { status: response.status, headers, base64: response.body.toString('base64') };
+/** A restored frame starts again at its `src`, wherever a link or a form has taken it since. */
+async function lossOfFrame(frame: Frame): Promise<string | undefined> {
+  const request = frame.parentFrame() && documentRequest(frame);
+  if (!request?.url.startsWith('http')) return undefined;
+  await using element = await frame.frameElement();
+  const src = await element.evaluate((owner) => Reflect.get(owner, 'src') as string | undefined);
+  const isAtSrc = request.first.method === 'GET' && withoutHash(request.first.url) === withoutHash(src ?? request.url);
+  return isAtSrc ? undefined : `the page that a frame had gone to, ${request.url}`;
 }
 
-async function readSessionStorage(page: Page): Promise<Checkpoint['sessionStorage']> {
-  const frames = page.frames().filter((frame) => frame.url().startsWith('http'));
-  const read = frames.map(async (frame) => {
-    // Reading storage throws in a sandboxed frame.
-    const items = await frame.evaluate(() => Object.entries<string>(sessionStorage)).catch(() => []);
-    return [new URL(frame.url()).origin, items] as const;
-  });
-  return Object.fromEntries((await Promise.all(read)).filter(([, items]) => items.length > 0));
-}
-
-/** `page` must be a new page, in a context that was created from the checkpoint's storage. */
-export async function restorePage(
-  page: Page,
-  { sessionStorage, viewport, url, response, html }: Checkpoint,
-): Promise<void> {
+/**
+ * `page` must be a new page that has the checkpoint's storage and sessionStorage.
+ * Returns how the restored page differs from the saved one, each as a phrase for a warning.
+ */
+export async function restorePage(page: Page, checkpoint: Checkpoint): Promise<string[]> {
+  const { viewport, settings, url, response, html, losses = [] } = checkpoint;
   if (viewport) await page.setViewportSize(viewport);
-  if (html !== undefined) return page.setContent(html);
-
-  await using _initScript = await page.addInitScript((saved) => {
-    const items = saved[location.origin] ?? [];
-    if (items.length > 0 && window.sessionStorage.length === 0)
-      for (const item of items) window.sessionStorage.setItem(...item);
-  }, sessionStorage);
+  if (settings) await applySettings(page, settings);
   if (response) {
     const { status, headers, base64 } = response;
     const replay = (route: Route): Promise<void> =>
       route.fulfill({ status, headers, body: Buffer.from(base64, 'base64') });
     await page.route('**/*', replay, { times: 1 });
   }
-  await page.goto(url);
-  const request = documentRequest(page);
+  await (html === undefined ? page.goto(url) : page.setContent(html));
+  if (settings?.isOffline) await page.context().setOffline(true);
+  const request = documentRequest(page.mainFrame());
   if (response && request) replayed.add(request.identity);
+
+  if (withoutHash(page.url()) !== withoutHash(url))
+    return [...losses, `the page ${url}, which now leads to ${page.url()}`];
+  const isNowAnError = !response && request && request.status >= 400 && request.status !== checkpoint.status;
+  return isNowAnError ? [...losses, `the page ${url}, which now has the status ${request.status}`] : losses;
 }
+
+async function applySettings(page: Page, settings: PageSettings): Promise<void> {
+  const { contextHeaders, pageHeaders, media, geolocation, permissions } = settings;
+  const context = page.context();
+  if (contextHeaders) await context.setExtraHTTPHeaders(contextHeaders);
+  if (pageHeaders) await page.setExtraHTTPHeaders(pageHeaders);
+  if (media) await page.emulateMedia(media);
+  if (geolocation) await context.setGeolocation(geolocation);
+  for (const { names, origin } of permissions) await context.grantPermissions(names, { origin });
+}
+
+const withoutHash = (url: string): string => url.replace(/#.*/s, '');

@@ -12,6 +12,7 @@ import type { Cookies, StorageState } from './checkpoint.ts';
 import { ConnectionFailures } from './connection-failures.ts';
 import { Downloads, type SaveDownload } from './downloads.ts';
 import { launchChromium, type BrowserSettings } from '../providers/launch.ts';
+import { PageMemory } from './page-memory.ts';
 import { noteEditedFields } from './typed-input.ts';
 
 export interface BrowserConfig {
@@ -20,12 +21,14 @@ export interface BrowserConfig {
   options: BrowserContextOptions;
   saveDownload: SaveDownload;
   onBlocked: (failure: FailedConnection) => void;
+  warn: (text: string) => void;
 }
 
 /** One Chromium with one context, behind its own proxy. It stays open from step to step. */
 export class LiveBrowser implements AsyncDisposable {
   readonly downloads: Downloads;
   readonly failures: ConnectionFailures;
+  readonly memory: PageMemory;
   readonly #resources = new AsyncDisposableStack();
   readonly #crashed = new WeakSet<Page>();
   #browser!: Browser;
@@ -33,7 +36,8 @@ export class LiveBrowser implements AsyncDisposable {
   #page!: Page;
 
   private constructor(config: BrowserConfig) {
-    this.downloads = new Downloads(config.saveDownload);
+    this.downloads = new Downloads(config.saveDownload, config.warn);
+    this.memory = new PageMemory(config.warn);
     this.failures = new ConnectionFailures(config.onBlocked);
   }
 
@@ -58,6 +62,7 @@ export class LiveBrowser implements AsyncDisposable {
 
   /** Returns the last script's page. If that was closed, returns the newest open page or a new one. */
   async page(): Promise<Page> {
+    await this.memory.freed;
     if (this.#page.isClosed()) this.#page = this.#context.pages().at(-1) ?? (await this.#context.newPage());
     return this.#page;
   }
@@ -92,15 +97,16 @@ export class LiveBrowser implements AsyncDisposable {
     const proxy = this.#resources.use(await EgressProxy.start(egress, (failure) => this.failures.add(failure)));
     this.#browser = await launchChromium(settings, scratch, proxy.url);
     // The browser is killed, because a clean shutdown can hang and its profile folder is discarded anyway.
-    this.#resources.defer(() =>
-      within(10_000, serverObject(this.#browser).options.browserProcess.kill()).catch(ignore),
-    );
+    const { browserProcess } = serverObject(this.#browser).options;
+    const kill = (): Promise<void> => within(10_000, browserProcess.kill()).catch(ignore);
+    this.#resources.defer(kill);
 
     this.#context = await this.#browser.newContext({ ...options, storageState });
     this.#context.on('page', (page) => {
       page.on('download', (download) => this.downloads.capture(download));
       page.on('crash', () => this.#crashed.add(page));
     });
+    this.#resources.use(this.memory.watch(this.#browser, kill));
     await this.#context.addInitScript(noteEditedFields);
     if (settings.trace) {
       await this.#context.tracing.start({ screenshots: true, snapshots: true });

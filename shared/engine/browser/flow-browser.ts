@@ -1,19 +1,30 @@
-import { restorePage, takeCheckpoint, type Checkpoint, type Cookies } from '../../browser/session/checkpoint.ts';
+import type { Page } from 'playwright-core';
+import {
+  readStorage,
+  restorePage,
+  savePage,
+  takeCheckpoint,
+  type Checkpoint,
+  type Cookies,
+} from '../../browser/session/checkpoint.ts';
 import { LiveBrowser } from '../../browser/session/live-browser.ts';
+import { readTabStorage, writeSessionStorage, type SessionStorage } from '../../browser/session/tab-storage.ts';
 import { hasTypedInput } from '../../browser/session/typed-input.ts';
 import type { Stored } from '../../contract/stored-run.ts';
 import { abortable, within } from '../../core/async.ts';
 import type { Sealed } from '../../core/cipher.ts';
 import { asError, ignore } from '../../core/errors.ts';
+import { limits } from '../../core/limits.ts';
+import { cutText } from '../../core/text.ts';
 import type { BrowserState } from '../../storage/flow-items.ts';
 import { BrowserLost } from '../state/stops.ts';
 import { contextOptionsOf, egressOf, type BrowserOwner } from './browser-options.ts';
 import { PersistedState } from './persisted-state.ts';
 
-const checkpointMs = 20_000;
+const [checkpointMs, typedInputMs] = [20_000, 10_000];
 
-/** What would be lost if the page were saved and reopened in another process. */
-export type MoveLoss = 'nothing' | 'tabs' | 'typed input';
+/** What would be lost if the page were saved and reopened in another process. A checkpoint's `losses` are page state. */
+export type MoveLoss = 'nothing' | 'tabs' | 'page state' | 'typed input';
 
 /** A flow's browser. It is launched when a step needs it, with the cookies and the page that the flow has saved. */
 export class FlowBrowser implements AsyncDisposable {
@@ -21,6 +32,8 @@ export class FlowBrowser implements AsyncDisposable {
   #live: LiveBrowser | undefined;
   #savedCookies = '[]';
   #persisted: PersistedState | undefined;
+  /** Only a step can type, so once a page is found to have no typed input, that holds until the next step. */
+  #hasNoTypedInput = false;
 
   constructor(flow: BrowserOwner) {
     this.#flow = flow;
@@ -31,6 +44,8 @@ export class FlowBrowser implements AsyncDisposable {
   }
 
   async open(signal: AbortSignal): Promise<LiveBrowser> {
+    this.#hasNoTypedInput = false;
+    await this.#live?.memory.freed;
     if (this.#live?.hasDied) await this.close();
     if (this.#live) return this.#live;
     const { page, checkpoint: saved, cookies: savedCookies, node } = this.#flow.lease.flow;
@@ -43,17 +58,17 @@ export class FlowBrowser implements AsyncDisposable {
     const own = {
       cookies: savedCookies && (await this.#read<Cookies>(savedCookies)),
       origins: checkpoint?.storage.origins,
+      sessionStorage: checkpoint?.sessionStorage,
     };
     this.#savedCookies = JSON.stringify(own.cookies ?? []);
     this.#persisted = PersistedState.of(this.#flow);
-    const storage = (await this.#persisted?.startingState(own)) ?? {
-      cookies: own.cookies ?? [],
-      origins: own.origins ?? [],
-    };
-    const live = (this.#live = await this.#launch(storage));
-    if (checkpoint) {
-      await abortable(this.#restore(live, checkpoint), signal);
-      this.#flow.events.emit({ type: 'browser.moved', node, url: checkpoint.url });
+    const { cookies = [], origins = [], sessionStorage = {} } = (await this.#persisted?.startingState(own)) ?? own;
+    const live = (this.#live = await this.#launch({ cookies, origins }));
+    const losses = await abortable(this.#restore(live, sessionStorage, checkpoint), signal);
+    if (checkpoint) this.#flow.events.emit({ type: 'browser.moved', node, url: checkpoint.url });
+    if (losses.length > 0) {
+      const remedy = 'If this step needs that, do its work in the step before, or have it set the page up again.';
+      this.#warn(`The page was moved to a new browser, which lost ${losses.join('; ')}. ${remedy}`, node);
     }
     return live;
   }
@@ -66,11 +81,13 @@ export class FlowBrowser implements AsyncDisposable {
   async lossIfMoved(): Promise<MoveLoss> {
     const page = await this.#live?.page().catch(ignore);
     if (!page) return 'nothing';
-    if (await within(checkpointMs, hasTypedInput(page)).catch(() => true)) return 'typed input';
-    return page.context().pages().length > 1 ? 'tabs' : 'nothing';
+    if (await this.#losesInput(page)) return 'typed input';
+    if (page.context().pages().length > 1) return 'tabs';
+    const saved = await within(checkpointMs, savePage(page)).catch(ignore);
+    return saved?.losses.length === 0 ? 'nothing' : 'page state';
   }
 
-  /** Saves the page and closes the browser, if that loses no typed input and no tab. */
+  /** Saves the page and closes the browser, if that is known to lose nothing. */
   async moveIfLossless(): Promise<void> {
     if ((await this.lossIfMoved()) === 'nothing' && (await this.#saveAs('saved'))) await this.close();
   }
@@ -79,7 +96,7 @@ export class FlowBrowser implements AsyncDisposable {
   async save(): Promise<void> {
     const page = await this.#live?.page().catch(ignore);
     if (!page) return;
-    const losesInput = await within(2000, hasTypedInput(page)).catch(() => true);
+    const losesInput = await this.#losesInput(page);
     const isFirstStep = this.#flow.lease.flow.page === 'blank';
     await this.#saveAs(isFirstStep ? 'blank' : losesInput ? 'live' : 'saved');
   }
@@ -91,12 +108,22 @@ export class FlowBrowser implements AsyncDisposable {
     if (!ending || (ending.status !== 'completed' && !state.branch)) await this.save();
   }
 
-  /** For `browser.persist`. It must come before the write that ends the flow, after which another run may begin. */
+  /**
+   * Stores what outlives the flow: its last downloads, and the state for `browser.persist`.
+   * It must come before the write that ends the flow, after which another run may begin.
+   */
   async persist(): Promise<void> {
-    const page = this.#persisted && (await this.#live?.page().catch(ignore));
-    const storage =
-      page && (await within(checkpointMs, page.context().storageState({ indexedDB: true })).catch(ignore));
-    if (storage) await this.#persisted?.save(storage);
+    if (this.#live) await this.#finishDownloads(this.#live);
+    const page = this.#persisted?.mayWrite && (await this.#live?.page().catch(ignore));
+    if (!page) return;
+    const remedy = 'The next run may have to sign in again.';
+    const reading = readTabStorage(page).then(async (tab) => ({ ...tab, storage: await readStorage(page) }));
+    const state = await within(checkpointMs, reading).catch((error: unknown) => {
+      this.#warn(`browser.persist could not read the browser's storage: ${asError(error).message} ${remedy}`);
+    });
+    if (!state) return;
+    await this.#saveToProfile(state);
+    if (state.losses.length > 0) this.#warn(`browser.persist cannot keep ${state.losses.join('; ')}. ${remedy}`);
   }
 
   async close(): Promise<void> {
@@ -113,16 +140,34 @@ export class FlowBrowser implements AsyncDisposable {
     return this.close();
   }
 
+  /** A page that does not answer may hold anything. */
+  async #losesInput(page: Page): Promise<boolean> {
+    this.#hasNoTypedInput ||= !(await within(typedInputMs, hasTypedInput(page)).catch(() => true));
+    return !this.#hasNoTypedInput;
+  }
+
+  async #finishDownloads({ downloads }: LiveBrowser): Promise<void> {
+    await within(checkpointMs, downloads.settled()).catch(ignore);
+    for (const name of downloads.namesInProgress)
+      this.#warn(
+        `The download "${name}" is not finished, and ends with the browser. Await download.path() in its script.`,
+      );
+  }
+
+  async #saveToProfile({ storage, sessionStorage }: Pick<Checkpoint, 'storage' | 'sessionStorage'>): Promise<void> {
+    await this.#persisted?.save(storage.cookies, { origins: storage.origins, sessionStorage });
+  }
+
   async #saveAs(page: BrowserState['page']): Promise<boolean> {
     const live = this.#live;
     if (!live) return false;
-    await within(checkpointMs, live.downloads.settled()).catch(ignore);
+    await this.#finishDownloads(live);
     const checkpoint = await within(checkpointMs, live.page().then(takeCheckpoint)).catch((error: unknown) => {
       this.#warn(`The page could not be saved: ${asError(error).message}`);
     });
     const saved = checkpoint ? { page, checkpoint: await this.#write(checkpoint) } : {};
     // Once the flow has ended, another run may hold its lock and be using the profile.
-    if (checkpoint && !this.#flow.lease.flow.ending) await this.#persisted?.save(checkpoint.storage);
+    if (checkpoint && !this.#flow.lease.flow.ending) await this.#saveToProfile(checkpoint);
     await this.#flow.lease.apply({ ...saved, ...(await this.#changedCookies(live)) });
     return !!checkpoint;
   }
@@ -130,7 +175,7 @@ export class FlowBrowser implements AsyncDisposable {
   async #changedCookies(live: LiveBrowser): Promise<Partial<BrowserState>> {
     const cookies = await live.cookies();
     if (!cookies || JSON.stringify(cookies) === this.#savedCookies) return {};
-    if (!this.#flow.lease.flow.ending) await this.#persisted?.save({ cookies });
+    if (!this.#flow.lease.flow.ending) await this.#persisted?.save(cookies);
     const stored = await this.#write(cookies);
     this.#savedCookies = JSON.stringify(cookies);
     return { cookies: stored };
@@ -150,14 +195,21 @@ export class FlowBrowser implements AsyncDisposable {
         },
         onBlocked: ({ target, error }) =>
           events.emit({ type: 'browser.refused', node: lease.flow.node, target, text: error.message }),
+        warn: (text) => {
+          // A browser that is being closed can outlast its flow's events.
+          if (this.#live) this.#warn(text, lease.flow.node);
+        },
       },
       storage,
     );
   }
 
-  async #restore(live: LiveBrowser, checkpoint: Checkpoint): Promise<void> {
+  /** Returns what did not come back. */
+  async #restore(live: LiveBrowser, sessionStorage: SessionStorage, checkpoint?: Checkpoint): Promise<string[]> {
     try {
-      await restorePage(await live.page(), checkpoint);
+      const page = await live.page();
+      await writeSessionStorage(page, sessionStorage);
+      return checkpoint ? await restorePage(page, checkpoint) : [];
     } catch (error) {
       throw new BrowserLost(
         `The saved page did not come back: ${live.failures.explain(asError(error).message.split('\n')[0] ?? '')}`,
@@ -165,8 +217,9 @@ export class FlowBrowser implements AsyncDisposable {
     }
   }
 
-  #warn(text: string): void {
-    this.#flow.events.emit({ type: 'browser.warning', node: null, text });
+  #warn(text: string, node: string | null = null): void {
+    const { events, secrets } = this.#flow;
+    events.emit({ type: 'browser.warning', node, text: cutText(secrets.mask(text), limits.errorTextBytes) });
   }
 
   async #read<T extends Checkpoint | Cookies>(stored: Stored<Sealed<unknown>>): Promise<T> {

@@ -8,6 +8,7 @@ import type { Clock, Deadline } from '../../core/clock.ts';
 import { formatDuration } from '../../core/duration.ts';
 import { cutText } from '../../core/text.ts';
 import type { BrowserNode } from '../../workflow/model/graph.ts';
+import { hiddenDuring } from '../browser/failure-capture.ts';
 import type { PageContext } from '../context.ts';
 import { scriptSourceOf } from './briefing.ts';
 
@@ -33,10 +34,13 @@ export async function withAgentPage<T>(step: ModelStep, work: (agent: AgentSetup
   const [{ secrets, events, beforeOutwardCall }, node] = [context, step.node.key];
   const stopped = new AbortController();
   using limit = modelTimeLimit(context.clock, step.allowedMs);
-  const signal = AbortSignal.any([context.signal, limit.signal, stopped.signal]);
+  using memoryLimit = browser.memory.limitStep();
+  const signal = AbortSignal.any([context.signal, limit.signal, memoryLimit.signal, stopped.signal]);
+  browser.downloads.beginStep();
   const secretFilter = new SecretFilter(
     secrets,
     `${step.node.instructions ?? ''}\n${scriptSourceOf(context, step.node)}`,
+    hiddenDuring(context),
   );
   const onAction: AgentSetup['onAction'] = (tool, result) => {
     if (!result.hasFailed) return events.emit({ type: 'model.action', node, ...result.action, ok: true });
@@ -55,7 +59,9 @@ export async function withAgentPage<T>(step: ModelStep, work: (agent: AgentSetup
       if (!agentPage.dialog && lastPage !== (lastPage = JSON.stringify(page)))
         events.emit({ type: 'model.page', node, ...page });
     };
-    return await abortable(work({ callModel, agentPage, secretFilter, signal, onAction, onPage }), signal);
+    const result = await abortable(work({ callModel, agentPage, secretFilter, signal, onAction, onPage }), signal);
+    await abortable(browser.downloads.endStep(), signal);
+    return result;
   } finally {
     if (signal.aborted) void browser.downloads.cancel();
     stopped.abort(new ModelError('The step has ended.'));

@@ -24,10 +24,12 @@ export async function runPageScript(
   script: PageScript,
 ): Promise<Returned> {
   using limit = scriptTimeLimit(context.clock, script.timeoutMs);
-  const signal = AbortSignal.any([context.signal, limit.signal]);
+  using memoryLimit = browser.memory.limitStep();
+  const signal = AbortSignal.any([context.signal, limit.signal, memoryLimit.signal]);
+  browser.downloads.beginStep();
   try {
     const returned = await runGuarded(context, browser, script, signal);
-    await abortable(browser.downloads.settled(), signal);
+    await abortable(browser.downloads.endStep(), signal);
     return returned;
   } finally {
     if (signal.aborted) void browser.downloads.cancel();

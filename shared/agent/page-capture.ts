@@ -1,0 +1,45 @@
+// Snapshots and pictures of a page that show no credential, for the model and for the record of a failure.
+import type { Page } from 'playwright-core';
+import { within } from '../core/async.ts';
+import type { SecretFilter } from './secret-filter.ts';
+import { Snapshot } from './snapshot.ts';
+
+const tries = 3;
+
+/** A snapshot shows password fields' values, which need not be whole credentials, so this has the filter hide them. */
+export async function takeSnapshot(page: Page, secretFilter: SecretFilter, timeout: number): Promise<Snapshot> {
+  const text = await page.ariaSnapshot({ mode: 'ai', timeout });
+  const fields = page
+    .frames()
+    .filter((frame) => frame.url() !== '')
+    .map((frame) => frame.locator('input[type=password]'));
+  const values = fields.map(async (field) =>
+    Promise.all((await field.all()).slice(0, 20).map((one) => one.inputValue())),
+  );
+  for (const value of await Promise.allSettled(values.map((read) => within(timeout, read)))) {
+    if (value.status === 'fulfilled') for (const typed of value.value) secretFilter.hide(typed);
+  }
+  return new Snapshot(text);
+}
+
+/** Blacks out each element that shows a credential. The page can change meanwhile, so `look` checks it again after. */
+export async function maskedScreenshot(
+  page: Page,
+  secretFilter: SecretFilter,
+  look: () => Promise<Snapshot>,
+  timeout?: number,
+): Promise<Buffer> {
+  const selectorsToCover = async (): Promise<Set<string>> => {
+    const lines = (await look()).lines.filter(({ text }) => secretFilter.containsSecret(text));
+    return new Set(lines.map(({ ref }) => (ref === undefined ? 'html' : `aria-ref=${ref}`)));
+  };
+  let toCover = await selectorsToCover();
+  for (let tried = 0; tried < tries; tried++) {
+    const covered = toCover;
+    const mask = [...covered].map((selector) => page.locator(selector));
+    const png = await page.screenshot({ mask, maskColor: 'black', scale: 'css', timeout });
+    toCover = await selectorsToCover();
+    if (toCover.isSubsetOf(covered)) return png;
+  }
+  throw new Error('The page kept changing where it shows a credential, so no picture could be masked.');
+}

@@ -1,0 +1,33 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { limits } from '../../shared/core/limits.ts';
+import { runWorkflow } from '../support/engine.ts';
+import { attachment, site } from '../support/site.ts';
+
+test('a download that does not fit fails its own step and not the next, and a broken one is a warning', async () => {
+  const usual = { ...limits.folderBytes };
+  Object.assign(limits.folderBytes, { downloads: 1000 });
+  onTestFinished(() => void Object.assign(limits.folderBytes, usual));
+  const portal = await site({
+    '/': '<a href="/big">Big</a> <a id="cut" href="/cut">Cut</a>',
+    '/big': attachment('big.csv', 'x'.repeat(2000)),
+    '/cut': (_request, response) => {
+      response.writeHead(200, { 'content-length': 900, 'content-disposition': 'attachment; filename=cut.csv' });
+      response.write('x'.repeat(500), () => response.socket.end());
+    },
+  });
+  const download = async (page) => {
+    await page.goto(dictionary.site);
+    await (await Promise.all([page.waitForEvent('download'), page.click('a')]))[0].path();
+  };
+  const nodes = {
+    download: { run: download, onScriptFailure: 'error', error: 'after' },
+    after: { run: async (page) => void (await Promise.all([page.waitForEvent('download'), page.click('#cut')])) },
+  };
+  const record = await runWorkflow({ captureFailures: false, nodes }, { site: portal });
+  expect(record.steps.map(({ error }) => error?.message)).toEqual([expect.stringContaining('ENOSPC'), undefined]);
+  expect([record.status, record.files]).toEqual(['completed', []]);
+  expect(record.events.filter(({ type }) => type === 'browser.warning')).toMatchObject([
+    { node: 'download', text: expect.stringContaining('"big.csv" could not be saved') },
+    { node: 'after', text: expect.stringContaining('"cut.csv" did not finish') },
+  ]);
+});
