@@ -32,6 +32,8 @@ export const limits = {
   deployedProfileBytes: 64 * KB,
 
   scriptMemoryBytes: 512 * MB,
+  /** On Lambda, the limit is half of the runner's memory instead. */
+  browserMemoryBytes: 2048 * MB,
   defaultScriptMs: 5 * 60_000,
   longestScriptMs: 14 * 60_000,
   messageBytes: 80 * MB,

@@ -27,6 +27,7 @@ export async function shouldLeaveBefore(
     case 'nothing':
       return true;
     case 'tabs':
+    case 'page state':
       return isShortOfTime;
     case 'typed input':
       return isShortOfTime && remainingMs < typedInputMs;
