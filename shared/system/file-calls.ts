@@ -7,6 +7,7 @@ import type { CallResults, FileCall, Reply } from '../sandbox/messages.ts';
 import { builtFiles, builtScript, isScriptFile, type BuiltScript } from '../workflow/bundle/built.ts';
 import { missingModuleMessage, resolveModule } from '../workflow/bundle/modules.ts';
 import { parseScript } from '../workflow/bundle/script-analysis.ts';
+import { refusingCutTokens } from './cut-tokens.ts';
 import { FileError } from './files/errors.ts';
 import type { FileSystem } from './files/file-system.ts';
 import type { RunFiles } from './files/run-files.ts';
@@ -86,7 +87,7 @@ export class FileCalls {
       const source = built?.code ?? decodeText(bytes, file);
       // Tokens are not activated in JSON files or in files that a script wrote, because those are data.
       const isAuthored = isScriptFile(file) && this.#files.isUnmodified(file);
-      return { source: isAuthored ? this.#tokens.activate(source) : source };
+      return { source: isAuthored ? this.#tokens.activate(refusingCutTokens(source)) : source };
     } catch (error) {
       return { refusal: asError(error).message };
     }

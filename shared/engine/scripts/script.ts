@@ -64,6 +64,7 @@ export function startScript(
   const running = sandbox.start(job, host, signal);
   const ended = running.outcome.finally(async () => {
     http[Symbol.dispose]();
+    secrets.dropCodes();
     await lastCall?.catch(ignore);
   });
   const returned = ended.then((outcome) => {

@@ -4,7 +4,7 @@ import type { Json, JsonObject } from '../../core/json.ts';
 import type { Reply } from '../../sandbox/messages.ts';
 import type { SystemCall } from '../../sandbox/system-messages.ts';
 import { AgentCalls } from '../../system/agent-calls.ts';
-import { base64Of, hmacOf } from '../../system/credential-calls.ts';
+import { base64Of, charactersOf, hmacOf } from '../../system/credential-calls.ts';
 import { FileError } from '../../system/files/errors.ts';
 import { lookUp, parsePath } from '../../workflow/expressions/data-paths.ts';
 import type { ScriptContext } from '../context.ts';
@@ -58,6 +58,8 @@ export class SystemCalls {
         return (await this.#context.once.find(call.key)) ?? null;
       case 'credentials.base64':
         return base64Of(secrets, call.text);
+      case 'credentials.characters':
+        return charactersOf(secrets, call.text);
       case 'credentials.hmac':
         return hmacOf(secrets, call.options);
       case 'chat.file':

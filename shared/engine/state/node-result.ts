@@ -29,6 +29,8 @@ interface StepReport {
 export interface StepWrites {
   data?: FlowData;
   loops?: LoopPosition[];
+  /** A loop has moved on from one item to the next. */
+  startsNextPass?: boolean;
   agentWrites?: Draft[];
   /** What a flow script's `exec` returned. */
   returned?: Json;
@@ -71,7 +73,7 @@ export interface Located {
 /** What was thrown, masked and cut to size for the record. */
 export function stepErrorOf({ secrets }: { secrets: Secrets }, node: WorkflowNode, thrown: unknown): StepError {
   const { name, message, file, line, scriptStack } = asError(thrown) as Error & Located;
-  const shown = (text: string): string => cutText(secrets.mask(text), limits.errorTextBytes);
+  const shown = (text: string): string => cutText(secrets.maskMessage(text), limits.errorTextBytes);
   return {
     node: node.key,
     name: shown(name),

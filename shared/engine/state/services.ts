@@ -38,6 +38,8 @@ export interface Stores {
   onNotifications?: (runId: string) => Promise<void> | void;
   /** Copies a run's downloads. It must be safe to repeat. */
   deliver?: (store: RunStore, destination: Destination) => Promise<void>;
+  /** Goes with `deliver`, whose destination may name a sealed value of the session. */
+  readCipher?: () => Promise<Cipher>;
   /** Called with each event once it is stored. */
   onEvent?: (event: RunEvent) => void;
 }
@@ -66,6 +68,8 @@ export interface Debugger {
 export interface PausedStep {
   error: StepError;
   signal: AbortSignal;
+  /** The node's `once` key, if the step has acted under it. Choosing `again` frees the key, so ask first. */
+  keyAtRisk(): string | undefined;
   snapshot(): Promise<string>;
   /** Runs an expression, or statements, as the body of a page script. Returns its value or its error as text. */
   run(code: string): Promise<{ text: string; hasFailed: boolean }>;

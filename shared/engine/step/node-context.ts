@@ -1,6 +1,8 @@
 // Builds what a node may use from the flow that this process holds.
 import { inParallel } from '../../core/async.ts';
+import { formatDuration } from '../../core/duration.ts';
 import type { Json, JsonObject } from '../../core/json.ts';
+import { OneTimeCodes } from '../../credentials/one-time-codes.ts';
 import { answerPrefix } from '../../credentials/tokens.ts';
 import { AnswerKey } from '../../storage/answer-keys.ts';
 import { rootFlow } from '../../storage/flow-items.ts';
@@ -17,7 +19,8 @@ import { debugFailure } from './debug.ts';
 import type { Flow } from './flow.ts';
 
 export function nodeContextOf(flow: Flow, signal: AbortSignal, endsAt: number): NodeContext {
-  const { services, store, lease, workflow, bundle, state, data, request, secrets, events, files, session } = flow;
+  const { services, store, lease, workflow, bundle, state, data, request, events, files, session } = flow;
+  const secrets = flow.secrets.forStep(oneTimeCodesOf(flow));
   const { values, agents, clock } = store;
   // Scripts know the root flow by the run's id.
   const publicId = (flowId: string): string => (flowId === rootFlow ? store.id : flowId);
@@ -45,7 +48,7 @@ export function nodeContextOf(flow: Flow, signal: AbortSignal, endsAt: number): 
       return branches;
     },
 
-    once: new StepOnce(new OnceKeys(services.storage, workflow.name), secrets, lease),
+    once: new StepOnce(new OnceKeys(services.storage, workflow.id), services, secrets, lease),
     flowContext: {
       flowId: publicId(store.flowId),
       parentFlowId: state.branch && publicId(state.branch.parent),
@@ -57,6 +60,7 @@ export function nodeContextOf(flow: Flow, signal: AbortSignal, endsAt: number): 
     async beforeOutwardCall() {
       await files.save();
       if (!flow.hasActed) await lease.apply(markActed(flow.state));
+      await context.once.confirm();
       await lease.confirm();
     },
     dictionaryOf: (flowId) => retryIfReplaced(() => readDictionary(flow, flowId === store.id ? rootFlow : flowId)),
@@ -66,6 +70,14 @@ export function nodeContextOf(flow: Flow, signal: AbortSignal, endsAt: number): 
     openBrowser: () => flow.browser.open(signal),
   };
   return context;
+}
+
+function oneTimeCodesOf({ services, events, state }: Flow): OneTimeCodes {
+  return new OneTimeCodes(services.storage, (key, ms) => {
+    const wait = formatDuration(Math.ceil(ms / 1000) * 1000);
+    const text = `The current code of ##${key}## has been used. Waiting ${wait} for the next one.`;
+    events.emit({ type: 'log.info', node: state.node, text });
+  });
 }
 
 async function closeQuestion({ services, store }: Flow, id: string): Promise<Json | undefined> {

@@ -1,10 +1,11 @@
 // Playwright's server runs in this process. These are the parts of it that we use.
 import type { EventEmitter } from 'node:events';
 import { createRequire } from 'node:module';
-import type { Browser, BrowserContext, Download, Locator, Page } from 'playwright-core';
+import type { Browser, BrowserContext, Download, Frame, Geolocation, Locator, Page } from 'playwright-core';
 
 export interface Progress {
   metadata: { params: object };
+  race<T>(work: Promise<T>): Promise<T>;
 }
 
 export interface ServerHandle {
@@ -32,27 +33,38 @@ export interface ServerFrame {
   ): unknown;
 }
 
+export interface Header {
+  name: string;
+  value: string;
+}
+
 export interface ServerRequest {
+  _redirectedFrom: ServerRequest | null;
   url(): string;
   method(): string;
-  headers(): { name: string; value: string }[];
+  headers(): Header[];
   _existingResponse(): ServerResponse | null;
 }
 
 export interface ServerResponse {
   status(): number;
-  headers(): { name: string; value: string }[];
+  headers(): Header[];
   body(progress: Progress): Promise<Buffer>;
 }
 
 export interface ServerPage {
   guid: string;
+  _extraHTTPHeaders: Header[] | undefined;
+  _emulatedMedia: Record<string, string>;
   delegate: { _mainFrameSession: { _client: { send(method: string): Promise<unknown> } } };
   mainFrame(): ServerFrame;
   frames(): ServerFrame[];
 }
 
 export interface ServerContext extends EventEmitter {
+  _options: { extraHTTPHeaders?: Header[]; geolocation?: Geolocation; offline?: boolean };
+  _permissions: Map<string, string[]>;
+  _origins: Set<string>;
   dialogManager: { _openedDialogs: Set<{ _dismiss(): Promise<void> }> };
   fetchRequest: EventEmitter & { fetchResponses: Map<string, Buffer>; fetchLog: Map<string, unknown> };
 }
@@ -101,6 +113,7 @@ export function core(): CoreBundle {
 }
 
 export function serverObject(page: Page): ServerPage;
+export function serverObject(frame: Frame): ServerFrame;
 export function serverObject(context: BrowserContext): ServerContext;
 export function serverObject(browser: Browser): {
   attribution: { playwright: { options: object } };
