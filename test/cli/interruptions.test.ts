@@ -197,7 +197,7 @@ describe('when Chromium dies', () => {
   });
 });
 
-test("neither child has the host's environment, and a killed sandbox fails only its script", async () => {
+test("neither child has the host's environment, and a killed sandbox interrupts only its step", async () => {
   const run = await stuck({ node: { error: 'look' } });
   const environmentOf = ({ pid }) => fs.readFileSync(`/proc/${pid}/environ`, 'utf8');
   expect(environmentOf(sandboxOf(run.pid))).toMatch(/^(LD_LIBRARY_PATH=[^\0]*\0)?$/);
@@ -205,6 +205,6 @@ test("neither child has the host's environment, and a killed sandbox fails only 
   process.kill(sandboxOf(run.pid).pid, 'SIGKILL');
   expect((await run.running.done).json).toMatchObject({
     ok: true,
-    variables: { url: `${run.portal.url}/login`, error: { name: 'SandboxError' } },
+    variables: { url: `${run.portal.url}/login`, error: { name: 'Interrupted' } },
   });
 });

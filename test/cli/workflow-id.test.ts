@@ -92,7 +92,7 @@ test('a renamed folder keeps the sign-in that it persisted', async () => {
     return PersistedState.of({ services, workflow, lease: { flow: {} } });
   };
   const cookies = [{ name: 'session', value: '1' }];
-  await stateOf('', 'claims').save({ cookies });
+  await stateOf('', 'claims').save(cookies);
   expect(await stateOf('id: claims', 'renamed').startingState({})).toMatchObject({ cookies });
 });
 

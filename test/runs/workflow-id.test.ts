@@ -21,7 +21,7 @@ test("once keys belong to the workflow's id, which is by default its name", asyn
 
   // This key is what a workflow of another name, with no id, would have left.
   const original = new OnceKeys(stores.storage, `${name}-original`);
-  await original.take('claim', 'owner', { runId: 'earlier', node: 'submit' });
+  await original.take('claim', { owner: 'owner', runId: 'earlier', node: 'submit' }, expect.unreachable);
   await original.settle('claim', 'owner', 'done');
   expect((await runWith(`${name}-original`)).variables.error).toMatchObject({ name: 'AlreadyDone', runId: 'earlier' });
 

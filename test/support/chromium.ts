@@ -12,9 +12,10 @@ let idle = [];
 
 /** Lends a Chromium to one flow at a time. Only the flow's context has a way out, through the flow's own proxy. */
 export async function borrowChromium(settings) {
-  const lentFrom = idle;
+  // A test may have killed them.
+  idle = idle.filter((browser) => browser.isConnected());
   const browser = idle.pop() ?? (await launchForThisFile(settings, { server: await deadEnd(), bypass: '<-loopback>' }));
-  const giveBack = () => void (browser.isConnected() && browser.contexts().length === 0 && lentFrom.push(browser));
+  const giveBack = () => void (browser.isConnected() && browser.contexts().length === 0 && idle.push(browser));
   return { browser, [Symbol.dispose]: giveBack };
 }
 

@@ -28,7 +28,14 @@ const flags = [
   '--disable-domain-reliability',
   '--no-pings',
 ];
-const packagedFlags = ['--no-zygote', '--in-process-gpu', '--use-gl=angle', '--use-angle=swiftshader'];
+const packagedFlags = [
+  '--no-zygote',
+  '--in-process-gpu',
+  '--use-gl=angle',
+  '--use-angle=swiftshader',
+  // The GPU is emulated, so it draws pages at a far higher cost than plain software does. WebGL still uses it.
+  '--disable-gpu-compositing',
+];
 
 // By default Playwright passes Chromium the whole environment, including secrets.
 const neededVariables = /^(TZ|PATH|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|XDG_RUNTIME_DIR|SystemRoot|LOCALAPPDATA)$/i;
