@@ -52,7 +52,11 @@ test("the once commands use the folder's id, and in a stack the deployed one", a
   vi.mocked(openRuntime).mockImplementation(async (flags) => (flags.stack ? stack : runtime));
   onTestFinished(() => void vi.mocked(openRuntime).mockReset());
   for (const id of ['claims', 'deployed'])
-    await new OnceKeys(stores.storage, id).take(`of ${id}`, 'owner', { runId: 'run', node: 'submit' });
+    await new OnceKeys(stores.storage, id).take(
+      `of ${id}`,
+      { owner: 'owner', runId: 'run', node: 'submit' },
+      expect.unreachable,
+    );
   const parent = tempFolder({
     'copy/workflow.yaml': fileWith('id: claims'),
     'new/workflow.yaml': fileWith('id: claims'),

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { limits } from '../../shared/core/limits.ts';
+import { descendantsOf, signal } from '../support/processes.ts';
 import { ended } from '../support/stack.ts';
 import { output, pathOf } from '../support/workflows.ts';
 import { deployMs, openAccount } from './account.ts';
@@ -22,6 +23,22 @@ const workflows = {
         await new Promise((resolve) => setTimeout(resolve, 25_000));
         await page.goto(args.at + 'late');
       }, 'done'),
+      done: output,
+    },
+  },
+  recovering: {
+    onBrowserLost: 'first',
+    nodes: {
+      first: visiting('first', 'pay'),
+      pay: node(
+        async ({ page, args }) => {
+          console.log('Waiting');
+          await new Promise((resolve) => setTimeout(resolve, 25_000));
+          await page.goto(args.at + 'pay');
+        },
+        'done',
+        { once: 'pay' },
+      ),
       done: output,
     },
   },
@@ -158,16 +175,35 @@ describe.concurrent('a run', { timeout: 500_000 }, () => {
   });
 
   test.for([
-    ['one', { status: 'failed', reason: 'interrupted' }, ['first']],
-    ['repeatable', { status: 'completed' }, ['first', 'first']],
-  ])('repeats a killed step only if it is idempotent (%s)', async ([workflow, record, visits], { expect }) => {
-    const run = plan(workflow, 'first');
+    ['one', 'runner', { status: 'failed', reason: 'interrupted' }, ['first']],
+    ['one', 'sandbox', { status: 'failed', reason: 'interrupted' }, ['first']],
+    ['repeatable', 'runner', { status: 'completed' }, ['first', 'first']],
+    ['repeatable', 'sandbox', { status: 'completed' }, ['first', 'first']],
+  ])(
+    'repeats a killed step only if it is idempotent (%s, %s)',
+    async ([workflow, victim, record, visits], { expect }) => {
+      const run = plan(workflow, 'first');
+      const store = await run.start();
+      await run.reached('first');
+      const sandboxes = descendantsOf(run.runner().pid).filter(({ command }) => command.includes('sandbox/child.js'));
+      if (victim === 'runner') run.runner().kill();
+      else for (const { pid } of sandboxes) signal(pid, 'SIGKILL');
+      run.release('first');
+      expect(await ended(store)).toMatchObject(record);
+      expect(run.visits).toEqual(visits);
+    },
+  );
+
+  test('recovers past a once step that had not acted, and warns of the step that it repeats', async ({ expect }) => {
+    const run = plan('recovering');
     const store = await run.start();
-    await run.reached('first');
+    await expect
+      .poll(() => Array.fromAsync(store.events.after(0), ({ text }) => text), { interval: 500 })
+      .toContain('Waiting');
     run.runner().kill();
-    run.release('first');
-    expect(await ended(store)).toMatchObject(record);
-    expect(run.visits).toEqual(visits);
+    const { ok, events } = await ended(store);
+    expect([ok, run.visits]).toEqual([true, ['first', 'first', 'pay']]);
+    expect(events.filter(({ type }) => type === 'log.warning')).toMatchObject([{ node: 'first' }]);
   });
 
   test('outlives a runner that is short of time, through a browser move', async ({ expect }) => {
