@@ -85,7 +85,13 @@ export default defineConfig(
       '@typescript-eslint/triple-slash-reference': 'off',
     },
   },
-  { files: ['test/**/*.ts'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
+  {
+    files: ['test/**/*.ts'],
+    rules: {
+      '@typescript-eslint/no-require-imports': 'off',
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreUsingDeclarations: true }],
+    },
+  },
   { files: ['test/**/*.cjs'], languageOptions: { sourceType: 'commonjs', globals: globals.node } },
   {
     files: ['{workflows,cli/starter}/**/*.js'],
