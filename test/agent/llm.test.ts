@@ -47,9 +47,9 @@ test("a response takes its prompt's channel, and with __callContext 'tool' goes 
 test('a schema is checked, with one retry', async () => {
   const schema = { type: 'object', properties: { score: { type: 'number' } }, required: ['score'] };
   const nodes = { ask: llm('Score it', { schema, saveAs: 'verdict' }) };
-  const mended = await runWithModel(['{"score": "high"}', '```json\n{"score": 9}\n```'], { nodes });
-  expect(mended).toMatchObject({ result: { score: 9 }, dictionary: { verdict: { score: 9 } }, modelCalls: 2 });
-  expect(mended.turns[1].parts.at(-1).text).toContain('output.score must be number');
+  const corrected = await runWithModel(['{"score": "high"}', '```json\n{"score": 9}\n```'], { nodes });
+  expect(corrected).toMatchObject({ result: { score: 9 }, dictionary: { verdict: { score: 9 } }, modelCalls: 2 });
+  expect(corrected.turns[1].parts.at(-1).text).toContain('output.score must be number');
 
   expect(await runWithModel(() => 'Nine.', { nodes })).toMatchObject({
     reason: 'model_error',

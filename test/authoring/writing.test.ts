@@ -147,7 +147,7 @@ test.each([
   await expect(shop.script()).rejects.toThrow(reason);
 });
 
-test("a repair of a person's script mends its selector, adds a new step and drops one that is gone", async () => {
+test("a repair of a person's script fixes its selector, adds a new step and drops one that is gone", async () => {
   const portal = await site({
     '/': '<h1 id=amount>Pay</h1><form method=post action=/paid><label>Sum <input name=sum></label><label>Payee <input name=payee></label><button>Pay now</button></form>',
   });

@@ -1,4 +1,4 @@
-// The one stack on which the tests for both drivers run a second time.
+// The one stack on which the tests for both runtimes run a second time.
 import { randomInt } from 'node:crypto';
 import path from 'node:path';
 import { writeServedWorkflows } from '../api/workflows.ts';

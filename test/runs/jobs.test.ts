@@ -11,18 +11,18 @@ import { checkResults, claimsCsv, example, fetchMonthlyInvoices, resultsIn } fro
 
 test('nightly claims: a cancelled run reports and signs out, and the one that was queued behind it files the rest', async () => {
   const portal = await onAnAllowedPort((port) =>
-    startPortal({ port, delayMs: 0, sendText: (code) => driver.answerByKey('payer-sms', code) }),
+    startPortal({ port, delayMs: 0, sendText: (code) => runtime.answerByKey('payer-sms', code) }),
   );
   onTestFinished(portal.close);
-  const driver = await testRuntime({ allow: [portal.host] });
-  const profile = await driver.profile({ USERNAME: account.username, PASSWORD: account.password });
+  const runtime = await testRuntime({ allow: [portal.host] });
+  const profile = await runtime.profile({ USERNAME: account.username, PASSWORD: account.password });
   const csv = `${claimsCsv(5)}\n=1+1,@SUM(A1),never,1`;
   const asExcelSavesIt = Buffer.from(
     `${csv.replaceAll(',', ';').replaceAll('10.5', '10,5').replaceAll('2026-01-05', '05.01.2026').replaceAll('\n', '\r\n;;;\r\n')}\r\n\r\n`,
     'latin1',
   );
   const start = (content, encoding) =>
-    driver.start(example('nightly-claims'), {
+    runtime.start(example('nightly-claims'), {
       request: { profile },
       inputs: { portal: portal.url, encoding },
       uploads: { 'claims.csv': content },
@@ -31,7 +31,7 @@ test('nightly claims: a cancelled run reports and signs out, and the one that wa
   const first = await start(`\uFEFF${csv}`, 'utf-8');
   const second = await start(asExcelSavesIt, 'windows-1252');
   await expect.poll(() => portal.received.length).toBeGreaterThan(0);
-  await driver.cancel(first.store);
+  await runtime.cancel(first.store);
   const [cancelled, completed] = await Promise.all([first.ended, second.ended]);
   const [partial, whole] = await Promise.all(
     [cancelled, completed].map(async ({ download }) => resultsIn(await download('results.csv'))),
@@ -64,8 +64,8 @@ test('signed calls: both APIs accept the proof after throttling, three answers a
   const portal = await onAnAllowedPort((port) => startPortal({ port, delayMs: 0 }));
   onTestFinished(portal.close);
   const reviewer = await model(({ task }) => JSON.stringify({ ok: !task.includes('wait'), why: task.split(' ')[0] }));
-  const driver = await testRuntime({ allow: [portal.host], model: reviewer });
-  const profile = await driver.profile({
+  const runtime = await testRuntime({ allow: [portal.host], model: reviewer });
+  const profile = await runtime.profile({
     USERNAME: account.username,
     PASSWORD: account.password,
     SIGNING_KEY: signingKey,
@@ -76,7 +76,7 @@ test('signed calls: both APIs accept the proof after throttling, three answers a
     'if (status === 200)',
     "console.log([...JSON.stringify([spec, body])].reverse().join('')); $&",
   );
-  const { result, logs, variables } = await driver.run(
+  const { result, logs, variables } = await runtime.run(
     { files },
     { request: { profile }, inputs: { portal: portal.url } },
   );

@@ -1,4 +1,4 @@
-// The three unattended examples, on either driver. Each is judged by what its site received.
+// The three unattended examples, on either runtime. Each is judged by what its site received.
 import { randomUUID } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { GetObjectCommand, S3 } from '@aws-sdk/client-s3';
@@ -45,12 +45,12 @@ export async function fetchMonthlyInvoices(count) {
   const vendor = await startVendor(onAnAllowedPort);
   onTestFinished(vendor.close);
   const objectAt = await openBucket();
-  const driver = await testRuntime({ allow: vendor.hosts });
+  const runtime = await testRuntime({ allow: vendor.hosts });
   const accounts = Array.from({ length: count }, () => randomUUID().slice(0, 8));
-  for (const account of accounts) await driver.profile({ PASSWORD: passwordOf(account) }, `vendor-${account}`);
-  const profile = await driver.profile({ ...vendor.credentials, VENDOR: { value: vendor.url, plain: true } });
+  for (const account of accounts) await runtime.profile({ PASSWORD: passwordOf(account) }, `vendor-${account}`);
+  const profile = await runtime.profile({ ...vendor.credentials, VENDOR: { value: vendor.url, plain: true } });
   const fetch = (month, more = []) =>
-    driver.run(example('monthly-invoices'), {
+    runtime.run(example('monthly-invoices'), {
       request: { profile },
       inputs: { accounts: [...accounts, ...more], portal: vendor.url, month, bucket: 'books' },
     });

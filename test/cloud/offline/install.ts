@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import path from 'node:path';
 import { fromCondaForge, fromNpm } from '../../support/programs.ts';
 
-// The version of moto is the one that moto/mend_*.py fit.
+// The version of moto is the one that moto/patch_*.py fit.
 const moto = fromCondaForge('moto', [
   'python=3.12',
   'moto=5.1.22',

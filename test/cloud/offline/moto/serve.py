@@ -9,8 +9,8 @@ from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_ba
 from werkzeug.serving import make_server
 
 import deployed
-import mend_executions
-import mend_services
+import patch_executions
+import patch_services
 
 
 def leave_with_the_parent():
@@ -18,8 +18,8 @@ def leave_with_the_parent():
     os._exit(0)
 
 
-mend_services.apply()
-mend_executions.apply(front_url=sys.argv[1])
+patch_services.apply()
+patch_executions.apply(front_url=sys.argv[1])
 logging.getLogger("werkzeug").setLevel(logging.ERROR)
 threading.Thread(target=leave_with_the_parent, daemon=True).start()
 
