@@ -5,6 +5,7 @@ const layers = {
   shared: [
     'core',
     'contract',
+    'tables',
     'workflow',
     'network',
     'storage',

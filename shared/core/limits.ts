@@ -54,6 +54,11 @@ export const limits = {
   pathBytes: 900,
   nameBytes: 255,
 
+  tableRows: 100_000,
+  tableCells: 5_000_000,
+  tableBytes: 50 * MB,
+  unpackedTableBytes: 250 * MB,
+
   recoveriesInARow: 3,
 
   finallyMs: 5 * 60_000,

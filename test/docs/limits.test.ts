@@ -8,6 +8,7 @@ const names = `
   documentBytes documentPieces documentBytes valueDepth nodeKeyLength nameLength viewportPixels folderBytes.shared
   folderBytes.uploads packagesBytes dictionaryBytes agentEntryBytes credentialBytes credentialBytes computedTokens
   base64Bytes browserStateBytes folderBytes.workspace folderBytes.downloads folderEntries pathBytes nameBytes
+  tableRows tableCells tableBytes unpackedTableBytes
   defaultSteps defaultRunMs defaultScriptMs longestScriptMs scriptMemoryBytes browserMemoryBytes scriptMemoryBytes messageBytes
   messageBytes pendingCalls backlogBytes backlogMessages backlogBytes attachedFiles attachedBytes logLines logBytes
   logLineBytes errorTextBytes variablesBytes dictionaryBytes outcomeBytes sessionBytes agentWrites messageBytes httpResponseBytes
