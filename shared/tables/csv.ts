@@ -6,7 +6,7 @@ import { lineEnding } from '../core/text.ts';
 import { declaredColumns } from './columns.ts';
 import { unescapeFormula } from './formulas.ts';
 import { bestHeader, commonestWidth } from './header.ts';
-import { headerSearchRows, sizeGuard } from './size.ts';
+import { headerSearchRows, sizeGuard, tallestSheet, widestRow } from './size.ts';
 import { isFilled, type SourceRow } from './table.ts';
 
 /** What the parser gives with `raw`, which its types do not describe. */
@@ -25,8 +25,8 @@ const lenient: Options = {
   relax_column_count: true,
   relax_quotes: true,
   ltrim: true,
-  // A sheet has at most this many columns, and a line of nothing but separators must not fill the memory.
-  ignore_last_delimiters: 16_384,
+  // A line of nothing but separators must not fill the memory.
+  ignore_last_delimiters: widestRow,
 };
 
 function decode(bytes: Uint8Array, fileName: string, encoding = 'utf-8'): string {
@@ -78,6 +78,7 @@ function splitRows(text: string, fileName: string, delimiter: string): SourceRow
   const rows: SourceRow[] = [];
   const countRow = sizeGuard(fileName);
   let line = 1;
+  let emptyRows = 0;
   const unclosedQuote = (): InputError =>
     new InputError(
       `${fileName} has a quote on line ${line} that is not closed. Close it, and write a quote inside a quoted cell as "".`,
@@ -88,7 +89,8 @@ function splitRows(text: string, fileName: string, delimiter: string): SourceRow
     if (cells.some(isFilled)) {
       countRow(cells.length);
       rows.push({ line, cells: cells.map(unescapeFormula) });
-    }
+    } else if (++emptyRows > tallestSheet)
+      throw new InputError(`${fileName} has more empty lines than a spreadsheet has rows. Delete them.`);
     // The parser lets a stray quote pass, which is harmless unless the cell has swallowed the next line.
     if (broken.some((cell) => !raw.includes(`"${cell.replaceAll('"', '""')}"`))) throw unclosedQuote();
     line += 1 + (broken.join(' ').match(lineEnding)?.length ?? 0);

@@ -9,5 +9,7 @@ export function escapeFormula(text: string): string {
 }
 
 export function unescapeFormula(text: string): string {
-  return text.startsWith("'") && formula.test(text) ? text.slice(1) : text;
+  if (text.startsWith("'") && formula.test(text)) return text.slice(1);
+  // Exports write ="007" so that Excel keeps the zeros.
+  return /^="([^"]*)"$/.exec(text)?.[1] ?? text;
 }

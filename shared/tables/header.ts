@@ -45,7 +45,7 @@ function firstFullRow(rows: SourceRow[]): number {
   const { width } = commonestWidth(first.map(widthOf));
   const wide = first.filter((row) => widthOf(row) >= width);
   const fullest = Math.max(...wide.map(filledCount));
-  return first.findIndex((row) => wide.includes(row) && filledCount(row) * 2 >= fullest);
+  return first.findIndex((row) => wide.includes(row) && filledCount(row) * 2 > fullest);
 }
 
 function headerByShape(rows: SourceRow[], source: string): number {
@@ -54,7 +54,7 @@ function headerByShape(rows: SourceRow[], source: string): number {
   const above = rows[index - 1];
   // A header that is narrower than its rows looks like a note, and the first row would be lost in its place.
   const looksLikeData = row?.cells.some((cell) => /^-?\d[\d.,/-]*$/.test(shown(cell).trim()));
-  if (row && above && looksLikeData && filledCount(above) > 1)
+  if (row && above && looksLikeData && widthOf(above) > 1)
     throw new InputError(
       `${source} may have its header on line ${above.line} or on line ${row.line}. Set \`columns\` to name the headers.`,
     );

@@ -11,12 +11,17 @@ const currencyCodes = Intl.supportedValuesOf('currency').join('|');
 const currency = new RegExp(`[A-Z]{0,2}\\$|\\p{Sc}|${currencyCodes}`, 'u');
 const currencyAtAnEnd = new RegExp(`^([-+(]?) ?(?:${currency.source}) ?| ?(?:${currency.source})([-)]?)$`, 'u');
 const negative = /^(?:-(.+)|(.+)-|\((.+)\))$/;
+const fullWidth = /[！-～]/g;
 const longestNumber = 400;
 
 /** Returns the number that `text` is with this decimal mark, if it is one. */
 export function parseNumber(text: string, mark: DecimalMark): number | undefined {
   if (text.length > longestNumber) return undefined;
-  const signed = text.replace(/\s/g, ' ').replace(/[−–]/, '-').replace(currencyAtAnEnd, '$1$2');
+  const signed = text
+    .replace(fullWidth, (character) => character.normalize('NFKC'))
+    .replace(/\s/g, ' ')
+    .replace(/[−–]/, '-')
+    .replace(currencyAtAnEnd, '$1$2');
   const magnitude = negative.exec(signed)?.slice(1).join('');
   const unsigned = (magnitude ?? signed.replace(/^\+/, '')).trim();
   const digits = unsigned.replace(/ ?%$/, '');

@@ -16,7 +16,7 @@ const compoundFileStart = 'd0cf11e0';
 
 function typeRows(all: SourceRow[], options: TableOptions, source: Source): Rows {
   const declared = declaredColumns(options);
-  const headerIndex = findHeader(all, declared, source.name);
+  const headerIndex = all.length > 0 ? findHeader(all, declared, source.name) : 0;
   const headerRow = all[headerIndex];
   if (!headerRow) throw new InputError(`${source.name} is empty. It needs a row of headers, and then the rows.`);
   const rows = all.slice(headerIndex + 1);
@@ -49,10 +49,8 @@ export async function readTable(bytes: Uint8Array, fileName: string, options: Ta
     throw new InputError(`${fileName} is an old .xls workbook, or has a password. Save it as .xlsx with no password.`);
   if (start === zipStart) {
     const { readXlsx } = await import('./xlsx/read.ts');
-    return {
-      format: 'xlsx',
-      ...typeRows(readXlsx(bytes, fileName, options), options, { name: fileName, unit: 'row' }),
-    };
+    const rows = await readXlsx(bytes, fileName, options);
+    return { format: 'xlsx', ...typeRows(rows, options, { name: fileName, unit: 'row' }) };
   }
   const { separator, rows } = readCsv(bytes, fileName, options);
   const format = separator === '\t' ? 'tsv' : 'csv';

@@ -4,6 +4,12 @@ import { formatCount, limits } from '../core/limits.ts';
 /** The header must be among this many of the first rows that are not empty. */
 export const headerSearchRows = 100;
 
+/** The columns of a sheet in Excel. */
+export const widestRow = 16_384;
+
+/** The rows of a sheet in Excel, which may save all of them as empty lines. */
+export const tallestSheet = 1_048_576;
+
 /** Throws if a table of this size is past a limit. */
 export function checkSize(source: string, rows: number, cells: number): void {
   if (rows > limits.tableRows)
