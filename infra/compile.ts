@@ -1,6 +1,14 @@
 // Compiles a workflow to a state machine. Each transition is a Task that runs its target node, then that node's Choice.
 import { routes, transitionId } from '../shared/runtime/aws/machine-state.ts';
-import { edgesOf, isFanOut, nodeOf, pauses, type Workflow, type WorkflowNode } from '../shared/workflow/model/graph.ts';
+import { endsOfPaths } from '../shared/workflow/model/batches.ts';
+import {
+  edgesOf,
+  nodeOf,
+  pauses,
+  startsBranches,
+  type Workflow,
+  type WorkflowNode,
+} from '../shared/workflow/model/graph.ts';
 import {
   askTask,
   branchesMap,
@@ -46,7 +54,7 @@ export function compile(workflow: Workflow, target: MachineSettings): Definition
   const everyRoute = Object.values(routes)
     .filter((route) => route !== routes.step)
     .map(routeToSameName);
-  const hasBranches = [...workflow.nodes.values()].some(isFanOut);
+  const hasBranches = [...workflow.nodes.values()].some(startsBranches);
   const endings = [routes.successor, routes.finish, ...(hasBranches ? [routes.branchEnded] : [])].map(routeToSameName);
 
   const states = new Map<string, State>([...Object.entries(common), [afterStep, choiceOf(transitions, everyRoute)]]);
@@ -61,10 +69,12 @@ export function compile(workflow: Workflow, target: MachineSettings): Definition
 
   /** Adds two states for a node that pauses: one that waits, and a Task that then completes the step. */
   function addPauseStates(node: WorkflowNode, choice: string): Route[] {
-    if (!pauses(node)) return [];
+    if (!pauses(node) || (node.type === 'batch' && !startsBranches(node))) return [];
     const named = (what: string): string => names.take(`${labelOf(node)} (${what})`);
-    const [pause, resume] = isFanOut(node) ? [named('branches'), named('join')] : [named(node.type), named('go on')];
-    const [route, state] = isFanOut(node)
+    const [pause, resume] = startsBranches(node)
+      ? [named('branches'), named('join')]
+      : [named(node.type), named('go on')];
+    const [route, state] = startsBranches(node)
       ? [routes.branches, branchesMap(target, [named('branch'), named('branch ended')], resume)]
       : node.type === 'ask'
         ? [routes.ask, askTask(target, resume)]
@@ -74,10 +84,15 @@ export function compile(workflow: Workflow, target: MachineSettings): Definition
   }
 }
 
-/** Leaves out the edges to branches, because each branch starts in its own execution. */
+/** Leaves out the edges to branches, because each branch starts in its own execution. A batch's paths return to it. */
 function transitionsOf(workflow: Workflow, names: StateNames): Transition[] {
+  const batches = [...workflow.nodes.values()].filter((node) => node.type === 'batch');
+  const returnsOf = (key: string): string[] =>
+    batches.flatMap((batch) => (endsOfPaths(workflow, batch).includes(key) ? [batch.key] : []));
   return [...workflow.nodes.values()].flatMap((node) =>
-    [...new Set(edgesOf(node).flatMap(({ to, kind }) => (kind === 'branch' ? [] : [to])))].map((to) => ({
+    [
+      ...new Set([...edgesOf(node).flatMap(({ to, kind }) => (kind === 'branch' ? [] : [to])), ...returnsOf(node.key)]),
+    ].map((to) => ({
       from: node.key,
       to,
       state: names.take(`${labelOf(node)} to ${labelOf(nodeOf(workflow, to))}`),

@@ -26,6 +26,11 @@ declare module 'stepwright' {
   /** Chooses the next node. It has an effect only if the script returns it. */
   export function handoff(options: HandoffOptions): Handoff;
 
+  /** Throw it when the site refuses a batch's item. The item is then rejected with this reason, and its key is free. */
+  export class Rejected extends Error {
+    constructor(reason: string);
+  }
+
   type Returned = object | string | number | boolean | null | void;
 
   /** A flow script's `exec`. Each key of a returned object becomes a variable. */

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { anyJson, jsonObject } from '../core/json-format.ts';
 import { ToolUse } from './actions.ts';
+import { ItemCounts, ItemStatus } from './items.ts';
 import { Status, StepError, StoredStep, Tokens } from './run.ts';
 
 const [text, orNull] = [z.string(), z.string().nullable()];
@@ -33,6 +34,17 @@ export const NewEvent = z.union([
   event(['run.ended'], { status: Status, reason: orNull, outcome: orNull }),
   event(['step.started'], { name: text, step: z.int() }),
   event(['step.completed', 'step.failed'], {}).extend({ ...StoredStep.shape, step: z.int(), variables: jsonObject }),
+  event(['batch.started'], { items: ItemCounts }),
+  event(['item.started'], { item: z.int(), line: z.int(), key: orNull, attempt: z.int() }),
+  // An unknown item ends once more if a check settles it. `items` has the counts of the whole run.
+  event(['item.ended'], {
+    item: z.int(),
+    line: z.int(),
+    key: orNull,
+    status: ItemStatus,
+    reason: orNull,
+    items: ItemCounts,
+  }),
   event(['step.fallback'], { error: StepError }),
   event(['model.started'], { why: z.literal('inputs'), model: text, inputs: z.array(text) }),
   event(['model.started'], {
@@ -70,8 +82,8 @@ type OnePerType<Event> = Event extends { type: infer Type }
     : never
   : never;
 
-/** An event as it is stored. `flow` and `branch` are set if it comes from a branch. */
-export type RunEvent = NewEvent & { seq: number; time: string; flow?: string; branch?: number };
+/** An event as it is stored. `flow` and `branch` are set if it comes from a branch, and `item` if from an item. */
+export type RunEvent = NewEvent & { seq: number; time: string; flow?: string; branch?: number; item?: number };
 export type EventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;
 
 /** What the API promises of every event, since a later release may add types and details. */

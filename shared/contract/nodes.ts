@@ -4,6 +4,7 @@ import { anyJson } from '../core/json-format.ts';
 import { limits } from '../core/limits.ts';
 import { defaultsToKey, optional, required, withDefault, type Fields, type ValuesOf } from './nodes/field.ts';
 import * as formats from './nodes/formats.ts';
+import { tableEncoding, tableOptions } from './table.ts';
 
 const { text, label, map, userSchema, oneOrMoreNodes } = formats;
 
@@ -24,6 +25,8 @@ const error = withDefault(oneOrMoreNodes.describe('Where to go when this fails.'
 const items = required(formats.listOrPlaceholder, { role: 'template' });
 const answerSchema = optional(userSchema.describe('JSON Schema for the answer.'), { role: 'jsonSchema' });
 const scriptTimeout = formats.durationUpTo(limits.longestScriptMs);
+
+const table = tableOptions.shape;
 
 const tolerateFailures = withDefault(
   z
@@ -162,6 +165,47 @@ const declarations = {
         { role: 'template' },
       ),
       tolerateFailures,
+      next,
+      error,
+    },
+  },
+  batch: {
+    pauses: true,
+    fields: {
+      file: optional(text.describe('A CSV, TSV or XLSX file, such as uploads/claims.xlsx. It may have placeholders.'), {
+        role: 'template',
+      }),
+      items: optional(formats.listOrPlaceholder, { role: 'template' }),
+      columns: optional(table.columns),
+      sheet: optional(table.sheet, { role: 'template' }),
+      encoding: optional(text.describe(`${tableEncoding.description} It may have placeholders.`), { role: 'encoding' }),
+      separator: optional(table.separator),
+      dateOrder: optional(table.dateOrder),
+      decimal: optional(table.decimal),
+      itemKey: optional(
+        label.describe('What tells one item from all others, in any run, such as claim-${item.id}. It is a once key.'),
+        { role: 'template', writtenAs: 'key' },
+      ),
+      setup: optional(label.describe('The node that prepares the browser for the items, such as a sign-in.'), {
+        edge: 'setup',
+      }),
+      flow: required(label.describe("The first node of each item's path."), { edge: 'flow' }),
+      check: optional(label.describe('The node that looks an unknown item up, and returns { found: true or false }.'), {
+        edge: 'check',
+      }),
+      concurrency: withDefault(
+        formats
+          .countUpTo(limits.branchesAtOnce)
+          .describe('How many lanes work at once, each with a browser. Default: 1.'),
+        1,
+      ),
+      attempts: withDefault(formats.count.describe('How often an item that fails is tried. Default: 2.'), 2),
+      stopAfter: withDefault(
+        formats.count.describe(
+          'The batch stops once this many items in a row have failed or become unknown. Default: 5.',
+        ),
+        5,
+      ),
       next,
       error,
     },

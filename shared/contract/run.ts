@@ -1,6 +1,7 @@
 // A run as the CLI, the API and the client show it. Each schema has a type of the same name.
 import { z } from 'zod';
 import { anyJson, jsonObject } from '../core/json-format.ts';
+import { Item, ItemCounts } from './items.ts';
 
 export const Status = z.enum(['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled']);
 export type Status = z.infer<typeof Status>;
@@ -37,12 +38,21 @@ export const Step = z.object({
   modelCalls: z.int(),
   tokens: Tokens,
   error: StepError.nullable(),
+  item: z.int().optional().describe('The index of the item that the step worked on.'),
 });
 export type Step = z.infer<typeof Step>;
 
 /** A step as it is stored and as events carry it. The model's fields are absent if it called no model. */
 export const StoredStep = Step.partial({ fellBack: true, modelCalls: true, tokens: true });
 export type StoredStep = z.infer<typeof StoredStep>;
+
+export function filledStep(stored: StoredStep): Step {
+  const { fellBack = false, modelCalls = 0, tokens = { input: 0, output: 0, cached: 0 }, ...step } = stored;
+  return { ...step, fellBack, modelCalls, tokens };
+}
+
+export const ItemRecord = Item.extend({ steps: z.array(Step) });
+export type ItemRecord = z.infer<typeof ItemRecord>;
 
 export const Question = z.object({
   id: z.string(),
@@ -67,6 +77,9 @@ export const RunSummary = z.object({
   outcome: z.string().nullable(),
   createdAt: z.iso.datetime(),
   endedAt: z.iso.datetime().nullable(),
+  items: ItemCounts.optional().describe('Present once the run has reached a batch.'),
+  retryOf: z.string().optional().describe('The run whose failed and pending items this run took over.'),
+  retries: z.array(z.string()).optional().describe('The runs that took over items of this run.'),
 });
 export type RunSummary = z.infer<typeof RunSummary>;
 

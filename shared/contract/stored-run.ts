@@ -15,6 +15,7 @@ export type FailReason =
   | 'script_error'
   | 'no_answer'
   | 'branch_failed'
+  | 'batch_stopped'
   | 'invalid_input'
   | 'model_unavailable'
   | 'model_error'
@@ -68,7 +69,17 @@ export interface RunEnd {
   expiresAt?: number;
 }
 
-export interface RunItem extends ClosingSettings, RunEnd {
+/** How many items of the run's batches have each status. The rest are pending. */
+export interface ItemTally {
+  itemsTotal?: number;
+  itemsDone?: number;
+  itemsRejected?: number;
+  itemsFailed?: number;
+  itemsUnknown?: number;
+  itemsSkipped?: number;
+}
+
+export interface RunItem extends ClosingSettings, RunEnd, ItemTally {
   id: string;
   workflow: string;
   version: string;
@@ -83,6 +94,9 @@ export interface RunItem extends ClosingSettings, RunEnd {
   createdAt: string;
   /** How often the run was reopened at a chosen node. */
   resumes?: number;
+  /** The run whose failed and pending items this one took over, and the runs that took over this one's. */
+  retryOf?: string;
+  retries?: string[];
   /** These four are totals over all of the run's flows. */
   modelCalls?: number;
   inputTokens?: number;
@@ -91,8 +105,8 @@ export interface RunItem extends ClosingSettings, RunEnd {
   /** The total that `maxTokens` counts from. */
   budgetTokens?: number;
   request?: Stored<Sealed<RunRequest>>;
-  /** The request as the record shows it, masked. */
-  shown: Stored<{ inputs: JsonObject; message: string | null }>;
+  /** The request as the record shows it, masked. `isWhole` means that nothing of the request is hidden or left out. */
+  shown: Stored<{ inputs: JsonObject; message: string | null; isWhole?: boolean }>;
   /** Options that the runtime keeps for later commands about this run. */
   driver?: Stored<JsonObject>;
 }

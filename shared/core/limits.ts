@@ -61,6 +61,12 @@ export const limits = {
 
   recoveriesInARow: 3,
 
+  itemBytes: 256 * KB,
+  itemReasonBytes: 1 * KB,
+  itemsWithStepsInRecord: 50,
+  resultColumns: 100,
+  busyKeyWaitMs: 30_000,
+
   finallyMs: 5 * 60_000,
   finallySteps: 100,
   attempts: 100,

@@ -10,7 +10,9 @@ import type { Secrets } from '../credentials/secrets.ts';
 import type { Egress } from '../network/dial.ts';
 import type { JobBase } from '../sandbox/messages.ts';
 import type { AgentStore } from '../storage/agents.ts';
+import type { BatchStore } from '../storage/batches.ts';
 import type { BrowserState, FanOut, FlowItem, Progress, StepAttempt } from '../storage/flow-items.ts';
+import type { ItemStore } from '../storage/items.ts';
 import type { Session } from '../storage/session.ts';
 import type { Values } from '../storage/values.ts';
 import type { RunFiles } from '../system/files/run-files.ts';
@@ -19,8 +21,10 @@ import type { Scopes } from '../workflow/expressions/templates.ts';
 import type { BrowserNode, LlmNode, Workflow } from '../workflow/model/graph.ts';
 import type { EventLog } from './state/event-log.ts';
 import type { FlowData } from './state/flow-data.ts';
+import type { ItemLedger } from './state/item-ledger.ts';
 import type { NodeResult } from './state/node-result.ts';
 import type { StepOnce } from './state/once.ts';
+import type { StepSending } from './state/sending.ts';
 
 export interface StepContext {
   workflow: Workflow;
@@ -52,6 +56,17 @@ export interface FanOutContext extends StepContext {
   branchesOf(fanOut: FanOut): Promise<FlowItem[]>;
 }
 
+export interface BatchContext extends FanOutContext {
+  batches: BatchStore;
+  items: ItemStore;
+  ledger: ItemLedger;
+  files: RunFiles;
+  flowContext: JobBase['flowContext'];
+  /** Names the branches that lead to this flow, in a way that is the same in every run. */
+  place(): Promise<string>;
+  hasLostPage(): boolean;
+}
+
 interface AgentContext extends StepContext {
   request: RunRequest;
   agents: AgentStore;
@@ -62,6 +77,8 @@ export interface ScriptContext extends AgentContext {
   files: RunFiles;
   session: Session;
   once: StepOnce;
+  /** Set if the node is not idempotent, and runs for an item of a batch. */
+  sending: StepSending | undefined;
   flowContext: JobBase['flowContext'];
   egress: () => Egress;
   /** Stores all that is needed to explain the call, should this process die during it. */
@@ -93,4 +110,4 @@ export interface PageContext extends ScriptContext, ModelContext {
   openBrowser(): Promise<LiveBrowser>;
 }
 
-export type NodeContext = AskContext & FanOutContext & PageContext;
+export type NodeContext = AskContext & BatchContext & PageContext;

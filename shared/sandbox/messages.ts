@@ -1,6 +1,6 @@
 // The messages between a script and the host, which are always JSON text. The host validates each with these schemas.
 import { z } from 'zod';
-import type { JsonObject } from '../core/json.ts';
+import type { Json, JsonObject } from '../core/json.ts';
 import { MB } from '../core/limits.ts';
 import type { Entry } from '../storage/files.ts';
 import type { FlowModule } from '../workflow/bundle/flow-modules.ts';
@@ -30,6 +30,8 @@ export interface PageJob extends JobBase {
   pageGuid: string;
   /** This is undefined on a node without `inputs`. */
   args: JsonObject | undefined;
+  /** A batch's item, which a node without `inputs` gets as `args.item`. */
+  item?: Json | undefined;
 }
 
 export interface FlowJob extends JobBase {

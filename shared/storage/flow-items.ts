@@ -1,5 +1,5 @@
 // The stored state of one flow. It is one item, so that a commit is one write, and its type is split by who writes what.
-import type { StoredStep } from '../contract/run.ts';
+import type { StepError, StoredStep } from '../contract/run.ts';
 import type { Ending, Stored } from '../contract/stored-run.ts';
 import type { Json, JsonObject } from '../core/json.ts';
 import type { Sealed } from '../core/cipher.ts';
@@ -25,6 +25,10 @@ export interface Progress {
   actedNodes?: Stored<ActedNode[]>;
   /** The newest step, kept here until it is certain to be in the list of steps. */
   lastStep?: Stored<StoredStep>;
+  /** The item that lists the newest step, and its place there. A batch node's step between two paths is in no list. */
+  lastStepOf?: { item: number; order: string } | 'batch';
+  /** Set while a batch node works through its items. */
+  batch?: BatchPosition;
   ending?: Stored<Ending>;
   /** Set while `finally` runs: how the flow ended, and where it stood. */
   closing?: Stored<{ ending: Ending; node: string; agenda: Pending[] }>;
@@ -52,7 +56,7 @@ export interface FlowValues {
   outputs?: Stored<Output[]>;
   /** Absent while it equals the run's inputs. */
   dictionary?: Stored<JsonObject>;
-  /** The last value that a flow script of the root flow returned. */
+  /** The last value that a flow script of the root flow returned, or any script on a path of a batch. */
   returned?: Stored<Json>;
   /** The newest step's prompts and responses, kept here until they are certain to be published. */
   agentWrites?: Stored<EntryItem[]>;
@@ -95,7 +99,11 @@ export interface MailboxState {
   attempts?: { seq: number; count: number; lastError?: string };
 }
 
-export type Via = 'selector' | 'handoff' | 'only' | 'model' | 'next' | 'else' | 'body' | 'flow' | 'error' | 'retry';
+export type Via =
+  'selector' | 'handoff' | 'only' | 'model' | 'next' | 'else' | 'body' | 'error' | 'retry' | BatchPath | 'return';
+
+/** The paths that a batch node starts, by the names of its fields. Each returns to the node. */
+export type BatchPath = 'setup' | 'flow' | 'check';
 
 /** A path that has yet to run, or a `call` node that returns once the paths before it have run. */
 export type Pending = { node: string; via: Via } | { call: string };
@@ -107,6 +115,56 @@ export interface LoopPosition {
   given: number;
   /** The loop must repeat the last of those items. */
   again?: boolean;
+}
+
+export interface BatchPosition {
+  node: string;
+  /** The batch's number in the run. */
+  number: number;
+  /** New each time that a flow reaches the node. Its lanes share it. */
+  pass: string;
+  /** The index of the item in hand, or else of the next one to look at. */
+  index: number;
+  item?: ItemInHand | undefined;
+  isLane?: boolean;
+  /** `due` until the first `setup` has ended well, and `stale` when it must run again. */
+  setup: 'due' | 'done' | 'stale';
+  /** How often the first `setup` has failed, and why the batch cannot go on. */
+  setupFailures?: number;
+  stop?: Stored<StepError>;
+  /** How often a path was started again for the same item, at no cost to its attempts. */
+  restarts?: number;
+  /** What the flow had spent of its `maxSteps` and its `timeout` when it reached the node. Items add nothing to it. */
+  steps: number;
+  spentMs: number;
+  /** Set while one of the node's paths runs. `outer` is what the flow gets back when that ends. */
+  path?: { kind: BatchPath; outer: OuterState } | undefined;
+}
+
+export type OuterState = Pick<FlowItem, 'outputs' | 'dictionary' | 'returned' | 'agenda' | 'loops'>;
+
+export interface ItemInHand {
+  line: number;
+  key: string | null;
+  /** How often it has been tried, in any pass, and how often it may be. */
+  attempts: number;
+  maxAttempts: number;
+  /** Set once this pass has tried it. */
+  wasTried?: boolean;
+  /** Set once it has been looked up since it last became unknown. */
+  isChecked?: boolean;
+  /** Who held the key when the look-up began. Only that holder's claim is settled by it. */
+  keyOwner?: string | undefined;
+  /** The error of a step that failed once this attempt had acted. An `error` edge may have handled it. */
+  doubt?: Pick<StepError, 'name' | 'message'> | undefined;
+}
+
+/** The item that a flow is sending, and the name under which it holds the item's key. */
+export interface Sending {
+  index: number;
+  key: string | null;
+  owner: string;
+  attempts: number;
 }
 
 export interface ActedNode {
@@ -158,6 +216,8 @@ export interface Branch {
   item?: Stored<Json>;
   /** The branch whose concurrency slot this one takes. Its spent time continues from that one's. */
   follows?: string;
+  /** Set if the branch was started on the path of a batch's item. */
+  sending?: Sending | undefined;
 }
 
 export const rootFlow = 'root';
@@ -176,9 +236,12 @@ export function valuesOwnedBy(flow: FlowItem): Stored<unknown>[] {
   const { agenda, loops, outputs, dictionary, returned, agentWrites, cookies, checkpoint, ending, closing } = flow;
   const own = [agenda, loops, outputs, dictionary, returned, agentWrites, cookies, checkpoint, ending, closing];
   const fanOut = fanOutOf(flow);
-  // The root's steps live on in the run's list of steps.
-  const ofBranch = flow.branch ? [flow.branch.item, flow.lastStep] : [];
-  const all = [...own, flow.actedNodes, fanOut?.items, fanOut?.cookies, fanOut?.checkpoint, ...ofBranch];
+  // The root's steps and the items' live on in their lists of steps.
+  const ofBranch = flow.branch
+    ? [flow.branch.item, typeof flow.lastStepOf === 'object' ? undefined : flow.lastStep]
+    : [];
+  const ofBatch = [flow.batch?.stop, ...Object.values(flow.batch?.path?.outer ?? {})];
+  const all = [...own, flow.actedNodes, fanOut?.items, fanOut?.cookies, fanOut?.checkpoint, ...ofBranch, ...ofBatch];
   return all.filter((stored) => stored !== undefined);
 }
 

@@ -14,18 +14,31 @@ export interface OnceEntry {
   result: Json;
 }
 
+/** An item of a run's batch. */
+export interface ItemAddress {
+  runId: string;
+  index: number;
+}
+
+/** An entry with what the engine needs to know of whoever has the key. */
+export type HeldKey = OnceEntry & Pick<OnceItem, 'owner' | 'isReserved' | 'items'>;
+
 interface OnceItem extends Omit<OnceEntry, 'state' | 'result'> {
   state: OnceEntry['state'] | 'released';
-  /** The step that took the key. */
+  /** The step or the item that took the key. It begins with the ids of its run and its flow. */
   owner: string;
   /** The step has taken the key, and has neither acted nor finished. If it is cut off now, the key is free. */
   isReserved?: boolean;
   /** The step's result, as JSON. */
   result?: string;
+  /** The items that are unknown while this key is: the one that took it, then the last few that met it. */
+  items?: ItemAddress[];
 }
 
 /** The step that asks for a key. */
-export type KeyOwner = Pick<OnceItem, 'owner' | 'runId' | 'node'>;
+export type KeyOwner = Pick<OnceItem, 'owner' | 'runId' | 'node' | 'items'>;
+
+const itemsPerKey = 50;
 
 export class OnceKeys {
   readonly #table: Table<OnceItem>;
@@ -59,11 +72,33 @@ export class OnceKeys {
     return undefined;
   }
 
-  async settle(key: string, owner: string, state: 'done' | 'released', result?: Json): Promise<void> {
+  /** Returns the items that depend on the key, or undefined if `owner` does not have it. */
+  async settle(
+    key: string,
+    owner: string,
+    state: 'done' | 'released',
+    result?: Json,
+  ): Promise<ItemAddress[] | undefined> {
     const set = { state, result: JSON.stringify(result), isReserved: undefined };
     // A key that the script has released is not marked as done when the script returns.
     const isOpen = state === 'done' ? [{ field: 'state', equals: 'unknown' }] : [];
-    await this.#table.update(digest(key), { set }, [{ field: 'owner', equals: owner }, ...isOpen]);
+    const settled = await this.#table.update(digest(key), { set }, [{ field: 'owner', equals: owner }, ...isOpen]);
+    return settled && (settled.items ?? []);
+  }
+
+  /** Unlike `find`, this also sees a key that is only reserved. */
+  async holderOf(key: string): Promise<HeldKey | undefined> {
+    const item = await this.#table.get(digest(key));
+    if (!item || item.state === 'released') return undefined;
+    return { ...entryOf(item), owner: item.owner, isReserved: item.isReserved, items: item.items };
+  }
+
+  /** Notes an item that has met the unknown key, so that settling the key settles the item too. */
+  async addItem({ key, owner, items = [] }: HeldKey, item: ItemAddress): Promise<void> {
+    if (items.some(({ runId, index }) => runId === item.runId && index === item.index)) return;
+    const all = [...items, item];
+    const kept = all.length > itemsPerKey ? all.toSpliced(1, 1) : all;
+    await this.#table.update(digest(key), { set: { items: kept } }, [{ field: 'owner', equals: owner }]);
   }
 
   async find(key: string): Promise<OnceEntry | undefined> {

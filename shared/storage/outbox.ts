@@ -1,4 +1,5 @@
 // The outbox holds the notifications that have not been delivered yet.
+import type { ItemCounts } from '../contract/items.ts';
 import type { Status } from '../contract/run.ts';
 import type { RunItem, Webhook } from '../contract/stored-run.ts';
 import type { Storage } from './ports.ts';
@@ -14,6 +15,7 @@ export type RunNotification = {
   outcome: string | null;
   question: string | null;
   questionId: string | null;
+  items?: ItemCounts;
 };
 
 export interface OutboxMessage {

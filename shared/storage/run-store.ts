@@ -3,9 +3,11 @@ import type { RunItem, Stored } from '../contract/stored-run.ts';
 import { inParallel } from '../core/async.ts';
 import type { Clock } from '../core/clock.ts';
 import { NotFoundError } from '../core/errors.ts';
+import { limits } from '../core/limits.ts';
 import type { Sealed } from '../core/cipher.ts';
 import { AgentStore } from './agents.ts';
 import { AnswerKey } from './answer-keys.ts';
+import { BatchStore } from './batches.ts';
 import { claimOf } from './claims.ts';
 import { EventStore } from './events.ts';
 import { runFolders, StoredFolder, type RunFolder } from './files.ts';
@@ -17,6 +19,7 @@ import {
   type MailboxState,
   type StopRequest,
 } from './flow-items.ts';
+import { ItemStore } from './items.ts';
 import { openExecutions } from './open-executions.ts';
 import type { Change, Clause, Storage } from './ports.ts';
 import { questionItems, type QuestionItem } from './questions.ts';
@@ -38,6 +41,8 @@ export class RunStore {
   readonly values: Values;
   readonly events: EventStore;
   readonly agents: AgentStore;
+  readonly batches: BatchStore;
+  readonly items: ItemStore;
   /** All of the run's flows, by id. */
   readonly flows: Table<FlowItem>;
   readonly questions: Table<QuestionItem>;
@@ -62,6 +67,8 @@ export class RunStore {
     this.closings = new Table(storage.records, `closings#${id}`);
     this.#storage = storage;
     this.#runs = new Table(storage.records, `run#${id}`);
+    this.batches = new BatchStore(storage.records, id, this.values);
+    this.items = new ItemStore(storage.records, id, this.#runs, this.batches, this.values);
     this.flows = flowItems(storage.records, id);
     this.#steps = new Table(storage.records, `steps#${id}`);
   }
@@ -119,14 +126,21 @@ export class RunStore {
   }
 
   /** Copies the last step and its agent entries from the flow's item to their own tables. It is safe to repeat. */
-  async publishStep({ seq, lastStep, agentWrites, branch }: FlowItem): Promise<void> {
-    if (lastStep && !branch) await this.#steps.put(ordinal(seq), { step: lastStep });
+  async publishStep(flow: FlowItem): Promise<void> {
+    const { seq, lastStep, lastStepOf, agentWrites } = flow;
+    await Promise.all([
+      lastStep && isInRecord(flow) && this.#steps.put(ordinal(seq), { step: lastStep }),
+      lastStep && typeof lastStepOf === 'object' && this.items.addStep(lastStepOf.item, lastStepOf.order, lastStep),
+    ]);
     if (agentWrites) await this.agents.publish(await this.values.read(agentWrites));
   }
 
-  async steps({ seq, lastStep }: FlowItem): Promise<StoredStep[]> {
+  async steps(flow: FlowItem): Promise<StoredStep[]> {
+    const { seq, lastStep } = flow;
     const earlier = (await this.#steps.query()).filter(({ sort }) => sort < ordinal(seq)).map(({ item }) => item.step);
-    return inParallel(lastStep ? [...earlier, lastStep] : earlier, (step) => this.values.read(step));
+    return inParallel(lastStep && isInRecord(flow) ? [...earlier, lastStep] : earlier, (step) =>
+      this.values.read(step),
+    );
   }
 
   /** The AES-GCM associated data of each kind of value. Changing these texts makes stored values unreadable. */
@@ -155,6 +169,8 @@ export class RunStore {
       this.#steps.clear(),
       this.values.clear(),
       this.agents.clear(),
+      this.batches.clear(),
+      this.items.clear(),
       this.clearQuestions(),
       this.secrets.clear(),
       this.closings.clear(),
@@ -169,6 +185,11 @@ export class RunStore {
   #unknown(): never {
     throw new UnknownRunError(this.id);
   }
+}
+
+/** The record must stay small however long a batch is. Each item has its own list of steps. */
+function isInRecord({ branch, lastStepOf }: FlowItem): boolean {
+  return !branch && lastStepOf !== 'batch' && (lastStepOf?.item ?? 0) < limits.itemsWithStepsInRecord;
 }
 
 function runIndex({ records }: Storage): Table<{ id: string }> {

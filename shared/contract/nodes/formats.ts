@@ -39,7 +39,7 @@ export const model = z
   .describe('The model to fall back on, or "none".');
 
 /** Matches a placeholder such as `${variables.a.b}`, and captures its path. */
-export const placeholderPattern = /\$\{\s*((?:variables|dictionary|session)(?:[.[](?:[^{}]*[^{}\s])?)?)\s*\}/g;
+export const placeholderPattern = /\$\{\s*((?:variables|dictionary|session|item)(?:[.[](?:[^{}]*[^{}\s])?)?)\s*\}/g;
 export const solePlaceholderPattern = new RegExp(`^${placeholderPattern.source}$`);
 
 export const listOrPlaceholder = z

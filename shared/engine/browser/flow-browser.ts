@@ -43,6 +43,11 @@ export class FlowBrowser implements AsyncDisposable {
     return this.#live;
   }
 
+  /** The flow's page existed only in a browser that is gone. */
+  get hasLostPage(): boolean {
+    return this.#flow.lease.flow.page === 'live' && (!this.#live || this.#live.hasDied);
+  }
+
   async open(signal: AbortSignal): Promise<LiveBrowser> {
     this.#hasNoTypedInput = false;
     await this.#live?.memory.freed;

@@ -10,7 +10,7 @@ import { cutText } from '../../core/text.ts';
 import { nodeOf } from '../../workflow/model/graph.ts';
 import { slugOf } from '../../workflow/model/slug.ts';
 import { chooseTransition } from '../browser/routing.ts';
-import { readModelHandoff } from '../scripts/handoff.ts';
+import { readModelHandoff, valuesOf } from '../scripts/handoff.ts';
 import { withVariables } from '../scripts/return-value.ts';
 import { checkDepth } from '../state/flow-data.ts';
 import type { NodeResult } from '../state/node-result.ts';
@@ -66,7 +66,12 @@ export function transitionTool(
         to: route.paths[0] ?? null,
         ...(await recordHandoff(variables, agent)),
       };
-      return { text: 'Done.', action, end: { ...route, summary, data: withVariables(context, data, variables) } };
+      const handedOn = variables.length > 0 ? context.secrets.mask(valuesOf(variables)) : undefined;
+      return {
+        text: 'Done.',
+        action,
+        end: { ...route, summary, handedOn, data: withVariables(context, data, variables) },
+      };
     },
   };
 }

@@ -18,11 +18,20 @@ import { composeArgs } from '../fallback/compose-args.ts';
 import type { ModelStep } from '../fallback/model-step.ts';
 import { takeOver } from '../fallback/take-over.ts';
 import { checkArgs, resolveArgs } from '../scripts/args.ts';
+import { valuesOf } from '../scripts/handoff.ts';
 import { runPageScript, type PageScript } from '../scripts/page-script.ts';
 import { retryOf } from '../scripts/retry.ts';
 import { readReturnValue } from '../scripts/return-value.ts';
 import type { FlowData } from '../state/flow-data.ts';
-import { failFlow, failNode, stepErrorOf, takeErrorEdge, type Located, type NodeResult } from '../state/node-result.ts';
+import {
+  failFlow,
+  failNode,
+  rejectionOf,
+  stepErrorOf,
+  takeErrorEdge,
+  type Located,
+  type NodeResult,
+} from '../state/node-result.ts';
 import { ScriptNotRun } from '../state/once.ts';
 import { BrowserLost } from '../state/stops.ts';
 
@@ -96,6 +105,7 @@ class BrowserStep {
 
     await given.sandbox.prepare(context.signal);
     const history = new CallHistory();
+    let handedOn: Json | undefined;
     let routing: ModelTask & Pick<NodeResult, 'agentWrites'>;
     try {
       checkArgs(node, args);
@@ -105,18 +115,18 @@ class BrowserStep {
       await this.#submits.settle(context.signal);
       const [{ agentWrites }, returned] = [outcome, outcome.returned as Json | undefined];
       const { data, handoff } = readReturnValue(context, node, outcome);
-      await context.once.markDone(
-        handoff ? Object.fromEntries(handoff.variables.map(({ name, value }) => [name, value])) : returned,
-      );
+      const value = handoff ? valuesOf(handoff.variables) : returned;
+      await context.once.markDone(value);
+      handedOn = context.secrets.mask(value);
       const route = await abortable(chooseTransition(node, browser, handoff?.to), context.signal);
-      if (route) return { ...route, data, agentWrites, summary: handoff?.summary };
+      if (route) return { ...route, data, agentWrites, handedOn, summary: handoff?.summary };
       routing = { why: 'routing', data, args, history, agentWrites, returned };
     } catch (thrown) {
       return this.#afterScriptFailure(thrown, { why: 'fallback', data: context.data, args, history });
     }
 
     const { data, agentWrites } = routing;
-    if (this.#model) return { ...(await this.runModel(routing)), agentWrites };
+    if (this.#model) return { ...(await this.runModel(routing)), agentWrites, handedOn };
     const reason = `it has ${node.transitions.length} transitions, no selector matched and the script returned no handoff`;
     const remedy = 'Return asteroid.handoff({ to: … }) from the script';
     return { ...context.models.unavailable(node, reason, remedy), data, agentWrites };
@@ -137,10 +147,13 @@ class BrowserStep {
     // This is read first, because making the page responsive cancels a form that is being sent.
     const wasOutcomeUnknown = this.#submits.unknownOutcome !== undefined;
     const error = await this.#errorOf(thrown, node.script);
+    const rejection = wasOutcomeUnknown ? undefined : rejectionOf(context, error);
+    if (rejection) return context.once.releaseIfHeld().then(() => rejection);
     const again = (await context.debug(error, fallback.args)) ?? retryOf(context, node, error, thrown);
     if (again) return again;
     // The model would see work that looks undone, and submit it again.
-    if (node.onScriptFailure !== 'fallback' || wasOutcomeUnknown) return failWithoutModel(context, node, error);
+    const mayHaveSent = wasOutcomeUnknown || context.sending?.hasActed;
+    if (node.onScriptFailure !== 'fallback' || mayHaveSent) return failWithoutModel(context, node, error);
 
     if (this.#model) {
       context.events.emit({ type: 'step.fallback', node: node.key, error });

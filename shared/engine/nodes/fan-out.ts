@@ -27,7 +27,7 @@ export async function runFanOutNode(context: FanOutContext, node: FanOutNode): P
 }
 
 async function open(context: FanOutContext, node: FanOutNode): Promise<FanOut> {
-  const { workflow, secrets, values } = context;
+  const { workflow, secrets } = context;
   const items = node.type === 'each' ? secrets.mask(await itemsOf(context, node)) : undefined;
   const count = items?.length ?? branchStartsOf(node).length;
   checkLimits(context, count, items ?? []);
@@ -38,11 +38,23 @@ async function open(context: FanOutContext, node: FanOutNode): Promise<FanOut> {
     node.type === 'each'
       ? (node.concurrency ?? (mayBrowse ? 1 : defaultConcurrency))
       : Math.min(count, limits.branchesAtOnce);
+  const lendsBrowser = mayBrowse && !(node.type === 'each' && node.profile !== undefined);
+  return openBranches(context, { count, concurrency, lendsBrowser, items });
+}
 
+export async function openBranches(
+  context: FanOutContext,
+  {
+    count,
+    concurrency,
+    lendsBrowser,
+    items,
+  }: Pick<FanOut, 'count' | 'concurrency'> & { lendsBrowser: boolean; items?: Json[] },
+): Promise<FanOut> {
+  const { values } = context;
   // Branches borrow the variables, which stay as they are until the join. The browser's state may not, so it is copied.
   await context.lendVariables();
-  const lendsItsBrowser = mayBrowse && !(node.type === 'each' && node.profile !== undefined);
-  const { page, cookies, checkpoint }: BrowserState = lendsItsBrowser ? await context.saveBrowser() : { page: 'blank' };
+  const { page, cookies, checkpoint }: BrowserState = lendsBrowser ? await context.saveBrowser() : { page: 'blank' };
   const copy = async <T>(stored?: Stored<T>): Promise<Stored<T> | undefined> =>
     stored && values.write(await values.read(stored));
   return {
@@ -101,6 +113,11 @@ async function join(context: FanOutContext, node: FanOutNode, fanOut: FanOut): P
   const message = `${failed.length} of ${results.length} branches failed; the variable branches lists them. Branch ${index} ${cause}`;
   const failure = stepErrorOf(context, node, new StepwrightError('BranchFailed', message));
   return { ...failNode(node, failure, 'branch_failed', data), spentMs };
+}
+
+export async function firstFailureOf(context: FanOutContext, fanOut: FanOut): Promise<StepError | undefined> {
+  const results = await inParallel(await context.branchesOf(fanOut), (branch) => resultOf(context, branch));
+  return results.find(({ error }) => error)?.error ?? undefined;
 }
 
 async function resultOf({ values }: FanOutContext, branch: FlowItem): Promise<BranchResult> {

@@ -3,6 +3,7 @@ import { MissingValueError } from '../../storage/values.ts';
 import type { WorkflowNode } from '../../workflow/model/graph.ts';
 import type { NodeContext } from '../context.ts';
 import { failNode, stepErrorOf, type NodePause, type NodeResult } from '../state/node-result.ts';
+import { runBatchNode } from './batch.ts';
 import { runBrowserNode } from './browser.ts';
 import { runAssignNode, runCallNode, runConditionNode, runLoopNode, runOutputNode } from './control.ts';
 import { runFanOutNode } from './fan-out.ts';
@@ -36,6 +37,9 @@ export async function runNode(context: NodeContext, node: WorkflowNode): Promise
       return runWaitNode(context, node).catch(failOnBadData);
     case 'ask':
       return runAskNode(context, node).catch(failOnBadData);
+    case 'batch':
+      // Once a batch is under way, an error here is the store's. Like a crash, it leaves the step to be run again.
+      return context.state.batch ? runBatchNode(context, node) : runBatchNode(context, node).catch(failOnBadData);
     case 'parallel':
     case 'each':
       return runFanOutNode(context, node).catch(failOnBadData);

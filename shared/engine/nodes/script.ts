@@ -16,7 +16,7 @@ import type { ScriptContext } from '../context.ts';
 import { retryOf } from '../scripts/retry.ts';
 import { readExecValue } from '../scripts/return-value.ts';
 import { jobBase, scriptTimeLimit, startScript, type Returned } from '../scripts/script.ts';
-import { failNode, follow, stepErrorOf, type Located, type NodeResult } from '../state/node-result.ts';
+import { failNode, follow, rejectionOf, stepErrorOf, type Located, type NodeResult } from '../state/node-result.ts';
 import { ScriptNotRun } from '../state/once.ts';
 
 export async function runScriptNode(context: ScriptContext, node: ScriptNode): Promise<NodeResult> {
@@ -31,6 +31,8 @@ export async function runScriptNode(context: ScriptContext, node: ScriptNode): P
     if (thrown instanceof Stop) throw thrown;
     const error: Error & Located = asError(thrown);
     const failure = stepErrorOf(context, node, Object.assign(error, { file: error.file ?? job?.script }));
+    const rejection = rejectionOf(context, failure);
+    if (rejection) return context.once.releaseIfHeld().then(() => rejection);
     const again =
       error instanceof ScriptNotRun
         ? undefined

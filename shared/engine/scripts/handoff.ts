@@ -105,3 +105,8 @@ function transitionTo({ workflow }: StepContext, node: BrowserNode, slug: string
       : 'Add a transition with no selector.';
   throw new HandoffError(`The node "${node.key}" cannot hand off to "${slug}". ${remedy}`);
 }
+
+/** The variables as one object. */
+export function valuesOf(variables: Variable[]): Record<string, Variable['value']> {
+  return Object.fromEntries(variables.map(({ name, value }) => [name, value]));
+}

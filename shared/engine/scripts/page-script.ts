@@ -3,7 +3,7 @@ import { Guard } from '../../browser/guard/guard.ts';
 import type { LiveBrowser } from '../../browser/session/live-browser.ts';
 import { abortable } from '../../core/async.ts';
 import { asError, Stop } from '../../core/errors.ts';
-import type { JsonObject } from '../../core/json.ts';
+import { own, type JsonObject } from '../../core/json.ts';
 import type { Sandbox } from '../../sandbox/host/sandbox.ts';
 import type { ScriptContext } from '../context.ts';
 import { positionInSource, ScriptError } from './script-error.ts';
@@ -49,7 +49,8 @@ async function runGuarded(
     stop: (reason) => running.stop(reason),
     history,
   });
-  const job = { ...jobBase(context, script), args, pageGuid: guard.pageGuid };
+  const item = (context.state.batch ?? context.state.branch?.sending) ? own(context.data.variables, 'item') : undefined;
+  const job = { ...jobBase(context, script), args, item, pageGuid: guard.pageGuid };
   const running = startScript(context, sandbox, job, signal, {
     history,
     receive: (request, size) => guard.receive(request, size),

@@ -53,7 +53,8 @@ export class SystemCalls {
       case 'dictionary.get':
         return lookUp(await this.#dictionaryOf(call.flowId), parsePath(call.path)) ?? null;
       case 'once.release':
-        return this.#context.once.release();
+        await this.#context.once.release();
+        return this.#context.sending?.release();
       case 'once.find':
         return (await this.#context.once.find(call.key)) ?? null;
       case 'credentials.base64':

@@ -10,6 +10,7 @@ const handledByCall = new Set<FailReason | CancelReason>([
   'script_error',
   'script_failed',
   'branch_failed',
+  'batch_stopped',
   'invalid_input',
   'no_answer',
   'model_unavailable',
@@ -49,6 +50,11 @@ export function advance(from: Position, result: NodeResult): Advance {
       return startWith(pending(result.paths, result.via));
     case 'call':
       return startWith([{ node: result.node, via: 'flow' }, { call: from.node }]);
+    case 'batch':
+      // A path starts with an empty agenda, so it ends where its nodes do, and no call around the batch sees it fail.
+      return result.start
+        ? { result, to: { node: result.start.node, via: result.start.path }, agenda: [] }
+        : { result, to: { node: from.node, via: 'return' }, agenda };
     case 'retry':
       return startWith([{ node: from.node, via: 'retry' }]);
     case 'end': {

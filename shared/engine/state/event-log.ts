@@ -11,12 +11,14 @@ import type { RunStore } from '../../storage/run-store.ts';
 const gatherMs = 30;
 const batchBytes = 150 * KB;
 
+/** The branch and the item that an event comes from. */
+export type EventOrigin = Pick<RunEvent, 'flow' | 'branch' | 'item'>;
+
 interface EventLogOptions {
   onEvent?: (event: RunEvent) => void;
   /** Only a process that runs the flow has them. Events from anywhere else must hold no secret. */
   secrets?: Secrets;
-  /** The branch that the events come from. */
-  origin?: Pick<RunEvent, 'flow' | 'branch'>;
+  origin?: () => EventOrigin;
 }
 
 /** The one writer of a run's events. It masks them, and stores them in batches soon after they happen. */
@@ -72,6 +74,6 @@ export class EventLog implements AsyncDisposable {
     // Other events carry data, which may share a piece with a secret by chance.
     const masked = type.startsWith('log.') ? secrets?.maskMessage(details) : secrets?.mask(details);
     const shown = mapText(masked ?? details, (text) => cutText(text, limits.logLineBytes));
-    return { time, type, node, ...origin, ...shown } as TimedEvent;
+    return { time, type, node, ...origin?.(), ...shown } as TimedEvent;
   }
 }

@@ -6,7 +6,7 @@ import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
 import type { Secrets } from '../../credentials/secrets.ts';
 import type { Draft } from '../../storage/agents.ts';
-import type { LoopPosition, Pause, Via } from '../../storage/flow-items.ts';
+import type { BatchPath, BatchPosition, LoopPosition, Pause, Progress, Via } from '../../storage/flow-items.ts';
 import type { WorkflowNode } from '../../workflow/model/graph.ts';
 import type { FlowData } from './flow-data.ts';
 import { ScriptNotRun } from './once.ts';
@@ -14,9 +14,16 @@ import { ScriptNotRun } from './once.ts';
 /** The paths run one after the other. With none, the current path ends. */
 export type FollowRoute = { kind: 'follow'; paths: string[]; via: Via };
 
+/** A batch node starts one of its paths, or else runs again. */
+type BatchRoute = { kind: 'batch'; position: BatchPosition; start?: { path: BatchPath; node: string } };
+
 /** Where a node sends its flow. */
 type Route =
-  FollowRoute | { kind: 'call'; node: string } | { kind: 'retry'; delayMs: number } | { kind: 'end'; ending: Ending };
+  | FollowRoute
+  | BatchRoute
+  | { kind: 'call'; node: string }
+  | { kind: 'retry'; delayMs: number }
+  | { kind: 'end'; ending: Ending };
 
 /** What the run's record says of the step. */
 interface StepReport {
@@ -34,6 +41,8 @@ export interface StepWrites {
   agentWrites?: Draft[];
   /** What a flow script's `exec` returned. */
   returned?: Json;
+  /** What a browser node's script returned, or its handoff's variables. Only a batch keeps it. */
+  handedOn?: Json;
   /** The flow's total spent time, where that is not the old total plus this step's duration. */
   spentMs?: number;
 }
@@ -50,6 +59,12 @@ export function follow(paths: string[], via: Via = 'next'): FollowRoute {
 
 export function failFlow(reason: FailReason, error: StepError): NodeResult {
   return { kind: 'end', ending: { status: 'failed', reason, error }, error };
+}
+
+/** A script on a batch's path has thrown `Rejected`. That is an answer, so no edge, retry or model takes it up. */
+export function rejectionOf({ state }: { state: Progress }, error: StepError): NodeResult | undefined {
+  if (error.name !== 'Rejected' || !state.batch?.path) return undefined;
+  return { kind: 'end', ending: { status: 'completed', outcome: 'failure', result: null }, error };
 }
 
 export function takeErrorEdge(data: FlowData, node: { key: string; error: string[] }, error: StepError): NodeResult {

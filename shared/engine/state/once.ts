@@ -3,10 +3,10 @@ import { asError, StepwrightError } from '../../core/errors.ts';
 import { jsonBytes, type Json } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
 import type { Secrets } from '../../credentials/secrets.ts';
-import { flowItems } from '../../storage/flow-items.ts';
 import type { KeyOwner, OnceEntry, OnceKeys } from '../../storage/once.ts';
 import { expandName, type Scopes } from '../../workflow/expressions/templates.ts';
-import { isHeld, type Lease } from './lease.ts';
+import { isUnderWay, sendingOf, stepOwnerOf } from './key-owners.ts';
+import type { Lease } from './lease.ts';
 import type { Stores } from './services.ts';
 
 /** A script is not started, for a reason that no fallback or retry can fix. */
@@ -25,15 +25,15 @@ export class StepOnce {
   readonly #stores: Stores;
   readonly #secrets: Secrets;
   readonly #step: KeyOwner;
+  readonly #itemKey: string | null | undefined;
   #held: { key: string; state: 'reserved' | 'confirmed' | 'released' } | undefined;
 
   constructor(keys: OnceKeys, stores: Stores, secrets: Secrets, { store, flow }: Lease) {
     this.#keys = keys;
     this.#stores = stores;
     this.#secrets = secrets;
-    // The owner is the same if the step is run again, which happens only if it had not acted.
-    const owner = `${store.id}/${store.flowId}/${flow.seq}/${flow.restarts ?? 0}/${Number(!!flow.closing)}`;
-    this.#step = { owner, runId: store.id, node: flow.node };
+    this.#step = { owner: stepOwnerOf(store, flow), runId: store.id, node: flow.node };
+    this.#itemKey = sendingOf(store, flow)?.key;
   }
 
   /** The key, if the step has acted under it. Running the step again could then submit twice. */
@@ -45,6 +45,8 @@ export class StepOnce {
   async reserve(template: string | undefined, scopesFor: (template: Json) => Promise<Scopes>): Promise<void> {
     if (template === undefined) return;
     const key = this.#secrets.mask(expandKey(template, await scopesFor(template)));
+    // The item takes this key itself, and the step would only stand in its way.
+    if (key === this.#itemKey) return;
     await this.#take(key, true);
     this.#held = { key, state: 'reserved' };
   }
@@ -71,7 +73,8 @@ export class StepOnce {
 
   /** For a script that knows that it has changed nothing. */
   async release(): Promise<void> {
-    if (!this.#held) throw new TypeError('This step has no once key to release. Give its node one.');
+    if (!this.#held && this.#itemKey === undefined)
+      throw new TypeError('This step has no once key to release. Give its node one.');
     await this.releaseIfHeld();
   }
 
@@ -95,11 +98,9 @@ export class StepOnce {
   }
 
   async #isUnderWay(owner: string): Promise<boolean> {
-    const [runId = '', flowId = '', seq] = owner.split('/');
+    const [runId, flowId] = owner.split('/');
     // A flow runs one step at a time, so any other step of this flow is over.
-    if (this.#step.owner.startsWith(`${runId}/${flowId}/`)) return false;
-    const flow = await flowItems(this.#stores.storage.records, runId).get(flowId);
-    return flow !== undefined && !flow.ending && flow.seq === Number(seq) && isHeld(flow, this.#stores);
+    return !this.#step.owner.startsWith(`${runId}/${flowId}/`) && isUnderWay(this.#stores, owner);
   }
 }
 

@@ -53,6 +53,13 @@ export class LeaseLost extends Stop {
   }
 }
 
+/** Another run has taken an item's key since the item began. */
+export class KeyTaken extends Stop {
+  constructor(key: string) {
+    super('KeyTaken', `Another run has taken the key "${key}".`);
+  }
+}
+
 export class BrowserLost extends Stop {
   constructor(message: string) {
     super('BrowserLost', message);

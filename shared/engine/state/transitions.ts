@@ -1,7 +1,17 @@
 // Every way in which a flow's stored progress can change. Each function describes a change, and `Lease.apply` writes it.
 import type { Ending, Stored } from '../../contract/stored-run.ts';
 import { limits } from '../../core/limits.ts';
-import type { FlowItem, FlowValues, Pause, Progress, StepAttempt, StopRequest } from '../../storage/flow-items.ts';
+import type {
+  BatchPath,
+  BatchPosition,
+  FlowItem,
+  FlowValues,
+  OuterState,
+  Pause,
+  Progress,
+  StepAttempt,
+  StopRequest,
+} from '../../storage/flow-items.ts';
 import type { Workflow } from '../../workflow/model/graph.ts';
 
 declare const isNamed: unique symbol;
@@ -45,7 +55,7 @@ export function ownVariables(outputs: FlowValues['outputs']): StateChange {
 }
 
 export type CommittedStep = FlowValues &
-  Pick<Progress, 'node' | 'agenda' | 'loops' | 'actedNodes' | 'lastStep' | 'spentMs'> & {
+  Pick<Progress, 'node' | 'agenda' | 'loops' | 'actedNodes' | 'lastStep' | 'lastStepOf' | 'spentMs'> & {
     /** Set if the node has failed and is to be tried again. */
     retry: { now: number; delayMs: number } | undefined;
   };
@@ -58,6 +68,44 @@ export function commitStep(flow: FlowItem, { retry, ...step }: CommittedStep): S
     failures: retry && (flow.failures ?? 0) + 1,
     losses: flow.losses?.node === flow.node ? undefined : flow.losses,
   });
+}
+
+/** Goes with the commit of a batch node's step. The path has a budget of its own. */
+export function startPath(flow: FlowItem, position: BatchPosition, kind: BatchPath): StateChange {
+  const batch = { ...position, path: { kind, outer: outerStateOf(flow) } };
+  return change({ batch, loops: undefined, returned: undefined, budgetSeq: flow.seq + 1, spentMs: 0 });
+}
+
+/**
+ * Puts the flow at its batch node, with what it had there before its last path. `seq` is the flow's once this is
+ * written. `keepsData` lets the variables and the dictionary of a `setup` become those of the batch.
+ */
+export function returnToBatch(flow: FlowItem, position: BatchPosition, seq: number, keepsData = false): StateChange {
+  const { outputs, dictionary, ...outer } = outerStateOf(flow.batch?.path?.outer ?? flow);
+  return change({
+    ...{ pause: undefined, actedAt: undefined, failures: undefined, losses: undefined },
+    ...outer,
+    ...(!keepsData && { outputs, dictionary }),
+    batch: position,
+    node: position.node,
+    budgetSeq: seq - position.steps,
+    spentMs: position.spentMs,
+  });
+}
+
+export function setBatch(batch: BatchPosition | undefined): StateChange {
+  return change({ batch });
+}
+
+/** The flow as it is to everything outside its batch: at the batch node, with the data that it had there. */
+export function outsideBatch(flow: FlowItem): FlowItem {
+  const { batch } = flow;
+  return batch ? { ...flow, ...outerStateOf(batch.path?.outer ?? flow), node: batch.node, batch: undefined } : flow;
+}
+
+/** Every field is named, so that writing these also clears those that were absent. */
+function outerStateOf({ outputs, dictionary, returned, agenda, loops }: OuterState): OuterState {
+  return { outputs, dictionary, returned, agenda, loops };
 }
 
 /** The browser was lost, and the same node runs again. `finally` gets a blank page. */
@@ -106,7 +154,9 @@ export function reopen(flow: FlowItem, at: Pick<Progress, 'node' | 'agenda'>): S
   const { seq, checkpoint, actedAt, restarts = 0 } = flow;
   return change({
     ...forgotten,
+    ...outerStateOf(outsideBatch(flow)),
     ...at,
+    batch: undefined,
     page: checkpoint ? 'saved' : 'blank',
     budgetSeq: seq,
     spentMs: 0,

@@ -8,9 +8,10 @@ import type { FanOut, FlowItem } from '../../storage/flow-items.ts';
 import { isNew } from '../../storage/table.ts';
 import { borrow } from '../../storage/values.ts';
 import { expandName } from '../../workflow/expressions/templates.ts';
-import { branchStartsOf, nodeOf, type FanOutNode } from '../../workflow/model/graph.ts';
+import { branchStartsOf, nodeOf, type BatchNode, type FanOutNode } from '../../workflow/model/graph.ts';
 import { profileName } from '../../workflow/parse/format.ts';
 import { branchesOf, branchId, dictionaryFor, stopBranches } from '../state/branches.ts';
+import { sendingOf } from '../state/key-owners.ts';
 import { stepErrorOf } from '../state/node-result.ts';
 import { inheritSpentTime, newFlowAt, setPause } from '../state/transitions.ts';
 import type { Flow } from './flow.ts';
@@ -59,8 +60,9 @@ function endOfPass({ settled, count }: FanOut): number {
 async function newBranch(parent: Flow, fanOut: FanOut, index: number, item: Json | undefined): Promise<FlowItem> {
   const { store, state, workflow } = parent;
   const { values } = store;
-  const node = nodeOf(workflow, state.node) as FanOutNode;
-  const starts = branchStartsOf(node);
+  const node = nodeOf(workflow, state.node) as FanOutNode | BatchNode;
+  const lane = node.type === 'batch' && laneOf(state);
+  const starts = node.type === 'batch' ? [node.key] : branchStartsOf(node);
   const { profile, failure } = await profileFor(parent, node, item ?? null);
   return {
     ...newFlowAt(starts[index % starts.length] ?? ''),
@@ -74,6 +76,7 @@ async function newBranch(parent: Flow, fanOut: FanOut, index: number, item: Json
       depth: (state.branch?.depth ?? 0) + 1,
       item: item === undefined ? undefined : await values.write(item),
       follows: index >= fanOut.concurrency ? branchId(fanOut, index - fanOut.concurrency) : undefined,
+      sending: sendingOf(store, state),
     },
     spentMs: state.spentMs,
     outputs: borrow(state.outputs),
@@ -82,11 +85,21 @@ async function newBranch(parent: Flow, fanOut: FanOut, index: number, item: Json
     cookies: borrow(fanOut.cookies),
     checkpoint: borrow(fanOut.checkpoint),
     execution: state.execution,
+    ...lane,
   };
 }
 
+/** A lane goes on from where its parent stands in the batch, with the same dictionary. */
+function laneOf({ batch, dictionary }: FlowItem): Partial<FlowItem> {
+  return { batch: batch && { ...batch, item: undefined, isLane: true }, dictionary: borrow(dictionary) };
+}
+
 /** The profile that the node names for an item's branch. A bad one fails that branch only. */
-async function profileFor(parent: Flow, node: FanOutNode, item: Json): Promise<{ profile?: string; failure?: Ending }> {
+async function profileFor(
+  parent: Flow,
+  node: FanOutNode | BatchNode,
+  item: Json,
+): Promise<{ profile?: string; failure?: Ending }> {
   if (node.type !== 'each' || node.profile === undefined) return {};
   const { profiles } = parent.workflow;
   try {

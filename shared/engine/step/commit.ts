@@ -1,14 +1,20 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { StoredStep } from '../../contract/run.ts';
 import type { Ending } from '../../contract/stored-run.ts';
 import { jsonBytes, own, type JsonObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
-import type { FlowValues, Pending, Progress } from '../../storage/flow-items.ts';
+import type { FlowItem, FlowValues, Pending, Progress } from '../../storage/flow-items.ts';
+import { ordinal } from '../../storage/table.ts';
 import { asText } from '../../workflow/expressions/templates.ts';
-import { advance } from '../state/agenda.ts';
+import { nodeOf } from '../../workflow/model/graph.ts';
+import { advance, type Advance } from '../state/agenda.ts';
+import { stopBranches } from '../state/branches.ts';
 import { FlowData } from '../state/flow-data.ts';
 import type { NodeResult } from '../state/node-result.ts';
-import { commitStep } from '../state/transitions.ts';
+import type { StopRequested } from '../state/stops.ts';
+import { commitStep, returnToBatch, setBatch } from '../state/transitions.ts';
+import { batchChangeOf, endPath } from './batch-paths.ts';
 import { endingChange } from './finally.ts';
 import type { Flow } from './flow.ts';
 import { actedNodesAfter } from './repeats.ts';
@@ -16,9 +22,14 @@ import { actedNodesAfter } from './repeats.ts';
 /** Stores a node's result in one conditional write: its data, its transition and the browser's cookies. */
 export async function commit(flow: Flow, given: NodeResult, ms: number, { losesPage = false } = {}): Promise<void> {
   const { state, store, lease, workflow, data: before } = flow;
-  const position = { workflow, node: state.node, data: before, agenda: await store.values.readList(state.agenda) };
-  const { result, to, agenda } = advance(position, given);
+  const { batch } = state;
+  const isLoss = given.kind === 'end' && given.ending.status === 'failed' && given.ending.reason === 'browser_lost';
+  // A batch handles a lost browser itself, so no call on its path may.
+  const pending = isLoss && batch?.path ? [] : await store.values.readList(state.agenda);
+  const { result, agenda, to: onPath } = advance({ workflow, node: state.node, data: before, agenda: pending }, given);
+  const to: Advance['to'] = onPath ?? (batch?.path && { node: batch.node, via: 'return' });
   const { data = before } = result;
+  const item = flow.itemIndex;
   const step: StoredStep = {
     node: state.node,
     to: to?.node ?? null,
@@ -27,53 +38,104 @@ export async function commit(flow: Flow, given: NodeResult, ms: number, { losesP
     ms,
     error: result.error ?? null,
     ...(result.fellBack && { fellBack: true }),
+    ...(item !== undefined && { item }),
     ...flow.models.takeUsage(),
   };
+  const inBatch = await batchChangeOf(flow, result, onPath === undefined);
+  const dropsData = inBatch?.dropsData === true;
 
   const [browser, values, lastStep] = await Promise.all([
     flow.browser.stateToCommit(),
-    writeValues(flow, result, agenda),
+    writeValues(
+      flow,
+      dropsData ? { kind: 'follow', paths: [], via: 'return', agentWrites: result.agentWrites } : result,
+      agenda,
+    ),
     store.values.write(step),
     // This commit replaces the last step, which must be in the list of steps by then.
     lease.background.finish(),
   ]);
   // A path that handles a lost browser starts on a blank page, as it does after an interruption.
-  const handlesLoss =
-    to && given.kind === 'end' && given.ending.status === 'failed' && given.ending.reason === 'browser_lost';
+  const isBlank = losesPage || (to && isLoss) || (batch && !batch.path && flow.browser.hasLostPage);
+  const lastStepOf = listOf(flow, result, item);
   const ending = result.kind === 'end' ? result.ending : undefined;
   const end = to ? undefined : await endingChange(flow, ending ?? successWith(flow, data), state.seq + 1, data);
   await lease.apply(
     browser,
-    losesPage || handlesLoss ? { page: 'blank' } : undefined,
+    isBlank ? { page: 'blank' } : undefined,
     commitStep(state, {
       ...values,
       lastStep,
+      lastStepOf,
       node: to?.node ?? state.node,
       spentMs: result.spentMs ?? state.spentMs + ms,
       retry: result.kind === 'retry' ? { now: store.clock.now(), delayMs: result.delayMs } : undefined,
     }),
+    inBatch?.change,
     end,
   );
-  flow.data = end?.closing ? await readData(flow) : data;
+  flow.data = end?.closing || dropsData ? await readData(flow, state) : data;
 
   const type = step.error && !step.fellBack ? 'step.failed' : 'step.completed';
-  flow.events.emit({ type, ...step, step: state.seq, variables: newVariables(before, data) });
+  if (lastStepOf !== 'batch') {
+    // The last step of a batch node was not known to be one when it began.
+    if (batch && !batch.path)
+      flow.events.emit({
+        type: 'step.started',
+        node: step.node,
+        name: nodeOf(workflow, step.node).name,
+        step: state.seq,
+      });
+    const variables = result.kind === 'batch' ? {} : newVariables(before, data);
+    // The flow has moved on, so its item may no longer be the step's.
+    flow.events.emit({ type, ...step, item, step: state.seq, variables });
+  }
   const committed = flow.state;
   // The next step may read the prompts and responses, so those cannot be published in the background.
   if (committed.agentWrites) await store.publishStep(committed);
   else lease.background.start(() => store.publishStep(committed));
 }
 
-/** Ends a flow between two steps. */
+/** Ends a flow between two steps. On a batch's path, it ends only that path. */
 export async function commitEnding(flow: Flow, ending: Ending): Promise<void> {
-  const end = await endingChange(flow, ending, flow.state.seq, flow.data);
-  await flow.lease.apply(end);
-  if (end.closing) flow.data = await readData(flow);
+  const { state } = flow;
+  if (state.batch?.path)
+    return commit(flow, { kind: 'end', ending, error: 'error' in ending ? (ending.error ?? undefined) : undefined }, 0);
+  const end = await endingChange(flow, ending, state.seq, flow.data);
+  await flow.lease.apply(setBatch(undefined), end);
+  if (end.closing) flow.data = await readData(flow, state);
 }
 
-/** Entering `finally` adds a variable, so the data is read again. */
-function readData({ store, state, data }: Flow): Promise<FlowData> {
-  return FlowData.read(store.values, state, data.inputs);
+/** Ends a flow that has been asked to stop, from whatever depth. */
+export async function commitStop(flow: Flow, { ending }: StopRequested): Promise<void> {
+  const { services, store, state, lease } = flow;
+  if (state.batch?.path) {
+    await stopBranches(services, store, state);
+    await lease.apply(returnToBatch(state, await endPath(flow, state.batch, { ending }), state.seq));
+    flow.data = await readData(flow, state);
+  }
+  await commitEnding(flow, ending);
+}
+
+/** Where the step is listed, if that is not the run's own list of steps. */
+function listOf(
+  { state: { batch, seq }, store }: Flow,
+  { kind }: NodeResult,
+  item: number | undefined,
+): Progress['lastStepOf'] {
+  if (item !== undefined) return { item, order: `${ordinal(store.clock.now())}#${store.flowId}#${ordinal(seq)}` };
+  return batch && !batch.path && (kind === 'batch' || batch.isLane) ? 'batch' : undefined;
+}
+
+/** Reads the data that a change has put in place. `before` is the state that the flow's present data belongs to. */
+async function readData({ store, state, data }: Flow, before: FlowItem): Promise<FlowData> {
+  const isSameDictionary = isDeepStrictEqual(state.dictionary, before.dictionary);
+  const read = await FlowData.read(
+    store.values,
+    isSameDictionary ? { ...state, dictionary: undefined } : state,
+    data.inputs,
+  );
+  return isSameDictionary ? read.with([], data.dictionary) : read;
 }
 
 /** The ending of a flow whose paths have all ended without an `output` node. */
@@ -87,7 +149,9 @@ async function writeValues(
   result: NodeResult,
   agenda: Pending[],
 ): Promise<FlowValues & Pick<Progress, 'agenda' | 'loops' | 'actedNodes'>> {
-  const { data = flow.data, loops, returned, agentWrites = [] } = result;
+  const { data = flow.data, loops, agentWrites = [] } = result;
+  const { batch, branch } = flow.state;
+  const returned = batch?.path ? (result.returned ?? result.handedOn) : branch ? undefined : result.returned;
   const { values, agents } = flow.store;
   const writes = {
     agenda: values.writeList(agenda),
@@ -96,7 +160,7 @@ async function writeValues(
     ...(data.outputs !== flow.data.outputs && { outputs: values.write(data.outputs) }),
     ...(data.dictionary !== flow.data.dictionary && { dictionary: values.write(data.dictionary, { inRecords: true }) }),
     ...(loops && { loops: values.writeList(loops) }),
-    ...(returned !== undefined && !flow.state.branch && { returned: values.write(returned) }),
+    ...(returned !== undefined && { returned: values.write(returned) }),
   };
   const written = Object.entries(writes).map(async ([field, write]) => [field, await write] as const);
   return Object.fromEntries(await Promise.all(written));

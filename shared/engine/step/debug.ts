@@ -32,7 +32,7 @@ export async function debugFailure(
   const paused: PausedStep = {
     error,
     signal,
-    keyAtRisk: () => context.once.confirmedKey,
+    keyAtRisk: () => context.once.confirmedKey ?? context.sending?.keyIfActed,
     async snapshot() {
       const page = await (await context.openBrowser()).page();
       return flow.secrets.mask(`${page.url()}\n${await page.ariaSnapshot({ mode: 'ai', timeout: 10_000 })}`);

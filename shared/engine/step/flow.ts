@@ -1,18 +1,20 @@
 import type { RunRequest } from '../../contract/stored-run.ts';
-import type { Json } from '../../core/json.ts';
+import { own, type Json } from '../../core/json.ts';
 import { Secrets } from '../../credentials/secrets.ts';
 import type { FlowItem } from '../../storage/flow-items.ts';
+import { OnceKeys } from '../../storage/once.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import type { Session } from '../../storage/session.ts';
 import { loadVersion, saveVersion } from '../../storage/versions.ts';
 import { RunFiles } from '../../system/files/run-files.ts';
 import type { Bundle } from '../../workflow/bundle/bundle.ts';
 import { placeholdersIn, type Scopes } from '../../workflow/expressions/templates.ts';
-import type { Workflow } from '../../workflow/model/graph.ts';
+import { hasBatch, type Workflow } from '../../workflow/model/graph.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import { FlowBrowser } from '../browser/flow-browser.ts';
-import { EventLog } from '../state/event-log.ts';
+import { EventLog, type EventOrigin } from '../state/event-log.ts';
 import { FlowData } from '../state/flow-data.ts';
+import { ItemLedger } from '../state/item-ledger.ts';
 import type { Lease } from '../state/lease.ts';
 import { readRequest } from '../state/request.ts';
 import type { Services } from '../state/services.ts';
@@ -60,7 +62,10 @@ export class Flow implements AsyncDisposable {
     this.profile = run.profile;
     this.session = store.session(run.request.session);
     this.data = data;
-    const origin = branch && { flow: store.flowId, branch: branch.index };
+    const origin = (): EventOrigin => ({
+      ...(branch && { flow: store.flowId, branch: branch.index }),
+      ...(this.itemIndex !== undefined && { item: this.itemIndex }),
+    });
     this.events = this.#resources.use(new EventLog(store, { secrets, origin, onEvent: services.onEvent }));
     this.#resources.defer(() => lease.background.finish());
     const warn = (text: string): void => this.events.emit({ type: 'log.warning', node: this.state.node, text });
@@ -90,6 +95,21 @@ export class Flow implements AsyncDisposable {
     return this.lease.flow;
   }
 
+  get keys(): OnceKeys {
+    return new OnceKeys(this.services.storage, this.workflow.id);
+  }
+
+  get ledger(): ItemLedger {
+    const { services: stores, store, keys, events, state } = this;
+    return new ItemLedger({ stores, store, keys, events, node: state.batch?.node ?? state.node });
+  }
+
+  /** The index of the batch's item that the current step works for. */
+  get itemIndex(): number | undefined {
+    const { batch, branch } = this.state;
+    return batch?.path && batch.item ? batch.index : branch?.sending?.index;
+  }
+
   /** Whether the current step has made an outward call. */
   get hasActed(): boolean {
     return this.state.actedAt === this.state.seq;
@@ -106,7 +126,8 @@ export class Flow implements AsyncDisposable {
     const keys = [...paths].filter((path) => path.startsWith('session.')).map((path) => path.slice('session.'.length));
     const named = await Promise.all(keys.map(async (key) => [key, await this.session.get(key)] as const));
     const session = paths.has('session') ? await this.session.all() : (Object.fromEntries(named) as Json);
-    return { variables: this.data.variables, dictionary: this.data.dictionary, session };
+    const { variables, dictionary } = this.data;
+    return { variables, dictionary, session, ...(hasBatch(this.workflow) && { item: own(variables, 'item') ?? null }) };
   }
 
   /** A secret answer must be masked everywhere, and it may have reached another flow in another process. */

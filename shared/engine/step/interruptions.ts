@@ -32,6 +32,8 @@ export async function commitInterruption(
 export function recoveryNodeOf(flow: Flow): string | undefined {
   const { workflow, state } = flow;
   if (canRetryInPlace(flow)) return state.node;
+  // A batch recovers by itself, through its `setup`.
+  if (state.batch ?? state.branch?.sending) return undefined;
   const { onBrowserLost } = workflow;
   if (!state.branch || onBrowserLost === undefined) return onBrowserLost;
   // A branch that reached its own fan-out again would repeat the work of every branch.
@@ -39,8 +41,8 @@ export function recoveryNodeOf(flow: Flow): string | undefined {
 }
 
 /** The step began on a blank page or on a branch's copy of its parent's, or it is part of `finally`, which needs none. */
-function canRetryInPlace({ state: { page, checkpoint, closing } }: Flow): boolean {
-  return closing !== undefined || page === 'blank' || (page === 'saved' && checkpoint?.borrowed === true);
+function canRetryInPlace({ state: { page, checkpoint, closing, batch } }: Flow): boolean {
+  return (closing !== undefined && !batch) || page === 'blank' || (page === 'saved' && checkpoint?.borrowed === true);
 }
 
 /** Sends the flow to its recovery node. Returns false if there is none, or if recovering has failed too often. */

@@ -5,23 +5,27 @@ import type { Json, JsonObject } from '../../core/json.ts';
 import { OneTimeCodes } from '../../credentials/one-time-codes.ts';
 import { answerPrefix } from '../../credentials/tokens.ts';
 import { AnswerKey } from '../../storage/answer-keys.ts';
-import { rootFlow } from '../../storage/flow-items.ts';
-import { OnceKeys } from '../../storage/once.ts';
+import { rootFlow, type FlowItem } from '../../storage/flow-items.ts';
 import { exists } from '../../storage/table.ts';
 import { retryIfReplaced } from '../../storage/values.ts';
+import { nodeOf } from '../../workflow/model/graph.ts';
 import { egressOf } from '../browser/browser-options.ts';
 import type { NodeContext } from '../context.ts';
 import { branchesOf } from '../state/branches.ts';
+import { sendingOf } from '../state/key-owners.ts';
 import { StepOnce } from '../state/once.ts';
 import { updateWaitingStatus } from '../state/run-status.ts';
+import { StepSending } from '../state/sending.ts';
 import { markActed, ownVariables } from '../state/transitions.ts';
 import { debugFailure } from './debug.ts';
 import type { Flow } from './flow.ts';
 
-export function nodeContextOf(flow: Flow, signal: AbortSignal, endsAt: number): NodeContext {
+export function nodeContextOf(flow: Flow, stopped: AbortSignal, endsAt: number): NodeContext {
   const { services, store, lease, workflow, bundle, state, data, request, events, files, session } = flow;
   const secrets = flow.secrets.forStep(oneTimeCodesOf(flow));
   const { values, agents, clock } = store;
+  const sending = sendingBy(flow);
+  const signal = sending ? AbortSignal.any([stopped, sending.signal]) : stopped;
   // Scripts know the root flow by the run's id.
   const publicId = (flowId: string): string => (flowId === rootFlow ? store.id : flowId);
 
@@ -48,7 +52,11 @@ export function nodeContextOf(flow: Flow, signal: AbortSignal, endsAt: number): 
       return branches;
     },
 
-    once: new StepOnce(new OnceKeys(services.storage, workflow.id), services, secrets, lease),
+    ...{ batches: store.batches, items: store.items, ledger: flow.ledger, sending },
+    place: () => placeOf(flow, state),
+    hasLostPage: () => flow.browser.hasLostPage,
+
+    once: new StepOnce(flow.keys, services, secrets, lease),
     flowContext: {
       flowId: publicId(store.flowId),
       parentFlowId: state.branch && publicId(state.branch.parent),
@@ -59,6 +67,7 @@ export function nodeContextOf(flow: Flow, signal: AbortSignal, endsAt: number): 
     egress: () => egressOf(flow),
     async beforeOutwardCall() {
       await files.save();
+      await sending?.beforeActing();
       if (!flow.hasActed) await lease.apply(markActed(flow.state));
       await context.once.confirm();
       await lease.confirm();
@@ -70,6 +79,16 @@ export function nodeContextOf(flow: Flow, signal: AbortSignal, endsAt: number): 
     openBrowser: () => flow.browser.open(signal),
   };
   return context;
+}
+
+function sendingBy({ store, state, workflow, ledger }: Flow): StepSending | undefined {
+  const [sending, node] = [sendingOf(store, state), nodeOf(workflow, state.node)];
+  return sending && 'idempotent' in node && !node.idempotent ? new StepSending(ledger, sending) : undefined;
+}
+
+async function placeOf(flow: Flow, { branch }: FlowItem): Promise<string> {
+  if (!branch) return '';
+  return `${await placeOf(flow, await flow.store.ofFlow(branch.parent).flow())}/${branch.node}[${branch.index}]`;
 }
 
 function oneTimeCodesOf({ services, events, state }: Flow): OneTimeCodes {

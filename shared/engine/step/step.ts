@@ -7,10 +7,10 @@ import { nodeOf, pauses, type WorkflowNode } from '../../workflow/model/graph.ts
 import { runNode } from '../nodes/index.ts';
 import { failFlow, failNode, stepErrorOf, type NodePause, type NodeResult } from '../state/node-result.ts';
 import { stepResultOf, type StepResult } from '../state/step-result.ts';
-import { BrowserLost, OverBudget, StopRequested, timedOut } from '../state/stops.ts';
+import { BrowserLost, KeyTaken, OverBudget, StopRequested, timedOut } from '../state/stops.ts';
 import { setPause } from '../state/transitions.ts';
 import { continueSpentTime } from './branch-passes.ts';
-import { commit, commitEnding } from './commit.ts';
+import { commit, commitEnding, commitStop } from './commit.ts';
 import type { Flow } from './flow.ts';
 import {
   commitInterruption,
@@ -37,6 +37,8 @@ export async function runStep(flow: Flow, bounds: StepBounds): Promise<StepResul
 /** How long the flow's next step can take. A model that takes over from a script gets as long again. */
 export function longestStepMs(flow: Flow): number {
   const node = nodeOf(flow.workflow, flow.state.node);
+  // A batch may have a large file to read, or a key to wait for.
+  if (node.type === 'batch') return 2 * limits.busyKeyWaitMs;
   if (!('timeoutMs' in node)) return 0;
   const mayFallBack =
     node.type === 'browser' && node.script && node.onScriptFailure === 'fallback' && flow.models.nameFor(node);
@@ -46,7 +48,7 @@ export function longestStepMs(flow: Flow): number {
 async function takeStep(flow: Flow, bounds: StepBounds): Promise<void> {
   const node = withTimeoutWithin(nodeOf(flow.workflow, flow.state.node), bounds);
   const request = StopRequested.on(flow.state);
-  if (request) return commitEnding(flow, request.ending);
+  if (request) return commitStop(flow, request);
   await continueSpentTime(flow);
   const over = checkBudget(flow);
   if (over)
@@ -58,7 +60,9 @@ async function takeStep(flow: Flow, bounds: StepBounds): Promise<void> {
   const [{ clock }, { pause, closing, seq, spentMs }] = [flow.store, flow.state];
   flow.files.useBundle(flow.bundle);
   await flow.loadSecretAnswers();
-  if (!pause) flow.events.emit({ type: 'step.started', node: node.key, name: node.name, step: seq });
+  // Between its paths a batch node only keeps the books, which is no step to anyone who follows the run.
+  const isBetweenPaths = flow.state.batch !== undefined && !flow.state.batch.path;
+  if (!pause && !isBetweenPaths) flow.events.emit({ type: 'step.started', node: node.key, name: node.name, step: seq });
   if (!pause) await warnIfRepeated(flow);
   const startedAt = clock.monotonic() - (pause ? clock.now() - pause.since : 0);
   const elapsed = (): number => Math.round(clock.monotonic() - startedAt);
@@ -94,6 +98,9 @@ async function takeStep(flow: Flow, bounds: StepBounds): Promise<void> {
   }
   const countsTime = isTimed && (!pause || closing);
   await commit(flow, { spentMs: countsTime ? undefined : spentMs, ...result }, elapsed());
+  // A stop that has cut a batch's path short ends the whole flow too.
+  const stop = flow.state.batch && StopRequested.on(flow.state);
+  if (stop) await commitStop(flow, stop);
 }
 
 /** In `finally`, time spent waiting counts too, so a wait is cut to the time that is left. */
@@ -118,7 +125,9 @@ function resultOfThrown(flow: Flow, node: WorkflowNode, thrown: unknown): NodeRe
   if (thrown instanceof StopRequested) return { kind: 'end', ending: thrown.ending, error };
   if (thrown instanceof OverBudget)
     return { kind: 'end', ending: { status: 'cancelled', reason: thrown.reason, error }, error };
+  if (thrown instanceof KeyTaken) return failFlow('internal', error);
   if (thrown instanceof BrowserLost) {
+    if (flow.state.batch) return failFlow('browser_lost', error);
     error.message +=
       recoveryNodeOf(flow) === undefined
         ? ' Name a node to start again from in onBrowserLost, or continue with "resume --from NODE".'
@@ -129,7 +138,7 @@ function resultOfThrown(flow: Flow, node: WorkflowNode, thrown: unknown): NodeRe
     error.message += ` That happened ${limits.recoveriesInARow + 1} times in a row. Check whether the machine has run out of memory.`;
     return failNode(node, error, 'interrupted', flow.data);
   }
-  if (thrown instanceof Stop) throw thrown;
+  if (thrown instanceof Stop || (node.type === 'batch' && flow.state.batch)) throw thrown;
   // These are thrown when the workflow's `browser` settings cannot be filled in.
   const isBadSetting = thrown instanceof InputError || error.name === 'CredentialError';
   return failFlow(isBadSetting ? 'invalid_input' : 'internal', error);

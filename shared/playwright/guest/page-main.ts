@@ -22,7 +22,10 @@ async function run(job: PageJob): Promise<unknown> {
   // On a node without inputs, a script may take `page` or `{ page, args }`, so one object serves as both.
   const argument = job.args
     ? { page, args: job.args }
-    : Object.defineProperties(page, { page: { value: page }, args: { value: {} } });
+    : Object.defineProperties(page, {
+        page: { value: page },
+        args: { value: job.item === undefined ? {} : { item: job.item } },
+      });
   const returned: unknown = await (script as (argument: object) => unknown)(argument);
   if (hasCreatedHandoff() && !isHandoff(returned)) {
     console.warn('The script built a handoff and did not return it. Write: return asteroid.handoff({ … }).');

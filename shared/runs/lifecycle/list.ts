@@ -7,11 +7,17 @@ import { summaryOf } from './record.ts';
 export interface RunFilter {
   workflow?: string | undefined;
   status?: Status | undefined;
+  /** A run that has not ended is neither. */
+  ok?: boolean | undefined;
   limit?: number | undefined;
 }
 
-export function matchesFilter(run: RunItem, { workflow = run.workflow, status = run.status }: RunFilter): boolean {
-  return run.workflow === workflow.normalize('NFC') && run.status === status;
+export function matchesFilter(run: RunItem, { workflow = run.workflow, status = run.status, ok }: RunFilter): boolean {
+  return (
+    run.workflow === workflow.normalize('NFC') &&
+    run.status === status &&
+    (ok === undefined || summaryOf(run).ok === ok)
+  );
 }
 
 /** Newest first. */

@@ -1,17 +1,21 @@
-import type { Question, RunRecord, RunSummary } from '../../contract/run.ts';
+import { hasOpenItems } from '../../contract/items.ts';
+import { filledStep, type Question, type RunRecord, type RunSummary } from '../../contract/run.ts';
 import { hasEnded, type RunItem } from '../../contract/stored-run.ts';
 import type { Json } from '../../core/json.ts';
 import { FlowData } from '../../engine/state/flow-data.ts';
 import { rootChannel } from '../../storage/agents.ts';
 import type { FlowItem } from '../../storage/flow-items.ts';
+import { itemCountsOf } from '../../storage/items.ts';
 import { isOpen } from '../../storage/questions.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import { retryIfReplaced } from '../../storage/values.ts';
 
 export function summaryOf(run: RunItem): RunSummary {
   const { id, workflow, version, status, reason = null, outcome = null, createdAt, endedAt = null } = run;
-  const ok = hasEnded(run) ? status === 'completed' && outcome !== 'failure' : null;
-  return { id, workflow, version, status, ok, reason, outcome, createdAt, endedAt };
+  const [items, { retryOf, retries }] = [itemCountsOf(run), run];
+  const ok = hasEnded(run) ? status === 'completed' && outcome !== 'failure' && !(items && hasOpenItems(items)) : null;
+  const ofBatch = { ...(items && { items }), ...(retryOf && { retryOf }), ...(retries && { retries }) };
+  return { id, workflow, version, status, ok, reason, outcome, createdAt, endedAt, ...ofBatch };
 }
 
 export function readRecord(store: RunStore): Promise<RunRecord> {
@@ -35,14 +39,7 @@ export function readRecord(store: RunStore): Promise<RunRecord> {
       dictionary,
       modelCalls: run.modelCalls ?? 0,
       tokens: { input: run.inputTokens ?? 0, output: run.outputTokens ?? 0, cached: run.cachedTokens ?? 0 },
-      steps: (await store.steps(flow)).map(
-        ({ fellBack = false, modelCalls = 0, tokens = { input: 0, output: 0, cached: 0 }, ...step }) => ({
-          ...step,
-          fellBack,
-          modelCalls,
-          tokens,
-        }),
-      ),
+      steps: (await store.steps(flow)).map(filledStep),
       files: downloads.map(([path, { size }]) => ({ path: path.slice(1), size })),
     };
   });

@@ -6,11 +6,12 @@ import type { Lease } from '../../engine/state/lease.ts';
 import { readRequest } from '../../engine/state/request.ts';
 import { markReopened } from '../../engine/state/run-status.ts';
 import type { RunServices } from '../../engine/state/services.ts';
-import { reopen } from '../../engine/state/transitions.ts';
+import { outsideBatch, reopen } from '../../engine/state/transitions.ts';
 import type { FlowItem } from '../../storage/flow-items.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import { loadVersion, saveVersion } from '../../storage/versions.ts';
 import type { Bundle } from '../../workflow/bundle/bundle.ts';
+import { batchAround } from '../../workflow/model/batches.ts';
 import type { Workflow } from '../../workflow/model/graph.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import { newTicket } from '../queue/lock.ts';
@@ -23,11 +24,18 @@ export interface ResumeRequest {
 }
 
 /** Prepares a run to be resumed. Holding the lease proves that no other process is running it. */
-export async function reopenRun(services: RunServices, lease: Lease, { from, latest }: ResumeRequest): Promise<void> {
+export async function reopenRun(services: RunServices, lease: Lease, request: ResumeRequest): Promise<void> {
   const { store } = lease;
   const run = await store.run();
-  if (run.status === 'completed')
-    throw new ConflictError(`The run ${run.id} has completed. There is nothing to resume.`);
+  const retry = run.retries?.at(-1);
+  if (retry)
+    throw new ConflictError(`The run ${run.id} has been retried, and ${retry} has its items. Continue with that run.`);
+  if (run.status === 'completed') {
+    const remedy = run.itemsFailed ? ` For its failed items, use: retry ${run.id}` : '';
+    throw new ConflictError(`The run ${run.id} has completed. There is nothing to resume.${remedy}`);
+  }
+  const flow = outsideBatch(lease.flow);
+  const { latest, from = hasEnded(run) || latest ? await batchNodeAt(store, flow) : undefined } = request;
   if (from === undefined) {
     if (latest)
       throw new InputError('A newer version may have other nodes. With --latest, also name one with --from.', {
@@ -46,17 +54,27 @@ export async function reopenRun(services: RunServices, lease: Lease, { from, lat
   const { nodes } = workflow;
   if (!nodes.has(from))
     throw new InputError(`There is no node "${from}". ${suggest(from, nodes.keys())}`, { field: 'from' });
+  const batch = batchAround(workflow, from);
+  if (batch) {
+    const message = `"${from}" runs only for the batch "${batch.key}". Resume from "${batch.key}", which goes on with the items that are left.`;
+    throw new InputError(message, { field: 'from' });
+  }
   // These reads throw if the run could not continue, and must do so before its ending is erased.
   await Promise.all([readRequest(store, services.cipher, run), services.credentialsOf(run.profile)]);
 
   const version = latest ? await saveVersion(blobs, latest) : run.version;
   await stopBranches(services, store, lease.flow);
-  const agenda = (await canKeepAgenda(store, lease.flow, nodes, from)) ? lease.flow.agenda : undefined;
+  const agenda = (await canKeepAgenda(store, flow, nodes, from)) ? flow.agenda : undefined;
   await lease.apply(reopen(lease.flow, { node: from, agenda }));
   await store.clearQuestions();
   // A run that has not ended may still hold the lock, so it keeps its ticket.
   const lock = run.lock && hasEnded(run) ? { ...run.lock, ticket: newTicket(store) } : run.lock;
   await markReopened(store, run, { lock, version, ...(await settingsOf(store, workflow)) });
+}
+
+/** A batch knows which of its items are left, so nobody has to choose where to go on. */
+async function batchNodeAt({ batches }: RunStore, { node }: FlowItem): Promise<string | undefined> {
+  return (await batches.list()).some((batch) => batch.node === node) ? node : undefined;
 }
 
 /** The agenda stays valid if the run resumes at the node where it stopped, and this version has all its nodes. */

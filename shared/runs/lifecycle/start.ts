@@ -1,6 +1,14 @@
 import { randomBytes, randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import type { StartBody } from '../../contract/api.ts';
-import { errorAt, type ClosingSettings, type Ending, type RunRequest } from '../../contract/stored-run.ts';
+import {
+  errorAt,
+  type ClosingSettings,
+  type Ending,
+  type ItemTally,
+  type RunItem,
+  type RunRequest,
+} from '../../contract/stored-run.ts';
 import { aboutField, asError, ConflictError, InputError } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
@@ -40,6 +48,8 @@ export interface StartRequest extends Omit<StartBody, 'uploads'> {
   isUnattended?: boolean;
   /** The ARN of the execution that will run it, in a stack. */
   execution?: string;
+  /** The run takes over items of the run `of`. `carry` stores them, once the request is known to be valid. */
+  retry?: { of: string; carry(into: RunStore): Promise<ItemTally> };
 }
 
 interface CheckedRequest {
@@ -85,6 +95,7 @@ export async function createRun(
   const createdAt = fingerprint === undefined ? store.clock.timestamp() : await claim(storage, id, fingerprint);
   await store.agents.publish(await store.agents.prepare(promptAt(Date.parse(createdAt))));
   await store.folder('uploads').stage(uploads);
+  const carried = request.retry && { retryOf: request.retry.of, ...(await request.retry.carry(store)) };
   const event = { type: 'run.started', node: null, id, workflow: workflow.name } as const;
   const started = await new EventLog(store).writeFirst(event, createdAt);
   const queued = lock === undefined ? undefined : { id: digest(lock), ticket: newTicket(store) };
@@ -102,7 +113,8 @@ export async function createRun(
       status: statusAtStart(queued),
       createdAt,
       request: sealed,
-      shown: await store.values.write({ inputs: secrets.mask(inputs), message: secrets.mask(message ?? null) }),
+      shown: await writeShown(store, secrets, request, inputs),
+      ...carried,
       driver: request.driver && (await store.values.write(request.driver)),
     },
     { ...newFlowAt(start), execution, ending: failure && (await store.values.write(failure)) },
@@ -111,6 +123,18 @@ export async function createRun(
   await joinLock(services, run);
   if (started) services.onEvent?.(started);
   return store;
+}
+
+function writeShown(
+  { values }: RunStore,
+  secrets: Secrets,
+  request: StartRequest,
+  inputs: JsonObject,
+): Promise<RunItem['shown']> {
+  const { message = null, cookies, sessionId, userId, userEmail } = request;
+  const shown = { inputs: secrets.mask(inputs), message: secrets.mask(message) };
+  const hasMore = Object.keys(cookies).length > 0 || [sessionId, userId, userEmail].some(Boolean);
+  return values.write({ ...shown, isWhole: !hasMore && isDeepStrictEqual(shown, { inputs, message }) });
 }
 
 export async function settingsOf({ values }: RunStore, workflow: Workflow): Promise<ClosingSettings> {

@@ -8,9 +8,16 @@ import { handoff } from './handoff.ts';
 import { library, withUrlClasses } from './libraries.ts';
 import { systemModulesFor } from './system/index.ts';
 
+/** The site has refused an item of a batch, so trying it again is of no use. */
+class Rejected extends Error {
+  override name = 'Rejected';
+  readonly retry = false;
+}
+
 export function builtinsFor(job: Job): Record<BuiltinModule, unknown> {
   const stepwright = {
     handoff,
+    Rejected,
     get expect() {
       return library('expect').expect;
     },

@@ -5,7 +5,8 @@ import { isObject, jsonBytes, own, type Json } from '../../core/json.ts';
 import { formatBytes, formatCount, limits } from '../../core/limits.ts';
 import { parsePath, lookUp } from './data-paths.ts';
 
-export type Scopes = Record<'variables' | 'dictionary' | 'session', Json>;
+/** Only a workflow with a batch has the scope `item`. In any other, `${item.id}` is plain text. */
+export type Scopes = Record<'variables' | 'dictionary' | 'session', Json> & { item?: Json };
 
 export function expand(template: Json, scopes: Scopes, count = sizeCounter()): Json {
   if (Array.isArray(template)) return template.map((item) => expand(item, scopes, count));
@@ -14,11 +15,21 @@ export function expand(template: Json, scopes: Scopes, count = sizeCounter()): J
   }
   if (typeof template !== 'string') return template;
   const path = solePlaceholder(template);
-  return path ? count(valueIn(scopes, path) ?? null) : expandText(template, scopes, count);
+  return path && hasScope(scopes, path) ? count(valueIn(scopes, path) ?? null) : expandText(template, scopes, count);
 }
 
 export function expandText(template: string, scopes: Scopes, count = sizeCounter()): string {
-  return replacePlaceholders(template, (path) => count(asText(valueIn(scopes, path))));
+  return replacePlaceholders(template, (path, written) =>
+    hasScope(scopes, path) ? count(asText(valueIn(scopes, path))) : written,
+  );
+}
+
+export function namesItem(path: string): boolean {
+  return path.startsWith('item');
+}
+
+function hasScope({ item }: Scopes, path: string): boolean {
+  return item !== undefined || !namesItem(path);
 }
 
 /** Returns a function that throws once the values passed through it are too large. A template can repeat a value. */
@@ -37,8 +48,8 @@ export function asText(value: Json | undefined): string {
   return typeof value === 'string' ? value : value === undefined ? '' : JSON.stringify(value);
 }
 
-export function replacePlaceholders(text: string, replace: (path: string) => string): string {
-  return text.replace(placeholderPattern, (_match, path: string) => replace(path));
+export function replacePlaceholders(text: string, replace: (path: string, written: string) => string): string {
+  return text.replace(placeholderPattern, (written, path: string) => replace(path, written));
 }
 
 /** Returns the placeholder's path if the template is one placeholder and nothing else. */
@@ -72,7 +83,8 @@ export function unknownPlaceholders(template: Json): string[] {
 /** Expands a name, such as a lock's. An empty placeholder is an error, because the result would be a different name. */
 export function expandName(field: string, template: string, scopes: Scopes): string {
   const count = sizeCounter();
-  const name = replacePlaceholders(template, (path) => {
+  const name = replacePlaceholders(template, (path, written) => {
+    if (!hasScope(scopes, path)) return written;
     const text = count(asText(valueIn(scopes, path) ?? undefined));
     if (text.trim() !== '') return text;
     throw new InputError(`In ${field}, \${${path}} is empty. Give it a value.`);

@@ -24,6 +24,7 @@ export type ConditionNode = Nodes['condition'];
 export type LoopNode = Nodes['loop'];
 export type CallNode = Nodes['call'];
 export type EachNode = Nodes['each'];
+export type BatchNode = Nodes['batch'];
 export type FanOutNode = Nodes['parallel' | 'each'];
 export type WaitNode = Nodes['wait'];
 export type AskNode = Nodes['ask'];
@@ -58,6 +59,15 @@ export function edgesOf(node: WorkflowNode): Edge[] {
 
 export function isFanOut(node: WorkflowNode): node is FanOutNode {
   return node.type === 'parallel' || node.type === 'each';
+}
+
+/** A batch starts a branch for each of its lanes, if it has several. */
+export function startsBranches(node: WorkflowNode): boolean {
+  return isFanOut(node) || (node.type === 'batch' && node.concurrency > 1);
+}
+
+export function hasBatch({ nodes }: Workflow): boolean {
+  return nodes.values().some(({ type }) => type === 'batch');
 }
 
 export function pauses(node: WorkflowNode): boolean {

@@ -12,7 +12,13 @@ export function repeatedByRecovery(workflow: Workflow): WorkflowNode[] {
   for (const key of unguarded) {
     const node = nodeOf(workflow, key);
     // A loop hands out the same item again, so a choice in its body most often comes out the same too.
-    const next = node.type === 'loop' ? [...reachableFrom(workflow, node.body, key), ...node.next] : targetsOf(node);
+    // A batch knows which of its items are done, so nothing on its paths is repeated.
+    const next =
+      node.type === 'batch'
+        ? [...node.next, ...node.error]
+        : node.type === 'loop'
+          ? [...reachableFrom(workflow, node.body, key), ...node.next]
+          : targetsOf(node);
     if (!chooses(node)) for (const to of next) unguarded.add(to);
   }
 

@@ -1,20 +1,23 @@
 import { waitMsOf } from '../../core/duration.ts';
 import { formatsOf, type Fields, type Role, type ValuesOf } from '../../contract/nodes/field.ts';
+import { tableEncoding } from '../../contract/table.ts';
 import { asError } from '../../core/errors.ts';
 import type { Json, JsonObject } from '../../core/json.ts';
 import { suggest } from '../../core/text.ts';
 import { flowScriptPath, scriptOutsideMessage } from '../bundle/flow-modules.ts';
 import { parseCondition } from '../expressions/condition.ts';
-import { placeholdersIn, unknownPlaceholders } from '../expressions/templates.ts';
+import { namesItem, placeholdersIn, unknownPlaceholders } from '../expressions/templates.ts';
 import type { Path, Reporter } from './document.ts';
-import { readMap, readSchema } from './values.ts';
+import { readMap, readSchema, readValue } from './values.ts';
 
 /** Reads declared fields, applies their defaults, and checks each field as its role requires. */
 export class FieldReader {
   readonly document: Reporter;
   readonly #nodeKeys: Set<string>;
+  readonly #hasBatch: boolean;
 
-  constructor(document: Reporter, nodeKeys: string[]) {
+  constructor(document: Reporter, nodeKeys: string[], hasBatch: boolean) {
+    this.#hasBatch = hasBatch;
     this.document = document;
     this.#nodeKeys = new Set(nodeKeys);
   }
@@ -43,6 +46,10 @@ export class FieldReader {
       const message = `${unknown} is not a placeholder, so it is not expanded. Start its path with variables., dictionary. or session.`;
       this.document.report(path, message, 'warning');
     }
+    const [item] = this.#hasBatch ? [] : placeholdersIn(template).filter(namesItem);
+    if (item === undefined) return;
+    const message = `\${${item}} is not expanded, because this workflow has no batch. Write \${variables.${item}}.`;
+    this.document.report(path, message, 'warning');
   }
 
   /** Reports what `parse` throws as an error at `path`. */
@@ -63,10 +70,15 @@ export class FieldReader {
         return value;
       case 'condition':
         this.checkWith(path, value as string, parseCondition);
+        if (!this.#hasBatch && placeholdersIn(value).some(namesItem))
+          this.document.report(path, 'Only a workflow with a batch has ${item}. Write ${variables.item}.');
         return value;
       case 'waitTime':
         if (isConstant()) this.checkWith(path, value, waitMsOf);
         return value;
+      case 'encoding':
+        if (isConstant()) readValue(this.document, path, value, tableEncoding);
+        return this.#readRole(path, 'template', value);
       case 'flowScript':
         if (isConstant() && !flowScriptPath(value as string))
           this.document.report(path, scriptOutsideMessage(value as string));

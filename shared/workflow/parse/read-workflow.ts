@@ -28,7 +28,8 @@ export function readWorkflow(bundle: Bundle): { workflow: Workflow | undefined; 
 
   const writtenNodes = own(document.value, 'nodes');
   const keys = document.inWrittenOrder(['nodes'], isObject(writtenNodes) ? Object.keys(writtenNodes) : []);
-  const reader = new FieldReader(document, keys);
+  const hasBatch = keys.some((key) => own(own(writtenNodes, key), 'type') === 'batch');
+  const reader = new FieldReader(document, keys, hasBatch);
   const { $schema: _schema, ...fields } = reader.read([], document.value, workflowFields, bundle.name);
   const nodes = new Map<string, WorkflowNode>();
   for (const key of keys) {

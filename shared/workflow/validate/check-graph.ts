@@ -3,6 +3,7 @@ import { propertiesOf } from '../schemas/coerce.ts';
 import type { Reporter } from '../parse/document.ts';
 import { reachableFrom, type BrowserNode, type Workflow } from '../model/graph.ts';
 import { slugOf } from '../model/slug.ts';
+import { checkBatch } from './check-batch.ts';
 
 export function checkGraph(workflow: Workflow, document: Reporter): void {
   for (const node of workflow.nodes.values()) {
@@ -12,6 +13,7 @@ export function checkGraph(workflow: Workflow, document: Reporter): void {
         'This node sets a profile, so the workflow must list the allowed ones, such as profiles: [vendor-*].',
       );
     }
+    if (node.type === 'batch') checkBatch(workflow, node, document);
     if (node.type !== 'browser') continue;
     checkSlugs(workflow, node, document);
     checkPins(workflow, node, document);
