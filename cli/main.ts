@@ -2,7 +2,7 @@ import { CommanderError } from 'commander';
 import { asError, errorCode, ignore, InputError, StepwrightError } from '../shared/core/errors.ts';
 import { ProblemsError } from '../shared/workflow/parse/problems.ts';
 import { createProgram } from './program.ts';
-import { log, printJson } from './terminal.ts';
+import { log, printJson, setStatusLine } from './terminal.ts';
 
 // npm runs a script in the package's folder, but the user's paths are relative to the folder they ran it from.
 if (process.env.npm_lifecycle_event === 'stepwright' && process.env.INIT_CWD) process.chdir(process.env.INIT_CWD);
@@ -13,6 +13,7 @@ const program = createProgram();
 try {
   await program.parseAsync();
 } catch (thrown) {
+  setStatusLine('');
   const error = asError(thrown);
   const isUsage = error instanceof CommanderError;
   const wasHelp = isUsage && error.exitCode === 0;

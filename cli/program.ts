@@ -1,6 +1,7 @@
 // The commands and their flags. Each command's code is loaded when it is used, so that the others start quickly.
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import { keyedProviders } from '../shared/agent/model.ts';
+import { ItemStatus, Settlement } from '../shared/contract/items.ts';
 import { Status } from '../shared/contract/run.ts';
 import { InputError } from '../shared/core/errors.ts';
 import { packageVersion } from '../shared/core/package-files.ts';
@@ -8,6 +9,7 @@ import { packageVersion } from '../shared/core/package-files.ts';
 const load = {
   run: () => import('./commands/run.ts'),
   records: () => import('./commands/records.ts'),
+  items: () => import('./commands/items.ts'),
   workflow: () => import('./commands/workflow.ts'),
   init: () => import('./commands/init.ts'),
   profile: () => import('./commands/profile.ts'),
@@ -34,6 +36,11 @@ function wholeNumber(min: number, max = Infinity): (text: string) => number {
       `It must be a whole number, at least ${min}${max < Infinity ? ` and at most ${max}` : ''}.`,
     );
   };
+}
+
+function trueOrFalse(text: string): boolean {
+  if (text === 'true' || text === 'false') return text === 'true';
+  throw new InvalidArgumentError('It must be true or false.');
 }
 
 type Loader<Name extends string> = () => Promise<Record<Name, (...args: never[]) => number | Promise<number>>>;
@@ -80,6 +87,16 @@ function withRunFlags(command: Command): Command {
   );
 }
 
+function withItemFlags(command: Command): Command {
+  return command
+    .addOption(new Option('--line <number>', 'the item on this row of the file').argParser(wholeNumber(1)))
+    .addOption(
+      new Option('--index <number>', 'the item with this index, for a run with several batches')
+        .argParser(wholeNumber(0))
+        .conflicts('line'),
+    );
+}
+
 export function createProgram(): Command {
   const program = new Command('stepwright')
     .description('Runs graphs of sandboxed Playwright scripts against a live browser.')
@@ -99,8 +116,14 @@ export function createProgram(): Command {
       .command('resume <id>')
       .description('continue a run that failed, or whose process died')
       .option('--from <node>', "continue from this node, with the run's data, cookies and saved page")
-      .option('--latest', "with --from, use the workflow's current files"),
+      .option('--latest', "with --from or at a batch, use the workflow's current files"),
   ).action(commandAction(load.run, 'resume', load.runInStack));
+
+  withExecFlags(
+    program
+      .command('retry <id>')
+      .description("start a linked run of a run's failed and pending items, with the workflow's current files"),
+  ).action(commandAction(load.run, 'retry', load.runInStack));
 
   withExecFlags(
     program
@@ -170,6 +193,7 @@ export function createProgram(): Command {
     .description('list runs, newest first')
     .option('--workflow <name>', 'only runs of this workflow')
     .addOption(new Option('--status <status>', 'only runs with this status').choices(Status.options))
+    .option('--ok <true|false>', 'with false, only runs that went wrong, whatever their status', trueOrFalse)
     .option('--limit <count>', 'at most this many', wholeNumber(1))
     .action(commandAction(load.records, 'runs'));
   program
@@ -177,6 +201,28 @@ export function createProgram(): Command {
     .description("print a run's record")
     .option('--out <dir>', "copy the run's downloads/ into this folder")
     .action(commandAction(load.records, 'show'));
+  withItemFlags(
+    program
+      .command('items <id>')
+      .description("list the items of a run's batches, or print one with its steps")
+      .addOption(
+        new Option('--status <status>', 'only items with this status')
+          .choices(ItemStatus.options)
+          .conflicts(['line', 'index']),
+      )
+      .addOption(
+        new Option('--search <text>', 'only items with this in their row, key, reason or result').conflicts([
+          'line',
+          'index',
+        ]),
+      ),
+  ).action(commandAction(load.items, 'items'));
+  withItemFlags(
+    program
+      .command('settle <id>')
+      .addArgument(new Argument('<as>', 'done if the site has it, and free if it does not').choices(Settlement.options))
+      .description('settle an unknown item, once you have looked it up on the site'),
+  ).action(commandAction(load.items, 'settle'));
   program
     .command('events <id>')
     .description("print a run's events as JSON lines")
@@ -216,6 +262,10 @@ export function createProgram(): Command {
 
   const once = program.command('once').description("manage a workflow's once keys");
   once.command('list <dir>').description('list the keys, newest first').action(commandAction(load.once, 'list'));
+  once
+    .command('done <dir> <key>')
+    .description('mark an unknown key as done, because the site has what was sent')
+    .action(commandAction(load.once, 'done'));
   once
     .command('forget <dir> <key>')
     .description('forget a key, so that its step can run again')

@@ -1,18 +1,30 @@
 import type { EventOf, RunEvent } from '../shared/contract/events.ts';
+import { describeCounts, hasOpenItems } from '../shared/contract/items.ts';
 import type { RunRecord, StepError, StoredStep } from '../shared/contract/run.ts';
 import { hasEnded } from '../shared/contract/stored-run.ts';
 import { copyDownloads } from '../shared/runs/artifacts/copy-downloads.ts';
 import { readRecord } from '../shared/runs/lifecycle/record.ts';
 import type { RunStore } from '../shared/storage/run-store.ts';
+import { BatchProgress } from './batch-progress.ts';
+import { describeBadRows, describeNextSteps } from './batch-report.ts';
 import { commandFor } from './open-runtime.ts';
 import type { ExecFlags } from './run-flags.ts';
-import { indent, log, print, printJson, warn } from './terminal.ts';
+import { indent, log, print, printJson, setStatusLine, warn } from './terminal.ts';
 
-/** Shows an event of the run that this process is running or watching. */
-export function showProgress(event: RunEvent): void {
-  const [line, colour] = lineOf(event) ?? [];
-  if (line !== undefined)
-    log(typeof event.branch === 'number' ? line.replace(/^/gm, `  [${event.branch}] `) : line, colour);
+/** A batch would print these for each of its items. "items" and "events" have them. */
+const routineEvents = /^(step\.(started|completed|failed)|model\.action|browser\.(moved|download))$/;
+
+/** Returns the function that shows each event of the run that this process is running or watching. */
+export function progressFor({ debug }: ExecFlags): (event: RunEvent) => void {
+  // A bar would overwrite the debugger's prompt.
+  const batch = new BatchProgress(process.stderr.isTTY && process.env.TERM !== 'dumb' && !debug);
+  return (event) => {
+    batch.note(event);
+    if (event.item !== undefined && routineEvents.test(event.type) && !debug) return;
+    const [line, colour] = batch.lineOf(event) ?? lineOf(event) ?? [];
+    const label = batch.labelOf(event) ?? event.branch;
+    if (line !== undefined) log(label === undefined ? line : line.replace(/^/gm, `  [${label}] `), colour);
+  };
 }
 
 function lineOf(event: RunEvent): Parameters<typeof log> | undefined {
@@ -69,10 +81,12 @@ export function describeError({ name, message, file, line, stack, screenshot }: 
 }
 
 /** Returns the run's status, with its error unless the last step already showed that error. */
-export function describeEnd({ status, outcome, reason, error, steps }: RunRecord): string {
+export function describeEnd({ status, outcome, reason, error, steps, items }: RunRecord): string {
   const isNewError = error && error.message !== steps.at(-1)?.error?.message;
-  const detail = outcome ?? reason;
-  return `Run ${status}${detail ? `: ${detail}` : ''}${isNewError ? `\n${indent(error.message)}` : ''}`;
+  const isOpen = outcome === 'success' && items && hasOpenItems(items);
+  const detail = isOpen ? 'some items need attention' : (outcome ?? reason);
+  const lines = [`Run ${status}${detail ? `: ${detail}` : ''}`, isNewError && indent(error.message)];
+  return [...lines, items && describeCounts(items)].filter(Boolean).join('\n');
 }
 
 /** Prints the run's state when this process stops following it, and returns the exit code. */
@@ -82,13 +96,23 @@ export async function report(
   ifOpen: { note: string; exitCode: number },
 ): Promise<number> {
   const { json, out } = flags;
+  setStatusLine('');
   const record = await readRecord(store);
   const wasInterrupted = ifOpen.exitCode > 128;
   const isAsking = record.status === 'waiting';
-  if (hasEnded(record)) log(describeEnd(record), record.ok ? 'green' : 'red');
-  else warn(isAsking ? howToAnswer(record, flags) : ifOpen.note);
+  if (hasEnded(record)) {
+    for (const line of await describeBadRows(store, record)) warn(line);
+    log(describeEnd(record), record.ok ? 'green' : 'red');
+    for (const line of await describeNextSteps(store, record, flags)) log(line);
+  } else {
+    if (record.items) log(describeCounts(record.items));
+    warn(isAsking ? howToAnswer(record, flags) : ifOpen.note);
+  }
+  const result = record.result ?? record.response;
+  // A batch's results are in its file, so a "null" would only puzzle whoever reads the terminal.
+  const isEmptyBatchResult = record.items && result === null && process.stdout.isTTY;
   if (json) printJson(record);
-  else if (record.status === 'completed') print(JSON.stringify(record.result ?? record.response, null, 2));
+  else if (record.status === 'completed' && !isEmptyBatchResult) print(JSON.stringify(result, null, 2));
   if (out !== undefined) await copyDownloads(store, out);
   return hasEnded(record) ? Number(!record.ok) : isAsking && !wasInterrupted ? 3 : ifOpen.exitCode;
 }

@@ -1,5 +1,7 @@
 // Results go to stdout, and everything else to stderr.
+import { once } from 'node:events';
 import { styleText } from 'node:util';
+import { ignore } from '../shared/core/errors.ts';
 
 export interface JsonOption {
   json?: boolean;
@@ -12,18 +14,41 @@ function escapeControls(text: string): string {
     .replace(/(?![\n\t])\p{Cc}/gu, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
+/** Makes a cell fit on one line of a table. */
+export function oneLine(text: string, maxLength = Infinity): string {
+  const line = escapeControls(text.replace(/\s+/g, ' ').trim());
+  return line.length > maxLength ? `${line.slice(0, maxLength - 1).toWellFormed()}…` : line;
+}
+
 export function print(text: string): void {
   process.stdout.write(`${escapeControls(text)}\n`);
+}
+
+/** For long output: it waits for a slow reader, and returns false once the reader has gone. */
+export async function printPart(text: string): Promise<boolean> {
+  print(text);
+  if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain').catch(ignore);
+  return process.stdout.writable;
 }
 
 export function printJson(value: unknown): void {
   print(JSON.stringify(value, null, 2));
 }
 
+const eraseLine = '\r\x1b[K';
+let statusLine = '';
+
 export function log(text: string, style?: 'red' | 'green' | 'yellow' | 'dim'): void {
-  process.stderr.write(
-    `${style ? styleText(style, escapeControls(text), { stream: process.stderr }) : escapeControls(text)}\n`,
-  );
+  const shown = style ? styleText(style, escapeControls(text), { stream: process.stderr }) : escapeControls(text);
+  process.stderr.write(`${statusLine && eraseLine}${shown}\n${statusLine}`);
+}
+
+/** Keeps a line below the log, on a terminal. An empty text removes it. */
+export function setStatusLine(text: string): void {
+  // A line that wraps could not be erased.
+  const line = text.slice(0, (process.stderr.columns || 80) - 1);
+  if (line !== statusLine) process.stderr.write(eraseLine + line);
+  statusLine = line;
 }
 
 /** Commands that list data print text to a terminal and JSON to a pipe, unless --json is given. */

@@ -14,8 +14,9 @@ export const addresses = {
   workflow: (name: string) => address(['workflows', name]),
   start: (name: string) => address(['workflows', name, 'start']),
   node: (name: string, key: string) => address(['workflows', name, 'nodes', key]),
-  runs: (filter?: { workflow?: string; status?: string }) => address(['runs'], filter),
-  run: (id: string, search?: { tab?: string; step?: number }) => address(['runs', id], search),
+  runs: (filter?: { workflow?: string; status?: string; ok?: 'false' }) => address(['runs'], filter),
+  run: (id: string, search?: { tab?: string; step?: number; status?: string; search?: string; item?: string }) =>
+    address(['runs', id], search),
 };
 
 /**

@@ -31,6 +31,15 @@ export function textOf(value: Json | undefined): string {
   return typeof value === 'string' ? value : value === undefined ? '' : JSON.stringify(value, null, 2);
 }
 
+/** A value on one line, for a table. */
+export function inBrief(value: Json): string {
+  const plain = (part: Json): string => (typeof part === 'string' ? part : JSON.stringify(part));
+  const parts = isObject(value)
+    ? Object.entries(value).map(([name, part]) => `${name}: ${plain(part)}`)
+    : [value === null ? '' : plain(value)];
+  return parts.join(', ').slice(0, 300);
+}
+
 export function isObject(value: Json | undefined): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

@@ -5,6 +5,7 @@ import { Link } from 'react-router';
 import type { Json, JsonObject, RunSummary } from '../shared/client/index.ts';
 import { isOffline, messageOf } from './connection.ts';
 import { textOf } from './format.ts';
+import { hasOpenItems } from './items/counts.tsx';
 
 export function ErrorNotice({ error, children }: { error: unknown; children?: ReactNode }): ReactNode {
   return !error ? null : (
@@ -52,7 +53,7 @@ export function Empty({ title, children }: { title: string; children: ReactNode 
   );
 }
 
-export function StatusBadge({ run: { status, ok } }: { run: Pick<RunSummary, 'status' | 'ok'> }): ReactNode {
+export function StatusBadge({ run: { status, ok, items } }: { run: RunSummary }): ReactNode {
   const tones = {
     queued: 'plain',
     running: 'busy',
@@ -61,7 +62,8 @@ export function StatusBadge({ run: { status, ok } }: { run: Pick<RunSummary, 'st
     failed: 'bad',
     cancelled: 'plain',
   };
-  return <span className={`badge dot ${tones[status]}`}>{status}</span>;
+  const label = status === 'completed' && hasOpenItems(items) ? 'needs attention' : status;
+  return <span className={`badge dot ${tones[status]}`}>{label}</span>;
 }
 
 export function Heading({

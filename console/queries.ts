@@ -1,8 +1,9 @@
-// Defines every query and its key. Invalidating a workflow also reloads its nodes, and a run its events.
+// Defines every query and its key. Invalidating a workflow also reloads its nodes, and a run its events and items.
 import { queryOptions, skipToken, type QueryKey } from '@tanstack/react-query';
-import { ApiError, type RunSummary, type Status } from '../shared/client/index.ts';
+import { ApiError, type Item, type ItemFilter, type RunSummary, type Status } from '../shared/client/index.ts';
 import type { RunEvent } from '../shared/contract/events.ts';
 import { api, isOffline, queryClient, retryMs } from './connection.ts';
+import { itemsWithStepsInRecord } from './runs/event-log.ts';
 
 const runListPollMs = 5000;
 const eventBatchMs = 150;
@@ -20,7 +21,7 @@ export const queries = {
   stats: (name: string) =>
     queryOptions({ queryKey: ['stats', name], queryFn: ({ signal }) => api(signal).stats(name) }),
   /** `limit` is not in the key, so the rows stay on show while more are loaded. */
-  runs: (filter: { workflow?: string; status?: Status }, limit: number) =>
+  runs: (filter: { workflow?: string; status?: Status; ok?: boolean }, limit: number) =>
     queryOptions({
       queryKey: ['runs', filter],
       queryFn: async ({ signal }) => {
@@ -38,6 +39,17 @@ export const queries = {
       refetchInterval: ({ state: { error } }) =>
         !!error && !(error instanceof ApiError && error.status < 429) && retryMs,
     }),
+  items: (id: string, filter: ItemFilter, limit: number) =>
+    queryOptions({
+      queryKey: ['run', id, 'items', filter],
+      queryFn: async ({ signal }) => {
+        const items: Item[] = [];
+        for await (const item of api(signal).items(id, filter)) if (items.push(item) >= limit) break;
+        return items;
+      },
+    }),
+  item: (id: string, index: number) =>
+    queryOptions({ queryKey: ['run', id, 'item', index], queryFn: ({ signal }) => api(signal).item(id, index) }),
   fileUrl: (id: string, path: string) =>
     queryOptions({ queryKey: ['fileUrl', id, path], queryFn: ({ signal }) => api(signal).fileUrl(id, path) }),
 };
@@ -57,8 +69,10 @@ async function followEvents(id: string, queryKey: QueryKey, signal: AbortSignal)
   const timer = setInterval(publish, eventBatchMs);
   try {
     // A newer server can send types that the union lacks, so no view may assume that it has seen them all.
-    for await (const event of api(signal).events(id, { after: events.at(-1)?.seq ?? 0 }))
-      events.push(event as RunEvent);
+    for await (const event of api(signal).events(id, { after: events.at(-1)?.seq ?? 0 })) {
+      // The record has no steps of later items, and their events could fill the browser's memory.
+      if (Number(event.item ?? 0) < itemsWithStepsInRecord) events.push(event as RunEvent);
+    }
     return events;
   } finally {
     clearInterval(timer);

@@ -1,5 +1,5 @@
 // The commands for a workflow's `once` keys. `location` is the workflow's folder, its deployed name, or its id.
-import { InputError } from '../../shared/core/errors.ts';
+import { settleKey } from '../../shared/runs/items/settle.ts';
 import type { Runtime } from '../../shared/runs/runtime.ts';
 import type { Service } from '../../shared/runs/service.ts';
 import { OnceKeys } from '../../shared/storage/once.ts';
@@ -19,13 +19,19 @@ export async function list(location: string, flags: RuntimeFlags): Promise<numbe
   return 0;
 }
 
+export async function done(location: string, text: string, flags: RuntimeFlags): Promise<number> {
+  using runtime = await openRuntime(flags);
+  const [id, key] = [await workflowIdOf(location, runtime), text.normalize('NFC')];
+  await settleKey(runtime.stores, id, key, 'done');
+  log(`"${key}" is done. No run will send it again.`);
+  if (flags.json) printJson({ key, state: 'done' });
+  return 0;
+}
+
 export async function forget(location: string, text: string, flags: RuntimeFlags): Promise<number> {
   using runtime = await openRuntime(flags);
   const [id, key] = [await workflowIdOf(location, runtime), text.normalize('NFC')];
-  const keys = new OnceKeys(runtime.stores.storage, id);
-  if (!(await keys.find(key)))
-    throw new InputError(`The workflow with the id "${id}" has no key "${key}". "once list" shows its keys.`);
-  await keys.forget(key);
+  await settleKey(runtime.stores, id, key, 'free');
   log(`Forgot "${key}". The next step with that key will run.`);
   if (flags.json) printJson({ key, forgotten: true });
   return 0;

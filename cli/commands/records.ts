@@ -1,6 +1,7 @@
 // The commands that look at stored runs, or end them.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { describeCounts, hasOpenItems } from '../../shared/contract/items.ts';
 import { hasEnded } from '../../shared/contract/stored-run.ts';
 import { copyDownloads, prepareOutFolder } from '../../shared/runs/artifacts/copy-downloads.ts';
 import { followEvents } from '../../shared/runs/lifecycle/follow.ts';
@@ -14,6 +15,7 @@ import { sendLocalNotifications } from '../../shared/runtime/local/notifications
 import { localRunOptionsOf } from '../../shared/runtime/local/run-options.ts';
 import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
+import { describeNextSteps } from '../batch-report.ts';
 import { commandFor, openRuntime, type RuntimeFlags } from '../open-runtime.ts';
 import { describeEnd, describeStep, howToAnswer } from '../progress.ts';
 import { log, print, printJson, table, wantsJson, warn } from '../terminal.ts';
@@ -23,16 +25,18 @@ export async function runs(flags: RuntimeFlags & RunFilter): Promise<number> {
   // A stack deletes its expired runs by itself.
   if (flags.stack === undefined) (await wipeOverdueRuns(runtime.stores)).forEach((text) => warn(text));
   const found = await listRuns(runtime.stores.storage, flags);
-  const rows = found.map(({ id, workflow, status, outcome, reason, createdAt }) => [
+  const rows = found.map(({ id, workflow, status, outcome, reason, createdAt, items, retries }) => [
     id,
     workflow,
     status,
-    outcome ?? reason ?? '',
+    outcome === 'success' && items && hasOpenItems(items) ? 'needs attention' : (outcome ?? reason ?? ''),
     createdAt,
+    items ? describeCounts(items) + (retries ? ' (retried)' : '') : '',
   ]);
+  const header = ['ID', 'WORKFLOW', 'STATUS', '', 'STARTED', found.some(({ items }) => items) ? 'ITEMS' : ''];
   if (wantsJson(flags)) printJson(found);
   else if (found.length === 0) log('There are no such runs.');
-  else print(table([['ID', 'WORKFLOW', 'STATUS', '', 'STARTED'], ...rows]));
+  else print(table([header, ...rows]));
   return 0;
 }
 
@@ -47,10 +51,12 @@ export async function show(id: string, flags: RuntimeFlags & { out?: string }): 
   if (wantsJson(flags)) printJson(record);
   else {
     print(`Run ${id} of ${record.workflow}, started ${record.createdAt}`);
-    for (const step of record.steps) print(describeStep(step));
+    if (record.retryOf) print(`It retries the run ${record.retryOf}.`);
+    for (const step of record.steps) if (step.item === undefined) print(describeStep(step));
     for (const { path } of record.files) print(`File: downloads/${path}`);
     print(describeEnd(record));
-    if (record.status === 'completed') printJson(record.result);
+    for (const line of await describeNextSteps(store, record, flags)) print(line);
+    if (record.status === 'completed' && !(record.items && record.result === null)) printJson(record.result);
   }
   await warnIfStalled(runtime, store, flags);
   return 0;

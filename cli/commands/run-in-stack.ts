@@ -1,4 +1,4 @@
-// `run`, `resume`, `answer` and `trigger` with --stack. The stack runs the run, and this process only watches.
+// `run`, `resume`, `retry`, `answer` and `trigger` with --stack. The stack runs the run, and this process only watches.
 import fs from 'node:fs';
 import { hasEnded, isAtRest } from '../../shared/contract/stored-run.ts';
 import { InputError } from '../../shared/core/errors.ts';
@@ -11,7 +11,7 @@ import { versionOf, type Bundle } from '../../shared/workflow/bundle/bundle.ts';
 import { readFolder, workflowNameOf } from '../../shared/workflow/bundle/folder.ts';
 import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
 import { commandFor } from '../open-runtime.ts';
-import { report, showProgress } from '../progress.ts';
+import { progressFor, report } from '../progress.ts';
 import { parseAnswer, hasTerminal, promptFor } from '../prompt.ts';
 import { replay } from '../replay.ts';
 import { startFromFlags, type AnswerFlags, type ExecFlags, type ResumeFlags, type RunFlags } from '../run-flags.ts';
@@ -37,6 +37,11 @@ export async function resume(id: string, flags: InStack<ResumeFlags>): Promise<n
   const latest = flags.latest ? await stack.bundleOf(workflow) : undefined;
   await stack.resume(store, { from: flags.from, latest }, runnerOptions(flags));
   return watch(stack, store, seen, flags);
+}
+
+export async function retry(id: string, flags: InStack<ExecFlags>): Promise<number> {
+  const stack = await open(flags);
+  return watch(stack, await stack.retry(new RunStore(stack.stores.storage, id), runnerOptions(flags)), 0, flags);
 }
 
 export async function answer(id: string, text: string, flags: InStack<AnswerFlags>): Promise<number> {
@@ -76,6 +81,7 @@ async function watch(stack: Stack, store: RunStore, seq: number, flags: ExecFlag
   const note = `The run is still open in the stack. Continue with "${resume}", or stop it with "${cancel}".`;
   try {
     await using _prompt = promptFor(store, (request) => stack.answer(store, request));
+    const showProgress = progressFor(flags);
     const isOver = hasTerminal ? hasEnded : isAtRest;
     for await (const event of followEvents(stack, store, seq, interruption.signal, isOver)) showProgress(event);
   } catch (error) {

@@ -11,6 +11,7 @@ import { openHome, operatorPolicy, type Home } from '../../shared/runtime/local/
 import { LocalRuntime } from '../../shared/runtime/local/local-runtime.ts';
 import { sendLocalNotifications } from '../../shared/runtime/local/notifications.ts';
 import { localObjects } from '../../shared/runtime/local/objects.ts';
+import { createRetry } from '../../shared/runtime/local/retry.ts';
 import { localRunOptionsOf, type LocalRunOptions } from '../../shared/runtime/local/run-options.ts';
 import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
 import { holdLimitsOf } from '../../shared/runtime/parking.ts';
@@ -18,7 +19,7 @@ import { RunStore } from '../../shared/storage/run-store.ts';
 import type { Bundle } from '../../shared/workflow/bundle/bundle.ts';
 import { DebugPrompt } from '../debug-prompt.ts';
 import { loadWorkflow } from '../load-workflow.ts';
-import { report, showProgress } from '../progress.ts';
+import { progressFor, report } from '../progress.ts';
 import { parseAnswer, hasTerminal, promptFor } from '../prompt.ts';
 import { replay } from '../replay.ts';
 import { startFromFlags, type AnswerFlags, type ExecFlags, type ResumeFlags, type RunFlags } from '../run-flags.ts';
@@ -55,6 +56,14 @@ export async function resume(id: string, flags: ResumeFlags): Promise<number> {
   return await executeAndReport(services, store, flags, { from: flags.from, latest });
 }
 
+export async function retry(id: string, flags: ExecFlags): Promise<number> {
+  using home = await openHome();
+  const store = new RunStore(home.storage, id);
+  const [{ allowHosts = [] }, moreHosts] = [await localRunOptionsOf(store), flags.allowHost ?? []];
+  const services = await servicesFor(home, [...allowHosts, ...moreHosts], flags, id);
+  return await executeAndReport(services, await createRetry(services, store, moreHosts), flags);
+}
+
 export async function answer(id: string, text: string, flags: AnswerFlags): Promise<number> {
   using home = await openHome();
   const store = new RunStore(home.storage, id);
@@ -65,7 +74,7 @@ export async function answer(id: string, text: string, flags: AnswerFlags): Prom
   // A process that is running the run will find the answer. It may be about to exit, so the check is repeated.
   const runtime = new LocalRuntime(home);
   if (!(await runtime.isAbandoned(store))) {
-    for await (const event of followEvents(runtime, store, seen, undefined, isAtRest)) showProgress(event);
+    for await (const event of followEvents(runtime, store, seen, undefined, isAtRest)) services.onEvent?.(event);
   }
   if (await runtime.isAbandoned(store)) return await executeAndReport(services, store, flags, {});
   return await report(store, flags, { note: 'The run continues in another process.', exitCode: 0 });
@@ -85,16 +94,12 @@ export async function trigger(location: string, file: string, flags: ExecFlags):
   return await report(store, flags, { note: '', exitCode: 1 });
 }
 
-async function servicesFor(
-  home: Home,
-  allowHosts: string[],
-  { headed, trace, out }: ExecFlags,
-  resumedRun?: string,
-): Promise<Services> {
+async function servicesFor(home: Home, allowHosts: string[], flags: ExecFlags, resumedRun?: string): Promise<Services> {
+  const { headed, trace, out } = flags;
   const policy = operatorPolicy(allowHosts);
   if (out !== undefined) await prepareOutFolder(out);
   for (const warning of await wipeOverdueRuns(home, resumedRun)) warn(warning);
-  return { ...home, policy, browser: { ...home.browser, headed, trace }, onEvent: showProgress };
+  return { ...home, policy, browser: { ...home.browser, headed, trace }, onEvent: progressFor(flags) };
 }
 
 async function executeAndReport(

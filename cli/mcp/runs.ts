@@ -10,7 +10,8 @@ import { readRecord } from '../../shared/runs/lifecycle/record.ts';
 import { createRun, type StartRequest } from '../../shared/runs/lifecycle/start.ts';
 import { drive } from '../../shared/runtime/local/drive.ts';
 import { sendLocalNotifications } from '../../shared/runtime/local/notifications.ts';
-import type { LocalRunOptions } from '../../shared/runtime/local/run-options.ts';
+import { createRetry } from '../../shared/runtime/local/retry.ts';
+import { localRunOptionsOf, type LocalRunOptions } from '../../shared/runtime/local/run-options.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
 import type { LogLevel } from '../../shared/workflow/parse/format.ts';
 import { log, warn } from '../terminal.ts';
@@ -52,6 +53,15 @@ export class McpRuns {
       ...request,
       driver: { folder, allowHosts: this.#allowHosts } satisfies LocalRunOptions,
     });
+    return this.#drive(store, folder, debug);
+  }
+
+  async retry(id: string, debug: boolean): Promise<string> {
+    const store = await createRetry(this.#services, this.storeOf(id), this.#allowHosts);
+    return this.#drive(store, (await localRunOptionsOf(store)).folder ?? '.', debug);
+  }
+
+  #drive(store: RunStore, folder: string, debug: boolean): string {
     const active: ActiveRun = { folder, pauses: [], logs: [], done: Promise.resolve() };
     const pause: Debugger['pause'] = (step) => new Promise((choose) => active.pauses.push({ step, choose }));
     const services: Services = {

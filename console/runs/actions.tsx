@@ -1,7 +1,8 @@
 // These controls answer, cancel and resume a run.
-import { useRef, useState, type ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import type { Question, Run, Workflow } from '../../shared/client/index.ts';
-import { api, isUnauthorized } from '../connection.ts';
+import { ConfirmButton } from '../confirm-button.tsx';
+import { api } from '../connection.ts';
 import { time } from '../format.ts';
 import { submitWith, useDraft, useSingleMutation } from '../hooks.ts';
 import { ErrorNotice, Field } from '../parts.tsx';
@@ -39,6 +40,7 @@ export function RunActions({ run, workflow }: { run: Run; workflow: Workflow | u
     return (
       <ConfirmButton
         key="cancel"
+        runId={run.id}
         label="Cancel"
         title="Cancel this run?"
         confirm="Cancel the run"
@@ -48,20 +50,29 @@ export function RunActions({ run, workflow }: { run: Run; workflow: Workflow | u
       </ConfirmButton>
     );
   }
-  if (run.status === 'completed') return null;
+  if (run.status === 'completed' || run.retries) return null;
 
-  const stoppedAt = run.error?.node ?? run.steps.at(-1)?.node;
   const nodes = workflow?.graph.nodes ?? [];
+  // A batch's last step is often an item's, and the run can resume only at the batch node.
+  const isBatch = (key: string): boolean => nodes.some((node) => node.key === key && node.type === 'batch');
+  const batch = run.items?.pending ? run.steps.findLast(({ node }) => isBatch(node))?.node : undefined;
+  const stoppedAt = run.error?.node ?? batch ?? run.steps.at(-1)?.node;
   const from = chosen ?? stoppedAt ?? nodes[0]?.key ?? '';
   return (
     <ConfirmButton
       key="resume"
+      runId={run.id}
       label="Resume…"
       title="Resume from a node"
       confirm="Resume"
       action={() => api().resume(run.id, { from, latest })}
     >
-      <p>The run continues with its data, cookies and saved page. The node repeats any actions that it had taken.</p>
+      <p>
+        The run continues with its data, cookies and saved page.{' '}
+        {isBatch(from)
+          ? 'The batch goes on with the items that are left, and sends none twice.'
+          : 'The node repeats any actions that it had taken.'}
+      </p>
       <Field label="From">
         <select value={from} onChange={({ target }) => setChosen(target.value)}>
           {!nodes.some(({ key }) => key === from) && <option value={from}>{from}</option>}
@@ -79,49 +90,5 @@ export function RunActions({ run, workflow }: { run: Run; workflow: Workflow | u
         </label>
       )}
     </ConfirmButton>
-  );
-}
-
-function ConfirmButton({
-  label,
-  title,
-  confirm,
-  action,
-  children,
-}: {
-  label: string;
-  title: string;
-  confirm: string;
-  action: () => Promise<Run>;
-  children: ReactNode;
-}): ReactNode {
-  const dialog = useRef<HTMLDialogElement>(null);
-  const close = (): void => dialog.current?.close();
-  const { mutate, isPending, error } = useSingleMutation({
-    mutationFn: action,
-    onSuccess: ({ id }) => {
-      close();
-      invalidate(queries.run(id));
-    },
-    // The dialog would cover the sign-in form.
-    onError: (thrown) => isUnauthorized(thrown) && close(),
-  });
-  return (
-    <>
-      <button onClick={() => dialog.current?.showModal()}>{label}</button>
-      <dialog ref={dialog} className="narrow" aria-label={title}>
-        <div className="stack">
-          <h2>{title}</h2>
-          {children}
-          <ErrorNotice error={error} />
-          <div className="row">
-            <button onClick={close}>Back</button>
-            <button className="primary" disabled={isPending} onClick={() => mutate()}>
-              {confirm}
-            </button>
-          </div>
-        </div>
-      </dialog>
-    </>
   );
 }

@@ -2,6 +2,9 @@ import type { EventOf, RunEvent } from '../../shared/contract/events.ts';
 
 type StepEnd = EventOf<'step.completed' | 'step.failed'>;
 
+/** The server's limit of the same name. A run's record lists the steps of only this many items. */
+export const itemsWithStepsInRecord = 50;
+
 export interface EventLog {
   /** Events are grouped by the step of the root flow in which they happened. */
   byStep: Map<number, RunEvent[]>;
@@ -15,9 +18,14 @@ export interface EventLog {
 
 export function toEventLog(events: RunEvent[]): EventLog {
   let latestStep: EventLog['latestStep'];
+  let [lastNumber, hasBatch] = [-1, false];
   const byStep = Map.groupBy(events, (event) => {
-    if (event.type === 'step.started' && event.flow === undefined)
-      latestStep = { index: event.step, node: event.node ?? '' };
+    hasBatch ||= event.type === 'batch.started';
+    if (event.type === 'step.started' && event.flow === undefined) {
+      // The record leaves out the steps between a batch's items, so from there on a step's number is not its index.
+      const index = hasBatch && latestStep ? latestStep.index + Number(event.step !== lastNumber) : event.step;
+      [latestStep, lastNumber] = [{ index, node: event.node ?? '' }, event.step];
+    }
     return latestStep?.index ?? 0;
   });
   const branchSteps = events.filter(isStepEnd).filter(({ flow }) => flow !== undefined);

@@ -43,7 +43,11 @@ export function RunGraph({
       state: `${state} ${key === selected ? 'selected' : ''}`,
     };
   };
+  // The steps with which a batch starts these paths are not in the record.
+  const batches = new Set(workflow.graph.nodes.flatMap(({ key, type }) => (type === 'batch' ? [key] : [])));
   const wasTaken = ({ from, to, kind }: PlacedEdge): boolean =>
-    kind === 'branch' ? stepsByNode.has(to) : taken.has(JSON.stringify([from, to, kind === 'error']));
+    kind === 'branch' || (batches.has(from) && ['setup', 'flow', 'check'].includes(kind))
+      ? stepsByNode.has(to)
+      : taken.has(JSON.stringify([from, to, kind === 'error']));
   return <WorkflowGraph {...{ workflow, displayOf, wasTaken }} focus={selected ?? current ?? steps.at(-1)?.node} />;
 }

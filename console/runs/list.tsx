@@ -4,6 +4,8 @@ import { Link, useNavigate, useSearchParams } from 'react-router';
 import type { Status } from '../../shared/client/index.ts';
 import { addresses } from '../addresses.ts';
 import { duration, time } from '../format.ts';
+import { RunLink } from '../items/actions.tsx';
+import { CountBadges } from '../items/counts.tsx';
 import { Empty, Heading, Options, QueryResult, StatusBadge } from '../parts.tsx';
 import { queries } from '../queries.ts';
 
@@ -16,12 +18,13 @@ export function RunList(): ReactNode {
   const filter = {
     workflow: search.get('workflow') ?? undefined,
     status: statuses.find((status) => status === search.get('status')),
+    ok: search.get('ok') === 'false' ? ('false' as const) : undefined,
   };
   const [count, setCount] = useState(pageSize);
   const { data: workflows = [] } = useQuery(queries.workflows());
   const workflowNames = workflows.map(({ name }) => name);
   // The one extra run shows whether there are more.
-  const query = useQuery(queries.runs(filter, count + 1));
+  const query = useQuery(queries.runs({ ...filter, ok: filter.ok && false }, count + 1));
   const { refetch } = query;
   useEffect(() => void refetch(), [count, refetch]);
   const picker = (name: keyof typeof filter, label: string, allLabel: string, options: string[]): ReactNode => (
@@ -38,6 +41,16 @@ export function RunList(): ReactNode {
   return (
     <>
       <Heading title="Runs">
+        <label className="row">
+          <input
+            type="checkbox"
+            checked={filter.ok !== undefined}
+            onChange={({ target }) =>
+              void navigate(addresses.runs({ ...filter, ok: target.checked ? 'false' : undefined }))
+            }
+          />
+          Needs attention
+        </label>
         {picker('workflow', 'Workflow', 'All workflows', workflowNames)}
         {picker('status', 'Status', 'Any status', statuses)}
       </Heading>
@@ -45,7 +58,11 @@ export function RunList(): ReactNode {
         {(runs) =>
           runs.length === 0 ? (
             <Empty
-              title={(filter.workflow ?? filter.status) ? 'No run matches these filters.' : 'Nothing has run yet.'}
+              title={
+                (filter.workflow ?? filter.status ?? filter.ok)
+                  ? 'No run matches these filters.'
+                  : 'Nothing has run yet.'
+              }
             >
               Choose a <Link to={addresses.workflows}>workflow</Link>, and start one.
             </Empty>
@@ -72,7 +89,18 @@ export function RunList(): ReactNode {
                       <td>
                         <StatusBadge run={run} />
                       </td>
-                      <td className="wide">{run.outcome ?? run.reason}</td>
+                      <td className="wide">
+                        <span className="row">
+                          {run.items && <CountBadges counts={run.items} />}
+                          {run.items && run.outcome === 'success' ? null : (run.outcome ?? run.reason)}
+                          {run.retryOf && <small>a retry</small>}
+                          {run.retries?.slice(-1).map((id) => (
+                            <small key={id}>
+                              retried in <RunLink id={id} />
+                            </small>
+                          ))}
+                        </span>
+                      </td>
                       <td>{time(run.createdAt)}</td>
                       <td className="number wide">
                         {run.endedAt && duration(Date.parse(run.endedAt) - Date.parse(run.createdAt))}

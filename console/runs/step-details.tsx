@@ -130,7 +130,7 @@ function Lines<Event extends RunEvent>({
   );
 }
 
-function Failure({
+export function Failure({
   runId,
   error: { name, message, file, line, stack, url, screenshot },
 }: {

@@ -3,7 +3,9 @@ import { Link } from 'react-router';
 import type { Step } from '../../shared/client/index.ts';
 import { addresses } from '../addresses.ts';
 import { duration, pluralize } from '../format.ts';
+import { hasOpenItems } from '../items/counts.tsx';
 import { Empty } from '../parts.tsx';
+import { itemsWithStepsInRecord } from './event-log.ts';
 import type { RunViewState } from './graph.tsx';
 import { StepDetails } from './step-details.tsx';
 
@@ -13,6 +15,9 @@ export function Timeline({ run, workflow, log, current, opened }: RunViewState):
   const steps: (Partial<Step> & { node: string })[] =
     current === undefined ? run.steps : [...run.steps, { node: current }];
   const names = new Map(workflow?.graph.nodes.map(({ key, name }) => [key, name]));
+  const batches = new Set(workflow?.graph.nodes.flatMap(({ key, type }) => (type === 'batch' ? [key] : [])));
+  const openBatch =
+    run.ok === false && hasOpenItems(run.items) ? steps.findLastIndex(({ node }) => batches.has(node)) : -1;
   // A chosen page stays until another step is opened. By default the page has the opened step, or the newest ones.
   const [chosen, setChosen] = useState<{ start: number; opened: number | undefined }>();
   const lastStart = Math.max(steps.length - pageSize, 0);
@@ -40,6 +45,11 @@ export function Timeline({ run, workflow, log, current, opened }: RunViewState):
   );
   return (
     <>
+      {run.items && run.items.total > itemsWithStepsInRecord && (
+        <p className="hint pager">
+          This list and the graph cover the first {itemsWithStepsInRecord} items. Items has the steps of each.
+        </p>
+      )}
       {lastStart > 0 && (
         <div className="row spread pager">
           <span className="hint">
@@ -57,11 +67,11 @@ export function Timeline({ run, workflow, log, current, opened }: RunViewState):
         {steps.slice(start, start + pageSize).map((step, offset) => {
           const index = start + offset;
           const { node, ms, summary, modelCalls = 0 } = step;
-          const [tone, label] = statusOf(step);
+          const [tone, label] = index === openBatch && !step.error ? ['warn', 'needs attention'] : statusOf(step);
           return (
             <li key={index} className={tone}>
               <Link
-                to={addresses.run(run.id, { step: index === opened ? undefined : index + 1 })}
+                to={addresses.run(run.id, index === opened ? { tab: run.items && 'steps' } : { step: index + 1 })}
                 aria-expanded={index === opened}
               >
                 <span className="count">{index + 1}</span>
@@ -84,7 +94,7 @@ export function Timeline({ run, workflow, log, current, opened }: RunViewState):
   );
 }
 
-function statusOf({ ms, fellBack, error }: Partial<Step>): [tone: string, label: string] {
+export function statusOf({ ms, fellBack, error }: Partial<Step>): [tone: string, label: string] {
   if (ms === undefined) return ['busy', 'now'];
   if (fellBack) return ['warn', 'fell back'];
   return error ? ['bad', 'failed'] : ['good', ''];

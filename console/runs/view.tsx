@@ -4,6 +4,9 @@ import { Link, useSearchParams } from 'react-router';
 import type { Run } from '../../shared/client/index.ts';
 import { addresses, usePathParam } from '../addresses.ts';
 import { duration, pluralize, time } from '../format.ts';
+import { LinkedRuns, RetryButton } from '../items/actions.tsx';
+import { outcomeOf } from '../items/counts.tsx';
+import { ItemsTab } from '../items/tab.tsx';
 import { Heading, QueryResult, StatusBadge, Value, Values } from '../parts.tsx';
 import { queries } from '../queries.ts';
 import { QuestionForm, RunActions } from './actions.tsx';
@@ -12,11 +15,17 @@ import { RunGraph, type RunViewState } from './graph.tsx';
 import { Timeline } from './timeline.tsx';
 import { useLiveRun } from './use-live-run.ts';
 
-const tabs = { steps: 'Steps', data: 'Data', files: 'Files' };
+const tabs = { items: 'Items', steps: 'Steps', data: 'Data', files: 'Files' };
+
+function tabOf({ items }: Run, search: URLSearchParams): string {
+  const tab = search.get('tab') ?? (search.has('step') ? 'steps' : 'items');
+  return tab === 'items' && !items ? 'steps' : tab;
+}
 
 export function RunView(): ReactNode {
   const id = usePathParam('run');
-  const { query, log } = useLiveRun(id);
+  const [search] = useSearchParams();
+  const { query, log } = useLiveRun(id, (record) => tabOf(record, search) !== 'items');
   const run = query.data;
   const { data: workflow } = useQuery(queries.workflow(run?.workflow));
   const breadcrumbs: [string, string][] = [['Runs', addresses.runs()]];
@@ -35,6 +44,7 @@ export function RunView(): ReactNode {
         }
       >
         {run && <RunActions run={run} workflow={workflow} />}
+        {run && <RetryButton run={run} />}
       </Heading>
       <QueryResult query={query}>{(record) => <RunBody run={record} workflow={workflow} log={log} />}</QueryResult>
     </>
@@ -43,19 +53,36 @@ export function RunView(): ReactNode {
 
 function RunBody({ run, workflow, log }: Pick<RunViewState, 'run' | 'workflow' | 'log'>): ReactNode {
   const [search] = useSearchParams();
-  const { id, steps, error, ok, createdAt, endedAt, modelCalls, tokens } = run;
-  const tab = search.get('tab') ?? 'steps';
+  const { id, steps, items, error, ok, createdAt, endedAt, modelCalls, tokens } = run;
+  const tab = tabOf(run, search);
   const opened = /^\d+$/.test(search.get('step') ?? '') ? Number(search.get('step')) - 1 : undefined;
   const current = ok === null && log.latestStep?.index === steps.length ? log.latestStep.node : undefined;
+  const outcome = outcomeOf(run);
   const facts = [
     `Started ${time(createdAt)}`,
     endedAt && `took ${duration(Date.parse(endedAt) - Date.parse(createdAt))}`,
-    pluralize(steps.length, 'step'),
+    items ? pluralize(items.total, 'item') : pluralize(steps.length, 'step'),
     modelCalls > 0
       ? `${pluralize(modelCalls, 'model call')}, ${pluralize(tokens.input + tokens.output, 'token')}`
       : 'no model call',
-    run.outcome && `outcome: ${run.outcome}`,
+    outcome && `outcome: ${outcome}`,
   ];
+  const tabLinks = (
+    <nav className="tabs" aria-label="Parts of the run">
+      {Object.entries(tabs)
+        .filter(([key]) => key !== 'items' || items)
+        .map(([key, label], at) => (
+          <Link
+            key={key}
+            to={addresses.run(id, { tab: at === 0 ? undefined : key })}
+            aria-current={key === tab ? 'page' : undefined}
+          >
+            {label}
+            {key === 'files' && run.files.length > 0 && ` (${run.files.length})`}
+          </Link>
+        ))}
+    </nav>
+  );
 
   return (
     <>
@@ -71,33 +98,27 @@ function RunBody({ run, workflow, log }: Pick<RunViewState, 'run' | 'workflow' |
           <p>{error.message.split('\n')[0]}</p>
         </div>
       )}
-      {workflow && workflow.version !== run.version && (
+      {workflow && workflow.version !== run.version && tab !== 'items' && (
         <p className="notice">The workflow has changed since this run began. The graph shows the current version.</p>
       )}
-      <div className="split">
-        {workflow ? <RunGraph {...{ run, workflow, log, current, opened }} /> : <div className="graph" />}
-        <section className="card panel flush" aria-label="The run">
-          <nav className="tabs" aria-label="Parts of the run">
-            {Object.entries(tabs).map(([key, label]) => (
-              <Link
-                key={key}
-                to={addresses.run(id, { tab: key === 'steps' ? undefined : key })}
-                aria-current={key === tab ? 'page' : undefined}
-              >
-                {label}
-                {key === 'files' && run.files.length > 0 && ` (${run.files.length})`}
-              </Link>
-            ))}
-          </nav>
-          {tab === 'files' ? (
-            <FileList run={run} />
-          ) : tab === 'data' ? (
-            <RunData run={run} />
-          ) : (
-            <Timeline {...{ run, workflow, log, current, opened }} />
-          )}
-        </section>
-      </div>
+      <LinkedRuns run={run} />
+      {tab === 'items' && items ? (
+        <ItemsTab run={run} counts={items} workflow={workflow} tabs={tabLinks} />
+      ) : (
+        <div className="split">
+          {workflow ? <RunGraph {...{ run, workflow, log, current, opened }} /> : <div className="graph" />}
+          <section className="card panel flush" aria-label="The run">
+            {tabLinks}
+            {tab === 'files' ? (
+              <FileList run={run} />
+            ) : tab === 'data' ? (
+              <RunData run={run} />
+            ) : (
+              <Timeline {...{ run, workflow, log, current, opened }} />
+            )}
+          </section>
+        </div>
+      )}
     </>
   );
 }

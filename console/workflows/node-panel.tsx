@@ -6,6 +6,7 @@ import { addresses } from '../addresses.ts';
 import { KindBadge } from '../graph/node-card.tsx';
 import { QueryResult } from '../parts.tsx';
 import { queries } from '../queries.ts';
+import { BatchPaths } from './batch-paths.tsx';
 import { NodeForm } from './node-form.tsx';
 import { ScriptThisNode } from './script-this-node.tsx';
 
@@ -35,6 +36,7 @@ export function NodePanel({ workflow, node }: { workflow: Workflow; node: Workfl
           A deployed workflow is read-only. Edit it under <code>stepwright serve</code>, and deploy again.
         </p>
       )}
+      {node.type === 'batch' && <BatchPaths workflow={workflow} node={node} />}
       <QueryResult query={query}>
         {(details) => (
           <>

@@ -27,12 +27,13 @@ export function positionOf(cursor: string | undefined, format = /^.+$/s): string
 export async function pageOf<T>(
   rows: AsyncIterable<[string, T | undefined]> | Iterable<[string, T | undefined]>,
   limit: number,
+  maxRows = maxRowsPerPage,
 ): Promise<Page<T> & { last?: string | undefined }> {
   const items: T[] = [];
   let [read, bytes] = [0, 0];
   let last: string | undefined;
   for await (const [position, item] of rows) {
-    if (last !== undefined && (items.length === limit || read === maxRowsPerPage || bytes > MB))
+    if (last !== undefined && (items.length === limit || read === maxRows || bytes > MB))
       return { items, next: cursorOf(last), last };
     if (item !== undefined) {
       items.push(item);

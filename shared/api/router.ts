@@ -6,7 +6,9 @@ import { serveConsole } from './console.ts';
 import { openApiDocument } from './openapi.ts';
 import { checked, HttpError, httpErrorOf, problem } from './problems.ts';
 import { fileRoutes } from './routes/files.ts';
+import { itemRoutes } from './routes/items.ts';
 import { nodeRoutes } from './routes/nodes.ts';
+import { onceRoutes } from './routes/once.ts';
 import { runRoutes } from './routes/runs.ts';
 import { workflowRoutes } from './routes/workflows.ts';
 
@@ -17,7 +19,7 @@ export interface ApiHost {
   onError(error: Error): void;
 }
 
-const routes = [...workflowRoutes, ...nodeRoutes, ...runRoutes, ...fileRoutes];
+const routes = [...workflowRoutes, ...nodeRoutes, ...onceRoutes, ...runRoutes, ...itemRoutes, ...fileRoutes];
 
 /** Adds the API to `app`, after any routes and middleware that it already has. */
 export function createApi(host: ApiHost, app = new Hono()): Hono {

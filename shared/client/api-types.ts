@@ -4,10 +4,22 @@ export {
   NodeSettings,
   NodeStats,
   NodeSummary as WorkflowNode,
+  OnceKey,
   ResumeBody,
   ScriptProposal,
   StartBody,
   WorkflowSummary as Workflow,
 } from '../contract/api.ts';
 export { OpenEvent as RunEvent } from '../contract/events.ts';
-export { Question, RunFile, RunRecord as Run, RunSummary, Status, Step, StepError, Tokens } from '../contract/run.ts';
+export { Item, ItemCounts, ItemStatus, Settlement } from '../contract/items.ts';
+export {
+  ItemRecord,
+  Question,
+  RunFile,
+  RunRecord as Run,
+  RunSummary,
+  Status,
+  Step,
+  StepError,
+  Tokens,
+} from '../contract/run.ts';

@@ -2,25 +2,29 @@
 import { ApiError, send } from './http.ts';
 import type { KeyedAnswer, FileLink, UploadLink } from '../contract/api.ts';
 import type {
+  Item,
+  ItemRecord,
   NodeDetails,
   NodeSettings,
   NodeStats,
+  OnceKey,
   ResumeBody,
   Run,
   RunEvent,
   RunFile,
   RunSummary,
   ScriptProposal,
+  Settlement,
   Status,
   Workflow,
 } from './api-types.ts';
-import type { ClientOptions, Json, StartOptions, Upload, WaitOptions } from './types.ts';
+import type { ClientOptions, ItemFilter, Json, StartOptions, Upload, WaitOptions } from './types.ts';
 
 export { ApiError };
 export type * from './api-types.ts';
 export type * from './types.ts';
 
-type Query = Record<string, string | number | undefined>;
+type Query = Record<string, string | number | boolean | undefined>;
 
 const wait = 25;
 const workflowPath = (name: string, rest = ''): string => `/workflows/${encodeURIComponent(name)}${rest}`;
@@ -98,6 +102,34 @@ export class Client {
     return this.#record(await this.#call('POST', runPath(id, '/resume'), { body: options }));
   }
 
+  /** Starts a linked run of the run's failed and pending items, and returns the new run. */
+  async retry(id: string): Promise<Run> {
+    return this.#record(await this.#call('POST', runPath(id, '/retry')));
+  }
+
+  /** Yields the items of the run's batches, in the order of their rows. */
+  items(id: string, filter: ItemFilter = {}): AsyncGenerator<Item> {
+    return this.#list(runPath(id, '/items'), { ...filter, limit: 200 });
+  }
+
+  item(id: string, index: number): Promise<ItemRecord> {
+    return json(this.#call('GET', runPath(id, `/items/${index}`)));
+  }
+
+  /** Settles an unknown item: `done` if the site has it, and `free` if it does not. */
+  settleItem(id: string, index: number, as: Settlement): Promise<ItemRecord> {
+    return json(this.#call('POST', runPath(id, `/items/${index}/settle`), { body: { as } }));
+  }
+
+  onceKeys(workflow: string, filter: { state?: OnceKey['state'] } = {}): AsyncGenerator<OnceKey> {
+    return this.#list(workflowPath(workflow, '/once'), { ...filter, limit: 1000 });
+  }
+
+  /** Marks a once key as done, or frees it. The unknown items that have the key follow. */
+  async settleKey(workflow: string, key: string, as: Settlement): Promise<void> {
+    await this.#call('POST', workflowPath(workflow, '/once/settle'), { body: { key, as } });
+  }
+
   async delete(id: string): Promise<void> {
     await this.#call('DELETE', runPath(id));
   }
@@ -126,7 +158,7 @@ export class Client {
     return this.#list(runPath(id, '/events'), { ...filter, wait, limit: 1000 });
   }
 
-  runs(filter: { workflow?: string; status?: Status } = {}): AsyncGenerator<RunSummary> {
+  runs(filter: { workflow?: string; status?: Status; ok?: boolean } = {}): AsyncGenerator<RunSummary> {
     return this.#list('/runs', filter);
   }
 

@@ -1,4 +1,4 @@
-import type { Question, StartBody } from './api-types.ts';
+import type { ItemStatus, Question, StartBody } from './api-types.ts';
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 export type JsonObject = Record<string, Json>;
@@ -13,6 +13,14 @@ export interface StartOptions extends Omit<StartBody, 'uploads'> {
   uploads?: (Upload | string)[];
   /** Repeating a call with the same key and options returns the same run. Default: a new key for each call. */
   idempotencyKey?: string;
+}
+
+export interface ItemFilter {
+  status?: ItemStatus;
+  /** The row's number, or text in its cells, key, reason or result, in any case. */
+  search?: string;
+  /** The index to start at. */
+  from?: number;
 }
 
 export interface WaitOptions {

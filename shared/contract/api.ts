@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { anyJson, jsonObject } from '../core/json-format.ts';
 import { formatBytes, limits } from '../core/limits.ts';
+import { ItemStatus, Settlement } from './items.ts';
 import { RunRecord, Status } from './run.ts';
 
 const short = z.string().max(limits.keyLength);
@@ -14,7 +15,20 @@ export const paging = {
   limit: count(1, limits.listLength).default(100),
   cursor: z.string().max(4000).describe('The value of next in the previous page.').optional(),
 };
-export const runFilter = { workflow: z.string().optional(), status: Status.optional() };
+export const runFilter = {
+  workflow: z.string().optional(),
+  status: Status.optional(),
+  ok: z
+    .enum(['true', 'false'])
+    .transform((text) => text === 'true')
+    .describe('With false, every run that has ended and went wrong, whatever its status.')
+    .optional(),
+};
+export const itemFilter = {
+  status: ItemStatus.optional(),
+  search: short.describe("The row's number, or text in its cells, key, reason or result, in any case.").optional(),
+  from: count(0, 1e14).default(0).describe('Only items with at least this index.'),
+};
 export const eventFilter = {
   after: count(0, 1e14).default(0).describe('Only events with a greater seq.'),
   type: z.string().default('').describe('Only events whose type starts with this.'),
@@ -40,6 +54,21 @@ export type StartBody = z.infer<typeof StartBody>;
 
 export const ResumeBody = z.strictObject({ from: short.optional(), latest: z.boolean().optional() });
 export type ResumeBody = z.infer<typeof ResumeBody>;
+
+export const SettleBody = z.strictObject({
+  as: Settlement.describe('done if the site has it. free if it does not, so that it may be sent again.'),
+});
+export const SettleKeyBody = SettleBody.extend({ key: z.string().min(1) });
+
+export const OnceKey = z.object({
+  key: z.string(),
+  state: z.enum(['done', 'unknown']),
+  runId: z.string().describe('The run that took the key.'),
+  node: z.string(),
+  time: z.iso.datetime(),
+  result: anyJson,
+});
+export type OnceKey = z.infer<typeof OnceKey>;
 
 export const AnswerBody = z.strictObject({
   answer: anyJson.refine((value: unknown) => value !== undefined, 'is required'),

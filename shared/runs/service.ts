@@ -16,6 +16,8 @@ export interface Service extends Runtime {
   bundleOf(workflow: string): Promise<Bundle>;
   start(bundle: Bundle, request: StartRequest): Promise<RunStore>;
   resume(store: RunStore, request: ResumeRequest): Promise<void>;
+  /** Starts a run of the failed and pending items of `store`, with the workflow as it is now. */
+  retry(store: RunStore): Promise<RunStore>;
   answer(store: RunStore, request: AnswerBody): Promise<void>;
 }
 

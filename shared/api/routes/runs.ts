@@ -86,7 +86,7 @@ export const runRoutes = [
     id: 'resumeRun',
     method: 'post',
     path: '/runs/{id}/resume',
-    summary: 'Resumes a failed or cancelled run from a node',
+    summary: 'Resumes a failed or cancelled run from a node, or where its batch stopped',
     query,
     body: api.ResumeBody,
     responses,

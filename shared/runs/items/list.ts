@@ -7,7 +7,7 @@ import { asText } from '../../workflow/expressions/templates.ts';
 
 export interface ItemFilter {
   status?: ItemStatus | undefined;
-  /** Text that the row, the key, the reason or the result has, in any case. */
+  /** The row's number, or text that the row, the key, the reason or the result has, in any case. */
   search?: string | undefined;
 }
 
@@ -20,7 +20,8 @@ export async function* filterItems(
   const wanted = folded(search.trim());
   for await (const stored of store.items.all(start)) {
     const item = status === undefined || stored.state.status === status ? await itemOf(store, stored) : undefined;
-    const texts = item && wanted ? [...stored.row.cells, item.key, item.reason, item.result] : undefined;
+    const mustSearch = item && wanted && wanted !== String(item.line);
+    const texts = mustSearch ? [...stored.row.cells, item.key, item.reason, item.result] : undefined;
     const isFound = texts?.some((text) => text !== null && folded(asText(text)).includes(wanted)) ?? true;
     yield [stored.index, isFound ? item : undefined];
   }
@@ -35,6 +36,22 @@ export async function findItem(store: RunStore, index: number): Promise<StoredIt
   const found = await store.items.find(index);
   if (found) return found;
   throw new NotFoundError(`The run ${store.id} has no item ${index}. "items ${store.id}" lists its items.`);
+}
+
+/** The indexes of the items on this line: one for each of the run's batches that has it. */
+export async function indexesOfLine({ batches }: RunStore, line: number): Promise<number[]> {
+  const found: number[] = [];
+  for (const batch of await batches.list()) {
+    // Lines rise with the index, with gaps for empty rows and for rows that a retry has left behind.
+    for (let [low, high] = [batch.first, batch.first + batch.total - 1]; low <= high;) {
+      const middle = Math.floor((low + high) / 2);
+      const row = await batches.row(batch, middle);
+      if (row.line === line) found.push(middle);
+      if (row.line <= line) low = middle + 1;
+      if (row.line >= line) high = middle - 1;
+    }
+  }
+  return found;
 }
 
 async function itemOf({ values }: RunStore, { batch, index, row, state }: StoredItem): Promise<Item> {

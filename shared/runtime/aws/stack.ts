@@ -9,6 +9,7 @@ import type { Profiles } from '../../credentials/profiles.ts';
 import { EventLog } from '../../engine/state/event-log.ts';
 import { Lease } from '../../engine/state/lease.ts';
 import type { RunServices, Stores } from '../../engine/state/services.ts';
+import { retryRequest } from '../../runs/items/retry.ts';
 import { requestCancel } from '../../runs/lifecycle/cancel.ts';
 import { deleteRun } from '../../runs/lifecycle/delete.ts';
 import { reopenRun, type ResumeRequest } from '../../runs/lifecycle/resume.ts';
@@ -19,6 +20,7 @@ import type { Objects, Service } from '../../runs/service.ts';
 import { openExecutions } from '../../storage/open-executions.ts';
 import type { Blobs } from '../../storage/ports.ts';
 import type { RunStore } from '../../storage/run-store.ts';
+import { loadVersion } from '../../storage/versions.ts';
 import { unpackBundle, type Bundle } from '../../workflow/bundle/bundle.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import { shortRetries, type RetryPolicy } from './clients.ts';
@@ -103,9 +105,7 @@ export class Stack implements Service {
       if (request.from === undefined && !request.latest) return;
       throw this.#stillRunning(store);
     }
-    const workflows = await this.catalogue();
-    // The machine of any workflow can run one that has since been removed from the stack.
-    const { name } = workflows.find(({ name }) => name === run.workflow) ?? workflows[0] ?? { name: run.workflow };
+    const name = await this.#machineFor(run.workflow);
     const execution = this.#executionOf(name, `${run.id}-resumed-${randomUUID().slice(0, 8)}`);
     {
       await using lease = await Lease.take(store, this.stores);
@@ -116,6 +116,14 @@ export class Stack implements Service {
     }
     await new EventLog(store).write({ type: 'run.resumed', node: null, id: run.id, workflow: run.workflow });
     await this.#launch(store);
+  }
+
+  async retry(store: RunStore, options: RunnerOptions = {}): Promise<RunStore> {
+    const { workflow, version } = await store.run();
+    const isDeployed = (await this.workflowNames()).includes(workflow);
+    const bundle = await (isDeployed ? this.bundleOf(workflow) : loadVersion(this.stores.storage.blobs, version));
+    const request = await retryRequest(this.stores, await this.cipher(), store, bundle);
+    return this.start(bundle, { ...request, driver: options }, await this.#machineFor(workflow));
   }
 
   async answer(store: RunStore, request: AnswerBody): Promise<void> {
@@ -177,6 +185,12 @@ export class Stack implements Service {
     if (entry) return entry;
     const remedy = `${suggest(workflow, entries.keys())} A new one needs "cdk deploy".`;
     throw new NotFoundError(`The stack ${this.deployment.stack} has no workflow "${workflow}". ${remedy}`);
+  }
+
+  /** The machine of any workflow can run one that has since been removed from the stack. */
+  async #machineFor(workflow: string): Promise<string> {
+    const names = await this.workflowNames();
+    return names.includes(workflow) ? workflow : (names[0] ?? workflow);
   }
 
   #executionOf(workflow: string, name: string): string {

@@ -10,7 +10,11 @@ export function toMermaid(workflow: Workflow): string {
     lines.push(`${ids.get(node.key)}${node.type === 'output' ? `([${name}])` : `[${name}]`}`);
   }
   for (const node of workflow.nodes.values()) {
-    for (const { to, kind, label = ['else', 'body', 'flow', 'branch'].includes(kind) ? kind : '' } of edgesOf(node)) {
+    for (const {
+      to,
+      kind,
+      label = ['else', 'body', 'flow', 'branch', 'setup', 'check'].includes(kind) ? kind : '',
+    } of edgesOf(node)) {
       const arrow = kind === 'error' ? '-.->|error|' : `-->${label ? `|${quote(label)}|` : ''}`;
       lines.push(`${ids.get(node.key)} ${arrow} ${ids.get(to)}`);
     }

@@ -4,6 +4,7 @@ import type { AnswerBody } from '../../../contract/api.ts';
 import { hasEnded } from '../../../contract/stored-run.ts';
 import { ConflictError } from '../../../core/errors.ts';
 import { Lease } from '../../../engine/state/lease.ts';
+import { retryRequest } from '../../../runs/items/retry.ts';
 import { reopenRun, type ResumeRequest } from '../../../runs/lifecycle/resume.ts';
 import { createRun, type StartRequest } from '../../../runs/lifecycle/start.ts';
 import { storeAnswer } from '../../../runs/questions/answer.ts';
@@ -15,6 +16,7 @@ import { readStoredWorkflow } from '../../../workflow/parse/read-workflow.ts';
 import type { Home } from '../home.ts';
 import { LocalRuntime } from '../local-runtime.ts';
 import { localObjects } from '../objects.ts';
+import { createRetry } from '../retry.ts';
 import type { LocalRunOptions } from '../run-options.ts';
 import { FolderEditor } from './folder-editor.ts';
 import type { Supervisor } from './supervisor.ts';
@@ -67,6 +69,19 @@ export class LocalService extends LocalRuntime implements Service {
       await reopenRun(this.stores, lease, request);
     }
     await this.#supervisor.wake(store.id);
+  }
+
+  async retry(store: RunStore): Promise<RunStore> {
+    const { workflow } = await store.run();
+    if (this.#folders.names().includes(workflow)) {
+      const bundle = await this.bundleOf(workflow);
+      return this.start(bundle, await retryRequest(this.stores, this.stores.cipher, store, bundle));
+    }
+    // A command has started the run, from a folder that is not served.
+    const retry = await createRetry(this.stores, store, this.#allowHosts);
+    await this.#supervisor.register(retry.id);
+    await this.#supervisor.poll();
+    return retry;
   }
 
   protected override runFinally(store: RunStore): Promise<void> {
