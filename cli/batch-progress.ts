@@ -6,6 +6,7 @@ import { log, setStatusLine } from './terminal.ts';
 
 const barWidth = 16;
 const msBetweenLines = 30_000;
+const leastItemsForTenths = 50;
 /** The pace is that of the last items, since a site's speed changes during a long run. */
 const itemsInPace = 100;
 
@@ -67,7 +68,7 @@ export class BatchProgress {
       log(describeItem(event), status === 'done' ? 'green' : status === 'failed' ? 'red' : 'yellow');
 
     const tenths = tenthsOf(items);
-    const isDue = tenths > this.#lastLine.tenths || time - this.#lastLine.time >= msBetweenLines;
+    const isDue = (tenths > this.#lastLine.tenths && items.total >= leastItemsForTenths) || time - this.#lastLine.time >= msBetweenLines;
     if (this.#hasBar || !isDue || items.pending === 0) return;
     this.#lastLine = { time, tenths };
     log(this.#describe(items), 'dim');

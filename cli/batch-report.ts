@@ -8,12 +8,14 @@ import type { RunStore } from '../shared/storage/run-store.ts';
 import { commandFor, type RuntimeFlags } from './open-runtime.ts';
 import { oneLine, table } from './terminal.ts';
 
-const badRowsShown = 20;
+const badRowsShown = 10;
 const marks = { done: '✓', skipped: '✓', rejected: '✗', failed: '✗', unknown: '?', pending: '·' };
 
 export function describeItem({ line, key, status, reason }: Pick<Item, 'line' | 'key' | 'status' | 'reason'>): string {
   const name = `Line ${line}${key === null ? '' : ` (${oneLine(key)})`}`;
-  return `${marks[status]} ${name} ${status}${reason ? `: ${oneLine(reason)}` : ''}`;
+  // The reason for a bad cell names its line too.
+  const why = reason?.replace(`Line ${line}, `, '');
+  return `${marks[status]} ${name} ${status}${why ? `: ${oneLine(why)}` : ''}`;
 }
 
 /** The rows that were rejected when the file was read. They are never started, so no event has named them. */
