@@ -6,13 +6,8 @@ import { pathOf } from './fs/calls.ts';
 import fs, { promises } from './fs/index.ts';
 import { handoff } from './handoff.ts';
 import { library, withUrlClasses } from './libraries.ts';
+import { Rejected } from './rejected.ts';
 import { systemModulesFor } from './system/index.ts';
-
-/** The site has refused an item of a batch, so trying it again is of no use. */
-class Rejected extends Error {
-  override name = 'Rejected';
-  readonly retry = false;
-}
 
 export function builtinsFor(job: Job): Record<BuiltinModule, unknown> {
   const stepwright = {

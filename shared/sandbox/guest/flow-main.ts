@@ -2,6 +2,7 @@
 import './globals.ts';
 import type { FlowJob } from '../messages.ts';
 import { packageLoader } from './bundles.ts';
+import { Rejected } from './rejected.ts';
 import { finishWith, serve } from './runtime.ts';
 import { systemModulesFor } from './system/index.ts';
 
@@ -12,7 +13,7 @@ serve<FlowJob>({
         if (typeof exec === 'function') return (exec as (props: object) => unknown)(job.props);
         throw new TypeError(`${job.script} exports no function exec. Write: export async function exec(props) { … }`);
       });
-    const system: Partial<Record<string, object>> = systemModulesFor(job);
+    const system: Partial<Record<string, object>> = { ...systemModulesFor(job), stepwright: { Rejected } };
     const loadPackage = packageLoader(() => job.packages ?? '');
     const exportsOf = (name: string): object => {
       const loaded = (system[name] ?? Object(loadPackage(name.replace('package:', '')))) as { __esModule?: boolean };

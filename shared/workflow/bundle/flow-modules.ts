@@ -11,6 +11,7 @@ import { startOfFile, analyzeModule, type Position } from './script-analysis.ts'
 
 const root = 'src/scripts/';
 export const packagePrefix = 'package:';
+const builtIn = [...systemModules, 'stepwright'];
 
 export interface FlowModule {
   /** The path is relative to the workflow's folder. */
@@ -66,7 +67,7 @@ function link(bundle: Bundle, script: string): LinkedScript {
     if (file === script && !read.mayExportExec)
       report(startOfFile, 'The script exports no exec function. Write: export async function exec(props) { … }');
     const imports = read.imports.flatMap(({ request, ...position }): [string, string][] => {
-      if (systemModules.some((name) => name === request)) return [[request, request]];
+      if (builtIn.some((name) => name === request)) return [[request, request]];
       const listed = findPackage(bundle, request);
       if (listed && 'package' in listed) return [[request, packagePrefix + request]];
       const candidates = candidatesOf(request, file);
@@ -120,5 +121,5 @@ function candidatesOf(request: string, from: string): string[] {
 }
 
 function forbiddenImport(request: string): string {
-  return `Cannot import '${request}'. A flow script can import ${systemModules.join(', ')}, files inside ${root} by a relative path, and the packages that the workflow's package.json lists.`;
+  return `Cannot import '${request}'. A flow script can import ${builtIn.join(', ')}, files inside ${root} by a relative path, and the packages that the workflow's package.json lists.`;
 }
