@@ -35,6 +35,9 @@ export interface TypedCell {
 
 export type Cell = string | TypedCell;
 
+/** What a written cell can hold. */
+export type Value = string | number | boolean;
+
 /** A row that is not empty, before the header is known. */
 export interface SourceRow {
   line: number;

@@ -28,6 +28,13 @@ test('a workbook has no formula, keeps types, and cuts a text that Excel would r
   expect(valuesOf(table)).toEqual([{ a: '=1+1', b: -1.125, c: true, d: `${'x'.repeat(32_766)}…` }]);
 });
 
+test.each(['csv', 'xlsx'])('a long and wide table keeps each cell in its place in %s', async (format) => {
+  const cellsOf = (row) => Array.from({ length: 30 }, (_, column) => `r${row}c${column}`);
+  const [header, ...rows] = Array.from({ length: 2500 }, (_, row) => cellsOf(row));
+  const table = await readTable(await writeTable({ header, rows }, format), `out.${format}`, {});
+  expect(table.rows.map(({ cells }) => cells)).toEqual(rows);
+});
+
 const pieces = [...'a1 ,;|\t\r\n"\'=+-@<&é😀\x01', '_x000D_', '&amp;', 'sep='];
 const text = fc.array(fc.constantFrom(...pieces), { maxLength: 6 }).map((parts) => parts.join(''));
 
