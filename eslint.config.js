@@ -66,7 +66,7 @@ export default defineConfig(
   },
   restrict(['shared/{sandbox,playwright}/guest/**/*.ts'], {
     regex:
-      '^(?!\\./|\\.\\./(host|libraries|text|console|plain-data|fs/index)\\.ts$|.*/guest/|.*/core/source-url\\.ts$|(buffer|path|stream|playwright-client)$)',
+      '^(?!\\./|\\.\\./(host|libraries|text|console|plain-data|fs/index|fs/calls)\\.ts$|.*/guest/|.*/core/source-url\\.ts$|(buffer|path|stream|playwright-client)$)',
     allowTypeImports: true,
     message: 'Guest code takes nothing from the host but types.',
   }),

@@ -12,6 +12,7 @@ const onBothRuntimes = [
   'test/workflows/{patterns,examples,typescript}.test.ts',
   'test/credentials/in-scripts.test.ts',
   'test/system/files.test.ts',
+  'test/tables/in-scripts.test.ts',
   'test/storage/ports.test.ts',
   'test/console/runs.test.ts',
   'test/upgrade/upgrade.test.ts',

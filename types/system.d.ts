@@ -155,6 +155,47 @@ declare module 'system/files' {
   export = fs;
 }
 
+/** Reads and writes CSV, TSV and XLSX files. The paths are those of `fs`. */
+declare module 'system/tables' {
+  export type ColumnType = 'text' | 'number' | 'date' | 'boolean';
+  export interface TableOptions {
+    /** Default: every column, as text under its header. */
+    columns?: Record<string, ColumnType | { type: ColumnType; header?: string; optional?: boolean }>;
+    /** A name, or a position from 1. */
+    sheet?: string | number;
+    /** Default: utf-8. */
+    encoding?: string;
+    separator?: string;
+    dateOrder?: 'dmy' | 'mdy';
+    decimal?: '.' | ',';
+  }
+  export interface TableRow {
+    /** The line on which the row starts, or its row number in a sheet. */
+    line: number;
+    /** The cells as the file shows them, one for each header. */
+    cells: string[];
+    /** The typed values, by column name. A bad cell's value is null. */
+    values: Record<string, any>;
+    /** What is wrong with the row, by line and column. */
+    problem?: string;
+  }
+  export interface Table {
+    format: 'csv' | 'tsv' | 'xlsx';
+    separator?: string;
+    header: string[];
+    rows: TableRow[];
+  }
+  /** Throws if the file as a whole is unreadable or ambiguous. */
+  export function readTable(path: string, options?: TableOptions): Table;
+  /** The path's ending decides the format. No cell is a formula. */
+  export function writeTable(
+    path: string,
+    table: { header: string[]; rows: unknown[][] },
+    options?: { separator?: string },
+  ): void;
+  export * as default from 'system/tables';
+}
+
 declare module 'system/once' {
   /** Declares that this step has submitted nothing, so that its `once` key can run again. */
   export function release(): void;

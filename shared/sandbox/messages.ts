@@ -1,5 +1,6 @@
 // The messages between a script and the host, which are always JSON text. The host validates each with these schemas.
 import { z } from 'zod';
+import { anyJson } from '../core/json-format.ts';
 import type { JsonObject } from '../core/json.ts';
 import { MB } from '../core/limits.ts';
 import type { Entry } from '../storage/files.ts';
@@ -74,6 +75,8 @@ const fileCall = z.discriminatedUnion('op', [
   z.object({ op: z.literal('write'), path, base64: z.string(), mode: z.enum(['replace', 'append', 'create']) }),
   z.object({ op: z.literal('remove'), path, kind: z.enum(['file', 'directory']) }),
   z.object({ op: z.enum(['rename', 'copy']), path, to: path }),
+  z.object({ op: z.literal('readTable'), path, options: anyJson }),
+  z.object({ op: z.literal('writeTable'), path, table: anyJson, options: anyJson }),
   z.object({ op: z.literal('loadPackages'), path }),
   z.object({ op: z.literal('resolve'), path, request: path }),
 ]);

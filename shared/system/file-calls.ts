@@ -1,5 +1,5 @@
 // The host's side of a script's blocking calls for files and modules.
-import { asError } from '../core/errors.ts';
+import { asError, InputError } from '../core/errors.ts';
 import { limits } from '../core/limits.ts';
 import { decodeText } from '../core/text.ts';
 import type { Tokens } from '../credentials/tokens.ts';
@@ -11,6 +11,7 @@ import { refusingCutTokens } from './cut-tokens.ts';
 import { FileError } from './files/errors.ts';
 import type { FileSystem } from './files/file-system.ts';
 import type { RunFiles } from './files/run-files.ts';
+import { readTableFile, writeTableFile } from './table-calls.ts';
 
 export class FileCalls {
   readonly #files: RunFiles;
@@ -26,6 +27,8 @@ export class FileCalls {
       return { value: await this.#files.use((system) => this.#perform(system, call)) };
     } catch (error) {
       if (error instanceof FileError) return { error: { code: error.code, hint: error.hint } };
+      if (error instanceof InputError || error instanceof TypeError)
+        return { thrown: { name: error.name, message: error.message } };
       throw error;
     }
   }
@@ -42,6 +45,10 @@ export class FileCalls {
         return (await system.read(path, call.offset, call.length)).toString('base64');
       case 'write':
         return system.write(path, this.#tokens.deactivateBytes(Buffer.from(call.base64, 'base64')), call.mode);
+      case 'readTable':
+        return readTableFile(system, path, call.options);
+      case 'writeTable':
+        return writeTableFile(system, path, call, this.#tokens);
       case 'makeDirectory':
         return system.makeDirectory(path);
       case 'remove':

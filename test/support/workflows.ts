@@ -34,6 +34,7 @@ function importsFor(source) {
     Cookies: 'cookies',
     Dictionary: 'dictionary',
     Files: 'files',
+    Tables: 'tables',
     Once: 'once',
     Credentials: 'credentials',
   };

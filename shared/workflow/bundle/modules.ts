@@ -14,6 +14,7 @@ export const systemModules = [
   'system/cookies',
   'system/dictionary',
   'system/files',
+  'system/tables',
   'system/once',
   'system/credentials',
 ] as const;

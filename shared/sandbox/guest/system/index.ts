@@ -9,6 +9,7 @@ import { toText } from './arguments.ts';
 import { chat } from './chat.ts';
 import { http } from './http.ts';
 import { session } from './session.ts';
+import { tables } from './tables.ts';
 
 export function systemModulesFor(job: Job): Record<SystemModule, object> {
   const cookies = new Map(Object.entries(job.cookies));
@@ -18,6 +19,7 @@ export function systemModulesFor(job: Job): Record<SystemModule, object> {
     'system/agent': agent,
     'system/http': http,
     'system/files': fs,
+    'system/tables': tables,
     'system/once': {
       release: () => void call({ op: 'once.release' }),
       find: (key: unknown) => call({ op: 'once.find', key: toText(key, 'The key') }),
