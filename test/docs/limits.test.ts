@@ -9,6 +9,7 @@ const names = `
   folderBytes.uploads packagesBytes dictionaryBytes agentEntryBytes credentialBytes credentialBytes computedTokens
   base64Bytes browserStateBytes folderBytes.workspace folderBytes.downloads folderEntries pathBytes nameBytes
   tableRows tableCells tableBytes unpackedTableBytes
+  itemBytes itemReasonBytes itemsWithStepsInRecord resultColumns busyKeyWaitMs
   defaultSteps defaultRunMs defaultScriptMs longestScriptMs scriptMemoryBytes browserMemoryBytes scriptMemoryBytes messageBytes
   messageBytes pendingCalls backlogBytes backlogMessages backlogBytes attachedFiles attachedBytes logLines logBytes
   logLineBytes errorTextBytes variablesBytes dictionaryBytes outcomeBytes sessionBytes agentWrites messageBytes httpResponseBytes

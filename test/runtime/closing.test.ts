@@ -13,6 +13,7 @@ import { outbox } from '../../shared/storage/outbox.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
 import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
 import { TestClock } from '../support/clock.ts';
+import { dyingAfter } from '../support/dying.ts';
 import { testHome } from '../support/engine.ts';
 import { tempFolder } from '../support/folders.ts';
 import { report } from '../support/runs.ts';
@@ -37,25 +38,6 @@ async function endedRun(home, ending, request = {}) {
   await using lease = await Lease.take(store, home);
   await lease.apply(endFlow(await store.values.write(ending)));
   return store;
-}
-
-/** The stores of a process that dies after `count` writes. */
-function dyingAfter(home, count) {
-  const fate = { hasDied: false };
-  const watch = (port) =>
-    new Proxy(port, {
-      get:
-        (_port, name) =>
-        async (...args) => {
-          fate.hasDied ||= !['get', 'query', 'sizeOf'].includes(name) && count-- === 0;
-          if (fate.hasDied) throw new Error('Died');
-          return port[name](...args);
-        },
-    });
-  const { records, blobs, clock } = home.storage;
-  const storage = { records: watch(records), blobs: watch(blobs), clock };
-  // The other processes know nothing by this name, and so wait for its lease to expire.
-  return { fate, stores: { ...home, storage, processes: { ...home.processes, self: '1-1-elsewhere' } } };
 }
 
 async function closeLocally(stores, id) {
