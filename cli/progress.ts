@@ -66,11 +66,14 @@ function describeAction(event: EventOf<'model.action'>): string {
   return ['model:', tool, locator ?? url ?? path, key, error].filter(Boolean).join(' ').split('\n')[0] ?? '';
 }
 
-export function describeStep({ node, to, via, ms, summary, error, fellBack, modelCalls = 0 }: StoredStep): string {
+export function describeStep(
+  { node, to, via, ms, summary, error, fellBack, modelCalls = 0 }: StoredStep,
+  mark = '✓',
+): string {
   const calls = modelCalls > 0 && `${modelCalls} model ${modelCalls === 1 ? 'call' : 'calls'}`;
   const facts = [to !== null && via, fellBack && 'fell back', `${ms} ms`, calls].filter(Boolean).join(', ');
   const line = `${node}${to === null ? '' : ` → ${to}`} (${facts})${summary ? ` ${summary}` : ''}`;
-  return error && !fellBack ? `✗ ${line}\n${indent(describeError(error))}` : `✓ ${line}`;
+  return error && !fellBack ? `✗ ${line}\n${indent(describeError(error))}` : `${mark} ${line}`;
 }
 
 export function describeError({ name, message, file, line, stack, screenshot }: StepError): string {

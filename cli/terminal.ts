@@ -1,7 +1,5 @@
 // Results go to stdout, and everything else to stderr.
-import { once } from 'node:events';
 import { styleText } from 'node:util';
-import { ignore } from '../shared/core/errors.ts';
 
 export interface JsonOption {
   json?: boolean;
@@ -25,10 +23,10 @@ export function print(text: string): void {
 }
 
 /** For long output: it waits for a slow reader, and returns false once the reader has gone. */
-export async function printPart(text: string): Promise<boolean> {
-  print(text);
-  if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain').catch(ignore);
-  return process.stdout.writable;
+export function printPart(text: string): Promise<boolean> {
+  const { promise, resolve } = Promise.withResolvers<boolean>();
+  process.stdout.write(`${escapeControls(text)}\n`, (error) => resolve(!error));
+  return promise;
 }
 
 export function printJson(value: unknown): void {

@@ -20,6 +20,8 @@ import { commandFor, openRuntime, type RuntimeFlags } from '../open-runtime.ts';
 import { describeEnd, describeStep, howToAnswer } from '../progress.ts';
 import { log, print, printJson, table, wantsJson, warn } from '../terminal.ts';
 
+const filesShownOfBatch = 20;
+
 export async function runs(flags: RuntimeFlags & RunFilter): Promise<number> {
   using runtime = await openRuntime(flags);
   // A stack deletes its expired runs by itself.
@@ -52,8 +54,14 @@ export async function show(id: string, flags: RuntimeFlags & { out?: string }): 
   else {
     print(`Run ${id} of ${record.workflow}, started ${record.createdAt}`);
     if (record.retryOf) print(`It retries the run ${record.retryOf}.`);
-    for (const step of record.steps) if (step.item === undefined) print(describeStep(step));
-    for (const { path } of record.files) print(`File: downloads/${path}`);
+    const isOpen = record.items && hasOpenItems(record.items);
+    const batches = new Set((await store.batches.list()).map(({ node }) => node));
+    for (const step of record.steps.filter(({ item }) => item === undefined))
+      print(describeStep(step, isOpen && batches.has(step.node) && step.summary ? '!' : '✓'));
+    // A batch can have files for each of its items.
+    const files = record.items ? record.files.slice(0, filesShownOfBatch) : record.files;
+    for (const { path } of files) print(`File: downloads/${path}`);
+    if (files.length < record.files.length) print(`${record.files.length - files.length} more files.`);
     print(describeEnd(record));
     for (const line of await describeNextSteps(store, record, flags)) print(line);
     if (record.status === 'completed' && !(record.items && record.result === null)) printJson(record.result);

@@ -6,6 +6,8 @@ import { addresses } from '../addresses.ts';
 import { ConfirmButton } from '../confirm-button.tsx';
 import { api } from '../connection.ts';
 import { pluralize } from '../format.ts';
+import { ErrorNotice } from '../parts.tsx';
+import { useDownload } from '../runs/files.tsx';
 
 export function RetryButton({ run: { id, ok, items, retries } }: { run: Run }): ReactNode {
   const navigate = useNavigate();
@@ -63,6 +65,22 @@ export function SettleButtons({ runId, item: { index, line, key } }: { runId: st
         </ConfirmButton>
       </div>
     </div>
+  );
+}
+
+export function ResultsButtons({ run: { id, files } }: { run: Run }): ReactNode {
+  const { mutate: download, error } = useDownload(id);
+  return (
+    <>
+      {files
+        .filter(({ path }) => /^results(-\d+)?( \(\d+\))?\.(csv|xlsx)$/.test(path))
+        .map(({ path }) => (
+          <button key={path} className="link" onClick={() => download(path)}>
+            {path}
+          </button>
+        ))}
+      <ErrorNotice error={error} />
+    </>
   );
 }
 

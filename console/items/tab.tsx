@@ -3,6 +3,7 @@ import { Link, useNavigate, useSearchParams } from 'react-router';
 import type { ItemCounts, Run, Workflow } from '../../shared/client/index.ts';
 import { addresses } from '../addresses.ts';
 import { Empty } from '../parts.tsx';
+import { ResultsButtons } from './actions.tsx';
 import { CountBar, itemStatuses, itemTones } from './counts.tsx';
 import { ItemDetails } from './details.tsx';
 import { ItemTable } from './table.tsx';
@@ -47,10 +48,13 @@ export function ItemsTab({
                   </Link>
                 ))}
             </nav>
-            <SearchBox
-              text={filter.search ?? ''}
-              addressOf={(search) => addresses.run(run.id, { ...filter, search })}
-            />
+            <div className="row">
+              <SearchBox
+                text={filter.search ?? ''}
+                addressOf={(search) => addresses.run(run.id, { ...filter, search })}
+              />
+              <ResultsButtons run={run} />
+            </div>
           </div>
         </div>
         <ItemTable key={JSON.stringify(filter)} {...{ run, counts, filter, opened }} />
@@ -81,7 +85,7 @@ function SearchBox({ text, addressOf }: { text: string; addressOf: (text: string
     <input
       type="search"
       aria-label="Search the items"
-      placeholder="Search, or a row's number"
+      placeholder="Search"
       maxLength={200}
       value={typed ?? text}
       onChange={({ target }) => setTyped(target.value)}

@@ -1,3 +1,4 @@
+import type { UseMutationResult } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import type { Run } from '../../shared/client/index.ts';
 import { api } from '../connection.ts';
@@ -7,12 +8,14 @@ import { Empty, ErrorNotice } from '../parts.tsx';
 
 const pageSize = 200;
 
+/** A file's address expires soon, so it is requested on the click. The server sends the file as an attachment. */
+export function useDownload(runId: string): UseMutationResult<void, Error, string> {
+  return useSingleMutation({ mutationFn: async (path: string) => location.assign(await api().fileUrl(runId, path)) });
+}
+
 export function FileList({ run: { id, files } }: { run: Run }): ReactNode {
   const [count, setCount] = useState(pageSize);
-  // A file's address expires soon, so it is requested on the click. The server sends the file as an attachment.
-  const { mutate: download, error } = useSingleMutation({
-    mutationFn: async (path: string) => location.assign(await api().fileUrl(id, path)),
-  });
+  const { mutate: download, error } = useDownload(id);
   if (files.length === 0)
     return <Empty title="There are no files.">Downloads, and pictures of failed steps, show here.</Empty>;
   return (

@@ -1,8 +1,10 @@
 import { useQuery } from '@tanstack/react-query';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
+import { Link } from 'react-router';
 import type { JsonObject, Step, StepError } from '../../shared/client/index.ts';
 import type { EventOf, RunEvent } from '../../shared/contract/events.ts';
 import type { StoredStep } from '../../shared/contract/run.ts';
+import { addresses } from '../addresses.ts';
 import { duration, textOf } from '../format.ts';
 import { QueryResult, Values } from '../parts.tsx';
 import { queries } from '../queries.ts';
@@ -12,7 +14,7 @@ const pageSize = 200;
 
 export function StepDetails({
   runId,
-  step: { to, via, error },
+  step: { to, via, error, item },
   events,
 }: {
   runId: string;
@@ -35,6 +37,7 @@ export function StepDetails({
           Went to <code>{to}</code>, by <code>{via}</code>.
         </p>
       )}
+      {item !== undefined && <Link to={addresses.run(runId, { item: String(item) })}>The item of this step</Link>}
       {error && <Failure runId={runId} error={error} />}
       {Object.keys(variables).length > 0 && (
         <section>

@@ -25,7 +25,7 @@ function tabOf({ items }: Run, search: URLSearchParams): string {
 export function RunView(): ReactNode {
   const id = usePathParam('run');
   const [search] = useSearchParams();
-  const { query, log } = useLiveRun(id, (record) => tabOf(record, search) !== 'items');
+  const { query, log } = useLiveRun(id, (record) => !record.items || tabOf(record, search) === 'steps');
   const run = query.data;
   const { data: workflow } = useQuery(queries.workflow(run?.workflow));
   const breadcrumbs: [string, string][] = [['Runs', addresses.runs()]];

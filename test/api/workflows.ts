@@ -1,6 +1,7 @@
 // The workflows that the API's tests start, under `serve` and in a stack.
 import fs from 'node:fs';
 import path from 'node:path';
+import { sendingRows } from '../support/rows.ts';
 import { inARow, output, workflowFiles } from '../support/workflows.ts';
 
 const ask = (more) => ({
@@ -69,6 +70,18 @@ const workflows = {
       },
       done: answered,
     }),
+  },
+  rows: sendingRows,
+  pictured: {
+    nodes: {
+      rows: { type: 'batch', items: ['<b>Zoë</b>'], flow: 'order', attempts: 1 },
+      order: {
+        run: async ({ page }) => {
+          await page.setContent('<h1>Sold out</h1>');
+          throw new Error('There are none left.');
+        },
+      },
+    },
   },
   telling: {
     webhooks: [{ url: '##HOOK##', secret: '##HOOK_SECRET##' }],

@@ -1,6 +1,8 @@
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { afterAll, expect, inject, test } from 'vitest';
 import { openApi } from '../api/server.ts';
+import { rowsFile, rowsSite } from '../support/rows.ts';
 import { barriersOn, openConsole, startBrowser } from './page.ts';
 
 const { url, key, keys, client, call } = await openApi();
@@ -111,4 +113,55 @@ test('settings can be changed under serve, and not in a stack', async () => {
   );
   expect((await call('GET /workflows/watched/nodes/none')).status).toBe(404);
   await page.close();
+});
+
+test("a batch's items are found, paged, settled and retried", async () => {
+  const site = await rowsSite();
+  const tag = randomUUID().slice(0, 8);
+  const ids = ['fine', 'down', 'lost', 'lost-too', ...Array.from({ length: 110 }, (_, n) => `bad-${n}`)];
+  const uploads = [{ name: 'rows.csv', content: rowsFile(ids.map((name) => `${name}.${tag}`)) }];
+  const [{ id }, pictured] = await Promise.all([
+    client.run('rows', { inputs: { site: site.url }, uploads }),
+    client.run('pictured'),
+  ]);
+  const { page, complaints, button, link, sees, signIn } = await openConsole(browser, `${url}/#/runs`);
+  await signIn(key);
+  await page.getByLabel('Needs attention').click();
+  const row = page.getByRole('row', { name: id.slice(0, 8) });
+  expect(await row.innerText()).toMatch(/needs attention\s+1 done\s+110 rejected\s+1 failed\s+2 unknown/);
+  await row.getByRole('link').click();
+
+  const lines = () => page.locator('.items td:first-child').allInnerTexts();
+  await button('Last').click();
+  await expect.poll(async () => (await lines()).at(-1)).toBe('116');
+  await link('110 rejected').click();
+  await sees('1 to 50 of 110');
+  await button('Later').click();
+  await expect.poll(async () => (await lines())[0]).toBe('57');
+  await link('114 in all').click();
+  await page.getByLabel('Search the items').fill('LOST');
+  await expect.poll(lines).toEqual(['5', '6']);
+
+  await link(`lost.${tag}`).click();
+  await button('It is on the site…').waitFor();
+  expect(await barriersOn(page)).toEqual([]);
+  await button('It is on the site…').click();
+  await button('Mark as done').click();
+  await link('2 done').waitFor();
+  await link(`lost-too.${tag}`).click();
+  await button('It is not on the site…').click();
+  await button('Free it').click();
+  await link('2 failed').waitFor();
+
+  site.mend();
+  await button('Retry…').click();
+  await button('Retry').click();
+  await link(`run ${id.slice(0, 8)}`).waitFor();
+  await expect.poll(() => page.locator('.items .badge').allInnerTexts()).toEqual(['done', 'done']);
+  expect(await lines()).toEqual(['4', '6']);
+
+  await page.goto(`${url}/#/runs/${pictured.id}`);
+  await link('<b>Zoë</b>').click();
+  await button('Enlarge the screenshot').waitFor();
+  expect(complaints).toEqual([]);
 });
