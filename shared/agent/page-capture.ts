@@ -1,5 +1,5 @@
 // Snapshots and pictures of a page that show no credential, for the model and for the record of a failure.
-import type { Page } from 'playwright-core';
+import type { Page, PageScreenshotOptions } from 'playwright-core';
 import { within } from '../core/async.ts';
 import type { SecretFilter } from './secret-filter.ts';
 import { Snapshot } from './snapshot.ts';
@@ -27,7 +27,7 @@ export async function maskedScreenshot(
   page: Page,
   secretFilter: SecretFilter,
   look: () => Promise<Snapshot>,
-  timeout?: number,
+  options: Pick<PageScreenshotOptions, 'timeout' | 'type' | 'quality' | 'clip' | 'caret'> = {},
 ): Promise<Buffer> {
   const selectorsToCover = async (): Promise<Set<string>> => {
     const lines = (await look()).lines.filter(({ text }) => secretFilter.containsSecret(text));
@@ -37,9 +37,9 @@ export async function maskedScreenshot(
   for (let tried = 0; tried < tries; tried++) {
     const covered = toCover;
     const mask = [...covered].map((selector) => page.locator(selector));
-    const png = await page.screenshot({ mask, maskColor: 'black', scale: 'css', timeout });
+    const picture = await page.screenshot({ mask, maskColor: 'black', scale: 'css', ...options });
     toCover = await selectorsToCover();
-    if (toCover.isSubsetOf(covered)) return png;
+    if (toCover.isSubsetOf(covered)) return picture;
   }
   throw new Error('The page kept changing where it shows a credential, so no picture could be masked.');
 }

@@ -45,7 +45,7 @@ export async function captureFailure(
   );
   // Only a snapshot tells what to cover, so a page that gives none gets a picture only in a run with no secrets.
   const lookForSecrets = snapshot !== undefined || secrets.hasSecrets ? look : async () => new Snapshot('');
-  const screenshot = await save('png', maskedScreenshot(page, secretFilter, lookForSecrets, timeout));
+  const screenshot = await save('png', maskedScreenshot(page, secretFilter, lookForSecrets, { timeout }));
   const url = cutText(secrets.mask(page.url()), limits.errorTextBytes);
   return { url, ...(screenshot && { screenshot }), ...(snapshot && { snapshot }) };
 }
