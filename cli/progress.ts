@@ -27,13 +27,15 @@ export function progressFor({ debug }: ExecFlags): (event: RunEvent) => void {
   };
 }
 
+const takeoverHint = 'The page is waiting for you: open this run in the console, which "stepwright serve" shows.';
+
 function lineOf(event: RunEvent): Parameters<typeof log> | undefined {
   switch (event.type) {
     case 'run.started':
     case 'run.resumed':
       return [`Run ${event.id} of ${event.workflow}${event.type === 'run.resumed' ? ', resumed' : ''}`];
     case 'run.waiting':
-      return [`? ${event.text}`, 'yellow'];
+      return [`? ${event.text}${event.isTakeover ? `\n${indent(takeoverHint)}` : ''}`, 'yellow'];
     case 'step.started':
       return [`▸ ${event.node}`, 'dim'];
     case 'step.completed':
@@ -43,6 +45,8 @@ function lineOf(event: RunEvent): Parameters<typeof log> | undefined {
       return [indent(`${describeError(event.error)}\nThe model takes over.`), 'yellow'];
     case 'model.action':
       return [indent(describeAction(event)), event.ok ? 'dim' : 'yellow'];
+    case 'person.action':
+      return [indent(describeAction(event)), 'dim'];
     case 'browser.moved':
       return [indent('The browser moved to a new process.'), 'dim'];
     case 'browser.download':
@@ -61,17 +65,17 @@ function lineOf(event: RunEvent): Parameters<typeof log> | undefined {
   ];
 }
 
-function describeAction(event: EventOf<'model.action'>): string {
+function describeAction(event: EventOf<'model.action' | 'person.action'>): string {
   const { tool, locator, url, path, key, error }: Record<string, unknown> = event;
-  return ['model:', tool, locator ?? url ?? path, key, error].filter(Boolean).join(' ').split('\n')[0] ?? '';
+  return [event.type === 'model.action' ? 'model:' : 'person:', tool, locator ?? url ?? path, key, error].filter(Boolean).join(' ').split('\n')[0] ?? '';
 }
 
 export function describeStep(
-  { node, to, via, ms, summary, error, fellBack, modelCalls = 0 }: StoredStep,
+  { node, to, via, ms, summary, error, fellBack, byPerson, modelCalls = 0 }: StoredStep,
   mark = '✓',
 ): string {
   const calls = modelCalls > 0 && `${modelCalls} model ${modelCalls === 1 ? 'call' : 'calls'}`;
-  const facts = [to !== null && via, fellBack && 'fell back', `${ms} ms`, calls].filter(Boolean).join(', ');
+  const facts = [to !== null && via, fellBack && !byPerson && 'fell back', `${ms} ms`, calls].filter(Boolean).join(', ');
   const line = `${node}${to === null ? '' : ` → ${to}`} (${facts})${summary ? ` ${summary}` : ''}`;
   return error && !fellBack ? `✗ ${line}\n${indent(describeError(error))}` : `${mark} ${line}`;
 }

@@ -41,6 +41,7 @@ async function askOnce(
 ): Promise<void> {
   const [question] = (await store.run()).status === 'waiting' ? await openQuestions(store) : [];
   if (!question) return;
+  for (const { answer, label } of question.takeover?.choices ?? []) log(`  ${answer}: ${label}`);
   const settled = new AbortController();
   using _watch = setInterval(() => {
     void openQuestions(store).then((open) => open.some(({ id }) => id === question.id) || settled.abort(), ignore);

@@ -24,7 +24,7 @@ export async function answer(
   const cipher = await runtime.cipher();
   const deliver = (store: RunStore, request: AnswerBody): Promise<void> =>
     runtime instanceof LocalRuntime
-      ? storeAnswer(store, cipher, request)
+      ? storeAnswer(runtime.stores, store, cipher, request)
       : (runtime as Runtime as Service).answer(store, request);
   const store = await answerByKey(runtime.stores, cipher, { key: flags.key, answer: parseAnswer(text) }, deliver);
   if (store && flags.stack === undefined && (await runtime.isAbandoned(store)))

@@ -70,7 +70,7 @@ export async function answer(id: string, text: string, flags: AnswerFlags): Prom
   const { allowHosts = [] } = await localRunOptionsOf(store);
   const services = await servicesFor(home, [...allowHosts, ...(flags.allowHost ?? [])], flags);
   const seen = await store.events.lastSeq();
-  await storeAnswer(store, home.cipher, { answer: parseAnswer(text), questionId: flags.question });
+  await storeAnswer(home, store, home.cipher, { answer: parseAnswer(text), questionId: flags.question });
   // A process that is running the run will find the answer. It may be about to exit, so the check is repeated.
   const runtime = new LocalRuntime(home);
   if (!(await runtime.isAbandoned(store))) {
@@ -115,7 +115,7 @@ async function executeAndReport(
   const onNotifications = (): void => void deliveries.push(sendLocalNotifications(services, warn));
   try {
     {
-      await using _prompt = promptFor(store, (request) => storeAnswer(store, services.cipher, request));
+      await using _prompt = promptFor(store, (request) => storeAnswer(services, store, services.cipher, request));
       await drive({ ...services, onNotifications, debugger: prompt }, store, {
         resume,
         moveBrowser: flags.moveBrowser,

@@ -172,7 +172,7 @@ export function addTools(server: McpServer, runtime: LocalRuntime, runs: McpRuns
     'Answers the question of a run that this server is running.',
     { id, wait, answer: anyJson, questionId: z.string().optional() },
     async ({ id, wait, ...request }) => {
-      await storeAnswer(runs.storeOf(id), cipher, request);
+      await storeAnswer(runtime.stores, runs.storeOf(id), cipher, request);
       return runs.waitForRecord(id, wait);
     },
   );

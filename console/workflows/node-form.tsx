@@ -13,7 +13,7 @@ interface Draft {
   props?: PropRow[];
 }
 
-const failurePolicies = { fallback: 'Fall back to the model', error: 'Take the error edge', cancel: 'Cancel the run' };
+const failurePolicies = { fallback: 'Fall back to the model', person: 'Hand the page to a person', error: 'Take the error edge', cancel: 'Cancel the run' };
 
 export function NodeForm({
   workflow,
@@ -55,7 +55,7 @@ export function NodeForm({
 
   const scripts = [...new Set([...details.scripts, details.script ?? ''])].filter(Boolean);
   const choices = Object.entries(failurePolicies).filter(([value]) =>
-    value === 'fallback' ? shown.instructions : value === 'cancel' || node.edges.some(({ kind }) => kind === 'error'),
+    value === 'fallback' ? shown.instructions : value === 'cancel' || value === 'person' || node.edges.some(({ kind }) => kind === 'error'),
   );
   return (
     <form onSubmit={submitWith(saving.mutate)}>

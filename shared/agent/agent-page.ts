@@ -107,14 +107,25 @@ export class AgentPage implements AsyncDisposable {
   /** Runs an action and waits until the page settles or opens a dialog. A failed action can have effects too. */
   async act(action: () => Promise<unknown>): Promise<Acted> {
     await this.#host.beforeOutwardCall();
-    const effects: ActionEffects = (this.#effects = { sent: [], downloads: [], openedTab: false });
+    const effects = this.beginEffects();
     const acting = action().then(() => undefined, asError);
     const failure = await this.#unlessDialogOpens(acting);
     if (this.#dialog) this.#blockedAction ??= acting;
-    else await this.#unlessDialogOpens(this.#settle());
+    else await this.#unlessDialogOpens(this.settle());
     const downloads = await this.takeDownloads();
     effects.downloads = downloads.flatMap(({ path }) => (path === undefined ? [] : [posix.basename(path)]));
     return { effects, failure, downloads };
+  }
+
+  /** Returns the effects of whatever is done from now on, which fill as they happen. */
+  beginEffects(): ActionEffects {
+    return (this.#effects = { sent: [], downloads: [], openedTab: false });
+  }
+
+  /** Waits for `work`, unless it opens a dialog, which blocks it until that is answered. */
+  async untilDialog(work: Promise<unknown>): Promise<void> {
+    await Promise.race([work, this.#dialogOpens.promise]);
+    work.catch(ignore);
   }
 
   /** Waits for the downloads in progress, and returns the outcomes that the model has not been told yet. */
@@ -167,7 +178,7 @@ export class AgentPage implements AsyncDisposable {
     return this.#dialog ? Promise.resolve(undefined) : Promise.race([work, this.#dialogOpens.promise]);
   }
 
-  async #settle(): Promise<void> {
+  async settle(): Promise<void> {
     const giveUpAt = Date.now() + settleMs;
     for (let idlePolls = 0; idlePolls < 2 && Date.now() < giveUpAt;) {
       await sleep(50);

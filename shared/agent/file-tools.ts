@@ -50,11 +50,7 @@ export function uploadTool(files: RunFiles, pageTools: PageTools): Tool {
     "Gives the run's files to a file field, or to a button that asks for files.",
     { ref: z.string(), paths: z.array(path).min(1).max(20) },
     async ({ ref, paths }): Promise<ToolResult<never>> => {
-      const payloads: Payload[] = [];
-      for (const file of paths) {
-        const buffer = await readWhole(files, file, limits.modelUploadBytes / paths.length);
-        payloads.push({ name: posix.basename(file), mimeType: mimeTypeOf(file), buffer });
-      }
+      const payloads = await payloadsOf(files, paths);
       const { element, target } = await pageTools.locate(ref);
       const isAField = (await element.getAttribute('type')) === 'file';
       return pageTools.perform({ tool: 'upload', paths, isAField, ...target }, () =>
@@ -68,6 +64,15 @@ interface Payload {
   name: string;
   mimeType: string;
   buffer: Buffer;
+}
+
+export async function payloadsOf(files: RunFiles, paths: string[]): Promise<Payload[]> {
+  const payloads: Payload[] = [];
+  for (const file of paths) {
+    const buffer = await readWhole(files, file, limits.modelUploadBytes / paths.length);
+    payloads.push({ name: posix.basename(file), mimeType: mimeTypeOf(file), buffer });
+  }
+  return payloads;
 }
 
 async function chooseFiles(button: Locator, payloads: Payload[]): Promise<void> {

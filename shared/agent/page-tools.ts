@@ -14,8 +14,8 @@ const ref = z.string().describe("The element's ref in the current snapshot, such
 const text = z.string().max(100_000);
 
 /** Any other key could edit or copy a credential in a field, and masking would no longer recognize it. */
-const safeKeys = /^(Enter|Tab|Shift\+Tab|Escape)$/;
-const clipboardKeys = /(Control|Meta)\w*\+(.*\+)?(Key)?[cxv]$|Insert|Shift\+Delete|Copy|Cut|Paste/i;
+export const safeKeys = /^(Enter|Tab|Shift\+Tab|Escape)$/;
+export const clipboardKeys = /(Control|Meta)\w*\+(.*\+)?(Key)?[cxv]$|Insert|Shift\+Delete|Copy|Cut|Paste/i;
 
 /** An action on an element, before the element is known. */
 type Untargeted<Action = BrowserAction> = Action extends unknown ? Omit<Action, keyof ActionTarget> : never;

@@ -7,6 +7,7 @@ import { openApiDocument } from './openapi.ts';
 import { checked, HttpError, httpErrorOf, problem } from './problems.ts';
 import { fileRoutes } from './routes/files.ts';
 import { itemRoutes } from './routes/items.ts';
+import { liveRoutes } from './routes/live.ts';
 import { nodeRoutes } from './routes/nodes.ts';
 import { onceRoutes } from './routes/once.ts';
 import { runRoutes } from './routes/runs.ts';
@@ -19,7 +20,15 @@ export interface ApiHost {
   onError(error: Error): void;
 }
 
-const routes = [...workflowRoutes, ...nodeRoutes, ...onceRoutes, ...runRoutes, ...itemRoutes, ...fileRoutes];
+const routes = [
+  ...workflowRoutes,
+  ...nodeRoutes,
+  ...onceRoutes,
+  ...runRoutes,
+  ...itemRoutes,
+  ...liveRoutes,
+  ...fileRoutes,
+];
 
 /** Adds the API to `app`, after any routes and middleware that it already has. */
 export function createApi(host: ApiHost, app = new Hono()): Hono {

@@ -14,7 +14,7 @@ export type RecordedAction = BrowserAction & Partial<ActionTarget> & ActionEffec
 
 type Start = Extract<EventOf<'model.started'>, { scriptHash: string }>;
 
-/** One step in which the model worked on a node. */
+/** One step in which the model or a person worked on a node. */
 export interface Recording extends Pick<Start, 'why' | 'instructionsHash' | 'scriptHash' | 'data' | 'sources'> {
   run: string;
   actions: RecordedAction[];
@@ -71,7 +71,7 @@ async function pastStepsOf(storage: Storage, run: RunItem, maxEvents: number): P
   for await (const event of new RunStore(storage, run.id).events.after(0)) {
     if (event.seq > maxEvents) break;
     if (event.type === 'step.started') byFlow.set(event.flow, []);
-    if (event.type.startsWith('model.')) byFlow.get(event.flow)?.push(event);
+    if (/^(model|person)\./.test(event.type)) byFlow.get(event.flow)?.push(event);
     if (event.type !== 'step.completed' && event.type !== 'step.failed') continue;
     const events = byFlow.get(event.flow) ?? [];
     const modelMs = events.reduce((sum, each) => sum + (each.type === 'model.call' ? each.ms : 0), 0);
@@ -85,10 +85,10 @@ async function pastStepsOf(storage: Storage, run: RunItem, maxEvents: number): P
 function recordingOf(run: string, events: RunEvent[], step: StoredStep): Recording | undefined {
   let recording: Recording | undefined;
   for (const event of events) {
-    if (event.type === 'model.started' && event.why !== 'inputs')
+    if (event.type === 'person.started' || (event.type === 'model.started' && event.why !== 'inputs'))
       recording = { ...event, run, step, actions: [], seenPages: [], lastPage: [], carries: {}, readings: {} };
-    if (recording && event.type === 'model.page') recording.lastPage = event.marks;
-    if (!recording || event.type !== 'model.action') continue;
+    if (recording && (event.type === 'model.page' || event.type === 'person.page')) recording.lastPage = event.marks;
+    if (!recording || (event.type !== 'model.action' && event.type !== 'person.action')) continue;
     if (event.tool !== 'take_transition') recording.seenPages.push(recording.lastPage);
     if (event.tool === 'read_file') recording.hasReadFile = true;
     if ('sent' in event) recording.actions.push({ ...event, page: recording.lastPage });

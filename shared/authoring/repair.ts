@@ -1,4 +1,5 @@
-// Repairs a script from what the model did when it took over. Code that still works is left as it is.
+// Repairs a script from what the model or a person did after taking over. Code that still works is left as it is.
+import { hiddenText } from '../contract/actions.ts';
 import { editNode } from '../workflow/edit/edit.ts';
 import { nodeHashes } from '../workflow/edit/node-hashes.ts';
 import { nodeOf, type BrowserNode } from '../workflow/model/graph.ts';
@@ -26,7 +27,7 @@ export function draftRepair(
   const recording = history?.recordings.find((each) => each.why === 'fallback' && each.scriptHash === scriptHash);
   if (!recording)
     throw new NotScriptable(
-      'The model has not taken over from the current version of this script in a run that completed. There is nothing to learn from.',
+      'Neither the model nor a person has taken over from the current version of this script in a run that completed. There is nothing to learn from.',
     );
   checkRecordings([recording]);
 
@@ -38,7 +39,7 @@ export function draftRepair(
   const cannotRepair = (): Error => {
     const did = actionsOf(recording).map(describeAction).join('; ') || 'nothing';
     return new NotScriptable(
-      `The script failed at ${error?.file}:${error?.line} (${error?.message.split('\n')[0]}), and no repair could be derived from what the model did next: ${did}. Fix it by hand.`,
+      `The script failed at ${error?.file}:${error?.line} (${error?.message.split('\n')[0]}), and no repair could be derived from what ${recording.step.byPerson ? 'the person' : 'the model'} did next: ${did}. Fix it by hand.`,
     );
   };
   if (!path || failedAt < 0) throw cannotRepair();
@@ -48,6 +49,10 @@ export function draftRepair(
   repair.repairActions(path.calls.slice(0, failedAt), path.calls.slice(failedAt));
   repair.repairWaits(path, path.calls.slice(failedAt));
   if (repair.source === source) throw cannotRepair();
+  if (repair.source.split(hiddenText).length > source.split(hiddenText).length)
+    throw new NotScriptable(
+      'The person typed a password that is not a stored credential, and it was not recorded. Store it, and add that line by hand.',
+    );
 
   const inputs = inputsFor(workflow, node, values.used, [recording]);
   if (inputs.length > 0) repair.addArgsParameter(path.parameter);

@@ -44,10 +44,11 @@ function suggestionFor(found: FoundWorkflow, node: BrowserNode, history: NodeHis
     saves,
   });
 
+  const helper = steps.some(({ fellBack, byPerson }) => fellBack && byPerson) ? 'needed a person' : 'fell back';
   if (fallbacks > 0)
     return as(
       'falls_back',
-      `Its script fell back in ${fallbacks} of ${steps.length} steps. "script --repair" proposes a change.`,
+      `Its script ${helper} in ${fallbacks} of ${steps.length} steps. "script --repair" proposes a change.`,
     );
   if (node.script && saves.modelCalls > 0)
     return as(

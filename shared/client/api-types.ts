@@ -12,6 +12,7 @@ export {
 } from '../contract/api.ts';
 export { OpenEvent as RunEvent } from '../contract/events.ts';
 export { Item, ItemCounts, ItemStatus, Settlement } from '../contract/items.ts';
+export { InputBody, LiveFlow, LiveScreen, PageInput, Picker, Screen } from '../contract/live.ts';
 export {
   ItemRecord,
   Question,
@@ -21,5 +22,6 @@ export {
   Status,
   Step,
   StepError,
+  Takeover,
   Tokens,
 } from '../contract/run.ts';

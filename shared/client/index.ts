@@ -1,9 +1,12 @@
 // The entry point of `stepwright/client`. It depends only on `fetch`.
 import { ApiError, send } from './http.ts';
-import type { KeyedAnswer, FileLink, UploadLink } from '../contract/api.ts';
+import type { KeyedAnswer, FileLink, QuestionPicture, UploadLink } from '../contract/api.ts';
 import type {
+  InputBody,
   Item,
   ItemRecord,
+  LiveFlow,
+  LiveScreen,
   NodeDetails,
   NodeSettings,
   NodeStats,
@@ -84,8 +87,38 @@ export class Client {
     return this.#record(await this.#call('GET', runPath(id)));
   }
 
-  async answer(id: string, answer: Json, questionId?: string): Promise<Run> {
-    return this.#record(await this.#call('POST', runPath(id, '/answer'), { body: { answer, questionId } }));
+  /** `holder` is that of the person who has the page, if the question has a takeover. */
+  async answer(id: string, answer: Json, questionId?: string, holder?: string): Promise<Run> {
+    return this.#record(await this.#call('POST', runPath(id, '/answer'), { body: { answer, questionId, holder } }));
+  }
+
+  /** Returns a PNG in base64. */
+  async questionPicture(id: string, questionId: string): Promise<string> {
+    const path = runPath(id, `/questions/${encodeURIComponent(questionId)}/picture`);
+    return (await json<QuestionPicture>(this.#call('GET', path))).png;
+  }
+
+  /** The run's flows that can be watched now. */
+  async liveFlows(id: string): Promise<LiveFlow[]> {
+    return (await json<{ items: LiveFlow[] }>(this.#call('GET', runPath(id, '/live')))).items;
+  }
+
+  /** What a flow's page shows. Given the `revision` of the last screen, or '' for none, it waits a while for another. */
+  screen(id: string, flow = 'root', after?: string): Promise<LiveScreen> {
+    return json(this.#call('GET', runPath(id, `/live/${encodeURIComponent(flow)}`), { query: { after } }));
+  }
+
+  /** Has a flow hand its page to a person before its next step. */
+  async pause(id: string, options: { flow?: string; withdraw?: boolean } = {}): Promise<void> {
+    await this.#call('POST', runPath(id, '/takeover'), { body: options, canRepeat: true });
+  }
+
+  async sendInput(id: string, body: InputBody): Promise<void> {
+    await this.#call('POST', runPath(id, '/takeover/input'), { body, canRepeat: true });
+  }
+
+  async giveUp(id: string, questionId: string, holder?: string): Promise<Run> {
+    return this.#record(await this.#call('POST', runPath(id, '/takeover/give-up'), { body: { questionId, holder } }));
   }
 
   /** Returns the id of the run that received the answer, or null if it is kept for a question not yet asked. */

@@ -26,6 +26,9 @@ export const BrowserAction = z.discriminatedUnion('tool', [
 ]);
 export type BrowserAction = z.infer<typeof BrowserAction>;
 
+/** Stands for the text of a `fill` in which a person typed a password that is not a stored credential. */
+export const hiddenText = '[hidden]';
+
 /** What followed from an action. `sent` lists the requests that could have changed something. */
 export const ActionEffects = z.object({
   sent: z.array(z.string()),

@@ -73,8 +73,12 @@ export type OnceKey = z.infer<typeof OnceKey>;
 export const AnswerBody = z.strictObject({
   answer: anyJson.refine((value: unknown) => value !== undefined, 'is required'),
   questionId: short.describe('Needed when the run has several questions.').optional(),
+  holder: short.describe('Needed while a person holds the page of a takeover.').optional(),
 });
 export type AnswerBody = z.infer<typeof AnswerBody>;
+
+export const QuestionPicture = z.object({ png: z.string().describe('In base64.') });
+export type QuestionPicture = z.infer<typeof QuestionPicture>;
 
 export const KeyedAnswer = z.object({
   runId: z.string().nullable().describe('Null if the answer is kept for a question that is still to come.'),
@@ -135,7 +139,7 @@ export const NodeSettings = z.strictObject({
   description: z.string().nullable(),
   instructions: z.string().nullable(),
   script: z.string().nullable(),
-  onScriptFailure: z.enum(['fallback', 'cancel', 'error']).nullable(),
+  onScriptFailure: z.enum(['fallback', 'cancel', 'error', 'person']).nullable(),
   props: jsonObject.nullable(),
 });
 export type NodeSettings = z.infer<typeof NodeSettings>;

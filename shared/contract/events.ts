@@ -1,7 +1,7 @@
 // Every event that a run can write.
 import { z } from 'zod';
 import { anyJson, jsonObject } from '../core/json-format.ts';
-import { ToolUse } from './actions.ts';
+import { ActionEffects, BrowserAction, ToolUse } from './actions.ts';
 import { ItemCounts, ItemStatus } from './items.ts';
 import { Status, StepError, StoredStep, Tokens } from './run.ts';
 
@@ -25,11 +25,20 @@ export const ChatKind = z.enum([
   'agent_end',
 ]);
 
+const recordedStart = {
+  why: z.enum(['instructions', 'routing', 'fallback']),
+  instructionsHash: text,
+  scriptHash: text,
+  // The node's data, or null if it was too large, and the node that each value came from.
+  data: jsonObject.nullable(),
+  sources: z.record(text, orNull),
+};
+
 /** An event as its writer gives it. */
 export const NewEvent = z.union([
   event(['run.started', 'run.resumed'], { id: text, workflow: text }),
   event(['run.queued'], { text }),
-  event(['run.waiting'], { text, questionId: text }),
+  event(['run.waiting'], { text, questionId: text, isTakeover: z.boolean().optional() }),
   event(['run.paused'], {}),
   event(['run.ended'], { status: Status, reason: orNull, outcome: orNull }),
   event(['step.started'], { name: text, step: z.int() }),
@@ -47,17 +56,13 @@ export const NewEvent = z.union([
   }),
   event(['step.fallback'], { error: StepError }),
   event(['model.started'], { why: z.literal('inputs'), model: text, inputs: z.array(text) }),
-  event(['model.started'], {
-    why: z.enum(['instructions', 'routing', 'fallback']),
-    model: text,
-    instructionsHash: text,
-    scriptHash: text,
-    // The data that the model was shown, or null if it was too large, and the node that each value came from.
-    data: jsonObject.nullable(),
-    sources: z.record(text, orNull),
-  }),
+  event(['model.started'], { ...recordedStart, model: text }),
+  event(['person.started'], recordedStart),
+  event(['person.action'], { ok: z.literal(true) })
+    .and(BrowserAction)
+    .and(ActionEffects),
   event(['model.call'], { model: text, tokens: Tokens, ms: z.number(), text }),
-  event(['model.page'], { url: text, marks: z.array(z.tuple([text, text])) }),
+  event(['model.page', 'person.page'], { url: text, marks: z.array(z.tuple([text, text])) }),
   event(['model.action'], { ok: z.literal(true) }).and(ToolUse),
   // A call that failed before it reached the page has only the name that the model gave, which can be any text.
   event(['model.action'], { ok: z.literal(false), error: text }).and(ToolUse.or(z.object({ tool: text }))),

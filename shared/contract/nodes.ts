@@ -28,6 +28,13 @@ const scriptTimeout = formats.durationUpTo(limits.longestScriptMs);
 
 const table = tableOptions.shape;
 
+const keepPageMs = optional(
+  formats
+    .durationUpTo(limits.longestWaitMs)
+    .describe('How long the live page is kept while the node waits. Default: for as long as it is needed.'),
+  { writtenAs: 'keepPage' },
+);
+
 const tolerateFailures = withDefault(
   z
     .union([z.boolean(), z.int().nonnegative()], 'must be true, false or how many branches may fail')
@@ -62,12 +69,13 @@ const declarations = {
       transitions: withDefault(z.array(anyJson), []),
       onScriptFailure: optional(
         z
-          .enum(['fallback', 'cancel', 'error'])
+          .enum(['fallback', 'cancel', 'error', 'person'])
           .describe('Default: fallback with instructions, else error with an error edge, else cancel.'),
       ),
       error: withDefault(oneOrMoreNodes.describe('Where to go when the script fails or is interrupted.'), [], {
         edge: 'error',
       }),
+      keepPageMs,
       model: optional(formats.model),
       maxTurns: optional(
         formats.count.describe("How many answers the model may give in one step. Default: the workflow's."),
@@ -219,6 +227,7 @@ const declarations = {
           .describe('Seconds, or text such as 30s, 5m, 2h or 3d. It may have placeholders.'),
         { role: 'waitTime' },
       ),
+      keepPageMs,
       next,
     },
   },
@@ -234,9 +243,18 @@ const declarations = {
       secret: withDefault(z.boolean().describe('The variable answer is then a token that scripts can fill in.'), false),
       answerTimeoutMs: withDefault(
         formats.durationUpTo(limits.longestWaitMs).describe('How long to wait for the answer. Default: 24h.'),
-        86_400_000,
+        limits.defaultAnswerMs,
         { writtenAs: 'timeout' },
       ),
+      takeover: withDefault(z.boolean().describe('The person gets the mouse and the keyboard.'), false),
+      picture: withDefault(
+        z
+          .union([z.boolean(), text], 'must be true, page or a selector')
+          .transform((what) => what === 'page' || what)
+          .describe('Shows the page with the question, or the element that a selector names.'),
+        false,
+      ),
+      keepPageMs,
       next,
       error,
     },

@@ -34,7 +34,8 @@ export const Step = z.object({
   via: z.string().nullable(),
   summary: z.string().nullable(),
   ms: z.number(),
-  fellBack: z.boolean().describe('The script failed, and the model finished the step.'),
+  fellBack: z.boolean().describe('The script failed, and the model or a person finished the step.'),
+  byPerson: z.boolean().optional().describe('A person finished the step.'),
   modelCalls: z.int(),
   tokens: Tokens,
   error: StepError.nullable(),
@@ -54,6 +55,21 @@ export function filledStep(stored: StoredStep): Step {
 export const ItemRecord = Item.extend({ steps: z.array(Step) });
 export type ItemRecord = z.infer<typeof ItemRecord>;
 
+/** The page of a question is open to a person. */
+export const Takeover = z.object({
+  flow: z.string().describe('The flow whose screen shows the page.'),
+  why: z.enum(['failure', 'ask', 'request']),
+  error: StepError.nullable(),
+  calls: z.array(z.string()).describe("The script's last calls to the browser."),
+  sent: z.array(z.string()).describe('The requests that the script has caused, and that could change something.'),
+  mayHaveSent: z
+    .boolean()
+    .describe('The script had acted and is not idempotent, so running it again may submit twice.'),
+  choices: z.array(z.object({ answer: z.string(), label: z.string() })).describe('None for an ask node.'),
+  credentials: z.array(z.string()).describe('The keys that the input credential can type.'),
+});
+export type Takeover = z.infer<typeof Takeover>;
+
 export const Question = z.object({
   id: z.string(),
   node: z.string(),
@@ -61,6 +77,9 @@ export const Question = z.object({
   schema: jsonObject.nullable(),
   secret: z.boolean(),
   expiresAt: z.iso.datetime(),
+  needsPage: z.boolean().optional().describe('The question is withdrawn if its page is lost.'),
+  hasPicture: z.boolean().optional(),
+  takeover: Takeover.optional(),
 });
 export type Question = z.infer<typeof Question>;
 

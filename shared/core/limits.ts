@@ -60,6 +60,9 @@ export const limits = {
   unpackedTableBytes: 250 * MB,
 
   recoveriesInARow: 3,
+  defaultAnswerMs: 86_400_000,
+  heldPageMs: 30_000,
+  servedPages: 20,
 
   itemBytes: 256 * KB,
   itemReasonBytes: 1 * KB,

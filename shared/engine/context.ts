@@ -41,9 +41,19 @@ export interface StepContext {
   scopesFor: (template: Json) => Promise<Scopes>;
 }
 
-export interface AskContext extends StepContext {
-  /** Closes the flow's question, and returns its answer if one came. */
-  closeQuestion(id: string): Promise<Json | undefined>;
+export interface ClosedQuestion {
+  /** Undefined if none came. */
+  answer: Json | undefined;
+  hasGivenUp: boolean;
+  /** A person has had the mouse and the keyboard. */
+  wasHeld: boolean;
+}
+
+export interface AskContext extends PageContext {
+  closeQuestion(id: string): Promise<ClosedQuestion>;
+  hasLivePage(): boolean;
+  hasLostPage(): boolean;
+  hasTypedInput(): Promise<boolean>;
   /** Stores an answer as a credential of this run, and returns its token. */
   keepSecretAnswer(questionId: string, value: string): Promise<string>;
 }
@@ -106,8 +116,12 @@ export interface ModelContext extends AgentContext {
 export interface PageContext extends ScriptContext, ModelContext {
   /** When the step must be over, in the clock's monotonic time. */
   endsAt: number;
+  /** When this process must end, in the clock's own time. */
+  exitsAt: number;
+  /** The flow's id in the store. */
+  flowId: string;
   hasActed(): boolean;
   openBrowser(): Promise<LiveBrowser>;
 }
 
-export type NodeContext = AskContext & BatchContext & PageContext;
+export type NodeContext = AskContext & BatchContext;

@@ -1,10 +1,11 @@
-import type { AnswerBody, NodeSettings, ScriptProposal } from '../contract/api.ts';
+import type { NodeSettings, ScriptProposal } from '../contract/api.ts';
 import type { Upload } from '../storage/files.ts';
 import type { RunStore } from '../storage/run-store.ts';
 import type { Bundle } from '../workflow/bundle/bundle.ts';
 import type { BucketPrefix } from '../workflow/triggers/read.ts';
 import type { ResumeRequest } from './lifecycle/resume.ts';
 import type { StartRequest } from './lifecycle/start.ts';
+import type { Answer } from './questions/answer.ts';
 import type { Runtime } from './runtime.ts';
 
 /** A runtime that executes runs in the background, so that callers need not wait: a stack, or `serve`. */
@@ -18,7 +19,7 @@ export interface Service extends Runtime {
   resume(store: RunStore, request: ResumeRequest): Promise<void>;
   /** Starts a run of the failed and pending items of `store`, with the workflow as it is now. */
   retry(store: RunStore): Promise<RunStore>;
-  answer(store: RunStore, request: AnswerBody): Promise<void>;
+  answer(store: RunStore, request: Answer): Promise<void>;
 }
 
 /** The files that triggers name. */

@@ -16,8 +16,9 @@ export const holdLimitsOf = {
 } satisfies Record<string, HoldLimits>;
 
 export function shouldPark(wait: WaitResult, holdLimits: HoldLimits, hasBrowser: boolean, now: number): boolean {
+  if (hasBrowser && wait.question?.needsPage) return false;
   // An open page is kept for longer, so that a one-time code is typed into the page that asked for it.
-  const holdMs = Math.max(holdLimits[wait.kind], hasBrowser ? limits.keptPageMs : 0);
+  const holdMs = Math.max(holdLimits[wait.kind], hasBrowser ? (wait.keepPageMs ?? limits.keptPageMs) : 0);
   // A sleep's length is known from its start, whereas an answer can come at any moment.
   return wait.kind === 'sleep' ? wait.until - wait.since > holdMs : now - wait.since >= holdMs;
 }

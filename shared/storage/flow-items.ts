@@ -5,11 +5,18 @@ import type { Json, JsonObject } from '../core/json.ts';
 import type { Sealed } from '../core/cipher.ts';
 import type { EntryItem } from './agents.ts';
 import type { Records } from './ports.ts';
-import type { Wording } from './questions.ts';
+import type { Question } from './questions.ts';
 import { Table } from './table.ts';
 import { idOf } from './values.ts';
 
-export type FlowItem = Progress & StepAttempt & FlowValues & BrowserState & LeaseState & StopRequest & MailboxState;
+export type FlowItem = Progress &
+  StepAttempt &
+  FlowValues &
+  BrowserState &
+  LeaseState &
+  StopRequest &
+  ViewerState &
+  MailboxState;
 
 /** Where the flow stands in the graph. Only the engine's transitions write these. */
 export interface Progress {
@@ -82,6 +89,14 @@ export interface StopRequest {
   fault?: string;
 }
 
+/** A person in the console sets these, without the lease. */
+export interface ViewerState {
+  /** The holder publishes the flow's screen until then. */
+  watchedUntil?: number;
+  /** The holder hands the page to a person before the next step. */
+  pauseRequested?: boolean;
+}
+
 /** Written by the AWS runtime only. */
 export interface MailboxState {
   /** The ARN of the lead execution, which closes the run. */
@@ -100,7 +115,18 @@ export interface MailboxState {
 }
 
 export type Via =
-  'selector' | 'handoff' | 'only' | 'model' | 'next' | 'else' | 'body' | 'error' | 'retry' | BatchPath | 'return';
+  | 'selector'
+  | 'handoff'
+  | 'only'
+  | 'model'
+  | 'next'
+  | 'else'
+  | 'body'
+  | 'error'
+  | 'retry'
+  | 'person'
+  | BatchPath
+  | 'return';
 
 /** The paths that a batch node starts, by the names of its fields. Each returns to the node. */
 export type BatchPath = 'setup' | 'flow' | 'check';
@@ -188,8 +214,10 @@ export type Pause = Waiting | FanOut;
 export interface Waiting {
   since: number;
   until: number;
-  /** An answer to this ends the wait sooner. `key` is a digest. */
-  question?: { id: string; wording: Stored<Wording>; key?: string };
+  /** How long a live page is kept, if not for the usual time. */
+  keepPageMs?: number | undefined;
+  /** An answer to this ends the wait sooner. */
+  question?: Question;
 }
 
 /** A step that is waiting for its branches. Each branch starts with this browser state. */
@@ -227,6 +255,10 @@ export function flowItems(records: Records, runId: string): Table<FlowItem> {
   return new Table(records, `flow#${runId}`);
 }
 
+export function questionOf({ pause }: StepAttempt): Question | undefined {
+  return pause && 'until' in pause ? pause.question : undefined;
+}
+
 export function fanOutOf({ pause }: StepAttempt): FanOut | undefined {
   return pause && 'id' in pause ? pause : undefined;
 }
@@ -241,7 +273,16 @@ export function valuesOwnedBy(flow: FlowItem): Stored<unknown>[] {
     ? [flow.branch.item, typeof flow.lastStepOf === 'object' ? undefined : flow.lastStep]
     : [];
   const ofBatch = [flow.batch?.stop, ...Object.values(flow.batch?.path?.outer ?? {})];
-  const all = [...own, flow.actedNodes, fanOut?.items, fanOut?.cookies, fanOut?.checkpoint, ...ofBranch, ...ofBatch];
+  const all = [
+    ...own,
+    flow.actedNodes,
+    fanOut?.items,
+    fanOut?.cookies,
+    fanOut?.checkpoint,
+    questionOf(flow)?.picture,
+    ...ofBranch,
+    ...ofBatch,
+  ];
   return all.filter((stored) => stored !== undefined);
 }
 

@@ -16,6 +16,9 @@ export type RunNotification = {
   question: string | null;
   questionId: string | null;
   items?: ItemCounts;
+  /** For a run that waits: its page in the console, and when the question expires. */
+  url?: string;
+  expiresAt?: string;
 };
 
 export interface OutboxMessage {

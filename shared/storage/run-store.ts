@@ -18,8 +18,10 @@ import {
   type LeaseState,
   type MailboxState,
   type StopRequest,
+  type ViewerState,
 } from './flow-items.ts';
 import { ItemStore } from './items.ts';
+import { LiveStore } from './live.ts';
 import { openExecutions } from './open-executions.ts';
 import type { Change, Clause, Storage } from './ports.ts';
 import { questionItems, type QuestionItem } from './questions.ts';
@@ -43,6 +45,7 @@ export class RunStore {
   readonly agents: AgentStore;
   readonly batches: BatchStore;
   readonly items: ItemStore;
+  readonly live: LiveStore;
   /** All of the run's flows, by id. */
   readonly flows: Table<FlowItem>;
   readonly questions: Table<QuestionItem>;
@@ -69,6 +72,7 @@ export class RunStore {
     this.#runs = new Table(storage.records, `run#${id}`);
     this.batches = new BatchStore(storage.records, id, this.values);
     this.items = new ItemStore(storage.records, id, this.#runs, this.batches, this.values);
+    this.live = new LiveStore(storage.records, id);
     this.flows = flowItems(storage.records, id);
     this.#steps = new Table(storage.records, `steps#${id}`);
   }
@@ -119,7 +123,7 @@ export class RunStore {
 
   /** Changes the fields that need no lease. A flow's progress is changed through `Lease.apply`. */
   updateFlow(
-    change: Change<StopRequest & MailboxState & LeaseState>,
+    change: Change<StopRequest & ViewerState & MailboxState & LeaseState>,
     when: Clause[] = [],
   ): Promise<FlowItem | undefined> {
     return this.flows.update(this.flowId, change, [exists, ...when]);
@@ -144,10 +148,11 @@ export class RunStore {
   }
 
   /** The AES-GCM associated data of each kind of value. Changing these texts makes stored values unreadable. */
-  get sealedAs(): Record<'answer' | 'request' | 'browserState', string> {
+  get sealedAs(): Record<'answer' | 'input' | 'request' | 'browserState', string> {
     const run = `run ${this.id}`;
     return {
       answer: `an answer for ${run}`,
+      input: `a person's input to ${run}`,
       request: `the request of ${run}`,
       browserState: `the browser state of ${run}`,
     };
@@ -171,6 +176,7 @@ export class RunStore {
       this.agents.clear(),
       this.batches.clear(),
       this.items.clear(),
+      this.live.clear(),
       this.clearQuestions(),
       this.secrets.clear(),
       this.closings.clear(),

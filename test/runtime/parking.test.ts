@@ -73,12 +73,12 @@ test('the local runtime holds an open page through a question for five minutes, 
   const parked = go({ holdLimits: holdLimitsOf.serve });
   await clock.pass(fiveMinutes - 1);
   await clock.stillWaiting();
-  await storeAnswer(store, services.cipher, { answer: 'in time' });
+  await storeAnswer(services, store, services.cipher, { answer: 'in time' });
   await expect.poll(async () => (await store.flow()).node).toBe('second');
   await clock.pass(fiveMinutes);
   expect((await parked).status).toBe('waiting');
   expect(await store.flow()).toMatchObject(parkedWithItsPage);
 
-  await storeAnswer(store, services.cipher, { answer: 'late' });
+  await storeAnswer(services, store, services.cipher, { answer: 'late' });
   expect(await go({ holdLimits: holdLimitsOf.serve })).toMatchObject(completed);
 });

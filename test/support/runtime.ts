@@ -70,7 +70,7 @@ async function onThisMachine(prepared, { allow, model, clock }) {
     profiles: home.profiles,
     cipher: async () => home.cipher,
     cancel: (store) => new LocalRuntime(home).cancel(store),
-    answer: (store, request) => storeAnswer(store, home.cipher, request),
+    answer: (store, request) => storeAnswer(home, store, home.cipher, request),
     resume: (store, resume) => go(store, { resume }),
     async start(workflow, options = {}) {
       const [bundle, request] = prepared(workflow, options);

@@ -111,7 +111,9 @@ describe.each(fs.readdirSync(releases))('what %s stored', (release) => {
 
   test('the waiting run takes its answer, and goes on', async () => {
     const { cipher } = services;
-    await answerByKey(services, cipher, expected.answer, (store, request) => storeAnswer(store, cipher, request));
+    await answerByKey(services, cipher, expected.answer, (store, request) =>
+      storeAnswer(services, store, cipher, request),
+    );
     await expectToEnd(expected.answer.gives, {});
   });
 

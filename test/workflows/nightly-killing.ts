@@ -17,7 +17,7 @@ export async function fileNightlyWhileKilling({ claims, kills, seed }) {
     delayMs: 20,
     sendText: (answer) =>
       answerByKey(home, home.cipher, { key: 'payer-sms', answer }, (store, request) =>
-        storeAnswer(store, home.cipher, request),
+        storeAnswer(home, store, home.cipher, request),
       ),
   });
   onTestFinished(portal.close);

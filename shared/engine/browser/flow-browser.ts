@@ -83,6 +83,11 @@ export class FlowBrowser implements AsyncDisposable {
     return { page: 'live', checkpoint: undefined, ...(await this.#changedCookies(this.#live)) };
   }
 
+  async hasTypedInput(): Promise<boolean> {
+    const page = await this.#live?.page().catch(ignore);
+    return page !== undefined && this.#losesInput(page);
+  }
+
   async lossIfMoved(): Promise<MoveLoss> {
     const page = await this.#live?.page().catch(ignore);
     if (!page) return 'nothing';

@@ -17,6 +17,7 @@ import type { ModelTask } from '../fallback/briefing.ts';
 import { composeArgs } from '../fallback/compose-args.ts';
 import type { ModelStep } from '../fallback/model-step.ts';
 import { takeOver } from '../fallback/take-over.ts';
+import { invite } from '../person/invitation.ts';
 import { checkArgs, resolveArgs } from '../scripts/args.ts';
 import { valuesOf } from '../scripts/handoff.ts';
 import { runPageScript, type PageScript } from '../scripts/page-script.ts';
@@ -30,24 +31,25 @@ import {
   stepErrorOf,
   takeErrorEdge,
   type Located,
+  type NodePause,
   type NodeResult,
 } from '../state/node-result.ts';
 import { ScriptNotRun } from '../state/once.ts';
 import { BrowserLost } from '../state/stops.ts';
 
-export function runBrowserNode(context: PageContext, node: BrowserNode): Promise<NodeResult> {
+export function runBrowserNode(context: PageContext, node: BrowserNode): Promise<NodeResult | NodePause> {
   return run(context, node).catch((thrown: unknown) => {
     if (!(thrown instanceof ScriptNotRun)) throw thrown;
     return failWithoutModel(context, node, stepErrorOf(context, node, thrown));
   });
 }
 
-function failWithoutModel({ data }: PageContext, node: BrowserNode, error: StepError): NodeResult {
+export function failWithoutModel({ data }: PageContext, node: BrowserNode, error: StepError): NodeResult {
   if (node.onScriptFailure !== 'cancel' && node.error.length > 0) return takeErrorEdge(data, node, error);
   return { kind: 'end', ending: { status: 'cancelled', reason: 'script_failed', error }, error };
 }
 
-async function run(context: PageContext, node: BrowserNode): Promise<NodeResult> {
+async function run(context: PageContext, node: BrowserNode): Promise<NodeResult | NodePause> {
   const [{ script }, { models, data }] = [node, context];
   const model = models.nameFor(node);
   const { args, unresolved } = resolveArgs(node, data);
@@ -58,7 +60,9 @@ async function run(context: PageContext, node: BrowserNode): Promise<NodeResult>
     return models.unavailable(node, reason, 'Supply a value, or give the input a default');
   }
 
-  const inBrowser = async (work: (step: BrowserStep) => Promise<NodeResult>): Promise<NodeResult> => {
+  const inBrowser = async (
+    work: (step: BrowserStep) => Promise<NodeResult | NodePause>,
+  ): Promise<NodeResult | NodePause> => {
     context.signal.throwIfAborted();
     const browser = await context.openBrowser();
     browser.failures.clear();
@@ -93,7 +97,10 @@ class BrowserStep {
     this.#model = context.models.nameFor(node);
   }
 
-  async runScript(given: Pick<PageScript, 'sandbox' | 'script' | 'args'>, unresolved: string[]): Promise<NodeResult> {
+  async runScript(
+    given: Pick<PageScript, 'sandbox' | 'script' | 'args'>,
+    unresolved: string[],
+  ): Promise<NodeResult | NodePause> {
     const [context, node, browser] = [this.#context, this.#node, this.#browser];
     let { args } = given;
     const composes = this.#model !== undefined && unresolved.length > 0;
@@ -142,7 +149,7 @@ class BrowserStep {
     }
   }
 
-  async #afterScriptFailure(thrown: unknown, fallback: ModelTask): Promise<NodeResult> {
+  async #afterScriptFailure(thrown: unknown, fallback: ModelTask): Promise<NodeResult | NodePause> {
     const [context, node] = [this.#context, this.#node];
     // This is read first, because making the page responsive cancels a form that is being sent.
     const wasOutcomeUnknown = this.#submits.unknownOutcome !== undefined;
@@ -151,6 +158,8 @@ class BrowserStep {
     if (rejection) return context.once.releaseIfHeld().then(() => rejection);
     const again = (await context.debug(error, fallback.args)) ?? retryOf(context, node, error, thrown);
     if (again) return again;
+    if (node.onScriptFailure === 'person')
+      return invite(context, node, { why: 'failure', error, history: fallback.history });
     // The model would see work that looks undone, and submit it again.
     const mayHaveSent = wasOutcomeUnknown || context.sending?.hasActed;
     if (node.onScriptFailure !== 'fallback' || mayHaveSent) return failWithoutModel(context, node, error);

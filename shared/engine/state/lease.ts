@@ -35,6 +35,7 @@ export class Lease implements AsyncDisposable {
   readonly #isMine: Clause;
   readonly #requests = new Serial();
   readonly #heartbeat: Disposable;
+  readonly #readers = new Set<() => void>();
   #stopped = new AbortController();
   #flow: FlowItem;
 
@@ -70,6 +71,12 @@ export class Lease implements AsyncDisposable {
   /** Aborts when the lease is lost, or when someone asks the flow to stop. */
   get signal(): AbortSignal {
     return this.#stopped.signal;
+  }
+
+  /** Calls `listener` each time that the flow's item has been read or written, and so at least at each refresh. */
+  onRead(listener: () => void): Disposable {
+    this.#readers.add(listener);
+    return { [Symbol.dispose]: () => void this.#readers.delete(listener) };
   }
 
   /** Makes all the changes in one conditional write. The values that it replaces are discarded in the background. */
@@ -136,7 +143,9 @@ export class Lease implements AsyncDisposable {
     if (request) this.#stopped.abort(request);
     // The flow has obeyed the request, and now runs `finally`.
     else if (this.signal.reason instanceof StopRequested) this.#stopped = new AbortController();
-    return (this.#flow = flow);
+    this.#flow = flow;
+    for (const listener of this.#readers) listener();
+    return flow;
   }
 
   #lose(): LeaseLost {

@@ -30,6 +30,7 @@ interface StepReport {
   summary?: string;
   error?: StepError;
   fellBack?: boolean;
+  byPerson?: boolean;
 }
 
 /** What the commit stores. An absent field stays as it was. */

@@ -27,11 +27,20 @@ export interface LeaseTimings {
 
 export const defaultLeaseTimings: LeaseTimings = { lastsMs: 30_000, renewMs: 5000, refreshMs: 1000 };
 
+/** How often a watched page is published at most, and how often its input and its screen are looked for. */
+export interface LiveTimings {
+  frameMs: number;
+  inputMs: number;
+}
+
 /** Enough to read runs, and to hold and close one. */
 export interface Stores {
   storage: Storage;
   processes: Processes;
   leaseTimings: LeaseTimings;
+  live: LiveTimings;
+  /** The address of the console, to which a notification links. */
+  consoleUrl?: string | undefined;
   /** How long to wait for a lease that another process holds. */
   leaseWaitMs?: number;
   /** Called when a run has put notifications in the outbox. It must neither fail nor wait for a receiver. */

@@ -45,6 +45,16 @@ export function setPause(pause: Pause | undefined): StateChange {
   return change({ pause });
 }
 
+/** Goes with the pause that a person has asked for. */
+export function grantPause(): StateChange {
+  return change({ pauseRequested: undefined });
+}
+
+/** A person has had the page before the step, and lets it run. What they did is not the step's own act. */
+export function runAfterPause(): StateChange {
+  return change({ pause: undefined, actedAt: undefined });
+}
+
 export function inheritSpentTime(spentMs: number): StateChange {
   return change({ spentMs });
 }
@@ -110,7 +120,12 @@ function outerStateOf({ outputs, dictionary, returned, agenda, loops }: OuterSta
 
 /** The browser was lost, and the same node runs again. `finally` gets a blank page. */
 export function retryAfterLoss({ closing }: Progress, losses: StepAttempt['losses']): StateChange {
-  return change({ losses, actedAt: undefined, ...(closing && { page: 'blank', checkpoint: undefined }) });
+  return change({
+    losses,
+    actedAt: undefined,
+    pause: undefined,
+    ...(closing && { page: 'blank', checkpoint: undefined }),
+  });
 }
 
 /** The sandbox was killed, and the same node runs again on the same page. */
@@ -120,7 +135,13 @@ export function retryAfterKill(losses: StepAttempt['losses']): StateChange {
 
 /** The browser was lost, and the flow starts again on a blank page, at the workflow's `onBrowserLost`. */
 export function restartAfterLoss(at: Pick<FlowItem, 'node' | 'loops' | 'actedNodes' | 'losses'>): StateChange {
-  const cleared = { checkpoint: undefined, agenda: undefined, actedAt: undefined, failures: undefined };
+  const cleared = {
+    checkpoint: undefined,
+    pause: undefined,
+    agenda: undefined,
+    actedAt: undefined,
+    failures: undefined,
+  };
   return change({ ...at, ...cleared, page: 'blank' });
 }
 
@@ -157,6 +178,7 @@ export function reopen(flow: FlowItem, at: Pick<Progress, 'node' | 'agenda'>): S
     ...outerStateOf(outsideBatch(flow)),
     ...at,
     batch: undefined,
+    pauseRequested: undefined,
     page: checkpoint ? 'saved' : 'blank',
     budgetSeq: seq,
     spentMs: 0,

@@ -38,6 +38,7 @@ export async function commit(flow: Flow, given: NodeResult, ms: number, { losesP
     ms,
     error: result.error ?? null,
     ...(result.fellBack && { fellBack: true }),
+    ...(result.byPerson && { byPerson: true }),
     ...(item !== undefined && { item }),
     ...flow.models.takeUsage(),
   };

@@ -12,6 +12,7 @@ import { placeholdersIn, type Scopes } from '../../workflow/expressions/template
 import { hasBatch, type Workflow } from '../../workflow/model/graph.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import { FlowBrowser } from '../browser/flow-browser.ts';
+import { LiveView } from '../browser/live-view.ts';
 import { EventLog, type EventOrigin } from '../state/event-log.ts';
 import { FlowData } from '../state/flow-data.ts';
 import { ItemLedger } from '../state/item-ledger.ts';
@@ -45,6 +46,9 @@ export class Flow implements AsyncDisposable {
   readonly events: EventLog;
   readonly files: RunFiles;
   readonly browser: FlowBrowser;
+  readonly view: LiveView;
+  /** Set while the page is open to a person. */
+  person: AsyncDisposable | undefined;
   readonly models = new FlowModels(this);
   /** As of the last commit. */
   data: FlowData;
@@ -73,6 +77,8 @@ export class Flow implements AsyncDisposable {
       new RunFiles(services.storage, store.id, this.bundle, { flowId: store.flowId, warn }),
     );
     this.browser = this.#resources.use(new FlowBrowser(this));
+    this.view = this.#resources.use(new LiveView(this));
+    this.#resources.defer(() => this.closeToPerson());
   }
 
   static async open(services: Services, lease: Lease, parent?: Flow): Promise<Flow> {
@@ -113,6 +119,12 @@ export class Flow implements AsyncDisposable {
   /** Whether the current step has made an outward call. */
   get hasActed(): boolean {
     return this.state.actedAt === this.state.seq;
+  }
+
+  async closeToPerson(): Promise<void> {
+    const { person } = this;
+    this.person = undefined;
+    await person?.[Symbol.asyncDispose]();
   }
 
   async useVersion(bundle: Bundle): Promise<void> {

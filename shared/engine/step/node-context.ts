@@ -1,7 +1,7 @@
 // Builds what a node may use from the flow that this process holds.
 import { inParallel } from '../../core/async.ts';
 import { formatDuration } from '../../core/duration.ts';
-import type { Json, JsonObject } from '../../core/json.ts';
+import type { JsonObject } from '../../core/json.ts';
 import { OneTimeCodes } from '../../credentials/one-time-codes.ts';
 import { answerPrefix } from '../../credentials/tokens.ts';
 import { AnswerKey } from '../../storage/answer-keys.ts';
@@ -10,7 +10,7 @@ import { exists } from '../../storage/table.ts';
 import { retryIfReplaced } from '../../storage/values.ts';
 import { nodeOf } from '../../workflow/model/graph.ts';
 import { egressOf } from '../browser/browser-options.ts';
-import type { NodeContext } from '../context.ts';
+import type { ClosedQuestion, NodeContext } from '../context.ts';
 import { branchesOf } from '../state/branches.ts';
 import { sendingOf } from '../state/key-owners.ts';
 import { StepOnce } from '../state/once.ts';
@@ -20,7 +20,7 @@ import { markActed, ownVariables } from '../state/transitions.ts';
 import { debugFailure } from './debug.ts';
 import type { Flow } from './flow.ts';
 
-export function nodeContextOf(flow: Flow, stopped: AbortSignal, endsAt: number): NodeContext {
+export function nodeContextOf(flow: Flow, stopped: AbortSignal, endsAt: number, exitsAt = Infinity): NodeContext {
   const { services, store, lease, workflow, bundle, state, data, request, events, files, session } = flow;
   const secrets = flow.secrets.forStep(oneTimeCodesOf(flow));
   const { values, agents, clock } = store;
@@ -31,7 +31,7 @@ export function nodeContextOf(flow: Flow, stopped: AbortSignal, endsAt: number):
 
   const context: NodeContext = {
     ...{ workflow, state, data, secrets, events, values, clock, signal },
-    ...{ request, agents, bundle, files, session, endsAt, models: flow.models },
+    ...{ request, agents, bundle, files, session, endsAt, exitsAt, flowId: store.flowId, models: flow.models },
     scopesFor: (template) => flow.scopesFor(template),
 
     closeQuestion: (id) => closeQuestion(flow, id),
@@ -54,6 +54,8 @@ export function nodeContextOf(flow: Flow, stopped: AbortSignal, endsAt: number):
 
     ...{ batches: store.batches, items: store.items, ledger: flow.ledger, sending },
     place: () => placeOf(flow, state),
+    hasLivePage: () => flow.browser.live !== undefined && !flow.browser.live.hasDied,
+    hasTypedInput: () => flow.browser.hasTypedInput(),
     hasLostPage: () => flow.browser.hasLostPage,
 
     once: new StepOnce(flow.keys, services, secrets, lease),
@@ -99,12 +101,14 @@ function oneTimeCodesOf({ services, events, state }: Flow): OneTimeCodes {
   });
 }
 
-async function closeQuestion({ services, store }: Flow, id: string): Promise<Json | undefined> {
+async function closeQuestion({ services, store }: Flow, id: string): Promise<ClosedQuestion> {
   // One write closes the question and reads it, so an answer that was accepted is never missed.
   const asked = await store.questions.update(store.flowId, { set: { closed: true } }, [exists]);
   if (asked?.key) await new AnswerKey(services.storage, asked.key).remove(asked.id, asked.since);
   await updateWaitingStatus(store);
-  return asked?.answer && asked.id === id ? services.cipher.open(asked.answer, store.sealedAs.answer) : undefined;
+  const { answer, hasGivenUp = false, holder } = asked?.id === id ? asked : {};
+  const given = answer && !hasGivenUp ? services.cipher.open(answer, store.sealedAs.answer) : undefined;
+  return { answer: given, hasGivenUp, wasHeld: holder !== undefined };
 }
 
 async function readDictionary({ store, request }: Flow, flowId: string): Promise<JsonObject | null> {

@@ -2,13 +2,13 @@
 import { InputError, Stop } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
 import { SandboxKilled } from '../../sandbox/host/child-process.ts';
-import type { Pause } from '../../storage/flow-items.ts';
+import { questionOf, type Pause } from '../../storage/flow-items.ts';
 import { nodeOf, pauses, type WorkflowNode } from '../../workflow/model/graph.ts';
 import { runNode } from '../nodes/index.ts';
 import { failFlow, failNode, stepErrorOf, type NodePause, type NodeResult } from '../state/node-result.ts';
 import { stepResultOf, type StepResult } from '../state/step-result.ts';
 import { BrowserLost, KeyTaken, OverBudget, StopRequested, timedOut } from '../state/stops.ts';
-import { setPause } from '../state/transitions.ts';
+import { grantPause, runAfterPause, setPause } from '../state/transitions.ts';
 import { continueSpentTime } from './branch-passes.ts';
 import { commit, commitEnding, commitStop } from './commit.ts';
 import type { Flow } from './flow.ts';
@@ -21,6 +21,7 @@ import {
 } from './interruptions.ts';
 import { nodeContextOf } from './node-context.ts';
 import { warnIfRepeated } from './repeats.ts';
+import { canPauseBefore, pauseBefore, resultOfTakeover } from './takeover.ts';
 
 export interface StepBounds {
   /** If this aborts, nothing is committed. */
@@ -47,22 +48,28 @@ export function longestStepMs(flow: Flow): number {
 
 async function takeStep(flow: Flow, bounds: StepBounds): Promise<void> {
   const node = withTimeoutWithin(nodeOf(flow.workflow, flow.state.node), bounds);
+  await flow.closeToPerson();
   const request = StopRequested.on(flow.state);
   if (request) return commitStop(flow, request);
   await continueSpentTime(flow);
   const over = checkBudget(flow);
   if (over)
     return commitEnding(flow, { status: 'cancelled', reason: over.reason, error: stepErrorOf(flow, node, over) });
-  if (mustNotRepeat(flow, node)) return commitInterruption(flow, node, 'Its process ended', 0);
+  const question = questionOf(flow.state);
+  // An `ask` node deals with its own takeover.
+  const takeover = question?.takeover && question.takeover !== 'ask' ? question : undefined;
+  if (!takeover && mustNotRepeat(flow, node)) return commitInterruption(flow, node, 'Its process ended', 0);
 
   // A node that does not pause can only have been waiting for its retry.
-  if (flow.state.pause && !pauses(node)) await flow.lease.apply(setPause(undefined));
+  if (flow.state.pause && !takeover && !pauses(node)) await flow.lease.apply(setPause(undefined));
   const [{ clock }, { pause, closing, seq, spentMs }] = [flow.store, flow.state];
   flow.files.useBundle(flow.bundle);
   await flow.loadSecretAnswers();
   // Between its paths a batch node only keeps the books, which is no step to anyone who follows the run.
   const isBetweenPaths = flow.state.batch !== undefined && !flow.state.batch.path;
-  if (!pause && !isBetweenPaths) flow.events.emit({ type: 'step.started', node: node.key, name: node.name, step: seq });
+  const isPausing = flow.state.pauseRequested && !pause && !isBetweenPaths && canPauseBefore(flow, node);
+  if (!pause && !isBetweenPaths && !isPausing)
+    flow.events.emit({ type: 'step.started', node: node.key, name: node.name, step: seq });
   if (!pause) await warnIfRepeated(flow);
   const startedAt = clock.monotonic() - (pause ? clock.now() - pause.since : 0);
   const elapsed = (): number => Math.round(clock.monotonic() - startedAt);
@@ -74,12 +81,24 @@ async function takeStep(flow: Flow, bounds: StepBounds): Promise<void> {
   );
   const signal = AbortSignal.any([flow.lease.signal, runLimit.signal, ...(bounds.exiting ? [bounds.exiting] : [])]);
   const allowedMs = isTimed ? Math.min(limits.longestScriptMs, bounds.longestMs ?? Infinity) : Infinity;
-  const context = nodeContextOf(flow, signal, clock.monotonic() + allowedMs);
+  const context = nodeContextOf(
+    flow,
+    signal,
+    clock.monotonic() + allowedMs,
+    clock.now() + (bounds.longestMs ?? Infinity),
+  );
 
   let result: NodeResult | NodePause;
   try {
-    result = await runNode(context, node);
-    if (result.kind === 'pause') return await flow.lease.apply(setPause(withinBudget(flow, result.pause)));
+    const given = await (takeover
+      ? resultOfTakeover(flow, context, node, takeover)
+      : isPausing
+        ? pauseBefore(context, node)
+        : runNode(context, node));
+    if (!given) return await flow.lease.apply(runAfterPause()).then(() => takeStep(flow, bounds));
+    result = given;
+    if (result.kind === 'pause')
+      return await flow.lease.apply(setPause(withinBudget(flow, result.pause)), isPausing ? grantPause() : undefined);
     // A script that has failed keeps its key too. Only a step that was cut off before it acted does not.
     await context.once.confirm();
   } catch (error) {

@@ -62,11 +62,13 @@ export async function openQuestions(store: RunStore): Promise<Question[]> {
     .filter(isOpen)
     .sort((a, b) => a.since - b.since);
   return Promise.all(
-    open.map(async ({ id, node, wording, until }) => ({
+    open.map(async ({ id, node, wording, until, needsPage, picture }) => ({
       id,
       node,
       ...(await store.values.read(wording)),
       expiresAt: new Date(until).toISOString(),
+      ...(needsPage && { needsPage }),
+      ...(picture && { hasPicture: true }),
     })),
   );
 }

@@ -13,7 +13,12 @@ export async function scheduleWipe(storage: Storage, id: string, due: number): P
 export async function wipe(storage: Storage, lease: Lease): Promise<void> {
   const { store } = lease;
   const { request, keptUntil = 0 } = (await store.findRun({ evenIfExpired: true })) ?? {};
-  await Promise.all([store.folder('workspace').clear(), store.session().wipe(), removeBranches(store)]);
+  await Promise.all([
+    store.folder('workspace').clear(),
+    store.session().wipe(),
+    store.live.clear(),
+    removeBranches(store),
+  ]);
   const fanOut = fanOutOf(lease.flow);
   for (const stored of [lease.flow.cookies, lease.flow.checkpoint, fanOut?.cookies, fanOut?.checkpoint, request])
     await store.values.discard(stored);

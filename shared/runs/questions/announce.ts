@@ -3,17 +3,21 @@ import { ConflictError, InputError } from '../../core/errors.ts';
 import { branchesOf } from '../../engine/state/branches.ts';
 import { updateWaitingStatus } from '../../engine/state/run-status.ts';
 import type { Flow } from '../../engine/step/flow.ts';
+import { openToPerson } from '../../engine/step/takeover.ts';
 import { AnswerKey } from '../../storage/answer-keys.ts';
 import type { FlowItem, Waiting } from '../../storage/flow-items.ts';
 import { queueNotification } from '../../storage/outbox.ts';
 import { isOpen } from '../../storage/questions.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import { storeAnswer } from './answer.ts';
+import { withdrawQuestion } from './withdraw.ts';
 
 /** Publishes the pause's question, if it has one. A runtime calls this each time it handles the pause. */
 export async function announceQuestion(flow: Flow, { since, until, question }: Waiting): Promise<void> {
   const { services, store, state, events } = flow;
   if (!question) return;
+  const { live } = flow.browser;
+  if (question.needsPage && (!live || live.hasDied)) return withdrawQuestion(store, question.id);
   if ((await store.questions.get(store.flowId))?.id !== question.id) {
     const [run, { text }] = await Promise.all([store.run(), store.values.read(question.wording)]);
     const notification = {
@@ -24,12 +28,22 @@ export async function announceQuestion(flow: Flow, { since, until, question }: W
       outcome: null,
       question: text,
       questionId: question.id,
+      expiresAt: new Date(until).toISOString(),
+      ...(services.consoleUrl && { url: `${services.consoleUrl}#/runs/${run.id}` }),
     };
     await queueNotification(services.storage, store, run, question.id, { ...notification, status: 'waiting' });
-    await store.questions.put(store.flowId, { ...question, node: state.node, since, until });
+    const pageHolder = question.needsPage ? state.holder : undefined;
+    await store.questions.put(store.flowId, { ...question, node: state.node, since, until, pageHolder });
     // The event is written before the status, so that a follower that stops when the run waits still sees it.
-    await events.write({ type: 'run.waiting', node: state.node, text, questionId: question.id });
+    await events.write({
+      type: 'run.waiting',
+      node: state.node,
+      text,
+      questionId: question.id,
+      ...(question.takeover && { isTakeover: true }),
+    });
   }
+  if (question.takeover) await openToPerson(flow, question);
   if (question.key) await registerAnswerKey(flow, question.key, question.id, since);
   await updateWaitingStatus(store);
   await services.onNotifications?.(store.id);
@@ -42,7 +56,7 @@ async function registerAnswerKey(flow: Flow, key: string, questionId: string, si
   await answerKey.add({ run: store.id, flow: store.flowId, questionId }, since);
   const answer = await answerKey.take(questionId, cipher);
   try {
-    if (answer !== undefined) await storeAnswer(store, cipher, { answer, questionId });
+    if (answer !== undefined) await storeAnswer(services, store, cipher, { answer, questionId });
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     // The error's message is not logged, because it could quote a secret answer.
@@ -57,7 +71,9 @@ export async function dueAtOf(store: RunStore, flow: FlowItem): Promise<number> 
   if (!pause || cancelRequested || ending) return 0;
   if ('until' in pause) {
     const asked = pause.question && (await store.questions.get(store.flowId));
-    return asked && asked.id === pause.question?.id && !isOpen(asked) ? 0 : pause.until;
+    if (!asked || asked.id !== pause.question?.id) return pause.question?.needsPage && !flow.holder ? 0 : pause.until;
+    // A page lives only as long as the lease under which it was asked about.
+    return isOpen(asked) && (!asked.needsPage || asked.pageHolder === flow.holder) ? pause.until : 0;
   }
   const open = (await branchesOf(store, pause, pause.settled)).filter(({ item }) => !item.ending);
   const times = await Promise.all(open.map(({ sort, item }) => dueAtOf(store.ofFlow(sort), item)));

@@ -4,17 +4,24 @@ import { ConflictError, InputError } from '../../core/errors.ts';
 import { jsonBytes, type Json } from '../../core/json.ts';
 import { formatBytes, limits } from '../../core/limits.ts';
 import { updateWaitingStatus } from '../../engine/state/run-status.ts';
-import { isOpen } from '../../storage/questions.ts';
+import type { Stores } from '../../engine/state/services.ts';
+import { freeFor, isHeldByPerson, isOpen } from '../../storage/questions.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import { unsetOr } from '../../storage/table.ts';
 import { coerce } from '../../workflow/schemas/coerce.ts';
 import { describeMismatches, mismatches } from '../../workflow/schemas/user-schema.ts';
+import { withdrawLostQuestions } from './withdraw.ts';
 
 /** The run has a question, but nothing would act on its answer. */
 export class UnheardAnswerError extends ConflictError {}
 
+/** With `givesUp`, a person leaves a takeover unfinished. */
+export type Answer = AnswerBody & { givesUp?: boolean };
+
 /** Validates and stores an answer. The runtime must then wake the flow. */
-export async function storeAnswer(store: RunStore, cipher: Cipher, { answer, questionId }: AnswerBody): Promise<void> {
+export async function storeAnswer(stores: Stores, store: RunStore, cipher: Cipher, request: Answer): Promise<void> {
+  const { answer, questionId, holder, givesUp } = request;
+  await withdrawLostQuestions(stores, store);
   const run = await store.run();
   const all = run.endedAt ? [] : await store.questions.query();
   const open = all.filter(
@@ -25,7 +32,11 @@ export async function storeAnswer(store: RunStore, cipher: Cipher, { answer, que
       `The run ${run.id} is not waiting for ${questionId ? 'that' : 'an'} answer: it already has one, the question has expired, or none was asked.`,
     );
   const [question, another] = open;
-  if (!question) throw notWaiting();
+  if (!question && all.some(({ item }) => item.isPageGone && item.id === (questionId ?? item.id)))
+    throw new ConflictError(
+      `The page that the run ${run.id} asked about is gone, so the answer could not be used. The run asks again if it can. If nothing is running it, resume it.`,
+    );
+  if (!question || (givesUp && !question.item.takeover)) throw notWaiting();
   if (another) {
     const ids = open.slice(0, 20).map(({ item }) => item.id);
     const remedy = `Name one with questionId, or with --question: ${ids.join(', ')}.`;
@@ -36,7 +47,7 @@ export async function storeAnswer(store: RunStore, cipher: Cipher, { answer, que
   const value = coerce(answer, schema ?? undefined);
 
   checkAnswerSize(value, secret ? limits.credentialBytes : limits.answerBytes);
-  const found = schema ? mismatches(schema, value) : [];
+  const found = schema && !givesUp ? mismatches(schema, value) : [];
   if (found.length > 0) {
     // A mismatch quotes the answer's values and keys, so a secret answer gets only the schema.
     const why = secret ? `it must match the schema ${JSON.stringify(schema)}` : describeMismatches('answer', found);
@@ -44,7 +55,9 @@ export async function storeAnswer(store: RunStore, cipher: Cipher, { answer, que
   }
 
   const sealed = cipher.seal(value, store.sealedAs.answer);
-  const stored = await store.questions.update(question.sort, { set: { answer: sealed } }, [
+  const stored = await store.questions.update(question.sort, { set: { answer: sealed, hasGivenUp: givesUp } }, [
+    freeFor(holder, store.clock.now()),
+    { field: 'isPageGone', exists: false },
     { field: 'id', equals: question.item.id },
     unsetOr('answer', sealed),
     {
@@ -54,6 +67,10 @@ export async function storeAnswer(store: RunStore, cipher: Cipher, { answer, que
       ],
     },
   ]);
+  if (!stored && isHeldByPerson(question.item, store.clock.now()))
+    throw new ConflictError(
+      'A person has the page, and only they can end the takeover. It is free again when they leave it.',
+    );
   if (!stored) throw notWaiting();
   await updateWaitingStatus(store);
 }

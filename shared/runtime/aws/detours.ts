@@ -10,6 +10,7 @@ export async function detourOf(flow: Flow): Promise<Detour | undefined> {
   const [result, { taskFrom, execution = '' }] = [stepResultOf(flow.state), flow.state];
   if (result.kind === 'sleep' || result.kind === 'ask') {
     await announceQuestion(flow, result);
+    if (result.question?.needsPage && flow.browser.live?.hasDied !== false) return undefined;
     const seconds = Math.ceil(((await dueAtOf(flow.store, flow.state)) - flow.store.clock.now()) / 1000);
     return seconds > 0 ? { next: result.kind === 'ask' ? routes.ask : routes.wait, seconds } : undefined;
   }

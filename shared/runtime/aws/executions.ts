@@ -50,7 +50,7 @@ export function finallyExecutionAfter(ended: string, run: string): string {
 /** Completes the `Ask` task of each flow whose question has been answered. */
 export async function wakeAnswered(store: RunStore, machines: StepFunctions): Promise<void> {
   for (const { sort: flowId, item } of await store.questions.query()) {
-    if (item.answer === undefined || item.closed) continue;
+    if ((item.answer === undefined && !item.isPageGone) || item.closed) continue;
     // `dispatch` writes the token to the same item, so whichever comes second sees the other.
     const flow = await store.ofFlow(flowId).updateFlow({ set: { answered: item.id } });
     if (flow?.askToken) await machines.completeTask(flow.askToken, {});

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
-import type { AnswerBody } from '../../contract/api.ts';
 import { hasEnded } from '../../contract/stored-run.ts';
 import type { Cipher } from '../../core/cipher.ts';
 import { ConflictError, NotFoundError, ServiceError } from '../../core/errors.ts';
@@ -14,7 +13,7 @@ import { requestCancel } from '../../runs/lifecycle/cancel.ts';
 import { deleteRun } from '../../runs/lifecycle/delete.ts';
 import { reopenRun, type ResumeRequest } from '../../runs/lifecycle/resume.ts';
 import { createRun, type StartRequest } from '../../runs/lifecycle/start.ts';
-import { storeAnswer, UnheardAnswerError } from '../../runs/questions/answer.ts';
+import { storeAnswer, UnheardAnswerError, type Answer } from '../../runs/questions/answer.ts';
 import { joinLock } from '../../runs/queue/lock.ts';
 import type { Objects, Service } from '../../runs/service.ts';
 import { openExecutions } from '../../storage/open-executions.ts';
@@ -126,14 +125,14 @@ export class Stack implements Service {
     return this.start(bundle, { ...request, driver: options }, await this.#machineFor(workflow));
   }
 
-  async answer(store: RunStore, request: AnswerBody): Promise<void> {
+  async answer(store: RunStore, request: Answer): Promise<void> {
     if ((await store.run()).status === 'waiting' && (await this.isAbandoned(store))) {
       const cause = 'its workflow was removed from the stack, or its execution has ended';
       const remedy = 'Resume the run and then answer again, or cancel it.';
       throw new UnheardAnswerError(`The run ${store.id} cannot take an answer, because ${cause}. ${remedy}`);
     }
     try {
-      await storeAnswer(store, await this.profiles.cipher({ mayCreate: false }), request);
+      await storeAnswer(this.stores, store, await this.profiles.cipher({ mayCreate: false }), request);
     } finally {
       // This also runs for a duplicate answer, because the first caller may have died before waking the flow.
       await wakeAnswered(store, this.#machines);

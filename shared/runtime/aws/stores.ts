@@ -26,5 +26,7 @@ export function stackStores(retries: RetryPolicy, names: { table: string; bucket
     // Processes cannot see each other on AWS, so a dead holder's lease ends only by expiring.
     processes: { self, stateOf: () => 'unknown' },
     leaseTimings: defaultLeaseTimings,
+    // Each picture is a write of its size, and each look a read.
+    live: { frameMs: 250, inputMs: 100 },
   };
 }

@@ -11,7 +11,7 @@ import { reopenRun, type ResumeRequest } from '../../runs/lifecycle/resume.ts';
 import { joinLock } from '../../runs/queue/lock.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import { holdLimitsOf, type HoldLimits } from '../parking.ts';
-import { runFlow } from './run-flow.ts';
+import { leaveFlow, runFlow } from './run-flow.ts';
 
 /** How long the current step may continue after a request to pause. A step that finishes needs no recovery. */
 const graceMs = 2000;
@@ -40,7 +40,7 @@ export async function drive(services: Services, store: RunStore, options: DriveO
       flow.events.emit({ type: 'run.resumed', node: null, id: store.id, workflow: flow.workflow.name });
     await runSteps(flow, options);
 
-    await flow.browser.saveForResume();
+    await leaveFlow(flow);
     if (!flow.state.ending && options.pause?.aborted) flow.events.emit({ type: 'run.paused', node: flow.state.node });
   }
   if (lease.flow.ending && !hasEnded(await store.run())) await finishRun(services, lease);

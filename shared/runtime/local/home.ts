@@ -49,6 +49,7 @@ export async function openHome(environment = process.env, clock = systemClock): 
     readCipher: async () => cipher,
     processes: localProcesses,
     leaseTimings: { ...defaultLeaseTimings, refreshMs: 100 },
+    live: { frameMs: 30, inputMs: 15 },
     policy: new NetworkPolicy([]),
     browser: browserSettings(setting),
     [Symbol.dispose]: () => records[Symbol.dispose](),

@@ -11,7 +11,8 @@ import { openPass, settlePass } from '../../engine/step/branch-passes.ts';
 import { Flow } from '../../engine/step/flow.ts';
 import { runStep } from '../../engine/step/step.ts';
 import { announceQuestion, dueAtOf } from '../../runs/questions/announce.ts';
-import { fanOutOf, type FanOut } from '../../storage/flow-items.ts';
+import { withdrawQuestion } from '../../runs/questions/withdraw.ts';
+import { fanOutOf, questionOf, type FanOut } from '../../storage/flow-items.ts';
 import { nodeOf } from '../../workflow/model/graph.ts';
 import { shouldPark, type HoldLimits } from '../parking.ts';
 
@@ -53,6 +54,14 @@ export async function runFlow(flow: Flow, options: FlowOptions): Promise<void> {
   }
 }
 
+/** This process is done with the flow, whose page will be gone in a moment. */
+export async function leaveFlow(flow: Flow): Promise<void> {
+  const question = questionOf(flow.state);
+  if (question?.needsPage) await withdrawQuestion(flow.store, question.id);
+  await flow.closeToPerson();
+  await flow.browser.saveForResume();
+}
+
 function hasBrowser(flow: Flow, { parentHasBrowser = false }: FlowOptions): boolean {
   return parentHasBrowser || flow.browser.live !== undefined;
 }
@@ -68,7 +77,7 @@ async function waitUntilDue(
   await announceQuestion(flow, wait);
   for (;;) {
     const leftMs = (await dueAtOf(flow.store, flow.state)) - clock.now();
-    if (leftMs <= 0) return true;
+    if (leftMs <= 0 || (wait.question?.needsPage && flow.browser.live?.hasDied !== false)) return true;
     if (stopped.aborted || shouldPark(wait, options.holdLimits, hasBrowser(flow, options), clock.now())) return false;
     await clock.sleep(Math.min(leftMs, pollMs[wait.kind]), stopped);
   }
@@ -102,7 +111,7 @@ async function runPass(parent: Flow, fanOut: FanOut, stopped: AbortSignal, optio
     await using own = await Lease.take(parent.store.ofFlow(id), services);
     await using flow = await Flow.open(services, own, parent);
     await runFlow(flow, options);
-    await flow.browser.saveForResume();
+    await leaveFlow(flow);
     return flow.state.ending !== undefined;
   };
   return (await inParallel(ids, runBranch, fanOut.concurrency).finally(() => stopping)).every(Boolean);

@@ -68,6 +68,19 @@ export class RunFiles implements AsyncDisposable {
       });
   }
 
+  /** The first files that a script could upload, such as `uploads/scan.pdf`. */
+  pathsOfFiles(limit: number): Promise<string[]> {
+    return this.use(async (system) => {
+      const [paths, directories]: [string[], string[]] = [[], ['uploads', 'workspace', 'downloads']];
+      for (const directory of directories) {
+        if (paths.length >= limit) break;
+        for (const [name, kind] of await system.list(directory))
+          (kind === 'file' ? paths : directories).push(`${directory}/${name}`);
+      }
+      return paths.slice(0, limit);
+    });
+  }
+
   /** Returns false once a script has written to this file in `shared/`, such as `shared/login/login.js`. */
   isUnmodified(file: string): boolean {
     return !this.#folders.shared.isChanged(file.slice('shared'.length));

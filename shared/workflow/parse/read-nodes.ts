@@ -60,7 +60,9 @@ function completeBrowserNode(reader: FieldReader, path: Path, written: Json, nod
   if (has('once') && (!has('script') || onScriptFailure === 'fallback')) {
     report('once', 'A node with once cannot be run by the model. Give it a script, and no fallback.');
   }
-  const needed = { fallback: 'instructions', error: 'error', cancel: undefined }[onScriptFailure ?? 'cancel'];
+  const needed = { fallback: 'instructions', error: 'error', person: 'script', cancel: undefined }[
+    onScriptFailure ?? 'cancel'
+  ];
   if (needed && !has(needed)) {
     report(
       'onScriptFailure',

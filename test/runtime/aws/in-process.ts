@@ -71,7 +71,7 @@ export async function startRun(nodes) {
     /** Stops the next call that matches. Gives its `runner`, and the means to `proceed`, `lose` or `fail` it. */
     hold: (matches) => new Promise((resolve) => holds.push({ matches, resolve })),
     async answer(answer) {
-      await storeAnswer(store, services.cipher, { answer });
+      await storeAnswer(services, store, services.cipher, { answer });
       await wakeAnswered(store, machine.client);
     },
     /** Lets the machine go on to the end, and gives the run's record. */

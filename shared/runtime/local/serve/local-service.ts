@@ -1,13 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
-import type { AnswerBody } from '../../../contract/api.ts';
 import { hasEnded } from '../../../contract/stored-run.ts';
 import { ConflictError } from '../../../core/errors.ts';
 import { Lease } from '../../../engine/state/lease.ts';
 import { retryRequest } from '../../../runs/items/retry.ts';
 import { reopenRun, type ResumeRequest } from '../../../runs/lifecycle/resume.ts';
 import { createRun, type StartRequest } from '../../../runs/lifecycle/start.ts';
-import { storeAnswer } from '../../../runs/questions/answer.ts';
+import { storeAnswer, type Answer } from '../../../runs/questions/answer.ts';
 import type { Editor, Objects, Service } from '../../../runs/service.ts';
 import type { RunStore } from '../../../storage/run-store.ts';
 import type { Bundle } from '../../../workflow/bundle/bundle.ts';
@@ -88,8 +87,8 @@ export class LocalService extends LocalRuntime implements Service {
     return this.#supervisor.wake(store.id);
   }
 
-  async answer(store: RunStore, request: AnswerBody): Promise<void> {
-    await storeAnswer(store, this.stores.cipher, request);
+  async answer(store: RunStore, request: Answer): Promise<void> {
+    await storeAnswer(this.stores, store, this.stores.cipher, request);
     await this.#supervisor.wake(store.id);
   }
 }

@@ -69,13 +69,22 @@ export class Supervisor {
     const isQueued = run && !this.#driving.has(id) && (await this.#waitsForLock(store, run, holders));
     if (isQueued || this.#driving.has(id)) return;
     if (run ? hasEnded(run) : this.#clock.now() - item.acceptedAt > 10 * retryMs) await this.#table.delete(id);
-    else if (run && this.#driving.size < limits.servedRunsAtOnce && !this.#pause.aborted) {
+    else if (run && (await this.#hasRoom()) && !this.#driving.has(id) && !this.#pause.aborted) {
       const driving = this.#drive(store, item).catch((error: unknown) => this.#postpone(id, error));
       this.#driving.set(
         id,
         driving.finally(() => this.#driving.delete(id)),
       );
     }
+  }
+
+  /** A run that only keeps its page for a person does no work, but its browser takes memory. */
+  async #hasRoom(): Promise<boolean> {
+    const { size } = this.#driving;
+    if (size < limits.servedRunsAtOnce || size >= limits.servedPages) return size < limits.servedRunsAtOnce;
+    const ids = [...this.#driving.keys()];
+    const runs = await Promise.all(ids.map((id) => new RunStore(this.#services.storage, id).findRun()));
+    return this.#driving.size - runs.filter((run) => run?.status === 'waiting').length < limits.servedRunsAtOnce;
   }
 
   /** Such a run gets no slot, or a long queue would take them all, even from the run that holds the lock. */

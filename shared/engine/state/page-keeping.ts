@@ -1,0 +1,16 @@
+// How long a flow that waits keeps its page.
+import type { Clock } from '../../core/clock.ts';
+import type { Waiting } from '../../storage/flow-items.ts';
+
+interface PageKeeper {
+  clock: Clock;
+  /** When this process must end, and its browser with it. */
+  exitsAt: number;
+}
+
+/** A wait that is of no use without its page. It ends when the page can no longer be kept, if that comes first. */
+export function keepingPage({ clock, exitsAt }: PageKeeper, ms: number, keepPageMs = ms): Waiting {
+  const since = clock.now();
+  const until = Math.min(since + Math.min(ms, keepPageMs), exitsAt);
+  return { since, until, keepPageMs: until - since };
+}

@@ -1,0 +1,40 @@
+// Pictures and a person's input pass through the records, because a runner can take no connection.
+import type { PageInput, Screen } from '../contract/live.ts';
+import type { Sealed } from '../core/cipher.ts';
+import type { Records } from './ports.ts';
+import { digest, isNew, ordinal, Table } from './table.ts';
+
+export interface InputItem {
+  /** A digest of the holder. */
+  from: string;
+  seq: number;
+  /** They are sealed, since a person may type a password. */
+  inputs: Sealed<PageInput[]>;
+}
+
+export class LiveStore {
+  /** By flow. A screen exists only while someone watches. */
+  readonly screens: Table<Screen>;
+  readonly #inputs: Table<InputItem>;
+
+  constructor(records: Records, runId: string) {
+    this.screens = new Table(records, `screens#${runId}`);
+    this.#inputs = new Table(records, `inputs#${runId}`);
+  }
+
+  async addInput(questionId: string, holder: string, seq: number, inputs: InputItem['inputs']): Promise<void> {
+    const from = digest(holder);
+    await this.#inputs.put(`${questionId}#${from}#${ordinal(seq)}`, { from, seq, inputs }, [isNew]);
+  }
+
+  /** Removes them before they are performed, so that no click happens twice. */
+  async takeInputs(questionId: string): Promise<InputItem[]> {
+    const found = await this.#inputs.query({ prefix: `${questionId}#`, limit: 100 });
+    if (found.length > 0) await this.#inputs.delete(...found.map(({ sort }) => sort));
+    return found.map(({ item }) => item);
+  }
+
+  async clear(): Promise<void> {
+    await Promise.all([this.screens.clear(), this.#inputs.clear()]);
+  }
+}
