@@ -28,6 +28,8 @@ export class Hands {
   #open: { picker: Picker; answer(values: string[]): Promise<void> } | undefined;
   /** The button is down on a picker, and the page has not been told. */
   #isPressWithheld = false;
+  /** The field that had the focus after the last key. Looking it up again would delay each key. */
+  #typingIn: Element | undefined;
 
   constructor(context: ScriptContext, agentPage: AgentPage, filter: SecretFilter, recorder: Recorder) {
     this.#context = context;
@@ -60,6 +62,7 @@ export class Hands {
       if (input.type === 'move' || input.type === 'up') return;
       throw new Error('A dialog is open. Answer it first.');
     }
+    if (input.type !== 'move' && input.type !== 'text' && input.type !== 'key') this.#typingIn = undefined;
     const open = this.#open;
     if (input.type !== 'move' && input.type !== 'up') this.#open = undefined;
     await agentPage.untilDialog(input.type === 'choose' ? this.#choose(open?.answer, input.values) : this.#send(input));
@@ -159,8 +162,9 @@ export class Hands {
     if (clipboardKeys.test(key)) throw new Error("The run's browser has no clipboard. Paste from your own.");
     const { page } = this.#agentPage;
     const press = (): Promise<void> => page.keyboard.press(key);
+    if (safeKeys.test(key)) this.#typingIn = undefined;
     if (unrecordedKeys.test(key) && safeKeys.test(key)) return press();
-    const element = await focusedOn(page);
+    const element = this.#typingIn ?? (await focusedOn(page));
     const isLineBreak = key === 'Enter' && (await element?.locator.evaluate((field) => field.localName !== 'input'));
     if (element?.kind === 'field' && (!safeKeys.test(key) || isLineBreak)) return this.#typeInto(element, press);
     if (unrecordedKeys.test(key)) return press();
@@ -168,7 +172,7 @@ export class Hands {
   }
 
   async #type(send: (field: Element | undefined) => Promise<void>): Promise<void> {
-    const element = await focusedOn(this.#agentPage.page);
+    const element = this.#typingIn ?? (await focusedOn(this.#agentPage.page));
     if (element?.kind === 'field' || element?.picker?.kind === 'field')
       return this.#typeInto(element, () => send(element));
     if (element?.target.wasChecked !== undefined) await this.#recorder.begin({ tool: 'click', ...element.target });
@@ -178,10 +182,11 @@ export class Hands {
   async #typeInto(field: Element, send: () => Promise<void>): Promise<void> {
     const isFirstKey = await this.#recorder.beginTyping(field);
     // What is left of a credential that has been edited would no longer be recognized, and so not be covered.
-    if (isFirstKey && this.#context.secrets.keysIn((await textOf(field)) ?? '').size > 0) await field.locator.clear();
+    if (isFirstKey && this.#context.secrets.keysIn((await stateOf(field))?.text ?? '').size > 0) await field.locator.clear();
     await send();
-    const text = await textOf(field);
-    if (text !== undefined) this.#recorder.noteText(text);
+    const after = await stateOf(field);
+    if (after) this.#recorder.noteText(after.text);
+    this.#typingIn = after?.isFocused ? field : undefined;
   }
 
   async #typeCredential(key: string): Promise<void> {
@@ -206,8 +211,12 @@ export class Hands {
 }
 
 /** Undefined if the key has taken the field away, as the last digit of a code can. */
-async function textOf({ locator }: Element): Promise<string | undefined> {
-  const read = (fields: HTMLElement[]): string | undefined =>
-    fields.map((field) => (field.isContentEditable ? field.innerText : (field as HTMLInputElement).value))[0];
-  return locator.evaluateAll(read).catch(ignore);
+async function stateOf({ locator }: Element): Promise<{ text: string; isFocused: boolean } | undefined> {
+  const states = locator.evaluateAll((fields: HTMLElement[]) =>
+    fields.map((field) => ({
+      text: field.isContentEditable ? field.innerText : (field as HTMLInputElement).value,
+      isFocused: field.matches(':focus'),
+    })),
+  );
+  return (await states.catch(ignore))?.[0];
 }

@@ -1,4 +1,5 @@
 import type { Page } from 'playwright-core';
+import { asError } from '../../core/errors.ts';
 
 interface ClientConnection {
   onmessage: (message: { method: string }) => void;
@@ -27,7 +28,14 @@ export class HostClient implements Disposable {
   /** Dispatches the message a tick later, as a pipe would, because a listener must not run inside the server's call. */
   receive(message: object): void {
     const json = JSON.stringify(message);
-    setImmediate(() => this.#connection.dispatch(JSON.parse(json)));
+    setImmediate(() => {
+      try {
+        this.#connection.dispatch(JSON.parse(json));
+      } catch (error) {
+        // Playwright throws here when the browser closes under a client that did not launch it.
+        this.#connection.close(asError(error).message);
+      }
+    });
   }
 
   async page(guid: string): Promise<Page> {
