@@ -23,7 +23,7 @@ const timeout = 1500;
 
 export function hoveredOn(page: Page): Promise<Element | undefined> {
   // A page in quirks mode matches a bare :hover on links only.
-  return deepest(page, ':hover:not(html, body)');
+  return deepest(page, ':hover:nth-child(n):not(html, body)');
 }
 
 export function focusedOn(page: Page): Promise<Element | undefined> {

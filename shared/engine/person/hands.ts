@@ -141,7 +141,7 @@ export class Hands {
     const { files } = this.#context;
     const [paths, isAField] = await Promise.all([
       files.pathsOfFiles(limits.listLength),
-      chooser.element().evaluate((field: HTMLElement) => field.matches(':hover') && field.offsetParent !== null),
+      chooser.element().evaluate((field: HTMLElement) => field.matches('input:hover') && field.offsetParent !== null),
     ]);
     const answer = async (chosen: string[]): Promise<void> => {
       const payloads = await payloadsOf(files, chosen);
