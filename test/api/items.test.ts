@@ -46,9 +46,14 @@ test('items are listed, searched, settled and retried, and no row is sent twice 
   ];
   expect(refused.map(({ status }) => status)).toEqual([400, 400, 400, 404, 404, 404, 409]);
 
-  const newest = (await call('GET /workflows/rows/once?state=unknown&limit=1')).body;
-  const older = (await call(`GET /workflows/rows/once?state=unknown&limit=1&cursor=${newest.next}`)).body;
-  expect([newest.items[0].key, older.items[0].key]).toEqual([ids[4], ids[2]]);
+  // Other tests of a stack have keys in this workflow too.
+  const keys = [];
+  for (let cursor = ''; cursor !== null;) {
+    const { body } = await call(`GET /workflows/rows/once?state=unknown&limit=1${cursor && `&cursor=${cursor}`}`);
+    keys.push(...body.items.map(({ key }) => key).filter((key) => key.includes(tag)));
+    cursor = body.next;
+  }
+  expect(keys).toEqual([ids[4], ids[2]]);
   await client.settleKey('rows', ids[2], 'done');
   expect((await call(`POST /runs/${id}/items/4/settle`, { as: 'free' })).body.status).toBe('failed');
   expect(await (await client.download(id, 'results.csv')).text()).toContain(`${ids[2]},1,done`);

@@ -17,7 +17,8 @@ let commands = 0;
 
 process.on('message', async ({ args, env, cwd }) => {
   const output = { stdout: '', stderr: '' };
-  for (const name of ['stdout', 'stderr']) process[name].write = (text) => ((output[name] += text), true);
+  for (const name of ['stdout', 'stderr'])
+    process[name].write = (text, done) => ((output[name] += text), done?.(), true);
   Object.defineProperty(process, 'stdin', { value: Readable.from([]), configurable: true });
   for (const name of Object.keys(process.env)) delete process.env[name];
   Object.assign(process.env, env);
