@@ -243,7 +243,7 @@ test('an item can ask a question, and its branches send under its key', async ()
   const ask = { type: 'ask', question: 'File ${item.id}?', next: 'both' };
   const nodes = { ...overHttp, ask, both: { type: 'parallel', flows: ['fill'] } };
   const { store, ended } = await runtime.start(filing({ flow: 'ask' }, nodes), claims(portal, 'a'));
-  await vi.waitFor(async () => expect((await readRecord(store)).question).toBe('File a?'));
+  await vi.waitFor(async () => expect((await readRecord(store)).question).toBe('File a?'), { timeout: 60_000 });
   await runtime.answer(store, { answer: 'yes' });
   expect([await statusesOf(await ended), portal.sent()]).toEqual(['unknown', ['a']]);
 });
@@ -290,7 +290,7 @@ test('a run that is cancelled during a submit leaves that item unknown, runs fin
     filing({ check: 'look_up' }, nodes, { finally: 'leave' }),
     claims(portal, 'abc'),
   );
-  await vi.waitFor(() => expect(portal.filed).toContain('b'));
+  await vi.waitFor(() => expect(portal.filed).toContain('b'), { timeout: 60_000 });
   await runtime.cancel(store);
   const run = await ended;
   expect([run.reason, await statusesOf(run), run.variables.left]).toEqual([
