@@ -40,7 +40,9 @@ export class BatchProgress {
 
     const counts = this.#counts;
     if (!counts || !this.#hasBar) return;
-    const isShown = counts.pending > 0 && this.#asking.size === 0;
+    // A batch that stops early leaves items pending, and the run may go on without it.
+    if (event.type === 'step.failed' && event.node === this.#node && event.flow === undefined) this.#counts = undefined;
+    const isShown = this.#counts !== undefined && counts.pending > 0 && this.#asking.size === 0;
     setStatusLine(isShown ? `${barOf(counts)} ${this.#describe(counts)}` : '');
   }
 
@@ -68,7 +70,9 @@ export class BatchProgress {
       log(describeItem(event), status === 'done' ? 'green' : status === 'failed' ? 'red' : 'yellow');
 
     const tenths = tenthsOf(items);
-    const isDue = (tenths > this.#lastLine.tenths && items.total >= leastItemsForTenths) || time - this.#lastLine.time >= msBetweenLines;
+    const isDue =
+      (tenths > this.#lastLine.tenths && items.total >= leastItemsForTenths) ||
+      time - this.#lastLine.time >= msBetweenLines;
     if (this.#hasBar || !isDue || items.pending === 0) return;
     this.#lastLine = { time, tenths };
     log(this.#describe(items), 'dim');

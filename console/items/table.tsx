@@ -1,7 +1,7 @@
-import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { ItemCounts, ItemFilter, Run } from '../../shared/client/index.ts';
+import type { Item, ItemCounts, ItemFilter, Run } from '../../shared/client/index.ts';
 import { addresses } from '../addresses.ts';
 import { inBrief } from '../format.ts';
 import { Empty, QueryResult } from '../parts.tsx';
@@ -29,7 +29,7 @@ export function ItemTable({
   const from = isFiltered ? starts[page] : page * pageSize;
   const total = filter.search === undefined ? counts[filter.status ?? 'total'] : undefined;
   // The one extra item shows whether there are more.
-  const query = useQuery({
+  const query: UseQueryResult<Item[]> = useQuery({
     ...queries.items(run.id, { ...filter, from }, pageSize + 1),
     placeholderData: keepPreviousData,
   });
