@@ -53,7 +53,8 @@ export function Empty({ title, children }: { title: string; children: ReactNode 
   );
 }
 
-export function StatusBadge({ run: { status, ok, items } }: { run: RunSummary }): ReactNode {
+export function StatusBadge({ run: { status, ok, items, isAbandoned } }: { run: RunSummary }): ReactNode {
+  if (isAbandoned) return <span className="badge dot bad">not running</span>;
   const tones = {
     queued: 'plain',
     running: 'busy',

@@ -1,12 +1,16 @@
 // The commands that look at stored runs, or end them.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { ResumePoint } from '../../shared/contract/api.ts';
 import { describeCounts, hasOpenItems } from '../../shared/contract/items.ts';
 import { hasEnded } from '../../shared/contract/stored-run.ts';
+import { inParallel } from '../../shared/core/async.ts';
+import { abandonment } from '../../shared/runs/lifecycle/abandoned.ts';
 import { copyDownloads, prepareOutFolder } from '../../shared/runs/artifacts/copy-downloads.ts';
 import { followEvents } from '../../shared/runs/lifecycle/follow.ts';
 import { listRuns, type RunFilter } from '../../shared/runs/lifecycle/list.ts';
 import { readRecord } from '../../shared/runs/lifecycle/record.ts';
+import { resumePointOf } from '../../shared/runs/lifecycle/resume-point.ts';
 import { wipeOverdueRuns } from '../../shared/runs/lifecycle/retention.ts';
 import type { Runtime } from '../../shared/runs/runtime.ts';
 import { operatorPolicy } from '../../shared/runtime/local/home.ts';
@@ -26,12 +30,18 @@ export async function runs(flags: RuntimeFlags & RunFilter): Promise<number> {
   using runtime = await openRuntime(flags);
   // A stack deletes its expired runs by itself.
   if (flags.stack === undefined) (await wipeOverdueRuns(runtime.stores)).forEach((text) => warn(text));
-  const found = await listRuns(runtime.stores.storage, flags);
-  const rows = found.map(({ id, workflow, status, outcome, reason, createdAt, items, retries }) => [
+  const found = await inParallel(await listRuns(runtime.stores.storage, flags), async (summary) => {
+    const run =
+      summary.status === 'running' ? await new RunStore(runtime.stores.storage, summary.id).findRun() : undefined;
+    return { ...summary, ...(run && (await abandonment(runtime, run))) };
+  });
+  const rows = found.map(({ id, workflow, status, outcome, reason, createdAt, items, retries, isAbandoned }) => [
     id,
     workflow,
     status,
-    outcome === 'success' && items && hasOpenItems(items) ? 'needs attention' : (outcome ?? reason ?? ''),
+    outcome === 'success' && items && hasOpenItems(items)
+      ? 'needs attention'
+      : (outcome ?? reason ?? (isAbandoned ? 'no process' : '')),
     createdAt,
     items ? describeCounts(items) + (retries ? ' (retried)' : '') : '',
   ]);
@@ -45,6 +55,7 @@ export async function runs(flags: RuntimeFlags & RunFilter): Promise<number> {
 export async function show(id: string, flags: RuntimeFlags & { out?: string }): Promise<number> {
   using runtime = await openRuntime(flags);
   const store = new RunStore(runtime.stores.storage, id);
+  await runtime.withdrawLostQuestions(store);
   const record = await readRecord(store);
   if (flags.out !== undefined) {
     await prepareOutFolder(flags.out);
@@ -64,6 +75,8 @@ export async function show(id: string, flags: RuntimeFlags & { out?: string }): 
     if (files.length < record.files.length) print(`${record.files.length - files.length} more files.`);
     print(describeEnd(record));
     for (const line of await describeNextSteps(store, record, flags)) print(line);
+    if (hasEnded(record) && record.status !== 'completed' && !record.items)
+      print(describeResume(await resumePointOf(runtime.stores.storage, store), id, flags));
     if (record.status === 'completed' && !(record.items && record.result === null)) printJson(record.result);
   }
   await warnIfStalled(runtime, store, flags);
@@ -112,6 +125,13 @@ export async function remove(id: string, flags: RuntimeFlags): Promise<number> {
   log(`Deleted the run ${id}, with its events and files.`);
   if (flags.json) printJson({ id, deleted: true });
   return 0;
+}
+
+function describeResume({ from, nodes }: ResumePoint, id: string, flags: RuntimeFlags): string {
+  const node = /^[\w.-]+$/.test(from) ? from : `'${from}'`;
+  const command = `stepwright ${commandFor('resume', `${id} --from ${node}`, flags)}`;
+  if (!nodes.some(({ key, hasActed }) => key === from && hasActed)) return `To go on where it stopped: ${command}`;
+  return `It stopped at ${from}, which has already acted. If the site shows that it did nothing: ${command}`;
 }
 
 async function warnIfStalled(runtime: Runtime, store: RunStore, flags: RuntimeFlags): Promise<void> {

@@ -10,6 +10,7 @@ import { ItemsTab } from '../items/tab.tsx';
 import { Heading, QueryResult, StatusBadge, Value, Values } from '../parts.tsx';
 import { queries } from '../queries.ts';
 import { QuestionForm, RunActions } from './actions.tsx';
+import { RunBanner } from './banner.tsx';
 import { FileList } from './files.tsx';
 import { RunGraph, type RunViewState } from './graph.tsx';
 import { Timeline } from './timeline.tsx';
@@ -53,10 +54,11 @@ export function RunView(): ReactNode {
 
 function RunBody({ run, workflow, log }: Pick<RunViewState, 'run' | 'workflow' | 'log'>): ReactNode {
   const [search] = useSearchParams();
-  const { id, steps, items, error, ok, createdAt, endedAt, modelCalls, tokens } = run;
+  const { id, steps, items, ok, createdAt, endedAt, modelCalls, tokens } = run;
   const tab = tabOf(run, search);
   const opened = /^\d+$/.test(search.get('step') ?? '') ? Number(search.get('step')) - 1 : undefined;
-  const current = ok === null && log.latestStep?.index === steps.length ? log.latestStep.node : undefined;
+  const current =
+    ok === null && !run.isAbandoned && log.latestStep?.index === steps.length ? log.latestStep.node : undefined;
   const outcome = outcomeOf(run);
   const facts = [
     `Started ${time(createdAt)}`,
@@ -90,14 +92,7 @@ function RunBody({ run, workflow, log }: Pick<RunViewState, 'run' | 'workflow' |
       {run.questions.map((question) => (
         <QuestionForm key={question.id} runId={id} question={question} />
       ))}
-      {error && (
-        <div className="notice bad">
-          <strong>
-            {run.reason} at {error.node}
-          </strong>
-          <p>{error.message.split('\n')[0]}</p>
-        </div>
-      )}
+      <RunBanner run={run} workflow={workflow} />
       {workflow && workflow.version !== run.version && tab !== 'items' && (
         <p className="notice">The workflow has changed since this run began. The graph shows the current version.</p>
       )}

@@ -3,6 +3,7 @@ import type { RunRecord } from '../contract/run.ts';
 import { isAtRest } from '../contract/stored-run.ts';
 import { jsonBytes } from '../core/json.ts';
 import { limits } from '../core/limits.ts';
+import { abandonment } from '../runs/lifecycle/abandoned.ts';
 import { readRecord } from '../runs/lifecycle/record.ts';
 import { RunStore } from '../storage/run-store.ts';
 import { digest } from '../storage/table.ts';
@@ -34,7 +35,9 @@ export async function runResponse(
 ): Promise<Response> {
   const { wait } = call.query;
   if (wait > 0) await pollFor(call, wait, async () => isOver(await store.run()));
-  const record = await readRecord(store);
+  // A run that has just been started or resumed may not have been taken up yet.
+  const abandoned = status === 200 && (await abandonment(call.service, await store.run()));
+  const record = { ...(await readRecord(store)), ...abandoned };
   const headers = status === 202 ? { location: `/v1/runs/${store.id}` } : undefined;
   return Response.json(await withLinks(call, record), { status: wait > 0 && isOver(record) ? 200 : status, headers });
 }

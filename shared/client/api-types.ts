@@ -6,6 +6,7 @@ export {
   NodeSummary as WorkflowNode,
   OnceKey,
   ResumeBody,
+  ResumePoint,
   ScriptProposal,
   StartBody,
   WorkflowSummary as Workflow,

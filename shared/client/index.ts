@@ -12,6 +12,7 @@ import type {
   NodeStats,
   OnceKey,
   ResumeBody,
+  ResumePoint,
   Run,
   RunEvent,
   RunFile,
@@ -133,6 +134,11 @@ export class Client {
 
   async resume(id: string, options: ResumeBody = {}): Promise<Run> {
     return this.#record(await this.#call('POST', runPath(id, '/resume'), { body: options }));
+  }
+
+  /** Where the run would go on, and which nodes have already acted. */
+  resumePoint(id: string): Promise<ResumePoint> {
+    return json(this.#call('GET', runPath(id, '/resume')));
   }
 
   /** Starts a linked run of the run's failed and pending items, and returns the new run. */

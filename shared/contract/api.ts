@@ -55,6 +55,20 @@ export type StartBody = z.infer<typeof StartBody>;
 export const ResumeBody = z.strictObject({ from: short.optional(), latest: z.boolean().optional() });
 export type ResumeBody = z.infer<typeof ResumeBody>;
 
+export const ResumePoint = z.object({
+  from: z.string().describe('The node at which the run stopped, and so would go on.'),
+  nodes: z
+    .array(
+      z.object({
+        key: z.string(),
+        hasActed: z.boolean().describe('It has run, and is neither idempotent nor once, so it could submit twice.'),
+        leadsTo: z.array(z.string()).describe('The other such nodes that can follow it.'),
+      }),
+    )
+    .describe('The nodes that the run can be resumed from.'),
+});
+export type ResumePoint = z.infer<typeof ResumePoint>;
+
 export const SettleBody = z.strictObject({
   as: Settlement.describe('done if the site has it. free if it does not, so that it may be sent again.'),
 });

@@ -96,6 +96,10 @@ export const RunSummary = z.object({
   outcome: z.string().nullable(),
   createdAt: z.iso.datetime(),
   endedAt: z.iso.datetime().nullable(),
+  isAbandoned: z
+    .boolean()
+    .optional()
+    .describe('The run has not ended, and nothing is running it. Resume or cancel it.'),
   items: ItemCounts.optional().describe('Present once the run has reached a batch.'),
   retryOf: z.string().optional().describe('The run whose failed and pending items this run took over.'),
   retries: z.array(z.string()).optional().describe('The runs that took over items of this run.'),

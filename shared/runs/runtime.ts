@@ -18,4 +18,6 @@ export interface Runtime {
   delete(store: RunStore): Promise<void>;
   /** True for an open run that nothing is running. It waits for `resume` or `cancel`. */
   isAbandoned(store: RunStore): Promise<boolean>;
+  /** Withdraws the questions whose page has died with its process. */
+  withdrawLostQuestions(store: RunStore): Promise<void>;
 }

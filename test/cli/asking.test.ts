@@ -22,7 +22,7 @@ test('with no terminal, run exits 3 at each question, and answer goes on like ru
   ]);
   expect([(await cli('resume', id)).code, await cli('answer', id, 'soon')]).toMatchObject([
     3,
-    { code: 2, stderr: expect.stringContaining('must match pattern') },
+    { code: 2, stderr: expect.stringContaining('it must be 1 or more digits') },
   ]);
   expect(await cli('answer', id, '007', '--json')).toMatchObject({ code: 3, json: { question: 'After 007?' } });
   expect(await cli('answer', id, '{"rows":[1]}')).toMatchObject({ code: 0, json: { rows: [1] } });
@@ -49,7 +49,10 @@ test('on a terminal it prompts, until the answer fits', async () => {
     await expect.poll(() => terminal.shown.split('Your answer to ask:').length).toBe(index + 2);
     terminal.type(`${typed}\n`);
   }
-  expect([await terminal.exitCode, terminal.shown]).toEqual([0, expect.stringMatching(/must match pattern[^]*"0012"/)]);
+  expect([await terminal.exitCode, terminal.shown]).toEqual([
+    0,
+    expect.stringMatching(/must be 1 or more digits[^]*"0012"/),
+  ]);
 });
 
 test('trigger replays an event once, and leaves a failed run for inputs that do not fit', async () => {

@@ -10,7 +10,7 @@ test('a secret answer that is refused is not said back, and nor are its keys', a
   await expect.poll(async () => (await store.run()).status).toBe('waiting');
   for (const wrong of ['hunter2', { pin: 'hunter2' }, { hunter2: 1 }]) {
     const { message } = await answer(store, { answer: wrong }).catch((error) => error);
-    expect(message).toMatch(/does not fit the question.*"pattern"/);
+    expect(message).toMatch(/does not fit the question: (a part of )?it (must be (object|6 digits)|is not allowed)\.$/);
     expect(message).not.toContain('hunter2');
   }
   await answer(store, { answer: { pin: '123456' } });

@@ -7,8 +7,10 @@ import { inParallel } from '../../core/async.ts';
 import { aboutField, InputError } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
+import { abandonment } from '../../runs/lifecycle/abandoned.ts';
 import { matchesFilter } from '../../runs/lifecycle/list.ts';
 import { summaryOf } from '../../runs/lifecycle/record.ts';
+import { resumePointOf } from '../../runs/lifecycle/resume-point.ts';
 import { answerByKey } from '../../runs/questions/answer-by-key.ts';
 import { idFrom } from '../../storage/claims.ts';
 import type { Upload } from '../../storage/files.ts';
@@ -83,6 +85,14 @@ export const runRoutes = [
     },
   }),
   route({
+    id: 'getResumePoint',
+    method: 'get',
+    path: '/runs/{id}/resume',
+    summary: 'Where a run would go on, and which of its nodes have already acted',
+    responses: { 200: api.ResumePoint },
+    handle: async (call) => Response.json(await resumePointOf(call.service.stores.storage, await existingRun(call))),
+  }),
+  route({
     id: 'resumeRun',
     method: 'post',
     path: '/runs/{id}/resume',
@@ -150,7 +160,10 @@ export const runRoutes = [
       const after = positionOf(cursor, /^[\dTZ:.-]{24}#[\w-]{1,80}$/);
       async function* rows(): AsyncGenerator<[string, RunSummary | undefined]> {
         for await (const run of newestRuns(service.stores.storage, after))
-          yield [indexKey(run), matchesFilter(run, filter) ? summaryOf(run) : undefined];
+          yield [
+            indexKey(run),
+            matchesFilter(run, filter) ? { ...summaryOf(run), ...(await abandonment(service, run)) } : undefined,
+          ];
       }
       return pageResponse(await pageOf(rows(), limit));
     },

@@ -42,7 +42,7 @@ export async function reopenRun(services: RunServices, lease: Lease, request: Re
         field: 'from',
       });
     if (!hasEnded(run)) return;
-    const remedy = `To continue with its data, choose a node: resume ${run.id} --from NODE`;
+    const remedy = `It stopped at "${flow.node}". To continue with its data, choose a node: resume ${run.id} --from NODE`;
     throw new ConflictError(`The run ${run.id} has ended: ${run.status}, ${run.reason}. ${remedy}`);
   }
 

@@ -9,7 +9,8 @@ import { freeFor, isHeldByPerson, isOpen } from '../../storage/questions.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import { unsetOr } from '../../storage/table.ts';
 import { coerce } from '../../workflow/schemas/coerce.ts';
-import { describeMismatches, mismatches } from '../../workflow/schemas/user-schema.ts';
+import { mismatches } from '../../workflow/schemas/user-schema.ts';
+import { explainRefusal } from './refusal.ts';
 import { withdrawLostQuestions } from './withdraw.ts';
 
 /** The run has a question, but nothing would act on its answer. */
@@ -48,11 +49,7 @@ export async function storeAnswer(stores: Stores, store: RunStore, cipher: Ciphe
 
   checkAnswerSize(value, secret ? limits.credentialBytes : limits.answerBytes);
   const found = schema && !givesUp ? mismatches(schema, value) : [];
-  if (found.length > 0) {
-    // A mismatch quotes the answer's values and keys, so a secret answer gets only the schema.
-    const why = secret ? `it must match the schema ${JSON.stringify(schema)}` : describeMismatches('answer', found);
-    refuse(`The answer does not fit the question: ${why}.`);
-  }
+  if (found.length > 0) refuse(explainRefusal(found, secret));
 
   const sealed = cipher.seal(value, store.sealedAs.answer);
   const stored = await store.questions.update(question.sort, { set: { answer: sealed, hasGivenUp: givesUp } }, [

@@ -14,6 +14,7 @@ import { deleteRun } from '../../runs/lifecycle/delete.ts';
 import { reopenRun, type ResumeRequest } from '../../runs/lifecycle/resume.ts';
 import { createRun, type StartRequest } from '../../runs/lifecycle/start.ts';
 import { storeAnswer, UnheardAnswerError, type Answer } from '../../runs/questions/answer.ts';
+import { withdrawLostQuestions } from '../../runs/questions/withdraw.ts';
 import { joinLock } from '../../runs/queue/lock.ts';
 import type { Objects, Service } from '../../runs/service.ts';
 import { openExecutions } from '../../storage/open-executions.ts';
@@ -157,6 +158,10 @@ export class Stack implements Service {
     const isRunning = execution && (await this.#canContinue(execution));
     const run = await store.run();
     return !isRunning && !hasEnded(run) && run.status !== 'queued';
+  }
+
+  async withdrawLostQuestions(store: RunStore): Promise<void> {
+    if (await withdrawLostQuestions(this.stores, store)) await wakeAnswered(store, this.#machines);
   }
 
   cipher(): Promise<Cipher> {

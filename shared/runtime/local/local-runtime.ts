@@ -5,6 +5,7 @@ import { HeldError, isHeld, Lease } from '../../engine/state/lease.ts';
 import { endAsRequested, mustRunFinally, requestCancel } from '../../runs/lifecycle/cancel.ts';
 import { deleteRun } from '../../runs/lifecycle/delete.ts';
 import { finishRun } from '../../runs/lifecycle/finish.ts';
+import { withdrawLostQuestions } from '../../runs/questions/withdraw.ts';
 import type { Runtime } from '../../runs/runtime.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import { operatorPolicy, type Home } from './home.ts';
@@ -52,6 +53,10 @@ export class LocalRuntime implements Runtime, Disposable {
 
   async isAbandoned(store: RunStore): Promise<boolean> {
     return !isHeld(await store.flow(), this.stores) && !hasEnded(await store.run());
+  }
+
+  async withdrawLostQuestions(store: RunStore): Promise<void> {
+    await withdrawLostQuestions(this.stores, store);
   }
 
   [Symbol.dispose](): void {

@@ -13,6 +13,11 @@ type AjvCore = ReturnType<typeof formats.default>;
 export interface Mismatch {
   path: Path;
   message: string;
+  /** The message without the value, if it has one. */
+  rule?: string;
+  /** The pattern that the value lacks, and its schema's description. */
+  pattern?: string;
+  description?: string | undefined;
 }
 
 const options: Options = {
@@ -91,7 +96,15 @@ export function describeMismatches(subject: string, found: Mismatch[]): string {
   return found.map(({ path, message }) => `${[subject, ...path].join('.')} ${message}`).join('; ');
 }
 
-function describe({ instancePath, keyword, params, message = 'is not valid', data, schema }: ErrorObject): Mismatch {
+function describe({
+  instancePath,
+  keyword,
+  params,
+  message = 'is not valid',
+  data,
+  schema,
+  parentSchema,
+}: ErrorObject): Mismatch {
   const path = instancePath
     .split('/')
     .slice(1)
@@ -105,10 +118,17 @@ function describe({ instancePath, keyword, params, message = 'is not valid', dat
       path: [...path, String(indexOfFirstDuplicate(data as Json[]))],
       message: 'must not repeat an earlier item',
     };
-  if (keyword === 'const') return { path, message: `must be ${JSON.stringify(schema)}, but is ${preview(data)}` };
   const rule =
-    keyword === 'enum' ? `must be one of ${(schema as Json[]).map((v) => JSON.stringify(v)).join(', ')}` : message;
-  return { path, message: `${rule}, but is ${preview(data)}` };
+    keyword === 'const'
+      ? `must be ${JSON.stringify(schema)}`
+      : keyword === 'enum'
+        ? `must be one of ${(schema as Json[]).map((v) => JSON.stringify(v)).join(', ')}`
+        : message;
+  const ofPattern = keyword === 'pattern' && {
+    pattern: String(schema),
+    description: parentSchema?.description as string | undefined,
+  };
+  return { path, message: `${rule}, but is ${preview(data)}`, rule, ...ofPattern };
 }
 
 function preview(value: unknown): string {

@@ -83,6 +83,12 @@ export class LocalService extends LocalRuntime implements Service {
     return retry;
   }
 
+  /** This process takes up its own runs when they are due, and any run when it is answered. */
+  override async isAbandoned(store: RunStore): Promise<boolean> {
+    if ((await this.#supervisor.has(store.id)) || (await store.run()).status === 'waiting') return false;
+    return super.isAbandoned(store);
+  }
+
   protected override runFinally(store: RunStore): Promise<void> {
     return this.#supervisor.wake(store.id);
   }

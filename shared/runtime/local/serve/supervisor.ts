@@ -44,6 +44,10 @@ export class Supervisor {
     await this.#table.put(id, { acceptedAt: this.#clock.now(), dueAt: 0 }, [isNew]);
   }
 
+  async has(id: string): Promise<boolean> {
+    return (await this.#table.get(id)) !== undefined;
+  }
+
   /** Makes the run due now. */
   async wake(id: string): Promise<void> {
     await this.#table.put(id, { acceptedAt: this.#clock.now(), dueAt: 0, hasBegun: true });
