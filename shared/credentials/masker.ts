@@ -5,6 +5,7 @@ import { SecretMatcher } from './secret-matcher.ts';
 export class Masker {
   readonly #secrets = new Map<string, { replacement: string; matcher: SecretMatcher }>();
   readonly #pieces = new Pieces();
+  #revision = Symbol();
 
   add(value: string, replacement: string): void {
     // A page may show the value without its surrounding white space.
@@ -13,12 +14,17 @@ export class Masker {
     if (value === '' || this.#secrets.has(value)) return;
     this.#secrets.set(value, { replacement, matcher: new SecretMatcher(value) });
     this.#pieces.add(value, replacement);
+    this.#revision = Symbol();
   }
 
   remove(value: string): void {
     const secret = this.#secrets.get(value);
     if (secret) this.#pieces.remove(value, secret.replacement);
     this.#secrets.delete(value);
+  }
+
+  get revision(): symbol {
+    return this.#revision;
   }
 
   get isEmpty(): boolean {

@@ -189,6 +189,11 @@ export class Secrets {
     return this.#known.credentials.size > 0;
   }
 
+  /** Changes whenever there is a new value to mask. */
+  get revision(): symbol {
+    return this.#known.masker.revision;
+  }
+
   get hasSecrets(): boolean {
     return !this.#known.masker.isEmpty;
   }

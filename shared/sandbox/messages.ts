@@ -16,6 +16,8 @@ export type Job = PageJob | FlowJob;
 export interface JobBase {
   script: string;
   dictionary: JsonObject;
+  /** The keys of the dictionary's large values. Each is null there, until the guest asks for it. */
+  withheld: string[];
   flowContext: {
     flowId: string;
     parentFlowId?: string | undefined;
@@ -116,7 +118,13 @@ export type Thrown = z.output<typeof thrown>;
 /** The script's last message. Its `unknown` fields came from JSON.parse, so they are JSON. */
 export const outcomeSchema = z.union([
   z.object({ thrown }),
-  z.object({ returned: z.unknown().optional(), isHandoff: z.boolean(), dictionary: z.unknown() }),
+  z.object({
+    returned: z.unknown().optional(),
+    isHandoff: z.boolean(),
+    dictionary: z.unknown(),
+    /** The withheld keys that the script has not touched. */
+    untouched: z.array(z.string()),
+  }),
 ]);
 export type Outcome = z.output<typeof outcomeSchema>;
 

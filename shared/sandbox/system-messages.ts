@@ -34,6 +34,7 @@ export const systemCall = z.discriminatedUnion('op', [
   }),
   z.object({ op: z.literal('agent.consume'), filter: z.object({ kind, ...channel }) }),
   z.object({ op: z.literal('dictionary.get'), flowId: z.string(), path: z.string() }),
+  z.object({ op: z.literal('dictionary.load'), key: z.string() }),
   z.object({ op: z.literal('chat.file'), name: z.string(), base64: z.string() }),
 ]);
 export type SystemCall = z.output<typeof systemCall>;
@@ -45,6 +46,7 @@ export interface SystemCallResults extends Record<SystemCall['op'], unknown> {
   'agent.read': AgentEntry[];
   'agent.consume': AgentEntry[];
   'dictionary.get': Json;
+  'dictionary.load': Json;
   /** The path of the saved file. */
   'chat.file': string;
 }

@@ -7,7 +7,7 @@ import type { EntryItem } from './agents.ts';
 import type { Records } from './ports.ts';
 import type { Wording } from './questions.ts';
 import { Table } from './table.ts';
-import { idOf } from './values.ts';
+import { borrow, idOf } from './values.ts';
 
 export type FlowItem = Progress & StepAttempt & FlowValues & BrowserState & LeaseState & StopRequest & MailboxState;
 
@@ -53,13 +53,32 @@ export interface StepAttempt {
 /** The data that steps have written. */
 export interface FlowValues {
   /** The variables, oldest first. */
-  outputs?: Stored<Output[]>;
+  outputs?: Stored<Output[]> | InParts<Output>;
   /** Absent while it equals the run's inputs. */
-  dictionary?: Stored<JsonObject>;
+  dictionary?: Stored<JsonObject> | InParts<Entry>;
   /** The last value that a flow script of the root flow returned, or any script on a path of a batch. */
   returned?: Stored<Json>;
   /** The newest step's prompts and responses, kept here until they are certain to be published. */
   agentWrites?: Stored<EntryItem[]>;
+}
+
+export interface Entry {
+  name: string;
+  value: Json;
+}
+
+/** Entries whose large values are stored apart, where later commits can point at them too. `rest` has null for those. */
+export interface InParts<E extends Entry> {
+  rest: Stored<E[]>;
+  parts: Part[];
+  borrowed?: true;
+}
+
+export interface Part {
+  /** The index of its entry. */
+  at: number;
+  /** Absent if the value is the run's input of the same name. */
+  stored?: Stored<Json>;
 }
 
 /** The flow's browser writes these, and is the only code that knows what the sealed values hold. */
@@ -242,7 +261,16 @@ export function valuesOwnedBy(flow: FlowItem): Stored<unknown>[] {
     : [];
   const ofBatch = [flow.batch?.stop, ...Object.values(flow.batch?.path?.outer ?? {})];
   const all = [...own, flow.actedNodes, fanOut?.items, fanOut?.cookies, fanOut?.checkpoint, ...ofBranch, ...ofBatch];
-  return all.filter((stored) => stored !== undefined);
+  return all.flatMap<Stored<unknown>>((stored) => {
+    if (!stored || !('parts' in stored)) return stored ?? [];
+    return stored.borrowed ? [] : [stored.rest, ...storedPartsOf(stored)];
+  });
+}
+
+/** The parts of what is borrowed are borrowed too. */
+export function storedPartsOf(whole: Stored<unknown> | InParts<Entry> | undefined): Stored<Json>[] {
+  if (!whole || !('parts' in whole)) return [];
+  return whole.parts.flatMap(({ stored }) => (whole.borrowed ? borrow(stored) : stored) ?? []);
 }
 
 export function valuesDroppedBy(before: FlowItem, after: FlowItem): Stored<unknown>[] {

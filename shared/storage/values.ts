@@ -8,7 +8,7 @@ import type { Storage } from './ports.ts';
 import { Table } from './table.ts';
 
 /** Up to this size, storing a value inside its item is cheaper than a separate write before the commit. */
-const inlineBytes = 2 * KB;
+export const inlineBytes = 2 * KB;
 const blobBytes = 100 * KB;
 const chunkBytes = 192 * KB;
 /** One partition of DynamoDB takes only 1 MB of writes a second. */
@@ -37,7 +37,7 @@ export function idOf(stored: Stored<unknown>): string | undefined {
 }
 
 /** Returns a reference to another flow's value, which `discard` leaves alone. */
-export function borrow<T>(stored: Stored<T> | undefined): Stored<T> | undefined {
+export function borrow<S extends { borrowed?: true }>(stored: S | undefined): S | undefined {
   return stored && { ...stored, borrowed: true };
 }
 

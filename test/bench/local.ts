@@ -11,9 +11,9 @@ export const newHome = (environment = {}) =>
   openHome({ ...process.env, STEPWRIGHT_HOME: scratchFolder(), ...environment });
 
 /** Gives the store of a run that has completed. */
-export async function run(services, workflow, inputs = {}) {
+export async function run(services, workflow, inputs = {}, uploads = []) {
   const bundle = bundleOf(workflowFiles(workflow));
-  const store = await createRun(services, bundle, readStoredWorkflow(bundle), { inputs, uploads: [], cookies: {} });
+  const store = await createRun(services, bundle, readStoredWorkflow(bundle), { inputs, uploads, cookies: {} });
   await drive(services, store);
   assert.equal((await store.run()).status, 'completed');
   return store;

@@ -25,6 +25,8 @@ const longestSearchMs = 10_000;
 export async function runBatchNode(context: BatchContext, node: BatchNode): Promise<NodeResult | NodePause> {
   const { state, batches } = context;
   const batch = state.batch ? await batches.get(state.batch.number) : await batchOf(context, node);
+  // Each path ends by going back to these variables. Borrowed ones would have the branch's item read again each time.
+  if (!state.batch && state.branch?.item) await context.lendVariables();
   const position = state.batch ?? {
     node: node.key,
     number: batch.number,

@@ -2,26 +2,36 @@
 import { LimitError, StepwrightError } from '../../core/errors.ts';
 import { own, type Json, type JsonObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
+import { remembered } from '../../core/remembered.ts';
 import { cutText } from '../../core/text.ts';
 import { digest } from '../../storage/table.ts';
 import { parseCondition } from '../../workflow/expressions/condition.ts';
 import { parsePath, withValueAt } from '../../workflow/expressions/data-paths.ts';
-import { asText, expand } from '../../workflow/expressions/templates.ts';
+import { asText, expand, placeholdersIn, solePlaceholder, valueIn } from '../../workflow/expressions/templates.ts';
 import type { AssignNode, CallNode, ConditionNode, LoopNode, OutputNode } from '../../workflow/model/graph.ts';
 import { describeMismatches, mismatches } from '../../workflow/schemas/user-schema.ts';
 import type { StepContext } from '../context.ts';
-import { checkSize, type FlowData } from '../state/flow-data.ts';
+import type { FlowData } from '../state/flow-data.ts';
 import { failFlow, follow, stepErrorOf, type NodeResult } from '../state/node-result.ts';
+
+/** A loop meets the same list in every pass, and must not go through all of it each time. */
+const digestOf = remembered((list: Json[]) => digest(JSON.stringify(list)));
+const isLiteral = remembered((list: Json[]) => placeholdersIn(list).length === 0);
 
 export async function runAssignNode(context: StepContext, node: AssignNode): Promise<NodeResult> {
   if (node.set.length === 0) return follow(node.next);
   const scopes = await context.scopesFor(node.set.map(([, value]) => value));
+  let { data } = context;
   for (const [path, value] of node.set) {
-    scopes.dictionary = withValueAt(scopes.dictionary, parsePath(path), expand(value, scopes));
+    const dictionary = withValueAt(
+      data.dictionary,
+      parsePath(path),
+      expand(value, { ...scopes, dictionary: data.dictionary }),
+    );
     // The size is checked after each write, because each can double it.
-    checkSize('The dictionary', scopes.dictionary, limits.dictionaryBytes);
+    data = data.with([], dictionary as JsonObject).checkDictionarySize();
   }
-  return { ...follow(node.next), data: withDictionary(context, scopes.dictionary) };
+  return { ...follow(node.next), data: data.withMaskedDictionary(data.dictionary, context.secrets).checkLimits() };
 }
 
 export async function runConditionNode({ scopesFor }: StepContext, node: ConditionNode): Promise<NodeResult> {
@@ -30,7 +40,7 @@ export async function runConditionNode({ scopesFor }: StepContext, node: Conditi
 
 export async function runLoopNode(context: StepContext, node: LoopNode): Promise<NodeResult> {
   const items = await itemsOf(context, node);
-  const list = digest(JSON.stringify(items));
+  const list = digestOf(items);
   const positions = await context.values.readList(context.state.loops);
   const position = positions.find((each) => each.node === node.key);
   const last = position?.list === list ? position : undefined;
@@ -73,7 +83,10 @@ export async function runOutputNode(context: StepContext, node: OutputNode): Pro
 }
 
 export async function itemsOf({ scopesFor, secrets }: StepContext, node: { items: Json }): Promise<Json[]> {
-  const items = expand(node.items, await scopesFor(node.items));
+  if (Array.isArray(node.items) && isLiteral(node.items)) return node.items;
+  const [scopes, path] = [await scopesFor(node.items), solePlaceholder(node.items)];
+  // `expand` would measure the list, though one value cannot pass its limit.
+  const items = (path && valueIn(scopes, path)) || expand(node.items, scopes);
   if (Array.isArray(items)) return items;
   const found = items === null ? 'nothing' : cutText(JSON.stringify(secrets.mask(items)), 200);
   const message = `items must be a list, but ${asText(node.items)} is ${found}. Set it before this node.`;
@@ -81,5 +94,5 @@ export async function itemsOf({ scopesFor, secrets }: StepContext, node: { items
 }
 
 function withDictionary({ data, secrets }: StepContext, dictionary: Json): FlowData {
-  return data.with([], secrets.mask(dictionary as JsonObject)).checkLimits();
+  return data.withMaskedDictionary(dictionary as JsonObject, secrets).checkLimits();
 }

@@ -12,7 +12,7 @@ import { solePlaceholder } from '../../workflow/expressions/templates.ts';
 import { branchStartsOf, nodeOf, reachableFrom, type FanOutNode } from '../../workflow/model/graph.ts';
 import type { FanOutContext } from '../context.ts';
 import { dictionaryFor } from '../state/branches.ts';
-import { checkSize } from '../state/flow-data.ts';
+import { checkSize, readDictionary } from '../state/flow-data.ts';
 import { failNode, follow, stepErrorOf, type NodePause, type NodeResult } from '../state/node-result.ts';
 import { timedOut } from '../state/stops.ts';
 import { itemsOf } from './control.ts';
@@ -100,8 +100,8 @@ async function join(context: FanOutContext, node: FanOutNode, fanOut: FanOut): P
     fanOut,
     branches.map((branch, index) => (results[index]?.status === 'completed' ? branch : undefined)),
   );
-  const data = context.data
-    .with([{ node: node.key, name: 'branches', value: results }], dictionary && secrets.mask(dictionary))
+  const data = (dictionary ? context.data.withMaskedDictionary(dictionary, secrets) : context.data)
+    .with([{ node: node.key, name: 'branches', value: results }])
     .checkLimits();
   const failed = [...results.entries()].filter(
     ([, { status, outcome }]) => status !== 'completed' || outcome === 'failure',
@@ -141,8 +141,8 @@ async function dictionaryAfter(
   if (scope !== 'dictionary' || !fanOut.items) return undefined;
   let bytes = 0;
   const elements = await inParallel(await values.read(fanOut.items), async (item, index) => {
-    const stored = completed[index]?.dictionary;
-    const element = stored ? await values.read(stored) : item;
+    const branch = completed[index];
+    const element = branch?.dictionary ? await readDictionary(values, branch, data.inputs) : item;
     // The size is checked as it grows, because all the dictionaries together could fill the memory.
     if ((bytes += jsonBytes(element)) <= limits.dictionaryBytes) return element;
     const limit = `${formatCount(limits.dictionaryBytes)} bytes of JSON`;

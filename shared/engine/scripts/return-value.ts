@@ -1,5 +1,5 @@
 // Turns what a script returned into variables and a handoff. None of it is trusted.
-import { isObject, type Json, type JsonObject } from '../../core/json.ts';
+import { isObject, own, type Json, type JsonObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
 import type { BrowserNode } from '../../workflow/model/graph.ts';
 import type { StepContext } from '../context.ts';
@@ -39,14 +39,27 @@ export function withVariables(
     name: secrets.mask(name),
     value: secrets.mask(value),
   }));
-  return data.with(outputs, dictionary && secrets.mask(dictionary)).checkLimits();
+  return (dictionary ? data.withMaskedDictionary(dictionary, secrets) : data).with(outputs).checkLimits();
 }
 
-function dataAfter(context: StepContext, variables: Variable[], { dictionary }: Returned): FlowData {
+function dataAfter(context: StepContext, variables: Variable[], { dictionary, untouched }: Returned): FlowData {
   if (!isObject(dictionary))
     throw new TypeError('dictionary must stay an object. Set its keys, and do not replace it.');
-  const isUnchanged = JSON.stringify(dictionary) === JSON.stringify(context.data.dictionary);
-  return withVariables(context, context.data, variables, isUnchanged ? undefined : dictionary);
+  const after = withKeptValues(context.data.dictionary, dictionary, new Set(untouched));
+  return withVariables(context, context.data, variables, after);
+}
+
+/** The script's dictionary, in which each value that has not changed is the one from `before`. Undefined if nothing has. */
+function withKeptValues(before: JsonObject, left: JsonObject, untouched: Set<string>): JsonObject | undefined {
+  const entries = Object.entries(left).map(([key, value]) => {
+    const old = own(before, key);
+    const isKept = old !== undefined && (untouched.has(key) || JSON.stringify(value) === JSON.stringify(old));
+    return [key, isKept ? old : value] as const;
+  });
+  const keys = Object.keys(before);
+  const isSame =
+    entries.length === keys.length && entries.every(([key, value], at) => key === keys[at] && value === before[key]);
+  return isSame ? undefined : Object.fromEntries(entries);
 }
 
 function variablesOf(returned: Json | undefined): Variable[] {

@@ -29,7 +29,9 @@ export function scriptTimeLimit(clock: Clock, timeoutMs: number): Deadline {
 }
 
 export function jobBase({ request, data, flowContext }: ScriptContext, script: string): JobBase {
-  return { script, dictionary: data.dictionary, flowContext, cookies: request.cookies };
+  const withheld = data.largeKeys;
+  const dictionary = { ...data.dictionary, ...Object.fromEntries(withheld.map((key) => [key, null])) };
+  return { script, dictionary, withheld, flowContext, cookies: request.cookies };
 }
 
 export function startScript(

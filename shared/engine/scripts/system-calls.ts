@@ -1,6 +1,6 @@
 // The host's answers to the blocking calls of the `system/*` modules.
 import { asError, LimitError } from '../../core/errors.ts';
-import type { Json, JsonObject } from '../../core/json.ts';
+import { own, type Json, type JsonObject } from '../../core/json.ts';
 import type { Reply } from '../../sandbox/messages.ts';
 import type { SystemCall } from '../../sandbox/system-messages.ts';
 import { AgentCalls } from '../../system/agent-calls.ts';
@@ -52,6 +52,8 @@ export class SystemCalls {
         return this.agents.consume(call.filter);
       case 'dictionary.get':
         return lookUp(await this.#dictionaryOf(call.flowId), parsePath(call.path)) ?? null;
+      case 'dictionary.load':
+        return own(this.#context.data.dictionary, call.key) ?? null;
       case 'once.release':
         await this.#context.once.release();
         return this.#context.sending?.release();

@@ -11,6 +11,7 @@ import { expandName } from '../../workflow/expressions/templates.ts';
 import { branchStartsOf, nodeOf, type BatchNode, type FanOutNode } from '../../workflow/model/graph.ts';
 import { profileName } from '../../workflow/parse/format.ts';
 import { branchesOf, branchId, dictionaryFor, stopBranches } from '../state/branches.ts';
+import { FlowData } from '../state/flow-data.ts';
 import { sendingOf } from '../state/key-owners.ts';
 import { stepErrorOf } from '../state/node-result.ts';
 import { inheritSpentTime, newFlowAt, setPause } from '../state/transitions.ts';
@@ -80,7 +81,7 @@ async function newBranch(parent: Flow, fanOut: FanOut, index: number, item: Json
     },
     spentMs: state.spentMs,
     outputs: borrow(state.outputs),
-    dictionary: await values.write(item === undefined ? {} : dictionaryFor(item), { inRecords: true }),
+    dictionary: await new FlowData({}, [], item === undefined ? {} : dictionaryFor(item)).writeDictionary(values, {}),
     page: fanOut.page,
     cookies: borrow(fanOut.cookies),
     checkpoint: borrow(fanOut.checkpoint),

@@ -1,10 +1,9 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { StoredStep } from '../../contract/run.ts';
 import type { Ending } from '../../contract/stored-run.ts';
 import { jsonBytes, own, type JsonObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
-import type { FlowItem, FlowValues, Pending, Progress } from '../../storage/flow-items.ts';
+import type { FlowValues, Pending, Progress } from '../../storage/flow-items.ts';
 import { ordinal } from '../../storage/table.ts';
 import { asText } from '../../workflow/expressions/templates.ts';
 import { nodeOf } from '../../workflow/model/graph.ts';
@@ -74,7 +73,7 @@ export async function commit(flow: Flow, given: NodeResult, ms: number, { losesP
     inBatch?.change,
     end,
   );
-  flow.data = end?.closing || dropsData ? await readData(flow, state) : data;
+  flow.data = end?.closing || dropsData ? await readData(flow) : data;
 
   const type = step.error && !step.fellBack ? 'step.failed' : 'step.completed';
   if (lastStepOf !== 'batch') {
@@ -103,7 +102,7 @@ export async function commitEnding(flow: Flow, ending: Ending): Promise<void> {
     return commit(flow, { kind: 'end', ending, error: 'error' in ending ? (ending.error ?? undefined) : undefined }, 0);
   const end = await endingChange(flow, ending, state.seq, flow.data);
   await flow.lease.apply(setBatch(undefined), end);
-  if (end.closing) flow.data = await readData(flow, state);
+  if (end.closing) flow.data = await readData(flow);
 }
 
 /** Ends a flow that has been asked to stop, from whatever depth. */
@@ -112,7 +111,7 @@ export async function commitStop(flow: Flow, { ending }: StopRequested): Promise
   if (state.batch?.path) {
     await stopBranches(services, store, state);
     await lease.apply(returnToBatch(state, await endPath(flow, state.batch, { ending }), state.seq));
-    flow.data = await readData(flow, state);
+    flow.data = await readData(flow);
   }
   await commitEnding(flow, ending);
 }
@@ -127,15 +126,9 @@ function listOf(
   return batch && !batch.path && (kind === 'batch' || batch.isLane) ? 'batch' : undefined;
 }
 
-/** Reads the data that a change has put in place. `before` is the state that the flow's present data belongs to. */
-async function readData({ store, state, data }: Flow, before: FlowItem): Promise<FlowData> {
-  const isSameDictionary = isDeepStrictEqual(state.dictionary, before.dictionary);
-  const read = await FlowData.read(
-    store.values,
-    isSameDictionary ? { ...state, dictionary: undefined } : state,
-    data.inputs,
-  );
-  return isSameDictionary ? read.with([], data.dictionary) : read;
+/** Reads the data that a change has put in place. */
+function readData({ store, state, data }: Flow): Promise<FlowData> {
+  return FlowData.read(store.values, state, data.inputs, data);
 }
 
 /** The ending of a flow whose paths have all ended without an `output` node. */
@@ -157,8 +150,8 @@ async function writeValues(
     agenda: values.writeList(agenda),
     actedNodes: actedNodesAfter(flow, result).then((nodes) => values.writeList(nodes)),
     agentWrites: agents.prepare(agentWrites).then((entries) => values.writeList(entries)),
-    ...(data.outputs !== flow.data.outputs && { outputs: values.write(data.outputs) }),
-    ...(data.dictionary !== flow.data.dictionary && { dictionary: values.write(data.dictionary, { inRecords: true }) }),
+    ...(data.outputs !== flow.data.outputs && { outputs: data.writeOutputs(values, flow.state) }),
+    ...(data.dictionary !== flow.data.dictionary && { dictionary: data.writeDictionary(values, flow.state) }),
     ...(loops && { loops: values.writeList(loops) }),
     ...(returned !== undefined && { returned: values.write(returned) }),
   };

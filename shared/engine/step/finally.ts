@@ -29,7 +29,7 @@ export async function endingChange(flow: Flow, ending: Ending, seq: number, data
   return enterFinally(workflow, seq, {
     node: workflow.finally,
     closing: await values.write({ ending, node, agenda: await values.readList(state.agenda) }),
-    outputs: await values.write(data.with([{ node, name: 'run', value }]).outputs),
+    outputs: await data.with([{ node, name: 'run', value }]).writeOutputs(values, state),
   });
 }
 

@@ -80,7 +80,12 @@ export class Flow implements AsyncDisposable {
     // The last holder may have died between its commit and publishing it.
     const [loaded] = await Promise.all([parent ?? loadRun(services, store), store.publishStep(lease.flow)]);
     const run = await withProfile(services, loaded, lease.flow.branch?.profile);
-    return new Flow(services, lease, run, await FlowData.read(store.values, lease.flow, run.request.inputs));
+    return new Flow(
+      services,
+      lease,
+      run,
+      await FlowData.read(store.values, lease.flow, run.request.inputs, parent?.data),
+    );
   }
 
   get bundle(): Bundle {

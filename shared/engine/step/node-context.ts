@@ -12,6 +12,7 @@ import { nodeOf } from '../../workflow/model/graph.ts';
 import { egressOf } from '../browser/browser-options.ts';
 import type { NodeContext } from '../context.ts';
 import { branchesOf } from '../state/branches.ts';
+import { readDictionary } from '../state/flow-data.ts';
 import { sendingOf } from '../state/key-owners.ts';
 import { StepOnce } from '../state/once.ts';
 import { updateWaitingStatus } from '../state/run-status.ts';
@@ -42,7 +43,8 @@ export function nodeContextOf(flow: Flow, stopped: AbortSignal, endsAt: number):
     },
 
     async lendVariables() {
-      if (!state.outputs || state.outputs.borrowed) await lease.apply(ownVariables(await values.write(data.outputs)));
+      if (!state.outputs || state.outputs.borrowed)
+        await lease.apply(ownVariables(await data.writeOutputs(values, state)));
     },
     saveBrowser: () => flow.browser.save().then(() => flow.state),
     async branchesOf(fanOut) {
@@ -72,7 +74,7 @@ export function nodeContextOf(flow: Flow, stopped: AbortSignal, endsAt: number):
       await context.once.confirm();
       await lease.confirm();
     },
-    dictionaryOf: (flowId) => retryIfReplaced(() => readDictionary(flow, flowId === store.id ? rootFlow : flowId)),
+    dictionaryOf: (flowId) => retryIfReplaced(() => dictionaryOf(flow, flowId === store.id ? rootFlow : flowId)),
     debug: (error, args) => debugFailure(flow, context, error, args),
 
     hasActed: () => flow.hasActed,
@@ -107,7 +109,7 @@ async function closeQuestion({ services, store }: Flow, id: string): Promise<Jso
   return asked?.answer && asked.id === id ? services.cipher.open(asked.answer, store.sealedAs.answer) : undefined;
 }
 
-async function readDictionary({ store, request }: Flow, flowId: string): Promise<JsonObject | null> {
+async function dictionaryOf({ store, request }: Flow, flowId: string): Promise<JsonObject | null> {
   const flow = /^[\w-]{1,80}$/.test(flowId) && (await store.flows.get(flowId));
-  return flow ? (flow.dictionary ? store.values.read(flow.dictionary) : request.inputs) : null;
+  return flow ? readDictionary(store.values, flow, request.inputs) : null;
 }

@@ -1,6 +1,7 @@
 // The code that page scripts and flow scripts share. An isolate is booted ahead of time, and then runs one script.
 import type { Job, Receive, Send, Thrown } from '../messages.ts';
 import type { HttpReply } from '../system-messages.ts';
+import { openDictionary } from './dictionary.ts';
 import { isHandoff } from './handoff.ts';
 import { connect, finish } from './host.ts';
 import { checkPlainData } from './plain-data.ts';
@@ -8,6 +9,7 @@ import { receiveHttpReply } from './system/http.ts';
 import { fireTimer } from './timers.ts';
 
 const { parse } = JSON;
+let closeDictionary: ReturnType<typeof openDictionary>;
 
 export interface Guest<J extends Job> {
   start(job: J): void;
@@ -20,7 +22,8 @@ export function serve<J extends Job>(guest: Guest<J>): void {
       const message: unknown = parse(json);
       if (kind === 'job') {
         const job = message as J;
-        Object.assign(globalThis, { dictionary: job.dictionary, flowContext: Object.freeze(job.flowContext) });
+        closeDictionary = openDictionary(job);
+        Object.assign(globalThis, { flowContext: Object.freeze(job.flowContext) });
         guest.start(job);
       } else if (kind === 'browser') guest.onBrowserMessage?.(message as object);
       else if (kind === 'http') receiveHttpReply(message as HttpReply);
@@ -45,10 +48,8 @@ export function serve<J extends Job>(guest: Guest<J>): void {
 export function finishWith(script: () => Promise<unknown>): void {
   script()
     .then((returned) => {
-      const dictionary: unknown = Reflect.get(globalThis, 'dictionary');
       checkPlainData(returned, isHandoff(returned) ? 'handoff' : 'The return value');
-      checkPlainData(dictionary, 'dictionary');
-      finish({ returned, isHandoff: isHandoff(returned), dictionary });
+      finish({ returned, isHandoff: isHandoff(returned), ...closeDictionary() });
     })
     .catch(fail);
 }
