@@ -27,7 +27,7 @@ test('a dictionary of exactly the limit survives a step, and one byte more fails
   const { response, dictionary, steps, store } = await runWorkflow({ nodes, files });
   expect([response, Buffer.byteLength(JSON.stringify(dictionary))]).toEqual([true, limit]);
   expect(steps[1].error.message).toContain('1,572,865 bytes of JSON, over the limit of 1,572,864');
-  expect((await store.flow()).dictionary.chunks).toBeGreaterThan(1);
+  expect((await store.flow()).dictionary.parts[0].stored.chunks).toBeGreaterThan(1);
 });
 
 test('so does a session', async () => {
