@@ -10,7 +10,6 @@ const cases = [
   ['batch', 'inputs', 'assign', 1000],
   ['batch', 'file', 'assign', 1000],
   ['batch', 'variable', 'script', 1000],
-  ['batch', 'file', 'script', 1000],
 ];
 
 /** Each list has a process of its own, since a process has only one peak of memory. */
