@@ -6,7 +6,6 @@ const rounds = 3;
 const cases = [
   ['loop', 'inputs', 'assign', 200],
   ['loop', 'inputs', 'script', 200],
-  ['loop', 'variable', 'script', 200],
   ['batch', 'inputs', 'assign', 1000],
   ['batch', 'file', 'assign', 1000],
   ['batch', 'variable', 'script', 1000],
