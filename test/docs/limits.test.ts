@@ -13,9 +13,9 @@ const names = `
   defaultSteps defaultRunMs defaultScriptMs longestScriptMs scriptMemoryBytes browserMemoryBytes scriptMemoryBytes messageBytes
   messageBytes pendingCalls backlogBytes backlogMessages backlogBytes attachedFiles attachedBytes logLines logBytes
   logLineBytes errorTextBytes variablesBytes dictionaryBytes outcomeBytes sessionBytes agentWrites messageBytes httpResponseBytes
-  httpTimeoutMs httpRedirects httpAtOnce branchesAtOnce servedRunsAtOnce branches branchDepth callDepth attempts
+  httpTimeoutMs httpRedirects httpAtOnce branchesAtOnce servedRunsAtOnce servedPages branches branchDepth callDepth attempts
   defaultTurns defaultRunTokens fruitlessTurns promptBytes modelReplyBytes modelFileBytes modelUploadBytes
-  callsInATurn recordedDataBytes keyLength onceResultBytes finallySteps finallyMs longestWaitMs keptPageMs
+  callsInATurn recordedDataBytes keyLength onceResultBytes finallySteps finallyMs longestWaitMs keptPageMs defaultAnswerMs heldPageMs
   errorTextBytes answerBytes credentialBytes earlyAnswerMs recoveriesInARow keptStateMs defaultRetentionMs
   requestBytes requestsPerSecond keyLength idempotencyKeyLength longestPollSeconds listLength shownFieldBytes
   shownRecordBytes signedUrlSeconds.upload signedUrlSeconds.download keptUploadMs webhooks webhookTimeoutMs
