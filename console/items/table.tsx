@@ -1,7 +1,7 @@
-import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { Item, ItemCounts, ItemFilter, Run } from '../../shared/client/index.ts';
+import type { ItemCounts, ItemFilter, Run } from '../../shared/client/index.ts';
 import { addresses } from '../addresses.ts';
 import { inBrief } from '../format.ts';
 import { Empty, QueryResult } from '../parts.tsx';
@@ -29,13 +29,13 @@ export function ItemTable({
   const from = isFiltered ? starts[page] : page * pageSize;
   const total = filter.search === undefined ? counts[filter.status ?? 'total'] : undefined;
   // The one extra item shows whether there are more.
-  const query: UseQueryResult<Item[]> = useQuery({
+  const query = useQuery({
     ...queries.items(run.id, { ...filter, from }, pageSize + 1),
     placeholderData: keepPreviousData,
   });
   useLiveItems(query, run);
 
-  const next = query.data?.[pageSize]?.index;
+  const next = query.data?.at(pageSize)?.index;
   const jump = (label: string, to: number, isPossible: boolean): ReactNode => (
     <button
       className="quiet"
