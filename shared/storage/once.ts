@@ -111,10 +111,6 @@ export class OnceKeys {
     const entries = (await this.#table.query()).flatMap(({ item }) => (isTaken(item) ? [entryOf(item)] : []));
     return entries.sort((a, b) => b.time.localeCompare(a.time));
   }
-
-  forget(key: string): Promise<void> {
-    return this.#table.delete(digest(key));
-  }
 }
 
 function isTaken({ state, isReserved }: OnceItem): boolean {

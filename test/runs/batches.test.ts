@@ -1,13 +1,14 @@
 // Each test compares the statuses that a batch shows with what the site has received.
 import { describe, expect, test, vi } from 'vitest';
 import { readItem } from '../../shared/runs/items/list.ts';
+import { retryRequest } from '../../shared/runs/items/retry.ts';
 import { settleItem, settleKey } from '../../shared/runs/items/settle.ts';
 import { readRecord } from '../../shared/runs/lifecycle/record.ts';
 import { readTable } from '../../shared/tables/read.ts';
 import { writeTable } from '../../shared/tables/write.ts';
 import { report } from '../support/runs.ts';
 import { testRuntime } from '../support/runtime.ts';
-import { pathOf, to } from '../support/workflows.ts';
+import { bundleOf, pathOf, to, workflowFiles } from '../support/workflows.ts';
 import { claims, desk, filing, inABrowser, itemsOf, overHttp, statusesOf } from './desk.ts';
 
 async function setUp(faults) {
@@ -212,6 +213,43 @@ describe('an item whose submit gets no reply', () => {
   });
 });
 
+test('with no key, each item goes to one retry only, and a run that was retried is not resumed', async () => {
+  const { portal, runtime } = await setUp({ a: ['lose'] });
+  const workflow = filing({ key: undefined, stopAfter: 1 });
+  const retry = async ({ store }, current = workflow) => {
+    const request = await retryRequest(runtime.stores, await runtime.cipher(), store, bundleOf(workflowFiles(current)));
+    return runtime.run(current, { request });
+  };
+  const first = await runtime.run(workflow, { ...claims(portal, 'abc'), request: { cookies: { seen: 'yes' } } });
+  expect(await statusesOf(first)).toBe('unknown pending pending');
+  const { claims: renamed, ...others } = workflow.nodes;
+  await expect(retry(first, { nodes: { renamed, ...others } })).rejects.toThrow(
+    'no longer has the batch node "claims"',
+  );
+
+  expect(await itemsOf(await retry(first))).toMatchObject([
+    { line: 2, status: 'done' },
+    { line: 3, status: 'done' },
+  ]);
+  await expect(retry(first)).rejects.toThrow('went to the run');
+  await expect(runtime.resume(first.store, {})).rejects.toThrow('has been retried');
+  await settleItem(runtime.stores, first.store, 0, 'free');
+  expect(await itemsOf(await retry(first))).toMatchObject([{ line: 1, status: 'done' }]);
+  expect(portal.filed).toEqual([...'bca']);
+});
+
+test('two batches of a run have items and a results file each, also in branches', async () => {
+  const runtime = await testRuntime();
+  const nodes = {
+    lists: { type: 'each', items: [['a', 'b'], ['c']], flow: 'all' },
+    all: { type: 'batch', items: '${item}', flow: 'echo' },
+    echo: { type: 'output', result: '${item}' },
+  };
+  const run = await runtime.run({ nodes });
+  expect((await itemsOf(run)).map(({ result }) => result).toSorted()).toEqual([...'abc']);
+  expect([run.items.done, run.files.map(({ path }) => path).toSorted()]).toEqual([3, ['results-2.csv', 'results.csv']]);
+});
+
 test("each item has its own budget, starts from the batch's variables, and ends at an output", async () => {
   const runtime = await testRuntime();
   const nodes = {
@@ -299,6 +337,16 @@ test('a run that is cancelled during a submit leaves that item unknown, runs fin
     'with ""',
   ]);
   expect([(await runtime.resume(store, {})).ok, portal.sent()]).toEqual([true, [...'abc']]);
+});
+
+test("an item's reason names the element that its script was waiting for", async () => {
+  const runtime = await testRuntime();
+  const nodes = {
+    all: { type: 'batch', items: [1], flow: 'fill', attempts: 1 },
+    fill: { run: ({ page }) => page.fill('#member', '1', { timeout: 1000 }), idempotent: true },
+  };
+  const [{ reason }] = await itemsOf(await runtime.run({ captureFailures: false, nodes }));
+  expect(reason).toBe("page.fill: Timeout 1000ms exceeded. (waiting for locator('#member'))");
 });
 
 test('a model does not take over from a script that may have sent the item', async () => {

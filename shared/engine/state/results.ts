@@ -13,7 +13,7 @@ import type { RunStore } from '../../storage/run-store.ts';
 import { writeTable, type TableContents } from '../../tables/write.ts';
 
 /** It is the writer of these files, as a flow is of others. */
-const writer = 'results';
+export const resultsWriter = 'results';
 
 /** Writes the file of each of the run's batches, and corrects the run's counts. Returns undefined if it has none. */
 export async function writeResults(store: RunStore): Promise<ItemCounts | undefined> {
@@ -75,7 +75,7 @@ async function freePath(store: RunStore, { number }: StoredBatch, extension: str
   for (let copy = 1; ; copy++) {
     const file = `/${name}${copy === 1 ? '' : ` (${copy})`}.${extension}`;
     const entry = await store.folder('downloads').entry(file);
-    if (!entry || entry.writes?.at(-1)?.flow === writer) return file;
+    if (!entry || entry.writes?.at(-1)?.flow === resultsWriter) return file;
   }
 }
 
@@ -84,5 +84,5 @@ async function save(store: RunStore, target: string, bytes: Uint8Array): Promise
   const file = path.join(scratch.path, 'results');
   await fs.writeFile(file, bytes);
   const change = { id: randomUUID(), kind: 'file', size: bytes.length, modified: store.clock.now(), file } as const;
-  await store.folder('downloads').apply(writer, new Map([[target, change]]));
+  await store.folder('downloads').apply(resultsWriter, new Map([[target, change]]));
 }

@@ -1,4 +1,5 @@
 // The end of a path that a batch node has started. It is noted for the item, and the flow returns to the node.
+import { stripVTControlCharacters } from 'node:util';
 import type { StepError } from '../../contract/run.ts';
 import { errorAt, type Ending } from '../../contract/stored-run.ts';
 import { isObject, own, type Json } from '../../core/json.ts';
@@ -171,10 +172,12 @@ async function afterFailedSetup(
   return { ...position, item: tried };
 }
 
-/** An item is read in a table, so Playwright's call log is left to the step's error. */
+/** An item is read in a table, so of Playwright's call log it gets only the first line, which names the element. */
 function reasonOf({ name, message }: Pick<StepError, 'name' | 'message'>): string {
   if (name === 'Interrupted') return 'The step was cut off after it had begun to act.';
-  const lines = message.replace(/\nCall log:\n(?: .*\n?)*/, '\n').split('\n');
+  const lines = stripVTControlCharacters(message)
+    .replace(/\nCall log:\n +- (.*)\n?(?: .*\n?)*/, '\n($1)\n')
+    .split('\n');
   return cutText(
     lines
       .map((line) => line.trim())

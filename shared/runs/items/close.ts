@@ -5,6 +5,7 @@ import type { RunStore } from '../../storage/run-store.ts';
 
 /** Gives each item of a run that has ended its last status, and writes the results. It is safe to repeat. */
 export async function closeItems(store: RunStore): Promise<ItemCounts | undefined> {
+  if ((await store.batches.list()).length === 0) return undefined;
   for await (const { index, state } of store.items.all()) {
     if (state.status !== 'pending' || !state.hasActed) continue;
     await store.items.change(index, ({ status }) =>

@@ -41,7 +41,7 @@ function checkKey({ key, itemKey, columns }: BatchNode, document: Reporter): voi
     report('Every item would have the same key. Put a part of the item in it, such as ${item.id}.');
   for (const [, name] of columns ? fields : []) {
     if (name !== undefined && !Object.hasOwn(columns ?? {}, name))
-      report(`The batch has no column "${name}". ${suggest(String(name), Object.keys(columns ?? {}))}`);
+      report(`The batch has no column "${name}". ${suggest(name, Object.keys(columns ?? {}))}`);
   }
 }
 
