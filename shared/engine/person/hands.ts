@@ -25,7 +25,7 @@ export class Hands {
   readonly #agentPage: AgentPage;
   readonly #filter: SecretFilter;
   readonly #recorder: Recorder;
-  #open: { picker: Picker; answer(values: string[]): Promise<void> } | undefined;
+  #open: { picker: Picker; answer: (values: string[]) => Promise<void> } | undefined;
   /** The button is down on a picker, and the page has not been told. */
   #isPressWithheld = false;
   /** The field that had the focus after the last key. Looking it up again would delay each key. */
@@ -182,7 +182,8 @@ export class Hands {
   async #typeInto(field: Element, send: () => Promise<void>): Promise<void> {
     const isFirstKey = await this.#recorder.beginTyping(field);
     // What is left of a credential that has been edited would no longer be recognized, and so not be covered.
-    if (isFirstKey && this.#context.secrets.keysIn((await stateOf(field))?.text ?? '').size > 0) await field.locator.clear();
+    if (isFirstKey && this.#context.secrets.keysIn((await stateOf(field))?.text ?? '').size > 0)
+      await field.locator.clear();
     await send();
     const after = await stateOf(field);
     if (after) this.#recorder.noteText(after.text);

@@ -44,8 +44,10 @@ export async function batchChangeOf(
 
   const { error, fellBack } = result;
   const isInDoubt = error && !fellBack && result.kind !== 'retry' && error.name !== 'Rejected' && (await hasSent(flow));
-  const position = isInDoubt ? withDoubt(batch, error) : batch;
-  if (!endsPath) return isInDoubt ? { change: setBatch(position) } : undefined;
+  // A person has seen the page, and their word settles any doubt.
+  const known = result.byPerson && batch.item ? { ...batch, item: { ...batch.item, doubt: undefined } } : batch;
+  const position = isInDoubt ? withDoubt(batch, error) : known;
+  if (!endsPath) return position !== batch ? { change: setBatch(position) } : undefined;
   const ending = result.kind === 'end' ? result.ending : undefined;
   const after = await endPath(flow, position, { ending, error, returned: result.returned ?? result.handedOn });
   const keepsData = batch.path.kind === 'setup' && after.setup === 'done';

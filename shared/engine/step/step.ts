@@ -68,8 +68,7 @@ async function takeStep(flow: Flow, bounds: StepBounds): Promise<void> {
   // Between its paths a batch node only keeps the books, which is no step to anyone who follows the run.
   const isBetweenPaths = flow.state.batch !== undefined && !flow.state.batch.path;
   const isPausing = flow.state.pauseRequested && !pause && !isBetweenPaths && canPauseBefore(flow, node);
-  if (!pause && !isBetweenPaths)
-    flow.events.emit({ type: 'step.started', node: node.key, name: node.name, step: seq });
+  if (!pause && !isBetweenPaths) flow.events.emit({ type: 'step.started', node: node.key, name: node.name, step: seq });
   if (!pause) await warnIfRepeated(flow);
   const startedAt = clock.monotonic() - (pause ? clock.now() - pause.since : 0);
   const elapsed = (): number => Math.round(clock.monotonic() - startedAt);
