@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=../../schema/workflow.schema.json
+id: file-claims
 title: File claims
 description: Files each claim on the demo portal at most once, even if the process dies.
 inputs:
@@ -16,82 +17,73 @@ inputs:
           amount: { type: number, exclusiveMinimum: 0 }
         required: [id, member, date, amount]
   required: [portal, claims]
-onBrowserLost: sign_in
 
 nodes:
+  claims:
+    name: Claims
+    type: batch
+    items: ${variables.claims}
+    key: claim-${item.id} at ${variables.portal} # a trial on another portal does not count
+    setup: sign_in
+    flow: fill_claim
+    check: check_claim
+    next: done
+
   sign_in:
     name: Sign In
     script: sign-in.js
     instructions: 'Sign in at {{.portal}} as ##USERNAME## with ##PASSWORD##.'
     idempotent: true
-    inputs:
-      type: object
-      properties:
-        portal: { type: string, x-source: { from: workflow_input } }
-      required: [portal]
     transitions:
       - { to: refused, selector: '#sign-in-error' }
-      - { to: next_claim, description: Signed in }
+      - { to: signed_in, selector: '#dashboard' }
 
-  next_claim:
-    name: Next Claim
-    script: next.js
-    idempotent: true
-    inputs:
-      type: object
-      properties:
-        claims: { type: array, x-source: { from: workflow_input } }
-      required: [claims]
-    transitions:
-      - { to: fill_claim, description: A claim has not been sent }
-      - { to: check_claim, description: A claim was sent with no known result }
-      - { to: done, description: Every claim has a result }
+  signed_in: { name: Signed In, type: output }
+
+  refused:
+    name: Sign-in Refused
+    type: output
+    outcome: failure
+    result: { reason: The portal refused the user name or the password. }
 
   fill_claim:
     name: Fill Claim
     script: fill.js
     instructions: |
       Enter a new claim at {{.portal}}/claims/new, and stop at its review page. Do not submit it.
-      - claim number: {{.claim.id}}
-      - member id: {{.claim.member}}
-      - date of service: {{.claim.date}}
-      - amount: {{.claim.amount}}
+      - claim number: {{.item.id}}
+      - member id: {{.item.member}}
+      - date of service: {{.item.date}}
+      - amount: {{.item.amount}}
     idempotent: true # the form's pages only change a draft
-    inputs: &claim
-      type: object
-      properties:
-        portal: { type: string, x-source: { from: workflow_input } }
-        claim: { type: object, x-source: { from: node_output, node: next_claim } }
-      required: [portal, claim]
     transitions: [{ to: submit_claim }]
 
-  # This node is not idempotent: if it is interrupted, it is never run again for that claim.
+  # This node is not idempotent: once it has acted, it is never run again for that claim.
   submit_claim:
     name: Submit Claim
     script: submit.js
-    instructions: |
-      Confirm and submit the claim {{.claim.id}} from its review page, unless that has been done.
-      If the portal files it, download the receipt.
-    inputs: *claim
-    transitions: [{ to: next_claim }]
-    error: check_claim
+    instructions: Confirm the claim {{.item.id}} on its review page, and submit it once.
+    transitions:
+      - { to: save_receipt, selector: '#reference' }
+      - { to: rejected, selector: '#rejection' }
+
+  # This is a node of its own, because the model never takes over from a script that has sent the claim.
+  save_receipt:
+    name: Save Receipt
+    script: save.js
+    instructions: The claim has been filed. Download its receipt, and hand on its reference as the variable reference.
+    idempotent: true
+
+  # The script throws Rejected with the portal's words, so only the model comes here.
+  rejected:
+    name: Rejected
+    type: output
+    outcome: failure
+    result: { reason: The portal rejected the claim. }
 
   check_claim:
     name: Check Claim
     script: check.js
     idempotent: true
-    inputs: *claim
-    transitions: [{ to: next_claim }]
 
-  done:
-    type: output
-    result:
-      filed: ${variables.filed}
-      rejected: ${variables.rejected}
-      unknown: ${variables.unknown}
-
-  refused:
-    name: Sign-in Refused
-    type: output
-    outcome: failure
-    result: { problem: The portal refused the user name or the password. }
+  done: { type: output, result: '${variables.batch}' }

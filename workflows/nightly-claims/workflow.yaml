@@ -1,15 +1,11 @@
 # yaml-language-server: $schema=../../schema/workflow.schema.json
-id: nightly-claims # a copy of this folder shares its once keys, and so files nothing again
+id: nightly-claims # a copy of this folder shares its keys, and so files nothing again
 title: Nightly claims
-description: Files the claims of an uploaded CSV, each at most once in any run, and reports on every row.
+description: Files the claims of an uploaded spreadsheet, each at most once in any run, and reports on every row.
 model: none
 lock: payer-portal # a second sign-in would lock the account
-finally: report
-onBrowserLost: sign_in
-timeout: 4h
-maxSteps: 10000
-browser:
-  persist: true # if a run is killed, the next one reuses its sign-in
+finally: sign_out
+browser: { persist: true } # if a run is killed, the next one reuses its sign-in
 
 inputs:
   type: object
@@ -24,28 +20,25 @@ triggers:
     inputs: { portal: 'http://127.0.0.1:4180', file: '${event.name}' }
 
 nodes:
-  read_file:
-    name: Read the File
-    type: script
-    script: read-file.js
-    props: { file: '${variables.file}', encoding: '${variables.encoding}' }
-    next: sign_in
+  claims:
+    type: batch
+    file: uploads/${variables.file}
+    encoding: ${variables.encoding}
+    columns: { id: text, member: text, date: date, amount: number }
+    key: claim-${item.id}
+    setup: sign_in
+    flow: fill_claim
+    check: check_claim
+    next: done
 
   sign_in:
-    name: Sign In
     script: sign-in.js
     idempotent: true
-    inputs: &portal
-      type: object
-      properties: { portal: { type: string, x-source: { from: workflow_input } } }
-      required: [portal]
-    transitions:
+    transitions: &after_sign_in
       - { to: refused, selector: '#sign-in-error' }
-      - { to: next_claim, selector: '#dashboard' }
-      - { to: ask_code, selector: '#code' }
-
+      - { to: signed_in, selector: '#dashboard' }
+      - { to: ask_code, selector: '#code' } # the form comes back after a wrong code
   ask_code:
-    name: Ask for Code
     type: ask
     question: Which code did the portal send?
     key: payer-sms
@@ -53,82 +46,18 @@ nodes:
     schema: { type: string, pattern: '^\d{6}$' }
     timeout: 5m
     next: enter_code
-
   enter_code:
-    name: Enter Code
     script: enter.js
     idempotent: true
-    inputs:
-      type: object
-      properties: { answer: { type: string } }
-      required: [answer]
-    transitions:
-      - { to: next_claim, selector: '#dashboard' }
-      - { to: ask_code, selector: '#wrong-code' } # an earlier sign-in's code came late
-      - { to: refused, selector: '#sign-in-error' }
+    inputs: { type: object, properties: { answer: { type: string } }, required: [answer] }
+    transitions: *after_sign_in
+  signed_in: { type: output }
+  refused: { type: output, outcome: failure, result: { reason: The portal refused the sign-in. } }
 
-  next_claim:
-    name: Next Claim
-    type: script
-    script: next-claim.js
-    next: any_left
+  # The form's pages only change a draft. A claim's key is taken when submit_claim acts.
+  fill_claim: { script: fill.js, idempotent: true, transitions: [{ to: submit_claim }] }
+  submit_claim: { script: submit.js }
+  check_claim: { script: check.js, idempotent: true }
 
-  any_left:
-    name: Any Left?
-    type: condition
-    if: ${dictionary.claim} !== null
-    next: fill_claim
-    else: done
-
-  fill_claim:
-    name: Fill Claim
-    script: fill.js
-    idempotent: true # the form's pages only change a draft
-    retry: { attempts: 2 }
-    inputs: &claim
-      type: object
-      properties:
-        portal: { type: string, x-source: { from: workflow_input } }
-        claim: { type: object, x-source: { from: dictionary, path: claim } }
-      required: [portal, claim]
-    transitions:
-      - { to: sign_in, selector: '#password' }
-      - { to: submit_claim }
-    error: note_failure
-
-  submit_claim:
-    name: Submit Claim
-    script: submit.js
-    once: claim-${dictionary.claim.id}
-    inputs: *claim
-    transitions: [{ to: next_claim }]
-    error: note_failure
-
-  note_failure:
-    name: Note Failure
-    type: script
-    script: note-failure.js
-    props: { error: '${variables.error}' }
-    next: next_claim
-
-  done: { type: output, result: '${variables.counts}' }
-
-  refused:
-    name: Sign-in Refused
-    type: output
-    outcome: failure
-    result: { problem: The portal refused the sign-in. }
-
-  report:
-    name: Write Results
-    type: script
-    script: report.js
-    idempotent: true
-    next: sign_out
-    error: sign_out
-
-  sign_out:
-    name: Sign Out
-    script: sign-out.js
-    idempotent: true
-    inputs: *portal
+  done: { type: output, result: '${variables.batch}' }
+  sign_out: { script: sign-out.js, idempotent: true }

@@ -15,6 +15,7 @@ const stepwright = (args, stdin = '') =>
   new Promise((resolve) => execFile(process.execPath, ['dist/cli.js', ...args], { env }, resolve).stdin.end(stdin));
 const stage = await stages[example](stepwright);
 Object.assign(env, stage.environment);
+await stage.prepare?.();
 
 const args = ['run', `workflows/${example}`, ...stage.flags, ...given];
 console.error(`$ stepwright ${args.join(' ')}\n`);

@@ -8,8 +8,12 @@ function layout(title, body) {
   return `<!doctype html><html lang="en"><title>${title} - Example Payer</title><style>${style}</style><h1>${title}</h1>${body}`;
 }
 
-function form(action, { token }, fields, button) {
-  return `<form method="post" action="${action}"><input type="hidden" name="token" value="${token}">${fields}<button>${button}</button></form>`;
+// Each page carries the draft so far, so that one session can fill in several forms at a time.
+function form(action, { token, draft }, fields, button) {
+  const hidden = Object.entries({ token, ...draft }).map(
+    ([name, value]) => `<input type="hidden" name="${name}" value="${text(value)}">`,
+  );
+  return `<form method="post" action="${action}">${hidden.join('')}${fields}<button>${button}</button></form>`;
 }
 
 export const signIn = (problem?) =>
@@ -65,12 +69,12 @@ export const dashboard = ({ username }) =>
 export const invoices = (all) =>
   layout('Your invoices', `<ul>${all.map(({ id }) => `<li><a href="/invoices/${id}.pdf">${id}</a>`).join('')}</ul>`);
 
-export const memberStep = (session) =>
+export const memberStep = ({ token }) =>
   layout(
     'New claim: member',
     form(
       '/claims/new/member',
-      session,
+      { token },
       `<label>Claim number <input name="id" required></label><label>Member id <input name="member" required></label>`,
       'Continue',
     ),

@@ -40,7 +40,7 @@ export async function startPortal({
   layout = 'usual',
   sendText = undefined,
 } = {}) {
-  const settings = { layout };
+  const settings = { layout, delayMs };
   const codes = new Map();
   const sessions = new Map();
   const received = [];
@@ -89,19 +89,19 @@ export async function startPortal({
     'GET /claims/new': ({ session }) => ({ html: pages.memberStep(session) }),
     'POST /claims/new/member': ({ session, fields: { id, member } }) => {
       session.draft = { id, member };
-      return { to: '/claims/new/service' };
+      return { to: `/claims/new/service?${new URLSearchParams(session.draft)}` };
     },
-    'GET /claims/new/service': ({ session }) => ({ html: pages.serviceStep(session) }),
-    'POST /claims/new/service': ({ session, fields: { date, amount } }) => {
-      session.draft = { ...session.draft, date, amount };
+    'GET /claims/new/service': ({ session, query }) => ({ html: pages.serviceStep({ ...session, draft: query }) }),
+    'POST /claims/new/service': ({ session, fields: { id, member, date, amount } }) => {
+      session.draft = { id, member, date, amount };
       return { html: pages.reviewStep(session) };
     },
-    'POST /claims': ({ session }) => {
+    'POST /claims': ({ fields: { id, member, date, amount } }) => {
       const claim =
-        Number(session.draft.amount) > highestAmount
+        Number(amount) > highestAmount
           ? { status: 'rejected', reference: '', reason: `An amount over ${highestAmount} needs prior approval.` }
           : { status: 'filed', reference: `R${1001 + received.length}` };
-      received.push({ ...session.draft, ...claim });
+      received.push({ id, member, date, amount, ...claim });
       return { html: pages.result(received.at(-1)) };
     },
   };
@@ -115,7 +115,7 @@ export async function startPortal({
     };
   }
 
-  function answer({ method, path, headers, body }) {
+  function answer({ method, url, path, headers, body }) {
     const sessionId = /\bsession=([\w-]+)/.exec(headers.cookie ?? '')?.[1];
     const session = sessions.get(sessionId);
     const fields = Object.fromEntries(new URLSearchParams(body));
@@ -125,7 +125,13 @@ export async function startPortal({
     if (!path.startsWith('/login') && method === 'POST' && fields.token !== session.token) {
       return { status: 403, html: pages.problem('The form has expired.') };
     }
-    return (routes[`${method} ${path}`] ?? receipt)({ session, sessionId, fields, path });
+    return (routes[`${method} ${path}`] ?? receipt)({
+      session,
+      sessionId,
+      fields,
+      path,
+      query: Object.fromEntries(url.searchParams),
+    });
   }
 
   const server = await listen(async (request, response) => {
@@ -137,7 +143,7 @@ export async function startPortal({
       status = to ? 303 : 200,
       headers,
     } = await answer(request);
-    await sleep(delayMs);
+    await sleep(settings.delayMs);
     response.writeHead(status, { 'content-type': 'text/html; charset=utf-8', ...(to && { location: to }), ...headers });
     response.end(body);
   }, port);

@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { parse } from 'yaml';
 import { startBucket } from '../bucket.ts';
 import { startModel } from '../model/model.ts';
 import { passwordOf, startVendor } from '../vendor.ts';
@@ -16,16 +17,37 @@ async function onThePortal(options = {}, flags = []) {
     flags: [...flags, '--input', `portal=${portal.url}`, '--allow-host', portal.host],
     report: () => claims() && `The portal received: ${claims()}`,
     close: portal.close,
+    portal,
   };
 }
 
 export const stages = {
-  'file-claims': () => onThePortal({}, ['--inputs', 'workflows/file-claims/claims.yaml']),
   'fetch-invoices': () => onThePortal(),
   'open-balance': () => onThePortal(),
   'sign-in-with-code': () => onThePortal(),
 
-  // Its `once` keys would outlive this portal, so it gets a data folder of its own.
+  // An earlier run files the first claim, so that the run which is shown has one to skip.
+  async 'file-claims'(stepwright) {
+    const stage = await onThePortal();
+    const { settings } = stage.portal;
+    const file = 'workflows/file-claims/claims.yaml';
+    const [first] = parse(fs.readFileSync(file, 'utf8'), { schema: 'failsafe' }).claims;
+    return {
+      ...stage,
+      flags: ['--inputs', file, ...stage.flags],
+      async prepare() {
+        console.error(`An earlier run files ${first.id}.`);
+        const chosen = { ...settings };
+        Object.assign(settings, { layout: 'usual', delayMs: 0 });
+        const claims = `claims=${JSON.stringify([first])}`;
+        const failure = await stepwright(['run', 'workflows/file-claims', '--input', claims, ...stage.flags]);
+        if (failure) console.error(failure.message);
+        Object.assign(settings, chosen);
+      },
+    };
+  },
+
+  // Its keys would outlive this portal, so it gets a data folder of its own.
   async 'nightly-claims'(stepwright) {
     const home = fs.mkdtempDisposableSync(path.join(os.tmpdir(), 'stepwright-demo-'));
     const sendText = (code) => stepwright(['answer', '--key', 'payer-sms', code]);

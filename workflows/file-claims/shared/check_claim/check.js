@@ -1,21 +1,10 @@
-const ledger = require('../ledger.js');
-
-/**
- * A submit failed or was interrupted. This looks up the claim's status on the portal.
- * @type {import('stepwright').PageScript<{ portal: string, claim: ledger.Claim }>}
- */
-module.exports = async ({ page, args: { portal, claim } }) => {
-  const { id } = claim;
-  // A claim with no entry was never sent, so it is tried again. One with a result needs no check.
-  if (ledger.find(id)?.status !== 'sent') return;
-
-  await page.goto(portal);
-  await page.locator('table[aria-busy=false]').waitFor();
-  const row = page.getByRole('row').filter({ has: page.getByRole('cell', { name: id, exact: true }) });
-  const [, status, reference] = await row.getByRole('cell').allInnerTexts();
-
-  if (status === 'filed') ledger.record({ id, status, reference });
-  else if (status === 'rejected') ledger.record({ id, status, reason: 'See the portal.' });
-  // The request may still be in flight, so sending it again could file the claim twice. A person must decide.
-  else ledger.record({ id, status: 'unknown', reason: 'It was sent, but the portal does not list it.' });
+/** @type {import('stepwright').PageScript<{ item: { id: string } }>} */
+module.exports = async ({ page, args: { item } }) => {
+  await page.goto(dictionary.portal);
+  await page.waitForSelector('table[aria-busy=false]');
+  const cell = (/** @type {string} */ name) => ({ has: page.getByRole('cell', { name, exact: true }) });
+  const row = page.getByRole('row').filter(cell(item.id)).filter(cell('filed'));
+  // { found: false } would send the claim again, and the request that was cut off may yet be filed.
+  if (!(await row.count())) throw new Error('It is not listed as filed, but the portal may still be working on it.');
+  return { found: true, reference: await row.getByRole('cell').last().innerText() };
 };

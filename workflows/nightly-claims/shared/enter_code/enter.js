@@ -1,7 +1,4 @@
-/**
- * The answer is secret, so `args.answer` is a token.
- * @type {import('stepwright').PageScript<{ answer: string }>}
- */
+/** @type {import('stepwright').PageScript<{ answer: string }>} */
 module.exports = async ({ page, args }) => {
   await page.getByLabel('Code').fill(args.answer);
   await Promise.all([page.waitForEvent('load'), page.getByRole('button', { name: 'Confirm' }).click()]);

@@ -1,18 +1,11 @@
-const { handoff } = require('stepwright');
-
-/** @type {import('stepwright').PageScript<{ portal: string, claim: Record<string, string> }>} */
-module.exports = async ({ page, args: { portal, claim } }) => {
-  await page.goto(new URL('/claims/new', portal).href);
-  // The portal has signed us out. A selector transition leads back to the sign-in node.
-  if (await page.locator('#password').isVisible()) return;
-
-  for (const fields of [
-    { 'Claim number': claim.id, 'Member id': claim.member },
-    { 'Date of service': claim.date, Amount: claim.amount },
-  ]) {
-    for (const [label, text] of Object.entries(fields)) await page.getByLabel(label).fill(text);
-    await page.getByRole('button', { name: 'Continue' }).click();
-  }
-  await page.getByRole('heading', { name: 'New claim: review' }).waitFor();
-  return handoff({ to: 'submit_claim', summary: `Claim ${claim.id}.` });
+/** @type {import('stepwright').PageScript<{ item: { id: string, member: string, date: string, amount: number } }>} */
+module.exports = async ({ page, args: { item } }) => {
+  await page.goto(new URL('/claims/new', dictionary.portal).href);
+  await page.getByLabel('Claim number').fill(item.id);
+  await page.getByLabel('Member id').fill(item.member);
+  await page.getByRole('button', { name: 'Continue' }).click();
+  await page.getByLabel('Date of service').fill(item.date);
+  await page.getByLabel('Amount').fill(item.amount.toFixed(2));
+  await page.getByRole('button', { name: 'Continue' }).click();
+  await page.getByLabel('This claim is correct').check();
 };

@@ -1,6 +1,6 @@
-/** @type {import('stepwright').PageScript<{ portal: string }>} */
-module.exports = async ({ page, args }) => {
-  await page.goto(args.portal);
+/** @type {import('stepwright').PageScript} */
+module.exports = async ({ page }) => {
+  await page.goto(dictionary.portal);
   if (await page.getByLabel('Password').isVisible()) {
     await page.getByLabel('User name').fill('##USERNAME##');
     await page.getByLabel('Password').fill('##PASSWORD##');

@@ -1,4 +1,4 @@
-/** @type {import('stepwright').PageScript<{ portal: string }>} */
-module.exports = async ({ page, args }) => {
-  await page.goto(new URL('/logout', args.portal).href);
+/** @type {import('stepwright').PageScript} */
+module.exports = async ({ page }) => {
+  await page.goto(new URL('/logout', dictionary.portal).href);
 };

@@ -1,25 +1,9 @@
-const { expect } = require('stepwright');
-const { release } = require('system/once');
+const { Rejected } = require('stepwright');
 
-/**
- * What this returns is kept with the claim's `once` key.
- * @type {import('stepwright').PageScript<{ claim: { id: string } }>}
- */
-module.exports = async ({ page, args: { claim } }) => {
-  try {
-    await expect(page.locator('#review-id')).toHaveText(claim.id);
-    await page.getByLabel('This claim is correct').check();
-  } catch (error) {
-    // Nothing has been sent.
-    release();
-    throw error;
-  }
+/** @type {import('stepwright').PageScript} */
+module.exports = async ({ page }) => {
   await page.getByRole('button', { name: 'Submit claim' }).click();
   await page.waitForSelector('#reference, #rejection');
-  if (await page.locator('#reference').isVisible())
-    return { status: 'filed', reference: await page.locator('#reference').innerText() };
-
-  const screenshot = `downloads/rejected/${encodeURIComponent(claim.id).slice(0, 200)}.png`;
-  await page.screenshot({ path: screenshot });
-  return { status: 'rejected', reason: await page.locator('#rejection').innerText(), screenshot };
+  if (await page.isVisible('#rejection')) throw new Rejected(await page.innerText('#rejection'));
+  return { reference: await page.innerText('#reference') };
 };
