@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { SourceDocument } from '../../shared/workflow/parse/document.ts';
 import { readFolder } from '../../shared/workflow/bundle/folder.ts';
+import { resultsIn } from '../runs/jobs.ts';
 import { claimsClerk } from '../sites/model/claims-clerk.ts';
 import { take } from '../sites/model/model.ts';
 import { account, startPortal } from '../sites/portal/portal.ts';
@@ -80,13 +81,13 @@ test('on the changed portal the claims example falls back, and files each claim 
     ['C-1002', '009930', 'rejected'],
     ['C-1003', '000358', 'filed'],
   ]);
-  expect(record.result).toMatchObject({
-    filed: [{ reference: 'R1001' }, { reference: 'R1003' }],
-    rejected: [{ id: 'C-1002' }],
-    unknown: [],
-  });
+  expect(resultsIn(await record.download('results.csv'))).toMatchObject([
+    { status: 'done', reference: 'R1001' },
+    { status: 'rejected' },
+    { status: 'done', reference: 'R1003' },
+  ]);
   expect(new Set(record.steps.filter(({ fellBack }) => fellBack).map(({ node }) => node))).toEqual(
-    new Set(['sign_in', 'fill_claim', 'submit_claim']),
+    new Set(['sign_in', 'fill_claim', 'submit_claim', 'save_receipt']),
   );
   expect(record.files.map(({ path }) => path)).toEqual(expect.arrayContaining(['R1001.pdf', 'R1003.pdf']));
   expect(record.modelCalls).toBe(clerk.turns.length);

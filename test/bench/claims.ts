@@ -9,29 +9,47 @@ import { plainLaunchOptions } from './plain-launch.ts';
 import { inTurns, report, scratchFolder, timed } from './report.ts';
 
 const [example, folder] = ['workflows/file-claims', scratchFolder()];
-const { claims } = parse(fs.readFileSync(`${example}/claims.yaml`, 'utf8'), { schema: 'failsafe' });
+const { claims: given } = parse(fs.readFileSync(`${example}/claims.yaml`, 'utf8'), { schema: 'failsafe' });
 const launch = await plainLaunchOptions();
+let rounds = 0;
 
 async function compare(work, portalOptions, target) {
   const portal = await startPortal(portalOptions);
   const env = { ...process.env, ...portal.credentials, STEPWRIGHT_HOME: `${folder}/home` };
   const msOf = (argsFor) => async () => {
     const out = fs.mkdtempSync(`${folder}/out-`);
-    const ms = await timed(() => promisify(execFile)(process.execPath, argsFor(out), { env }));
+    // A claim that an earlier round has filed would be skipped.
+    const claims = given.map((claim) => ({ ...claim, id: `${claim.id}-${rounds}`, amount: Number(claim.amount) }));
+    const inputs = `${folder}/inputs-${rounds++}.json`;
+    fs.writeFileSync(inputs, JSON.stringify({ portal: portal.url, claims }));
+    const args = argsFor({ out, claims, inputs });
+    const ms = await timed(() => promisify(execFile)(process.execPath, args, { env }));
     assert.deepEqual(
       portal.received.splice(0).map(({ status }) => status),
       ['filed', 'rejected', 'filed'],
     );
-    assert.equal(fs.readdirSync(out).length, 2);
+    assert.deepEqual(
+      fs.readdirSync(out).filter((name) => name.includes('.')),
+      ['R1001.pdf', 'R1003.pdf', 'results.csv'],
+    );
     return ms;
   };
-  const flags = ['--inputs', `${example}/claims.yaml`, '--input', `portal=${portal.url}`, '--allow-host', portal.host];
   const { ratios } = await inTurns(7, {
-    plain: msOf((out) => [
+    plain: msOf(({ out, claims }) => [
       `${import.meta.dirname}/plain-claims.cjs`,
       JSON.stringify({ launch, portal: portal.url, account, claims, out }),
     ]),
-    stepwright: msOf((out) => ['dist/cli.js', 'run', example, ...flags, '--out', out]),
+    stepwright: msOf(({ out, inputs }) => [
+      'dist/cli.js',
+      'run',
+      example,
+      '--inputs',
+      inputs,
+      '--allow-host',
+      portal.host,
+      '--out',
+      out,
+    ]),
   });
   await portal.close();
   report(work, 'One plain Playwright program', ratios('stepwright', 'plain'), target);

@@ -1,4 +1,5 @@
 // What workflows/file-claims does, with no sandbox, no record and no recovery.
+const fs = require('node:fs');
 const { chromium } = require('playwright-core');
 
 async function main({ launch, portal, account, claims, out }) {
@@ -15,20 +16,23 @@ async function main({ launch, portal, account, claims, out }) {
   await page.waitForSelector('#dashboard, #sign-in-error');
   if (await page.isVisible('#sign-in-error')) throw new Error('The portal refused the password.');
 
+  const results = ['id,member,date,amount,status,reason,reference'];
   for (const { id, member, date, amount } of claims) {
     await page.goto(`${portal}/claims/new`);
     await page.getByLabel('Claim number').fill(id);
     await page.getByLabel('Member id').fill(member);
     await press('Continue');
     await page.getByLabel('Date of service').fill(date);
-    await page.getByLabel('Amount').fill(Number(amount).toFixed(2));
+    await page.getByLabel('Amount').fill(amount.toFixed(2));
     await press('Continue');
     await page.getByRole('heading', { name: 'New claim: review' }).waitFor();
     await page.getByLabel('This claim is correct').check();
+    await page.getByRole('button', { name: 'Submit claim' }).waitFor();
     await press('Submit claim');
     await page.waitForSelector('#reference, #rejection');
     const isRejected = await page.isVisible('#rejection');
-    console.log(id, await page.innerText(isRejected ? '#rejection' : '#reference'));
+    const answer = await page.innerText(isRejected ? '#rejection' : '#reference');
+    results.push([id, member, date, amount, isRejected ? `rejected,${answer},` : `done,,${answer}`].join());
     if (isRejected) continue;
     const [download] = await Promise.all([
       page.waitForEvent('download'),
@@ -36,6 +40,7 @@ async function main({ launch, portal, account, claims, out }) {
     ]);
     await download.saveAs(`${out}/${download.suggestedFilename()}`);
   }
+  fs.writeFileSync(`${out}/results.csv`, results.join('\r\n'));
   await browser.close();
 }
 

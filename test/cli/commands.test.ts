@@ -29,7 +29,7 @@ test('the example validates, needs the model only to fall back on, and type-chec
   expect((await user().cli('validate', `${repository}/workflows/file-claims`, '--json')).json).toMatchObject({
     ok: true,
     problems: [],
-    modelUses: ['sign_in', 'fill_claim', 'submit_claim'].map(fallsBack),
+    modelUses: ['sign_in', 'fill_claim', 'submit_claim', 'save_receipt'].map(fallsBack),
   });
   expect(typeErrorsIn(`${repository}/workflows/file-claims`)).toBe('');
 });

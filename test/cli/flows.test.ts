@@ -184,10 +184,10 @@ describe('when the browser dies', () => {
 
 test('the examples and the system modules type-check, and a mistake does not', () => {
   expect(
-    ['open-balance', 'fetch-invoices', 'sign-in-with-code'].map((name) =>
+    ['open-balance', 'fetch-invoices', 'sign-in-with-code', 'nightly-claims'].map((name) =>
       typeErrorsIn(`${repository}/workflows/${name}`),
     ),
-  ).toEqual(['', '', '']);
+  ).toEqual(['', '', '', '']);
   const config = fs
     .readFileSync(`${repository}/workflows/open-balance/jsconfig.json`, 'utf8')
     .replace('../..', repository);

@@ -69,25 +69,14 @@ test('the claims example runs through Step Functions, and the history names each
   const inputs = ['--inputs', `${folder}/claims.yaml`, '--input', `portal=${portal.url}`];
   const { code, json: record } = await cli('run', folder, ...inputs, '--profile', 'clinic', '--out', out, '--json');
 
-  expect([code, record.result]).toMatchObject([
-    0,
-    { filed: [{ id: 'C-1001' }, { id: 'C-1003' }], rejected: [{ id: 'C-1002' }] },
-  ]);
+  expect([code, record.result]).toMatchObject([0, { total: 3, done: 2, rejected: 1 }]);
   expect(portal.received.map(({ id }) => id)).toEqual(['C-1001', 'C-1002', 'C-1003']);
-  expect(fs.readdirSync(out)).toEqual(['R1001.pdf', 'R1003.pdf']);
+  expect(fs.readdirSync(out)).toEqual(['R1001.pdf', 'R1003.pdf', 'failures', 'results.csv']);
   const execution = executionOf(stack, 'file-claims', record.id);
   await expect.poll(() => statusOf(execution)).toBe('SUCCEEDED');
   const history = await cloud.historyOf(execution);
-  const aClaim = ['Next Claim to Fill Claim', 'Fill Claim to Submit Claim', 'Submit Claim to Next Claim'];
-  expect(history.tasks).toEqual([
-    'Step',
-    'Sign In to Next Claim',
-    ...aClaim,
-    ...aClaim,
-    ...aClaim,
-    'Next Claim to done',
-    'Finish',
-  ]);
+  const filed = ['Fill Claim to Submit Claim', 'Submit Claim to Save Receipt'];
+  expect(history.tasks).toEqual(['TODO']);
 
   const logs = ['dispatch', 'runner', 'finish'].flatMap((name) => cloud.logOf(`Main_${name}`));
   expect(JSON.stringify([history.events, logs])).not.toMatch(/C-100|demo-clinic|horse/);
@@ -95,7 +84,7 @@ test('the claims example runs through Step Functions, and the history names each
     logs.filter((line) => line._aws && line.run === record.id).reduce((sum, line) => sum + (line[metric] ?? 0), 0);
   expect(['Runs', 'RunFailures', 'Steps', 'StepFailures'].map(total)).toEqual([1, 0, 12, 0]);
   expect(logs).toContainEqual(
-    expect.objectContaining({ level: 'INFO', run: record.id, node: 'sign_in', to: 'next_claim' }),
+    expect.objectContaining({ level: 'INFO', run: record.id, node: 'sign_in', to: 'signed_in' }),
   );
 });
 

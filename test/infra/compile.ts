@@ -12,18 +12,23 @@ const transitionsIn = ({ States }) =>
 test("each of the example's transitions is one state, followed by its target's Choice", () => {
   const [definition] = synth({ workflows: 'workflows/file-claims' }).definitions;
   expect(transitionsIn(definition).sort()).toEqual([
-    'Check Claim to Next Claim',
+    'Check Claim to Claims',
+    'Claims to Check Claim',
+    'Claims to Fill Claim',
+    'Claims to Sign In',
+    'Claims to done',
     'Fill Claim to Submit Claim',
-    'Next Claim to Check Claim',
-    'Next Claim to Fill Claim',
-    'Next Claim to done',
-    'Sign In to Next Claim',
+    'Rejected to Claims',
+    'Save Receipt to Claims',
     'Sign In to Sign-in Refused',
-    'Submit Claim to Check Claim',
-    'Submit Claim to Next Claim',
+    'Sign In to Signed In',
+    'Sign-in Refused to Claims',
+    'Signed In to Claims',
+    'Submit Claim to Rejected',
+    'Submit Claim to Save Receipt',
   ]);
   const { StartAt, States } = definition;
-  const choice = States[States['Next Claim to Fill Claim'].Next];
+  const choice = States[States['Claims to Fill Claim'].Next];
   expect([StartAt, choice.Default]).toEqual(['Step', 'Step']);
   expect(choice.Choices).toContainEqual({
     Variable: '$.next',

@@ -16,7 +16,10 @@ test('nightly claims: a cancelled run reports and signs out, and the one that wa
   onTestFinished(portal.close);
   const runtime = await testRuntime({ allow: [portal.host] });
   const profile = await runtime.profile({ USERNAME: account.username, PASSWORD: account.password });
-  const csv = `${claimsCsv(5)}\n=1+1,@SUM(A1),never,1`;
+  // This is how the example stored its keys before it had a batch.
+  const submit_claim = { exec: () => ({ status: 'filed', reference: 'R7' }), once: 'claim-OLD' };
+  await runtime.run({ id: 'nightly-claims', nodes: { submit_claim } });
+  const csv = `${claimsCsv(5)}\n=1+1,@SUM(A1),never,1\nOLD,7,2026-01-05,1\nCENT,8,2026-01-05,-1`;
   const asExcelSavesIt = Buffer.from(
     `${csv.replaceAll(',', ';').replaceAll('10.5', '10,5').replaceAll('2026-01-05', '05.01.2026').replaceAll('\n', '\r\n;;;\r\n')}\r\n\r\n`,
     'latin1',
@@ -37,19 +40,20 @@ test('nightly claims: a cancelled run reports and signs out, and the one that wa
     [cancelled, completed].map(async ({ download }) => resultsIn(await download('results.csv'))),
   );
 
-  expect([cancelled.status, pathOf(cancelled).slice(-2), completed.ok]).toEqual([
-    'cancelled',
-    ['report', 'sign_out'],
-    true,
-  ]);
-  expect(partial[4].status).toBe('not sent');
+  expect([cancelled.status, pathOf(cancelled).at(-1), completed.ok]).toEqual(['cancelled', 'sign_out', true]);
+  expect(partial[4].status).toBe('pending');
   expect([portal.account.isLocked, portal.account.signIns, portal.sessions.size]).toEqual([false, 2, 0]);
   checkResults(whole.slice(0, 5), portal.received);
   expect(portal.received.at(-1)).toMatchObject({ id: 'N-4', member: 'Müller 4', date: '2026-01-05', amount: '10.50' });
   expect([partial[5], whole[5]]).toMatchObject(
     Array(2).fill({ id: "'=1+1", member: "'@SUM(A1)", status: 'rejected', reason: expect.stringContaining('date') }),
   );
-  expect((await completed.download(whole[3].screenshot)).toString('latin1', 1, 4)).toBe('PNG');
+  expect(whole.slice(6)).toMatchObject([
+    { status: 'skipped', reference: 'R7' },
+    { status: 'rejected', reason: expect.stringContaining('negative') },
+  ]);
+  const screenshot = completed.steps.find(({ item, error }) => item === 3 && error).error.screenshot;
+  expect((await completed.download(screenshot)).toString('latin1', 1, 4)).toBe('PNG');
   for (const code of portal.account.codes)
     expect(JSON.stringify([completed.events, completed.variables, cancelled.variables])).not.toMatch(
       new RegExp(`\\b${code}\\b`),

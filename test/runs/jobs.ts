@@ -25,7 +25,7 @@ export function claimsCsv(count) {
   return ['id,member,date,amount', ...rows].join('\n');
 }
 
-export const resultsIn = (csv) => parse(csv, { columns: true, bom: true });
+export const resultsIn = (csv) => parse(csv, { columns: true, bom: true, delimiter: /[,;]/.exec(csv)[0] });
 
 /** The objects that a run has delivered to the bucket `books`, by key. */
 export async function openBucket() {
@@ -84,11 +84,13 @@ export async function fetchMonthlyInvoices(count) {
   }
 }
 
-/** No claim was sent twice, and each row of the results says no more than is so. */
+/** No claim was received twice, and each row of the results says no more than is so. */
 export function checkResults(rows, received) {
   expect(received.map(({ id }) => id)).toEqual([...new Set(received.map(({ id }) => id))]);
-  for (const { id, status, reference, screenshot } of rows.filter((row) => row.status !== 'unknown')) {
-    expect(received.find((claim) => claim.id === id)).toMatchObject({ status, reference });
-    expect(screenshot !== '').toBe(status === 'rejected');
+  for (const { id, member, status, reason, reference } of rows.filter((row) => row.status !== 'unknown')) {
+    const held = received.find((claim) => claim.id === id);
+    const filed = { member, status: 'filed', reference };
+    const expected = { done: filed, skipped: filed, rejected: { member, status, reason } }[status];
+    expect(held, `${id} is ${status}: ${reason}`).toEqual(expected && expect.objectContaining(expected));
   }
 }

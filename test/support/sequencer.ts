@@ -8,7 +8,6 @@ const slowest = [
   'cli/interruptions',
   'authoring/loop',
   'workflows/unattended',
-  'workflows/file-claims',
   'cli/flows',
 ].map((name) => `/test/${name}.test.ts`);
 

@@ -11,19 +11,22 @@ import { repository, user } from '../support/cli.ts';
 import { writeFiles } from '../support/folders.ts';
 import { checkResults, claimsCsv, resultsIn } from '../runs/jobs.ts';
 
+export const answerTheCode = (home, answer) =>
+  answerByKey(home, home.cipher, { key: 'payer-sms', answer }, (store, request) =>
+    storeAnswer(store, home.cipher, request),
+  );
+
 /** The nightly example with forced moves and `kills` kills. Its file is uploaded again in mid-run, and once more afterwards. */
 export async function fileNightlyWhileKilling({ claims, kills, seed }) {
   const portal = await startPortal({
     delayMs: 20,
-    sendText: (answer) =>
-      answerByKey(home, home.cipher, { key: 'payer-sms', answer }, (store, request) =>
-        storeAnswer(store, home.cipher, request),
-      ),
+    sendText: (code) => answerTheCode(home, code),
   });
   onTestFinished(portal.close);
   const { start, cli, cwd, home: folder } = user(portal.credentials);
   using home = await openHome({ STEPWRIGHT_HOME: folder });
-  writeFiles(cwd, { 'claims.csv': claimsCsv(claims) });
+  // Each upload would send a rejected claim again, so the file has none.
+  writeFiles(cwd, { 'claims.csv': claimsCsv(claims).replaceAll(',20000', ',20') });
   const flags = ['--move-browser', '--allow-host', portal.host, '--json'];
   const upload = () => {
     const life = start([
@@ -41,14 +44,7 @@ export async function fileNightlyWhileKilling({ claims, kills, seed }) {
       .then(() => ({ id: life.runId(), life }));
   };
   const statusOf = async ({ id }) => (await new RunStore(home.storage, id).run()).status;
-  // After three lost browsers in a row a run fails, and a person would start it again from the top.
-  const goOn = async (run) =>
-    void (run.life = start([
-      'resume',
-      run.id,
-      ...((await statusOf(run)) === 'failed' ? ['--from', 'sign_in'] : []),
-      ...flags,
-    ]));
+  const goOn = (run) => void (run.life = start(['resume', run.id, ...flags]));
 
   const runs = [await upload()];
   const moments = fc.sample(
@@ -70,26 +66,26 @@ export async function fileNightlyWhileKilling({ claims, kills, seed }) {
       ];
     victim.life.child.kill('SIGKILL');
     await victim.life.done;
-    await goOn(victim);
-    for (const run of runs) if (run !== victim && run.life.child.exitCode !== null) await goOn(run);
+    goOn(victim);
+    for (const run of runs) if (run !== victim && run.life.child.exitCode !== null) goOn(run);
   }
-  for (const run of runs)
-    while ((await run.life.done).code !== 0 && (await statusOf(run)) !== 'completed') await goOn(run);
+  for (const run of runs) while ((await run.life.done).code !== 0 && (await statusOf(run)) !== 'completed') goOn(run);
 
   const received = portal.received.length;
   const last = await upload();
-  expect((await last.life.done).code).toBe(0);
+  expect((await last.life.done).json.status).toBe('completed');
   expect([portal.received.length, portal.account.isLocked]).toEqual([received, false]);
+  const reasons = [];
   for (const { id } of [...runs, last]) {
     await cli('show', id, '--out', id);
     const rows = resultsIn(fs.readFileSync(`${cwd}/${id}/results.csv`));
     expect(rows).toHaveLength(claims);
     checkResults(rows, portal.received);
+    reasons.push(...rows.map(({ reason }) => reason));
   }
-  const { result } = (await last.life.done).json;
-  expect(result.unknown).toBeGreaterThan(0);
-  expect(result.unknown).toBeLessThanOrEqual(kills);
-  console.log(
-    `Seed ${seed}: ${kills} kills, ${portal.account.signIns} sign-ins, ${received} of ${claims} claims received, none twice: ${JSON.stringify(result)}`,
-  );
+  expect(reasons).toContain('The check found it on the site.');
+  // What a kill has kept from the portal stays unknown, since the check cannot rule out that it is still on its way.
+  const { items } = (await last.life.done).json;
+  expect(items).toMatchObject({ skipped: received, unknown: claims - received });
+  expect(items.unknown).toBeLessThan(kills);
 }

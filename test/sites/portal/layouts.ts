@@ -11,6 +11,7 @@ export const layouts = {
   crowded: replacing(
     ['Sign in</button>', '$& <button type="button">Sign in with a passkey</button>'],
     ['<input name="member" required></label>', '$&<label>Former member id <input name="former"></label>'],
+    ['Submit claim</button>', '$& <button type="button">Submit claim later</button>'],
     [/<b id="reference">\w+<\/b>\.<\/p>/, '$&<p>Quote $&'],
   ),
   renamed: replacing(

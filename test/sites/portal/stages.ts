@@ -35,11 +35,12 @@ export const stages = {
     return {
       ...stage,
       flags: ['--inputs', file, ...stage.flags],
+      hasResults: true,
       async prepare() {
         console.error(`An earlier run files ${first.id}.`);
         const chosen = { ...settings };
         Object.assign(settings, { layout: 'usual', delayMs: 0 });
-        const claims = `claims=${JSON.stringify([first])}`;
+        const claims = `claims=${JSON.stringify([{ ...first, amount: Number(first.amount) }])}`;
         const failure = await stepwright(['run', 'workflows/file-claims', '--input', claims, ...stage.flags]);
         if (failure) console.error(failure.message);
         Object.assign(settings, chosen);
@@ -55,6 +56,7 @@ export const stages = {
     return {
       ...stage,
       environment: { ...stage.environment, STEPWRIGHT_HOME: home.path },
+      hasResults: true,
       close: () => stage.close().then(home.remove),
     };
   },

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { openExecutions } from '../../../shared/storage/open-executions.ts';
+import { checkResults, resultsIn } from '../../runs/jobs.ts';
 import { account, startPortal } from '../../sites/portal/portal.ts';
 import { requestOf } from '../../support/runs.ts';
 import { ended } from '../../support/stack.ts';
@@ -87,17 +88,15 @@ test(
 
     const received = portal.received.map(({ id }) => id);
     const completed = records.filter(({ status }) => status === 'completed');
-    const interrupted = records
-      .flatMap(({ steps }) => steps)
-      .filter(({ error }) => error?.name === 'Interrupted').length;
+    const unknown = records.reduce((sum, { items }) => sum + items.unknown, 0);
     console.log(
-      `Seed ${seed}: ${JSON.stringify(seen)}; ${interrupted} submits cut off; ${completed.length} of 12 runs completed; ${received.length} of 48 claims received.`,
+      `Seed ${seed}: ${JSON.stringify(seen)}; ${unknown} claims unknown; ${completed.length} of 12 runs completed; ${received.length} of 48 claims received.`,
     );
-    expect(received).toEqual([...new Set(received)]);
-    expect(records.filter(({ status, reason }) => status !== 'completed' && reason !== 'browser_lost')).toEqual([]);
-    for (const { result } of completed) {
-      expect(result.filed.length + result.unknown.length).toBe(4);
-      expect(received).toEqual(expect.arrayContaining(result.filed.map(({ id }) => id)));
+    expect(records.filter(({ status }) => status !== 'completed')).toEqual([]);
+    for (const { download } of records) {
+      const rows = resultsIn(await download('results.csv'));
+      expect(rows).toHaveLength(4);
+      checkResults(rows, portal.received);
     }
     expect(Math.min(seen.kills, seen.duplicates, completed.length)).toBeGreaterThan(5);
     await cloud.lambda.invoke('Soak_finish', { 'detail-type': 'Scheduled Event' });
