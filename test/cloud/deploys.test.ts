@@ -75,14 +75,26 @@ test('the claims example runs through Step Functions, and the history names each
   const execution = executionOf(stack, 'file-claims', record.id);
   await expect.poll(() => statusOf(execution)).toBe('SUCCEEDED');
   const history = await cloud.historyOf(execution);
-  const filed = ['Fill Claim to Submit Claim', 'Submit Claim to Save Receipt'];
-  expect(history.tasks).toEqual(['TODO']);
+  const sent = ['Claims to Fill Claim', 'Fill Claim to Submit Claim'];
+  const filed = [...sent, 'Submit Claim to Save Receipt', 'Save Receipt to Claims'];
+  expect(history.tasks).toEqual([
+    'Step',
+    'Claims to Sign In',
+    'Sign In to Signed In',
+    'Signed In to Claims',
+    ...filed,
+    // A script that throws Rejected takes no transition.
+    ...[...sent, 'Step'],
+    ...filed,
+    'Claims to done',
+    'Finish',
+  ]);
 
   const logs = ['dispatch', 'runner', 'finish'].flatMap((name) => cloud.logOf(`Main_${name}`));
   expect(JSON.stringify([history.events, logs])).not.toMatch(/C-100|demo-clinic|horse/);
   const total = (metric) =>
     logs.filter((line) => line._aws && line.run === record.id).reduce((sum, line) => sum + (line[metric] ?? 0), 0);
-  expect(['Runs', 'RunFailures', 'Steps', 'StepFailures'].map(total)).toEqual([1, 0, 12, 0]);
+  expect(['Runs', 'RunFailures', 'Steps', 'StepFailures'].map(total)).toEqual([1, 0, 16, 1]);
   expect(logs).toContainEqual(
     expect.objectContaining({ level: 'INFO', run: record.id, node: 'sign_in', to: 'signed_in' }),
   );

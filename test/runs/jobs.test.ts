@@ -19,9 +19,13 @@ test('nightly claims: a cancelled run reports and signs out, and the one that wa
   // This is how the example stored its keys before it had a batch.
   const submit_claim = { exec: () => ({ status: 'filed', reference: 'R7' }), once: 'claim-OLD' };
   await runtime.run({ id: 'nightly-claims', nodes: { submit_claim } });
-  const csv = `${claimsCsv(5)}\n=1+1,@SUM(A1),never,1\nOLD,7,2026-01-05,1\nCENT,8,2026-01-05,-1`;
+  const csv = `${claimsCsv(5)}\n=1+1,@SUM(A1),never,1\nOLD,7,2026-01-31,1\nCENT,8,2026-01-05,-1`;
   const asExcelSavesIt = Buffer.from(
-    `${csv.replaceAll(',', ';').replaceAll('10.5', '10,5').replaceAll('2026-01-05', '05.01.2026').replaceAll('\n', '\r\n;;;\r\n')}\r\n\r\n`,
+    `${csv
+      .replaceAll(',', ';')
+      .replaceAll('10.5', '10,5')
+      .replace(/2026-01-(\d\d)/g, '$1.01.2026')
+      .replaceAll('\n', '\r\n;;;\r\n')}\r\n\r\n`,
     'latin1',
   );
   const start = (content, encoding) =>
