@@ -14,7 +14,6 @@ if (!out) throw new Error('Name a folder for the pictures.');
 
 using home = fs.mkdtempDisposableSync(path.join(os.tmpdir(), 'sw-test-'));
 fs.cpSync('workflows', `${home.path}/workflows`, { recursive: true });
-fs.symlinkSync(path.resolve('node_modules'), `${home.path}/node_modules`);
 // No example has a node that leads to itself.
 const reading = {
   run: () => undefined,
@@ -53,7 +52,7 @@ const views = {
   start: ['workflows/file-claims/start', 'form'],
   runs: ['runs', 'table'],
   'no-runs': ['runs?status=queued', '.empty'],
-  run: [`runs/${mended.id}?step=3`, '.lines'],
+  run: [`runs/${mended.id}?step=4`, '.lines'],
   data: [`runs/${clean.id}?tab=data`, '.values'],
   files: [`runs/${clean.id}?tab=files`, 'table'],
   question: [`runs/${asking.id}`, '.node.current'],

@@ -94,6 +94,8 @@ test('validate warns of each submit that a recovery can repeat, and of no other'
   );
   const check = { type: 'condition', if: '${variables.isSent}', next: 'receipt', else: 'submit' };
   expect(warned(recovering({ sign_in: { ...signIn, transitions: to('check') }, check, submit, receipt }))).toEqual([]);
+  const choosing = { ...signIn, transitions: to('submit', 'receipt') };
+  expect(warned(recovering({ sign_in: choosing, submit, receipt }))).toEqual([]);
 });
 
 test('the run warns when a recovery repeats a submit, and only then', async () => {

@@ -55,6 +55,11 @@ test('a visit that failed leaves its key unknown, unless it released it, and an 
   expect(await new OnceKeys(stores.storage, name).list()).toMatchObject([
     { key: 'claim-held', state: 'unknown', node: 'main' },
   ]);
+  const look = { exec: () => ({ held: Once.find('claim-held'), isFree: !Once.find('claim-free') }) };
+  expect((await run({ nodes: { look } })).variables).toMatchObject({
+    held: { state: 'unknown', runId: expect.any(String) },
+    isFree: true,
+  });
 });
 
 test('twenty runs with one lock never overlap, and start in order', async () => {
