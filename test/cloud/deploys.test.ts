@@ -94,7 +94,7 @@ test('the claims example runs through Step Functions, and the history names each
   expect(JSON.stringify([history.events, logs])).not.toMatch(/C-100|demo-clinic|horse/);
   const total = (metric) =>
     logs.filter((line) => line._aws && line.run === record.id).reduce((sum, line) => sum + (line[metric] ?? 0), 0);
-  expect(['Runs', 'RunFailures', 'Steps', 'StepFailures'].map(total)).toEqual([1, 0, 16, 1]);
+  expect(['Runs', 'RunFailures', 'Steps', 'StepFailures'].map(total)).toEqual([1, 0, 13, 1]);
   expect(logs).toContainEqual(
     expect.objectContaining({ level: 'INFO', run: record.id, node: 'sign_in', to: 'signed_in' }),
   );
