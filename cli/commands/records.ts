@@ -1,6 +1,7 @@
 // The commands that look at stored runs, or end them.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { describeCounts, hasOpenItems } from '../../shared/contract/items.ts';
 import { hasEnded } from '../../shared/contract/stored-run.ts';
 import { copyDownloads, prepareOutFolder } from '../../shared/runs/artifacts/copy-downloads.ts';
 import { followEvents } from '../../shared/runs/lifecycle/follow.ts';
@@ -14,25 +15,30 @@ import { sendLocalNotifications } from '../../shared/runtime/local/notifications
 import { localRunOptionsOf } from '../../shared/runtime/local/run-options.ts';
 import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
+import { describeNextSteps } from '../batch-report.ts';
 import { commandFor, openRuntime, type RuntimeFlags } from '../open-runtime.ts';
 import { describeEnd, describeStep, howToAnswer } from '../progress.ts';
 import { log, print, printJson, table, wantsJson, warn } from '../terminal.ts';
+
+const filesShownOfBatch = 20;
 
 export async function runs(flags: RuntimeFlags & RunFilter): Promise<number> {
   using runtime = await openRuntime(flags);
   // A stack deletes its expired runs by itself.
   if (flags.stack === undefined) (await wipeOverdueRuns(runtime.stores)).forEach((text) => warn(text));
   const found = await listRuns(runtime.stores.storage, flags);
-  const rows = found.map(({ id, workflow, status, outcome, reason, createdAt }) => [
+  const rows = found.map(({ id, workflow, status, outcome, reason, createdAt, items, retries }) => [
     id,
     workflow,
     status,
-    outcome ?? reason ?? '',
+    outcome === 'success' && items && hasOpenItems(items) ? 'needs attention' : (outcome ?? reason ?? ''),
     createdAt,
+    items ? describeCounts(items) + (retries ? ' (retried)' : '') : '',
   ]);
+  const header = ['ID', 'WORKFLOW', 'STATUS', '', 'STARTED', found.some(({ items }) => items) ? 'ITEMS' : ''];
   if (wantsJson(flags)) printJson(found);
   else if (found.length === 0) log('There are no such runs.');
-  else print(table([['ID', 'WORKFLOW', 'STATUS', '', 'STARTED'], ...rows]));
+  else print(table([header, ...rows]));
   return 0;
 }
 
@@ -47,10 +53,18 @@ export async function show(id: string, flags: RuntimeFlags & { out?: string }): 
   if (wantsJson(flags)) printJson(record);
   else {
     print(`Run ${id} of ${record.workflow}, started ${record.createdAt}`);
-    for (const step of record.steps) print(describeStep(step));
-    for (const { path } of record.files) print(`File: downloads/${path}`);
+    if (record.retryOf) print(`It retries the run ${record.retryOf}.`);
+    const isOpen = record.items && hasOpenItems(record.items);
+    const batches = new Set((await store.batches.list()).map(({ node }) => node));
+    for (const step of record.steps.filter(({ item }) => item === undefined))
+      print(describeStep(step, isOpen && batches.has(step.node) && step.summary ? '!' : '✓'));
+    // A batch can have files for each of its items.
+    const files = record.items ? record.files.slice(0, filesShownOfBatch) : record.files;
+    for (const { path } of files) print(`File: downloads/${path}`);
+    if (files.length < record.files.length) print(`${record.files.length - files.length} more files.`);
     print(describeEnd(record));
-    if (record.status === 'completed') printJson(record.result);
+    for (const line of await describeNextSteps(store, record, flags)) print(line);
+    if (record.status === 'completed' && !(record.items && record.result === null)) printJson(record.result);
   }
   await warnIfStalled(runtime, store, flags);
   return 0;
