@@ -221,7 +221,7 @@ test('with no key, each item goes to one retry only, and a run that was retried 
     return runtime.run(current, { request });
   };
   const first = await runtime.run(workflow, { ...claims(portal, 'abc'), request: { cookies: { seen: 'yes' } } });
-  expect(await statusesOf(first)).toBe('unknown pending pending');
+  expect([first.reason, await statusesOf(first)]).toEqual(['batch_stopped', 'unknown pending pending']);
   const { claims: renamed, ...others } = workflow.nodes;
   await expect(retry(first, { nodes: { renamed, ...others } })).rejects.toThrow(
     'no longer has the batch node "claims"',

@@ -109,6 +109,7 @@ class BatchStep {
     if (!wasTried || this.#hasFailedTooOften) return;
     if (status === 'failed' || status === 'unknown') {
       if (batch.lastFailed !== index) batch.failing = await batches.addFailing(batch.number, index);
+      batch.lastFailed = index;
     } else if (batch.failing) await batches.update(batch.number, { failing: (batch.failing = 0) });
   }
 
