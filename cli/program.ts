@@ -1,6 +1,7 @@
 // The commands and their flags. Each command's code is loaded when it is used, so that the others start quickly.
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import { keyedProviders } from '../shared/agent/model.ts';
+import { EvidenceLevel } from '../shared/contract/evidence.ts';
 import { Status } from '../shared/contract/run.ts';
 import { InputError } from '../shared/core/errors.ts';
 import { packageVersion } from '../shared/core/package-files.ts';
@@ -72,6 +73,12 @@ function withRunFlags(command: Command): Command {
       .option('--inputs <file>', 'inputs from a JSON or YAML file; repeatable', repeated)
       .option('--upload <file>', 'put a file in uploads/; repeatable', repeated)
       .option('--profile <name>', 'the credentials to use')
+      .addOption(
+        new Option(
+          '--evidence <level>',
+          'which steps to keep pictures of; full adds a Playwright trace, which is not masked',
+        ).choices(EvidenceLevel.options),
+      )
       .option('--message <text>', "a message, which becomes the root agent's prompt")
       .option('--cookie <name=value>', 'a cookie for system/cookies; repeatable', repeated)
       .option('--user-id <id>', 'who the run is for, as session.userID')
@@ -176,6 +183,7 @@ export function createProgram(): Command {
     .command('show <id>')
     .description("print a run's record")
     .option('--out <dir>', "copy the run's downloads/ into this folder")
+    .option('--evidence <dir>', "copy the run's pictures and traces into this folder; a trace is not masked")
     .action(commandAction(load.records, 'show'));
   program
     .command('events <id>')

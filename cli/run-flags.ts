@@ -1,3 +1,4 @@
+import type { EvidenceLevel } from '../shared/contract/evidence.ts';
 import { InputError } from '../shared/core/errors.ts';
 import type { JsonObject } from '../shared/core/json.ts';
 import { suggest } from '../shared/core/text.ts';
@@ -29,6 +30,7 @@ export interface RunFlags extends ExecFlags {
   profile?: string;
   message?: string;
   entry?: string;
+  evidence?: EvidenceLevel;
   userId?: string;
   userEmail?: string;
 }
@@ -50,10 +52,20 @@ export async function startFromFlags<T>(
 ): Promise<T> {
   const inputs = new CommandLineInputs(workflow.inputs, flags.inputs ?? [], flags.input ?? []);
   for (const warning of inputs.warnings) warn(warning);
-  const { profile, message, entry, userId, userEmail, upload: uploads = [] } = flags;
+  const { profile, message, entry, evidence, userId, userEmail, upload: uploads = [] } = flags;
   const cookies = readPairs('--cookie', flags.cookie ?? []);
   try {
-    return await start({ inputs: inputs.values, profile, message, entry, userId, userEmail, uploads, cookies });
+    return await start({
+      inputs: inputs.values,
+      profile,
+      message,
+      entry,
+      evidence,
+      userId,
+      userEmail,
+      uploads,
+      cookies,
+    });
   } catch (error) {
     throw error instanceof InvalidInputsError ? inputs.explain(error.mismatches) : error;
   }

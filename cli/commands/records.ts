@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasEnded } from '../../shared/contract/stored-run.ts';
 import { copyDownloads, prepareOutFolder } from '../../shared/runs/artifacts/copy-downloads.ts';
+import { copyEvidence } from '../../shared/runs/artifacts/copy-evidence.ts';
 import { followEvents } from '../../shared/runs/lifecycle/follow.ts';
 import { listRuns, type RunFilter } from '../../shared/runs/lifecycle/list.ts';
 import { readRecord } from '../../shared/runs/lifecycle/record.ts';
@@ -36,7 +37,7 @@ export async function runs(flags: RuntimeFlags & RunFilter): Promise<number> {
   return 0;
 }
 
-export async function show(id: string, flags: RuntimeFlags & { out?: string }): Promise<number> {
+export async function show(id: string, flags: RuntimeFlags & { out?: string; evidence?: string }): Promise<number> {
   using runtime = await openRuntime(flags);
   const store = new RunStore(runtime.stores.storage, id);
   const record = await readRecord(store);
@@ -44,6 +45,7 @@ export async function show(id: string, flags: RuntimeFlags & { out?: string }): 
     await prepareOutFolder(flags.out);
     await copyDownloads(store, flags.out);
   }
+  if (flags.evidence !== undefined) await saveEvidence(store, flags.evidence);
   if (wantsJson(flags)) printJson(record);
   else {
     print(`Run ${id} of ${record.workflow}, started ${record.createdAt}`);
@@ -54,6 +56,17 @@ export async function show(id: string, flags: RuntimeFlags & { out?: string }): 
   }
   await warnIfStalled(runtime, store, flags);
   return 0;
+}
+
+async function saveEvidence(store: RunStore, folder: string): Promise<void> {
+  await prepareOutFolder(folder, '--evidence');
+  const { steps, pictures, traces } = await copyEvidence(store, folder);
+  if (steps === 0)
+    warn(
+      'The run has no evidence of a browser step. Set "evidence: steps" in its workflow, or run with --evidence steps.',
+    );
+  else log(`Saved the evidence in ${folder}. Steps: ${steps}. Pictures: ${pictures}. Traces: ${traces}.`);
+  if (traces > 0) warn('A trace is not masked. It holds the credentials and the cookies that the browser used.');
 }
 
 export async function events(

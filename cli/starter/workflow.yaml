@@ -1,4 +1,5 @@
 title: Say hello
+evidence: steps # keeps a picture of each browser step
 inputs:
   type: object
   properties:

@@ -7,8 +7,13 @@ import { Snapshot } from './snapshot.ts';
 const tries = 3;
 
 /** A snapshot shows password fields' values, which need not be whole credentials, so this has the filter hide them. */
-export async function takeSnapshot(page: Page, secretFilter: SecretFilter, timeout: number): Promise<Snapshot> {
-  const text = await page.ariaSnapshot({ mode: 'ai', timeout });
+export async function takeSnapshot(
+  page: Page,
+  secretFilter: SecretFilter,
+  timeout: number,
+  { boxes = false } = {},
+): Promise<Snapshot> {
+  const text = await page.ariaSnapshot({ mode: 'ai', timeout, ...(boxes && { boxes }) });
   const fields = page
     .frames()
     .filter((frame) => frame.url() !== '')
@@ -22,24 +27,28 @@ export async function takeSnapshot(page: Page, secretFilter: SecretFilter, timeo
   return new Snapshot(text);
 }
 
-/** Blacks out each element that shows a credential. The page can change meanwhile, so `look` checks it again after. */
+/**
+ * Blacks out each element that shows a credential. The page can change meanwhile, so `look` checks it again after.
+ * If its snapshots have boxes, that also finds an element that has moved from under its cover.
+ */
 export async function maskedScreenshot(
   page: Page,
   secretFilter: SecretFilter,
   look: () => Promise<Snapshot>,
   options: Pick<PageScreenshotOptions, 'timeout' | 'type' | 'quality' | 'clip' | 'caret'> = {},
 ): Promise<Buffer> {
-  const selectorsToCover = async (): Promise<Set<string>> => {
+  const findCovers = async (): Promise<Map<string, string | undefined>> => {
     const lines = (await look()).lines.filter(({ text }) => secretFilter.containsSecret(text));
-    return new Set(lines.map(({ ref }) => (ref === undefined ? 'html' : `aria-ref=${ref}`)));
+    return new Map(lines.map(({ ref, box }) => [ref === undefined ? 'html' : `aria-ref=${ref}`, box]));
   };
-  let toCover = await selectorsToCover();
+  let toCover = await findCovers();
   for (let tried = 0; tried < tries; tried++) {
     const covered = toCover;
-    const mask = [...covered].map((selector) => page.locator(selector));
+    const mask = [...covered.keys()].map((selector) => page.locator(selector));
     const picture = await page.screenshot({ mask, maskColor: 'black', scale: 'css', ...options });
-    toCover = await selectorsToCover();
-    if (toCover.isSubsetOf(covered)) return picture;
+    toCover = await findCovers();
+    if (toCover.entries().every(([selector, box]) => covered.has(selector) && covered.get(selector) === box))
+      return picture;
   }
   throw new Error('The page kept changing where it shows a credential, so no picture could be masked.');
 }

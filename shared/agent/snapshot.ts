@@ -9,6 +9,8 @@ export interface SnapshotLine {
   content: string | undefined;
   /** This is the line's own ref, or else that of its nearest ancestor. */
   ref: string | undefined;
+  /** This is where the element of `ref` is, if the snapshot was taken with boxes. */
+  box: string | undefined;
 }
 
 const element = /^( *)- '?(\/?\w+)(?: ("(?:\\.|[^"\\])*"))?((?: \[[^\]]*\])*)'?(?:: (.*))?/;
@@ -28,18 +30,22 @@ export class Snapshot {
   constructor(text: string) {
     this.text = text;
     const refsByDepth: (string | undefined)[] = [];
+    const boxesByRef = new Map<string | undefined, string | undefined>();
     this.lines = text.split('\n').map((line) => {
       const [, indent = '', role = '', quoted, marks = '', content] = element.exec(line) ?? [];
       const depth = Math.floor(indent.length / 2);
       const ref = (refsByDepth[depth] = /\[ref=(\w+)\]/.exec(marks)?.[1] ?? refsByDepth[depth - 1]);
+      const [boxMark = '', box] = / \[box=([^\]]*)\]/.exec(marks) ?? [];
+      if (!boxesByRef.has(ref)) boxesByRef.set(ref, box);
       // YAML doubles the apostrophes of a key that it has put in quotes.
       const name = quoted && readJson(line.startsWith(`${indent}- '`) ? quoted.replaceAll("''", "'") : quoted);
       return {
-        text: line,
+        text: line.replace(boxMark, ''),
         role,
         name: typeof name === 'string' && name ? name : undefined,
         content: content?.startsWith('"') ? asText(readJson(content)) : content,
         ref,
+        box: boxesByRef.get(ref),
       };
     });
   }

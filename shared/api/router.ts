@@ -5,6 +5,7 @@ import { jsonOf } from './body.ts';
 import { serveConsole } from './console.ts';
 import { openApiDocument } from './openapi.ts';
 import { checked, HttpError, httpErrorOf, problem } from './problems.ts';
+import { evidenceRoutes } from './routes/evidence.ts';
 import { fileRoutes } from './routes/files.ts';
 import { nodeRoutes } from './routes/nodes.ts';
 import { runRoutes } from './routes/runs.ts';
@@ -17,7 +18,7 @@ export interface ApiHost {
   onError(error: Error): void;
 }
 
-const routes = [...workflowRoutes, ...nodeRoutes, ...runRoutes, ...fileRoutes];
+const routes = [...workflowRoutes, ...nodeRoutes, ...runRoutes, ...fileRoutes, ...evidenceRoutes];
 
 /** Adds the API to `app`, after any routes and middleware that it already has. */
 export function createApi(host: ApiHost, app = new Hono()): Hono {

@@ -9,5 +9,6 @@ export {
   StartBody,
   WorkflowSummary as Workflow,
 } from '../contract/api.ts';
+export { EvidenceAction, EvidenceRequest, StepEvidence } from '../contract/evidence.ts';
 export { OpenEvent as RunEvent } from '../contract/events.ts';
 export { Question, RunFile, RunRecord as Run, RunSummary, Status, Step, StepError, Tokens } from '../contract/run.ts';

@@ -12,6 +12,7 @@ import type {
   RunSummary,
   ScriptProposal,
   Status,
+  StepEvidence,
   Workflow,
 } from './api-types.ts';
 import type { ClientOptions, Json, StartOptions, Upload, WaitOptions } from './types.ts';
@@ -119,6 +120,20 @@ export class Client {
   /** Returns a short-lived URL for a file in the run's `downloads/`. The URL needs no API key. */
   async fileUrl(id: string, path: string): Promise<string> {
     return (await json<FileLink>(this.#call('GET', filePath(id, path), { query: { redirect: 'false' } }))).url;
+  }
+
+  /** Yields what was kept of the run's browser steps, or of one item's. `limit` is how many are fetched at a time. */
+  evidence(
+    id: string,
+    filter: { item?: number; order?: 'oldest' | 'newest'; limit?: number } = {},
+  ): AsyncGenerator<StepEvidence> {
+    return this.#list(runPath(id, '/evidence'), filter);
+  }
+
+  /** Returns a short-lived URL for a step's `picture` or `trace`. The URL needs no API key. A trace is not masked. */
+  async evidenceUrl(id: string, file: string): Promise<string> {
+    const path = runPath(id, `/evidence/${encodeURIComponent(file)}`);
+    return (await json<FileLink>(this.#call('GET', path, { query: { redirect: 'false' } }))).url;
   }
 
   /** Yields the run's events as they happen, until the run ends. */

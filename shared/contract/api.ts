@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { anyJson, jsonObject } from '../core/json-format.ts';
 import { formatBytes, limits } from '../core/limits.ts';
+import { EvidenceLevel } from './evidence.ts';
 import { RunRecord, Status } from './run.ts';
 
 const short = z.string().max(limits.keyLength);
@@ -20,6 +21,14 @@ export const eventFilter = {
   type: z.string().default('').describe('Only events whose type starts with this.'),
   wait: wait.describe('Wait up to this many seconds for an event.'),
 };
+export const evidenceFilter = {
+  item: count(0, 1e14).describe('Only the steps of the item with this index.').optional(),
+  order: z.enum(['oldest', 'newest']).default('oldest').describe('Which steps come first.'),
+};
+export const redirect = z
+  .enum(['true', 'false'])
+  .default('true')
+  .describe('If false, the URL is returned in the body.');
 export const segmentOverride = z
   .string()
   .optional()
@@ -35,6 +44,7 @@ export const StartBody = z.strictObject({
   userId: short.optional(),
   userEmail: short.optional(),
   entry: short.optional(),
+  evidence: EvidenceLevel.optional(),
 });
 export type StartBody = z.infer<typeof StartBody>;
 

@@ -1,6 +1,7 @@
 // The stored shape of a run. The item stays small, because whatever can grow is a `Stored` value.
 import type { Sealed } from '../core/cipher.ts';
 import type { Json, JsonObject } from '../core/json.ts';
+import type { EvidenceLevel } from './evidence.ts';
 import type { Status, StepError } from './run.ts';
 
 /** A JSON value of any size, held either inline or by reference, in an item that must stay small. */
@@ -84,6 +85,8 @@ export interface RunItem extends ClosingSettings, RunEnd, ItemTally {
   workflow: string;
   version: string;
   profile?: string;
+  /** Set if the run was started with a level of its own, in place of its workflow's. */
+  evidence?: EvidenceLevel;
   /** The agent whose newest response is the run's `response`. */
   rootAgent: string;
   /** A run in a stack also sends its notifications to the event bus. */

@@ -67,6 +67,13 @@ export const limits = {
   resultColumns: 100,
   busyKeyWaitMs: 30_000,
 
+  /** `failures` is further room for the pictures of failed steps, once `pictures` is used up. */
+  evidenceBytes: { pictures: 1024 * MB, failures: 200 * MB, traces: 250 * MB },
+  evidenceEntries: 100,
+  evidenceTextBytes: 500,
+  evidencePictureMs: 5000,
+  stepsInATrace: 50,
+
   finallyMs: 5 * 60_000,
   finallySteps: 100,
   attempts: 100,

@@ -19,6 +19,7 @@ import type { RunFiles } from '../system/files/run-files.ts';
 import type { Bundle } from '../workflow/bundle/bundle.ts';
 import type { Scopes } from '../workflow/expressions/templates.ts';
 import type { BrowserNode, LlmNode, Workflow } from '../workflow/model/graph.ts';
+import type { StepObserver } from './evidence/step-observer.ts';
 import type { EventLog } from './state/event-log.ts';
 import type { FlowData } from './state/flow-data.ts';
 import type { ItemLedger } from './state/item-ledger.ts';
@@ -77,6 +78,7 @@ export interface ScriptContext extends AgentContext {
   files: RunFiles;
   session: Session;
   once: StepOnce;
+  observer: StepObserver;
   /** Set if the node is not idempotent, and runs for an item of a batch. */
   sending: StepSending | undefined;
   flowContext: JobBase['flowContext'];

@@ -10,6 +10,7 @@ import { AnswerKey } from './answer-keys.ts';
 import { BatchStore } from './batches.ts';
 import { claimOf } from './claims.ts';
 import { EventStore } from './events.ts';
+import { EvidenceStore } from './evidence.ts';
 import { runFolders, StoredFolder, type RunFolder } from './files.ts';
 import {
   flowItems,
@@ -40,6 +41,7 @@ export class RunStore {
   readonly clock: Clock;
   readonly values: Values;
   readonly events: EventStore;
+  readonly evidence: EvidenceStore;
   readonly agents: AgentStore;
   readonly batches: BatchStore;
   readonly items: ItemStore;
@@ -61,6 +63,7 @@ export class RunStore {
     this.clock = storage.clock;
     this.values = new Values(storage, id);
     this.events = new EventStore(storage.records, id);
+    this.evidence = new EvidenceStore(storage, id);
     this.agents = new AgentStore(storage, id, this.values);
     this.questions = questionItems(storage.records, id);
     this.secrets = new Table(storage.records, `secrets#${id}`);
@@ -166,6 +169,7 @@ export class RunStore {
     for (const name of runFolders) await this.folder(name).clear();
     await Promise.all([
       this.events.clear(),
+      this.evidence.clear(),
       this.#steps.clear(),
       this.values.clear(),
       this.agents.clear(),

@@ -70,6 +70,15 @@ const workflows = {
       done: answered,
     }),
   },
+  pictured: {
+    nodes: {
+      rows: { type: 'batch', items: [{ name: 'Ada' }, { name: 'Bo' }, { name: 'Cy' }], flow: 'show' },
+      ...inARow({
+        show: { run: ({ page, args }) => page.setContent(`<h1>${args.item.name}</h1><button>Next</button>`) },
+        press: { run: ({ page }) => page.getByRole('button', { name: 'Next' }).click() },
+      }),
+    },
+  },
   telling: {
     webhooks: [{ url: '##HOOK##', secret: '##HOOK_SECRET##' }],
     nodes: inARow({ ask: ask(), done: { ...output, outcome: 'counted' } }),

@@ -27,7 +27,10 @@ export async function inTurns(rounds, sides) {
     );
     if (round > 0) all.push(ms);
   }
-  return { ratios: (work, beside) => all.map((ms) => ms[work] / ms[beside]) };
+  return {
+    ratios: (work, beside) => all.map((ms) => ms[work] / ms[beside]),
+    differences: (work, beside) => all.map((ms) => ms[work] - ms[beside]),
+  };
 }
 
 export async function timed(work) {

@@ -10,6 +10,7 @@ const names = `
   base64Bytes browserStateBytes folderBytes.workspace folderBytes.downloads folderEntries pathBytes nameBytes
   tableRows tableCells tableBytes unpackedTableBytes
   itemBytes itemReasonBytes itemsWithStepsInRecord resultColumns busyKeyWaitMs
+  evidenceBytes.pictures evidenceBytes.failures evidenceBytes.traces stepsInATrace evidenceEntries evidenceTextBytes evidencePictureMs
   defaultSteps defaultRunMs defaultScriptMs longestScriptMs scriptMemoryBytes browserMemoryBytes scriptMemoryBytes messageBytes
   messageBytes pendingCalls backlogBytes backlogMessages backlogBytes attachedFiles attachedBytes logLines logBytes
   logLineBytes errorTextBytes variablesBytes dictionaryBytes outcomeBytes sessionBytes agentWrites messageBytes httpResponseBytes

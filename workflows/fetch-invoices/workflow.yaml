@@ -2,6 +2,7 @@
 title: Fetch invoices
 description: Signs in to the demo portal once, and downloads its invoices three at a time.
 model: none
+evidence: steps
 inputs:
   type: object
   properties:

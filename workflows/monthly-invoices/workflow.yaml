@@ -2,6 +2,7 @@
 title: Monthly invoices
 description: Fetches a month's invoice for each of many accounts, through a proxy, and puts the PDFs in a bucket.
 model: none
+evidence: steps
 profiles: [vendor-*]
 deliver: s3://${variables.bucket}/invoices/${variables.month}/
 

@@ -2,6 +2,7 @@
 title: Sign in with a code
 description: Has the demo portal send a one-time code, asks a person for it, and types it into the page that is waiting.
 model: none
+evidence: steps
 inputs:
   type: object
   properties:

@@ -46,7 +46,7 @@ export const fileRoutes = [
     summary: 'Redirects to a short-lived URL for the file',
     query: z.object({
       path: api.segmentOverride,
-      redirect: z.enum(['true', 'false']).default('true').describe('If false, the URL is returned in the body.'),
+      redirect: api.redirect,
     }),
     responses: { 200: api.FileLink, 302: null },
     async handle(call) {

@@ -58,6 +58,10 @@ export class LiveBrowser implements AsyncDisposable {
     return this.#browser;
   }
 
+  get context(): BrowserContext {
+    return this.#context;
+  }
+
   get hasDied(): boolean {
     return !this.#browser.isConnected() || this.#crashed.has(this.#page);
   }
@@ -87,6 +91,10 @@ export class LiveBrowser implements AsyncDisposable {
     await within(2000, interruptPage(page)).catch(ignore);
     if (!(await responds(3000))) await within(5000, page.close()).catch(ignore);
     return true;
+  }
+
+  beforeClosing(work: () => Promise<void>): void {
+    this.#resources.defer(work);
   }
 
   [Symbol.asyncDispose](): Promise<void> {

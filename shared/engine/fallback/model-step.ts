@@ -42,7 +42,11 @@ export async function withAgentPage<T>(step: ModelStep, work: (agent: AgentSetup
     `${step.node.instructions ?? ''}\n${scriptSourceOf(context, step.node)}`,
     hiddenDuring(context),
   );
+  context.observer.onHidden(hiddenDuring(context));
   const onAction: AgentSetup['onAction'] = (tool, result) => {
+    // Only an action in the browser has effects.
+    if (result.action && 'sent' in result.action)
+      context.observer.onAction('model', result.action, result.hasFailed ?? false);
     if (!result.hasFailed) return events.emit({ type: 'model.action', node, ...result.action, ok: true });
     const action = result.action ?? { tool: cutText(tool, 100) };
     events.emit({ type: 'model.action', node, ...action, ok: false, error: result.text });

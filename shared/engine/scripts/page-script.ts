@@ -27,6 +27,7 @@ export async function runPageScript(
   using memoryLimit = browser.memory.limitStep();
   const signal = AbortSignal.any([context.signal, limit.signal, memoryLimit.signal]);
   browser.downloads.beginStep();
+  context.observer.onScript(script.history);
   try {
     const returned = await runGuarded(context, browser, script, signal);
     await abortable(browser.downloads.endStep(), signal);

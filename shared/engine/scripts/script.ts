@@ -54,8 +54,12 @@ export function startScript(
       else if (post.type === 'chat') output.chat(post.line);
       else {
         page?.history.recordRequest(post.request.method, post.request.url.slice(0, 500));
+        const onStatus = page && context.observer.onRequest(post.request.method, post.request.url);
         http.answer(post.id, post.request, size).then(
-          (reply) => running.send('http', reply),
+          (reply) => {
+            if ('response' in reply) onStatus?.(reply.response.status);
+            running.send('http', reply);
+          },
           (error: unknown) => running.stop(asError(error)),
         );
       }

@@ -94,6 +94,7 @@ export async function commit(flow: Flow, given: NodeResult, ms: number, { losesP
   // The next step may read the prompts and responses, so those cannot be published in the background.
   if (committed.agentWrites) await store.publishStep(committed);
   else lease.background.start(() => store.publishStep(committed));
+  await flow.evidence.afterStep(step, state.seq);
 }
 
 /** Ends a flow between two steps. On a batch's path, it ends only that path. */

@@ -1,3 +1,4 @@
+import type { EvidenceLevel } from '../../contract/evidence.ts';
 import type { RunRequest } from '../../contract/stored-run.ts';
 import { own, type Json } from '../../core/json.ts';
 import { Secrets } from '../../credentials/secrets.ts';
@@ -12,6 +13,7 @@ import { placeholdersIn, type Scopes } from '../../workflow/expressions/template
 import { hasBatch, type Workflow } from '../../workflow/model/graph.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import { FlowBrowser } from '../browser/flow-browser.ts';
+import { FlowEvidence } from '../evidence/flow-evidence.ts';
 import { EventLog, type EventOrigin } from '../state/event-log.ts';
 import { FlowData } from '../state/flow-data.ts';
 import { ItemLedger } from '../state/item-ledger.ts';
@@ -26,6 +28,7 @@ interface LoadedRun {
   version: { bundle: Bundle; workflow: Workflow };
   request: RunRequest;
   profile: string | undefined;
+  evidenceLevel: EvidenceLevel | undefined;
   secrets: Secrets;
   /** The credentials of the run's own profile. They differ from `secrets` in a branch with another profile. */
   runSecrets: Secrets;
@@ -41,6 +44,8 @@ export class Flow implements AsyncDisposable {
   readonly secrets: Secrets;
   readonly runSecrets: Secrets;
   readonly profile: string | undefined;
+  readonly evidenceLevel: EvidenceLevel | undefined;
+  readonly evidence: FlowEvidence;
   readonly session: Session;
   readonly events: EventLog;
   readonly files: RunFiles;
@@ -60,6 +65,7 @@ export class Flow implements AsyncDisposable {
     this.secrets = secrets;
     this.runSecrets = run.runSecrets;
     this.profile = run.profile;
+    this.evidenceLevel = run.evidenceLevel;
     this.session = store.session(run.request.session);
     this.data = data;
     const origin = (): EventOrigin => ({
@@ -72,6 +78,7 @@ export class Flow implements AsyncDisposable {
     this.files = this.#resources.use(
       new RunFiles(services.storage, store.id, this.bundle, { flowId: store.flowId, warn }),
     );
+    this.evidence = this.#resources.use(new FlowEvidence(this));
     this.browser = this.#resources.use(new FlowBrowser(this));
   }
 
@@ -153,12 +160,12 @@ async function loadRun(services: Services, store: RunStore): Promise<LoadedRun> 
   ]);
   const secrets = new Secrets(request.tokenKey, credentials, run.profile);
   const version = { bundle, workflow: readStoredWorkflow(bundle) };
-  return { version, request, profile: run.profile, secrets, runSecrets: secrets };
+  return { version, request, profile: run.profile, evidenceLevel: run.evidence, secrets, runSecrets: secrets };
 }
 
 async function withProfile(services: Services, run: LoadedRun, profile: string | undefined): Promise<LoadedRun> {
   if (profile === undefined) return run;
-  const { version, request, runSecrets } = run;
+  const { version, request, evidenceLevel, runSecrets } = run;
   const secrets = new Secrets(request.tokenKey, await services.credentialsOf(profile, 'stored only'), profile);
-  return { version, request, runSecrets, profile, secrets };
+  return { version, request, evidenceLevel, runSecrets, profile, secrets };
 }

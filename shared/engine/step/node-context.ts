@@ -64,6 +64,7 @@ export function nodeContextOf(flow: Flow, stopped: AbortSignal, endsAt: number):
       sessionId: request.session.sessionID,
       requestId: request.session.requestID,
     },
+    observer: flow.evidence,
     egress: () => egressOf(flow),
     async beforeOutwardCall() {
       await files.save();
@@ -76,7 +77,11 @@ export function nodeContextOf(flow: Flow, stopped: AbortSignal, endsAt: number):
     debug: (error, args) => debugFailure(flow, context, error, args),
 
     hasActed: () => flow.hasActed,
-    openBrowser: () => flow.browser.open(signal),
+    async openBrowser() {
+      const browser = await flow.browser.open(signal);
+      await flow.evidence.beforeStep(browser);
+      return browser;
+    },
   };
   return context;
 }

@@ -46,3 +46,24 @@ export function watchApiFailures(
       throw unanswered.delete(headers) ? onFailure({ method, url: url.href }, error) : error;
     });
 }
+
+/** Calls `onRequest` for each request of a page or of `page.request`, and what that returns with the reply's status. */
+export function watchStatuses(
+  context: BrowserContext,
+  onRequest: (method: string, url: string) => (status: number) => void,
+): void {
+  const server = serverObject(context);
+  const waiting = new WeakMap<object, (status: number) => void>();
+  server
+    .on('request', (request: PageRequest) => waiting.set(request, onRequest(request.method(), request.url())))
+    .on('response', (reply: { request(): PageRequest; status(): number }) =>
+      waiting.get(reply.request())?.(reply.status()),
+    );
+  server.fetchRequest
+    .on('request', (request: { method: string; url: URL }) =>
+      waiting.set(request, onRequest(request.method, request.url.href)),
+    )
+    .on('requestfinished', ({ requestEvent, statusCode }: { requestEvent: object; statusCode: number }) =>
+      waiting.get(requestEvent)?.(statusCode),
+    );
+}

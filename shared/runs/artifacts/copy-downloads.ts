@@ -4,12 +4,12 @@ import { asError, InputError } from '../../core/errors.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 
 /** Call this before a run starts, so that an unwritable folder does not waste the run. */
-export async function prepareOutFolder(folder: string): Promise<void> {
+export async function prepareOutFolder(folder: string, flag = '--out'): Promise<void> {
   try {
     await fs.mkdir(folder, { recursive: true });
     await fs.access(folder, fs.constants.W_OK);
   } catch (cause) {
-    const message = `Cannot write to ${folder}. Give --out another folder. (${asError(cause).message})`;
+    const message = `Cannot write to ${folder}. Give ${flag} another folder. (${asError(cause).message})`;
     throw new InputError(message, { cause });
   }
 }

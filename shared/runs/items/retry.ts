@@ -46,6 +46,7 @@ export async function retryRequest(
     id,
     fingerprint: id,
     profile: run.profile,
+    evidence: run.evidence,
     uploads: () => uploadsOf(stores, store),
     retry: {
       of: run.id,

@@ -106,6 +106,7 @@ export async function createRun(
       workflow: workflow.name,
       version: await saveVersion(storage.blobs, bundle),
       profile: request.profile ?? workflow.profile,
+      evidence: request.evidence,
       rootAgent: workflow.rootAgent,
       ...(await settingsOf(store, workflow)),
       isInAStack: execution !== undefined,

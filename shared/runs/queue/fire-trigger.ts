@@ -49,6 +49,7 @@ export async function fireTrigger(
       inputs,
       uploads,
       profile: trigger.profile,
+      evidence: trigger.evidence,
       cookies: {},
     });
   } catch (error) {

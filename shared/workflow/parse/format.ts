@@ -1,5 +1,6 @@
 // The top-level fields of a workflow file. The fields of its nodes are in contract/nodes.ts.
 import { z } from 'zod';
+import { EvidenceLevel } from '../../contract/evidence.ts';
 import { defaultsToKey, optional, required, withDefault } from '../../contract/nodes/field.ts';
 import { count, duration, label, model, text, userSchema } from '../../contract/nodes/formats.ts';
 import { anyJson } from '../../core/json-format.ts';
@@ -68,6 +69,7 @@ export const workflowFields = {
     z.boolean().describe('Save a screenshot and a snapshot of a failed step. Default: true.'),
     true,
   ),
+  evidence: withDefault(EvidenceLevel.describe(`${EvidenceLevel.description} Default: failures.`), 'failures'),
   logLevel: withDefault(z.enum(logLevels).describe('The lowest level that is kept. Default: debug.'), 'debug'),
   model: optional(model),
   maxTurns: withDefault(

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { EvidenceLevel } from '../../contract/evidence.ts';
 import { duration, map } from '../../contract/nodes/formats.ts';
 import { asError, InputError } from '../../core/errors.ts';
 import { shortHash } from '../../core/hash.ts';
@@ -25,6 +26,7 @@ export type Trigger = TriggerSource & {
   enabled: boolean;
   inputs: JsonObject;
   profile: string | undefined;
+  evidence: EvidenceLevel | undefined;
   uploads: BucketPrefix | undefined;
   /** The trigger as it appears in the file. */
   written: Json;
@@ -51,6 +53,7 @@ export const triggerFields = {
     .optional(),
   inputs: map.describe("The run's inputs, with ${event.…} placeholders.").optional(),
   profile: profileName.optional(),
+  evidence: EvidenceLevel.optional(),
   uploads: z.string().regex(s3Url, 'must be s3://bucket/prefix').describe('Objects to put in uploads/.').optional(),
   enabled: z.boolean().describe('Default: true.').optional(),
 };
@@ -63,12 +66,12 @@ export function readTriggers(document: Reporter, all: Json[]): Trigger[] {
     const fields = readMap(document, path, written, triggerFields);
     if (document.problems.length > problemsBefore) return;
     try {
-      const { inputs = {}, profile, uploads: uploadsUrl, enabled = true } = fields;
+      const { inputs = {}, profile, evidence, uploads: uploadsUrl, enabled = true } = fields;
       const source = sourceOf(fields);
       const id = shortHash(JSON.stringify([{ ...source, overlap: undefined }, inputs, profile, uploadsUrl]), 12);
       if (triggers.has(id)) throw new InputError('This trigger is the same as an earlier one. Remove it.');
       const uploads = uploadsUrl === undefined ? undefined : parsePrefix(uploadsUrl);
-      triggers.set(id, { ...source, id, enabled, inputs, profile, uploads, written });
+      triggers.set(id, { ...source, id, enabled, inputs, profile, evidence, uploads, written });
       warnOfPlaceholders(document, path, fields, 'schedule' in source);
       if ('schedule' in source) warnOfSkippedTime(document, [...path, 'schedule'], source.schedule);
     } catch (error) {
