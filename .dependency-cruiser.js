@@ -23,7 +23,7 @@ const layers = {
     'client',
   ],
   // Only step/ has the `Flow`, so a node can reach nothing but its context.
-  'shared/engine': ['state', 'browser', 'scripts', 'fallback', 'nodes', 'step'],
+  'shared/engine': ['state', 'browser', 'evidence', 'scripts', 'fallback', 'nodes', 'step'],
 };
 
 const forbid = (name, comment, from, to) => ({ name, comment, severity: 'error', from, to });

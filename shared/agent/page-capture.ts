@@ -7,13 +7,8 @@ import { Snapshot } from './snapshot.ts';
 const tries = 3;
 
 /** A snapshot shows password fields' values, which need not be whole credentials, so this has the filter hide them. */
-export async function takeSnapshot(
-  page: Page,
-  secretFilter: SecretFilter,
-  timeout: number,
-  { boxes = false } = {},
-): Promise<Snapshot> {
-  const text = await page.ariaSnapshot({ mode: 'ai', timeout, ...(boxes && { boxes }) });
+export async function takeSnapshot(page: Page, secretFilter: SecretFilter, timeout: number): Promise<Snapshot> {
+  const text = await page.ariaSnapshot({ mode: 'ai', timeout });
   const fields = page
     .frames()
     .filter((frame) => frame.url() !== '')

@@ -125,7 +125,7 @@ export class Client {
   /** Yields what was kept of the run's browser steps, or of one item's. `limit` is how many are fetched at a time. */
   evidence(
     id: string,
-    filter: { item?: number; order?: 'oldest' | 'newest'; limit?: number } = {},
+    filter: { item?: number; order?: 'oldest' | 'newest'; from?: string; limit?: number } = {},
   ): AsyncGenerator<StepEvidence> {
     return this.#list(runPath(id, '/evidence'), filter);
   }

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { anyJson, jsonObject } from '../core/json-format.ts';
 import { formatBytes, limits } from '../core/limits.ts';
-import { EvidenceLevel } from './evidence.ts';
+import { evidenceIdFormat, EvidenceLevel } from './evidence.ts';
 import { RunRecord, Status } from './run.ts';
 
 const short = z.string().max(limits.keyLength);
@@ -24,6 +24,11 @@ export const eventFilter = {
 export const evidenceFilter = {
   item: count(0, 1e14).describe('Only the steps of the item with this index.').optional(),
   order: z.enum(['oldest', 'newest']).default('oldest').describe('Which steps come first.'),
+  from: z
+    .string()
+    .regex(evidenceIdFormat, "must be a step's id")
+    .describe('Begin at the step with this id.')
+    .optional(),
 };
 export const redirect = z
   .enum(['true', 'false'])

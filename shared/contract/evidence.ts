@@ -8,6 +8,8 @@ export const EvidenceLevel = z
   );
 export type EvidenceLevel = z.infer<typeof EvidenceLevel>;
 
+export const evidenceIdFormat = /^\d{15}-\w{8}-\d{15}$/;
+
 export const EvidenceAction = z.object({
   by: z.enum(['script', 'model', 'person']),
   action: z.string(),

@@ -10,12 +10,10 @@ export type EvidenceQuota = keyof typeof limits.evidenceBytes;
 
 export interface EvidenceQuery {
   item?: number | undefined;
-  /** The id of the last step that the caller has seen. */
-  after?: string | undefined;
+  /** The id of the first step to return. */
+  from?: string | undefined;
   newestFirst?: boolean;
 }
-
-export const evidenceIdFormat = /^\d{15}-\w{8}-\d{15}$/;
 
 /** Ids sort by time, across all flows of a run. */
 export function evidenceId(now: number, flowId: string, seq: number): string {
@@ -52,15 +50,16 @@ export class EvidenceStore {
     await this.#steps.put(step.id, step);
   }
 
-  async *list({ item, after, newestFirst: descending = false }: EvidenceQuery = {}): AsyncGenerator<StepEvidence> {
+  async *list({ item, from, newestFirst: descending = false }: EvidenceQuery = {}): AsyncGenerator<StepEvidence> {
     if (item === undefined) {
-      for await (const row of this.#steps.scan('', { from: after ?? (descending ? undefined : '0'), descending }))
-        if (row.sort !== after) yield row.item;
+      // DynamoDB refuses an empty key.
+      const start = from ?? (descending ? undefined : '0');
+      for await (const row of this.#steps.scan('', { from: start, descending })) yield row.item;
       return;
     }
     const prefix = `${ordinal(item)}#`;
-    for await (const row of this.#byItem.scan(prefix, { from: after && prefix + after, descending })) {
-      const step = row.item.id !== after && (await this.#steps.get(row.item.id));
+    for await (const row of this.#byItem.scan(prefix, { from: from && prefix + from, descending })) {
+      const step = await this.#steps.get(row.item.id);
       if (step) yield step;
     }
   }

@@ -13,7 +13,9 @@ test("a run's evidence is listed in pages or by item, and its pictures are fetch
     null,
   ]);
   expect(await Array.fromAsync(client.evidence(id, { item: 1, limit: 1 }))).toEqual(all.slice(2, 4));
-  expect(await Array.fromAsync(client.evidence(id, { order: 'newest', limit: 4 }))).toEqual(all.toReversed());
+  expect(await Array.fromAsync(client.evidence(id, { order: 'newest', from: all[4].id, limit: 4 }))).toEqual(
+    all.slice(0, 5).toReversed(),
+  );
 
   expect((await call(`GET /runs/${id}/evidence/${all[0].picture}`)).status).toBe(302);
   const picture = await fetch(await client.evidenceUrl(id, all[0].picture));

@@ -169,7 +169,7 @@ test("a run's level overrides its workflow's, in a batch's lanes too, and each i
     { node: 'fill', item: 2, branch: expect.any(Number), url: `${portal.url}/form?id=c` },
     { node: 'submit', error: 'No such member.', requests: [{ url: `${portal.url}/claims?id=c`, status: 200 }] },
   ]);
-  expect(await evidenceOf(run, { item: 2, newestFirst: true, after: submitted.id })).toEqual([filled]);
+  expect(await evidenceOf(run, { item: 2, newestFirst: true, from: filled.id })).toEqual([filled]);
 
   const off = await runtime.run({ evidence: 'steps', nodes: { show } }, { request: { evidence: 'failures' } });
   expect(await evidenceOf(off)).toEqual([]);

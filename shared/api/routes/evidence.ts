@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import * as api from '../../contract/api.ts';
-import { StepEvidence } from '../../contract/evidence.ts';
+import { evidenceIdFormat, StepEvidence } from '../../contract/evidence.ts';
 import { NotFoundError } from '../../core/errors.ts';
-import { evidenceIdFormat } from '../../storage/evidence.ts';
 import { pageOf, pageResponse, positionOf } from '../paging.ts';
 import { route } from '../route.ts';
 import { existingRun } from '../run-response.ts';
@@ -16,11 +15,12 @@ export const evidenceRoutes = [
     query: z.strictObject({ ...api.evidenceFilter, ...api.paging }),
     responses: { 200: api.listOf(StepEvidence) },
     async handle(call) {
-      const { item, order, cursor, limit } = call.query;
+      const { item, order, from, cursor, limit } = call.query;
       const { evidence } = await existingRun(call);
-      const query = { item, after: positionOf(cursor, evidenceIdFormat), newestFirst: order === 'newest' };
+      const after = positionOf(cursor, evidenceIdFormat);
+      const query = { item, from: after ?? from, newestFirst: order === 'newest' };
       async function* rows(): AsyncGenerator<[string, StepEvidence]> {
-        for await (const step of evidence.list(query)) yield [step.id, step];
+        for await (const step of evidence.list(query)) if (step.id !== after) yield [step.id, step];
       }
       return pageResponse(await pageOf(rows(), limit));
     },

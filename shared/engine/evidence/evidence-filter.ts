@@ -1,7 +1,7 @@
 import { SecretFilter } from '../../agent/secret-filter.ts';
 import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
-import { Masker } from '../../credentials/masker.ts';
+import type { Masker } from '../../credentials/masker.ts';
 import type { Secrets } from '../../credentials/secrets.ts';
 
 /** Only people look at evidence, so this hides pieces of credentials too, such as one that a field has cut short. */
@@ -10,11 +10,10 @@ export class EvidenceFilter extends SecretFilter {
   readonly #hidden: Masker[];
 
   /** A branch with a profile of its own may still show the run's credentials. */
-  constructor({ secrets, runSecrets }: { secrets: Secrets; runSecrets: Secrets }, hidden: Iterable<Masker>) {
-    const passwords = new Masker();
-    super(secrets, '', passwords);
+  constructor({ secrets, runSecrets }: { secrets: Secrets; runSecrets: Secrets }, hidden: Masker[]) {
+    super(secrets, '');
     this.#secrets = [...new Set([secrets, runSecrets])];
-    this.#hidden = [passwords, ...hidden];
+    this.#hidden = hidden;
   }
 
   get hasSecrets(): boolean {

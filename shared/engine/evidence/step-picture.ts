@@ -1,6 +1,6 @@
 import type { Page } from 'playwright-core';
-import { maskedScreenshot, takeSnapshot } from '../../agent/page-capture.ts';
-import type { Snapshot } from '../../agent/snapshot.ts';
+import { maskedScreenshot } from '../../agent/page-capture.ts';
+import { Snapshot } from '../../agent/snapshot.ts';
 import { abortable } from '../../core/async.ts';
 import { systemClock } from '../../core/clock.ts';
 import { formatDuration } from '../../core/duration.ts';
@@ -20,9 +20,9 @@ export async function takeStepPicture(page: Page, filter: EvidenceFilter): Promi
   const { signal } = limit;
   // Once the time is over the next step has the page, so nothing more may be done to it.
   const look = async (): Promise<Snapshot> => {
-    const snapshot = await takeSnapshot(page, filter, timeout, { boxes: true });
+    const text = await page.ariaSnapshot({ mode: 'ai', boxes: true, timeout });
     signal.throwIfAborted();
-    return snapshot;
+    return new Snapshot(text);
   };
   const take = (): Promise<Buffer> =>
     filter.hasSecrets ? maskedScreenshot(page, filter, look, options) : page.screenshot(options);
