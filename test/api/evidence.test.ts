@@ -4,7 +4,7 @@ import { openApi } from './server.ts';
 const { call, client } = await openApi();
 
 test("a run's evidence is listed in pages or by item, and its pictures are fetched by links", async () => {
-  const { id } = await client.run('pictured', { evidence: 'steps' });
+  const { id } = await client.run('greeting', { evidence: 'steps' });
   const first = (await call(`GET /runs/${id}/evidence?limit=4`)).body;
   const rest = (await call(`GET /runs/${id}/evidence?cursor=${first.next}`)).body;
   const all = [...first.items, ...rest.items];
@@ -24,7 +24,7 @@ test("a run's evidence is listed in pages or by item, and its pictures are fetch
   const refused = ['evidence/..%2Fvalues', 'evidence?item=first', 'evidence?cursor=YQ'];
   const replies = await Promise.all(refused.map((path) => call(`GET /runs/${id}/${path}`)));
   expect(replies.map(({ status }) => status)).toEqual([404, 400, 400]);
-  expect((await call('POST /workflows/pictured/runs', { evidence: 'all' })).body.errors).toMatchObject([
+  expect((await call('POST /workflows/greeting/runs', { evidence: 'all' })).body.errors).toMatchObject([
     { path: 'evidence' },
   ]);
 });

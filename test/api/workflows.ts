@@ -70,7 +70,7 @@ const workflows = {
       done: answered,
     }),
   },
-  pictured: {
+  greeting: {
     nodes: {
       rows: { type: 'batch', items: [{ name: 'Ada' }, { name: 'Bo' }, { name: 'Cy' }], flow: 'show' },
       ...inARow({

@@ -177,11 +177,12 @@ test("a run's level overrides its workflow's, in a batch's lanes too, and each i
 
 test('past the cap only failed steps are pictured, and a resume and a retry keep the level', async () => {
   const runtime = await testRuntime();
-  const rows = { type: 'batch', items: [1, 2], flow: 'show', attempts: 1, stopAfter: 1 };
-  const nodes = { rows, ...inARow({ show, fail: { ...fail, idempotent: true, onScriptFailure: 'cancel' } }) };
+  const rows = { type: 'batch', items: [1], flow: 'show', attempts: 1, next: 'stop' };
+  const path = inARow({ show: { ...show, idempotent: true }, fail: { ...fail, idempotent: true } });
+  const nodes = { rows, ...path, stop: { exec: () => JSON.parse('') } };
   const first = await runtime.run({ captureFailures: false, nodes }, { request: { evidence: 'steps' } });
   await first.store.evidence.reserve('pictures', limits.evidenceBytes.pictures);
-  const run = await runtime.resume(first.store, {});
+  const run = await runtime.resume(first.store, { from: 'rows' });
 
   expect((await evidenceOf(run)).map(({ node, picture, whyNoPicture }) => [node, !!picture, whyNoPicture])).toEqual([
     ['show', true, null],
