@@ -47,8 +47,8 @@ export class FlowEvidence implements StepObserver, AsyncDisposable {
   /** Call this whenever a step opens the browser. A step that was paused goes on with what it had. */
   async beforeStep(browser: LiveBrowser): Promise<void> {
     if (this.#level === 'failures') return;
-    const { seq } = this.#flow.lease.flow;
-    if (this.#activity?.seq !== seq) this.#activity = new StepActivity(seq);
+    const { seq, node } = this.#flow.lease.flow;
+    if (!this.#activity?.isOf(seq, node)) this.#activity = new StepActivity(seq, node);
     if (this.#watched?.browser !== browser) this.#watch(browser);
     await this.#watched?.traces?.beforeStep().catch((error: unknown) => this.#warnOfTrace(error));
   }
@@ -72,9 +72,9 @@ export class FlowEvidence implements StepObserver, AsyncDisposable {
   /** Call this once the step is committed, so that a process that dies here loses only evidence. */
   async afterStep(step: StoredStep, seq: number): Promise<void> {
     const { workflow, lease } = this.#flow;
-    const own = this.#activity?.seq === seq ? this.#activity : undefined;
+    const own = this.#activity?.isOf(seq, step.node) ? this.#activity : undefined;
     if (this.#level === 'failures' || (!own && workflow.nodes.get(step.node)?.type !== 'browser')) return;
-    const [{ store }, { branch }, activity] = [lease, lease.flow, own ?? new StepActivity(seq)];
+    const [{ store }, { branch }, activity] = [lease, lease.flow, own ?? new StepActivity(seq, step.node)];
     const [now, traces] = [store.clock.now(), own && this.#watched?.traces];
     const filter = new EvidenceFilter(this.#flow, this.#hidden);
     const quotas: EvidenceQuota[] = step.error ? ['pictures', 'failures'] : ['pictures'];

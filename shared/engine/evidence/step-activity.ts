@@ -9,15 +9,22 @@ import type { EvidenceFilter } from './evidence-filter.ts';
 
 /** The actions and the requests of one step, unmasked. */
 export class StepActivity {
-  readonly seq: number;
   /** Is called when a request is sent or answered, which can be after the step. */
   onChange: () => void = ignore;
+  readonly #seq: number;
+  readonly #node: string;
   readonly #actions: (CallHistory | EvidenceAction)[] = [];
   readonly #requests: EvidenceRequest[] = [];
   #hasMoreRequests = false;
 
-  constructor(seq: number) {
-    this.seq = seq;
+  constructor(seq: number, node: string) {
+    this.#seq = seq;
+    this.#node = node;
+  }
+
+  /** A flow that recovers from a lost browser runs another node under the same number. */
+  isOf(seq: number, node: string): boolean {
+    return seq === this.#seq && node === this.#node;
   }
 
   addScript(history: CallHistory): void {
