@@ -4,6 +4,7 @@ export {
   NodeSettings,
   NodeStats,
   NodeSummary as WorkflowNode,
+  OnceKey,
   ResumeBody,
   ScriptProposal,
   StartBody,
@@ -11,4 +12,15 @@ export {
 } from '../contract/api.ts';
 export { EvidenceAction, EvidenceRequest, StepEvidence } from '../contract/evidence.ts';
 export { OpenEvent as RunEvent } from '../contract/events.ts';
-export { Question, RunFile, RunRecord as Run, RunSummary, Status, Step, StepError, Tokens } from '../contract/run.ts';
+export { Item, ItemCounts, ItemStatus, Settlement } from '../contract/items.ts';
+export {
+  ItemRecord,
+  Question,
+  RunFile,
+  RunRecord as Run,
+  RunSummary,
+  Status,
+  Step,
+  StepError,
+  Tokens,
+} from '../contract/run.ts';
