@@ -15,8 +15,10 @@ export const addresses = {
   start: (name: string) => address(['workflows', name, 'start']),
   node: (name: string, key: string) => address(['workflows', name, 'nodes', key]),
   runs: (filter?: { workflow?: string; status?: string; ok?: 'false' }) => address(['runs'], filter),
-  run: (id: string, search?: { tab?: string; step?: number; status?: string; search?: string; item?: string }) =>
-    address(['runs', id], search),
+  run: (
+    id: string,
+    search?: { tab?: string; step?: number; status?: string; search?: string; item?: string; at?: string },
+  ) => address(['runs', id], search),
 };
 
 /**

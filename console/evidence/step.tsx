@@ -15,11 +15,13 @@ export function EvidenceStep({ runId, step, name }: { runId: string; step: StepE
     <div className="evidence-step">
       <figure>
         <figcaption className="code">{step.url ?? 'No address'}</figcaption>
-        {picture ? (
-          <Picture runId={runId} file={picture} alt={`The page after ${name}`} />
-        ) : (
-          <Empty title="There is no picture.">{step.whyNoPicture}</Empty>
-        )}
+        <div>
+          {picture ? (
+            <Picture runId={runId} file={picture} alt={`The page after ${name}`} />
+          ) : (
+            <Empty title="There is no picture.">{step.whyNoPicture}</Empty>
+          )}
+        </div>
       </figure>
       <div className="stack">
         <div>

@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { useEffect, useRef, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { ItemRecord, Json, Run, Workflow } from '../../shared/client/index.ts';
+import { addresses } from '../addresses.ts';
 import { duration, isObject, pluralize } from '../format.ts';
 import { QueryResult, Value, Values } from '../parts.tsx';
 import { queries } from '../queries.ts';
@@ -61,6 +62,11 @@ export function ItemDetails({
             {item.status === 'unknown' && <SettleButtons runId={run.id} item={item} />}
             <Part title="Values" value={item.row} />
             <Part title="Result" value={item.result} />
+            {item.steps.length > 0 && (
+              <Link to={addresses.run(run.id, { tab: 'evidence', item: String(index) })}>
+                Step through the pictures
+              </Link>
+            )}
             <ItemSteps runId={run.id} workflow={workflow} steps={item.steps} />
           </>
         )}

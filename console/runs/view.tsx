@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
 import type { Run } from '../../shared/client/index.ts';
 import { addresses, usePathParam } from '../addresses.ts';
+import { EvidenceTab } from '../evidence/tab.tsx';
 import { duration, pluralize, time } from '../format.ts';
 import { LinkedRuns, RetryButton } from '../items/actions.tsx';
 import { outcomeOf } from '../items/counts.tsx';
@@ -15,17 +16,21 @@ import { RunGraph, type RunViewState } from './graph.tsx';
 import { Timeline } from './timeline.tsx';
 import { useLiveRun } from './use-live-run.ts';
 
-const tabs = { items: 'Items', steps: 'Steps', data: 'Data', files: 'Files' };
+const tabs = { items: 'Items', steps: 'Steps', evidence: 'Evidence', data: 'Data', files: 'Files' };
 
 function tabOf({ items }: Run, search: URLSearchParams): string {
   const tab = search.get('tab') ?? (search.has('step') ? 'steps' : 'items');
   return tab === 'items' && !items ? 'steps' : tab;
 }
 
+function needsEvents({ items }: Run, tab: string): boolean {
+  return tab === 'steps' || (!items && tab !== 'evidence');
+}
+
 export function RunView(): ReactNode {
   const id = usePathParam('run');
   const [search] = useSearchParams();
-  const { query, log } = useLiveRun(id, (record) => !record.items || tabOf(record, search) === 'steps');
+  const { query, log } = useLiveRun(id, (record) => needsEvents(record, tabOf(record, search)));
   const run = query.data;
   const { data: workflow } = useQuery(queries.workflow(run?.workflow));
   const breadcrumbs: [string, string][] = [['Runs', addresses.runs()]];
@@ -98,12 +103,14 @@ function RunBody({ run, workflow, log }: Pick<RunViewState, 'run' | 'workflow' |
           <p>{error.message.split('\n')[0]}</p>
         </div>
       )}
-      {workflow && workflow.version !== run.version && tab !== 'items' && (
+      {workflow && workflow.version !== run.version && tab !== 'items' && tab !== 'evidence' && (
         <p className="notice">The workflow has changed since this run began. The graph shows the current version.</p>
       )}
       <LinkedRuns run={run} />
       {tab === 'items' && items ? (
         <ItemsTab run={run} counts={items} workflow={workflow} tabs={tabLinks} />
+      ) : tab === 'evidence' ? (
+        <EvidenceTab run={run} workflow={workflow} tabs={tabLinks} />
       ) : (
         <div className="split">
           {workflow ? <RunGraph {...{ run, workflow, log, current, opened }} /> : <div className="graph" />}

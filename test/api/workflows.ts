@@ -75,7 +75,10 @@ const workflows = {
     nodes: {
       rows: { type: 'batch', items: [{ name: 'Ada' }, { name: 'Bo' }, { name: 'Cy' }], flow: 'show' },
       ...inARow({
-        show: { run: ({ page, args }) => page.setContent(`<h1>${args.item.name}</h1><button>Next</button>`) },
+        show: {
+          run: ({ page, args }) =>
+            page.setContent('<input><button>Next</button>').then(() => page.fill('input', args.item.name)),
+        },
         press: { run: ({ page }) => page.getByRole('button', { name: 'Next' }).click() },
       }),
     },

@@ -22,7 +22,7 @@ test("the keys step through a run's pictures or an item's, and only the nearby s
   const shows = (node) => page.getByRole('img', { name: `The page after ${node}`, exact: true });
   await signIn(key);
   await link('Step through the pictures').click();
-  await sees('<h1>Bo</h1>');
+  await sees('"Bo"');
   expect(await shows('show').evaluate((image) => image.decode().then(() => image.naturalWidth))).toBe(1280);
   await page.keyboard.press('ArrowRight');
   await sees("getByRole('button', { name: 'Next' })");
@@ -30,7 +30,7 @@ test("the keys step through a run's pictures or an item's, and only the nearby s
   expect(await barriersOn(page)).toEqual([]);
 
   await link('Show the whole run').click();
-  await sees('<h1>Ada</h1>');
+  await sees('"Ada"');
   await page.keyboard.press('End');
   for (let step = 79; step > 50; step--) {
     await shows(`later${step}`).waitFor({ state: 'attached' });
@@ -39,7 +39,7 @@ test("the keys step through a run's pictures or an item's, and only the nearby s
   await page.reload();
   await shows('later50').waitFor();
   await page.keyboard.press('Home');
-  await sees('<h1>Ada</h1>');
+  await sees('"Ada"');
   expect(asked.filter((address) => /\/events|cursor=/.test(address))).toEqual([]);
   expect(complaints).toEqual([]);
 });

@@ -55,6 +55,7 @@ const views = {
   'no-runs': ['runs?status=queued', '.empty'],
   run: [`runs/${mended.id}?step=3`, '.lines'],
   data: [`runs/${clean.id}?tab=data`, '.values'],
+  evidence: [`runs/${mended.id}?tab=evidence&at=last`, '.evidence-step img'],
   files: [`runs/${clean.id}?tab=files`, 'table'],
   question: [`runs/${asking.id}`, '.node.current'],
   failure: [`runs/${failed.id}?step=1`, '.picture'],
