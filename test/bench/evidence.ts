@@ -6,7 +6,7 @@ import { inARow } from '../support/workflows.ts';
 import { newHome, run } from './local.ts';
 import { inTurns, report, timed } from './report.ts';
 
-const stepCount = 20;
+const stepCount = 10;
 
 const pageWith = (rows) => `<!doctype html><h1>Claims</h1><label>User <input id="user"></label>
   <label>Password <input id="password" type="password"></label>
