@@ -47,6 +47,9 @@ async function compare(work, portalOptions, target) {
       inputs,
       '--allow-host',
       portal.host,
+      // The plain program takes no pictures either.
+      '--evidence',
+      'failures',
       '--out',
       out,
     ]),

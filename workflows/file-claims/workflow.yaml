@@ -2,6 +2,7 @@
 id: file-claims
 title: File claims
 description: Files each claim on the demo portal at most once, even if the process dies.
+evidence: steps
 inputs:
   type: object
   properties:

@@ -3,6 +3,7 @@ id: nightly-claims # a copy of this folder shares its keys, and so files nothing
 title: Nightly claims
 description: Files the claims of an uploaded spreadsheet, each at most once in any run, and reports on every row.
 model: none
+evidence: steps
 lock: payer-portal # a second sign-in would lock the account
 finally: sign_out
 browser: { persist: true } # if a run is killed, the next one reuses its sign-in
