@@ -12,7 +12,7 @@ import type { ExecFlags } from './run-flags.ts';
 import { indent, log, print, printJson, setStatusLine, warn } from './terminal.ts';
 
 /** A batch would print these for each of its items. "items" and "events" have them. */
-const routineEvents = /^(step\.(started|completed|failed)|model\.action|browser\.(moved|download))$/;
+const routineEvents = /^(step\.(started|completed|failed)|model\.action|browser\.download)$/;
 
 /** Returns the function that shows each event of the run that this process is running or watching. */
 export function progressFor({ debug }: ExecFlags): (event: RunEvent) => void {

@@ -5,6 +5,7 @@ import { jsonOf } from './body.ts';
 import { serveConsole } from './console.ts';
 import { openApiDocument } from './openapi.ts';
 import { checked, HttpError, httpErrorOf, problem } from './problems.ts';
+import { evidenceRoutes } from './routes/evidence.ts';
 import { fileRoutes } from './routes/files.ts';
 import { itemRoutes } from './routes/items.ts';
 import { liveRoutes } from './routes/live.ts';
@@ -28,6 +29,7 @@ const routes = [
   ...itemRoutes,
   ...liveRoutes,
   ...fileRoutes,
+  ...evidenceRoutes,
 ];
 
 /** Adds the API to `app`, after any routes and middleware that it already has. */

@@ -11,6 +11,7 @@ export {
   StartBody,
   WorkflowSummary as Workflow,
 } from '../contract/api.ts';
+export { EvidenceAction, EvidenceRequest, StepEvidence } from '../contract/evidence.ts';
 export { OpenEvent as RunEvent } from '../contract/events.ts';
 export { Item, ItemCounts, ItemStatus, Settlement } from '../contract/items.ts';
 export { InputBody, LiveFlow, LiveScreen, PageInput, Picker, Screen } from '../contract/live.ts';

@@ -71,6 +71,18 @@ const workflows = {
       done: answered,
     }),
   },
+  greeting: {
+    nodes: {
+      rows: { type: 'batch', items: [{ name: 'Ada' }, { name: 'Bo' }, { name: 'Cy' }], flow: 'show' },
+      ...inARow({
+        show: {
+          run: ({ page, args }) =>
+            page.setContent('<input><button>Next</button>').then(() => page.fill('input', args.item.name)),
+        },
+        press: { run: ({ page }) => page.getByRole('button', { name: 'Next' }).click() },
+      }),
+    },
+  },
   rows: sendingRows,
   pictured: {
     nodes: {

@@ -43,7 +43,7 @@ test('a person finishes a failed step with every kind of input, and it is record
     done: output,
   };
   const { store, ended } = await runtime.start(
-    { nodes },
+    { nodes, evidence: 'steps' },
     { site: portal, uploads: { 'scan.txt': 'A scan' }, request: { profile } },
   );
 
@@ -103,7 +103,9 @@ test('a person finishes a failed step with every kind of input, and it is record
     'answer_dialog',
   ]);
   expect(actions.at(-1).sent).toEqual([`POST ${portal.url}/filed`]);
-  expect(JSON.stringify(run.events)).not.toMatch(/hunter|4711/);
+  const [evidence] = await Array.fromAsync(store.evidence.list({}));
+  expect(evidence.actions.filter(({ by }) => by === 'person')).toHaveLength(actions.length);
+  expect(JSON.stringify([run.events, evidence])).not.toMatch(/hunter|4711/);
 });
 
 test('one person holds the page, a repeated request clicks once, and a step that they leave is unknown', async () => {

@@ -4,20 +4,20 @@ import type { SecretFilter } from '../../agent/secret-filter.ts';
 import { hiddenText, type ActionEffects, type BrowserAction } from '../../contract/actions.ts';
 import { ignore } from '../../core/errors.ts';
 import { cutText } from '../../core/text.ts';
-import type { StepContext } from '../context.ts';
+import type { ScriptContext } from '../context.ts';
 import type { Element } from './elements.ts';
 
 export class Recorder {
   /** Every request that could have changed something. */
   readonly sent: string[] = [];
-  readonly #context: StepContext;
+  readonly #context: ScriptContext;
   readonly #agentPage: AgentPage;
   readonly #filter: SecretFilter;
   /** The newest action is held back, since its effects are known only when the next begins. */
   #last: { action: BrowserAction; effects: ActionEffects; typedIn?: string; isPassword?: boolean } | undefined;
   #lastPage = '';
 
-  constructor(context: StepContext, agentPage: AgentPage, filter: SecretFilter) {
+  constructor(context: ScriptContext, agentPage: AgentPage, filter: SecretFilter) {
     this.#context = context;
     this.#agentPage = agentPage;
     this.#filter = filter;
@@ -53,7 +53,7 @@ export class Recorder {
 
   /** Writes the newest action, and then what the page shows now. */
   async flush(): Promise<void> {
-    const [last, { events, state }] = [this.#last, this.#context];
+    const [last, { events, state, observer }] = [this.#last, this.#context];
     this.#last = undefined;
     if (last) {
       const action =
@@ -62,6 +62,7 @@ export class Recorder {
           : last.action;
       const sent = last.effects.sent.map((request) => this.#filter.toModel(request));
       this.sent.push(...sent);
+      observer.onAction('person', action, false);
       events.emit({ type: 'person.action', node: state.node, ...action, ...last.effects, sent, ok: true });
     }
     if (this.#agentPage.dialog) return;

@@ -65,6 +65,7 @@ export class PersonSession implements AsyncDisposable {
     const { signal: noReply } = cleanup.use(browser.submits.beginStep({ clock, isIdempotent: false, warn: report }));
     noReply.addEventListener('abort', () => report(asError(noReply.reason).message));
     browser.downloads.beginStep();
+    context.observer.onHidden(hiddenDuring(context));
     const host = { browser, secrets, secretFilter, beforeOutwardCall: async () => undefined };
     const agentPage = cleanup.use(await AgentPage.open(host, (reason) => report(reason.message)));
     const recorder = new Recorder(context, agentPage, secretFilter);

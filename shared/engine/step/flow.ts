@@ -1,3 +1,4 @@
+import type { EvidenceLevel } from '../../contract/evidence.ts';
 import type { RunRequest } from '../../contract/stored-run.ts';
 import { own, type Json } from '../../core/json.ts';
 import { Secrets } from '../../credentials/secrets.ts';
@@ -13,6 +14,7 @@ import { hasBatch, type Workflow } from '../../workflow/model/graph.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import { FlowBrowser } from '../browser/flow-browser.ts';
 import { LiveView } from '../browser/live-view.ts';
+import { FlowEvidence } from '../evidence/flow-evidence.ts';
 import { EventLog, type EventOrigin } from '../state/event-log.ts';
 import { FlowData } from '../state/flow-data.ts';
 import { ItemLedger } from '../state/item-ledger.ts';
@@ -27,6 +29,7 @@ interface LoadedRun {
   version: { bundle: Bundle; workflow: Workflow };
   request: RunRequest;
   profile: string | undefined;
+  evidenceLevel: EvidenceLevel | undefined;
   secrets: Secrets;
   /** The credentials of the run's own profile. They differ from `secrets` in a branch with another profile. */
   runSecrets: Secrets;
@@ -42,6 +45,8 @@ export class Flow implements AsyncDisposable {
   readonly secrets: Secrets;
   readonly runSecrets: Secrets;
   readonly profile: string | undefined;
+  readonly evidenceLevel: EvidenceLevel | undefined;
+  readonly evidence: FlowEvidence;
   readonly session: Session;
   readonly events: EventLog;
   readonly files: RunFiles;
@@ -64,6 +69,7 @@ export class Flow implements AsyncDisposable {
     this.secrets = secrets;
     this.runSecrets = run.runSecrets;
     this.profile = run.profile;
+    this.evidenceLevel = run.evidenceLevel;
     this.session = store.session(run.request.session);
     this.data = data;
     const origin = (): EventOrigin => ({
@@ -76,6 +82,7 @@ export class Flow implements AsyncDisposable {
     this.files = this.#resources.use(
       new RunFiles(services.storage, store.id, this.bundle, { flowId: store.flowId, warn }),
     );
+    this.evidence = this.#resources.use(new FlowEvidence(this));
     this.browser = this.#resources.use(new FlowBrowser(this));
     this.view = this.#resources.use(new LiveView(this));
     this.#resources.defer(() => this.closeToPerson());
@@ -170,12 +177,12 @@ async function loadRun(services: Services, store: RunStore): Promise<LoadedRun> 
   ]);
   const secrets = new Secrets(request.tokenKey, credentials, run.profile);
   const version = { bundle, workflow: readStoredWorkflow(bundle) };
-  return { version, request, profile: run.profile, secrets, runSecrets: secrets };
+  return { version, request, profile: run.profile, evidenceLevel: run.evidence, secrets, runSecrets: secrets };
 }
 
 async function withProfile(services: Services, run: LoadedRun, profile: string | undefined): Promise<LoadedRun> {
   if (profile === undefined) return run;
-  const { version, request, runSecrets } = run;
+  const { version, request, evidenceLevel, runSecrets } = run;
   const secrets = new Secrets(request.tokenKey, await services.credentialsOf(profile, 'stored only'), profile);
-  return { version, request, runSecrets, profile, secrets };
+  return { version, request, evidenceLevel, runSecrets, profile, secrets };
 }

@@ -68,6 +68,7 @@ export function nodeContextOf(flow: Flow, stopped: AbortSignal, endsAt: number, 
       sessionId: request.session.sessionID,
       requestId: request.session.requestID,
     },
+    observer: flow.evidence,
     egress: () => egressOf(flow),
     async beforeOutwardCall() {
       await files.save();
@@ -80,7 +81,11 @@ export function nodeContextOf(flow: Flow, stopped: AbortSignal, endsAt: number, 
     debug: (error, args) => debugFailure(flow, context, error, args),
 
     hasActed: () => flow.hasActed,
-    openBrowser: () => flow.browser.open(signal),
+    async openBrowser() {
+      const browser = await flow.browser.open(signal);
+      await flow.evidence.beforeStep(browser);
+      return browser;
+    },
   };
   return context;
 }
