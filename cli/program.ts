@@ -167,7 +167,7 @@ export function createProgram(): Command {
       .description("write a node's script from what the model did, and attach it")
       .option('--force', 'replace a script that exists')
       .option('--min-runs <count>', 'how many times the model must have done the node (default: 2)', wholeNumber(1))
-      .option('--repair', "show a change to the node's script, from a step in which the model took over")
+      .option('--repair', "show a change to the node's script, from a step in which the model or a person took over")
       .option('--write', 'with --repair, apply the change')
       .option('--verify', 'then run the workflow, on the real site, with the flags below'),
   ).action(commandAction(load.authoring, 'script'));

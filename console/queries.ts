@@ -6,6 +6,7 @@ import { api, isOffline, queryClient, retryMs } from './connection.ts';
 import { itemsWithStepsInRecord } from './runs/event-log.ts';
 
 const runListPollMs = 5000;
+const liveFlowsPollMs = 2000;
 const eventBatchMs = 150;
 
 export const queries = {
@@ -50,6 +51,17 @@ export const queries = {
     }),
   item: (id: string, index: number) =>
     queryOptions({ queryKey: ['run', id, 'item', index], queryFn: ({ signal }) => api(signal).item(id, index) }),
+  liveFlows: (id: string) =>
+    queryOptions({
+      queryKey: ['liveFlows', id],
+      queryFn: ({ signal }) => api(signal).liveFlows(id),
+      refetchInterval: liveFlowsPollMs,
+    }),
+  questionPicture: (id: string, questionId: string) =>
+    queryOptions({
+      queryKey: ['questionPicture', id, questionId],
+      queryFn: ({ signal }) => api(signal).questionPicture(id, questionId),
+    }),
   fileUrl: (id: string, path: string) =>
     queryOptions({ queryKey: ['fileUrl', id, path], queryFn: ({ signal }) => api(signal).fileUrl(id, path) }),
 };

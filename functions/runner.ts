@@ -49,6 +49,7 @@ async function servicesFor({ run }: WakeMessage): Promise<Services> {
     ...stores,
     cipher: (cipher ??= await secrets.cipher({ mayCreate: false })),
     credentialsOf: (name) => secrets.credentialsOf(name),
+    consoleUrl: setting('consoleUrl'),
     policy,
     model,
     browser: { cache: path.join(persistentFolder, 'stepwright'), fonts: packageFile('fonts') },

@@ -7,6 +7,7 @@ import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import type { Catalogue, Deployment } from '../shared/runtime/aws/deployment.ts';
+import { variables } from '../shared/runtime/aws/function-settings.ts';
 import { deploymentOutput } from '../shared/runtime/aws/names.ts';
 import { InputError } from '../shared/core/errors.ts';
 import { nodeProblem } from '../shared/core/node-version.ts';
@@ -112,6 +113,8 @@ export class Stepwright extends Construct {
     for (const nested of stacks) addTriggers(nested, nested.workflow, resources);
 
     this.apiUrl = createGateway(this, functions.api, settings).apiEndpoint;
+    // This makes no cycle, because the API's own resource refers to no function. Only its integration does.
+    functions.runner.addEnvironment(variables.consoleUrl, `${this.apiUrl}/`);
     this.deadLetterQueue = deadLetters;
     this.table = data.table;
     this.bucket = data.bucket;

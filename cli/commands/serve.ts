@@ -53,6 +53,7 @@ export async function serve(location: string, { port, triggers, allowHost = [], 
 
   const server = await listen(app, port);
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  home.consoleUrl = `${url}/`;
   print(
     json
       ? JSON.stringify({ url, key: temporary })

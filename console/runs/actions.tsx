@@ -3,14 +3,15 @@ import { useState, type ReactNode } from 'react';
 import type { Question, Run, Workflow } from '../../shared/client/index.ts';
 import { ConfirmButton } from '../confirm-button.tsx';
 import { api } from '../connection.ts';
-import { time } from '../format.ts';
 import { submitWith, useDraft, useSingleMutation } from '../hooks.ts';
+import { Deadline } from '../live/deadline.tsx';
+import { QuestionPicture } from '../live/question-picture.tsx';
 import { ErrorNotice, Field } from '../parts.tsx';
 import { invalidate, queries } from '../queries.ts';
 import { SchemaField, valueOf } from '../schema-field.tsx';
 
 export function QuestionForm({ runId, question }: { runId: string; question: Question }): ReactNode {
-  const { id, text, schema, secret, expiresAt } = question;
+  const { id, text, schema, secret, hasPicture } = question;
   const [typed = '', setTyped] = useDraft<string>(`answer ${id}`);
   const { mutate, isPending, error } = useSingleMutation({
     mutationFn: () => api().answer(runId, valueOf(schema ?? {}, typed), id),
@@ -21,13 +22,14 @@ export function QuestionForm({ runId, question }: { runId: string; question: Que
   });
   return (
     <form className="notice warn question" aria-label="A question" onSubmit={submitWith(mutate)}>
+      {hasPicture && <QuestionPicture runId={runId} questionId={id} />}
       <SchemaField label={text} schema={schema ?? {}} text={typed} onChange={setTyped} isRequired isSecret={secret} />
       <ErrorNotice error={error} />
       <div className="row">
         <button className="primary" disabled={isPending}>
           Answer
         </button>
-        <span className="hint">The run waits until {time(expiresAt)}.</span>
+        <Deadline question={question} />
       </div>
     </form>
   );

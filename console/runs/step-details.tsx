@@ -48,8 +48,9 @@ export function StepDetails({
       <Lines
         title="Model"
         events={modelEvents.filter((event) => event.type === 'model.action' || event.text)}
-        show={modelLine}
+        show={actionLine}
       />
+      <Lines title="A person" events={events.filter((event) => event.type === 'person.action')} show={actionLine} />
       <Lines title="Chat" events={ofType(/^chat\./)} show={(event) => 'text' in event && event.text} />
       <Lines title="Logs" events={ofType(/^(log\.|browser\.)/)} show={logLine} />
       <Lines
@@ -67,14 +68,16 @@ function logLine(event: RunEvent): string {
   return `${event.type} ${textOf('path' in event ? event.path : 'url' in event ? event.url : undefined)}`;
 }
 
-function modelLine(event: EventOf<'model.action' | 'model.call'>): ReactNode {
+function actionLine(event: EventOf<'model.action' | 'model.call' | 'person.action'>): ReactNode {
   if (event.type === 'model.call') return <em>{event.text}</em>;
   // Each tool has only some of these fields.
-  const { locator, url, path, key, to, text, values, error }: Partial<JsonObject> = event;
+  const { locator, url, path, key, to, text, values, paths, tab, accept, error }: Partial<JsonObject> = event;
   const details = [
     locator ?? url ?? path ?? key ?? to,
     text && JSON.stringify(text),
-    values && JSON.stringify(values),
+    (values ?? paths) && JSON.stringify(values ?? paths),
+    tab,
+    accept !== undefined && (accept ? 'accepted' : 'dismissed'),
     error,
   ];
   return (

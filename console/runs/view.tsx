@@ -7,6 +7,7 @@ import { duration, pluralize, time } from '../format.ts';
 import { LinkedRuns, RetryButton } from '../items/actions.tsx';
 import { outcomeOf } from '../items/counts.tsx';
 import { ItemsTab } from '../items/tab.tsx';
+import { LiveSection } from '../live/section.tsx';
 import { Heading, QueryResult, StatusBadge, Value, Values } from '../parts.tsx';
 import { queries } from '../queries.ts';
 import { QuestionForm, RunActions } from './actions.tsx';
@@ -87,9 +88,10 @@ function RunBody({ run, workflow, log }: Pick<RunViewState, 'run' | 'workflow' |
   return (
     <>
       <p className="lead">{facts.filter(Boolean).join(' · ')}</p>
-      {run.questions.map((question) => (
-        <QuestionForm key={question.id} runId={id} question={question} />
-      ))}
+      {run.questions.map(
+        (question) => !question.takeover && <QuestionForm key={question.id} runId={id} question={question} />,
+      )}
+      <LiveSection run={run} workflow={workflow} />
       {error && (
         <div className="notice bad">
           <strong>

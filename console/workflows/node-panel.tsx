@@ -1,13 +1,14 @@
 import { useQuery } from '@tanstack/react-query';
 import { useEffect, useRef, type ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { Workflow, WorkflowNode } from '../../shared/client/index.ts';
+import type { NodeDetails, Workflow, WorkflowNode } from '../../shared/client/index.ts';
 import { addresses } from '../addresses.ts';
 import { KindBadge } from '../graph/node-card.tsx';
 import { QueryResult } from '../parts.tsx';
 import { queries } from '../queries.ts';
 import { BatchPaths } from './batch-paths.tsx';
 import { NodeForm } from './node-form.tsx';
+import { RepairByCommand } from './repair-by-command.tsx';
 import { ScriptThisNode } from './script-this-node.tsx';
 
 export function NodePanel({ workflow, node }: { workflow: Workflow; node: WorkflowNode }): ReactNode {
@@ -41,7 +42,10 @@ export function NodePanel({ workflow, node }: { workflow: Workflow; node: Workfl
         {(details) => (
           <>
             <NodeForm workflow={workflow} node={node} details={details} />
-            {workflow.editable && node.type === 'browser' && details.instructions && (
+            {!workflow.editable && details.script !== null && canLearn(node, details) && (
+              <RepairByCommand workflow={workflow.name} node={node.key} />
+            )}
+            {workflow.editable && canLearn(node, details) && (
               <ScriptThisNode
                 key={details.revision}
                 workflow={workflow.name}
@@ -54,4 +58,9 @@ export function NodePanel({ workflow, node }: { workflow: Workflow; node: Workfl
       </QueryResult>
     </section>
   );
+}
+
+/** A script is written or repaired from the work of the model or of a person. */
+function canLearn({ type }: WorkflowNode, { instructions, onScriptFailure }: NodeDetails): boolean {
+  return type === 'browser' && (!!instructions || onScriptFailure === 'person');
 }

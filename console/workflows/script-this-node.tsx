@@ -25,10 +25,10 @@ export function ScriptThisNode({
 
   return (
     <section className="divided">
-      <h3>{hasScript ? 'Repair from a fallback' : 'Replace the model with a script'}</h3>
+      <h3>{hasScript ? 'Repair the script' : 'Replace the model with a script'}</h3>
       <p className="hint">
         {hasScript
-          ? 'Proposes a change from what the model did when it last took over.'
+          ? 'Proposes a change from what the model or a person did when the script last failed. It calls no model.'
           : 'Writes a script from what the model did here in past runs. You review it before it is attached.'}
       </p>
       <ErrorNotice error={propose.error ?? attach.error} />

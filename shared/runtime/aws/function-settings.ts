@@ -10,6 +10,7 @@ export const variables = {
   allowHosts: 'STEPWRIGHT_ALLOW_HOSTS',
   model: 'STEPWRIGHT_MODEL',
   modelUrl: 'STEPWRIGHT_MODEL_URL',
+  consoleUrl: 'STEPWRIGHT_CONSOLE_URL',
 } as const;
 
 export function setting(name: keyof typeof variables): string {

@@ -1,0 +1,58 @@
+import { useState, type ReactNode } from 'react';
+import { Link } from 'react-router';
+import type { Run, Workflow } from '../../shared/client/index.ts';
+import { addresses } from '../addresses.ts';
+import { LiveView } from './live-view.tsx';
+import { nodeName } from './names.ts';
+import { TakeoverPanel } from './takeover.tsx';
+
+interface SectionProps {
+  run: Run;
+  workflow: Workflow | undefined;
+}
+
+/** The part of a run's view in which a person watches its page or works in it. */
+export function LiveSection({ run, workflow }: SectionProps): ReactNode {
+  const [chosen, setChosen] = useState<string>();
+  const takeovers = run.questions.filter(({ takeover }) => takeover);
+  const question = takeovers.find(({ id }) => id === chosen) ?? takeovers[0];
+  // A question that comes later must not take the place of the page that a person works in.
+  if (question && question.id !== chosen) setChosen(question.id);
+  if (run.ok !== null) return <RepairOffer run={run} workflow={workflow} />;
+
+  const usesBrowser = workflow?.graph.nodes.some(({ type }) => type === 'browser') ?? true;
+  return (
+    <>
+      {takeovers.length > 1 && (
+        <label className="row live">
+          {takeovers.length} pages need a person:
+          <select value={question?.id} onChange={({ target }) => setChosen(target.value)}>
+            {takeovers.map(({ id, node }, at) => (
+              <option key={id} value={id}>
+                {at + 1}. {nodeName(workflow, node)}
+              </option>
+            ))}
+          </select>
+        </label>
+      )}
+      {question?.takeover && (
+        <TakeoverPanel key={question.id} runId={run.id} {...{ workflow, question }} takeover={question.takeover} />
+      )}
+      {usesBrowser && run.status !== 'queued' && question?.takeover?.flow !== 'root' && (
+        <LiveView runId={run.id} workflow={workflow} />
+      )}
+    </>
+  );
+}
+
+/** A repair is learned only from a run that completed, and only for the script that it ran. */
+function RepairOffer({ run, workflow }: SectionProps): ReactNode {
+  if (run.status !== 'completed' || workflow?.version !== run.version) return null;
+  const nodes = new Set(run.steps.filter(({ byPerson, fellBack }) => byPerson && fellBack).map(({ node }) => node));
+  return [...nodes].map((node) => (
+    <p key={node} className="notice warn">
+      The script of "{nodeName(workflow, node)}" failed, and a person finished the step.{' '}
+      <Link to={addresses.node(run.workflow, node)}>Repair the script from what they did</Link>
+    </p>
+  ));
+}
