@@ -14,7 +14,7 @@ const onBothRuntimes = [
   'test/system/files.test.ts',
   'test/tables/in-scripts.test.ts',
   'test/storage/ports.test.ts',
-  'test/console/runs.test.ts',
+  'test/console/{runs,takeover}.test.ts',
   'test/upgrade/upgrade.test.ts',
 ];
 

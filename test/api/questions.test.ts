@@ -1,10 +1,10 @@
 import { Webhook } from 'standardwebhooks';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, inject, onTestFinished, test } from 'vitest';
 import { account, startPortal } from '../sites/portal/portal.ts';
 import { onAnAllowedPort, site } from '../support/site.ts';
 import { openApi } from './server.ts';
 
-const { call, client, profileWith, sweep } = await openApi();
+const { url, call, client, profileWith, sweep } = await openApi();
 
 test('a run waits for its answer, which must fit, and takes one of two', async () => {
   const { id } = await client.run('asking', { inputs: { item: 'Zoë' } });
@@ -113,6 +113,8 @@ test('webhooks are signed, and a receiver that is down at first gets its message
     { type: 'run.waiting', id, workflow: 'telling', status: 'waiting', ok: null, question: 'How many for us?' },
     { type: 'run.ended', id, status: 'completed', ok: true, reason: null, outcome: 'counted', question: null },
   ]);
+  // The offline cloud gives its API a made-up address, and serves it at another.
+  expect(delivered[0].url).toBe(`${inject('sharedStack') ? 'https://offline.invalid' : url}/#/runs/${id}`);
   expect(new Set(verified().map(({ message }) => message))).toEqual(new Set(delivered.map(({ message }) => message)));
   expect(() => new Webhook('whsec_b3RoZXI=').verify(receiver.requests[0].body, receiver.requests[0].headers)).toThrow(
     'signature',

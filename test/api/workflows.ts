@@ -83,6 +83,20 @@ const workflows = {
       },
     },
   },
+  sides: {
+    nodes: {
+      both: { type: 'each', items: ['left', 'right'], flow: 'open', concurrency: 2 },
+      ...inARow({
+        open: {
+          run: async ({ page }) => {
+            await page.goto(`${dictionary.site}/${dictionary.item}`);
+            await page.request.get(`${dictionary.site}/gate`, { timeout: 0 });
+          },
+        },
+        file: { name: 'File it', run: ({ page }) => page.fill('[name=pin]', '##PIN##') },
+      }),
+    },
+  },
   telling: {
     webhooks: [{ url: '##HOOK##', secret: '##HOOK_SECRET##' }],
     nodes: inARow({ ask: ask(), done: { ...output, outcome: 'counted' } }),
@@ -97,10 +111,7 @@ export function writeServedWorkflows(folder) {
       fs.writeFileSync(path.join(folder, name, file), content);
     }
   }
-  fs.cpSync(
-    path.join(import.meta.dirname, '../../workflows/sign-in-with-code'),
-    path.join(folder, 'sign-in-with-code'),
-    { recursive: true },
-  );
+  for (const name of ['sign-in-with-code', 'take-over'])
+    fs.cpSync(path.join(import.meta.dirname, '../../workflows', name), path.join(folder, name), { recursive: true });
   return fs.readdirSync(folder).map((name) => path.join(folder, name));
 }

@@ -5,7 +5,7 @@ import os from 'node:os';
 import { table } from '../../cli/terminal.ts';
 import { scratchFolder } from './report.ts';
 
-const all = ['actions', 'claims', 'step', 'temporal', 'warm', 'cold', 'scale', 'tables', 'console'];
+const all = ['actions', 'claims', 'step', 'temporal', 'warm', 'cold', 'scale', 'tables', 'console', 'live'];
 const names = process.argv.length > 2 ? process.argv.slice(2) : all;
 const unknown = names.find((name) => !all.includes(name));
 if (unknown) {

@@ -23,6 +23,15 @@ export const signIn = (problem?) =>
     </form>`,
   );
 
+export const puzzle = (width, height, problem?) =>
+  layout(
+    'Are you a person?',
+    `${problem ? `<p role="alert">${problem}</p>` : ''}<p>Click the disc that is not like the others.</p>
+    <form method="post" action="/puzzle" id="puzzle">
+      <input type="image" src="/puzzle.bmp" alt="The puzzle" width="${width}" height="${height}">
+    </form>`,
+  );
+
 export const signInWithCode = () =>
   layout(
     'Sign in with a code',

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { listen } from '../server.ts';
 import { layouts } from './layouts.ts';
 import * as pages from './pages.ts';
+import { picturePuzzle } from './puzzle.ts';
 import { secondFactor } from './second-factor.ts';
 import { signedApi, signingKey } from './signed-api.ts';
 
@@ -39,13 +40,16 @@ export async function startPortal({
   onCode = console.error,
   layout = 'usual',
   sendText = undefined,
+  hasPuzzle = false,
 } = {}) {
-  const settings = { layout };
+  const settings = { hasPuzzle, layout };
   const codes = new Map();
   const sessions = new Map();
   const received = [];
   // With `sendText`, the password is followed by a code.
   const factor = sendText && secondFactor(sessions, sendText);
+  // With `hasPuzzle`, every page is the puzzle until someone has solved it.
+  const puzzle = picturePuzzle(settings);
   const signed = signedApi(account);
 
   function signIn() {
@@ -121,6 +125,7 @@ export async function startPortal({
     const fields = Object.fromEntries(new URLSearchParams(body));
     if (path.startsWith('/api/v1/')) return api(path, headers);
     if (path.startsWith('/api/v2/')) return signed.answer({ path, headers, body });
+    if (settings.hasPuzzle) return puzzle({ method, path, fields });
     if (!path.startsWith('/login') && (!session || session.code)) return { to: '/login' };
     if (!path.startsWith('/login') && method === 'POST' && fields.token !== session.token) {
       return { status: 403, html: pages.problem('The form has expired.') };
