@@ -13,7 +13,7 @@ export const addresses = {
   workflows: '/workflows',
   workflow: (name: string) => address(['workflows', name]),
   start: (name: string) => address(['workflows', name, 'start']),
-  node: (name: string, key: string) => address(['workflows', name, 'nodes', key]),
+  node: (name: string, key: string, search?: { show: 'repair' }) => address(['workflows', name, 'nodes', key], search),
   runs: (filter?: { workflow?: string; status?: string; ok?: 'false' }) => address(['runs'], filter),
   run: (id: string, search?: { tab?: string; step?: number; status?: string; search?: string; item?: string }) =>
     address(['runs', id], search),

@@ -18,6 +18,11 @@ export function submitWith(action: () => unknown): SubmitEventHandler {
   };
 }
 
+/** As a `ref`, this scrolls to its element when that appears. */
+export function scrollIntoView(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: 'nearest' });
+}
+
 const drafts = new Map<string, unknown>();
 
 /** Keeps a form's unsent values across navigation, until the page is closed. Setting undefined discards them. */

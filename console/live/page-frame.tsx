@@ -10,15 +10,17 @@ import type { WatchedScreen } from './use-screen.ts';
 /** A run's page as a browser would show it. The children lie over its picture. */
 export function PageFrame({
   watched: { screen, isLive, error },
+  problem,
   send,
   children,
 }: {
   watched: WatchedScreen;
+  problem?: string | null | undefined;
   send?: SendInput;
   children?: ReactNode;
 }): ReactNode {
   const why = error ? messageOf(error) : 'It shows here as soon as the run has one open.';
-  if (!screen) return <Empty title="Waiting for the page…">{why}</Empty>;
+  if (!screen) return <Empty title="Waiting for the page…">{problem ?? why}</Empty>;
   return (
     <div className="page-frame">
       <AddressBar screen={screen} send={send} />
@@ -37,6 +39,11 @@ export function PageFrame({
               This picture is not live. {!!error && why}
             </p>
           </div>
+        )}
+        {problem && (
+          <p className="notice bad" role="alert">
+            {problem}
+          </p>
         )}
       </div>
     </div>

@@ -52,7 +52,7 @@ function RepairOffer({ run, workflow }: SectionProps): ReactNode {
   return [...nodes].map((node) => (
     <p key={node} className="notice warn">
       The script of "{nodeName(workflow, node)}" failed, and a person finished the step.{' '}
-      <Link to={addresses.node(run.workflow, node)}>Repair the script from what they did</Link>
+      <Link to={addresses.node(run.workflow, node, { show: 'repair' })}>Repair the script from what they did</Link>
     </p>
   ));
 }

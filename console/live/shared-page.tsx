@@ -1,4 +1,4 @@
-import { useEffect, useRef, type ReactNode } from 'react';
+import { useEffect, useRef, type ReactNode, type RefObject } from 'react';
 import { leaveKey } from './keys.ts';
 import { PageFrame } from './page-frame.tsx';
 import { Surface } from './surface.tsx';
@@ -9,15 +9,14 @@ import type { WatchedScreen } from './use-screen.ts';
 export function SharedPage({
   watched,
   hold,
-  credentials,
+  keyboard,
 }: {
   watched: WatchedScreen;
   hold: Hold;
-  credentials: string[];
+  keyboard: RefObject<HTMLTextAreaElement | null>;
 }): ReactNode {
   const { screen, isHeldByAnother } = watched;
   const { isMine } = hold;
-  const keyboard = useRef<HTMLTextAreaElement>(null);
   const wayIn = useRef<HTMLButtonElement>(null);
   const enter = (): void => keyboard.current?.focus({ preventScroll: true });
   const sendAndEnter: SendInput = (...inputs) => {
@@ -26,8 +25,8 @@ export function SharedPage({
   };
   useEffect(() => {
     if (isMine) (keyboard.current ?? wayIn.current)?.focus({ preventScroll: true });
-  }, [isMine]);
-  const problem = hold.problem ?? (isMine && screen?.problem);
+  }, [isMine, keyboard]);
+  const problem = hold.problem ?? (isMine ? screen?.problem : undefined);
 
   return (
     <div className="shared-page">
@@ -44,10 +43,10 @@ export function SharedPage({
         {isMine ? (
           <div className="row">
             <span className="hint">{leaveKey} takes the keyboard out of the page.</span>
+            <button onClick={hold.release}>Let go</button>
             <button ref={wayIn} onClick={enter}>
               Type in the page
             </button>
-            <button onClick={hold.release}>Let go</button>
           </div>
         ) : (
           <button className="primary" disabled={isHeldByAnother} onClick={hold.take}>
@@ -55,28 +54,13 @@ export function SharedPage({
           </button>
         )}
       </div>
-      <PageFrame watched={watched} send={isMine ? sendAndEnter : undefined}>
+      <PageFrame watched={watched} problem={problem} send={isMine ? sendAndEnter : undefined}>
         {isMine && screen ? (
           <Surface screen={screen} send={hold.send} keyboard={keyboard} onLeave={() => wayIn.current?.focus()} />
         ) : (
           !isHeldByAnother && <div className="surface free" title="Take the page" onClick={hold.take} />
         )}
       </PageFrame>
-      {problem && (
-        <p className="notice bad" role="alert">
-          {problem}
-        </p>
-      )}
-      {isMine && credentials.length > 0 && (
-        <div className="row" role="group" aria-label="Stored credentials">
-          <span className="hint">Click a field, and have a stored credential typed into it:</span>
-          {credentials.map((key) => (
-            <button key={key} onClick={() => sendAndEnter({ type: 'credential', key })}>
-              {key}
-            </button>
-          ))}
-        </div>
-      )}
     </div>
   );
 }

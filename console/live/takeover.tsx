@@ -1,5 +1,6 @@
-import type { ReactNode } from 'react';
+import { useRef, type ReactNode } from 'react';
 import type { Question, Takeover, Workflow } from '../../shared/client/index.ts';
+import { CredentialButtons } from './credential-buttons.tsx';
 import { Deadline } from './deadline.tsx';
 import { Endings } from './endings.tsx';
 import { nodeName } from './names.ts';
@@ -24,6 +25,7 @@ export function TakeoverPanel({
   const { flow, error, calls, sent, mayHaveSent, credentials } = takeover;
   const hold = useHold(runId, question.id);
   const watched = useScreen(runId, flow, hold.isMine);
+  const keyboard = useRef<HTMLTextAreaElement>(null);
   const [cause, ...details] = error?.message.split('\n') ?? [question.text];
   const place = error?.file && ` at ${error.file}${error.line === null ? '' : `:${error.line}`}`;
 
@@ -36,7 +38,7 @@ export function TakeoverPanel({
           <Deadline question={question} />
         </p>
       </header>
-      <SharedPage watched={watched} hold={hold} credentials={credentials} />
+      <SharedPage watched={watched} hold={hold} keyboard={keyboard} />
       <div className="stack">
         {question.hasPicture && <QuestionPicture runId={runId} questionId={question.id} />}
         {mayHaveSent && (
@@ -47,8 +49,16 @@ export function TakeoverPanel({
           </p>
         )}
         <TextList title="Sent by the script" lines={sent} />
-        <TextList title="Sent by a person" lines={watched.screen?.sent ?? []} />
         <Endings {...{ runId, workflow, question, takeover, watched, hold }} />
+        <CredentialButtons
+          keys={credentials}
+          isEnabled={hold.isMine}
+          onType={(key) => {
+            hold.send({ type: 'credential', key });
+            keyboard.current?.focus({ preventScroll: true });
+          }}
+        />
+        <TextList title="Sent by a person" lines={watched.screen?.sent ?? []} />
         <TextList title="What the script had done" lines={calls} />
         {details.length > 0 && (
           <details>

@@ -38,6 +38,7 @@ export function StepDetails({
         </p>
       )}
       {item !== undefined && <Link to={addresses.run(runId, { item: String(item) })}>The item of this step</Link>}
+      <Lines title="What a person did" events={events.filter((event) => event.type === 'person.action')} show={actionLine} />
       {error && <Failure runId={runId} error={error} />}
       {Object.keys(variables).length > 0 && (
         <section>
@@ -50,7 +51,6 @@ export function StepDetails({
         events={modelEvents.filter((event) => event.type === 'model.action' || event.text)}
         show={actionLine}
       />
-      <Lines title="A person" events={events.filter((event) => event.type === 'person.action')} show={actionLine} />
       <Lines title="Chat" events={ofType(/^chat\./)} show={(event) => 'text' in event && event.text} />
       <Lines title="Logs" events={ofType(/^(log\.|browser\.)/)} show={logLine} />
       <Lines

@@ -96,7 +96,7 @@ export function Timeline({ run, workflow, log, current, opened }: RunViewState):
 
 export function statusOf({ ms, fellBack, byPerson, error }: Partial<Step>): [tone: string, label: string] {
   if (ms === undefined) return ['busy', 'now'];
-  if (byPerson) return ['person', 'by a person'];
+  if (byPerson) return ['warn', 'by a person'];
   if (fellBack) return ['warn', 'fell back'];
   return error ? ['bad', 'failed'] : ['good', ''];
 }

@@ -1,9 +1,10 @@
 import { useQuery } from '@tanstack/react-query';
 import { useEffect, useRef, type ReactNode } from 'react';
-import { Link } from 'react-router';
+import { Link, useSearchParams } from 'react-router';
 import type { NodeDetails, Workflow, WorkflowNode } from '../../shared/client/index.ts';
 import { addresses } from '../addresses.ts';
 import { KindBadge } from '../graph/node-card.tsx';
+import { scrollIntoView } from '../hooks.ts';
 import { QueryResult } from '../parts.tsx';
 import { queries } from '../queries.ts';
 import { BatchPaths } from './batch-paths.tsx';
@@ -18,6 +19,7 @@ export function NodePanel({ workflow, node }: { workflow: Workflow; node: Workfl
   useEffect(() => {
     title.current?.focus();
   }, []);
+  const [search] = useSearchParams();
 
   return (
     <section className="card panel" aria-label="Node settings">
@@ -53,6 +55,7 @@ export function NodePanel({ workflow, node }: { workflow: Workflow; node: Workfl
                 hasScript={details.script !== null}
               />
             )}
+            {search.get('show') === 'repair' && <div ref={scrollIntoView} />}
           </>
         )}
       </QueryResult>

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { ScriptProposal } from '../../shared/client/index.ts';
 import { api } from '../connection.ts';
-import { useSingleMutation } from '../hooks.ts';
+import { scrollIntoView, useSingleMutation } from '../hooks.ts';
 import { ErrorNotice } from '../parts.tsx';
 import { invalidate, queries } from '../queries.ts';
 
@@ -45,7 +45,7 @@ export function ScriptThisNode({
                 </span>
               ))}
           </pre>
-          <div className="row">
+          <div className="row" ref={scrollIntoView}>
             <button className="primary" disabled={isPending} onClick={() => attach.mutate(proposal)}>
               {proposal.isARepair ? 'Apply the repair' : 'Attach this script'}
             </button>

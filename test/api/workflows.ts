@@ -85,12 +85,12 @@ const workflows = {
   },
   sides: {
     nodes: {
-      both: { type: 'each', items: ['left', 'right'], flow: 'open', concurrency: 2 },
+      both: { type: 'each', items: '${variables.pages}', flow: 'open', concurrency: 2 },
       ...inARow({
         open: {
           run: async ({ page }) => {
-            await page.goto(`${dictionary.site}/${dictionary.item}`);
-            await page.request.get(`${dictionary.site}/gate`, { timeout: 0 });
+            await page.goto(dictionary.item);
+            await page.request.get(`${dictionary.item}/../gate`, { timeout: 0 });
           },
         },
         file: { name: 'File it', run: ({ page }) => page.fill('[name=pin]', '##PIN##') },

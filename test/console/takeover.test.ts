@@ -123,7 +123,7 @@ test('a branch is watched and taken over, and one person fills in its form while
   const gate = Promise.withResolvers();
   const portal = await site({ '/left': form, '/right': form, '/filed': form, '/gate': () => gate.promise });
   const { id } = await client.start('sides', {
-    inputs: { site: portal.url },
+    inputs: { pages: [`${portal.url}/left`, `${portal.url}/right`] },
     uploads: [{ name: 'scan.txt', content: 'A scan' }],
     profile: await profileWith({ PIN: '4711-secret' }),
   });

@@ -5,6 +5,7 @@ import type { StepError, Takeover } from '../../contract/run.ts';
 import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
 import { modelTokenPattern } from '../../credentials/credential.ts';
+import { locatorCode } from '../../playwright/host/server.ts';
 import { nodeOf, type WorkflowNode } from '../../workflow/model/graph.ts';
 import type { PageContext } from '../context.ts';
 import type { NodePause } from '../state/node-result.ts';
@@ -23,7 +24,7 @@ export interface Cause {
 export async function invite(context: PageContext, node: WorkflowNode, cause: Cause): Promise<NodePause> {
   const { error, history } = cause;
   const calls = (history?.calls ?? []).slice(-20).map(({ method, selector, value, end }) => {
-    return `${[method, selector, value]
+    return `${[method, selector && locatorCode(selector), value]
       .filter(Boolean)
       .map((part = '') => cutText(part, 200))
       .join(' ')}${end === 'done' ? '' : ` (${end})`}`;
