@@ -57,6 +57,12 @@ export const queries = {
       queryFn: ({ signal }) => api(signal).liveFlows(id),
       refetchInterval: liveFlowsPollMs,
     }),
+  /** A flow stays where it is for as long as its question is open. */
+  waitingFlow: (id: string, flow: string, questionId: string) =>
+    queryOptions({
+      queryKey: ['waitingFlow', id, flow, questionId],
+      queryFn: async ({ signal }) => (await api(signal).liveFlows(id)).find((live) => live.flow === flow) ?? null,
+    }),
   questionPicture: (id: string, questionId: string) =>
     queryOptions({
       queryKey: ['questionPicture', id, questionId],

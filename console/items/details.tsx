@@ -3,6 +3,7 @@ import { useEffect, useRef, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { ItemRecord, Json, Run, Workflow } from '../../shared/client/index.ts';
 import { duration, isObject, pluralize } from '../format.ts';
+import { RepairLink, teachesRepair } from '../live/repair-link.tsx';
 import { QueryResult, Value, Values } from '../parts.tsx';
 import { queries } from '../queries.ts';
 import { Failure } from '../runs/step-details.tsx';
@@ -61,7 +62,7 @@ export function ItemDetails({
             {item.status === 'unknown' && <SettleButtons runId={run.id} item={item} />}
             <Part title="Values" value={item.row} />
             <Part title="Result" value={item.result} />
-            <ItemSteps runId={run.id} workflow={workflow} steps={item.steps} />
+            <ItemSteps run={run} workflow={workflow} steps={item.steps} />
           </>
         )}
       </QueryResult>
@@ -80,11 +81,11 @@ function Part({ title, value }: { title: string; value: Json }): ReactNode {
 }
 
 function ItemSteps({
-  runId,
+  run,
   workflow,
   steps,
 }: {
-  runId: string;
+  run: Run;
   workflow: Workflow | undefined;
   steps: ItemRecord['steps'];
 }): ReactNode {
@@ -107,7 +108,8 @@ function ItemSteps({
                 </span>
                 <small>{duration(step.ms)}</small>
               </div>
-              {step.error && <Failure runId={runId} error={step.error} />}
+              {teachesRepair(run, workflow, step) && <RepairLink run={run} node={step.node} />}
+              {step.error && <Failure runId={run.id} error={step.error} />}
             </li>
           );
         })}

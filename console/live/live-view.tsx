@@ -51,9 +51,7 @@ export function LiveView({ runId, workflow }: { runId: string; workflow: Workflo
           </select>
         )}
         {isOpen && shown && flows.length === 1 && <span className="faint">{flowName(workflow, shown)}</span>}
-        <span role="status">
-          {isPausing && <span className="badge dot busy">Pausing before the next step…</span>}
-        </span>
+        <span role="status">{isPausing && <span className="badge dot busy">Pausing before the next step…</span>}</span>
       </div>
       <ErrorNotice error={isOpen && pause.error} />
       {isOpen && (

@@ -47,11 +47,17 @@ function PickerControl({ picker }: { picker: Picker }): ReactNode {
   if (picker.kind === 'field')
     return (
       <Field label="Value">
-        <input name="value" type={fieldTypes.includes(picker.type) ? picker.type : 'text'} defaultValue={picker.value} />
+        <input
+          name="value"
+          type={fieldTypes.includes(picker.type) ? picker.type : 'text'}
+          defaultValue={picker.value}
+        />
       </Field>
     );
   const isFiles = picker.kind === 'files';
-  const options = isFiles ? picker.paths.map((path) => ({ value: path, label: path, isDisabled: false })) : picker.options;
+  const options = isFiles
+    ? picker.paths.map((path) => ({ value: path, label: path, isDisabled: false }))
+    : picker.options;
   if (options.length === 0) return <p>{isFiles ? 'The run has no files.' : 'The list is empty.'}</p>;
   return (
     <Field label={isFiles ? "The run's files" : 'Options'}>

@@ -1,9 +1,8 @@
 import { useState, type ReactNode } from 'react';
-import { Link } from 'react-router';
 import type { Run, Workflow } from '../../shared/client/index.ts';
-import { addresses } from '../addresses.ts';
 import { LiveView } from './live-view.tsx';
 import { nodeName } from './names.ts';
+import { RepairLink, teachesRepair } from './repair-link.tsx';
 import { TakeoverPanel } from './takeover.tsx';
 
 interface SectionProps {
@@ -38,21 +37,20 @@ export function LiveSection({ run, workflow }: SectionProps): ReactNode {
       {question?.takeover && (
         <TakeoverPanel key={question.id} runId={run.id} {...{ workflow, question }} takeover={question.takeover} />
       )}
-      {usesBrowser && run.status !== 'queued' && question?.takeover?.flow !== 'root' && (
-        <LiveView runId={run.id} workflow={workflow} />
+      {usesBrowser && run.status !== 'queued' && !run.isAbandoned && question?.takeover?.flow !== 'root' && (
+        // The key closes the view when a page is handed over, which also ends its "pausing".
+        <LiveView key={`beside ${question?.id}`} runId={run.id} workflow={workflow} />
       )}
     </>
   );
 }
 
-/** A repair is learned only from a run that completed, and only for the script that it ran. */
 function RepairOffer({ run, workflow }: SectionProps): ReactNode {
-  if (run.status !== 'completed' || workflow?.version !== run.version) return null;
-  const nodes = new Set(run.steps.filter(({ byPerson, fellBack }) => byPerson && fellBack).map(({ node }) => node));
+  const nodes = new Set(run.steps.filter((step) => teachesRepair(run, workflow, step)).map(({ node }) => node));
   return [...nodes].map((node) => (
     <p key={node} className="notice warn">
       The script of "{nodeName(workflow, node)}" failed, and a person finished the step.{' '}
-      <Link to={addresses.node(run.workflow, node, { show: 'repair' })}>Repair the script from what they did</Link>
+      <RepairLink run={run} node={node} />
     </p>
   ));
 }

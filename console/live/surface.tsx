@@ -54,7 +54,10 @@ export function Surface({
     const [point, last, at] = [pointOf(event), lastPress.current, event.timeStamp];
     const isRepeat =
       last && at - last.at < doubleClickMs && Math.hypot(point.x - last.x, point.y - last.y) < doubleClickPixels;
-    const how = { button: event.button === 2 ? 'right' : 'left', clicks: isRepeat ? (last.clicks % 3) + 1 : 1 } as const;
+    const how = {
+      button: event.button === 2 ? 'right' : 'left',
+      clicks: isRepeat ? (last.clicks % 3) + 1 : 1,
+    } as const;
     [lastPress.current, isDown.current] = [{ ...point, ...how, at }, true];
     send({ type: 'down', ...point, ...how });
   };

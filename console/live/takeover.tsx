@@ -3,6 +3,7 @@ import type { Question, Takeover, Workflow } from '../../shared/client/index.ts'
 import { CredentialButtons } from './credential-buttons.tsx';
 import { Deadline } from './deadline.tsx';
 import { Endings } from './endings.tsx';
+import { ItemInHand } from './item-in-hand.tsx';
 import { nodeName } from './names.ts';
 import { QuestionPicture } from './question-picture.tsx';
 import { SharedPage } from './shared-page.tsx';
@@ -50,6 +51,7 @@ export function TakeoverPanel({
         )}
         <TextList title="Sent by the script" lines={sent} />
         <Endings {...{ runId, workflow, question, takeover, watched, hold }} />
+        <ItemInHand runId={runId} workflow={workflow} flow={flow} questionId={question.id} />
         <CredentialButtons
           keys={credentials}
           isEnabled={hold.isMine}

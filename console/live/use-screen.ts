@@ -32,7 +32,7 @@ export function useScreen(runId: string, flow: string, isHolder = false): Watche
       if (!stop.signal.aborted) setWatched((last) => ({ ...last, ...changes }));
     };
     const follow = async (): Promise<void> => {
-      for (let after: string | undefined; !stop.signal.aborted; ) {
+      for (let after: string | undefined; !stop.signal.aborted;) {
         const startedAt = performance.now();
         try {
           const { screen, isHeld } = await api(stop.signal).screen(runId, flow, after);

@@ -38,7 +38,11 @@ export function StepDetails({
         </p>
       )}
       {item !== undefined && <Link to={addresses.run(runId, { item: String(item) })}>The item of this step</Link>}
-      <Lines title="What a person did" events={events.filter((event) => event.type === 'person.action')} show={actionLine} />
+      <Lines
+        title="What a person did"
+        events={events.filter((event) => event.type === 'person.action')}
+        show={actionLine}
+      />
       {error && <Failure runId={runId} error={error} />}
       {Object.keys(variables).length > 0 && (
         <section>
@@ -87,8 +91,8 @@ function actionLine(event: EventOf<'model.action' | 'model.call' | 'person.actio
   );
 }
 
-function BranchStep({ runId, step: { node, ms, error } }: { runId: string; step: StoredStep }): ReactNode {
-  const line = `${node}, ${duration(ms)}`;
+function BranchStep({ runId, step: { node, ms, error, byPerson } }: { runId: string; step: StoredStep }): ReactNode {
+  const line = `${node}, ${duration(ms)}${byPerson ? ', by a person' : ''}`;
   const [isOpen, setIsOpen] = useState(false);
   return error ? (
     <details onToggle={({ currentTarget }) => setIsOpen(currentTarget.open)}>

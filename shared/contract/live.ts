@@ -58,6 +58,7 @@ export const LiveFlow = z.object({
   index: z.int().nullable().describe("Its place among its node's branches or lanes, from 0."),
   node: z.string(),
   line: z.int().nullable().describe('The line of the item that it works on.'),
+  item: z.int().nullable().describe("That item's index."),
   isPausing: z.boolean().describe('It will wait for a person before its next step.'),
 });
 export type LiveFlow = z.infer<typeof LiveFlow>;

@@ -60,7 +60,7 @@ const workflows = {
     inputs: { type: 'object', properties: { item: { type: 'string' }, size: { type: 'integer' } }, required: ['item'] },
     nodes: inARow({
       copy: { exec: () => Files.copyFileSync('uploads/größe.txt', 'downloads/größe.txt') },
-      ask: ask(),
+      ask: ask({ picture: true }),
       order: {
         name: 'Order it',
         run: async ({ page }) => {

@@ -29,6 +29,8 @@ test('a run is started, watched, answered, inspected and resumed', async () => {
 
   await page.locator('.node.current', { hasText: 'ask' }).waitFor();
   await page.getByLabel('How many for Zoë?').fill('7');
+  const shown = page.getByRole('img', { name: 'The picture that goes with the question' });
+  await expect.poll(() => shown.evaluate((canvas) => canvas.width)).toBe(1280);
   expect(await barriersOn(page)).toEqual([]);
   await page.keyboard.press('Enter');
   await page.locator('.node.failed', { hasText: 'Order it' }).click();

@@ -87,7 +87,8 @@ test('a person solves a puzzle and finishes a broken step, and after the repair 
 
   await link('Repair the script from what they did').click();
   let repaired;
-  if (inject('sharedStack')) repaired = await repairByCommand(await page.getByText('--stack NAME').innerText(), request);
+  if (inject('sharedStack'))
+    repaired = await repairByCommand(await page.getByText('--stack NAME').innerText(), request);
   else {
     await button('Propose a repair').click();
     await sees("+  await page.getByRole('button', { name: 'Sign in', exact: true }).click();");
@@ -130,8 +131,7 @@ test('a branch is watched and taken over, and one person fills in its form while
   const { page, complaints, button, sees, shows, click, moveTo, find } = await openRun(id);
   const requests = [];
   page.on('request', (request) => requests.push(request.url()));
-  const isAt = (path) =>
-    expect.poll(() => page.getByLabel("The page's address").inputValue()).toBe(portal.url + path);
+  const isAt = (path) => expect.poll(() => page.getByLabel("The page's address").inputValue()).toBe(portal.url + path);
   await expect.poll(() => portal.hits('/gate').length).toBe(2);
   await button('Watch live').waitFor();
   await shot(page, 'closed'); // SHOT

@@ -30,6 +30,7 @@ export async function liveFlows(stores: Stores, store: RunStore, given?: FlowIte
       index: branch?.index ?? null,
       node,
       line: batch?.item?.line ?? null,
+      item: batch?.item ? batch.index : (branch?.sending?.index ?? null),
       isPausing: pauseRequested,
     },
   ];
