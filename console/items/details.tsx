@@ -108,7 +108,11 @@ function ItemSteps({
                 </span>
                 <small>{duration(step.ms)}</small>
               </div>
-              {teachesRepair(run, workflow, step) && <RepairLink run={run} node={step.node} />}
+              {teachesRepair(run, workflow, step) && (
+                <p>
+                  <RepairLink run={run} node={step.node} />
+                </p>
+              )}
               {step.error && <Failure runId={run.id} error={step.error} />}
             </li>
           );

@@ -44,12 +44,13 @@ export function Endings({
     },
   });
   const sentByPerson = screen?.sent ?? [];
-  const hasSent = sentByPerson.length + sentByScript.length > 0;
+  const doubt = doubtAbout(doubted, sentByPerson.length + sentByScript.length > 0);
 
   const choose = (choice: Choice): void => {
     const isUnsure = !screen || performance.now() - hold.actedAt() < sentLagMs;
-    const isRisky = (mayHaveSent || sentByPerson.length > 0 || isUnsure) && leadsToMoreWork(choice, workflow);
-    if (!isRisky) return mutate(choice.answer);
+    const mayRepeat = (mayHaveSent || sentByPerson.length > 0 || isUnsure) && leadsToMoreWork(choice, workflow);
+    const mayBeUndone = choice.answer === 'done' && sentByPerson.length === 0;
+    if (!mayRepeat && !mayBeUndone) return mutate(choice.answer);
     setDoubted(choice);
     warning.current?.showModal();
   };
@@ -92,24 +93,17 @@ export function Endings({
           that may be left unknown, for someone to look up on the site.
         </p>
       </ConfirmButton>
-      <dialog ref={warning} className="narrow" aria-label="This could send something twice">
+      <dialog ref={warning} className="narrow" aria-label={doubt.title}>
         <div className="stack">
-          <h2>This could send something twice</h2>
-          <p className="notice warn">
-            {hasSent ? 'The site has already been sent something.' : 'Something may already have reached the site.'}{' '}
-            {doubted?.answer === 'again'
-              ? 'The step will run from its beginning, and submit whatever it submits.'
-              : 'The next step will submit whatever it submits, even if that has been done already.'}
-          </p>
+          <h2>{doubt.title}</h2>
+          <p className="notice warn">{doubt.text}</p>
           <TextList title="Sent by the script" lines={sentByScript} />
           <TextList title="Sent by a person" lines={sentByPerson} />
           <div className="row">
             <button className="primary" onClick={() => warning.current?.close()}>
               Back
             </button>
-            <button onClick={() => doubted && mutate(doubted.answer)}>
-              {doubted?.answer === 'again' ? 'Run it anyway' : 'Go on anyway'}
-            </button>
+            <button onClick={() => doubted && mutate(doubted.answer)}>{doubt.confirm}</button>
           </div>
         </div>
       </dialog>
@@ -121,4 +115,22 @@ export function Endings({
 function leadsToMoreWork({ answer }: Choice, workflow: Workflow | undefined): boolean {
   const target = workflow?.graph.nodes.find(({ key }) => answer === `to:${key}`);
   return answer !== 'done' && target?.type !== 'output';
+}
+
+function doubtAbout(choice: Choice | undefined, hasSent: boolean): { title: string; text: string; confirm: string } {
+  if (choice?.answer === 'done')
+    return {
+      title: 'Is it really done?',
+      text: 'No submit by a person has been seen on this page. What you mark as done is not tried again.',
+      confirm: 'It is done',
+    };
+  const title = 'This could send something twice';
+  const sent = hasSent ? 'The site has already been sent something.' : 'Something may already have reached the site.';
+  return choice?.answer === 'again'
+    ? {
+        title,
+        text: `${sent} The step will run from its beginning, with all of its submits.`,
+        confirm: 'Run it anyway',
+      }
+    : { title, text: `${sent} If the next step submits the same, the site gets it twice.`, confirm: 'Go on anyway' };
 }

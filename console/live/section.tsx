@@ -22,20 +22,21 @@ export function LiveSection({ run, workflow }: SectionProps): ReactNode {
   const usesBrowser = workflow?.graph.nodes.some(({ type }) => type === 'browser') ?? true;
   return (
     <>
-      {takeovers.length > 1 && (
-        <label className="row live">
-          {takeovers.length} pages need a person:
-          <select value={question?.id} onChange={({ target }) => setChosen(target.value)}>
-            {takeovers.map(({ id, node }, at) => (
-              <option key={id} value={id}>
-                {at + 1}. {nodeName(workflow, node)}
-              </option>
-            ))}
-          </select>
-        </label>
-      )}
       {question?.takeover && (
-        <TakeoverPanel key={question.id} runId={run.id} {...{ workflow, question }} takeover={question.takeover} />
+        <TakeoverPanel key={question.id} runId={run.id} {...{ workflow, question }} takeover={question.takeover}>
+          {takeovers.length > 1 && (
+            <label className="row">
+              {takeovers.length} pages need a person:
+              <select value={question?.id} onChange={({ target }) => setChosen(target.value)}>
+                {takeovers.map(({ id, node }, at) => (
+                  <option key={id} value={id}>
+                    {at + 1}. {nodeName(workflow, node)}
+                  </option>
+                ))}
+              </select>
+            </label>
+          )}
+        </TakeoverPanel>
       )}
       {usesBrowser && run.status !== 'queued' && !run.isAbandoned && question?.takeover?.flow !== 'root' && (
         // The key closes the view when a page is handed over, which also ends its "pausing".

@@ -11,17 +11,19 @@ import { TextList } from './text-list.tsx';
 import { useHold } from './use-hold.ts';
 import { useScreen } from './use-screen.ts';
 
-/** A question whose page is open to a person. */
+/** A question whose page is open to a person. The children go beside its heading. */
 export function TakeoverPanel({
   runId,
   workflow,
   question,
   takeover,
+  children,
 }: {
   runId: string;
   workflow: Workflow | undefined;
   question: Question;
   takeover: Takeover;
+  children: ReactNode;
 }): ReactNode {
   const { flow, error, calls, sent, mayHaveSent, credentials } = takeover;
   const hold = useHold(runId, question.id);
@@ -33,11 +35,14 @@ export function TakeoverPanel({
   return (
     <section className="card takeover" aria-label="The run needs a person">
       <header>
-        <h2>{cause}</h2>
-        <p className="hint">
-          {error && `The script of "${nodeName(workflow, question.node)}" failed${place ?? ''}. `}
-          <Deadline question={question} />
-        </p>
+        <div>
+          <h2>{cause}</h2>
+          <p className="hint">
+            {error && `The script of "${nodeName(workflow, question.node)}" failed${place ?? ''}. `}
+            <Deadline question={question} />
+          </p>
+        </div>
+        {children}
       </header>
       <SharedPage watched={watched} hold={hold} keyboard={keyboard} />
       <div className="stack">
