@@ -12,6 +12,7 @@ const longestText = 10_000;
 export function keyInputOf(event: KeyboardEvent): PageInput | undefined {
   const { key, ctrlKey, metaKey, altKey, shiftKey } = event;
   // Safari ends a composition before the key that ends it, and marks that key with this code.
+  // eslint-disable-next-line @typescript-eslint/no-deprecated
   if (event.nativeEvent.isComposing || event.which === 229) return undefined;
   // The run's browser is on Linux, where Control does what Command does on a Mac. AltGr comes as Control and Alt.
   const hasControl = (ctrlKey || metaKey) && !altKey;

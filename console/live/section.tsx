@@ -27,7 +27,7 @@ export function LiveSection({ run, workflow }: SectionProps): ReactNode {
           {takeovers.length > 1 && (
             <label className="row">
               {takeovers.length} pages need a person:
-              <select value={question?.id} onChange={({ target }) => setChosen(target.value)}>
+              <select value={question.id} onChange={({ target }) => setChosen(target.value)}>
                 {takeovers.map(({ id, node }, at) => (
                   <option key={id} value={id}>
                     {at + 1}. {nodeName(workflow, node)}
