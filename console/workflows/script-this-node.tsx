@@ -32,6 +32,11 @@ export function ScriptThisNode({
           : 'Writes a script from what the model did here in past runs. You review it before it is attached.'}
       </p>
       <ErrorNotice error={propose.error ?? attach.error} />
+      {attach.isSuccess && (
+        <p className="notice good" role="status">
+          The script is saved. New runs use it.
+        </p>
+      )}
       {proposal ? (
         <>
           <pre className="diff" tabIndex={0}>

@@ -43,8 +43,6 @@ async function repairByCommand(command, request) {
   return stack.start(readFolder(folder), request, machine);
 }
 
-const shot = (page, name) => process.env.SHOTS && page.screenshot({ path: `${process.env.SHOTS}/${name}.png` }); // SHOT
-
 test('a person solves a puzzle and finishes a broken step, and after the repair the run needs nobody', async () => {
   const portal = await onAnAllowedPort((port) => startPortal({ port, delayMs: 0, hasPuzzle: true }));
   onTestFinished(portal.close);
@@ -55,7 +53,6 @@ test('a person solves a puzzle and finishes a broken step, and after the repair 
   const { page, complaints, button, link, sees, shows, click, find, picture } = await openRun(puzzled.id);
   await sees('The portal shows a picture puzzle.');
   const disc = await find([220, 30, 30]);
-  await shot(page, 'puzzle'); // SHOT
   await button('Take the page').click();
   await sees('You have the page');
   await click(disc);
@@ -71,19 +68,16 @@ test('a person solves a puzzle and finishes a broken step, and after the repair 
   await picture.waitFor();
   await button('Take the page').click();
   await sees('You have the page');
-  await shot(page, 'broken'); // SHOT
   expect(await barriersOn(page)).toEqual([]);
   await click(await signInButtonOf(portal));
   await sees(`POST ${portal.url}/login`);
   await button('Run the step again').click();
   await sees('The site has already been sent something.');
-  await shot(page, 'warning'); // SHOT
   await button('Back').click();
   await button('I did this step. Go to "Signed In"').click();
   await shows('completed');
   await link('by a person').click();
   await sees("click getByRole('button', { name: 'Sign in', exact: true })");
-  await shot(page, 'timeline'); // SHOT
 
   await link('Repair the script from what they did').click();
   let repaired;
@@ -92,9 +86,8 @@ test('a person solves a puzzle and finishes a broken step, and after the repair 
   else {
     await button('Propose a repair').click();
     await sees("+  await page.getByRole('button', { name: 'Sign in', exact: true }).click();");
-    await shot(page, 'repair'); // SHOT
     await button('Apply the repair').click();
-    await button('Propose a repair').waitFor();
+    await sees('The script is saved.');
     repaired = await client.start('take-over', request);
   }
   const { status, steps, modelCalls } = await client.wait(repaired.id);
@@ -134,14 +127,12 @@ test('a branch is watched and taken over, and one person fills in its form while
   const isAt = (path) => expect.poll(() => page.getByLabel("The page's address").inputValue()).toBe(portal.url + path);
   await expect.poll(() => portal.hits('/gate').length).toBe(2);
   await button('Watch live').waitFor();
-  await shot(page, 'closed'); // SHOT
   expect(requests.filter((address) => address.includes('/live'))).toEqual([]);
   await button('Watch live').click();
   await page.getByLabel('Lane or branch').selectOption({ label: 'Branch 2 · open' });
   await isAt('/right');
   await button('Take over').click();
   await sees('Pausing before the next step');
-  await shot(page, 'live'); // SHOT
   await button('Stop watching').click();
   gate.resolve('open');
 
@@ -154,7 +145,6 @@ test('a branch is watched and taken over, and one person fills in its form while
   await isAt('/right');
   const second = await openRun(id);
   await second.sees('Another person has the page');
-  await shot(second.page, 'second'); // SHOT
   expect(await second.button('Continue with "File it"').isDisabled()).toBe(true);
   await second.page.close();
 
@@ -174,7 +164,6 @@ test('a branch is watched and taken over, and one person fills in its form while
 
   const answer = async (fill) => {
     await fill();
-    await shot(page, `prompt-${(globalThis.n = (globalThis.n ?? 0) + 1)}`); // SHOT
     await button('OK').click();
     await button('OK').waitFor({ state: 'detached' });
   };
@@ -191,7 +180,6 @@ test('a branch is watched and taken over, and one person fills in its form while
   await click(row(6));
   await page.getByRole('button', { name: '/help' }).click();
   await isAt('/help');
-  await shot(page, 'tabs'); // SHOT
   await button('Close this tab').click();
   await isAt('/right');
   await moveTo({ x: 600, y: 300 });
