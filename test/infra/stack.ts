@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { Stack, Validations } from 'aws-cdk-lib';
+import { Template } from 'aws-cdk-lib/assertions';
 import { Bucket } from 'aws-cdk-lib/aws-s3';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { Stepwright } from 'stepwright/cdk';
@@ -221,6 +222,8 @@ test('the API is throttled, and all of it goes to one function', () => {
     [{ Properties: { PayloadFormatVersion: '2.0' } }],
   ]);
   expect(template.Outputs.ApiUrl.Value['Fn::GetAtt'][1]).toBe('ApiEndpoint');
+  // The runner's environment has the API's address. Reading a template fails if its resources form a cycle.
+  expect(() => Template.fromJSON(template)).not.toThrow();
 });
 
 test("the examples' triggers are a schedule that is off and three rules, which send the samples' payloads and have a dead-letter queue", () => {
