@@ -6,6 +6,7 @@ import { inRows } from '../runs/person.ts';
 import { account, startPortal } from '../sites/portal/portal.ts';
 import { repository, user } from '../support/cli.ts';
 import { tempFolder } from '../support/folders.ts';
+import { requestOf } from '../support/runs.ts';
 import { onAnAllowedPort, site } from '../support/site.ts';
 import { operatorAt } from './operator.ts';
 import { barriersOn, openConsole, startBrowser } from './page.ts';
@@ -40,7 +41,7 @@ async function repairByCommand(command, request) {
   const { code, stderr } = await user().cli(...args, '--write');
   expect(code, stderr).toBe(0);
   const stack = await (await import('../support/stack.ts')).openSharedStack();
-  return stack.start(readFolder(folder), request, machine);
+  return stack.start(readFolder(folder), { ...requestOf({}), ...request }, machine);
 }
 
 test('a person solves a puzzle and finishes a broken step, and after the repair the run needs nobody', async () => {
