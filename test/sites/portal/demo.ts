@@ -9,8 +9,10 @@ import { stages } from './stages.ts';
 
 const given = process.argv.slice(2);
 const example = given[0]?.startsWith('-') === false ? given.shift() : 'file-claims';
+// That one happens in the console, and ends the process itself.
+if (example === 'take-over') await import('./take-over-demo.ts');
 if (!Object.hasOwn(stages, example)) {
-  console.error(`There is no example "${example}". Use one of: ${Object.keys(stages).join(', ')}.`);
+  console.error(`There is no example "${example}". Use one of: ${Object.keys(stages).join(', ')}, take-over.`);
   process.exit(2);
 }
 

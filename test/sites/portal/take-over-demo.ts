@@ -17,13 +17,12 @@ const { url, key, client, stop } = await startServing(folder, {
   STEPWRIGHT_API_KEY: `demo-${crypto.randomUUID()}`,
 });
 
-let isEnding = false;
-async function end(exitCode) {
-  if (isEnding) return;
-  isEnding = true;
-  await Promise.all([stop(), portal.close()]);
-  scratch.remove();
-  process.exit(exitCode);
+let ending;
+function end(exitCode) {
+  return (ending ??= Promise.all([stop(), portal.close()]).then(() => {
+    scratch.remove();
+    process.exit(exitCode);
+  }));
 }
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => end(130));
 
@@ -56,6 +55,6 @@ try {
   console.log(byPerson.length === 0 ? '  It needed nobody.' : `  It needed a person at ${byPerson.join(', ')}.`);
   await end(0);
 } catch (error) {
-  if (!isEnding) console.error(error.message);
+  if (!ending) console.error(error.message);
   await end(1);
 }
