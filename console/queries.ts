@@ -6,6 +6,7 @@ import { api, isOffline, queryClient, retryMs } from './connection.ts';
 import { itemsWithStepsInRecord } from './runs/event-log.ts';
 
 const runListPollMs = 5000;
+const liveFlowsPollMs = 2000;
 const eventBatchMs = 150;
 
 export const queries = {
@@ -50,6 +51,23 @@ export const queries = {
     }),
   item: (id: string, index: number) =>
     queryOptions({ queryKey: ['run', id, 'item', index], queryFn: ({ signal }) => api(signal).item(id, index) }),
+  liveFlows: (id: string) =>
+    queryOptions({
+      queryKey: ['liveFlows', id],
+      queryFn: ({ signal }) => api(signal).liveFlows(id),
+      refetchInterval: liveFlowsPollMs,
+    }),
+  /** A flow stays where it is for as long as its question is open. */
+  waitingFlow: (id: string, flow: string, questionId: string) =>
+    queryOptions({
+      queryKey: ['waitingFlow', id, flow, questionId],
+      queryFn: async ({ signal }) => (await api(signal).liveFlows(id)).find((live) => live.flow === flow) ?? null,
+    }),
+  questionPicture: (id: string, questionId: string) =>
+    queryOptions({
+      queryKey: ['questionPicture', id, questionId],
+      queryFn: ({ signal }) => api(signal).questionPicture(id, questionId),
+    }),
   fileUrl: (id: string, path: string) =>
     queryOptions({ queryKey: ['fileUrl', id, path], queryFn: ({ signal }) => api(signal).fileUrl(id, path) }),
 };

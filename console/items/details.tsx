@@ -4,6 +4,7 @@ import { Link } from 'react-router';
 import type { ItemRecord, Json, Run, Workflow } from '../../shared/client/index.ts';
 import { addresses } from '../addresses.ts';
 import { duration, isObject, pluralize } from '../format.ts';
+import { RepairLink, teachesRepair } from '../live/repair-link.tsx';
 import { QueryResult, Value, Values } from '../parts.tsx';
 import { queries } from '../queries.ts';
 import { Failure } from '../runs/step-details.tsx';
@@ -67,7 +68,7 @@ export function ItemDetails({
                 Step through the pictures
               </Link>
             )}
-            <ItemSteps runId={run.id} workflow={workflow} steps={item.steps} />
+            <ItemSteps run={run} workflow={workflow} steps={item.steps} />
           </>
         )}
       </QueryResult>
@@ -86,11 +87,11 @@ function Part({ title, value }: { title: string; value: Json }): ReactNode {
 }
 
 function ItemSteps({
-  runId,
+  run,
   workflow,
   steps,
 }: {
-  runId: string;
+  run: Run;
   workflow: Workflow | undefined;
   steps: ItemRecord['steps'];
 }): ReactNode {
@@ -113,7 +114,12 @@ function ItemSteps({
                 </span>
                 <small>{duration(step.ms)}</small>
               </div>
-              {step.error && <Failure runId={runId} error={step.error} />}
+              {teachesRepair(run, workflow, step) && (
+                <p>
+                  <RepairLink run={run} node={step.node} />
+                </p>
+              )}
+              {step.error && <Failure runId={run.id} error={step.error} />}
             </li>
           );
         })}

@@ -38,6 +38,11 @@ export function StepDetails({
         </p>
       )}
       {item !== undefined && <Link to={addresses.run(runId, { item: String(item) })}>The item of this step</Link>}
+      <Lines
+        title="What a person did"
+        events={events.filter((event) => event.type === 'person.action')}
+        show={actionLine}
+      />
       {error && <Failure runId={runId} error={error} />}
       {Object.keys(variables).length > 0 && (
         <section>
@@ -48,7 +53,7 @@ export function StepDetails({
       <Lines
         title="Model"
         events={modelEvents.filter((event) => event.type === 'model.action' || event.text)}
-        show={modelLine}
+        show={actionLine}
       />
       <Lines title="Chat" events={ofType(/^chat\./)} show={(event) => 'text' in event && event.text} />
       <Lines title="Logs" events={ofType(/^(log\.|browser\.)/)} show={logLine} />
@@ -67,14 +72,16 @@ function logLine(event: RunEvent): string {
   return `${event.type} ${textOf('path' in event ? event.path : 'url' in event ? event.url : undefined)}`;
 }
 
-function modelLine(event: EventOf<'model.action' | 'model.call'>): ReactNode {
+function actionLine(event: EventOf<'model.action' | 'model.call' | 'person.action'>): ReactNode {
   if (event.type === 'model.call') return <em>{event.text}</em>;
   // Each tool has only some of these fields.
-  const { locator, url, path, key, to, text, values, error }: Partial<JsonObject> = event;
+  const { locator, url, path, key, to, text, values, paths, tab, accept, error }: Partial<JsonObject> = event;
   const details = [
     locator ?? url ?? path ?? key ?? to,
     text && JSON.stringify(text),
-    values && JSON.stringify(values),
+    (values ?? paths) && JSON.stringify(values ?? paths),
+    tab,
+    accept !== undefined && (accept ? 'accepted' : 'dismissed'),
     error,
   ];
   return (
@@ -84,8 +91,8 @@ function modelLine(event: EventOf<'model.action' | 'model.call'>): ReactNode {
   );
 }
 
-function BranchStep({ runId, step: { node, ms, error } }: { runId: string; step: StoredStep }): ReactNode {
-  const line = `${node}, ${duration(ms)}`;
+function BranchStep({ runId, step: { node, ms, error, byPerson } }: { runId: string; step: StoredStep }): ReactNode {
+  const line = `${node}, ${duration(ms)}${byPerson ? ', by a person' : ''}`;
   const [isOpen, setIsOpen] = useState(false);
   return error ? (
     <details onToggle={({ currentTarget }) => setIsOpen(currentTarget.open)}>

@@ -8,6 +8,7 @@ import { duration, pluralize, time } from '../format.ts';
 import { LinkedRuns, RetryButton } from '../items/actions.tsx';
 import { outcomeOf } from '../items/counts.tsx';
 import { ItemsTab } from '../items/tab.tsx';
+import { LiveSection } from '../live/section.tsx';
 import { Heading, QueryResult, StatusBadge, Value, Values } from '../parts.tsx';
 import { queries } from '../queries.ts';
 import { QuestionForm, RunActions } from './actions.tsx';
@@ -94,9 +95,10 @@ function RunBody({ run, workflow, log }: Pick<RunViewState, 'run' | 'workflow' |
   return (
     <>
       <p className="lead">{facts.filter(Boolean).join(' · ')}</p>
-      {run.questions.map((question) => (
-        <QuestionForm key={question.id} runId={id} question={question} />
-      ))}
+      {run.questions.map(
+        (question) => !question.takeover && <QuestionForm key={question.id} runId={id} question={question} />,
+      )}
+      <LiveSection run={run} workflow={workflow} />
       <RunBanner run={run} workflow={workflow} />
       {workflow && workflow.version !== run.version && tab !== 'items' && tab !== 'evidence' && (
         <p className="notice">The workflow has changed since this run began. The graph shows the current version.</p>

@@ -1,13 +1,15 @@
 import { useQuery } from '@tanstack/react-query';
 import { useEffect, useRef, type ReactNode } from 'react';
-import { Link } from 'react-router';
-import type { Workflow, WorkflowNode } from '../../shared/client/index.ts';
+import { Link, useSearchParams } from 'react-router';
+import type { NodeDetails, Workflow, WorkflowNode } from '../../shared/client/index.ts';
 import { addresses } from '../addresses.ts';
 import { KindBadge } from '../graph/node-card.tsx';
+import { scrollIntoView } from '../hooks.ts';
 import { QueryResult } from '../parts.tsx';
 import { queries } from '../queries.ts';
 import { BatchPaths } from './batch-paths.tsx';
 import { NodeForm } from './node-form.tsx';
+import { RepairByCommand } from './repair-by-command.tsx';
 import { ScriptThisNode } from './script-this-node.tsx';
 
 export function NodePanel({ workflow, node }: { workflow: Workflow; node: WorkflowNode }): ReactNode {
@@ -17,6 +19,7 @@ export function NodePanel({ workflow, node }: { workflow: Workflow; node: Workfl
   useEffect(() => {
     title.current?.focus();
   }, []);
+  const [search] = useSearchParams();
 
   return (
     <section className="card panel" aria-label="Node settings">
@@ -41,7 +44,10 @@ export function NodePanel({ workflow, node }: { workflow: Workflow; node: Workfl
         {(details) => (
           <>
             <NodeForm workflow={workflow} node={node} details={details} />
-            {workflow.editable && node.type === 'browser' && details.instructions && (
+            {!workflow.editable && details.script !== null && canLearn(node, details) && (
+              <RepairByCommand workflow={workflow.name} node={node.key} />
+            )}
+            {workflow.editable && canLearn(node, details) && (
               <ScriptThisNode
                 key={details.revision}
                 workflow={workflow.name}
@@ -49,9 +55,15 @@ export function NodePanel({ workflow, node }: { workflow: Workflow; node: Workfl
                 hasScript={details.script !== null}
               />
             )}
+            {search.get('show') === 'repair' && <div ref={scrollIntoView} />}
           </>
         )}
       </QueryResult>
     </section>
   );
+}
+
+/** A script is written or repaired from the work of the model or of a person. */
+function canLearn({ type }: WorkflowNode, { instructions, onScriptFailure }: NodeDetails): boolean {
+  return type === 'browser' && (!!instructions || onScriptFailure === 'person');
 }

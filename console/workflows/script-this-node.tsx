@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { ScriptProposal } from '../../shared/client/index.ts';
 import { api } from '../connection.ts';
-import { useSingleMutation } from '../hooks.ts';
+import { scrollIntoView, useSingleMutation } from '../hooks.ts';
 import { ErrorNotice } from '../parts.tsx';
 import { invalidate, queries } from '../queries.ts';
 
@@ -25,13 +25,18 @@ export function ScriptThisNode({
 
   return (
     <section className="divided">
-      <h3>{hasScript ? 'Repair from a fallback' : 'Replace the model with a script'}</h3>
+      <h3>{hasScript ? 'Repair the script' : 'Replace the model with a script'}</h3>
       <p className="hint">
         {hasScript
-          ? 'Proposes a change from what the model did when it last took over.'
+          ? 'Proposes a change from what the model or a person did when the script last failed. It calls no model.'
           : 'Writes a script from what the model did here in past runs. You review it before it is attached.'}
       </p>
       <ErrorNotice error={propose.error ?? attach.error} />
+      {attach.isSuccess && (
+        <p className="notice good" role="status">
+          The script is saved. New runs use it.
+        </p>
+      )}
       {proposal ? (
         <>
           <pre className="diff" tabIndex={0}>
@@ -45,7 +50,7 @@ export function ScriptThisNode({
                 </span>
               ))}
           </pre>
-          <div className="row">
+          <div className="row" ref={scrollIntoView}>
             <button className="primary" disabled={isPending} onClick={() => attach.mutate(proposal)}>
               {proposal.isARepair ? 'Apply the repair' : 'Attach this script'}
             </button>

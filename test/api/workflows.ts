@@ -60,7 +60,7 @@ const workflows = {
     inputs: { type: 'object', properties: { item: { type: 'string' }, size: { type: 'integer' } }, required: ['item'] },
     nodes: inARow({
       copy: { exec: () => Files.copyFileSync('uploads/größe.txt', 'downloads/größe.txt') },
-      ask: ask(),
+      ask: ask({ picture: true }),
       order: {
         name: 'Order it',
         run: async ({ page }) => {
@@ -95,6 +95,20 @@ const workflows = {
       },
     },
   },
+  sides: {
+    nodes: {
+      both: { type: 'each', items: '${variables.pages}', flow: 'open', concurrency: 2 },
+      ...inARow({
+        open: {
+          run: async ({ page }) => {
+            await page.goto(dictionary.item);
+            await page.request.get(`${dictionary.item}/../gate`, { timeout: 0 });
+          },
+        },
+        file: { name: 'File it', run: ({ page }) => page.fill('[name=pin]', '##PIN##') },
+      }),
+    },
+  },
   telling: {
     webhooks: [{ url: '##HOOK##', secret: '##HOOK_SECRET##' }],
     nodes: inARow({ ask: ask(), done: { ...output, outcome: 'counted' } }),
@@ -109,10 +123,7 @@ export function writeServedWorkflows(folder) {
       fs.writeFileSync(path.join(folder, name, file), content);
     }
   }
-  fs.cpSync(
-    path.join(import.meta.dirname, '../../workflows/sign-in-with-code'),
-    path.join(folder, 'sign-in-with-code'),
-    { recursive: true },
-  );
+  for (const name of ['sign-in-with-code', 'take-over'])
+    fs.cpSync(path.join(import.meta.dirname, '../../workflows', name), path.join(folder, name), { recursive: true });
   return fs.readdirSync(folder).map((name) => path.join(folder, name));
 }

@@ -17,6 +17,7 @@ const all = [
   'lists',
   'tables',
   'console',
+  'live',
 ];
 const names = process.argv.length > 2 ? process.argv.slice(2) : all;
 const unknown = names.find((name) => !all.includes(name));
