@@ -8,6 +8,7 @@ import { testStorage } from '../support/engine.ts';
 test("a run's encrypted values are authenticated with these texts", async () => {
   expect(new RunStore(await testStorage(), 'r1').sealedAs).toEqual({
     answer: 'an answer for run r1',
+    input: "a person's input to run r1",
     request: 'the request of run r1',
     browserState: 'the browser state of run r1',
   });
