@@ -11,6 +11,8 @@ const onBothRuntimes = [
   'test/agent/{fallback,llm}.test.ts',
   'test/workflows/{patterns,examples,typescript}.test.ts',
   'test/credentials/in-scripts.test.ts',
+  'test/network/certificates.test.ts',
+  'test/browser/settings.test.ts',
   'test/system/files.test.ts',
   'test/tables/in-scripts.test.ts',
   'test/storage/ports.test.ts',
@@ -32,6 +34,9 @@ const projectsByMode = {
   ],
   soak: [
     project('local', ['test/soak/*.soak.ts']),
+    project('chromium', ['test/{browser,network}/*.test.ts', 'test/sandbox/{expect,parity}.test.ts'], {
+      env: { STEPWRIGHT_CHROMIUM: '/usr/bin/chromium' },
+    }),
     project('properties', ['test/properties/*.test.ts'], {
       env: { SEED: process.env.SEED ?? String(Date.now() % 1e6), RUNS: process.env.RUNS ?? '100' },
       testTimeout: 3_000_000,

@@ -112,6 +112,7 @@ export interface RunItem extends ClosingSettings, RunEnd, ItemTally {
   shown: Stored<{ inputs: JsonObject; message: string | null; isWhole?: boolean }>;
   /** Options that the runtime keeps for later commands about this run. */
   driver?: Stored<JsonObject>;
+  hasWarnedOfFonts?: boolean;
 }
 
 export function hasEnded({ status }: { status: Status }): boolean {

@@ -2,12 +2,12 @@
 import { once } from 'node:events';
 import http from 'node:http';
 import net from 'node:net';
-import tls from 'node:tls';
 import { abortable, within } from '../core/async.ts';
 import { asError, ignore, StepwrightError } from '../core/errors.ts';
 import { hostAndPort, RefusedAddressError, type NetworkPolicy } from './policy.ts';
 import { allowSlowConnections } from './slow-connections.ts';
 import type { Submit } from './submits.ts';
+import { certificateError, contextFor, startTls, type TlsSettings } from './tls.ts';
 
 export interface UpstreamProxy {
   url: URL;
@@ -16,10 +16,11 @@ export interface UpstreamProxy {
   bypass?: string | undefined;
 }
 
-/** The network policy and the optional proxy that one flow's connections use. */
+/** The network policy, the proxy and the certificates that one flow's connections use. */
 export interface Egress {
   policy: NetworkPolicy;
   upstream?: UpstreamProxy | undefined;
+  tls?: TlsSettings | undefined;
   /** The HTTP client calls this for a submit that has left and got no reply. */
   onNoReply?: (submit: Submit) => void;
 }
@@ -38,13 +39,14 @@ export function targetOf({ hostname, port, protocol }: URL): [host: string, port
 }
 
 export async function dial(
-  { policy, upstream }: Egress,
+  egress: Egress,
   host: string,
   port: number,
   signal: AbortSignal,
 ): Promise<net.Socket> {
+  const { policy, upstream } = egress;
   const addresses = await abortable(policy.addressesOf(host, port), signal);
-  if (upstream && !bypasses(upstream, host)) return dialThroughProxy(policy, upstream, host, port, signal);
+  if (upstream && !bypasses(upstream, host)) return dialThroughProxy(egress, upstream, host, port, signal);
 
   allowSlowConnections();
   const socket = net.connect({
@@ -68,7 +70,7 @@ function bypasses({ bypass = '' }: UpstreamProxy, host: string): boolean {
 }
 
 async function dialThroughProxy(
-  policy: NetworkPolicy,
+  { policy, tls }: Egress,
   upstream: UpstreamProxy,
   host: string,
   port: number,
@@ -81,10 +83,9 @@ async function dialThroughProxy(
     const tunnel = async (): Promise<net.Socket> => {
       socket = await dial({ policy }, proxyHost, proxyPort, signal);
       if (url.protocol === 'socks5:') return socksTunnel(socket, upstream, host, port);
+      // The proxy gets a password, so its certificate is checked even under `ignoreHTTPSErrors`.
       const secured =
-        url.protocol === 'https:'
-          ? tls.connect({ socket, host: proxyHost, servername: net.isIP(proxyHost) ? undefined : proxyHost })
-          : socket;
+        url.protocol === 'https:' ? startTls(socket, { host: proxyHost, context: contextFor(tls) }) : socket;
       return httpTunnel(secured, upstream, hostAndPort(host, port));
     };
     return await within(proxyTimeoutMs, tunnel());
@@ -92,8 +93,9 @@ async function dialThroughProxy(
     socket?.destroy();
     if (error instanceof RefusedAddressError || signal.aborted) throw error;
     const { message, code } = asError(error) as NodeJS.ErrnoException;
+    const settings = certificateError(code, url.host) ? 'browser.proxy and browser.ca' : 'browser.proxy';
     throw new ProxyError(
-      `The proxy ${url.host} could not connect to ${hostAndPort(host, port)} (${message || code}). Check browser.proxy.`,
+      `The proxy ${url.host} could not connect to ${hostAndPort(host, port)} (${message || code}). Check ${settings}.`,
     );
   }
 }

@@ -1,12 +1,15 @@
 // An HTTP client that checks the network policy for the request and for every redirect.
+import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import type { Agent, Dispatcher, Response } from 'undici';
-import { asError, LimitError, StepwrightError } from '../core/errors.ts';
+import { asError, ignore, LimitError, StepwrightError } from '../core/errors.ts';
 import { formatBytes, limits } from '../core/limits.ts';
 import { cutText } from '../core/text.ts';
 import { dial, targetOf, type Egress } from './dial.ts';
+import { hostAndPort } from './policy.ts';
 import { isSafeMethod } from './submits.ts';
+import { certificateError, contextFor, startTls } from './tls.ts';
 
 export interface Request {
   url: string;
@@ -41,7 +44,14 @@ export async function sendRequest(first: Request, options: RequestOptions): Prom
     let socket: Socket | undefined;
     const progress: Progress = { isReplyOwed: false };
     try {
-      socket = await dial(options, ...targetOf(url), options.signal);
+      const [host, port] = targetOf(url);
+      socket = await dial(options, host, port, options.signal);
+      if (url.protocol === 'https:') {
+        const { tls, signal } = options;
+        const context = contextFor(tls, hostAndPort(host, port));
+        socket = startTls(socket, { host, context, ignoresErrors: tls?.ignoresErrors, protocols: ['http/1.1', 'h2'] });
+        await once(socket.on('error', ignore), 'secureConnect', { signal });
+      }
       dispatcher = await agentOver(socket);
       await options.beforeSending(request);
       const { fetch } = await undici();
@@ -74,7 +84,7 @@ export async function sendRequest(first: Request, options: RequestOptions): Prom
 }
 
 /** Loads undici on first use. In a bundle's chunk, a CommonJS module has only a default export. */
-async function undici(): Promise<Pick<typeof import('undici'), 'fetch' | 'Agent' | 'buildConnector'>> {
+async function undici(): Promise<Pick<typeof import('undici'), 'fetch' | 'Agent'>> {
   return (await import('undici')).default;
 }
 
@@ -87,13 +97,12 @@ function httpUrl(input: string): URL {
 
 /** Returns an agent for this one socket. A pooling agent would resend the request if a reused connection had closed. */
 async function agentOver(socket: Socket): Promise<Agent> {
-  const { Agent, buildConnector } = await undici();
+  const { Agent } = await undici();
   return new Agent({
     headersTimeout: 0,
     bodyTimeout: 0,
-    connect(target, done) {
+    connect(_target, done) {
       if (socket.destroyed) done(new Error('the connection was closed'), null);
-      else if (target.protocol === 'https:') buildConnector({})({ ...target, httpSocket: socket }, done);
       else process.nextTick(done, null, socket);
     },
   });
@@ -146,10 +155,14 @@ async function* limitedBody({ body }: Response): AsyncGenerator<Uint8Array> {
 }
 
 /** Puts the cause in the message, since fetch says only "fetch failed". After a 407 response the cause is empty. */
-function withCause(error: Error, { origin }: URL): Error {
+function withCause(error: Error, url: URL): Error {
   if (error instanceof StepwrightError) return error;
+  if (error.cause instanceof StepwrightError && error.name === 'AbortError') return error.cause;
   const { message, code = 'it answered 407, which asks for proxy authentication' } = asError(
     error.cause ?? error,
   ) as NodeJS.ErrnoException;
-  return new StepwrightError('HttpError', `The request to ${origin} failed: ${message || code}`);
+  const lines = [`The request to ${url.origin} failed: ${message || code}`];
+  const aboutCertificate = certificateError(code, hostAndPort(...targetOf(url)));
+  if (aboutCertificate) lines.push(aboutCertificate.message);
+  return new StepwrightError('HttpError', lines.join('\n'));
 }

@@ -2,15 +2,28 @@ import { once } from 'node:events';
 import net, { type AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { Socks5Server } from '@pondwader/socks5-server';
+import { abortable } from '../core/async.ts';
 import { asError, ignore } from '../core/errors.ts';
 import { dial, type Egress } from './dial.ts';
 import { hostAndPort } from './policy.ts';
+import { startsTls } from './tls-records.ts';
+import type { TlsRelay } from './tls-relay.ts';
 import { Tunnel, type SubmitReports } from './tunnel.ts';
 
 export interface FailedConnection {
   target: string;
   error: Error;
 }
+
+export interface ProxyOptions {
+  egress: Egress;
+  submits: SubmitReports;
+  relay: TlsRelay | undefined;
+  onFailure: (failure: FailedConnection) => void;
+}
+
+/** This is all that Chromium says of a connection that the proxy could not open. */
+export const connectionFailed = 'ERR_SOCKS_CONNECTION_FAILED';
 
 /**
  * Every connection of a browser goes through this proxy, so that the policy can check its resolved address.
@@ -19,23 +32,12 @@ export interface FailedConnection {
 export class EgressProxy implements AsyncDisposable {
   readonly #server: net.Server;
   readonly #sockets = new Set<Duplex>();
-  readonly #egress: Egress;
+  readonly #options: ProxyOptions;
 
-  private constructor(egress: Egress, submits: SubmitReports, onFailure: (failure: FailedConnection) => void) {
-    this.#egress = egress;
+  private constructor(options: ProxyOptions) {
+    this.#options = options;
     const socks = new Socks5Server().setConnectionHandler(({ socket, destAddress, destPort }, answer) => {
-      const target = hostAndPort(destAddress, destPort);
-      this.#connect(socket, destAddress, destPort).then(
-        (site) => {
-          answer('REQUEST_GRANTED');
-          if (socket instanceof net.Socket) new Tunnel(socket, site, target, submits).start();
-        },
-        (error: unknown) => {
-          if (socket.destroyed) return;
-          onFailure({ target, error: asError(error) });
-          answer('GENERAL_FAILURE');
-        },
-      );
+      this.#carry(socket as net.Socket, destAddress, destPort, answer).catch(() => socket.destroy());
     });
     this.#server = net.createServer({ noDelay: true }, (socket) => {
       this.#sockets.add(socket);
@@ -44,12 +46,8 @@ export class EgressProxy implements AsyncDisposable {
     });
   }
 
-  static async start(
-    egress: Egress,
-    submits: SubmitReports,
-    onFailure: (failure: FailedConnection) => void,
-  ): Promise<EgressProxy> {
-    const proxy = new EgressProxy(egress, submits, onFailure);
+  static async start(options: ProxyOptions): Promise<EgressProxy> {
+    const proxy = new EgressProxy(options);
     await once(proxy.#server.listen(0, '127.0.0.1'), 'listening');
     return proxy;
   }
@@ -63,9 +61,40 @@ export class EgressProxy implements AsyncDisposable {
     await this.#server[Symbol.asyncDispose]();
   }
 
-  #connect(client: Duplex, host: string, port: number): Promise<net.Socket> {
+  async #carry(
+    browser: net.Socket,
+    host: string,
+    port: number,
+    answer: (status: 'REQUEST_GRANTED' | 'GENERAL_FAILURE') => void,
+  ): Promise<void> {
+    const { egress, submits, relay } = this.#options;
+    const target = hostAndPort(host, port);
+    const onFailure = (error: Error): void => this.#options.onFailure({ target, error });
     const closed = new AbortController();
-    client.once('close', () => closed.abort());
-    return dial(this.#egress, host, port, closed.signal);
+    browser.once('close', () => closed.abort());
+    const connect = (): Promise<net.Socket> => dial(egress, host, port, closed.signal);
+    const site = await connect().catch((error: unknown) => {
+      if (browser.destroyed) return;
+      onFailure(asError(error));
+      answer('GENERAL_FAILURE');
+    });
+    if (!site) return;
+    answer('REQUEST_GRANTED');
+    const hello = relay && (await peek(browser, closed.signal));
+    const relayed =
+      hello && startsTls(hello) && (await relay.connect({ host, port, site, hello, redial: connect, onFailure }));
+    if (relayed ? relayed.destroyed : site.destroyed) browser.destroy();
+    else new Tunnel(browser, relayed || site, target, submits).start();
   }
+}
+
+/** Returns the first chunk, and leaves it to be read. */
+function peek(socket: net.Socket, signal: AbortSignal): Promise<Buffer> {
+  const first = Promise.withResolvers<Buffer>();
+  socket.once('data', (chunk: Buffer) => {
+    socket.pause().unshift(chunk);
+    first.resolve(chunk);
+  });
+  socket.resume();
+  return abortable(first.promise, signal);
 }

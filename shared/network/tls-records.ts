@@ -37,6 +37,11 @@ export function startsTls(firstChunk: Buffer): boolean {
   return firstChunk[0] === types.handshake;
 }
 
+/** Chromium offers HTTP/2 in every handshake but a WebSocket's. */
+export function offersHttp2(hello: Buffer): boolean {
+  return hello.includes('\x02h2\x08http/1.1');
+}
+
 /** TLS 1.3 sends an alert as two bytes of data. */
 export function mayBeAlert({ type, length }: TlsRecord): boolean {
   return type === types.alert || (type === types.data && length === 2 + 17);

@@ -1,8 +1,9 @@
 // When a connection that it has used before closes with no reply, Chromium sends the request again, even a POST.
 // It does not do so after a broken reply. So a tunnel gives it one, in place of a hang-up that may have cut off a submit.
 import type { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
 import type { Clock } from '../core/clock.ts';
-import { isEmptyHttp2Frame, mayBeAlert, mayBeRequest, startsTls, TlsRecords } from './tls-records.ts';
+import { isEmptyHttp2Frame, mayBeAlert, mayBeRequest, offersHttp2, startsTls, TlsRecords } from './tls-records.ts';
 
 /** What the browser reports of its submits, which are the requests that can change something. */
 export interface SubmitReports {
@@ -22,19 +23,18 @@ const lagMs = 1000;
 const pollMs = 10;
 
 function isForRequests(firstChunk: Buffer): boolean {
-  // Chromium offers HTTP/2 in every handshake but a WebSocket's.
-  if (startsTls(firstChunk)) return firstChunk.includes('\x02h2\x08http/1.1');
+  if (startsTls(firstChunk)) return offersHttp2(firstChunk);
   return /^[A-Z]+ \//.test(firstChunk.toString('latin1', 0, 20)) && !firstChunk.includes('Upgrade: websocket');
 }
 
 /** Carries one connection between the browser and a site. It decrypts nothing. */
 export class Tunnel {
   readonly #browser: Socket;
-  readonly #site: Socket;
+  readonly #site: Duplex;
   readonly #target: string;
   readonly #submits: SubmitReports;
   #records: { sent: TlsRecords; received: TlsRecords } | undefined;
-  /** `other` is a WebSocket, or a client other than Chromium. */
+  /** `other` is a WebSocket. */
   #protocol: 'http/1' | 'http/2' | 'other' | undefined;
   #hasSentRequest = false;
   #hasSiteSpokenLast = false;
@@ -43,7 +43,7 @@ export class Tunnel {
   #heldAlert: { bytes: Buffer; timer: Disposable } | undefined;
   #hasEnded = false;
 
-  constructor(browser: Socket, site: Socket, target: string, submits: SubmitReports) {
+  constructor(browser: Socket, site: Duplex, target: string, submits: SubmitReports) {
     this.#browser = browser;
     this.#site = site;
     this.#target = target;
@@ -53,6 +53,7 @@ export class Tunnel {
   start(): void {
     const [browser, site] = [this.#browser, this.#site];
     browser
+      .on('close', () => site.destroy())
       .on('data', (chunk: Buffer) => this.#send(chunk))
       .on('drain', () => site.resume())
       .on('end', () => site.end())

@@ -2,18 +2,19 @@ import { expect, test } from 'vitest';
 import { TlsRecords } from '../../shared/network/tls-records.ts';
 import { TestClock } from '../support/clock.ts';
 import { runScript, runWorkflow } from '../support/engine.ts';
-import { acceptAnyCertificate, paying, protocols, rudeSite } from '../support/rude-site.ts';
+import { paying, protocols, rudeSite, waysToTrust } from '../support/rude-site.ts';
 import { site } from '../support/site.ts';
 import { inARow } from '../support/workflows.ts';
 
-test('a submit leaves once, however the site hangs up, and its step says that the outcome is unknown', async () => {
-  acceptAnyCertificate();
+const trusting = test.for(Object.entries(waysToTrust));
+
+trusting('under %s, a submit leaves once however the site hangs up, and its outcome is unknown', async ([, browser]) => {
   const ways = [['reset'], ['end'], ['close', 'end'], ['close', 'frames']];
   const sites = await Promise.all(protocols.map((name) => rudeSite(name, { hangUpOn: (id) => id.split('_')[0] })));
   const payments = sites.flatMap(({ url }, n) =>
     ways[n].map((way, m) => ({ id: `${way}_${n}`, url, button: (n + m) % 2 ? 'form' : 'fetch' })),
   );
-  const { steps } = await runWorkflow(paying(payments), { allow: sites.map(({ host }) => host) });
+  const { steps } = await runWorkflow({ ...paying(payments), browser }, { allow: sites.map(({ host }) => host) });
   expect(sites.flatMap(({ paid }) => paid)).toEqual(payments.map(({ id }) => id));
   expect(steps.slice(0, -1).map(({ error }) => error?.name)).toEqual(payments.map(() => 'OutcomeUnknown'));
 });
@@ -25,8 +26,7 @@ test('in an idempotent step, the browser may send a submit again', async () => {
   expect([steps[0].error?.name, portal.paid]).toEqual([undefined, ['a', 'a']]);
 });
 
-test('a submit does not go on an idle connection, which the site may be closing, but a WebSocket stays open', async () => {
-  acceptAnyCertificate();
+trusting('under %s, a submit avoids an idle connection, but a WebSocket stays open', async ([, browser]) => {
   const clock = new TestClock();
   const sites = await Promise.all(['http', 'TLS 1.3'].map((name) => rudeSite(name)));
   const skips = await site({ '/': () => clock.skip(1000).then(() => 'Skipped') });
@@ -43,7 +43,7 @@ test('a submit does not go on an idle connection, which the site may be closing,
     }
   };
   const [urls, allow] = [sites.map(({ url }) => url), sites.map(({ host }) => host)];
-  expect((await runScript(run, { site: skips, inputs: { urls }, allow, clock })).ok).toBe(true);
+  expect((await runScript(run, { site: skips, inputs: { urls }, allow, clock, workflow: { browser } })).ok).toBe(true);
   for (const { paid, ports } of sites) expect([paid, ports.indexOf(ports.at(-1))]).toEqual([['a'], ports.length - 1]);
 });
 

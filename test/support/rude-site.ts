@@ -7,8 +7,7 @@ import http2 from 'node:http2';
 import https from 'node:https';
 import net from 'node:net';
 import { text } from 'node:stream/consumers';
-import { onTestFinished, vi } from 'vitest';
-import { LiveBrowser } from '../../shared/browser/session/live-browser.ts';
+import { onTestFinished } from 'vitest';
 
 const read = (name) => fs.readFileSync(new URL(`../sites/tls/${name}.pem`, import.meta.url));
 const tls = { key: read('key'), cert: read('cert') };
@@ -98,16 +97,8 @@ async function start(server) {
   return server.address().port;
 }
 
-/** For the browsers of the current test. */
-export function acceptAnyCertificate() {
-  const { launch } = LiveBrowser;
-  const spy = vi
-    .spyOn(LiveBrowser, 'launch')
-    .mockImplementation((config, ...rest) =>
-      launch({ ...config, options: { ...config.options, ignoreHTTPSErrors: true } }, ...rest),
-    );
-  onTestFinished(() => spy.mockRestore());
-}
+/** With `ca`, the proxy speaks TLS with the site. Otherwise the browser does. */
+export const waysToTrust = { ignoreHTTPSErrors: { ignoreHTTPSErrors: true }, ca: { ca: tls.cert.toString() } };
 
 /** One step for each payment, in one browser. A step that fails leads to the next, as one that succeeds does. */
 export function paying(payments, fields = {}) {

@@ -8,6 +8,7 @@ import { limitApiResponses } from '../../playwright/host/api-responses.ts';
 import { ProtocolConnection, type ServerMessage } from '../../playwright/host/connection.ts';
 import { checkApiRequests, checkElementsOf, routedRequest } from '../../playwright/host/destinations.ts';
 import { watchRequests } from '../../playwright/host/page.ts';
+import { serverObject } from '../../playwright/host/server.ts';
 import type { BrowserRequest } from '../../sandbox/messages.ts';
 import { home } from '../../system/files/paths.ts';
 import type { LiveBrowser } from '../session/live-browser.ts';
@@ -114,10 +115,15 @@ export class Guard {
       return;
     }
 
-    const routedHeaders =
-      rule.to === 'route' && method === 'continue' ? routedRequest(target.object).headers() : undefined;
+    if (method === 'screenshot' || method === 'pdf')
+      for (const page of this.#browser.context.pages()) this.#browser.glyphs.check(page);
+
+    const defaults = {
+      headers: rule.to === 'route' && method === 'continue' ? routedRequest(target.object).headers() : undefined,
+      baseURL: serverObject(this.#browser.context)._options.baseURL,
+    };
     if (this.#secrets.hasCredentials) this.#entered.check(enteredBy(method, request.params));
-    const call = this.#secrets.withUnusedCodes(() => fillCall(rule, request.params, this.#secrets, routedHeaders));
+    const call = this.#secrets.withUnusedCodes(() => fillCall(rule, request.params, this.#secrets, defaults));
     const { params, exposed } = call instanceof Promise ? await this.#waitForCode(id, call) : call;
     const bound = [...exposed].filter((key) => this.#secrets.isBound(key));
     if (bound.length > 0 && rule.to === 'element') {

@@ -1,7 +1,7 @@
 // Removes credentials and details of the host from the browser's replies and events before a script sees them.
 import { isUtf8 } from 'node:buffer';
 import { LimitError } from '../../core/errors.ts';
-import { isDeeperThan, isObject, mapText } from '../../core/json.ts';
+import { isDeeperThan, isObject, mapText, own } from '../../core/json.ts';
 import type { Secrets } from '../../credentials/secrets.ts';
 import type { ServerMessage } from '../../playwright/host/connection.ts';
 import type { ConnectionFailures } from '../session/connection-failures.ts';
@@ -13,10 +13,11 @@ const neverMasked = new Set(
 );
 const base64Bodies = new Set(['binary', 'postData']);
 
-const hiddenInitializers: Partial<Record<string, Record<string, unknown>>> = {
-  Artifact: { absolutePath: '' },
-  BrowserType: { executablePath: '' },
-  BrowserContext: { options: {} },
+const hiddenInitializers: Partial<Record<string, (initializer: unknown) => object>> = {
+  Artifact: () => ({ absolutePath: '' }),
+  BrowserType: () => ({ executablePath: '' }),
+  // The client resolves the addresses of routes and assertions itself.
+  BrowserContext: (initializer) => ({ options: { baseURL: own(own(initializer, 'options'), 'baseURL') } }),
 };
 
 export function sanitizeForScript(
@@ -33,7 +34,7 @@ export function sanitizeForScript(
     content.error = { error: { ...error, message: secrets.maskErrorForScript(explained), stack: '' } };
     content.log &&= content.log.map((line) => secrets.maskErrorForScript(line));
   }
-  const hidden = method === '__create__' && hiddenInitializers[content.params?.type ?? ''];
+  const hidden = method === '__create__' && hiddenInitializers[content.params?.type ?? '']?.(content.params?.initializer);
   if (hidden) content.params = { ...content.params, initializer: { ...content.params?.initializer, ...hidden } };
   return { id, guid, method, ...(secrets.hasSecrets ? (mask(content, '', secrets) as object) : content) };
 }

@@ -34,8 +34,13 @@ export interface FilledCall {
   exposed: Set<string>;
 }
 
-/** `defaultHeaders` are those of the request that a route continues. */
-export function fillCall(rule: Rule, params: Params, secrets: Secrets, defaultHeaders?: unknown): FilledCall {
+export interface CallDefaults {
+  /** Those of the request that a route continues. */
+  headers?: unknown;
+  baseURL?: string | undefined;
+}
+
+export function fillCall(rule: Rule, params: Params, secrets: Secrets, defaults: CallDefaults = {}): FilledCall {
   if (isDeeperThan(maxMessageDepth, params))
     throw new BlockedCallError('An argument is nested too deeply. Pass it as JSON text.');
   const exposed = new Set<string>();
@@ -57,7 +62,7 @@ export function fillCall(rule: Rule, params: Params, secrets: Secrets, defaultHe
   const fillText = (text: string, kind: ParamKind, name: string): string => {
     switch (kind) {
       case 'address':
-        return checkUrl(fillIn(text, 'url'), text);
+        return checkUrl(fillIn(text, 'url'), text, defaults.baseURL);
       case 'argument':
         return fillIn(text, looksLikeJson(text) ? 'json' : 'text');
       case 'body':
@@ -81,7 +86,7 @@ export function fillCall(rule: Rule, params: Params, secrets: Secrets, defaultHe
     const bytes = Buffer.from(body, isBase64 ? 'base64' : 'utf8');
     if (!isUtf8(bytes)) return body;
     const text = bytes.toString();
-    const context = escapeContextOfBody(contentTypeIn(params.headers ?? defaultHeaders), text);
+    const context = escapeContextOfBody(contentTypeIn(params.headers ?? defaults.headers), text);
     return Buffer.from(fillIn(text, context)).toString(isBase64 ? 'base64' : 'utf8');
   };
 
@@ -119,14 +124,15 @@ function contentTypeIn(headers: unknown): string | undefined {
 }
 
 /** Returns the normalized URL, so that the browser cannot parse it differently than this check did. */
-function checkUrl(filled: string, unfilled: string): string {
-  const url = URL.parse(/^(localhost|127\.0\.0\.1)\b/.test(filled) ? `http://${filled}` : filled);
+function checkUrl(filled: string, unfilled: string, baseURL: string | undefined): string {
+  const url = URL.parse(/^(localhost|127\.0\.0\.1)\b/.test(filled) ? `http://${filled}` : filled, baseURL);
   if (url && /^(https?:|data:|blob:|about:blank($|[#?]))/.test(url.href)) return url.href;
   // The error quotes only the unfilled URL, because part of a credential would not be masked.
   const scheme = URL.parse(unfilled)?.protocol;
   const problem =
     url && url.protocol === scheme ? `A ${scheme} URL is not allowed` : `"${cutText(unfilled, 200)}" is an invalid URL`;
-  throw new BlockedCallError(`${problem}. A script can use http, https, data:, blob: and about:blank.`);
+  const relative = url || baseURL ? '' : ' A relative address needs browser.baseURL.';
+  throw new BlockedCallError(`${problem}. A script can use http, https, data:, blob: and about:blank.${relative}`);
 }
 
 /** Returns the URLs that will receive a call's values. An undefined item is a destination that cannot be determined. */

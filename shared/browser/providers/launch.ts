@@ -1,9 +1,11 @@
+import { createHash, X509Certificate } from 'node:crypto';
 import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 import type { Browser, LaunchOptions } from 'playwright-core';
 import { asError, StepwrightError } from '../../core/errors.ts';
 import { escapes } from '../../credentials/escapes.ts';
+import { setPreferences } from '../../playwright/host/preferences.ts';
 import { playwright } from '../../playwright/host/server.ts';
 import { unpackChromium } from './unpack.ts';
 
@@ -37,6 +39,12 @@ const packagedFlags = [
   '--disable-gpu-compositing',
 ];
 
+// A new tab's first request leaves before the tab can be given client hints, and would say "HeadlessChrome".
+// This flag replaces Playwright's own, so it repeats that one's features.
+const blankHintsFlag = '--enable-features=CDPScreenshotNewSurface,SkipListAccountsWithoutGaiaCookies,UACHOverrideBlank';
+// The packaged Chromium has no PDF viewer, and downloads a PDF. A full Chrome must do the same.
+const preferences = { plugins: { always_open_pdf_externally: true } };
+
 // By default Playwright passes Chromium the whole environment, including secrets.
 const neededVariables = /^(TZ|PATH|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|XDG_RUNTIME_DIR|SystemRoot|LOCALAPPDATA)$/i;
 
@@ -60,9 +68,20 @@ export async function launchOptions(settings: BrowserSettings, scratch: string):
   };
 }
 
-/** If `proxy` is set, every connection uses it, even one to a loopback address. */
-export async function launchChromium(settings: BrowserSettings, scratch: string, proxy?: string): Promise<Browser> {
+/** What one flow needs of its Chromium, and a context cannot be given. */
+export interface FlowLaunch {
+  /** Every connection uses it, even one to a loopback address. */
+  proxy?: string;
+  /** The browser accepts the proxy's certificate for any site. */
+  proxyCertificate?: string | undefined;
+  userAgent?: string | undefined;
+}
+
+export async function launchChromium(settings: BrowserSettings, scratch: string, { proxy, proxyCertificate, userAgent }: FlowLaunch = {}): Promise<Browser> {
   const options = await launchOptions(settings, scratch);
+  if (proxyCertificate) options.args?.push(`--ignore-certificate-errors-spki-list=${keyHash(proxyCertificate)}`);
+  if (userAgent) options.args?.push(`--user-agent=${userAgent}`, blankHintsFlag);
+  setPreferences(preferences);
   try {
     return await playwright().chromium.launch({
       ...options,
@@ -79,13 +98,18 @@ export async function launchChromium(settings: BrowserSettings, scratch: string,
   }
 }
 
-async function chooseExecutable(
-  { cache, executable, fonts, headed }: BrowserSettings,
-  scratch: string,
-): Promise<LaunchOptions> {
-  if (executable) return { executablePath: executable };
-  const canUsePackage = process.platform === 'linux' && process.arch === 'x64' && !headed;
-  if (!canUsePackage) return { channel: 'chrome' };
+function keyHash(certificate: string): string {
+  const key = new X509Certificate(certificate).publicKey.export({ type: 'spki', format: 'der' });
+  return createHash('sha256').update(key).digest('base64');
+}
+
+export function isPackaged({ executable, headed }: BrowserSettings): boolean {
+  return !executable && !headed && process.platform === 'linux' && process.arch === 'x64';
+}
+
+async function chooseExecutable(settings: BrowserSettings, scratch: string): Promise<LaunchOptions> {
+  const { cache, executable, fonts } = settings;
+  if (!isPackaged(settings)) return executable ? { executablePath: executable } : { channel: 'chrome' };
 
   const folder = await unpackChromium(cache);
   const fontFolders = [path.join(folder, 'fonts'), ...(fonts ? [path.resolve(fonts)] : [])];

@@ -4,14 +4,20 @@ import path from 'node:path';
 import type { Browser, BrowserContext, BrowserContextOptions, Page } from 'playwright-core';
 import { within } from '../../core/async.ts';
 import { asError, ignore } from '../../core/errors.ts';
+import { agentFor } from '../../network/agents.ts';
 import type { Egress } from '../../network/dial.ts';
 import { EgressProxy, type FailedConnection } from '../../network/proxy.ts';
+import { needsRelay, TlsRelay } from '../../network/tls-relay.ts';
+import { setApiAgents } from '../../playwright/host/api-agents.ts';
+import { matchClientHints } from '../../playwright/host/client-hints.ts';
 import { interruptPage } from '../../playwright/host/page.ts';
-import { serverObject } from '../../playwright/host/server.ts';
+import { selfSignedCertificate, serverObject } from '../../playwright/host/server.ts';
 import type { Cookies, StorageState } from './checkpoint.ts';
 import { ConnectionFailures } from './connection-failures.ts';
 import { Downloads, type SaveDownload } from './downloads.ts';
-import { launchChromium, type BrowserSettings } from '../providers/launch.ts';
+import { downloadFramedPdfs } from './framed-pdfs.ts';
+import { isPackaged, launchChromium, type BrowserSettings } from '../providers/launch.ts';
+import { MissingGlyphs } from './missing-glyphs.ts';
 import { PageMemory } from './page-memory.ts';
 import { Submits } from './submits.ts';
 import { noteEditedFields } from './typed-input.ts';
@@ -22,6 +28,7 @@ export interface BrowserConfig {
   options: BrowserContextOptions;
   saveDownload: SaveDownload;
   onBlocked: (failure: FailedConnection) => void;
+  onMissingGlyphs: (characters: string) => Promise<void>;
   warn: (text: string) => void;
 }
 
@@ -29,6 +36,7 @@ export interface BrowserConfig {
 export class LiveBrowser implements AsyncDisposable {
   readonly downloads: Downloads;
   readonly failures: ConnectionFailures;
+  readonly glyphs: MissingGlyphs;
   readonly memory: PageMemory;
   readonly submits = new Submits();
   readonly #resources = new AsyncDisposableStack();
@@ -39,6 +47,7 @@ export class LiveBrowser implements AsyncDisposable {
 
   private constructor(config: BrowserConfig) {
     this.downloads = new Downloads(config.saveDownload, config.warn);
+    this.glyphs = new MissingGlyphs(config.onMissingGlyphs);
     this.memory = new PageMemory(config.warn);
     this.failures = new ConnectionFailures(config.onBlocked);
   }
@@ -104,25 +113,32 @@ export class LiveBrowser implements AsyncDisposable {
   async #open({ settings, egress, options, saveDownload }: BrowserConfig, storageState: StorageState): Promise<void> {
     const scratch = await fs.mkdtemp(path.join(os.tmpdir(), 'browser-'));
     this.#resources.defer(() => fs.rm(scratch, { recursive: true, force: true, maxRetries: 5 }));
-    const proxy = this.#resources.use(
-      await EgressProxy.start(egress, this.submits, (failure) => this.failures.add(failure)),
-    );
-    const loan = this.#resources.use(await settings.borrow?.(settings));
-    this.#browser = loan?.browser ?? (await launchChromium(settings, scratch, proxy.url));
+    const onFailure = (failure: FailedConnection): void => this.failures.add(failure);
+    const relay = needsRelay(egress.tls) ? new TlsRelay(egress.tls, selfSignedCertificate()) : undefined;
+    const proxy = this.#resources.use(await EgressProxy.start({ egress, submits: this.submits, relay, onFailure }));
+    const { userAgent } = options;
+    const loan = relay || userAgent ? undefined : this.#resources.use(await settings.borrow?.(settings));
+    this.#browser =
+      loan?.browser ?? (await launchChromium(settings, scratch, { proxy: proxy.url, proxyCertificate: relay?.certificate, userAgent }));
     // The browser is killed, because a clean shutdown can hang and its profile folder is discarded anyway.
     const { browserProcess } = serverObject(this.#browser).options;
     const kill = (): Promise<void> => within(10_000, browserProcess.kill()).catch(ignore);
     this.#resources.defer(() => (loan ? within(10_000, this.#context.close()).catch(ignore) : kill()));
 
     const ownProxy = loan && { proxy: { server: proxy.url, bypass: '<-loopback>' } };
+    if (userAgent) matchClientHints(this.#browser);
     this.#context = await this.#browser.newContext({ ...options, ...ownProxy, storageState });
+    const { signal: closed } = this.#resources.adopt(new AbortController(), (controller) => controller.abort());
+    setApiAgents(this.#context, (protocol) => agentFor(protocol, egress, closed, onFailure));
     this.submits.watch(this.#context);
+    this.failures.watch(this.#context);
     this.#context.on('page', (page) => {
       page.on('download', (download) => this.downloads.capture(download));
       page.on('crash', () => this.#crashed.add(page));
     });
     this.#resources.use(this.memory.watch(this.#browser, kill));
     await this.#context.addInitScript(noteEditedFields);
+    if (!isPackaged(settings)) await downloadFramedPdfs(this.#browser, this.#context);
     if (settings.trace) {
       await this.#context.tracing.start({ screenshots: true, snapshots: true });
       this.#resources.defer(async () => {

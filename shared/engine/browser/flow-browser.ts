@@ -80,6 +80,7 @@ export class FlowBrowser implements AsyncDisposable {
 
   async stateToCommit(): Promise<Partial<BrowserState>> {
     if (!this.#live) return {};
+    for (const page of this.#live.context.pages()) this.#live.glyphs.check(page);
     return { page: 'live', checkpoint: undefined, ...(await this.#changedCookies(this.#live)) };
   }
 
@@ -123,6 +124,7 @@ export class FlowBrowser implements AsyncDisposable {
    * It must come before the write that ends the flow, after which another run may begin.
    */
   async persist(): Promise<void> {
+    await this.#live?.glyphs.settled();
     if (this.#live) await this.#finishDownloads(this.#live);
     const page = this.#persisted?.mayWrite && (await this.#live?.page().catch(ignore));
     if (!page) return;
@@ -205,6 +207,7 @@ export class FlowBrowser implements AsyncDisposable {
         },
         onBlocked: ({ target, error }) =>
           events.emit({ type: 'browser.refused', node: lease.flow.node, target, text: error.message }),
+        onMissingGlyphs: (characters) => this.#warnOfFonts(characters),
         warn: (text) => {
           // A browser that is being closed can outlast its flow's events.
           if (this.#live) this.#warn(text, lease.flow.node);
@@ -225,6 +228,17 @@ export class FlowBrowser implements AsyncDisposable {
         `The saved page did not come back: ${live.failures.explain(asError(error).message.split('\n')[0] ?? '')}`,
       );
     }
+  }
+
+  /** All of a run's browsers have the same fonts, so only the first to find one missing says so. */
+  async #warnOfFonts(characters: string): Promise<void> {
+    const { store } = this.#flow.lease;
+    const isFirst = await store.updateRun({ set: { hasWarnedOfFonts: true } }, [{ field: 'hasWarnedOfFonts', exists: false }]);
+    if (!isFirst || !this.#live) return;
+    const remedy = `Put a font that has them, such as one of Noto's, in a folder, and name it in STEPWRIGHT_FONTS, or in a stack's fonts. An installed Chrome uses the system's fonts.`;
+    this.#warn(
+      `No font can draw some of the page's text, such as ${characters}. Scripts can read it, but pictures and PDFs lack it. ${remedy}`,
+    );
   }
 
   #warn(text: string, node: string | null = null): void {

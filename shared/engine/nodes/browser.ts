@@ -191,7 +191,7 @@ class BrowserStep {
     if (!(await browser.recover())) throw new BrowserLost('The browser died during the step.');
     const { name, message, file = script, line, scriptStack } = asError(thrown) as Error & Located;
     const whole = message.includes(unknownOutcome) ? message : `${message.trimEnd()}\n${unknownOutcome}`;
-    const explained = new StepwrightError(name, browser.failures.withBlockedAddress(whole));
+    const explained = new StepwrightError(name, browser.failures.withRefusals(whole));
     const error = stepErrorOf(context, this.#node, Object.assign(explained, { file, line, scriptStack }));
     return { ...error, ...(await captureFailure(context, browser)) };
   }

@@ -87,7 +87,7 @@ export class PersonSession implements AsyncDisposable {
           }
           await within(longestInputMs, hands.perform(input));
         } catch (error) {
-          report(browser.failures.withBlockedAddress(asError(error).message.split('\n')[0] ?? ''));
+          report(browser.failures.withRefusals(asError(error).message.split('\n')[0] ?? ''));
         }
         if (input.type !== 'move') view.refresh();
       }

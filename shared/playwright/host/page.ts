@@ -60,6 +60,11 @@ export function visitedOrigins(context: BrowserContext): string[] {
   return [...serverObject(context)._origins].filter((origin) => origin.startsWith('http'));
 }
 
+/** Runs `work` in a world that the page cannot see or change. It fails at once if a dialog or a navigation blocks it. */
+export function evaluateAside<T>(frame: Frame, work: () => T): Promise<T> {
+  return serverObject(frame).nonStallingEvaluateInExistingContext(`(${String(work)})()`, 'utility') as Promise<T>;
+}
+
 /** Stops an endless loop or a hung navigation. A busy page responds only to a CDP session that is already attached. */
 export async function interruptPage(page: Page): Promise<void> {
   const session = serverObject(page).delegate._mainFrameSession._client;

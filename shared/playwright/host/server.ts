@@ -1,7 +1,7 @@
 // Playwright's server runs in this process. These are the parts of it that we use.
 import type { EventEmitter } from 'node:events';
 import { createRequire } from 'node:module';
-import type { Browser, BrowserContext, Download, Frame, Geolocation, Locator, Page } from 'playwright-core';
+import type { Browser, BrowserContext, BrowserType, Download, Frame, Geolocation, Locator, Page } from 'playwright-core';
 
 export interface Progress {
   metadata: { params: object };
@@ -20,6 +20,7 @@ export interface ServerFrame {
   selectors: { resolveFramesForSelector(target: { selector: string }): Promise<{ frame: ServerFrame }[]> };
   url(): string;
   parentFrame(): ServerFrame | null;
+  nonStallingEvaluateInExistingContext(expression: string, world: 'utility'): Promise<unknown>;
   evaluateExpressionHandle(
     progress: Progress,
     expression: string,
@@ -62,7 +63,7 @@ export interface ServerPage {
 }
 
 export interface ServerContext extends EventEmitter {
-  _options: { extraHTTPHeaders?: Header[]; geolocation?: Geolocation; offline?: boolean };
+  _options: { baseURL?: string; extraHTTPHeaders?: Header[]; geolocation?: Geolocation; offline?: boolean };
   _permissions: Map<string, string[]>;
   _origins: Set<string>;
   dialogManager: { _openedDialogs: Set<{ _dismiss(): Promise<void> }> };
@@ -94,6 +95,7 @@ interface CoreBundle {
     PlaywrightDispatcher: new (scope: Dispatcher, playwright: object, options: object) => Dispatcher;
     nullProgress: Progress;
   };
+  utils: { generateSelfSignedCertificate(): { key: string; cert: string } };
   iso: {
     splitSelectorByFrame(selector: string): unknown;
     asLocator(language: 'javascript', selector: string): string;
@@ -115,7 +117,9 @@ export function core(): CoreBundle {
 export function serverObject(page: Page): ServerPage;
 export function serverObject(frame: Frame): ServerFrame;
 export function serverObject(context: BrowserContext): ServerContext;
+export function serverObject(type: BrowserType): { prepareUserDataDir: (options: object, folder: string) => Promise<void> };
 export function serverObject(browser: Browser): {
+  _session: object;
   attribution: { playwright: { options: object } };
   options: { browserProcess: { kill(): Promise<void> } };
 };
@@ -159,6 +163,10 @@ export function locatorCode(selector: string): string {
 
 export function selectorOf(locator: Locator): string {
   return (locator as unknown as { _selector: string })._selector;
+}
+
+export function selfSignedCertificate(): { key: string; cert: string } {
+  return core().utils.generateSelfSignedCertificate();
 }
 
 export function mimeTypeOf(path: string): string {

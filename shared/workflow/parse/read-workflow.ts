@@ -6,6 +6,7 @@ import type { Workflow, WorkflowNode } from '../model/graph.ts';
 import { readTriggers } from '../triggers/read.ts';
 import { checkGraph } from '../validate/check-graph.ts';
 import { SourceDocument, type Reporter } from './document.ts';
+import { browserWarnings } from './browser-format.ts';
 import { FieldReader } from './field-reader.ts';
 import { workflowFields } from './format.ts';
 import { ProblemsError } from './problems.ts';
@@ -39,10 +40,8 @@ export function readWorkflow(bundle: Bundle): { workflow: Workflow | undefined; 
   for (const name of ['start', 'finally', 'onBrowserLost'] as const) reader.checkTargets([name], fields[name]);
   reader.checkWith(['deliver'], fields.deliver, checkDestination);
   reader.checkTemplate(['deliver'], fields.deliver);
-  if (fields.browser.httpCredentials && !fields.browser.httpCredentials.origin) {
-    const message = 'Without origin, this password is sent to any host that asks for one. Add origin.';
-    document.report(['browser', 'httpCredentials'], message, 'warning');
-  }
+  for (const [setting, message] of browserWarnings(fields.browser))
+    document.report(['browser', setting], message, 'warning');
 
   const start = fields.start ?? keys[0] ?? '';
   const entries = project?.entries ?? new Map([[start, start]]);
