@@ -6,7 +6,7 @@ import { asError, errorCode } from '../core/errors.ts';
 import { dial, type Egress } from './dial.ts';
 import { hostAndPort } from './policy.ts';
 import { connectionFailed, type FailedConnection } from './proxy.ts';
-import { certificateError, contextFor, startTls } from './tls.ts';
+import { certificateError, contextFor, startTlsForRequest } from './tls.ts';
 
 export function agentFor(
   protocol: string,
@@ -23,10 +23,13 @@ export function agentFor(
     });
     if (protocol !== 'https:') return socket;
     const ignoresErrors = options.rejectUnauthorized === false;
-    return startTls(socket, { host, context: contextFor(egress.tls, target), ignoresErrors }).on('error', (cause) => {
-      const error = certificateError(errorCode(cause), target);
-      if (error) onFailure({ target, error });
-    });
+    return startTlsForRequest(socket, { host, context: contextFor(egress.tls, target), ignoresErrors }).on(
+      'error',
+      (cause) => {
+        const error = certificateError(errorCode(cause), target);
+        if (error) onFailure({ target, error });
+      },
+    );
   }
 
   const agent = protocol === 'https:' ? new https.Agent() : new http.Agent();

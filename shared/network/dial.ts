@@ -7,7 +7,7 @@ import { asError, ignore, StepwrightError } from '../core/errors.ts';
 import { hostAndPort, RefusedAddressError, type NetworkPolicy } from './policy.ts';
 import { allowSlowConnections } from './slow-connections.ts';
 import type { Submit } from './submits.ts';
-import { certificateError, contextFor, startTls, type TlsSettings } from './tls.ts';
+import { certificateError, contextFor, startTlsForRequest, type TlsSettings } from './tls.ts';
 
 export interface UpstreamProxy {
   url: URL;
@@ -38,12 +38,7 @@ export function targetOf({ hostname, port, protocol }: URL): [host: string, port
   return [hostname.replace(/^\[|\]$/g, ''), Number(port || defaultPorts[protocol])];
 }
 
-export async function dial(
-  egress: Egress,
-  host: string,
-  port: number,
-  signal: AbortSignal,
-): Promise<net.Socket> {
+export async function dial(egress: Egress, host: string, port: number, signal: AbortSignal): Promise<net.Socket> {
   const { policy, upstream } = egress;
   const addresses = await abortable(policy.addressesOf(host, port), signal);
   if (upstream && !bypasses(upstream, host)) return dialThroughProxy(egress, upstream, host, port, signal);
@@ -85,7 +80,7 @@ async function dialThroughProxy(
       if (url.protocol === 'socks5:') return socksTunnel(socket, upstream, host, port);
       // The proxy gets a password, so its certificate is checked even under `ignoreHTTPSErrors`.
       const secured =
-        url.protocol === 'https:' ? startTls(socket, { host: proxyHost, context: contextFor(tls) }) : socket;
+        url.protocol === 'https:' ? startTlsForRequest(socket, { host: proxyHost, context: contextFor(tls) }) : socket;
       return httpTunnel(secured, upstream, hostAndPort(host, port));
     };
     return await within(proxyTimeoutMs, tunnel());

@@ -1,6 +1,7 @@
 // Starts TLS with a site, under the workflow's authorities and client certificates.
 import { constants } from 'node:crypto';
 import net from 'node:net';
+import { duplexPair, type Duplex } from 'node:stream';
 import tls from 'node:tls';
 import { errorCode, StepwrightError } from '../core/errors.ts';
 
@@ -50,7 +51,7 @@ export function contextFor(settings: TlsSettings | undefined, target?: string): 
   return context;
 }
 
-export function startTls(socket: net.Socket, { host, context, ignoresErrors, protocols }: Handshake): tls.TLSSocket {
+export function startTls(socket: Duplex, { host, context, ignoresErrors, protocols }: Handshake): tls.TLSSocket {
   return tls.connect({
     socket,
     host,
@@ -59,6 +60,19 @@ export function startTls(socket: net.Socket, { host, context, ignoresErrors, pro
     ALPNProtocols: protocols,
     ...(ignoresErrors && { rejectUnauthorized: false }),
   });
+}
+
+/** For Node's HTTP client, which hangs up if it finds unread bytes on a new socket, even those of the handshake. */
+export function startTlsForRequest(socket: net.Socket, handshake: Handshake): tls.TLSSocket {
+  const [outer, inner] = duplexPair();
+  socket
+    .on('error', (error) => outer.destroy(error))
+    .pipe(inner)
+    .pipe(socket);
+  return startTls(
+    outer.on('close', () => socket.destroy()),
+    handshake,
+  );
 }
 
 const lastResort = 'As a last resort, browser.ignoreHTTPSErrors turns checking off.';

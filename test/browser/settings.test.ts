@@ -66,17 +66,23 @@ test.for([
   };
   expect(await valueOf(run, { site: portal, workflow: { browser: { userAgent } } })).toEqual(seen);
   const paths = ['/', '/frame', '/tab', '/popup', '/fetch'];
-  const sent = paths.map((path) => [path, ...['user-agent', 'sec-ch-ua'].map((name) => portal.hits(path)[0].headers[name])]);
+  const sent = paths.map((path) => [
+    path,
+    ...['user-agent', 'sec-ch-ua'].map((name) => portal.hits(path)[0].headers[name]),
+  ]);
   expect(sent).toEqual(paths.map((path) => [path, userAgent, path === '/tab' ? '' : header]));
 });
 
 test('text that no font can draw gives one warning in a run, and other text gives none', async () => {
   // Hardly any machine has a font for the Toto script.
   const portal = await site({
-    '/drawn': '<p>Größe “Привет” – 5 € <span hidden>𞊐</span><i>\ue001</i><script>// 𞊐</script>',
+    '/drawn':
+      '<p>Größe “Привет” – 5 € <span hidden>𞊐</span><b style="position: absolute; left: -999px">𞊐</b><i>\ue001</i><script>// 𞊐</script>',
     '/undrawn': '<p>Name: 𞊑𞊒',
   });
-  const open = (path) => ({ run: `module.exports = async ({ page }) => { await page.goto('${portal.url}${path}'); };` });
+  const open = (path) => ({
+    run: `module.exports = async ({ page }) => { await page.goto('${portal.url}${path}'); };`,
+  });
   const nodes = inARow({ drawn: open('/drawn'), first: open('/undrawn'), again: open('/undrawn') });
   const { ok, events } = await runWorkflow({ nodes }, { site: portal });
   const warnings = events.filter(({ type }) => type === 'browser.warning').map(({ text }) => text);

@@ -1,6 +1,14 @@
 import { createPrivateKey } from 'node:crypto';
+import { once } from 'node:events';
 import fs from 'node:fs';
+import https from 'node:https';
+import net from 'node:net';
+import { pipeline } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { Worker } from 'node:worker_threads';
 import { expect, onTestFinished, test } from 'vitest';
+import { agentFor } from '../../shared/network/agents.ts';
+import { NetworkPolicy } from '../../shared/network/policy.ts';
 import { startVendor } from '../sites/vendor.ts';
 import { authority, tlsSite } from '../support/authority.ts';
 import { runExec, runScript, valueOf } from '../support/engine.ts';
@@ -93,9 +101,45 @@ test('a client certificate goes to its origin alone, through a proxy, from a key
   ]);
 });
 
+test("ca also trusts an https proxy's certificate", async () => {
+  const [intranet, tunnels] = [await tlsSite(server), []];
+  const proxy = https.createServer(server).on('connect', ({ url }, browser) => {
+    const far = net.connect(Number(url.split(':')[1]), '127.0.0.1');
+    tunnels.push(browser, far);
+    browser.write('HTTP/1.1 200 OK\r\n\r\n');
+    pipeline(browser, far, browser, () => {});
+  });
+  await onAnAllowedPort((port) => once(proxy.listen(port, '127.0.0.1'), 'listening'));
+  onTestFinished(() => [proxy.close(), tunnels.map((socket) => socket.destroy())]);
+  const host = `127.0.0.1:${proxy.address().port}`;
+  const browser = { ca: company.cert, proxy: { server: `https://${host}` } };
+  expect(await visit([intranet], browser, { allow: [host] })).toEqual([thrice('nobody')]);
+  expect(tunnels.length).toBeGreaterThanOrEqual(6);
+});
+
 test('ignoreHTTPSErrors accepts any certificate', async () => {
   const expired = await tlsSite(await company.issue('portal', { notAfterDate: new Date('2021-01-01') }));
   expect(await visit([expired], { ignoreHTTPSErrors: true })).toEqual([thrice('nobody')]);
+});
+
+test('page.request does not hang up on a site whose handshake is quicker than it is', async () => {
+  // The site has a thread of its own, so that it can answer while this one is busy.
+  const main = `const { parentPort, workerData } = require('node:worker_threads');
+    const server = require('node:https').createServer(workerData, (_request, response) => response.end('.'));
+    server.listen(0, '127.0.0.1', () => parentPort.postMessage(server.address().port));`;
+  const worker = new Worker(main, { eval: true, workerData: server });
+  onTestFinished(() => worker.terminate());
+  const host = `127.0.0.1:${(await once(worker, 'message'))[0]}`;
+  const egress = { policy: new NetworkPolicy([host]) };
+  const agent = agentFor('https:', egress, new AbortController().signal, () => {});
+  const { createConnection } = agent;
+  agent.createConnection = (options, done) =>
+    createConnection(options, (...result) => {
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200);
+      done(...result);
+    });
+  const [response] = await once(https.get(`https://${host}`, { agent, rejectUnauthorized: false }), 'response');
+  expect(await text(response)).toBe('.');
 });
 
 test('a step that a certificate stops after a click names the setting', async () => {

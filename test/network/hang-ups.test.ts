@@ -8,16 +8,19 @@ import { inARow } from '../support/workflows.ts';
 
 const trusting = test.for(Object.entries(waysToTrust));
 
-trusting('under %s, a submit leaves once however the site hangs up, and its outcome is unknown', async ([, browser]) => {
-  const ways = [['reset'], ['end'], ['close', 'end'], ['close', 'frames']];
-  const sites = await Promise.all(protocols.map((name) => rudeSite(name, { hangUpOn: (id) => id.split('_')[0] })));
-  const payments = sites.flatMap(({ url }, n) =>
-    ways[n].map((way, m) => ({ id: `${way}_${n}`, url, button: (n + m) % 2 ? 'form' : 'fetch' })),
-  );
-  const { steps } = await runWorkflow({ ...paying(payments), browser }, { allow: sites.map(({ host }) => host) });
-  expect(sites.flatMap(({ paid }) => paid)).toEqual(payments.map(({ id }) => id));
-  expect(steps.slice(0, -1).map(({ error }) => error?.name)).toEqual(payments.map(() => 'OutcomeUnknown'));
-});
+trusting(
+  'under %s, a submit leaves once however the site hangs up, and its outcome is unknown',
+  async ([, browser]) => {
+    const ways = [['reset'], ['end'], ['close', 'end'], ['close', 'frames']];
+    const sites = await Promise.all(protocols.map((name) => rudeSite(name, { hangUpOn: (id) => id.split('_')[0] })));
+    const payments = sites.flatMap(({ url }, n) =>
+      ways[n].map((way, m) => ({ id: `${way}_${n}`, url, button: (n + m) % 2 ? 'form' : 'fetch' })),
+    );
+    const { steps } = await runWorkflow({ ...paying(payments), browser }, { allow: sites.map(({ host }) => host) });
+    expect(sites.flatMap(({ paid }) => paid)).toEqual(payments.map(({ id }) => id));
+    expect(steps.slice(0, -1).map(({ error }) => error?.name)).toEqual(payments.map(() => 'OutcomeUnknown'));
+  },
+);
 
 test('in an idempotent step, the browser may send a submit again', async () => {
   const portal = await rudeSite('http', { hangUpOn: () => portal.paid.length === 1 && 'close' });

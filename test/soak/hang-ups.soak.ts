@@ -10,7 +10,11 @@ const random = (name, below) => createHash('sha256').update(`${seed} ${name}`).d
 const buttonFor = (id) => ['form', 'fetch'][random(`button ${id}`, 2)];
 const errorsOf = ({ steps }) => steps.slice(0, -1).map(({ error }) => error?.name);
 
-const cases = protocols.flatMap((protocol) => Object.keys(waysToTrust).slice(0, protocol === 'http' ? 1 : 2).map((way) => [protocol, way]));
+const cases = protocols.flatMap((protocol) =>
+  Object.keys(waysToTrust)
+    .slice(0, protocol === 'http' ? 1 : 2)
+    .map((way) => [protocol, way]),
+);
 
 describe.each(cases)(`over %s with %s (SEED=${seed})`, { timeout: 3_000_000 }, (protocol, way) => {
   test('a site that hangs up at random gets each submit once, and just those steps fail', async () => {

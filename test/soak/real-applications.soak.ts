@@ -27,7 +27,15 @@ const step = (run, fields) => ({ run, inputs: taking('item'), idempotent: true, 
 function batchOf(browser, concurrency, { signIn, fill, submit, fetch }) {
   const columns = { id: 'text', text: 'text' };
   const nodes = {
-    rows: { type: 'batch', file: 'uploads/rows.csv', columns, key: '${item.id}', setup: 'sign_in', flow: 'fill', concurrency },
+    rows: {
+      type: 'batch',
+      file: 'uploads/rows.csv',
+      columns,
+      key: '${item.id}',
+      setup: 'sign_in',
+      flow: 'fill',
+      concurrency,
+    },
     sign_in: step(signIn, { inputs: undefined }),
     fill: step(fill, { transitions: to('submit') }),
     submit: step(submit, { idempotent: false, transitions: to('fetch') }),
@@ -56,6 +64,7 @@ test('Redmine, behind nginx with a private authority and a client certificate', 
   const workflow = batchOf(browser, 2, {
     signIn: async ({ page }) => {
       await page.goto('/login');
+      if (await page.getByRole('link', { name: 'Sign out' }).isVisible()) return;
       await page.getByLabel('Login').fill('##USERNAME##');
       await page.getByLabel('Password').fill('##PASSWORD##');
       await page.getByRole('button', { name: 'Login' }).click();
@@ -73,7 +82,10 @@ test('Redmine, behind nginx with a private authority and a client certificate', 
       await page.getByText(/Issue #\d+ created/).waitFor();
     },
     fetch: async ({ page }) => {
-      const [download] = await Promise.all([page.waitForEvent('download'), page.getByTitle('Download').first().click()]);
+      const [download] = await Promise.all([
+        page.waitForEvent('download'),
+        page.getByTitle('Download').first().click(),
+      ]);
       await download.path();
       const listed = await page.request.get('/projects/claims/issues.csv');
       if (!listed.ok()) throw new Error(`The list answered ${listed.status()}.`);
@@ -82,7 +94,11 @@ test('Redmine, behind nginx with a private authority and a client certificate', 
   await expectAllDone(workflow, { site: intranet, credentials: { ...redmine.credentials, CLIENT_KEY: key } });
 
   const { issues } = await redmine.read('/issues.json?limit=100&include=attachments');
-  const held = issues.map(({ subject, description, attachments }) => [subject, description, attachments.map(({ filesize }) => filesize)]);
+  const held = issues.map(({ subject, description, attachments }) => [
+    subject,
+    description,
+    attachments.map(({ filesize }) => filesize),
+  ]);
   expect(held.sort()).toEqual(rows.map(({ id, text, scan }) => [id, text, [scan.length]]).sort());
 });
 
@@ -118,7 +134,9 @@ test('DokuWiki', { timeout: 3_000_000 }, async () => {
 
   const read = (file) => fs.readFileSync(`${wiki.data}/${file}`);
   for (const { id, text, scan } of rows) {
-    const revisions = String(read(`meta/${id}.changes`)).trim().split('\n');
+    const revisions = String(read(`meta/${id}.changes`))
+      .trim()
+      .split('\n');
     const held = [String(read(`pages/${id}.txt`)), revisions.length, read(`media/${id}.pdf`).equals(scan)];
     expect(held).toEqual([`${text} {{:${id}.pdf}}`, 1, true]);
   }

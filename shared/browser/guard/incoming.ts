@@ -34,7 +34,8 @@ export function sanitizeForScript(
     content.error = { error: { ...error, message: secrets.maskErrorForScript(explained), stack: '' } };
     content.log &&= content.log.map((line) => secrets.maskErrorForScript(line));
   }
-  const hidden = method === '__create__' && hiddenInitializers[content.params?.type ?? '']?.(content.params?.initializer);
+  const hidden =
+    method === '__create__' && hiddenInitializers[content.params?.type ?? '']?.(content.params?.initializer);
   if (hidden) content.params = { ...content.params, initializer: { ...content.params?.initializer, ...hidden } };
   return { id, guid, method, ...(secrets.hasSecrets ? (mask(content, '', secrets) as object) : content) };
 }

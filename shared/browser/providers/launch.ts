@@ -50,6 +50,7 @@ const neededVariables = /^(TZ|PATH|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|XDG_RUNTIM
 
 /** `scratch` is a temporary folder that only this browser uses. */
 export async function launchOptions(settings: BrowserSettings, scratch: string): Promise<LaunchOptions> {
+  setPreferences(preferences);
   const inherited = Object.entries(process.env).filter(([name]) => neededVariables.test(name));
   const { env, args = [], ...program } = await chooseExecutable(settings, scratch);
   return {
@@ -77,11 +78,14 @@ export interface FlowLaunch {
   userAgent?: string | undefined;
 }
 
-export async function launchChromium(settings: BrowserSettings, scratch: string, { proxy, proxyCertificate, userAgent }: FlowLaunch = {}): Promise<Browser> {
+export async function launchChromium(
+  settings: BrowserSettings,
+  scratch: string,
+  { proxy, proxyCertificate, userAgent }: FlowLaunch = {},
+): Promise<Browser> {
   const options = await launchOptions(settings, scratch);
   if (proxyCertificate) options.args?.push(`--ignore-certificate-errors-spki-list=${keyHash(proxyCertificate)}`);
   if (userAgent) options.args?.push(`--user-agent=${userAgent}`, blankHintsFlag);
-  setPreferences(preferences);
   try {
     return await playwright().chromium.launch({
       ...options,

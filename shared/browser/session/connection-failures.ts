@@ -54,7 +54,8 @@ export class ConnectionFailures {
     const isNamed = ([target]: [string, Error]): boolean =>
       (message + callLog).includes(`//${target.replace(/:(80|443)$/, '')}/`);
     if (!message.includes(connectionFailed)) {
-      const [, error] = failures.findLast((failure) => failure[1] instanceof CertificateError && isNamed(failure)) ?? [];
+      const [, error] =
+        failures.findLast((failure) => failure[1] instanceof CertificateError && isNamed(failure)) ?? [];
       return error ? `${message.replace(relayFailure, 'ERR_SSL_PROTOCOL_ERROR')}\n${error.message}` : message;
     }
     const [, error] = failures.findLast(isNamed) ?? failures.at(-1) ?? [];

@@ -1,5 +1,5 @@
 // The packaged Chromium downloads a PDF that a frame opens. A full Chrome shows a button there, so this does it instead.
-import type { Browser, BrowserContext } from 'playwright-core';
+import type { Browser, BrowserContext, Frame } from 'playwright-core';
 import { ignore } from '../../core/errors.ts';
 
 interface Header {
@@ -23,12 +23,19 @@ export async function downloadFramedPdfs(browser: Browser, context: BrowserConte
     sent.catch(ignore);
   });
   await session.send('Fetch.enable', { patterns: [{ resourceType: 'Document', requestStage: 'Response' }] });
-  // A PDF that the page has made has no response, and no site sees it opened again.
   context.on('framenavigated', (frame) => {
     if (frame.url().startsWith('data:text/html') && frame.url().includes('window.plugin.openPDF'))
-      frame.locator('a[href^="blob:"] #open-button').dispatchEvent('click').catch(ignore);
+      downloadBlobOf(frame).catch(ignore);
   });
   context.on('close', () => void session.detach().catch(ignore));
+}
+
+/** A PDF that the page has made has no response, and no site sees it opened again. */
+async function downloadBlobOf(frame: Frame): Promise<void> {
+  const blob = await frame.locator('a[href^="blob:"]').getAttribute('href');
+  await frame.parentFrame()?.evaluate((href) => {
+    Object.assign(document.createElement('a'), { href, download: '' }).click();
+  }, blob);
 }
 
 function valueOf(headers: Header[], wanted: string): string {

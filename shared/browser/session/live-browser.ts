@@ -119,7 +119,8 @@ export class LiveBrowser implements AsyncDisposable {
     const { userAgent } = options;
     const loan = relay || userAgent ? undefined : this.#resources.use(await settings.borrow?.(settings));
     this.#browser =
-      loan?.browser ?? (await launchChromium(settings, scratch, { proxy: proxy.url, proxyCertificate: relay?.certificate, userAgent }));
+      loan?.browser ??
+      (await launchChromium(settings, scratch, { proxy: proxy.url, proxyCertificate: relay?.certificate, userAgent }));
     // The browser is killed, because a clean shutdown can hang and its profile folder is discarded anyway.
     const { browserProcess } = serverObject(this.#browser).options;
     const kill = (): Promise<void> => within(10_000, browserProcess.kill()).catch(ignore);

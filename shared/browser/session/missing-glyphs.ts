@@ -20,9 +20,12 @@ function undrawnCharacters(): string {
   const [tried, undrawn] = [new Set<string>(), new Set<string>()];
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
   const endsAt = performance.now() + 50;
-  for (let node; (node = walker.nextNode()) && undrawn.size < 5 && performance.now() < endsAt; ) {
+  for (let node; (node = walker.nextNode()) && undrawn.size < 5 && performance.now() < endsAt;) {
     const characters = node.nodeValue?.match(beyondLatin);
     if (!canvas || !characters || !node.parentElement?.checkVisibility()) continue;
+    // Pages park menus far to the left or above.
+    const { right, bottom } = node.parentElement.getBoundingClientRect();
+    if (right + scrollX < 0 || bottom + scrollY < 0) continue;
     const { fontFamily } = getComputedStyle(node.parentElement);
     canvas.font = `100px ${fontFamily}`;
     for (const character of characters.slice(0, 200)) {

@@ -233,7 +233,9 @@ export class FlowBrowser implements AsyncDisposable {
   /** All of a run's browsers have the same fonts, so only the first to find one missing says so. */
   async #warnOfFonts(characters: string): Promise<void> {
     const { store } = this.#flow.lease;
-    const isFirst = await store.updateRun({ set: { hasWarnedOfFonts: true } }, [{ field: 'hasWarnedOfFonts', exists: false }]);
+    const isFirst = await store.updateRun({ set: { hasWarnedOfFonts: true } }, [
+      { field: 'hasWarnedOfFonts', exists: false },
+    ]);
     if (!isFirst || !this.#live) return;
     const remedy = `Put a font that has them, such as one of Noto's, in a folder, and name it in STEPWRIGHT_FONTS, or in a stack's fonts. An installed Chrome uses the system's fonts.`;
     this.#warn(

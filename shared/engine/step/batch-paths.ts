@@ -170,7 +170,9 @@ async function afterFailedSetup(
     return { ...position, item: { ...item, isChecked: true } };
   }
   const tried = { ...item, attempts: item.attempts + 1, wasTried: true };
-  await ledger.noteFailedSetup({ index, item: tried }, reason, tried.attempts >= tried.maxAttempts);
+  // A script that was only ever tried on a new browser waits in vain for the sign-in form.
+  const hint = error.name === 'TimeoutError' ? ' It ran again, so it must expect to be signed in already.' : '';
+  await ledger.noteFailedSetup({ index, item: tried }, reason + hint, tried.attempts >= tried.maxAttempts);
   return { ...position, item: tried };
 }
 

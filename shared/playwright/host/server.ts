@@ -1,7 +1,16 @@
 // Playwright's server runs in this process. These are the parts of it that we use.
 import type { EventEmitter } from 'node:events';
 import { createRequire } from 'node:module';
-import type { Browser, BrowserContext, BrowserType, Download, Frame, Geolocation, Locator, Page } from 'playwright-core';
+import type {
+  Browser,
+  BrowserContext,
+  BrowserType,
+  Download,
+  Frame,
+  Geolocation,
+  Locator,
+  Page,
+} from 'playwright-core';
 
 export interface Progress {
   metadata: { params: object };
@@ -117,7 +126,9 @@ export function core(): CoreBundle {
 export function serverObject(page: Page): ServerPage;
 export function serverObject(frame: Frame): ServerFrame;
 export function serverObject(context: BrowserContext): ServerContext;
-export function serverObject(type: BrowserType): { prepareUserDataDir: (options: object, folder: string) => Promise<void> };
+export function serverObject(type: BrowserType): {
+  prepareUserDataDir: (options: object, folder: string) => Promise<void>;
+};
 export function serverObject(browser: Browser): {
   _session: object;
   attribution: { playwright: { options: object } };

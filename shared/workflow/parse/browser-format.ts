@@ -115,10 +115,7 @@ export const browserFormat = z.strictObject({
     .strictObject({
       username: text,
       password: text,
-      origin: textWhere(
-        isWebAddress,
-        'must be an origin, such as https://portal.example',
-      )
+      origin: textWhere(isWebAddress, 'must be an origin, such as https://portal.example')
         .describe('The only origin that gets them.')
         .optional(),
       send: z.enum(['unauthorized', 'always']).optional(),
@@ -143,9 +140,15 @@ export function* browserWarnings(browser: z.infer<typeof browserFormat>): Genera
   if (browser.httpCredentials && !browser.httpCredentials.origin)
     yield ['httpCredentials', 'Without origin, this password is sent to any host that asks for one. Add origin.'];
   if (browser.ignoreHTTPSErrors)
-    yield ['ignoreHTTPSErrors', "Anyone on the network can now pose as any site. Put the site's authority in ca instead."];
+    yield [
+      'ignoreHTTPSErrors',
+      "Anyone on the network can now pose as any site. Put the site's authority in ca instead.",
+    ];
   if (browser.geolocation && !browser.permissions?.includes('geolocation'))
     yield ['geolocation', 'Pages may not read this position. Add geolocation to permissions.'];
   if (Object.values(browser.extraHTTPHeaders ?? {}).some((value) => token.test(value)))
-    yield ['extraHTTPHeaders', 'This credential is sent to every site that a page loads anything from. To send it to one, use page.route.'];
+    yield [
+      'extraHTTPHeaders',
+      'This credential is sent to every site that a page loads anything from. To send it to one, use page.route.',
+    ];
 }

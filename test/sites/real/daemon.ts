@@ -23,7 +23,8 @@ export async function freePort() {
 export async function startDaemon(command, args, { port, cwd = undefined, env = {} }) {
   const child = spawn(installed(command), args, { cwd, env: { PATH: process.env.PATH, ...env }, detached: true });
   let output = '';
-  for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (output = (output + text).slice(-4000)));
+  for (const stream of [child.stdout, child.stderr])
+    stream.on('data', (text) => (output = (output + text).slice(-4000)));
   onTestFinished(() => void (child.exitCode ?? process.kill(-child.pid, 'SIGKILL')));
   const isListening = () => {
     const socket = net.connect(port, '127.0.0.1');

@@ -17,7 +17,12 @@ export async function behindNginx(upstream, authority) {
         location / { proxy_pass ${upstream}; proxy_set_header Host $http_host; proxy_set_header X-Forwarded-Proto https; }
       }
     }`;
-  const folder = tempFolder({ 'nginx.conf': configuration, 'key.pem': key, 'cert.pem': cert, 'ca.pem': authority.cert });
+  const folder = tempFolder({
+    'nginx.conf': configuration,
+    'key.pem': key,
+    'cert.pem': cert,
+    'ca.pem': authority.cert,
+  });
   await startDaemon('/usr/sbin/nginx', ['-p', folder, '-c', 'nginx.conf', '-e', 'stderr'], { port });
   return { host: `127.0.0.1:${port}`, url: `https://127.0.0.1:${port}` };
 }
