@@ -37,7 +37,8 @@ export class EgressProxy implements AsyncDisposable {
   private constructor(options: ProxyOptions) {
     this.#options = options;
     const socks = new Socks5Server().setConnectionHandler(({ socket, destAddress, destPort }, answer) => {
-      this.#carry(socket as net.Socket, destAddress, destPort, answer).catch(() => socket.destroy());
+      if (socket instanceof net.Socket)
+        this.#carry(socket, destAddress, destPort, answer).catch(() => socket.destroy());
     });
     this.#server = net.createServer({ noDelay: true }, (socket) => {
       this.#sockets.add(socket);

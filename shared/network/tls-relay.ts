@@ -29,8 +29,8 @@ export interface RelayedConnection {
   site: Socket;
   /** The first bytes of the browser's handshake. */
   hello: Buffer;
-  redial(): Promise<Socket>;
-  onFailure(error: Error): void;
+  redial: () => Promise<Socket>;
+  onFailure: (error: Error) => void;
 }
 
 /** A fatal "unrecognized name" alert. Unlike a hang-up, it cannot be taken for the loss of a request's reply. */
@@ -102,7 +102,7 @@ export class TlsRelay {
       ALPNProtocols: [site.alpnProtocol || 'http/1.1'],
     });
     browser.on('error', () => site.destroy()).pipe(site);
-    site.on('error', (error) => outer.destroy(error)).pipe(browser);
+    site.on('error', (error: Error) => outer.destroy(error)).pipe(browser);
     return outer.on('error', ignore).on('close', () => {
       site.destroy();
       browser.destroy();
