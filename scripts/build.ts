@@ -1,12 +1,14 @@
 // Builds dist/: the CLI, the construct, the client, the console, the functions, the sandbox's child process and the runtime of each isolate.
 import fs from 'node:fs';
 import path from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { build, type BuildOptions } from 'esbuild';
 import ts from 'typescript';
 import { playwrightClient, playwrightExpect } from '../shared/playwright/build/plugin.ts';
 import { apiDeclarations } from './client-types.ts';
 
 const guest = path.resolve('shared/sandbox/guest');
+const lazy = path.join(guest, 'lazy');
 const forNode: BuildOptions = { bundle: true, platform: 'node', target: 'node24', format: 'esm', packages: 'external' };
 
 const forAnIsolate: BuildOptions = {
@@ -19,6 +21,8 @@ const forAnIsolate: BuildOptions = {
   alias: {
     path: 'path-browserify',
     stream: 'readable-stream',
+    // Its browser build only passes on the browser's own classes.
+    'formdata-node': fileURLToPath(import.meta.resolve('formdata-node')),
     process: path.join(guest, 'process.ts'),
     'abort-controller': path.join(guest, 'abort.ts'),
   },
@@ -87,6 +91,7 @@ async function buildConsole(): Promise<void> {
 }
 
 fs.rmSync('dist', { recursive: true, force: true });
+fs.cpSync('node_modules/pdfjs-dist/cmaps', 'dist/sandbox/cmaps', { recursive: true });
 await Promise.all([
   ...['api', 'trigger', 'dispatch', 'runner', 'finish'].map(buildFunction),
   buildConstruct(),
@@ -103,15 +108,14 @@ await Promise.all([
   build({
     ...forAnIsolate,
     entryPoints: {
-      clone: '@ungap/structured-clone',
       expect: 'playwright-expect',
       inspect: 'node-inspect-extracted',
       stream: 'readable-stream',
-      url: path.join(guest, 'url-library.ts'),
+      ...Object.fromEntries(fs.readdirSync(lazy).map((file) => [path.parse(file).name, path.join(lazy, file)])),
     },
     outdir: 'dist/sandbox/libraries',
     format: 'cjs',
-    external: ['buffer'],
+    external: ['buffer', '../host.ts', './host.ts'],
     plugins: [playwrightExpect()],
     define: { global: 'globalThis' },
   }),

@@ -1,5 +1,6 @@
-// The commands that read a workflow and run nothing.
+// The commands that read a workflow and run none of its scripts.
 import { selectorProblem } from '../../shared/playwright/host/server.ts';
+import { withPackagesTried } from '../../shared/sandbox/host/try-packages.ts';
 import { versionOf } from '../../shared/workflow/bundle/bundle.ts';
 import { edgesOf } from '../../shared/workflow/model/graph.ts';
 import { toMermaid } from '../../shared/workflow/model/mermaid.ts';
@@ -8,8 +9,8 @@ import { validateFolder } from '../../shared/workflow/validate/load.ts';
 import { loadWorkflow } from '../load-workflow.ts';
 import { log, print, printJson, type JsonOption } from '../terminal.ts';
 
-export function validate(location: string, { json, modelFree }: JsonOption & { modelFree?: boolean }): number {
-  const { bundle, problems, modelUses } = validateFolder(location, { selectorProblem, modelFree });
+export async function validate(location: string, { json, modelFree }: JsonOption & { modelFree?: boolean }): Promise<number> {
+  const { bundle, problems, modelUses } = await withPackagesTried(validateFolder(location, { selectorProblem, modelFree }));
   const errors = problems.filter(({ severity }) => severity !== 'warning').length;
   for (const problem of problems) log(formatProblem(problem), problem.severity === 'warning' ? 'yellow' : 'red');
   if (json) {

@@ -15,6 +15,7 @@ import { listRuns } from '../../shared/runs/lifecycle/list.ts';
 import { storeAnswer } from '../../shared/runs/questions/answer.ts';
 import type { LocalRuntime } from '../../shared/runtime/local/local-runtime.ts';
 import { formatProblem } from '../../shared/workflow/parse/problems.ts';
+import { withPackagesTried } from '../../shared/sandbox/host/try-packages.ts';
 import { validateFolder } from '../../shared/workflow/validate/load.ts';
 import type { McpRuns } from './runs.ts';
 
@@ -64,8 +65,8 @@ export function addTools(server: McpServer, runtime: LocalRuntime, runs: McpRuns
     'reads',
     "Reports a workflow's problems, and which nodes can call the model.",
     { dir },
-    ({ dir }) => {
-      const { problems, modelUses } = validateFolder(dir, { selectorProblem });
+    async ({ dir }) => {
+      const { problems, modelUses } = await withPackagesTried(validateFolder(dir, { selectorProblem }));
       return {
         ok: problems.every(({ severity }) => severity === 'warning'),
         problems: problems.map(formatProblem),

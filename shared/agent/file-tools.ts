@@ -4,9 +4,10 @@ import type { Locator } from 'playwright-core';
 import { z } from 'zod';
 import { LimitError } from '../core/errors.ts';
 import { formatBytes, limits } from '../core/limits.ts';
-import { cutText, decodeText } from '../core/text.ts';
+import { cutText } from '../core/text.ts';
 import { mimeTypeOf } from '../playwright/host/server.ts';
 import type { RunFiles } from '../system/files/run-files.ts';
+import { fileText } from './file-text.ts';
 import type { PageTools } from './page-tools.ts';
 import type { SecretFilter } from './secret-filter.ts';
 import { defineTool, type Tool, type ToolResult } from './tool.ts';
@@ -14,7 +15,16 @@ import { defineTool, type Tool, type ToolResult } from './tool.ts';
 const chunkLength = 30_000;
 const path = z.string().max(1000).describe('From the working directory, such as uploads/claims.csv');
 
-export function fileTools(files: RunFiles, secretFilter: SecretFilter): Tool[] {
+export function fileTools(files: RunFiles, secretFilter: SecretFilter, signal: AbortSignal): Tool[] {
+  // A PDF or a workbook is slow to read, and the model asks for the same file piece by piece.
+  let last: { path: string; bytes: Buffer; text: string } | undefined;
+  async function textOf(path: string, offset: number): Promise<string> {
+    const bytes = await readWhole(files, path, limits.modelFileBytes);
+    if (offset === 0 || last?.path !== path || !last.bytes.equals(bytes))
+      last = { path, bytes, text: await fileText(bytes, path, (text) => secretFilter.mask(text), signal) };
+    return last.text;
+  }
+
   return [
     defineTool(
       'list_files',
@@ -28,11 +38,11 @@ export function fileTools(files: RunFiles, secretFilter: SecretFilter): Tool[] {
     ),
     defineTool(
       'read_file',
-      'Reads a text file, a piece at a time.',
+      'Reads a text file, a CSV, a PDF or an XLSX workbook, a piece at a time.',
       { path, offset: z.int().min(0).optional() },
       async ({ path, offset = 0 }) => {
         // The file is masked before it is split, so that no credential is cut in two.
-        const whole = secretFilter.mask(decodeText(await readWhole(files, path, limits.modelFileBytes), path));
+        const whole = await textOf(path, offset);
         const splitsSurrogatePair = (whole.codePointAt(offset + chunkLength - 1) ?? 0) > 0xffff;
         const end = offset + chunkLength + Number(splitsSurrogatePair);
         return {

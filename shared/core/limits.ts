@@ -9,6 +9,7 @@ export const limits = {
   nameLength: 64,
   viewportPixels: 10_000,
   packagesBytes: 10 * MB,
+  packageLoadMs: 60_000,
   variablesBytes: 5 * MB,
   dictionaryBytes: 1.5 * MB,
   sessionBytes: 1.5 * MB,
@@ -48,6 +49,10 @@ export const limits = {
   errorTextBytes: 8 * KB,
   attachedBytes: 500 * MB,
   attachedFiles: 1_000,
+  cryptoOutputBytes: 16 * MB,
+  cryptoRounds: 10_000_000,
+  rsaKeyBits: 4096,
+  ariaSnapshotBytes: 64 * KB,
 
   folderBytes: { shared: 50 * MB, uploads: 200 * MB, workspace: 500 * MB, downloads: 500 * MB },
   folderEntries: 10_000,
@@ -96,6 +101,7 @@ export const limits = {
   promptBytes: MB,
   modelReplyBytes: 5 * MB,
   modelFileBytes: 5 * MB,
+  modelPdfMs: 60_000,
   modelUploadBytes: 45 * MB,
   recordedDataBytes: 30 * KB,
   /** How long a page stays open during a wait or a question, so that a one-time code can be typed into it. */

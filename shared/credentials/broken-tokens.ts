@@ -1,6 +1,7 @@
 // A script that cuts or encodes a placeholder would send its letters to the site in place of the credential.
 import { StepwrightError } from '../core/errors.ts';
-import { placeholderPrefix, type Tokens } from './tokens.ts';
+import { placeholderPrefix } from './placeholder.ts';
+import type { Tokens } from './tokens.ts';
 
 /** This much of a signature is not in any text by chance, even in a large body. */
 const tellingLength = 12;

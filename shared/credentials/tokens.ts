@@ -1,13 +1,12 @@
 import { createHmac } from 'node:crypto';
 import { keyPattern } from './credential.ts';
+import { placeholderPattern, placeholderPrefix } from './placeholder.ts';
 
 const token = new RegExp(`##(${keyPattern})##`, 'g');
-// Lower-case letters and digits pass unchanged through JSON, URLs, selectors and toLowerCase().
-export const placeholderPrefix = 'swtoken';
 
 /** The prefix of a secret answer's key. A `##KEY##` token cannot contain it, so an author cannot refer to one. */
 export const answerPrefix = 'answer:';
-const placeholder = new RegExp(`${placeholderPrefix}[0-9a-f]{24}((?:[0-9a-f]{2}){1,64})x`, 'g');
+const placeholder = new RegExp(placeholderPattern, 'g');
 
 /**
  * A script holds a placeholder wherever its author wrote `##KEY##`. Placeholders are signed with the run's random key,

@@ -7,6 +7,7 @@ import type { Entry } from '../storage/files.ts';
 import type { FlowModule } from '../workflow/bundle/flow-modules.ts';
 import { logLevels } from '../workflow/parse/format.ts';
 import type { BuiltinModule } from '../workflow/bundle/modules.ts';
+import type { Packed } from './crypto-values.ts';
 import { chatLine, httpRequest, systemCall, type SystemCallResults } from './system-messages.ts';
 
 export type ScriptKind = 'page' | 'flow';
@@ -131,7 +132,7 @@ export const outcomeSchema = z.union([
 ]);
 export type Outcome = z.output<typeof outcomeSchema>;
 
-export type Library = 'clone' | 'expect' | 'inspect' | 'stream' | 'url';
+export type Library = 'blob' | 'clone' | 'crypto' | 'events' | 'expect' | 'inspect' | 'matrix' | 'node' | 'pdf' | 'response' | 'stream' | 'url' | 'web-streams';
 
 /** The requests that the child process serves itself, without the host. */
 export type Utility =
@@ -139,11 +140,23 @@ export type Utility =
   | { op: 'clearTimer'; id: number }
   | { op: 'uuid' }
   | { op: 'load'; name: Library }
+  | { op: 'loadCharacterMap'; name: string }
+  | { op: 'cryptoFunction'; name: string; args: Packed }
+  | { op: 'cryptoMethod'; id: number; name: string; args: Packed }
+  | (SlowUtility & { id: number })
   | { op: 'openDecoder'; label: string; fatal: boolean; ignoreBOM: boolean }
   | { op: 'decode'; id: number; encoding: string; fatal: boolean; ignoreBOM: boolean; base64: string; stream: boolean };
+
+/** A request whose reply comes later, as a message with the request's id. */
+export interface SlowUtility { op: 'subtle'; name: string; args: Packed }
+
+export interface UtilityReply {
+  value?: unknown;
+  error?: { name: string; message: string; code: string | undefined; isDomException: boolean };
+}
 
 /** The only function that the child process exposes to an isolate. */
 export type Send = (kind: 'post' | 'call' | 'outcome' | 'utility', json: string) => string | undefined;
 
 /** The only function that an isolate exposes to the child process. */
-export type Receive = (kind: 'job' | 'browser' | 'http' | 'timer' | 'rejection', json: string) => void;
+export type Receive = (kind: 'job' | 'browser' | 'http' | 'timer' | 'utility' | 'rejection', json: string) => void;

@@ -3,7 +3,7 @@
 import type { AnyNode } from 'acorn';
 import { simple } from 'acorn-walk';
 import { brokenTokenError } from '../credentials/broken-tokens.ts';
-import { placeholderPrefix } from '../credentials/tokens.ts';
+import { placeholderPrefix } from '../credentials/placeholder.ts';
 import { parseScript } from '../workflow/bundle/script-analysis.ts';
 
 const enteringMethods = ['fill', 'type', 'press', 'pressSequentially', 'insertText', 'selectOption'];

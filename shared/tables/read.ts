@@ -40,14 +40,19 @@ function typeRows(all: SourceRow[], options: TableOptions, source: Source): Rows
   return { header, rows: rows.map((row) => typeRow(row, faultOf(row))) };
 }
 
+/** Throws for a kind of workbook that cannot be read. */
+export function isWorkbook(bytes: Uint8Array, fileName: string): boolean {
+  const start = Buffer.from(bytes.subarray(0, 4)).toString('hex');
+  if (start === compoundFileStart)
+    throw new InputError(`${fileName} is an old .xls workbook, or has a password. Save it as .xlsx with no password.`);
+  return start === zipStart;
+}
+
 /** Reads a CSV, TSV or XLSX file. It throws an InputError if the file as a whole is unreadable or ambiguous. */
 export async function readTable(bytes: Uint8Array, fileName: string, options: TableOptions): Promise<Table> {
   if (bytes.length > limits.tableBytes)
     throw new InputError(`${fileName} is larger than ${formatBytes(limits.tableBytes)}. Split it into smaller parts.`);
-  const start = Buffer.from(bytes.subarray(0, 4)).toString('hex');
-  if (start === compoundFileStart)
-    throw new InputError(`${fileName} is an old .xls workbook, or has a password. Save it as .xlsx with no password.`);
-  if (start === zipStart) {
+  if (isWorkbook(bytes, fileName)) {
     const { readXlsx } = await import('./xlsx/read.ts');
     const rows = await readXlsx(bytes, fileName, options);
     return { format: 'xlsx', ...typeRows(rows, options, { name: fileName, unit: 'row' }) };

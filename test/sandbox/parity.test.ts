@@ -11,6 +11,7 @@ import { serve } from '../support/site.ts';
 import { browserCases } from './parity/browser-cases.ts';
 import { nodeCases } from './parity/node-cases.ts';
 import { paritySite } from './parity/site.ts';
+import { webCases } from './parity/web-cases.ts';
 
 let site, closed, plain, scratch;
 
@@ -37,7 +38,7 @@ const scriptOf = (run) => `async ({ page, args }) => {
   return JSON.stringify(await (${run})({ page, ...args, fs: require('fs'), failure, code }));
 }`;
 
-test.each(Object.entries({ ...browserCases, ...nodeCases }))('%s', async (_name, run) => {
+test.each(Object.entries({ ...browserCases, ...nodeCases, ...webCases }))('%s', async (_name, run) => {
   await using context = await plain.newContext();
   const inNode = new Function('require', `return ${scriptOf(run)}`)(createRequire(import.meta.url));
   const expected = await inNode({

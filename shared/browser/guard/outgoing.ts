@@ -2,7 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import { StepwrightError } from '../../core/errors.ts';
 import { isDeeperThan, isObject, own } from '../../core/json.ts';
-import { limits } from '../../core/limits.ts';
+import { formatBytes, limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
 import { looksLikeJson, escapeContextOfBody, type EscapeContext } from '../../credentials/escapes.ts';
 import type { Secrets } from '../../credentials/secrets.ts';
@@ -38,6 +38,9 @@ export interface FilledCall {
 export function fillCall(rule: Rule, params: Params, secrets: Secrets, defaultHeaders?: unknown): FilledCall {
   if (isDeeperThan(maxMessageDepth, params))
     throw new BlockedCallError('An argument is nested too deeply. Pass it as JSON text.');
+  // Playwright parses a snapshot's YAML in this process.
+  if (params.expression === 'to.match.aria' && JSON.stringify(params.expectedValue ?? '').length > limits.ariaSnapshotBytes)
+    throw new BlockedCallError(`The snapshot is over the limit of ${formatBytes(limits.ariaSnapshotBytes)}. Match a part of the page.`);
   const exposed = new Set<string>();
   const added = { length: 0 };
   const fillIn = (text: string, context: EscapeContext, used = exposed): string => {

@@ -28,7 +28,7 @@ export function takeOver(step: ModelStep, task: ModelTask): Promise<NodeResult> 
     const others = [
       ...acting,
       ...readOnlyTools(agentPage, secretFilter),
-      ...fileTools(context.files, secretFilter),
+      ...fileTools(context.files, secretFilter, context.signal),
       giveUpTool,
     ];
     const tools = [...(node.once === undefined ? others : []), transitionTool(step, task, agent)];

@@ -9,6 +9,7 @@ export function clientSource(): string {
     'ChannelOwner',
     'Artifact: Artifact2',
     'BrowserContext: BrowserContext2',
+    'TimeoutError: TimeoutError2',
     'setCoreDir',
   ];
   const source = extractSections(['playwright-core/src/client/connection'], `{ ${exported.join(', ')} }`);

@@ -1,8 +1,8 @@
-import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import type { Plugin } from 'esbuild';
 import { clientSource, matcherHelpersSource } from './client-source.ts';
+import { expectSource } from './expect-source.ts';
 
 const shimsFile = path.join(import.meta.dirname, '../guest/node-shims.ts');
 const shim = (name: string): string => `require(${JSON.stringify(shimsFile)}).${name}`;
@@ -35,8 +35,7 @@ export function playwrightExpect(): Plugin {
   const require = createRequire(import.meta.url);
   const pathSource = (): string => `module.exports = require(${JSON.stringify(require.resolve('path-browserify'))});`;
   const sources: Record<string, () => string> = {
-    'playwright-expect': () =>
-      fs.readFileSync(path.join(require.resolve('playwright/package.json'), '../lib/matchers/expect.js'), 'utf8'),
+    'playwright-expect': expectSource,
     'matcher-helpers': matcherHelpersSource,
     'playwright-core/lib/coreBundle': () =>
       `module.exports = { iso: require('matcher-helpers'), utils: ${shim('stackUtils')} };`,

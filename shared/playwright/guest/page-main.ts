@@ -1,6 +1,7 @@
 // The entry point of a page script's isolate.
 import '../../sandbox/guest/globals.ts';
 import { PlaywrightClient } from './client.ts';
+import { testing } from './testing.ts';
 import type { PageJob } from '../../sandbox/messages.ts';
 import { builtinsFor } from '../../sandbox/guest/builtins.ts';
 import { hasCreatedHandoff, isHandoff } from '../../sandbox/guest/handoff.ts';
@@ -12,7 +13,7 @@ const playwright = new PlaywrightClient((request) => post({ type: 'browser', req
 
 async function run(job: PageJob): Promise<unknown> {
   const page = await playwright.page(job.pageGuid);
-  const exported = new Modules(builtinsFor(job)).load(job.script);
+  const exported = new Modules(builtinsFor(job, testing)).load(job.script);
   const script = typeof exported === 'function' ? exported : (exported as { default?: unknown } | null)?.default;
   if (typeof script !== 'function') {
     throw new TypeError(

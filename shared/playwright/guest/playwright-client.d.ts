@@ -24,5 +24,7 @@ declare module 'playwright-client' {
 
   export const BrowserContext: { prototype: PublicContext };
 
+  export class TimeoutError extends Error {}
+
   export function setCoreDir(directory: string): void;
 }

@@ -12,14 +12,15 @@ const guests: Partial<Record<ScriptKind, { source: string; cachedData?: ivm.Exte
   {};
 
 export interface IsolateEvents {
-  onOutcome(json: string): void;
+  /** `isBusy` says that the script has left work running on another thread. */
+  onOutcome(json: string, isBusy: boolean): void;
   onLimit(limit: ExceededLimit): void;
 }
 
 /** A fresh isolate with the guest code loaded, for one script. Only strings go in and come out. */
 export class ScriptIsolate {
   readonly #events: IsolateEvents;
-  readonly #utilities = new Utilities((id) => this.deliver('timer', JSON.stringify(id)));
+  readonly #utilities = new Utilities((kind, json) => this.deliver(kind, json));
   readonly #isolate: ivm.Isolate;
   readonly #booted: Promise<{ context: ivm.Context; receive: ivm.Reference<Receive> }>;
   #backlog = 0;
@@ -102,7 +103,7 @@ export class ScriptIsolate {
     this.#hasEnded = true;
     this.#utilities[Symbol.dispose]();
     setImmediate(() => this.#isolate.isDisposed || this.#isolate.dispose());
-    this.#events.onOutcome(outcome);
+    this.#events.onOutcome(outcome, this.#utilities.isBusy);
   }
 }
 

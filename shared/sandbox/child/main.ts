@@ -42,11 +42,11 @@ function start(job: string): void {
   }, 25);
 }
 
-function finish(outcome: string): void {
+function finish(outcome: string, isBusy: boolean): void {
   clearInterval(watchdog);
   current = undefined;
-  // Memory that one script leaves behind would count against the next.
-  if (process.memoryUsage.rss() > idleBytes + leftoverBytes) writeFrame(toHost.needsRestart);
+  // Memory or work that one script leaves behind would count against the next.
+  if (isBusy || process.memoryUsage.rss() > idleBytes + leftoverBytes) writeFrame(toHost.needsRestart);
   writeFrame(toHost.outcome, outcome);
   setImmediate(refillSpares);
 }

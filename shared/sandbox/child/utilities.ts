@@ -1,40 +1,48 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { TextDecoder } from 'node:util';
-import type { Utility } from '../messages.ts';
+import type { Utility, UtilityReply } from '../messages.ts';
+import { Cryptography } from './crypto.ts';
 
-// The script chooses the name, so it is looked up and never used as a path.
-const libraries = new Map(
-  readdirSync(new URL('libraries', import.meta.url)).map((file) => [
-    file.replace(/\.js$/, ''),
-    () => readFileSync(new URL(`libraries/${file}`, import.meta.url), 'utf8'),
-  ]),
-);
+/** The script chooses the name, so it is looked up and never used as a path. */
+function readShipped(folder: 'libraries' | 'cmaps', name: string): Buffer {
+  const file = readdirSync(new URL(folder, import.meta.url)).find((other) => other === name);
+  if (!file) throw new Error(`The sandbox has no file ${name}.`);
+  return readFileSync(new URL(`${folder}/${file}`, import.meta.url));
+}
 
-/** Provides what a bare isolate lacks, such as timers and text decoding. */
+type Deliver = (kind: 'timer' | 'utility', json: string) => void;
+
+/** Provides what a bare isolate lacks, such as timers, text decoding and cryptography. */
 export class Utilities implements Disposable {
   readonly #timers = new Map<number, NodeJS.Timeout>();
   readonly #streamingDecoders = new Map<number, TextDecoder>();
-  readonly #onTimer: (id: number) => void;
+  readonly #crypto = new Cryptography();
+  readonly #deliver: Deliver;
 
-  constructor(onTimer: (id: number) => void) {
-    this.#onTimer = onTimer;
+  constructor(deliver: Deliver) {
+    this.#deliver = deliver;
+  }
+
+  /** Whether work that the script started is still running. */
+  get isBusy(): boolean {
+    return this.#crypto.isBusy;
   }
 
   serve(json: string): string {
     try {
       return JSON.stringify({ value: this.#perform(JSON.parse(json) as Utility) });
     } catch (error) {
-      const { name, message, code } = error as NodeJS.ErrnoException;
-      return JSON.stringify({ error: { name, message, code } });
+      return JSON.stringify(failure(error));
     }
   }
 
   [Symbol.dispose](): void {
     for (const timer of this.#timers.values()) clearTimeout(timer);
+    this.#crypto[Symbol.dispose]();
   }
 
-  #perform(request: Utility): string | undefined {
+  #perform(request: Utility): unknown {
     switch (request.op) {
       case 'setTimer':
       case 'clearTimer': {
@@ -47,7 +55,9 @@ export class Utilities implements Disposable {
         return undefined;
       }
       case 'load':
-        return libraries.get(request.name)?.();
+        return readShipped('libraries', `${request.name}.js`).toString();
+      case 'loadCharacterMap':
+        return readShipped('cmaps', request.name).toString('base64');
       case 'uuid':
         return randomUUID();
       case 'openDecoder':
@@ -59,11 +69,26 @@ export class Utilities implements Disposable {
         else this.#streamingDecoders.delete(id);
         return decoder.decode(Buffer.from(base64, 'base64'), { stream });
       }
+      case 'cryptoFunction':
+        return this.#crypto.callFunction(request.name, request.args);
+      case 'cryptoMethod':
+        return this.#crypto.callMethod(request.id, request.name, request.args);
+      case 'subtle':
+        void this.#crypto
+          .callSubtle(request.name, request.args)
+          .then((value) => ({ value }), failure)
+          .then((reply) => this.#deliver('utility', JSON.stringify({ id: request.id, ...reply })));
+        return undefined;
     }
   }
 
   #fire(id: number): void {
     this.#timers.delete(id);
-    this.#onTimer(id);
+    this.#deliver('timer', JSON.stringify(id));
   }
+}
+
+function failure(error: unknown): UtilityReply {
+  const { name, message, code } = error as NodeJS.ErrnoException;
+  return { error: { name, message, code, isDomException: error instanceof DOMException } };
 }

@@ -8,7 +8,23 @@ function namedError(name: string, message: string): Error {
 export class AbortSignal {
   aborted = false;
   reason: unknown;
+  onabort: ((event: object) => void) | null = null;
   readonly #listeners = new Set<(event: object) => void>();
+
+  static abort(reason?: unknown): AbortSignal {
+    const controller = new AbortController();
+    controller.abort(reason);
+    return controller.signal;
+  }
+
+  static any(signals: Iterable<AbortSignal>): AbortSignal {
+    const signal = new AbortSignal();
+    for (const source of signals) {
+      if (source.aborted) signal[abort](source.reason);
+      else source.addEventListener('abort', () => signal[abort](source.reason));
+    }
+    return signal;
+  }
 
   static timeout(ms: number): AbortSignal {
     const signal = new AbortSignal();
@@ -32,7 +48,7 @@ export class AbortSignal {
     if (this.aborted) return;
     this.aborted = true;
     this.reason = reason;
-    for (const listener of this.#listeners) listener({ type: 'abort', target: this });
+    for (const listener of [this.onabort, ...this.#listeners]) listener?.({ type: 'abort', target: this });
   }
 }
 

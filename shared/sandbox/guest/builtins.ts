@@ -9,8 +9,10 @@ import { library, withUrlClasses } from './libraries.ts';
 import { Rejected } from './rejected.ts';
 import { systemModulesFor } from './system/index.ts';
 
-export function builtinsFor(job: Job): Record<BuiltinModule, unknown> {
+/** `testing` is what a ported test takes from Playwright Test, apart from `expect`. */
+export function builtinsFor(job: Job, testing: object): Record<BuiltinModule, unknown> {
   const stepwright = {
+    ...testing,
     handoff,
     Rejected,
     get expect() {
@@ -25,6 +27,9 @@ export function builtinsFor(job: Job): Record<BuiltinModule, unknown> {
     'fs/promises': promises,
     path,
     buffer,
+    get crypto() {
+      return library('crypto').node;
+    },
     url: withUrlClasses({
       fileURLToPath: (url: string | URL) => pathOf(new URL(url)),
       pathToFileURL: (file: string) =>

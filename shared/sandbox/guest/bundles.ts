@@ -3,14 +3,9 @@
 // This is an indirect eval, which sees only globals.
 export const evaluate: (source: string) => unknown = eval;
 
-export function exportsOfBundle(name: string, source: string, require?: () => unknown): unknown {
+export function exportsOfBundle(name: string, source: string, require: (request: string) => unknown): unknown {
   const module = { exports: {} };
   const wrapper = evaluate(`(function (module, exports, require) {${source}\n})\n//# sourceURL=/stepwright/${name}.js`);
   (wrapper as (...args: unknown[]) => void)(module, module.exports, require);
   return module.exports;
-}
-
-export function packageLoader(source: () => string): (request: string) => unknown {
-  let loaders: Record<string, () => unknown> | undefined;
-  return (request) => (loaders ??= exportsOfBundle('packages', source()) as Record<string, () => unknown>)[request]?.();
 }

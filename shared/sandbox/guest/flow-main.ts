@@ -1,7 +1,8 @@
 // The entry point of a flow script's isolate. The child links the script's modules, and the last of them calls `run`.
 import './globals.ts';
 import type { FlowJob } from '../messages.ts';
-import { packageLoader } from './bundles.ts';
+import { library } from './libraries.ts';
+import { packageLoader } from './packages.ts';
 import { Rejected } from './rejected.ts';
 import { finishWith, serve } from './runtime.ts';
 import { systemModulesFor } from './system/index.ts';
@@ -13,7 +14,13 @@ serve<FlowJob>({
         if (typeof exec === 'function') return (exec as (props: object) => unknown)(job.props);
         throw new TypeError(`${job.script} exports no function exec. Write: export async function exec(props) { … }`);
       });
-    const system: Partial<Record<string, object>> = { ...systemModulesFor(job), stepwright: { Rejected } };
+    const system: Partial<Record<string, object>> = {
+      ...systemModulesFor(job),
+      stepwright: { Rejected },
+      get crypto() {
+        return library('crypto').node;
+      },
+    };
     const loadPackage = packageLoader(() => job.packages ?? '');
     const exportsOf = (name: string): object => {
       const loaded = (system[name] ?? Object(loadPackage(name.replace('package:', '')))) as { __esModule?: boolean };

@@ -2,7 +2,7 @@
 import { Buffer } from 'buffer';
 import { AbortController, AbortSignal } from './abort.ts';
 import { scriptConsole } from './console.ts';
-import { library, withUrlClasses } from './libraries.ts';
+import { defineLazily, library, withUrlClasses } from './libraries.ts';
 import { addBase64Url, atob, btoa, TextDecoder, TextEncoder } from './text.ts';
 import { timerGlobals } from './timers.ts';
 
@@ -12,10 +12,7 @@ addBase64Url();
 Object.assign(globalThis, timerGlobals, {
   console: scriptConsole,
   performance: { timeOrigin, now: () => Date.now() - timeOrigin },
-  structuredClone: (value: unknown): unknown => {
-    const { serialize, deserialize } = library('clone');
-    return deserialize(serialize(value));
-  },
+  navigator: { userAgent: 'Stepwright', platform: 'linux', language: 'en-US', languages: ['en-US'] },
   AbortController,
   AbortSignal,
   Buffer,
@@ -25,3 +22,19 @@ Object.assign(globalThis, timerGlobals, {
   btoa,
 });
 withUrlClasses(globalThis);
+
+const lazyGlobals = {
+  blob: 'Blob File FormData',
+  clone: 'DOMException structuredClone',
+  events: 'CustomEvent Event EventTarget',
+  matrix: 'DOMMatrix',
+  response: 'Headers Response',
+  'web-streams':
+    'ByteLengthQueuingStrategy CompressionStream CountQueuingStrategy DecompressionStream ReadableByteStreamController ' +
+    'ReadableStream ReadableStreamBYOBReader ReadableStreamBYOBRequest ReadableStreamDefaultController ' +
+    'ReadableStreamDefaultReader TextDecoderStream TextEncoderStream TransformStream TransformStreamDefaultController ' +
+    'WritableStream WritableStreamDefaultController WritableStreamDefaultWriter',
+};
+for (const [name, globals] of Object.entries(lazyGlobals))
+  defineLazily(globalThis, globals.split(' '), () => library(name as keyof typeof lazyGlobals));
+defineLazily(globalThis, ['crypto', 'CryptoKey'], () => library('crypto').web);

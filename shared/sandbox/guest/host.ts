@@ -1,5 +1,5 @@
 // The guest's side of the boundary. Nothing here protects the host, which checks every message itself.
-import type { CallResults, Call, Outcome, Post, Reply, Send, Utility } from '../messages.ts';
+import type { CallResults, Call, Outcome, Post, Reply, Send, SlowUtility, Utility, UtilityReply } from '../messages.ts';
 
 // These are captured before the script runs, because it may replace them.
 const { parse, stringify } = JSON;
@@ -35,10 +35,30 @@ export function call<C extends Call>(request: C): CallResults[C['op']] {
   return reply.value as CallResults[C['op']];
 }
 
-export function utility(request: Utility): string {
-  const { value, error } = parse(send('utility', stringify(request)) ?? '{}') as { value: string; error?: Error };
+function valueOf({ value, error }: UtilityReply): unknown {
   if (!error) return value;
-  throw Object.assign(new (error.name === 'RangeError' ? RangeError : TypeError)(error.message), error);
+  const { name, message, code, isDomException } = error;
+  if (isDomException) throw new DOMException(message, name);
+  const Class = name === 'RangeError' ? RangeError : name === 'TypeError' ? TypeError : Error;
+  throw Object.assign(new Class(message), code && { code });
+}
+
+export function utility<Value = string>(request: Utility): Value {
+  return valueOf(parse(send('utility', stringify(request)) ?? '{}') as UtilityReply) as Value;
+}
+
+const waiting = new Map<number, (reply: UtilityReply) => void>();
+let lastId = 0;
+
+export async function slowUtility<Value>(request: SlowUtility): Promise<Value> {
+  const id = ++lastId;
+  utility({ ...request, id });
+  return valueOf(await new Promise((resolve) => waiting.set(id, resolve))) as Value;
+}
+
+export function receiveUtilityReply(reply: UtilityReply & { id: number }): void {
+  waiting.get(reply.id)?.(reply);
+  waiting.delete(reply.id);
 }
 
 /** This many bytes fit in one message as base64. */

@@ -2,25 +2,31 @@
 import * as buffer from 'buffer';
 import type { Library } from '../messages.ts';
 import { exportsOfBundle } from './bundles.ts';
-import { utility } from './host.ts';
+import * as host from './host.ts';
 
-interface Libraries {
-  clone: typeof import('@ungap/structured-clone');
+interface Libraries extends Record<Library, object> {
+  crypto: { web: { crypto: unknown; CryptoKey: unknown }; node: object };
   expect: { expect: unknown };
   inspect: typeof import('node:util');
+  node: Record<string, unknown>;
+  pdf: { readPages(bytes: Uint8Array, name: string, password?: string): Promise<string[]> };
   stream: typeof import('node:stream');
   url: Record<'URL' | 'URLSearchParams', new () => object>;
 }
 
 const loaded: Partial<Libraries> = {};
 
+/** A library must get the same Buffer class and the same host.ts as the script. It bundles all else. */
+function sharedModule(request: string): unknown {
+  return request === 'buffer' ? buffer : host;
+}
+
 export function library<Name extends Library>(name: Name): Libraries[Name] {
   const known = loaded[name];
   if (known) return known;
-  // The library is empty while it loads, because the URL polyfill reads the global `URL`, which would load it again.
+  // The library is empty while it loads, because a polyfill reads the global that it stands for, which would load it again.
   loaded[name] = {} as Libraries[Name];
-  // A library requires only `buffer`, and must get the same Buffer class as the script.
-  return (loaded[name] = exportsOfBundle(name, utility({ op: 'load', name }), () => buffer) as Libraries[Name]);
+  return (loaded[name] = exportsOfBundle(name, host.utility({ op: 'load', name }), sharedModule) as Libraries[Name]);
 }
 
 /** Unlike `instanceof`, this loads nothing. */
@@ -32,11 +38,16 @@ export function isSearchParams(value: unknown): value is URLSearchParams {
   return loaded.url !== undefined && value instanceof loaded.url.URLSearchParams;
 }
 
-/** Defines URL and URLSearchParams on `target`. They load on first use, and can be overwritten. */
-export function withUrlClasses<T extends object>(target: T): T {
-  for (const name of ['URL', 'URLSearchParams'] as const) {
+/** Defines `names` on `target`. They are taken from `load()` when they are used, and can be overwritten. */
+export function defineLazily<T extends object>(target: T, names: string[], load: () => object): T {
+  for (const name of names) {
+    const get = (): unknown => Reflect.get(load(), name);
     const set = (value: unknown): void => void Object.defineProperty(target, name, { value, writable: true });
-    Object.defineProperty(target, name, { get: () => library('url')[name], set, enumerable: true, configurable: true });
+    Object.defineProperty(target, name, { get, set, enumerable: true, configurable: true });
   }
   return target;
+}
+
+export function withUrlClasses<T extends object>(target: T): T {
+  return defineLazily(target, ['URL', 'URLSearchParams'], () => library('url'));
 }

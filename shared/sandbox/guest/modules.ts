@@ -1,8 +1,9 @@
 import { posix } from 'path';
 import { sourceUrlOf } from '../../core/source-url.ts';
 import type { BuiltinModule } from '../../workflow/bundle/modules.ts';
-import { evaluate, packageLoader } from './bundles.ts';
+import { evaluate } from './bundles.ts';
 import { call, HostError } from './host.ts';
+import { packageLoader } from './packages.ts';
 
 type Wrapper = (...args: unknown[]) => void;
 

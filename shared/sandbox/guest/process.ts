@@ -1,7 +1,7 @@
-// The build injects this into the bundled libraries that expect `process`. Scripts do not have it.
+// The build injects this into the bundled libraries that expect `process`, and packages get it too. Scripts do not.
 export const env = {};
 export const argv = [];
-export const version = '';
+export const version = 'v24.0.0';
 export const platform = 'linux';
 export const cwd = (): string => '/home/agent';
 export const emitWarning = (): undefined => undefined;

@@ -3,7 +3,7 @@ import type { Job, Receive, Send, Thrown } from '../messages.ts';
 import type { HttpReply } from '../system-messages.ts';
 import { openDictionary } from './dictionary.ts';
 import { isHandoff } from './handoff.ts';
-import { connect, finish } from './host.ts';
+import { connect, finish, receiveUtilityReply } from './host.ts';
 import { checkPlainData } from './plain-data.ts';
 import { receiveHttpReply } from './system/http.ts';
 import { fireTimer } from './timers.ts';
@@ -28,6 +28,7 @@ export function serve<J extends Job>(guest: Guest<J>): void {
       } else if (kind === 'browser') guest.onBrowserMessage?.(message as object);
       else if (kind === 'http') receiveHttpReply(message as HttpReply);
       else if (kind === 'timer') fireTimer(message as number);
+      else if (kind === 'utility') receiveUtilityReply(message as { id: number });
       else fail(message);
     } catch (error) {
       // As in Node, an error that nothing catches ends the script.

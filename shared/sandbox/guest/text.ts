@@ -11,6 +11,15 @@ export class TextEncoder {
   encode(text: unknown = ''): Uint8Array {
     return new Uint8Array(Buffer.from(String(text)));
   }
+
+  encodeInto(text: string, target: Uint8Array): { read: number; written: number } {
+    const bytes = Buffer.from(text.slice(0, target.length + 1));
+    let written = Math.min(bytes.length, target.length);
+    // A character that does not fit whole is left out.
+    while (((bytes[written] ?? 0) & 0xc0) === 0x80) written--;
+    target.set(bytes.subarray(0, written));
+    return { read: bytes.toString('utf8', 0, written).length, written };
+  }
 }
 
 let lastDecoderId = 0;

@@ -49,10 +49,23 @@ export async function readXlsx(bytes: Uint8Array, fileName: string, options: Tab
     const sheet = options.sheet ? namedSheet(workbook, options.sheet) : await onlySheet(workbook, options);
     return sheet ? await readSheet(workbook, sheet) : [];
   } catch (cause) {
-    if (cause instanceof InputError) throw cause;
-    const reason = asError(cause).message.replace(/\.$/, '');
-    throw new InputError(`${fileName} is damaged, or is not an XLSX file (${reason}). Save it again as .xlsx or CSV.`, {
-      cause,
-    });
+    throw unreadable(fileName, cause);
   }
+}
+
+export async function* visibleSheets(bytes: Uint8Array, fileName: string): AsyncGenerator<{ name: string; rows: SourceRow[] }> {
+  try {
+    const workbook = await openWorkbook(await Archive.open(bytes, fileName));
+    for (const sheet of workbook.sheets) if (!sheet.isHidden) yield { name: sheet.name, rows: await readSheet(workbook, sheet) };
+  } catch (cause) {
+    throw unreadable(fileName, cause);
+  }
+}
+
+function unreadable(fileName: string, cause: unknown): InputError {
+  if (cause instanceof InputError) return cause;
+  const reason = asError(cause).message.replace(/\.$/, '');
+  return new InputError(`${fileName} is damaged, or is not an XLSX file (${reason}). Save it again as .xlsx or CSV.`, {
+    cause,
+  });
 }

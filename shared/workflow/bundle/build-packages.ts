@@ -13,12 +13,20 @@ import type { Bundle } from './bundle.ts';
 import { SourceDocument } from '../parse/document.ts';
 import { isBuiltinModule } from './modules.ts';
 import { ProblemsError } from '../parse/problems.ts';
-import { analyzeScript, analyzeModule } from './script-analysis.ts';
+import { analyzeScript, analyzeModule, type Position } from './script-analysis.ts';
+
+/** The sandbox has these for a package that brings no stand-in of its own. */
+const suppliedModules = /^(node:)?(buffer|crypto|events|path|process|stream|string_decoder|timers|util)$/;
+// `process` itself stays undefined, so that a package does not take the sandbox for Node.
+const processMembers = Object.fromEntries(
+  ['cwd', 'emitWarning', 'env', 'nextTick', 'platform', 'version'].map((name) => [`process.${name}`, `__process.${name}`]),
+);
 
 export function buildPackages(bundle: Bundle, folder: string): void {
   const listed = listedPackages(bundle, folder);
   if (listed.size === 0) return;
-  const requests = importsOf(bundle).filter((request) => listed.has(packageOf(request)) && !isBuiltinModule(request));
+  const imported = [...new Set(importsOf(bundle).map(({ request }) => request))].sort();
+  const requests = imported.filter((request) => listed.has(packageOf(request)) && !isBuiltinModule(request));
   if (requests.length === 0) return;
 
   const index: PackageIndex = Object.fromEntries(requests.map((request) => [request, null]));
@@ -48,20 +56,28 @@ function packageOf(request: string): string {
   return request.split('/', request.startsWith('@') ? 2 : 1).join('/');
 }
 
-function importsOf(bundle: Bundle): string[] {
-  const requests = [...bundle.files].flatMap(([file, bytes]) => {
+export function importsOf(bundle: Bundle): (Position & { file: string; request: string; inTry?: boolean })[] {
+  return [...bundle.files].flatMap(([file, bytes]) => {
     const isPageScript = file.startsWith('shared/');
     const parsed = isScriptFile(file) && isUtf8(bytes) && parseFile(bundle, file, isPageScript ? 'script' : 'module');
     if (!parsed || !('program' in parsed)) return [];
-    return isPageScript ? analyzeScript(parsed.program).requires : analyzeModule(parsed.program).imports;
+    const imports = isPageScript ? analyzeScript(parsed.program).requires : analyzeModule(parsed.program).imports;
+    return imports.map((found) => ({ ...found, file }));
   });
-  return [...new Set(requests.map(({ request }) => request))].sort();
 }
 
-function bundleTogether(requests: string[], folder: string): { code: Buffer } | { failure: string } {
-  const loaders = requests
-    .map((request) => JSON.stringify(request))
-    .map((quoted) => `${quoted}: () => require(${quoted})`);
+function loaderOf(request: string): string {
+  const load = (name: string): string => `require(${JSON.stringify(name)})`;
+  const pdfJs = /^pdfjs-dist(?:$|\/(?:legacy\/)?build\/(pdf(?:\.worker)?)(?:\.min)?(?:\.m?js)?$)/.exec(request);
+  if (!pdfJs) return load(request);
+  // Only pdf.js's legacy build runs on Node's V8. It starts no worker if it finds the worker's code in this global.
+  const worker = `(globalThis.pdfjsWorker ??= ${load('pdfjs-dist/legacy/build/pdf.worker')})`;
+  return pdfJs[1] === 'pdf.worker' ? worker : `(${worker}, ${load('pdfjs-dist/legacy/build/pdf')})`;
+}
+
+/** `external` names those of Node's modules that the sandbox is to supply. */
+function bundleTogether(requests: string[], folder: string, external: string[] = []): { code: Buffer } | { failure: string } {
+  const loaders = requests.map((request) => `${JSON.stringify(request)}: () => ${loaderOf(request)}`);
   try {
     const { outputFiles, metafile } = esbuild().buildSync({
       stdin: { contents: `module.exports = { ${loaders.join(', ')} };`, resolveDir: folder },
@@ -73,7 +89,10 @@ function bundleTogether(requests: string[], folder: string): { code: Buffer } | 
       // A package's browser build does not depend on Node's built-in modules.
       platform: 'browser',
       target: 'es2025',
-      define: { global: 'globalThis', self: 'globalThis', 'process.env.NODE_ENV': '"production"' },
+      external,
+      resolveExtensions: ['.tsx', '.ts', '.jsx', '.js', '.css', '.json', '.mjs'],
+      banner: { js: 'const __process = require("process");' },
+      define: { global: 'globalThis', self: 'globalThis', 'process.env.NODE_ENV': '"production"', ...processMembers },
       minifyWhitespace: true,
       tsconfigRaw: {},
       logLevel: 'silent',
@@ -96,6 +115,8 @@ function bundleTogether(requests: string[], folder: string): { code: Buffer } | 
   } catch (thrown) {
     const { errors } = thrown as Partial<BuildFailure>;
     if (!errors) throw thrown;
+    const supplied = missingIn(errors).filter((name) => suppliedModules.test(name) && !external.includes(name));
+    if (supplied.length > 0) return bundleTogether(requests, folder, [...external, ...supplied]);
     return { failure: describeBuildErrors(errors, folder) };
   }
 }
@@ -109,9 +130,13 @@ function packageFolderOf(name: string, folder: string): string | undefined {
   return found && fs.realpathSync(found) + path.sep;
 }
 
+function missingIn(errors: BuildFailure['errors']): string[] {
+  return [...new Set(errors.flatMap(({ text }) => /^Could not resolve "(.*)"/.exec(text)?.[1] ?? []))];
+}
+
 function describeBuildErrors(errors: BuildFailure['errors'], folder: string): string {
-  const missing = errors.flatMap(({ text }) => /^Could not resolve "(.*)"/.exec(text)?.[1] ?? []);
-  const builtins = [...new Set(missing.filter(isBuiltin))];
+  const missing = missingIn(errors);
+  const builtins = missing.filter(isBuiltin);
   if (builtins.length > 0)
     return `needs Node's built-in ${builtins.join(', ')}, which packages cannot use in the sandbox. Use its browser build, or another package.`;
   if (missing.length > 0) return `cannot be bundled: "${missing[0]}" is not installed. Run "npm install" in ${folder}.`;

@@ -11,7 +11,7 @@ import { startOfFile, analyzeModule, type Position } from './script-analysis.ts'
 
 const root = 'src/scripts/';
 export const packagePrefix = 'package:';
-const builtIn = [...systemModules, 'stepwright'];
+const builtIn = [...systemModules, 'stepwright', 'crypto'];
 
 export interface FlowModule {
   /** The path is relative to the workflow's folder. */
@@ -67,6 +67,7 @@ function link(bundle: Bundle, script: string): LinkedScript {
     if (file === script && !read.mayExportExec)
       report(startOfFile, 'The script exports no exec function. Write: export async function exec(props) { … }');
     const imports = read.imports.flatMap(({ request, ...position }): [string, string][] => {
+      if (request === 'node:crypto') return [[request, 'crypto']];
       if (builtIn.some((name) => name === request)) return [[request, request]];
       const listed = findPackage(bundle, request);
       if (listed && 'package' in listed) return [[request, packagePrefix + request]];

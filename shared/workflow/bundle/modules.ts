@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { findPackage } from './built.ts';
 import type { Bundle } from './bundle.ts';
 
-const nodeModules = ['fs', 'fs/promises', 'path', 'url', 'buffer'] as const;
+const nodeModules = ['fs', 'fs/promises', 'path', 'url', 'buffer', 'crypto'] as const;
 export const systemModules = [
   'system/session',
   'system/chat',
@@ -15,6 +15,7 @@ export const systemModules = [
   'system/dictionary',
   'system/files',
   'system/tables',
+  'system/pdf',
   'system/once',
   'system/credentials',
 ] as const;

@@ -3,7 +3,8 @@ import type { Bundle } from '../bundle/bundle.ts';
 import { readFolder } from '../bundle/folder.ts';
 import { validate, type Validation, type ValidationOptions } from './validate.ts';
 
-export type LoadedFolder = Validation & { bundle: Bundle; folder: string };
+/** `folder` is absolute, and `location` is the same folder as the user typed it. */
+export type LoadedFolder = Validation & { bundle: Bundle; folder: string; location: string };
 
 /** Each problem's file path starts with `location` as the user typed it, so that a terminal can open the file. */
 export function validateFolder(
@@ -14,5 +15,5 @@ export function validateFolder(
   const { folder, ...bundle } = readFolder(location, changes);
   const validation = validate(bundle, options);
   const problems = validation.problems.map((problem) => ({ ...problem, file: path.join(folder, problem.file) }));
-  return { ...validation, problems, bundle, folder: path.resolve(folder) };
+  return { ...validation, problems, bundle, folder: path.resolve(folder), location: folder };
 }

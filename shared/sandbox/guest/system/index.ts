@@ -8,6 +8,7 @@ import { agent } from './agent.ts';
 import { toText } from './arguments.ts';
 import { chat } from './chat.ts';
 import { http } from './http.ts';
+import { pdf } from './pdf.ts';
 import { session } from './session.ts';
 import { tables } from './tables.ts';
 
@@ -20,6 +21,7 @@ export function systemModulesFor(job: Job): Record<SystemModule, object> {
     'system/http': http,
     'system/files': fs,
     'system/tables': tables,
+    'system/pdf': pdf,
     'system/once': {
       release: () => void call({ op: 'once.release' }),
       find: (key: unknown) => call({ op: 'once.find', key: toText(key, 'The key') }),
