@@ -28,6 +28,17 @@ const forAnIsolate: BuildOptions = {
   },
 };
 
+const forALibrary: BuildOptions = {
+  ...forAnIsolate,
+  outdir: 'dist/sandbox/libraries',
+  format: 'cjs',
+  external: ['buffer', '../host.ts', './host.ts'],
+  define: { global: 'globalThis' },
+};
+const { pdf = '', ...ownLibraries } = Object.fromEntries(
+  fs.readdirSync(lazy).map((file) => [path.parse(file).name, path.join(lazy, file)]),
+);
+
 /** With our own copy of the AWS SDK, since the one in Lambda's runtime changes without notice. */
 async function buildFunction(name: string): Promise<void> {
   const folder = `dist/functions/${name}`;
@@ -106,19 +117,11 @@ await Promise.all([
   }),
   build({ ...forNode, entryPoints: ['shared/sandbox/child/main.ts'], outfile: 'dist/sandbox/child.js' }),
   build({
-    ...forAnIsolate,
-    entryPoints: {
-      expect: 'playwright-expect',
-      inspect: 'node-inspect-extracted',
-      stream: 'readable-stream',
-      ...Object.fromEntries(fs.readdirSync(lazy).map((file) => [path.parse(file).name, path.join(lazy, file)])),
-    },
-    outdir: 'dist/sandbox/libraries',
-    format: 'cjs',
-    external: ['buffer', '../host.ts', './host.ts'],
+    ...forALibrary,
+    entryPoints: { ...ownLibraries, expect: 'playwright-expect', inspect: 'node-inspect-extracted', stream: 'readable-stream' },
     plugins: [playwrightExpect()],
-    define: { global: 'globalThis' },
   }),
+  build({ ...forALibrary, entryPoints: { pdf }, inject: [path.join(guest, 'pdf-console.ts')] }),
   build({
     ...forAnIsolate,
     entryPoints: {

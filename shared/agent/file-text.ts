@@ -19,9 +19,10 @@ export async function fileText(bytes: Buffer, name: string, mask: Mask, signal: 
 async function pagesOf(bytes: Buffer, name: string, signal: AbortSignal): Promise<string> {
   const tooSlow = (): Error => new LimitError(`${name} takes over ${formatDuration(limits.modelPdfMs)} to read.`);
   using limit = systemClock.deadline(limits.modelPdfMs, tooSlow);
-  const pages = await pdfText(bytes, name, AbortSignal.any([signal, limit.signal]));
+  const { pages, isDamaged } = await pdfText(bytes, name, AbortSignal.any([signal, limit.signal]));
   const noText = '[This page has no text. It is blank, or a scanned picture.]';
-  return pages.map((text, index) => `[Page ${index + 1} of ${pages.length}]\n${text || noText}`).join('\n\n');
+  const parts = pages.map((text, index) => `[Page ${index + 1} of ${pages.length}]\n${text || noText}`);
+  return [...(isDamaged ? ['[This PDF is damaged, so text may be missing.]'] : []), ...parts].join('\n\n');
 }
 
 async function sheetsOf(bytes: Buffer, name: string, mask: Mask): Promise<string> {

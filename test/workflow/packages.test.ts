@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { selectorProblem } from '../../shared/playwright/host/server.ts';
 import { readFolder } from '../../shared/workflow/bundle/folder.ts';
 import { validateFolder } from '../../shared/workflow/validate/load.ts';
+import { user } from '../support/cli.ts';
 import { runWorkflow } from '../support/engine.ts';
 import { tempFolder } from '../support/folders.ts';
 import { taking, workflowFiles } from '../support/workflows.ts';
@@ -52,4 +53,36 @@ test('a syntax error in TypeScript fails its script at its line', async () => {
   });
   const { error } = await runWorkflow({ files: Object.fromEntries(readFolder(folder).files) });
   expect(error).toMatchObject({ name: 'SyntaxError', file: 'shared/main/a.ts', line: 3 });
+});
+
+test("validate loads the packages in the sandbox, where they have a few of Node's modules, and agrees with a run", async () => {
+  const packages = {
+    nodish: `const { EventEmitter } = require('node:events');
+      function Signer() {}
+      require('util').inherits(Signer, require('stream'));
+      const digest = require('crypto').createHash('md5').update(process.env.SALT ?? 'a').digest('hex');
+      module.exports = [digest.slice(0, 4), typeof process, typeof new Signer().pipe, new EventEmitter().emit('x')];`,
+    windowed: 'window.addEventListener("load", () => {});',
+    axios: '',
+  };
+  const folder = tempFolder({
+    ...workflowFiles({
+      nodes: {
+        first: { exec: "import found from 'nodish';\nimport 'axios';\nexport const exec = () => ({ found });", next: 'second' },
+        second: { exec: "\n\nimport 'windowed';\nexport function exec() {}" },
+      },
+    }),
+    'package.json': JSON.stringify({ dependencies: { nodish: '1', windowed: '1', axios: '1' } }),
+    ...Object.fromEntries(Object.entries(packages).map(([name, source]) => [`node_modules/${name}/index.js`, source])),
+  });
+  const { code, json } = await user().cli('validate', folder, '--json');
+  expect(code).toBe(2);
+  expect(json.problems).toMatchObject([
+    { file: `${folder}/src/scripts/first.js`, line: 2, severity: 'warning', message: expect.stringContaining('system/http') },
+    { line: 3, severity: 'error', message: expect.stringMatching(/"windowed" fails as it loads.*window is not defined/) },
+  ]);
+  expect(await runWorkflow({ files: Object.fromEntries(readFolder(folder).files) })).toMatchObject({
+    variables: { found: ['0cc1', 'undefined', 'function', false] },
+    error: { message: 'window is not defined' },
+  });
 });

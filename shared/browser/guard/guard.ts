@@ -159,7 +159,8 @@ export class Guard {
   }
 
   #fail(id: string, { name, message }: Error): void {
-    this.#reply({ id, error: { error: { name, message } } });
+    // A failed `expect` shows only its details.
+    this.#reply({ id, error: { error: { name, message } }, errorDetails: { customErrorMessage: message } });
   }
 
   #reply(message: ServerMessage): void {

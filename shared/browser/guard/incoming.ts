@@ -31,6 +31,9 @@ export function sanitizeForScript(
   if (error) {
     const explained = failures.explain(error.message, content.log?.join('\n'));
     content.error = { error: { ...error, message: secrets.maskErrorForScript(explained), stack: '' } };
+    const details = content.errorDetails;
+    if (details?.customErrorMessage)
+      content.errorDetails = { ...details, customErrorMessage: secrets.maskErrorForScript(details.customErrorMessage) };
     content.log &&= content.log.map((line) => secrets.maskErrorForScript(line));
   }
   const hidden = method === '__create__' && hiddenInitializers[content.params?.type ?? ''];

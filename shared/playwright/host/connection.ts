@@ -19,6 +19,7 @@ export interface ServerMessage {
   params?: { type?: string; initializer?: Record<string, unknown> };
   result?: object;
   error?: { error?: { name: string; message: string; stack?: string } };
+  errorDetails?: { customErrorMessage?: string };
   log?: string[];
 }
 

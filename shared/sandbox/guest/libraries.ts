@@ -4,12 +4,17 @@ import type { Library } from '../messages.ts';
 import { exportsOfBundle } from './bundles.ts';
 import * as host from './host.ts';
 
+export interface PdfOptions {
+  password: string | undefined;
+  partial: boolean;
+}
+
 interface Libraries extends Record<Library, object> {
   crypto: { web: { crypto: unknown; CryptoKey: unknown }; node: object };
   expect: { expect: unknown };
   inspect: typeof import('node:util');
   node: Record<string, unknown>;
-  pdf: { readPages(bytes: Uint8Array, name: string, password?: string): Promise<string[]> };
+  pdf: { readPages(bytes: Uint8Array, name: string, options: PdfOptions): Promise<string[]> };
   stream: typeof import('node:stream');
   url: Record<'URL' | 'URLSearchParams', new () => object>;
 }

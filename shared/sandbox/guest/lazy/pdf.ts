@@ -4,6 +4,8 @@ import { Buffer } from 'buffer';
 import 'pdfjs-dist/legacy/build/pdf.worker.mjs';
 import { getDocument, VerbosityLevel, type PDFPageProxy } from 'pdfjs-dist/legacy/build/pdf.mjs';
 import { utility } from '../host.ts';
+import { faults } from '../pdf-console.ts';
+import type { PdfOptions } from '../libraries.ts';
 
 /** Gives pdf.js the character maps that Chinese, Japanese and Korean text needs. Text needs none of its other files. */
 class CharacterMaps {
@@ -12,14 +14,23 @@ class CharacterMaps {
   }
 }
 
-export async function readPages(bytes: Uint8Array, name: string, password?: string): Promise<string[]> {
+let queue: Promise<unknown> = Promise.resolve();
+
+/** Documents take turns, so that a logged fault belongs to the one that is being read. */
+export function readPages(bytes: Uint8Array, name: string, options: PdfOptions): Promise<string[]> {
+  const pages = queue.then(() => read(bytes, name, options));
+  queue = Promise.allSettled([pages]).then(() => undefined);
+  return pages;
+}
+
+async function read(bytes: Uint8Array, name: string, { password, partial }: PdfOptions): Promise<string[]> {
   const task = getDocument({
     data: new Uint8Array(bytes),
     password,
     BinaryDataFactory: CharacterMaps,
     // Without this, the text after a fault in a page would be dropped silently.
-    stopAtErrors: true,
-    verbosity: VerbosityLevel.ERRORS,
+    stopAtErrors: !partial,
+    verbosity: VerbosityLevel.INFOS,
     disableFontFace: true,
     useSystemFonts: true,
     useWasm: false,
@@ -27,16 +38,18 @@ export async function readPages(bytes: Uint8Array, name: string, password?: stri
     isOffscreenCanvasSupported: false,
   });
   const pages: string[] = [];
-  let place = name;
+  let page = 0;
   try {
     const document = await task.promise;
-    while (pages.length < document.numPages) {
-      place = `Page ${pages.length + 1} of ${name}`;
-      pages.push(await textOf(await document.getPage(pages.length + 1)));
+    while (page < document.numPages) {
+      page++;
+      faults.length = 0;
+      pages.push(await textOf(await document.getPage(page)));
+      if (!partial && faults[0]) throw new Error(faults[0]);
     }
     return pages;
   } catch (error) {
-    throw Object.assign(new Error(explain(error as Error, place, password)), { name: 'PdfError', retry: false });
+    throw Object.assign(new Error(explain(error as Error, name, page, password)), { name: 'PdfError' });
   } finally {
     await task.destroy();
   }
@@ -54,10 +67,13 @@ async function textOf(page: PDFPageProxy): Promise<string> {
   return [printed.trim(), ...new Set(filled)].join('\n').trim();
 }
 
-function explain({ name, message }: Error, place: string, password?: string): string {
-  if (name !== 'PasswordException')
-    return `${place} is damaged, or is not a PDF (${message.replace(/\.$/, '')}). Check that the site sent the whole document, and not an error page.`;
+function explain(error: Error, name: string, page: number, password?: string): string {
+  const reason = error.message.replace(/\.$/, '');
+  if (page > 0)
+    return `Page ${page} of ${name} is damaged (${reason}). For the text that is left, pass { partial: true }.`;
+  if (error.name !== 'PasswordException')
+    return `${name} is damaged, or is not a PDF (${reason}). Check that the site sent the whole document, and not an error page.`;
   return password === undefined
-    ? `${place} is encrypted. To read it, a script must pass its password: text(path, { password }).`
-    : `${place} is encrypted, and the password is wrong.`;
+    ? `${name} is encrypted. To read it, a script must pass its password: text(path, { password }).`
+    : `${name} is encrypted, and the password is wrong.`;
 }
