@@ -10,6 +10,19 @@ declare module 'stepwright' {
   /** Playwright's own `expect`, with its retrying matchers for locators and pages. */
   export { expect } from 'playwright/test';
 
+  export { errors } from 'playwright-core';
+
+  /** The part of Playwright Test's `test` that needs no test runner. */
+  export const test: {
+    expect: typeof import('playwright/test').expect;
+    /** Logs the title, and runs the body. */
+    step: (<T>(
+      title: string,
+      body: (step: { skip(condition?: boolean, description?: string): void }) => T | Promise<T>,
+      options?: { timeout?: number; box?: boolean },
+    ) => Promise<T>) & { skip(title: string, body: () => unknown): Promise<void> };
+  };
+
   export type HandoffOptions = {
     /** The slug of the target's name: `File Claim (v2)` is `file_claim_v2`. */
     to: string;

@@ -196,6 +196,18 @@ declare module 'system/tables' {
   export * as default from 'system/tables';
 }
 
+declare module 'system/pdf' {
+  export interface PdfOptions {
+    /** It cannot be a credential. */
+    password?: string;
+    /** Gives what is left of a damaged page, instead of throwing. */
+    partial?: boolean;
+  }
+  /** The text of each page, in order. A blank or scanned page gives ''. */
+  export function text(path: string | URL, options?: PdfOptions): Promise<string[]>;
+  export * as default from 'system/pdf';
+}
+
 declare module 'system/once' {
   /** Declares that this step has submitted nothing, so that its `once` key can run again. */
   export function release(): void;

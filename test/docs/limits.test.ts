@@ -6,16 +6,17 @@ import { KB, limits, MB } from '../../shared/core/limits.ts';
 // The limit behind each figure in the table's second column, from top to bottom.
 const names = `
   documentBytes documentPieces documentBytes valueDepth nodeKeyLength nameLength viewportPixels folderBytes.shared
-  folderBytes.uploads packagesBytes dictionaryBytes agentEntryBytes credentialBytes credentialBytes computedTokens
+  folderBytes.uploads packagesBytes packageLoadMs dictionaryBytes agentEntryBytes credentialBytes credentialBytes computedTokens
   base64Bytes browserStateBytes folderBytes.workspace folderBytes.downloads folderEntries pathBytes nameBytes
   tableRows tableCells tableBytes unpackedTableBytes
   itemBytes itemReasonBytes itemsWithStepsInRecord resultColumns busyKeyWaitMs
   evidenceBytes.pictures evidenceBytes.failures evidenceBytes.traces stepsInATrace evidenceEntries evidenceTextBytes evidencePictureMs
   defaultSteps defaultRunMs defaultScriptMs longestScriptMs scriptMemoryBytes browserMemoryBytes scriptMemoryBytes messageBytes
-  messageBytes pendingCalls backlogBytes backlogMessages backlogBytes attachedFiles attachedBytes logLines logBytes
+  messageBytes pendingCalls backlogBytes backlogMessages backlogBytes attachedFiles attachedBytes
+  cryptoOutputBytes cryptoRounds rsaKeyBits ariaSnapshotBytes logLines logBytes
   logLineBytes errorTextBytes variablesBytes dictionaryBytes outcomeBytes sessionBytes agentWrites messageBytes httpResponseBytes
   httpTimeoutMs httpRedirects httpAtOnce branchesAtOnce servedRunsAtOnce servedPages branches branchDepth callDepth attempts
-  defaultTurns defaultRunTokens fruitlessTurns promptBytes modelReplyBytes modelFileBytes modelUploadBytes
+  defaultTurns defaultRunTokens fruitlessTurns promptBytes modelReplyBytes modelFileBytes modelPdfMs modelUploadBytes
   callsInATurn recordedDataBytes keyLength onceResultBytes finallySteps finallyMs longestWaitMs keptPageMs defaultAnswerMs heldPageMs
   errorTextBytes answerBytes credentialBytes earlyAnswerMs recoveriesInARow keptStateMs defaultRetentionMs
   requestBytes requestsPerSecond keyLength idempotencyKeyLength longestPollSeconds listLength shownFieldBytes

@@ -121,7 +121,7 @@ test('reading a PDF in the page with pdfjs-dist from shared/', async () => {
   const resolveDir = createRequire(import.meta.url)
     .resolve('pdfjs-dist')
     .replace(/[^/]+$/, '');
-  // The package ships modules only. This is the plain script that docs/scripts.md tells users to make of them.
+  // The package ships modules only. Scripts written for Asteroid load a plain script that is made of them.
   const stdin = { contents: "import './pdf.worker.mjs'; import './pdf.mjs';", resolveDir };
   const [{ text }] = buildSync({ stdin, bundle: true, minify: true, write: false, logLevel: 'silent' }).outputFiles;
 

@@ -11,7 +11,10 @@ const sourceFor = (name: string): string => `import { text } from 'pdf';
   const name = ${JSON.stringify(name)};
   export const exec = () => text(name).then(
     (pages) => ({ pages }),
-    async () => ({ pages: await text(name, { partial: true }), isDamaged: true }),
+    async (error) => {
+      if (!error.page) throw error;
+      return { pages: await text(name, { partial: true }), isDamaged: true };
+    },
   );`;
 
 /** Returns the text of each page. The PDF is read in an isolate, with a script's limits, until `signal` aborts. */
