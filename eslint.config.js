@@ -11,6 +11,12 @@ const adapters = {
   message: 'Use the ports. A runtime chooses the adapter.',
 };
 const guestCode = { regex: '/guest/', message: 'Guest code runs in the isolate only.' };
+// The three files from outside the guest import nothing.
+const guestImports = (packages) => ({
+  regex: `^(?!\\./|\\.\\./(host|libraries|text|console|plain-data|crypto-calls|pdf-console|fs/(index|calls|contents))\\.ts$|.*/guest/|.*/(core/source-url|credentials/placeholder|crypto-values)\\.ts$|(${packages})$)`,
+  allowTypeImports: true,
+  message: 'Guest code takes nothing from the host but types.',
+});
 
 const restrict = (files, ...patterns) => ({
   files,
@@ -64,12 +70,9 @@ export default defineConfig(
     plugins: { 'react-hooks': reactHooks },
     rules: { 'react-hooks/rules-of-hooks': 'error', 'react-hooks/exhaustive-deps': 'error' },
   },
-  restrict(['shared/{sandbox,playwright}/guest/**/*.ts'], {
-    regex:
-      '^(?!\\./|\\.\\./(host|libraries|text|console|plain-data|fs/index|fs/calls)\\.ts$|.*/guest/|.*/core/source-url\\.ts$|(buffer|path|stream|playwright-client)$)',
-    allowTypeImports: true,
-    message: 'Guest code takes nothing from the host but types.',
-  }),
+  restrict(['shared/{sandbox,playwright}/guest/**/*.ts'], guestImports('buffer|path|stream|playwright-client')),
+  // These load on first use, so they may bundle any package.
+  restrict(['shared/sandbox/guest/lazy/*.ts'], guestImports('(?!node:)[@\\w].*')),
   {
     // Guest code loads libraries on first use, and wraps their methods.
     files: ['shared/{sandbox,playwright}/guest/**/*.ts', 'shared/playwright/host/destinations.ts'],

@@ -118,7 +118,12 @@ await Promise.all([
   build({ ...forNode, entryPoints: ['shared/sandbox/child/main.ts'], outfile: 'dist/sandbox/child.js' }),
   build({
     ...forALibrary,
-    entryPoints: { ...ownLibraries, expect: 'playwright-expect', inspect: 'node-inspect-extracted', stream: 'readable-stream' },
+    entryPoints: {
+      ...ownLibraries,
+      expect: 'playwright-expect',
+      inspect: 'node-inspect-extracted',
+      stream: 'readable-stream',
+    },
     plugins: [playwrightExpect()],
   }),
   build({ ...forALibrary, entryPoints: { pdf }, inject: [path.join(guest, 'pdf-console.ts')] }),

@@ -9,8 +9,13 @@ import { validateFolder } from '../../shared/workflow/validate/load.ts';
 import { loadWorkflow } from '../load-workflow.ts';
 import { log, print, printJson, type JsonOption } from '../terminal.ts';
 
-export async function validate(location: string, { json, modelFree }: JsonOption & { modelFree?: boolean }): Promise<number> {
-  const { bundle, problems, modelUses } = await withPackagesTried(validateFolder(location, { selectorProblem, modelFree }));
+export async function validate(
+  location: string,
+  { json, modelFree }: JsonOption & { modelFree?: boolean },
+): Promise<number> {
+  const { bundle, problems, modelUses } = await withPackagesTried(
+    validateFolder(location, { selectorProblem, modelFree }),
+  );
   const errors = problems.filter(({ severity }) => severity !== 'warning').length;
   for (const problem of problems) log(formatProblem(problem), problem.severity === 'warning' ? 'yellow' : 'red');
   if (json) {

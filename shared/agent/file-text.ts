@@ -35,7 +35,9 @@ async function sheetsOf(bytes: Buffer, name: string, mask: Mask): Promise<string
       const text = [line, ...cells.map((cell) => cellText(cell, mask))].join('\t');
       length += text.length;
       if (length > limits.modelFileBytes)
-        throw new LimitError(`${name} has more text than the ${formatBytes(limits.modelFileBytes)} that this tool takes.`);
+        throw new LimitError(
+          `${name} has more text than the ${formatBytes(limits.modelFileBytes)} that this tool takes.`,
+        );
       lines.push(text);
     }
   }
@@ -54,7 +56,8 @@ function plainText(bytes: Buffer, name: string): string {
   const marked = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)];
   const encoding = marked ?? (isUtf8(bytes) ? 'utf-8' : 'windows-1252');
   const text = new TextDecoder(encoding).decode(bytes);
-  if (text.includes('\0')) throw new InputError(`${name} is not text, a PDF or an XLSX workbook, so it cannot be read.`);
+  if (text.includes('\0'))
+    throw new InputError(`${name} is not text, a PDF or an XLSX workbook, so it cannot be read.`);
   // Nothing in a file names its code page, so the model is told of the guess.
   return encoding === 'windows-1252' ? `[This file is not UTF-8, and is read as windows-1252.]\n${text}` : text;
 }

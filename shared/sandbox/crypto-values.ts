@@ -55,7 +55,9 @@ export const cryptoNames = {
       'createVerify generateKeyPairSync getCiphers getHashes hash hkdfSync pbkdf2Sync privateDecrypt publicEncrypt ' +
       'randomBytes randomInt randomUUID scryptSync sign timingSafeEqual verify',
   ),
-  subtle: words('decrypt deriveBits deriveKey digest encrypt exportKey generateKey importKey sign unwrapKey verify wrapKey'),
+  subtle: words(
+    'decrypt deriveBits deriveKey digest encrypt exportKey generateKey importKey sign unwrapKey verify wrapKey',
+  ),
   methods: {
     CryptoKey: [],
     KeyObject: words('equals export'),

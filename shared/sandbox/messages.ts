@@ -132,7 +132,20 @@ export const outcomeSchema = z.union([
 ]);
 export type Outcome = z.output<typeof outcomeSchema>;
 
-export type Library = 'blob' | 'clone' | 'crypto' | 'events' | 'expect' | 'inspect' | 'matrix' | 'node' | 'pdf' | 'response' | 'stream' | 'url' | 'web-streams';
+export type Library =
+  | 'blob'
+  | 'clone'
+  | 'crypto'
+  | 'events'
+  | 'expect'
+  | 'inspect'
+  | 'matrix'
+  | 'node'
+  | 'pdf'
+  | 'response'
+  | 'stream'
+  | 'url'
+  | 'web-streams';
 
 /** The requests that the child process serves itself, without the host. */
 export type Utility =
@@ -148,7 +161,11 @@ export type Utility =
   | { op: 'decode'; id: number; encoding: string; fatal: boolean; ignoreBOM: boolean; base64: string; stream: boolean };
 
 /** A request whose reply comes later, as a message with the request's id. */
-export interface SlowUtility { op: 'subtle'; name: string; args: Packed }
+export interface SlowUtility {
+  op: 'subtle';
+  name: string;
+  args: Packed;
+}
 
 export interface UtilityReply {
   value?: unknown;

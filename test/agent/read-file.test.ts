@@ -18,7 +18,11 @@ test('the model reads a PDF, a workbook and a CSV as Excel saves it, in pieces a
   const unreadable = { 'photo.png': Buffer.from('89504e470d0a1a0a0000', 'hex'), 'broken.pdf': '%PDF-1.7\n' };
   const read = (name, offset) => call('read_file', { path: `uploads/${name}`, offset });
   const { turns, error } = await runWithModel(
-    [[...Object.keys(uploads).map((name) => read(name)), read('members.xlsx', 30_000), read('photo.png')], read('broken.pdf'), take()],
+    [
+      [...Object.keys(uploads).map((name) => read(name)), read('members.xlsx', 30_000), read('photo.png')],
+      read('broken.pdf'),
+      take(),
+    ],
     { nodes: { main: { instructions: 'Read the files with ##PIN## and ##CODE##.' } } },
     { uploads: { ...uploads, ...unreadable }, credentials: { PIN: 'pin"\t24680', CODE: 'code-13579' } },
   );
@@ -26,7 +30,9 @@ test('the model reads a PDF, a workbook and a CSV as Excel saves it, in pieces a
   expect(error).toBeNull();
   expect(turns[2].results).toEqual([
     '[Page 1 of 1]\nPaid to Zoë\nCode ##CODE##',
-    expect.stringMatching(/^\[Sheet .*\n1\tName\tPIN\tNote\n2\tZoë\t##PIN##\t"a\\nb"\n3\tMember 0\t0\n[^]*at the offset 30000/),
+    expect.stringMatching(
+      /^\[Sheet .*\n1\tName\tPIN\tNote\n2\tZoë\t##PIN##\t"a\\nb"\n3\tMember 0\t0\n[^]*at the offset 30000/,
+    ),
     expect.stringMatching(/ \(\d{4}-\d\d-\d\d\)/),
     '[This file is not UTF-8, and is read as windows-1252.]\nMüller;5 €',
     'Müller\t##CODE##',

@@ -72,12 +72,24 @@ test('a ported test has toMatchAriaSnapshot, test.step and errors.TimeoutError',
       await messageOf(matching('- list\n'.repeat(10_000))),
     ];
   };
-  const { error, variables, logs } = await runScript(run, { site: portal, credentials: { USER: 'ann-24680', PIN: `13579: "${'y'.repeat(90)}` } });
+  const { error, variables, logs } = await runScript(run, {
+    site: portal,
+    credentials: { USER: 'ann-24680', PIN: `13579: "${'y'.repeat(90)}` },
+  });
   expect(error).toBeNull();
   expect(variables.script_output).toEqual(
-    ['Returned', 'true', 'false', 'Step timeout of 5ms', 'no test runner', '+ - heading "Hello ##USER##"', 'Error: ', 'as text', 'as text', 'limit of 64 KB'].map(
-      (text) => expect.stringContaining(text),
-    ),
+    [
+      'Returned',
+      'true',
+      'false',
+      'Step timeout of 5ms',
+      'no test runner',
+      '+ - heading "Hello ##USER##"',
+      'Error: ',
+      'as text',
+      'as text',
+      'limit of 64 KB',
+    ].map((text) => expect.stringContaining(text)),
   );
   expect(JSON.stringify(variables)).not.toMatch(/13579|yyy/);
   expect(logs).toEqual(['Open the claim', 'Not this time', 'Outer', 'Inner', 'Slow']);

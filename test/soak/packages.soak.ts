@@ -40,22 +40,29 @@ const uses = {
   zod: [({ z }) => z.url().safeParse('no').success, false],
 };
 
-test.each(Object.entries(uses))('%s passes validate, and works in both kinds of script', async (name, [use, result]) => {
-  const call = `await (${use})(lib, new Uint8Array(fs.readFileSync('uploads/a.pdf')))`;
-  const nodes = inARow({
-    flow: { exec: `import * as lib from '${name}'; import fs from 'system/files'; export const exec = async () => ({ flow: ${call} });` },
-    page: { run: `const lib = require('${name}'), fs = require('fs'); module.exports = async () => ({ page: ${call} });` },
-  });
-  const parent = tempFolder();
-  fs.symlinkSync(`${repository}/node_modules`, `${parent}/node_modules`);
-  const manifest = JSON.stringify({ dependencies: { [name]: '*' } });
-  writeFiles(`${parent}/job`, { ...workflowFiles({ nodes }), 'package.json': manifest });
+test.each(Object.entries(uses))(
+  '%s passes validate, and works in both kinds of script',
+  async (name, [use, result]) => {
+    const call = `await (${use})(lib, new Uint8Array(fs.readFileSync('uploads/a.pdf')))`;
+    const nodes = inARow({
+      flow: {
+        exec: `import * as lib from '${name}'; import fs from 'system/files'; export const exec = async () => ({ flow: ${call} });`,
+      },
+      page: {
+        run: `const lib = require('${name}'), fs = require('fs'); module.exports = async () => ({ page: ${call} });`,
+      },
+    });
+    const parent = tempFolder();
+    fs.symlinkSync(`${repository}/node_modules`, `${parent}/node_modules`);
+    const manifest = JSON.stringify({ dependencies: { [name]: '*' } });
+    writeFiles(`${parent}/job`, { ...workflowFiles({ nodes }), 'package.json': manifest });
 
-  expect((await user().cli('validate', `${parent}/job`, '--json')).json.problems).toEqual([]);
-  const files = Object.fromEntries(readFolder(`${parent}/job`).files);
-  const record = await runWorkflow({ files }, { uploads: { 'a.pdf': await pdf('Zoë') } });
-  expect(record).toMatchObject({ error: null, variables: { flow: result, page: result } });
-});
+    expect((await user().cli('validate', `${parent}/job`, '--json')).json.problems).toEqual([]);
+    const files = Object.fromEntries(readFolder(`${parent}/job`).files);
+    const record = await runWorkflow({ files }, { uploads: { 'a.pdf': await pdf('Zoë') } });
+    expect(record).toMatchObject({ error: null, variables: { flow: result, page: result } });
+  },
+);
 
 test('a PDF that Chromium printed gives its text', async () => {
   const run = async ({ page }) => {
@@ -80,7 +87,8 @@ test('a small PDF that unpacks to a gigabyte is stopped by the memory limit, or 
 });
 
 test('endless key derivation ends at the time limit, and the next script runs', async () => {
-  const exec = "import { pbkdf2Sync } from 'crypto'; export function exec() { for (;;) pbkdf2Sync('a', 'b', 1e7, 32, 'sha512'); }";
+  const exec =
+    "import { pbkdf2Sync } from 'crypto'; export function exec() { for (;;) pbkdf2Sync('a', 'b', 1e7, 32, 'sha512'); }";
   expect((await runExec(exec, { node: { timeout: '1s' } })).error.name).toBe('TimeoutError');
   expect(await responseOf(() => crypto.randomUUID().length)).toBe(36);
 });

@@ -35,7 +35,9 @@ test('a flow script reads each page, and is told what is wrong with a PDF that i
     'empty.pdf': '',
     'cut.pdf': advice.subarray(0, advice.length / 2),
     'bad-page.pdf': await withContent(Buffer.from('This is not compressed.')),
-    'cut-page.pdf': await withContent(deflateSync(`BT /F 9 Tf ${Array.from({ length: 99 }, (_, n) => `(${n}) Tj`).join(' ')} ET`).subarray(0, 99)),
+    'cut-page.pdf': await withContent(
+      deflateSync(`BT /F 9 Tf ${Array.from({ length: 99 }, (_, n) => `(${n}) Tj`).join(' ')} ET`).subarray(0, 99),
+    ),
   };
   const exec = `import { text } from 'system/pdf';
     const read = (name, options) => text('uploads/' + name, options).catch(({ message }) => message);
@@ -62,7 +64,9 @@ test('a flow script reads each page, and is told what is wrong with a PDF that i
     expect.stringContaining('cannot be a credential'),
     ['First', ''],
   ]);
-  expect(logs).toEqual(['advice', 'bad-page'].map((name) => expect.stringContaining(`${name}.pdf has no text on page 2.`)));
+  expect(logs).toEqual(
+    ['advice', 'bad-page'].map((name) => expect.stringContaining(`${name}.pdf has no text on page 2.`)),
+  );
 });
 
 test('a page script reads a download from a site with a Content Security Policy', async () => {

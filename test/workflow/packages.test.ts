@@ -68,7 +68,10 @@ test("validate loads the packages in the sandbox, where they have a few of Node'
   const folder = tempFolder({
     ...workflowFiles({
       nodes: {
-        first: { exec: "import found from 'nodish';\nimport 'axios';\nexport const exec = () => ({ found });", next: 'second' },
+        first: {
+          exec: "import found from 'nodish';\nimport 'axios';\nexport const exec = () => ({ found });",
+          next: 'second',
+        },
         second: { exec: "\n\nimport 'windowed';\nexport function exec() {}" },
       },
     }),
@@ -78,8 +81,17 @@ test("validate loads the packages in the sandbox, where they have a few of Node'
   const { code, json } = await user().cli('validate', folder, '--json');
   expect(code).toBe(2);
   expect(json.problems).toMatchObject([
-    { file: `${folder}/src/scripts/first.js`, line: 2, severity: 'warning', message: expect.stringContaining('system/http') },
-    { line: 3, severity: 'error', message: expect.stringMatching(/"windowed" fails as it loads.*window is not defined/) },
+    {
+      file: `${folder}/src/scripts/first.js`,
+      line: 2,
+      severity: 'warning',
+      message: expect.stringContaining('system/http'),
+    },
+    {
+      line: 3,
+      severity: 'error',
+      message: expect.stringMatching(/"windowed" fails as it loads.*window is not defined/),
+    },
   ]);
   expect(await runWorkflow({ files: Object.fromEntries(readFolder(folder).files) })).toMatchObject({
     variables: { found: ['0cc1', 'undefined', 'function', false] },

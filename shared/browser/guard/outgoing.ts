@@ -39,8 +39,13 @@ export function fillCall(rule: Rule, params: Params, secrets: Secrets, defaultHe
   if (isDeeperThan(maxMessageDepth, params))
     throw new BlockedCallError('An argument is nested too deeply. Pass it as JSON text.');
   // Playwright parses a snapshot's YAML in this process.
-  if (params.expression === 'to.match.aria' && JSON.stringify(params.expectedValue ?? '').length > limits.ariaSnapshotBytes)
-    throw new BlockedCallError(`The snapshot is over the limit of ${formatBytes(limits.ariaSnapshotBytes)}. Match a part of the page.`);
+  if (
+    params.expression === 'to.match.aria' &&
+    JSON.stringify(params.expectedValue ?? '').length > limits.ariaSnapshotBytes
+  )
+    throw new BlockedCallError(
+      `The snapshot is over the limit of ${formatBytes(limits.ariaSnapshotBytes)}. Match a part of the page.`,
+    );
   const exposed = new Set<string>();
   const added = { length: 0 };
   const fillIn = (text: string, context: EscapeContext, used = exposed): string => {

@@ -67,13 +67,17 @@ export class Cryptography implements Disposable {
       if (!kind) return undefined;
       const id = ++this.#lastId;
       this.#objects.set(id, { object, kind });
-      const fields = keyFields.filter((name) => name in object).map((name) => [name, Reflect.get(object, name)]);
+      const fields = keyFields
+        .filter((name) => name in object)
+        .map((name) => [name, Reflect.get(object, name) as unknown]);
       return { id, kind, fields: this.#pack(Object.fromEntries(fields)) };
     });
   }
 }
 
-const keyFields = 'type algorithm extractable usages asymmetricKeyType asymmetricKeyDetails symmetricKeySize'.split(' ');
+const keyFields = 'type algorithm extractable usages asymmetricKeyType asymmetricKeyDetails symmetricKeySize'.split(
+  ' ',
+);
 
 function kindOf(object: object): Handle['kind'] | undefined {
   if (types.isCryptoKey(object)) return 'CryptoKey';

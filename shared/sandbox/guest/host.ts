@@ -43,17 +43,21 @@ function valueOf({ value, error }: UtilityReply): unknown {
   throw Object.assign(new Class(message), code && { code });
 }
 
-export function utility<Value = string>(request: Utility): Value {
-  return valueOf(parse(send('utility', stringify(request)) ?? '{}') as UtilityReply) as Value;
+export function jsonUtility(request: Utility): unknown {
+  return valueOf(parse(send('utility', stringify(request)) ?? '{}') as UtilityReply);
+}
+
+export function utility(request: Utility): string {
+  return jsonUtility(request) as string;
 }
 
 const waiting = new Map<number, (reply: UtilityReply) => void>();
 let lastId = 0;
 
-export async function slowUtility<Value>(request: SlowUtility): Promise<Value> {
+export async function slowUtility(request: SlowUtility): Promise<unknown> {
   const id = ++lastId;
   utility({ ...request, id });
-  return valueOf(await new Promise((resolve) => waiting.set(id, resolve))) as Value;
+  return valueOf(await new Promise((resolve) => waiting.set(id, resolve)));
 }
 
 export function receiveUtilityReply(reply: UtilityReply & { id: number }): void {

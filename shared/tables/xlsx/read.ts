@@ -53,10 +53,14 @@ export async function readXlsx(bytes: Uint8Array, fileName: string, options: Tab
   }
 }
 
-export async function* visibleSheets(bytes: Uint8Array, fileName: string): AsyncGenerator<{ name: string; rows: SourceRow[] }> {
+export async function* visibleSheets(
+  bytes: Uint8Array,
+  fileName: string,
+): AsyncGenerator<{ name: string; rows: SourceRow[] }> {
   try {
     const workbook = await openWorkbook(await Archive.open(bytes, fileName));
-    for (const sheet of workbook.sheets) if (!sheet.isHidden) yield { name: sheet.name, rows: await readSheet(workbook, sheet) };
+    for (const sheet of workbook.sheets)
+      if (!sheet.isHidden) yield { name: sheet.name, rows: await readSheet(workbook, sheet) };
   } catch (cause) {
     throw unreadable(fileName, cause);
   }

@@ -19,7 +19,10 @@ import { analyzeScript, analyzeModule, type Position } from './script-analysis.t
 const suppliedModules = /^(node:)?(buffer|crypto|events|path|process|stream|string_decoder|timers|util)$/;
 // `process` itself stays undefined, so that a package does not take the sandbox for Node.
 const processMembers = Object.fromEntries(
-  ['cwd', 'emitWarning', 'env', 'nextTick', 'platform', 'version'].map((name) => [`process.${name}`, `__process.${name}`]),
+  ['cwd', 'emitWarning', 'env', 'nextTick', 'platform', 'version'].map((name) => [
+    `process.${name}`,
+    `__process.${name}`,
+  ]),
 );
 
 export function buildPackages(bundle: Bundle, folder: string): void {
@@ -76,7 +79,11 @@ function loaderOf(request: string): string {
 }
 
 /** `external` names those of Node's modules that the sandbox is to supply. */
-function bundleTogether(requests: string[], folder: string, external: string[] = []): { code: Buffer } | { failure: string } {
+function bundleTogether(
+  requests: string[],
+  folder: string,
+  external: string[] = [],
+): { code: Buffer } | { failure: string } {
   const loaders = requests.map((request) => `${JSON.stringify(request)}: () => ${loaderOf(request)}`);
   try {
     const { outputFiles, metafile } = esbuild().buildSync({

@@ -18,7 +18,10 @@ export const webCases = {
       [secret, open(cipher.getAuthTag()), code(() => open(Buffer.alloc(16)))],
       [hash.copy().update('b').digest('hex'), hash.digest().toString('base64'), crypto.hash('sha1', 'Zoë')],
       crypto.createHash('sha256').update(Buffer.alloc(3_200_000, 'ab')).digest('hex'),
-      crypto.createHmac('sha512', crypto.createSecretKey(key)).update(new Uint16Array([1, 2])).digest('base64url'),
+      crypto
+        .createHmac('sha512', crypto.createSecretKey(key))
+        .update(new Uint16Array([1, 2]))
+        .digest('base64url'),
       await new Promise((done) => crypto.pbkdf2('a', 'b', 10, 8, 'sha256', (_error, bytes) => done([...bytes]))),
       [...new Uint8Array(crypto.hkdfSync('sha256', 'a', 'b', 'c', 4))],
       ['claim', 'other'].map((text) =>
@@ -51,7 +54,9 @@ export const webCases = {
       await refusal(subtle.digest('MD5', data)),
       await refusal(subtle.exportKey('raw', key)),
       new Set([1, 2].flatMap(() => [crypto.randomUUID(), hex(crypto.getRandomValues(new Uint8Array(16)))])).size,
-      [new Uint8Array(65_537), new Float32Array(1)].map((array) => code(() => crypto.getRandomValues(array)) !== 'no error'),
+      [new Uint8Array(65_537), new Float32Array(1)].map(
+        (array) => code(() => crypto.getRandomValues(array)) !== 'no error',
+      ),
     ];
   },
   'Blob, streams and their relatives': async () => {

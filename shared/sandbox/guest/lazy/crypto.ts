@@ -1,6 +1,6 @@
 // The global `crypto`, and the common part of `node:crypto`.
 import { cryptoNames } from '../../crypto-values.ts';
-import { callFunction, callSubtle, classes } from '../crypto/calls.ts';
+import { callFunction, callSubtle, classes } from '../crypto-calls.ts';
 import { bytesOf } from '../text.ts';
 
 type Call = (...args: unknown[]) => unknown;

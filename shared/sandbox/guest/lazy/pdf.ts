@@ -49,7 +49,8 @@ async function read(bytes: Uint8Array, name: string, { password, partial }: PdfO
     }
     return pages;
   } catch (error) {
-    if (/allocation failed/.test(String(error))) throw new RangeError(`${name} takes too much memory to read.`, { cause: error });
+    if (/allocation failed/.test(String(error)))
+      throw new RangeError(`${name} takes too much memory to read.`, { cause: error });
     const damaged = page > 0 && { page };
     throw Object.assign(new Error(explain(error as Error, name, page, password)), { name: 'PdfError', ...damaged });
   } finally {

@@ -1,17 +1,23 @@
 // The guest's side of crypto calls, which the child process performs with Node's own crypto.
-import { cryptoNames, pack, unpack, type Handle, type Packed } from '../../crypto-values.ts';
-import { chunkBytes, slowUtility, utility } from '../host.ts';
-import { bytesOf } from '../text.ts';
+import { cryptoNames, pack, unpack, type Handle, type Packed } from '../crypto-values.ts';
+import { chunkBytes, jsonUtility, slowUtility } from './host.ts';
+import { bytesOf } from './text.ts';
 
 const handles = new WeakMap<object, Handle>();
 
 function classFor(kind: Handle['kind']): new () => object {
-  const Class = Object.defineProperty(class {}, 'name', { value: kind });
-  Object.defineProperty(Class.prototype, Symbol.toStringTag, { value: kind });
+  class Class {
+    get [Symbol.toStringTag](): string {
+      return kind;
+    }
+  }
+  Object.defineProperty(Class, 'name', { value: kind });
   for (const name of cryptoNames.methods[kind]) {
     const returnsNothing = name === 'update' && !kind.endsWith('pheriv');
     Reflect.set(Class.prototype, name, function (this: object, ...args: unknown[]): unknown {
-      return returnsNothing && ArrayBuffer.isView(args[0]) ? updateInChunks(this, args[0]) : callMethod(this, name, args);
+      return returnsNothing && ArrayBuffer.isView(args[0])
+        ? updateInChunks(this, args[0])
+        : callMethod(this, name, args);
     });
   }
   return Class;
@@ -35,7 +41,7 @@ function unpacked(value: Packed): unknown {
 
 function callMethod(object: object, name: string, args: unknown[]): unknown {
   const id = handles.get(object)?.id ?? 0;
-  return unpacked(utility<Packed>({ op: 'cryptoMethod', id, name, args: packed(args) })) ?? object;
+  return unpacked(jsonUtility({ op: 'cryptoMethod', id, name, args: packed(args) }) as Packed) ?? object;
 }
 
 /** A file may be larger than a message. */
@@ -47,9 +53,9 @@ function updateInChunks(object: object, data: ArrayBufferView): object {
 }
 
 export function callFunction(name: string, ...args: unknown[]): unknown {
-  return unpacked(utility<Packed>({ op: 'cryptoFunction', name, args: packed(args) }));
+  return unpacked(jsonUtility({ op: 'cryptoFunction', name, args: packed(args) }) as Packed);
 }
 
 export async function callSubtle(name: string, ...args: unknown[]): Promise<unknown> {
-  return unpacked(await slowUtility<Packed>({ op: 'subtle', name, args: packed(args) }));
+  return unpacked((await slowUtility({ op: 'subtle', name, args: packed(args) })) as Packed);
 }
