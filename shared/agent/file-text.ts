@@ -4,6 +4,7 @@ import { systemClock } from '../core/clock.ts';
 import { formatDuration } from '../core/duration.ts';
 import { InputError, LimitError } from '../core/errors.ts';
 import { formatBytes, limits } from '../core/limits.ts';
+import { placeholderPrefix } from '../credentials/placeholder.ts';
 import { pdfText } from '../sandbox/host/pdf.ts';
 import { shown, type Cell } from '../tables/table.ts';
 
@@ -13,7 +14,7 @@ type Mask = (text: string) => string;
 export async function fileText(bytes: Buffer, name: string, mask: Mask, signal: AbortSignal): Promise<string> {
   if (/^\s*%PDF-/.test(bytes.toString('utf8', 0, 1024))) return mask(await pagesOf(bytes, name, signal));
   const { isWorkbook } = await import('../tables/read.ts');
-  return isWorkbook(bytes, name) ? sheetsOf(bytes, name, mask) : mask(plainText(bytes, name));
+  return isWorkbook(bytes, name) ? sheetsOf(bytes, name, mask) : plainText(bytes, name, mask);
 }
 
 async function pagesOf(bytes: Buffer, name: string, signal: AbortSignal): Promise<string> {
@@ -52,12 +53,16 @@ function cellText(cell: Cell, mask: Mask): string {
   return /[\t\r\n]/.test(text) ? JSON.stringify(text) : text;
 }
 
-function plainText(bytes: Buffer, name: string): string {
+function plainText(bytes: Buffer, name: string, mask: Mask): string {
   const marked = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)];
   const encoding = marked ?? (isUtf8(bytes) ? 'utf-8' : 'windows-1252');
-  const text = new TextDecoder(encoding).decode(bytes);
+  const text = mask(new TextDecoder(encoding).decode(bytes));
   if (text.includes('\0'))
     throw new InputError(`${name} is not text, a PDF or an XLSX workbook, so it cannot be read.`);
+  if (encoding !== 'windows-1252') return text;
+  // A credential with accents in UTF-8 would be garbled here, and so not masked.
+  if (mask(bytes.toString()).split(placeholderPrefix).length > text.split(placeholderPrefix).length)
+    throw new InputError(`${name} mixes UTF-8 with another encoding, so it cannot be read.`);
   // Nothing in a file names its code page, so the model is told of the guess.
-  return encoding === 'windows-1252' ? `[This file is not UTF-8, and is read as windows-1252.]\n${text}` : text;
+  return `[This file is not UTF-8, and is read as windows-1252.]\n${text}`;
 }
