@@ -66,8 +66,23 @@ function lineOf(event: RunEvent): Parameters<typeof log> | undefined {
 }
 
 function describeAction(event: EventOf<'model.action' | 'person.action'>): string {
-  const { tool, locator, url, path, key, error }: Record<string, unknown> = event;
-  return [event.type === 'model.action' ? 'model:' : 'person:', tool, locator ?? url ?? path, key, error].filter(Boolean).join(' ').split('\n')[0] ?? '';
+  const { tool, locator, url, path, key, name, part, error }: Record<string, unknown> = event;
+  const at = 'position' in event && event.position && `at ${event.position.x}, ${event.position.y}`;
+  const onto = 'onto' in event && `to ${event.onto.locator}`;
+  return (
+    [
+      event.type === 'model.action' ? 'model:' : 'person:',
+      tool,
+      locator ?? url ?? path,
+      at,
+      onto,
+      key ?? name ?? part,
+      error,
+    ]
+      .filter(Boolean)
+      .join(' ')
+      .split('\n')[0] ?? ''
+  );
 }
 
 export function describeStep(
@@ -75,7 +90,9 @@ export function describeStep(
   mark = '✓',
 ): string {
   const calls = modelCalls > 0 && `${modelCalls} model ${modelCalls === 1 ? 'call' : 'calls'}`;
-  const facts = [to !== null && via, fellBack && !byPerson && 'fell back', `${ms} ms`, calls].filter(Boolean).join(', ');
+  const facts = [to !== null && via, fellBack && !byPerson && 'fell back', `${ms} ms`, calls]
+    .filter(Boolean)
+    .join(', ');
   const line = `${node}${to === null ? '' : ` → ${to}`} (${facts})${summary ? ` ${summary}` : ''}`;
   return error && !fellBack ? `✗ ${line}\n${indent(describeError(error))}` : `${mark} ${line}`;
 }

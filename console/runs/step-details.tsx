@@ -75,12 +75,16 @@ function logLine(event: RunEvent): string {
 function actionLine(event: EventOf<'model.action' | 'model.call' | 'person.action'>): ReactNode {
   if (event.type === 'model.call') return <em>{event.text}</em>;
   // Each tool has only some of these fields.
-  const { locator, url, path, key, to, text, values, paths, tab, accept, error }: Partial<JsonObject> = event;
+  const { locator, url, path, key, to, text, values, paths, name, tab, part, accept, error }: Partial<JsonObject> =
+    event;
   const details = [
-    locator ?? url ?? path ?? key ?? to,
+    locator ?? url ?? path ?? to,
+    'position' in event && pointText(event.position),
+    'onto' in event && `to ${event.onto.locator} ${pointText(event.onto.position)}`,
+    key ?? name,
     text && JSON.stringify(text),
     (values ?? paths) && JSON.stringify(values ?? paths),
-    tab,
+    tab ?? part,
     accept !== undefined && (accept ? 'accepted' : 'dismissed'),
     error,
   ];
@@ -89,6 +93,10 @@ function actionLine(event: EventOf<'model.action' | 'model.call' | 'person.actio
       <b>{event.tool}</b> {details.filter(Boolean).map(textOf).join(' ')}
     </>
   );
+}
+
+function pointText(point: { x: number; y: number } | undefined): string {
+  return point ? `at ${point.x}, ${point.y}` : '';
 }
 
 function BranchStep({ runId, step: { node, ms, error, byPerson } }: { runId: string; step: StoredStep }): ReactNode {

@@ -13,8 +13,10 @@ import { isSafeMethod } from '../network/submits.ts';
 import { HostClient } from '../playwright/host/client.ts';
 import type { BrowserRequest } from '../sandbox/messages.ts';
 import { takeSnapshot } from './page-capture.ts';
+import { PageView } from './page-view.ts';
 import type { SecretFilter } from './secret-filter.ts';
 import { Snapshot } from './snapshot.ts';
+import { UnlistedElements } from './unlisted-elements.ts';
 
 const [actionMs, navigationMs, settleMs] = [10_000, 30_000, 5000];
 
@@ -32,6 +34,8 @@ export interface Acted {
 }
 
 export class AgentPage implements AsyncDisposable {
+  readonly view: PageView;
+  readonly unlisted = new UnlistedElements();
   readonly #host: AgentPageHost;
   readonly #client: HostClient;
   readonly #guard: Guard;
@@ -46,6 +50,7 @@ export class AgentPage implements AsyncDisposable {
 
   private constructor(host: AgentPageHost, page: Page, stop: (reason: Error) => void) {
     this.#host = host;
+    this.view = new PageView(host.secretFilter);
     this.#client = new HostClient(page, (json) =>
       this.#guard.receive({ params: {}, ...JSON.parse(json) } as BrowserRequest, json.length),
     );
@@ -88,12 +93,25 @@ export class AgentPage implements AsyncDisposable {
   }
 
   /** Takes a new snapshot. It is empty while a dialog is open. */
-  async refreshSnapshot(): Promise<Snapshot> {
+  async look(): Promise<Snapshot> {
     if (this.tabs.length === 0) this.switchTo(await this.#page.context().newPage());
     const taken = this.#dialog
       ? undefined
       : await this.#unlessDialogOpens(takeSnapshot(this.page, this.#host.secretFilter, actionMs));
     return (this.#snapshot = taken ?? new Snapshot(''));
+  }
+
+  /** Takes a new snapshot, and returns all of it, with the elements that it leaves out. */
+  async wholeText(): Promise<string> {
+    const { text } = await this.look();
+    const unlisted = this.#dialog ? undefined : await this.#unlessDialogOpens(this.unlisted.describe(this.page));
+    return [text, unlisted].filter(Boolean).join('\n');
+  }
+
+  /** Takes a new snapshot, and returns the part of it that the model is to see in this turn. */
+  async refreshSnapshot(): Promise<{ text: string }> {
+    const whole = await this.wholeText();
+    return { text: whole && this.view.show(whole, this.page.url()) };
   }
 
   element(ref: string): Locator {
@@ -105,13 +123,15 @@ export class AgentPage implements AsyncDisposable {
   }
 
   /** Runs an action and waits until the page settles or opens a dialog. A failed action can have effects too. */
-  async act(action: () => Promise<unknown>): Promise<Acted> {
+  async act(action: () => Promise<unknown>, check?: () => Promise<unknown>): Promise<Acted> {
     await this.#host.beforeOutwardCall();
     const effects = this.beginEffects();
     const acting = action().then(() => undefined, asError);
-    const failure = await this.#unlessDialogOpens(acting);
+    let failure = await this.#unlessDialogOpens(acting);
     if (this.#dialog) this.#blockedAction ??= acting;
     else await this.#unlessDialogOpens(this.settle());
+    if (check && !failure && !this.#dialog)
+      failure = await this.#unlessDialogOpens(check().then(() => undefined, asError));
     const downloads = await this.takeDownloads();
     effects.downloads = downloads.flatMap(({ path }) => (path === undefined ? [] : [posix.basename(path)]));
     return { effects, failure, downloads };

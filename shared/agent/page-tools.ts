@@ -1,30 +1,39 @@
-// The tools with which the model acts on the page.
+// Performs and reports the model's actions on the page. It also has the tools that need no file of their own.
 import { stripVTControlCharacters } from 'node:util';
 import type { Locator } from 'playwright-core';
 import { z } from 'zod';
-import type { ActionTarget, BrowserAction } from '../contract/actions.ts';
+import { isNear, type ActionTarget, type BrowserAction, type Point } from '../contract/actions.ts';
 import { asError } from '../core/errors.ts';
 import { cutText } from '../core/text.ts';
-import { locatorCode, selectorOf } from '../playwright/host/server.ts';
 import { describeDownload, type AgentPage } from './agent-page.ts';
+import { locate, ref, type Place } from './places.ts';
 import type { SecretFilter } from './secret-filter.ts';
+import type { Spot } from './spots.ts';
 import { defineTool, type Tool, type ToolResult } from './tool.ts';
 
-const ref = z.string().describe("The element's ref in the current snapshot, such as e12");
 const text = z.string().max(100_000);
-
-/** Any other key could edit or copy a credential in a field, and masking would no longer recognize it. */
-export const safeKeys = /^(Enter|Tab|Shift\+Tab|Escape)$/;
-export const clipboardKeys = /(Control|Meta)\w*\+(.*\+)?(Key)?[cxv]$|Insert|Shift\+Delete|Copy|Cut|Paste/i;
+const wheel = { down: [0, 600], up: [0, -600], right: [600, 0], left: [-600, 0] } as const;
 
 /** An action on an element, before the element is known. */
 type Untargeted<Action = BrowserAction> = Action extends unknown ? Omit<Action, keyof ActionTarget> : never;
+
+/** An action's work can change what is recorded, and add to what the model is told. */
+export interface Report {
+  action: BrowserAction;
+  notes: string[];
+}
+type Work = (report: Report) => Promise<unknown>;
+
+interface Attempt {
+  what: string;
+  position: Point | undefined;
+}
 
 export class PageTools {
   readonly #agentPage: AgentPage;
   readonly #secretFilter: SecretFilter;
   /** This identifies the last action and its page if it sent a request, so that a double submit can be refused. */
-  #lastSubmit: string | undefined;
+  #lastSubmit: Attempt | undefined;
 
   constructor(agentPage: AgentPage, secretFilter: SecretFilter) {
     this.#agentPage = agentPage;
@@ -38,18 +47,6 @@ export class PageTools {
       defineTool('navigate', 'Opens an http or https address in the current tab.', { url: text }, ({ url }) =>
         this.perform({ tool: 'navigate', url }, () => this.#navigate(typed(url))),
       ),
-      defineTool('click', 'Clicks an element. It also ticks a checkbox or a radio button.', { ref }, ({ ref }) =>
-        this.#performOn(ref, { tool: 'click' }, (element) => element.click()),
-      ),
-      defineTool('hover', 'Moves the pointer over an element, such as a menu that opens so.', { ref }, ({ ref }) =>
-        this.#performOn(ref, { tool: 'hover' }, (element) => element.hover()),
-      ),
-      defineTool(
-        'fill',
-        'Replaces the text of a field. A date field takes YYYY-MM-DD.',
-        { ref, text },
-        ({ ref, text }) => this.#performOn(ref, { tool: 'fill', text }, (element) => this.#fill(element, typed(text))),
-      ),
       defineTool(
         'select',
         'Chooses options of a select element, by label or by value.',
@@ -58,17 +55,11 @@ export class PageTools {
           this.#performOn(ref, { tool: 'select', values }, (element) => element.selectOption(values.map(typed))),
       ),
       defineTool(
-        'press',
-        'Presses a key, such as Enter or ArrowDown, on an element or where the focus is.',
-        { key: z.string().max(40), ref: ref.optional() },
-        ({ key, ref }) => this.#press(key, ref),
-      ),
-      defineTool(
         'scroll',
-        'Scrolls by a screen, over an element if one is named. The snapshot covers the whole page, so this is for lists that load as they scroll.',
-        { direction: z.enum(['down', 'up']), ref: ref.optional() },
+        'Scrolls by a screen, over an element if one is named. The snapshot covers the whole page, so this is for screenshots, and for lists that load as they scroll.',
+        { direction: z.enum(['down', 'up', 'left', 'right']), ref: ref.optional() },
         ({ direction, ref }) => {
-          const scroll = (): Promise<void> => agentPage.page.mouse.wheel(0, direction === 'down' ? 600 : -600);
+          const scroll = (): Promise<void> => agentPage.page.mouse.wheel(wheel[direction][0], wheel[direction][1]);
           return ref === undefined
             ? this.perform({ tool: 'scroll', direction }, scroll)
             : this.#performOn(ref, { tool: 'scroll', direction }, (element) => element.hover().then(scroll));
@@ -100,27 +91,15 @@ export class PageTools {
     ];
   }
 
-  /** Returns the element with this ref, and a description of it that also works in later runs. */
-  async locate(ref: string): Promise<{ element: Locator; target: ActionTarget }> {
+  async locate(place: Place | string): Promise<Spot> {
     this.#checkNoDialog();
-    const element = this.#agentPage.element(ref);
-    const normal = await element.normalize().then(selectorOf, (cause: unknown) => {
-      throw new Error(`The element ${ref} is no longer on the page.`, { cause });
-    });
-    const { role = null, name, text = '' } = this.#agentPage.snapshot.lineOf(ref) ?? {};
-    // A label that wraps a select element includes the text of every option, so a role locator is more stable.
-    const byRole =
-      role === 'combobox' && name && normal.startsWith('internal:label')
-        ? this.#agentPage.page.getByRole(role, { name })
-        : undefined;
-    const selector = byRole && (await byRole.count()) === 1 ? selectorOf(byRole) : normal;
-    const state = role === 'checkbox' || role === 'radio' ? { wasChecked: text.includes(' [checked]') } : undefined;
-    return { element, target: { ...state, selector, locator: locatorCode(selector), role } };
+    return locate(this.#agentPage, this.#secretFilter, typeof place === 'string' ? { ref: place } : place);
   }
 
-  async perform(action: BrowserAction, work: () => Promise<unknown>): Promise<ToolResult<never>> {
+  /** `check` runs once the page has settled. If it throws, the action has failed. */
+  async perform(action: BrowserAction, work: Work, check?: Work): Promise<ToolResult<never>> {
     this.#checkNoDialog();
-    return this.#act(action, work);
+    return this.#act(action, work, check);
   }
 
   async #performOn(
@@ -132,23 +111,26 @@ export class PageTools {
     return this.perform({ ...action, ...target }, () => work(element));
   }
 
-  async #act(action: BrowserAction, work: () => Promise<unknown>): Promise<ToolResult<never>> {
-    const attempt = JSON.stringify([action, this.#agentPage.snapshot.text.replaceAll(' [active]', '')]);
-    if (attempt === this.#lastSubmit) {
+  async #act(action: BrowserAction, work: Work, check?: Work): Promise<ToolResult<never>> {
+    const agentPage = this.#agentPage;
+    const attempt = attemptOf(action, agentPage.snapshot.text);
+    if (attempt.what === this.#lastSubmit?.what && isNear(attempt.position, this.#lastSubmit.position)) {
       throw new Error(
         'You have just done this, it sent a request, and the page has not changed. It is not sent again. Wait, or look for its result.',
       );
     }
-    const { effects, failure, downloads } = await this.#agentPage.act(work);
+    const [report, tabsBefore]: [Report, number] = [{ action, notes: [] }, agentPage.tabs.length];
+    const { effects, failure, downloads } = await agentPage.act(() => work(report), check && (() => check(report)));
     this.#lastSubmit = effects.sent.length > 0 ? attempt : undefined;
-    const report = [
+    const lines = [
       failure ? `Failed: ${cutText(stripVTControlCharacters(failure.message), 1500)}` : 'Done.',
+      ...report.notes,
       ...effects.sent.map((request) => `The page sent ${request}`),
       ...downloads.map(describeDownload),
-      ...(effects.openedTab ? ['A new tab has opened.'] : []),
+      ...(effects.openedTab && agentPage.tabs.length > tabsBefore ? ['A new tab has opened.'] : []),
     ];
     const hasFailed = failure !== undefined || downloads.some(({ error }) => error);
-    return { text: report.join('\n'), hasFailed, action: { ...action, ...effects } };
+    return { text: lines.join('\n'), hasFailed, action: { ...report.action, ...effects } };
   }
 
   #checkNoDialog(): void {
@@ -163,27 +145,13 @@ export class PageTools {
       if (!asError(error).message.includes('Download is starting')) throw error;
     });
   }
+}
 
-  async #fill(element: Locator, text: string): Promise<void> {
-    await element.fill(text);
-    // A field can truncate or reformat a credential, so its resulting value is hidden too.
-    if (this.#secretFilter.containsSecret(text))
-      this.#secretFilter.hide(await element.inputValue({ timeout: 1000 }).catch(() => ''));
-  }
-
-  async #press(key: string, ref: string | undefined): Promise<ToolResult<never>> {
-    if (clipboardKeys.test(key)) throw new Error('There is no clipboard. Use fill.');
-    if (!safeKeys.test(key)) {
-      const { lines } = await this.#agentPage.refreshSnapshot();
-      const target = ref ?? lines.findLast(({ text }) => text.includes(' [active]'))?.ref;
-      if (lines.some((line) => line.ref === target && this.#secretFilter.containsSecret(line.text))) {
-        throw new Error(
-          'This field holds a credential, so it takes only Enter, Tab and Escape. Use fill to replace its text.',
-        );
-      }
-    }
-    return ref === undefined
-      ? this.perform({ tool: 'press', key }, () => this.#agentPage.page.keyboard.press(key))
-      : this.#performOn(ref, { tool: 'press', key }, (element) => element.press(key));
-  }
+/** Two ways to do one thing are the same attempt, such as a click by ref and one by point, or `fill` and `type`. */
+function attemptOf(action: BrowserAction, snapshot: string): Attempt {
+  const { tool, selector, position, text, paths, onto }: Partial<ActionTarget> & Record<string, unknown> = action;
+  const isClick = tool === 'click' || (tool === 'save_pdf' && selector !== undefined);
+  const done = isClick || 'paths' in action || tool === 'fill' || tool === 'type' ? [text, paths] : [tool, onto];
+  const what = selector === undefined || tool === 'press' || tool === 'select' ? action : [selector, done];
+  return { what: JSON.stringify([what, snapshot.replaceAll(' [active]', '')]), position };
 }

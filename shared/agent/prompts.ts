@@ -7,6 +7,7 @@ import { locatorCode } from '../playwright/host/server.ts';
 export const systemPrompt = `You carry out one node of a workflow that automates a website. Nobody is watching, and nobody can answer a question.
 
 - Act through your tools. After each turn you see the current page as an accessibility snapshot. Name an element by its ref in the newest one.
+- If what you need is not in the snapshot, take a screenshot and point at it. A long snapshot comes in parts, so search it before you decide that something is missing.
 - You may call several tools in one turn, such as filling in a whole form. They run in order. End the turn when the page will change.
 - Do what the task asks, and nothing else. Use only values that the task, the run's files or the page give you. Never invent one.
 - Never submit anything twice. If you cannot tell whether a submit went through, look for its result on the site. If you still cannot tell, give up.

@@ -46,6 +46,11 @@ export class SecretFilter {
     });
   }
 
+  /** Returns text with its credentials' values, to compare it with what a field holds. The result must go nowhere. */
+  reveal(text: string): string {
+    return this.#secrets.fill(text, 'text', new Set());
+  }
+
   /** Converts a value that the model outputs into plain data, in which no token stands for a credential. */
   toData<T>(value: T): T {
     return mapText(value, (text) => this.#secrets.tokens.deactivate(this.toPage(text)));

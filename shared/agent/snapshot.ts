@@ -3,6 +3,7 @@ import { readJson } from '../workflow/schemas/coerce.ts';
 
 export interface SnapshotLine {
   text: string;
+  depth: number;
   role: string;
   name: string | undefined;
   /** This is the text after the colon: a paragraph's text, or a field's value. */
@@ -18,7 +19,7 @@ const element = /^( *)- '?(\/?\w+)(?: ("(?:\\.|[^"\\])*"))?((?: \[[^\]]*\])*)'?(
 /** An element that a script can wait for. An empty name matches any name, and the role `text` matches any role. */
 export type Marker = [role: string, name: string];
 
-const messageRoles = ['alert', 'alertdialog', 'dialog', 'status'];
+export const messageRoles = ['alert', 'alertdialog', 'dialog', 'status'];
 const namedRoles = ['heading', 'button', 'textbox', 'combobox', 'checkbox', 'radio', 'tab', 'link'];
 const [maxMarkers, maxNameLength] = [150, 80];
 
@@ -41,6 +42,7 @@ export class Snapshot {
       const name = quoted && readJson(line.startsWith(`${indent}- '`) ? quoted.replaceAll("''", "'") : quoted);
       return {
         text: line.replace(boxMark, ''),
+        depth,
         role,
         name: typeof name === 'string' && name ? name : undefined,
         content: content?.startsWith('"') ? asText(readJson(content)) : content,
@@ -66,6 +68,13 @@ export class Snapshot {
       ...texts.flatMap(({ content }): Marker[] => (content ? [['text', content]] : [])),
     ];
     return all.filter(([, name]) => name.length <= maxNameLength).slice(0, maxMarkers);
+  }
+
+  /** Returns this snapshot with other text after the colon of these lines. */
+  withContent(lines: SnapshotLine[], content: string): Snapshot {
+    const replaced = (text: string): string =>
+      text.slice(0, text.length - (element.exec(text)?.[5]?.length ?? 0)) + content;
+    return new Snapshot(this.lines.map((line) => (lines.includes(line) ? replaced(line.text) : line.text)).join('\n'));
   }
 
   lineOf(ref: string): SnapshotLine | undefined {

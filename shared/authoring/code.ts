@@ -76,7 +76,18 @@ export function indented(lines: string[]): string[] {
   return lines.map((line) => line && `  ${line}`);
 }
 
-const reservedNames = ['page', 'args', 'handoff', 'module', 'require', 'dictionary', 'dialog', 'response'];
+const reservedNames = [
+  'page',
+  'args',
+  'handoff',
+  'module',
+  'require',
+  'dictionary',
+  'dialog',
+  'response',
+  'reformatDate',
+  'reformatNumber',
+];
 
 /** Allocates unique names for a script's constants. */
 export class Names {

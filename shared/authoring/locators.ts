@@ -93,7 +93,7 @@ export function locatorFor(samples: LocatorSample[], values: Values): string {
       );
     let after = between[index + 1] ?? '';
     // Names match as substrings by default, so C-1 would also match C-10.
-    if (isFromData && /^(String\()?args/.test(text) && !after.includes('exact')) {
+    if (isFromData && /^(\w+\()?args/.test(text) && !after.includes('exact')) {
       after = code.endsWith('name: ')
         ? `, exact: true${after}`
         : /getBy(Text|Label|Title)\($/.test(code)

@@ -20,6 +20,8 @@ export interface PageCall {
   /** These are the string literals in the subject. */
   names: string[];
   argument: string;
+  /** This is the source of the call's options, or empty. */
+  options: string;
   /** This is the name of the constant that the result is assigned to. */
   assignsTo: string | undefined;
   /** This is true if the call is in a block that the run may not have entered. */
@@ -34,7 +36,10 @@ export interface ScriptPath {
   parameter: Span | undefined;
 }
 
-const actionMethods = ['click', 'fill', 'check', 'uncheck', 'hover', 'press', 'selectOption', 'setInputFiles'];
+const actionMethods = [
+  ...['click', 'dblclick', 'hover', 'dragTo', 'check', 'uncheck', 'selectOption', 'setInputFiles', 'drop'],
+  ...['fill', 'clear', 'pressSequentially', 'press', 'pdf'],
+];
 const readings = ['innerText', 'textContent', 'inputValue'];
 const methods = [...actionMethods, ...readings, 'waitFor', 'goto'];
 
@@ -110,7 +115,8 @@ function callsIn(statement: AnyNode, isOptional: boolean, textOf: (span: Span) =
   const objectOf = ({ callee }: CallExpression): AnyNode =>
     callee.type === 'MemberExpression' ? callee.object : callee;
   const call = nodesIn(statement).findLast((node): node is CallExpression => methods.includes(methodOf(node)));
-  if (!call) return [];
+  // A map and a set have a `clear` too.
+  if (!call || (methodOf(call) === 'clear' && objectOf(call).type !== 'CallExpression')) return [];
 
   const method = methodOf(call);
   const object = objectOf(call);
@@ -118,8 +124,9 @@ function callsIn(statement: AnyNode, isOptional: boolean, textOf: (span: Span) =
     object.type === 'CallExpression' && methodOf(object) === 'first' && method === 'waitFor'
       ? objectOf(object)
       : object;
-  const selector = textOf(subject) === 'page' && method !== 'goto' ? call.arguments[0] : undefined;
+  const selector = textOf(subject) === 'page' && method !== 'goto' && method !== 'pdf' ? call.arguments[0] : undefined;
   const argument = call.arguments[selector ? 1 : 0];
+  const options = call.arguments.findLast(({ type }) => type === 'ObjectExpression');
   const [declared] = statement.type === 'VariableDeclaration' ? statement.declarations : [];
   return [
     {
@@ -131,6 +138,7 @@ function callsIn(statement: AnyNode, isOptional: boolean, textOf: (span: Span) =
       takesSelector: selector !== undefined,
       names: stringsIn(selector ?? subject),
       argument: argument && argument.type !== 'ObjectExpression' ? textOf(argument) : '',
+      options: options ? textOf(options) : '',
       assignsTo: declared && textOf(declared.id),
     },
   ];

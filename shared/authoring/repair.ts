@@ -5,7 +5,15 @@ import { nodeHashes } from '../workflow/edit/node-hashes.ts';
 import { nodeOf, type BrowserNode } from '../workflow/model/graph.ts';
 import { slugOf } from '../workflow/model/slug.ts';
 import type { FoundWorkflow } from '../workflow/validate/find.ts';
-import { actionsOf, argumentOf, describeAction, methodOf, statementsOf, type ScriptAction } from './actions.ts';
+import {
+  actionsOf,
+  argumentOf,
+  describeAction,
+  methodOf,
+  optionsOf,
+  statementsOf,
+  type ScriptAction,
+} from './actions.ts';
 import { align } from './align.ts';
 import { Names, NotScriptable } from './code.ts';
 import type { NodeHistory, Recording } from './history.ts';
@@ -54,6 +62,7 @@ export function draftRepair(
       'The person typed a password that is not a stored credential, and it was not recorded. Store it, and add that line by hand.',
     );
 
+  repair.addHelpers();
   const inputs = inputsFor(workflow, node, values.used, [recording]);
   if (inputs.length > 0) repair.addArgsParameter(path.parameter);
   const edits = inputEdits(node, inputs);
@@ -63,6 +72,8 @@ export function draftRepair(
     runs: [recording.run],
   };
 }
+
+const reformatted = /^reformat\w+\(args\.([^,]+),/;
 
 class Repair {
   readonly #source: string;
@@ -104,8 +115,12 @@ class Repair {
     for (const [call, action] of pairs) {
       if (action && place.call && !call)
         this.#insert(place.call, place.isAfter, statementsOf([action], this.#values, names));
-      if (call && !action && !call.isOptional) this.#remove(call);
-      if (call && action && (call === rest[0] || this.#similarity(call, action) < 4)) this.#retarget(call, action);
+      // A file that the model did not save is still wanted.
+      if (call && !action && !call.isOptional && call.method !== 'pdf') this.#remove(call);
+      if (call && action && call.method !== 'pdf') {
+        if (this.#differsBeyondElement(call, action, call === rest[0])) this.#rewrite(call, action, names);
+        else if (call === rest[0] || this.#similarity(call, action) < 4) this.#retarget(call, action, names);
+      }
       if (call && action) place = { call, isAfter: true };
       if (action) last = action;
       for (const later of rest.filter(
@@ -141,6 +156,14 @@ class Repair {
     }
   }
 
+  addHelpers(): void {
+    const end = this.#source.length;
+    for (const helper of this.#values.helpers) {
+      const [declaration = ''] = /function \w+\(/.exec(helper) ?? [];
+      if (!this.#source.includes(declaration)) this.#changes.push({ start: end, end, text: `\n${helper}\n` });
+    }
+  }
+
   addArgsParameter(parameter: Span | undefined): void {
     const written = parameter ? this.#source.slice(parameter.start, parameter.end) : '';
     if (/\bargs\s*[,}]/.test(written)) return;
@@ -154,10 +177,14 @@ class Repair {
   /** Scores a match: 0 is a different kind of action, and 4 or more is the same element or URL. */
   #similarity(call: PageCall, action: ScriptAction | undefined): number {
     if (!action || call.method !== methodOf(action)) return 0;
+    if (/button: *['"`]right/.test(call.options) !== (action.tool === 'right_click')) return 0;
     const name = action.locator === undefined ? undefined : shapeOf(action.locator).strings.at(-1);
     const argument = this.#argumentOf(action);
     const sameValue =
-      argument !== '' && call.argument.includes(argument.replace(/^(String\()?args\.|(\.toFixed\(2)?\)$/g, ''));
+      argument !== '' &&
+      call.argument.includes(
+        reformatted.exec(argument)?.[1] ?? argument.replace(/^(String\()?args\.|(\.toFixed\(2)?\)$/g, ''),
+      );
     const sameElement =
       name === undefined
         ? sameValue
@@ -177,10 +204,22 @@ class Repair {
     }
   }
 
-  #retarget(call: PageCall, action: ScriptAction): void {
-    if (action.locator !== undefined)
-      return this.#replaceSubject(call, locatorFor(locatorSamples([action]), this.#values));
-    this.#insert(call, false, statementsOf([action], this.#values, new Names()));
+  /** A new locator is not enough if the point, the place of a drop or a value's format has changed. */
+  #differsBeyondElement(call: PageCall, action: ScriptAction, hasFailed: boolean): boolean {
+    const argument = this.#argumentOf(action);
+    if (action.tool === 'drag') return hasFailed || call.argument !== argument;
+    if (action.position ?? /\bposition\b/.test(call.options)) return call.options !== optionsOf(action);
+    // The script's own way to format a value is left alone.
+    return reformatted.test(argument) && call.argument !== argument && /^(args\.[\w.]+$|reformat)/.test(call.argument);
+  }
+
+  #retarget(call: PageCall, action: ScriptAction, names: Names): void {
+    if (action.locator === undefined) return this.#rewrite(call, action, names);
+    this.#replaceSubject(call, locatorFor(locatorSamples([action]), this.#values));
+  }
+
+  #rewrite(call: PageCall, action: ScriptAction, names: Names): void {
+    this.#insert(call, false, statementsOf([action], this.#values, names));
     this.#remove(call);
   }
 

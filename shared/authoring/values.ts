@@ -4,6 +4,7 @@ import { cutText } from '../core/text.ts';
 import { modelTokenPattern } from '../credentials/credential.ts';
 import { lookUp } from '../workflow/expressions/data-paths.ts';
 import { accessOf, NotScriptable, stringOf, type Piece } from './code.ts';
+import { formatsOf, type Format } from './formats.ts';
 import type { Recording } from './history.ts';
 
 /** The text that one recording has at one position in the script. */
@@ -12,14 +13,16 @@ export interface Sample {
   recording: Recording;
 }
 
-/** `typed` text is entered into the page, `address` is a URL, and `name` is part of a locator. */
-export type TextUse = 'typed' | 'address' | 'name';
+/** `typed` text is entered into the page, `address` is a URL, `name` is part of a locator, and `path` names a new file. */
+export type TextUse = 'typed' | 'address' | 'name' | 'path';
 
 interface Candidate {
   path: string[];
   formattedValues: string[];
   piece: Piece;
   varies: boolean;
+  /** This is set if the value is a date or a number in another format. */
+  format?: Format;
 }
 
 const wordCharacter = /[\p{L}\p{N}]/u;
@@ -27,6 +30,8 @@ const wordCharacter = /[\p{L}\p{N}]/u;
 export class Values {
   /** These are the names of the variables that the script reads. */
   readonly used = new Set<string>();
+  /** These are the sources of the functions that the script calls to reformat values. */
+  readonly helpers = new Set<string>();
   readonly #leaves: Map<Recording, Map<string, Scalar>>;
   readonly #nodeText: string;
 
@@ -48,17 +53,18 @@ export class Values {
     const pieces = parts.flatMap((part) => {
       if (typeof part !== 'string') {
         this.#use(part.path);
+        if (part.format) this.helpers.add(part.format.helper);
         return part.piece;
       }
       if (!mayHaveDigits) this.checkConstant(part, samples, use, what);
-      return use === 'name' ? [{ text: part }] : this.#withTokens(part);
+      return use === 'name' || use === 'path' ? [{ text: part }] : this.#withTokens(part);
     });
     return stringOf(pieces);
   }
 
   /** Returns a template of constants and variables that produces every sample, or undefined if there is none. */
   fit(samples: Sample[], use: TextUse, what = ''): (string | Candidate)[] | undefined {
-    const candidates = this.#candidatesFor(samples, use);
+    const candidates = this.#candidatesFor(samples, use, what);
     const parts: (string | Candidate)[] = [];
     let rest = samples.map(({ text }) => text);
     for (let constant = ''; ;) {
@@ -120,6 +126,10 @@ export class Values {
     );
   }
 
+  isInNode(text: string): boolean {
+    return this.#nodeText.includes(text);
+  }
+
   /** Throws if constant text may be data. It is trusted if the instructions have it or the runs' data differed. */
   checkConstant(text: string, samples: Sample[], use: TextUse, what: string): void {
     const words =
@@ -155,7 +165,7 @@ export class Values {
   }
 
   /** Returns the variables that could appear in the samples, the longest first. */
-  #candidatesFor(samples: Sample[], use: TextUse): Candidate[] {
+  #candidatesFor(samples: Sample[], use: TextUse, what: string): Candidate[] {
     const all = samples.map(({ recording }) => this.#leaves.get(recording) ?? new Map<string, Scalar>());
     const candidates = [...new Set(all.flatMap((leaves) => [...leaves.keys()]))].flatMap((leaf) => {
       const values = all.map((leaves) => leaves.get(leaf));
@@ -181,36 +191,61 @@ export class Values {
         access,
         values.every((value) => typeof value === 'string'),
       );
+      const encode = use === 'address' ? [encodeURIComponent, String] : [String];
+      const reformatted = formatsOf(values).flatMap((format) =>
+        encode.flatMap((encoded): Candidate[] => {
+          const formattedValues = format.texts.map((text) => encoded(text));
+          const code = encoded === String ? format.code(access) : `encodeURIComponent(${format.code(access)})`;
+          const isThere = isUsed(format, formattedValues, samples, what);
+          return isThere ? [{ path, varies, format, formattedValues, piece: { code, isText: true } }] : [];
+        }),
+      );
       if (use === 'address' && !values.every((value) => /^(https?:\/)?\//.test(String(value)))) {
-        return [
-          encodeURIComponent,
-          String,
-          (text: string) => new URLSearchParams({ '': text }).toString().slice(1),
-        ].map((format) => form(format, `encodeURIComponent(${access})`, true));
+        return [encodeURIComponent, String, (text: string) => new URLSearchParams({ '': text }).toString().slice(1)]
+          .map((format) => form(format, `encodeURIComponent(${access})`, true))
+          .concat(reformatted);
       }
       return values.every((value) => typeof value === 'number')
-        ? [plain, form((text) => Number(text).toFixed(2), `${access}.toFixed(2)`, true)]
-        : [plain];
+        ? [plain, form((text) => Number(text).toFixed(2), `${access}.toFixed(2)`, true), ...reformatted]
+        : [plain, ...reformatted];
     });
-    return candidates.sort((a, b) => b.formattedValues.join('').length - a.formattedValues.join('').length);
+    const lengthOf = ({ formattedValues }: Candidate): number => formattedValues.join('').length;
+    return candidates.sort((a, b) => lengthOf(b) - lengthOf(a) || Number(!!a.format) - Number(!!b.format));
   }
 
   /** If two variables had the same value in every run, their names decide which one is meant. */
   #choose([best, ...others]: Candidate[], what: string): Candidate | undefined {
-    const rivals = others.filter(
-      ({ path, formattedValues }) =>
-        String(path) !== String(best?.path) && String(formattedValues) === String(best?.formattedValues),
+    if (!best || !what) return best;
+    const alike = others.filter(
+      ({ format, formattedValues }) =>
+        !format === !best.format && String(formattedValues) === String(best.formattedValues),
     );
-    if (!best || rivals.length === 0 || !what) return best;
+    const rivals = alike.filter(({ path }) => String(path) !== String(best.path));
     const score = ({ path }: Candidate): number =>
       (path.join(' ').match(/\p{Lu}?\p{Ll}+/gu) ?? []).filter((word) => what.toLowerCase().includes(word.toLowerCase()))
         .length + Number(this.#nodeText.includes(`.${path.join('.')}`));
-    const [first = best, second = best] = [best, ...rivals].sort((a, b) => score(b) - score(a));
-    if (score(first) > score(second)) return first;
-    throw new NotScriptable(
-      `${what} could be ${first.path.join('.')} or ${second.path.join('.')}, which were the same in each run. Run again with data in which they differ.`,
-    );
+    const [first = best, ...rest] = [best, ...rivals].sort((a, b) => score(b) - score(a));
+    const isOfFirst = ({ path }: Candidate): boolean => String(path) === String(first.path);
+    const second = rest.find((other) => !isOfFirst(other));
+    if (second && score(first) === score(second))
+      throw new NotScriptable(
+        `${what} could be ${first.path.join('.')} or ${second.path.join('.')}, which were the same in each run. Run again with data in which they differ.`,
+      );
+    if (alike.some((other) => isOfFirst(other) && other.format?.meaning !== first.format?.meaning))
+      throw new NotScriptable(
+        `${what} is the date ${first.path.join('.')} in another format, and the runs do not show which. Run again with a date whose day is over 12, such as 28 February.`,
+      );
+    return first;
   }
+}
+
+/** A day or a month alone matches by chance too easily, so it must be all of the text, and vary or be in a field of its name. */
+function isUsed({ part }: Format, formattedValues: string[], samples: Sample[], what: string): boolean {
+  if (!part) return samples.every(({ text }, index) => text.includes(formattedValues[index] ?? ''));
+  return (
+    samples.every(({ text }, index) => text === formattedValues[index]) &&
+    (new Set(formattedValues).size > 1 || formattedValues.every(({ length }) => length > 2) || part.test(what))
+  );
 }
 
 export function pathOf(leaf: string): string[] {

@@ -62,6 +62,7 @@ export function draftScript(
     `module.exports = async ({ page${inputs.length > 0 ? ', args' : ''} }) => {`,
     ...indented(body[0] === '' ? body.slice(1) : body),
     '};',
+    ...[...values.helpers].flatMap((helper) => ['', helper]),
     '',
   ];
   const edits: Edit[] = [[['script'], 'script.js'], ...inputEdits(node, inputs), [['onScriptFailure'], 'fallback']];

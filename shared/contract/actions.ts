@@ -2,24 +2,43 @@
 import { z } from 'zod';
 import { jsonObject } from '../core/json-format.ts';
 
+export const Point = z.object({ x: z.number(), y: z.number() });
+export type Point = z.infer<typeof Point>;
+
+/** Two points that are this close count as the same place. */
+export function isNear(a: Point | undefined, b: Point | undefined): boolean {
+  return a && b ? Math.hypot(a.x - b.x, a.y - b.y) <= 8 : a === b;
+}
+
 /** The element that was acted on, by a selector that also holds in later runs, and as a Playwright locator's code. */
 export const ActionTarget = z.object({
   selector: z.string(),
   locator: z.string(),
   role: z.string().nullable(),
   wasChecked: z.boolean().optional(),
+  /** Where in the element, if that matters, as it does on a canvas. */
+  position: Point.optional(),
+  isImageMap: z.boolean().optional(),
 });
 export type ActionTarget = z.infer<typeof ActionTarget>;
 
 export const BrowserAction = z.discriminatedUnion('tool', [
   z.object({ tool: z.literal('navigate'), url: z.string() }),
   ActionTarget.extend({ tool: z.literal('click') }),
+  ActionTarget.extend({ tool: z.literal('double_click') }),
+  ActionTarget.extend({ tool: z.literal('right_click') }),
   ActionTarget.extend({ tool: z.literal('hover') }),
+  ActionTarget.extend({ tool: z.literal('drag'), onto: ActionTarget }),
   ActionTarget.extend({ tool: z.literal('fill'), text: z.string() }),
+  // A field is emptied before the first key.
+  ActionTarget.partial().extend({ tool: z.literal('type'), text: z.string(), isAField: z.boolean() }),
   ActionTarget.extend({ tool: z.literal('select'), values: z.array(z.string()) }),
   ActionTarget.extend({ tool: z.literal('upload'), paths: z.array(z.string()), isAField: z.boolean() }),
+  ActionTarget.extend({ tool: z.literal('drop'), paths: z.array(z.string()) }),
+  // The target is the page's own Print button.
+  ActionTarget.partial().extend({ tool: z.literal('save_pdf'), name: z.string() }),
   ActionTarget.partial().extend({ tool: z.literal('press'), key: z.string() }),
-  ActionTarget.partial().extend({ tool: z.literal('scroll'), direction: z.enum(['down', 'up']) }),
+  ActionTarget.partial().extend({ tool: z.literal('scroll'), direction: z.enum(['down', 'up', 'left', 'right']) }),
   z.object({ tool: z.literal('switch_tab'), tab: z.int() }),
   z.object({ tool: z.literal('close_tab') }),
   z.object({ tool: z.literal('answer_dialog'), accept: z.boolean(), text: z.string().nullable() }),
@@ -45,6 +64,8 @@ export type Reading = z.infer<typeof Reading>;
 export const ToolUse = z.union([
   BrowserAction.and(ActionEffects),
   z.object({ tool: z.literal('screenshot') }),
+  z.object({ tool: z.literal('search_page'), text: z.string() }),
+  z.object({ tool: z.literal('show_part'), part: z.int() }),
   z.object({ tool: z.literal('wait'), text: z.string().nullable(), seconds: z.number().nullable() }),
   z.object({ tool: z.enum(['list_files', 'read_file']), path: z.string() }),
   z.object({ tool: z.literal('provide_inputs'), names: z.array(z.string()) }),

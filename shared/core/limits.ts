@@ -92,8 +92,12 @@ export const limits = {
   defaultRunTokens: 2_000_000,
   fruitlessTurns: 5,
   callsInATurn: 20,
-  /** This applies to instructions with their data, to an `llm` node's prompts, and to one page's snapshot. */
+  /** This applies to instructions with their data, and to an `llm` node's prompts. */
   promptBytes: MB,
+  pagePartBytes: 32 * KB,
+  pageSearchBytes: 8 * KB,
+  typedKeys: 1000,
+  unlistedElements: 5000,
   modelReplyBytes: 5 * MB,
   modelFileBytes: 5 * MB,
   modelUploadBytes: 45 * MB,

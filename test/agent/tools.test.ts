@@ -122,16 +122,6 @@ describe('budgets', () => {
     const { reason, error } = await runWithModel(neverAnswers, agent({ timeout: 1 }));
     expect([reason, error.message]).toEqual(['model_error', expect.stringContaining('time limit of 1s')]);
   });
-
-  test('a page that is too large is not sent', async () => {
-    const portal = await site({ '/': `<p>${'Long text. '.repeat(9000)}</p>`.repeat(12) });
-    const { reason, error, modelCalls } = await runWithModel([navigate(portal.url)], agent(), { site: portal });
-    expect([reason, error.message, modelCalls]).toEqual([
-      'model_error',
-      expect.stringContaining('page is too large'),
-      1,
-    ]);
-  });
 });
 
 test('giving up fails the node with the reason and a picture', async () => {

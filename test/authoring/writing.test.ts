@@ -5,14 +5,14 @@ import { loadRunnable } from '../../shared/authoring/runnable.ts';
 import { drive } from '../../shared/runtime/local/drive.ts';
 import { quoted, stringOf } from '../../shared/authoring/code.ts';
 import { NetworkPolicy } from '../../shared/network/policy.ts';
-import { readRecord } from '../../shared/runs/lifecycle/record.ts';
 import { createRun } from '../../shared/runs/lifecycle/start.ts';
+import { board, refOf, sentTo } from '../sites/board.ts';
 import { call, click, fill, handingOn, navigate, take } from '../sites/model/model.ts';
 import { escapeHtml } from '../sites/server.ts';
 import { testHome } from '../support/engine.ts';
 import { tempFolder } from '../support/folders.ts';
 import { model } from '../support/model.ts';
-import { requestOf } from '../support/runs.ts';
+import { report, requestOf } from '../support/runs.ts';
 import { attachment, site } from '../support/site.ts';
 import { taking, workflowFiles } from '../support/workflows.ts';
 
@@ -38,7 +38,7 @@ async function workshop(workflow, portal) {
       const { workflow, bundle } = loadRunnable(folder);
       const store = await createRun(services, bundle, workflow, requestOf({ site: portal, inputs, uploads }));
       await drive(services, store);
-      return readRecord(store);
+      return report(store);
     },
     async script(request = {}) {
       const { files, script } = await propose(home.storage, folder, 'main', request);
@@ -116,6 +116,68 @@ test('a script repeats choices, files, dialogs, tabs and downloads, and takes a 
       ...(rush && { rush: 'on' }),
     });
   }
+});
+
+test('the model does what a person can with mouse, keys and printer, and a script repeats it with other data', async () => {
+  const portal = await site({ '/': board, '/sent': '<title>Thanks</title><h1>Sent</h1>' });
+  const shop = await workshop(working('type {{.code}}, {{.day}} and {{.sum}}, and drop uploads/{{.file}}.'), portal);
+  const teach = (inputs, day, sum) => {
+    const work = ({ page }) => {
+      const on = (text) => ({ ref: refOf(page, text) });
+      return [
+        call('double_click', on('Claim')),
+        call('right_click', { x: 10 + inputs.code.length, y: 10 }),
+        call('drag', { ...on('Card'), toRef: on('Approved').ref }),
+        call('drag', { x: 10, y: 120, toX: 80, toY: 120 }),
+        call('click', on('area "East')),
+        call('click', { x: 20, y: 170 }),
+        call('click', { x: 75, y: 220 }),
+        call('click', { x: 30, y: 260 }),
+        call('click', { ...on('Either'), text: 'Edit' }),
+        call('click', on('svg "trash"')),
+        call('upload', { ...on('Drop here'), paths: [`uploads/${inputs.file}`], drop: inputs.code.length > 1 }),
+        call('save_pdf', { ...on('"Print"'), name: `slip-${inputs.code}` }),
+        call('type', { ...on('"Pad"'), text: inputs.code }),
+        ...[fill('Day', day), fill('Sum', sum), click('button "Send"')],
+      ];
+    };
+    const replies = [navigate(portal.url), work, [call('save_pdf', { name: 'made up' }), take()]];
+    return shop.run(inputs, replies, { [inputs.file]: 'Scan' });
+  };
+  const pointed = 'double;right;card;canvas 10-80;east;west;closed B;frame 30;edit;trash;';
+  const taught = await teach({ code: 'k', day: '2026-01-31', sum: 1234.5, file: 'a.txt' }, '31.01.2026', '1.234,50');
+  expect([taught.error, sentTo(portal)[0]?.done]).toEqual([null, `${pointed}file a.txt;key k;`]);
+  expect(taught.files.map(({ path }) => path)).toEqual(['made up.pdf', 'slip-k.pdf']);
+  await teach({ code: 'mn', day: '2026-02-03', sum: 7, file: 'b.txt' }, '03.02.2026', '7,00');
+  await expect(await shop.script()).toMatchFileSnapshot('board.txt');
+
+  const record = await shop.run({ code: 'xy', day: '2027-04-05', sum: 20000, file: 'c.txt' }, [], { 'c.txt': 'Scan' });
+  expect(record).toMatchObject({ error: null, modelCalls: 0 });
+  expect(sentTo(portal)[2]).toEqual({ done: `${pointed}file c.txt;key x;key y;`, day: '05.04.2027', sum: '20.000,00' });
+  for (const { files, download } of [taught, record]) {
+    const pdfs = await Promise.all(files.map(({ path }) => download(path)));
+    expect(pdfs.map((pdf) => /^%PDF[^]*?\/Title \((\w+)/.exec(pdf)?.[1])).toEqual(['Thanks', 'Slip']);
+  }
+});
+
+test('a repair follows a new kind of click, a field that now needs keys, and a new format', async () => {
+  const portal = await site({ '/': board });
+  const run = `module.exports = async ({ page, args }) => {
+  await page.goto(args.site);
+  await page.getByText('Row').click({ timeout: 1 });
+  await page.getByRole('textbox', { name: 'Pad' }).fill(args.code);
+  await page.getByRole('textbox', { name: 'Day' }).fill(args.day);
+  await Promise.all([page.waitForURL('**/sent'), page.getByRole('button', { name: 'Send' }).click()]);
+};
+`;
+  const shop = await workshop(working('{{.code}} {{.day}}', { run, inputs: taking('site', 'code', 'day') }), portal);
+  const keys = call('type', { on: 'textbox "Pad"', text: 'k' });
+  await shop.run({ code: 'k', day: '2026-01-31' }, [
+    [call('right_click', { x: 10, y: 10 }), keys, fill('Day', '01/31/2026'), click('button "Send"'), take()],
+  ]);
+  await shop.script({ repair: true });
+  expect((await shop.run({ code: 'z', day: '2027-04-05' })).modelCalls).toBe(0);
+  expect(sentTo(portal)[1]).toEqual({ done: 'right;key z;', day: '04/05/2027', sum: '' });
 });
 
 const form = '<label>Note <input></label><button>Left</button><button>Right</button>';

@@ -15,7 +15,9 @@ const names = `
   messageBytes pendingCalls backlogBytes backlogMessages backlogBytes attachedFiles attachedBytes logLines logBytes
   logLineBytes errorTextBytes variablesBytes dictionaryBytes outcomeBytes sessionBytes agentWrites messageBytes httpResponseBytes
   httpTimeoutMs httpRedirects httpAtOnce branchesAtOnce servedRunsAtOnce servedPages branches branchDepth callDepth attempts
-  defaultTurns defaultRunTokens fruitlessTurns promptBytes modelReplyBytes modelFileBytes modelUploadBytes
+  defaultTurns defaultRunTokens fruitlessTurns promptBytes
+  pagePartBytes pageSearchBytes typedKeys unlistedElements
+  modelReplyBytes modelFileBytes modelUploadBytes
   callsInATurn recordedDataBytes keyLength onceResultBytes finallySteps finallyMs longestWaitMs keptPageMs defaultAnswerMs heldPageMs
   errorTextBytes answerBytes credentialBytes earlyAnswerMs recoveriesInARow keptStateMs defaultRetentionMs
   requestBytes requestsPerSecond keyLength idempotencyKeyLength longestPollSeconds listLength shownFieldBytes

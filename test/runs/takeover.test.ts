@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { requestPause, sendInput } from '../../shared/runs/live/take-over.ts';
 import { liveFlows } from '../../shared/runs/live/watch.ts';
 import { OnceKeys } from '../../shared/storage/once.ts';
+import { board, sentTo } from '../sites/board.ts';
 import { testRuntime } from '../support/runtime.ts';
 import { site } from '../support/site.ts';
 import { output, pathOf, to } from '../support/workflows.ts';
@@ -106,6 +107,33 @@ test('a person finishes a failed step with every kind of input, and it is record
   const [evidence] = await Array.fromAsync(store.evidence.list({}));
   expect(evidence.actions.filter(({ by }) => by === 'person')).toHaveLength(actions.length);
   expect(JSON.stringify([run.events, evidence])).not.toMatch(/hunter|4711/);
+});
+
+test("a person's double click, right click and drags are recorded as such", async () => {
+  const { portal, runtime } = await setUp({ '/': board });
+  const nodes = { work: { run: stuck, onScriptFailure: 'person', transitions: to('done') }, done: output };
+  const { store, ended } = await runtime.start({ nodes }, { site: portal });
+  const person = await personAt(runtime, store);
+  const press = (x, y, how = {}) => ['down', 'up'].map((type) => ({ type, x, y, ...how }));
+  const drag = (y, from, to) => [
+    { type: 'down', x: from, y },
+    { type: 'move', x: to - 5, y },
+    { type: 'up', x: to, y },
+  ];
+  await person.send(press(10, 10), press(10, 10, { clicks: 2 }), press(10, 10, { button: 'right' }));
+  await person.send(drag(60, 10, 220), drag(120, 10, 80), press(80, 170), drag(170, 420, 440));
+  await person.answer('to:done');
+
+  const actions = (await ended).events.filter(({ type }) => type === 'person.action');
+  expect(sentTo(portal)).toMatchObject([{ done: 'double;right;card;canvas 10-80;east;' }]);
+  expect(actions).toMatchObject([
+    { tool: 'double_click', locator: "getByText('Claim')" },
+    { tool: 'right_click', locator: "getByText('Claim')" },
+    { tool: 'drag', locator: "getByText('Card')", onto: { locator: "getByText('Approved')" } },
+    { tool: 'drag', locator: "locator('canvas')", position: { x: 10, y: 20 }, onto: { position: { x: 80, y: 20 } } },
+    { tool: 'click', position: { x: 80, y: 20 }, isImageMap: true },
+    { tool: 'click', locator: "getByRole('button', { name: 'Send' })" },
+  ]);
 });
 
 test('one person holds the page, a repeated request clicks once, and a step that they leave is unknown', async () => {

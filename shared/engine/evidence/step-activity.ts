@@ -85,6 +85,9 @@ function valueOf(action: BrowserAction): string | null {
   if ('key' in action) return action.key;
   if ('values' in action) return action.values.join(', ');
   if ('paths' in action) return action.paths.join(', ');
+  if ('name' in action) return action.name;
+  if ('onto' in action) return `to ${action.onto.locator}`;
   if ('direction' in action) return action.direction;
+  if ('position' in action && action.position) return `at ${action.position.x}, ${action.position.y}`;
   return 'tab' in action ? String(action.tab) : null;
 }

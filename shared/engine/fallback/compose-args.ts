@@ -1,5 +1,6 @@
 import { runTurns } from '../../agent/loop.ts';
 import { describeData, sections } from '../../agent/prompts.ts';
+import { longPageTools } from '../../agent/read-only-tools.ts';
 import { withoutNulls, type Tool } from '../../agent/tool.ts';
 import { isObject, own, type Json, type JsonObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
@@ -11,7 +12,7 @@ import { describeNode } from './briefing.ts';
 import { giveUpTool } from './ending-tools.ts';
 import { withAgentPage, type ModelStep } from './model-step.ts';
 
-const tries = 3;
+const [tries, turnsToRead] = [3, 10];
 
 /** The script's `args`, with the unresolved ones worked out by the model. */
 export function composeArgs(step: ModelStep, known: JsonObject, unresolved: string[]): Promise<JsonObject> {
@@ -34,8 +35,8 @@ export function composeArgs(step: ModelStep, known: JsonObject, unresolved: stri
   } as JsonObject;
 
   context.events.emit({ type: 'model.started', node: node.key, why: 'inputs', model: step.model, inputs: unresolved });
-  return withAgentPage(step, (agent) => {
-    const { secretFilter } = agent;
+  return withAgentPage(step, async (agent) => {
+    const { agentPage, secretFilter } = agent;
     const provide: Tool<JsonObject> = {
       name: 'provide_inputs',
       description: 'Gives the script its missing inputs. Leave out an optional one that nothing calls for.',
@@ -59,6 +60,10 @@ export function composeArgs(step: ModelStep, known: JsonObject, unresolved: stri
       'The inputs that it has': describeData(context.secrets.mask(known)),
       "The run's variables": describeData(context.secrets.mask(variables)),
     });
-    return runTurns({ task, tools: [provide, giveUpTool], maxTurns: tries, reminder: 'Call provide_inputs.' }, agent);
+    await agentPage.refreshSnapshot();
+    const { isLong } = agentPage.view;
+    const tools = [provide, giveUpTool, ...(isLong ? longPageTools(agentPage) : [])];
+    const maxTurns = tries + (isLong ? turnsToRead : 0);
+    return runTurns({ task, tools, maxTurns, reminder: 'Call provide_inputs.' }, agent);
   });
 }

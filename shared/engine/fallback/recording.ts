@@ -33,7 +33,7 @@ export function recordStart(
 
 /** What the model hands on, and where the page shows it. */
 export async function recordHandoff(variables: Variable[], agent: AgentSetup): Promise<RecordedHandoff> {
-  await agent.agentPage.refreshSnapshot();
+  await agent.agentPage.look();
   agent.onPage();
   const carries = ifSmall(Object.fromEntries(variables.map(({ name, value }) => [name, value])));
   return { carries, readings: carries && (await findReadings(agent.agentPage.page, carries)) };

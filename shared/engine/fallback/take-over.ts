@@ -1,7 +1,11 @@
-import { fileTools, uploadTool } from '../../agent/file-tools.ts';
+import { fileTools } from '../../agent/file-tools.ts';
+import { keyboardTools } from '../../agent/keyboard-tools.ts';
 import { runTurns } from '../../agent/loop.ts';
 import { PageTools } from '../../agent/page-tools.ts';
-import { readOnlyTools } from '../../agent/read-only-tools.ts';
+import { pdfTool } from '../../agent/pdf-tool.ts';
+import { pointerTools } from '../../agent/pointer-tools.ts';
+import { longPageTools, readOnlyTools } from '../../agent/read-only-tools.ts';
+import { uploadTool } from '../../agent/upload-tool.ts';
 import { visibleTransition } from '../browser/routing.ts';
 import type { NodeResult } from '../state/node-result.ts';
 import { briefing, type ModelTask } from './briefing.ts';
@@ -23,15 +27,30 @@ export function takeOver(step: ModelStep, task: ModelTask): Promise<NodeResult> 
   return withAgentPage(step, (agent) => {
     const { agentPage, secretFilter } = agent;
     const pageTools = new PageTools(agentPage, secretFilter);
+    const savePdf = async (name: string, pdf: Buffer): Promise<string> => {
+      const path = await context.files.addDownload(context.secrets.mask(name), pdf);
+      context.events.emit({ type: 'browser.download', node: node.key, path });
+      return path;
+    };
+    const acting = [
+      ...pageTools.all,
+      ...pointerTools(pageTools),
+      ...keyboardTools(pageTools, agentPage, secretFilter),
+      uploadTool(context.files, pageTools),
+      pdfTool(pageTools, agentPage, secretFilter, savePdf),
+    ];
     // An author who wrote no instructions has asked for nothing to be done.
-    const acting = node.instructions ? [...pageTools.all, uploadTool(context.files, pageTools)] : [];
     const others = [
-      ...acting,
+      ...(node.instructions ? acting : []),
       ...readOnlyTools(agentPage, secretFilter),
       ...fileTools(context.files, secretFilter),
       giveUpTool,
     ];
-    const tools = [...(node.once === undefined ? others : []), transitionTool(step, task, agent)];
+    const tools = [
+      ...(node.once === undefined ? others : []),
+      ...longPageTools(agentPage),
+      transitionTool(step, task, agent),
+    ];
 
     // If every transition has a selector, the work is done as soon as one of them is visible.
     const checkFinished = async (): Promise<NodeResult | undefined> => {

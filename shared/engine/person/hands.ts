@@ -2,7 +2,7 @@
 import type { FileChooser } from 'playwright-core';
 import type { AgentPage } from '../../agent/agent-page.ts';
 import { payloadsOf } from '../../agent/file-tools.ts';
-import { clipboardKeys, safeKeys } from '../../agent/page-tools.ts';
+import { clipboardKeys, safeKeys } from '../../agent/keyboard-tools.ts';
 import type { SecretFilter } from '../../agent/secret-filter.ts';
 import type { BrowserAction } from '../../contract/actions.ts';
 import type { PageInput, Picker } from '../../contract/live.ts';
@@ -12,6 +12,7 @@ import { cutText } from '../../core/text.ts';
 import type { Overlay } from '../browser/live-view.ts';
 import type { ScriptContext } from '../context.ts';
 import { focusedOn, hoveredOn, type Element } from './elements.ts';
+import { Gestures } from './gestures.ts';
 import type { Recorder } from './recorder.ts';
 
 type Input<Type extends PageInput['type']> = Extract<PageInput, { type: Type }>;
@@ -25,6 +26,7 @@ export class Hands {
   readonly #agentPage: AgentPage;
   readonly #filter: SecretFilter;
   readonly #recorder: Recorder;
+  readonly #gestures: Gestures;
   #open: { picker: Picker; answer: (values: string[]) => Promise<void> } | undefined;
   /** The button is down on a picker, and the page has not been told. */
   #isPressWithheld = false;
@@ -36,6 +38,7 @@ export class Hands {
     this.#agentPage = agentPage;
     this.#filter = filter;
     this.#recorder = recorder;
+    this.#gestures = new Gestures(recorder);
     const listen = (page: AgentPage['page']): unknown =>
       page.on('filechooser', (chooser) => void this.#offerFiles(chooser).catch(ignore));
     agentPage.tabs.forEach(listen);
@@ -78,7 +81,9 @@ export class Hands {
         return this.#pressButton(input);
       case 'up':
         await page.mouse.move(input.x, input.y);
-        return this.#isPressWithheld ? undefined : page.mouse.up({ button: input.button, clickCount: input.clicks });
+        if (this.#isPressWithheld) return undefined;
+        await this.#gestures.beforeRelease(page, input);
+        return page.mouse.up({ button: input.button, clickCount: input.clicks });
       case 'scroll':
         await page.mouse.move(input.x, input.y);
         return page.mouse.wheel(input.dx, input.dy);
@@ -116,10 +121,10 @@ export class Hands {
   async #pressButton({ x, y, button, clicks = 1 }: Pointer): Promise<void> {
     const { page } = this.#agentPage;
     await page.mouse.move(x, y);
-    const element = clicks === 1 && button !== 'right' ? await hoveredOn(page) : undefined;
-    this.#isPressWithheld = element?.kind === 'picker';
-    if (element?.kind === 'picker') return this.#offerPicker(element);
-    if (element?.kind === 'other') await this.#recorder.begin({ tool: 'click', ...element.target });
+    const element = clicks === 1 || button === 'right' ? await hoveredOn(page) : undefined;
+    this.#isPressWithheld = element?.kind === 'picker' && button !== 'right';
+    if (element && this.#isPressWithheld) return this.#offerPicker(element);
+    await this.#gestures.beforePress(page, { x, y, button, clicks }, element);
     await page.mouse.down({ button, clickCount: clicks });
   }
 

@@ -66,7 +66,7 @@ export class Recorder {
       events.emit({ type: 'person.action', node: state.node, ...action, ...last.effects, sent, ok: true });
     }
     if (this.#agentPage.dialog) return;
-    const snapshot = await this.#agentPage.refreshSnapshot().catch(ignore);
+    const snapshot = await this.#agentPage.look().catch(ignore);
     const marks = snapshot?.marks.filter(([, name]) => !this.#filter.containsSecret(name));
     const page = { url: cutText(this.#filter.toModel(this.#agentPage.page.url()), 2000), marks: marks ?? [] };
     if (marks && this.#lastPage !== (this.#lastPage = JSON.stringify(page)))
