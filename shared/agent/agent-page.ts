@@ -111,7 +111,9 @@ export class AgentPage implements AsyncDisposable {
   /** Takes a new snapshot, and returns the part of it that the model is to see in this turn. */
   async refreshSnapshot(): Promise<{ text: string }> {
     const whole = await this.wholeText();
-    return { text: whole && this.view.show(whole, this.page.url()) };
+    const { page, tabs } = this;
+    const otherTabs = tabs.flatMap((tab) => (tab === page ? [] : tab.url()));
+    return { text: whole && this.view.show(whole, page.url(), otherTabs) };
   }
 
   element(ref: string): Locator {

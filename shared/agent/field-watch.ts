@@ -16,6 +16,7 @@ const entryFormat = z.object({
   values: z.array(z.string()),
   /** The page took a key for itself, or moved the focus on. */
   neededKeys: z.boolean(),
+  wereKeysBlocked: z.boolean(),
 });
 export type Field = z.infer<typeof fieldFormat>;
 export type Entry = z.infer<typeof entryFormat>;
@@ -98,11 +99,19 @@ function watchFields(given: HTMLElement): Watcher {
               .filter((each) => each === element || each.checkVisibility())
               .map(valueOf),
             neededKeys: keys.some(({ event, target }) => event.defaultPrevented || target !== element),
+            wereKeysBlocked: keys.some(({ event }) => event.defaultPrevented),
           }
         : undefined,
     showDots(areShown) {
-      for (const { style } of areShown ? touched() : [element])
-        style.setProperty('-webkit-text-security', areShown ? 'disc' : '');
+      const property = '-webkit-text-security';
+      // The priority tells our dots from the page's own.
+      if (!areShown && element.style.getPropertyPriority(property)) element.style.removeProperty(property);
+      // A page may draw its boxes anew as they fill.
+      const redrawn = within(document)
+        .filter(isField)
+        .filter((each) => !before.has(each) && each.value.length === 1);
+      for (const { style } of areShown ? [...touched(), ...redrawn] : [])
+        style.setProperty(property, 'disc', 'important');
     },
     stop() {
       for (const type of ['keydown', 'keypress'] as const) removeEventListener(type, onKey, true);

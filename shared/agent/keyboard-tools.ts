@@ -92,6 +92,12 @@ class Keyboard {
         report.action = typing;
         await element.clear();
         await element.pressSequentially(text, { timeout: typingMs(this.#filter.reveal(text)) });
+        // A date picker's field often blocks every key, and still takes a value.
+        const entry = tool === 'fill' ? await watch.read() : undefined;
+        if (entry?.wereKeysBlocked && entry.values.join('') === '') {
+          report.action = filling;
+          await element.fill(text);
+        }
       } finally {
         await watch.stop();
         if (isSecret) await this.#hidePieces(watch);
@@ -100,12 +106,13 @@ class Keyboard {
     const check = async (report: Report): Promise<void> => {
       const entry = watch?.field.type === 'none' ? undefined : await watch?.read();
       if (!watch || !entry) return;
-      await (isSecret ? this.#hidePieces(watch) : watch.showDots(false));
+      if (isSecret) await this.#hidePieces(watch);
       const usedKeys = report.action.tool === 'type';
       if (tool === 'fill' && !entry.neededKeys && !watch.field.hasKeyHandler) report.action = filling;
       const isShown = !isSecret && watch.field.type !== 'password';
       const shown = isShown ? ` It shows ${JSON.stringify(this.#shortened(entry.value))}.` : '';
       if (!this.#hasTaken(watch.field, entry, text, usedKeys)) throw new Error(notTaken(watch.field, shown, usedKeys));
+      if (!isSecret) await watch.showDots(false);
       if (isShown && entry.value.trim() !== text.trim() && entry.values.length === 1)
         report.notes.push(`The field has reformatted the text.${shown}`);
     };
@@ -138,20 +145,23 @@ class Keyboard {
       throw new Error(
         'A credential can be typed only into a field that has a ref, since it could not be covered elsewhere.',
       );
-    await this.#focusOutsideCredentials(element);
+    const role = await this.#focusOutsideCredentials(element);
+    if (role === 'button' && text.includes(' '))
+      throw new Error('The focus is on a button, which each space would press. Click a field first.');
     await this.#agentPage.page.keyboard.type(text);
   }
 
-  /** An element that cannot take the focus leaves it where it was, so the focus is looked up afterwards. */
-  async #focusOutsideCredentials(element: Locator | undefined): Promise<void> {
+  /** Returns the role of what has the focus. An element that cannot take the focus leaves it where it was. */
+  async #focusOutsideCredentials(element: Locator | undefined): Promise<string | undefined> {
     await element?.focus();
     const { lines } = await this.#agentPage.look();
-    const focused = lines.findLast(({ text }) => text.includes(' [active]'))?.ref;
-    if (lines.some((line) => line.ref === focused && this.#filter.containsSecret(line.text))) {
+    const focused = lines.findLast(({ text }) => text.includes(' [active]'));
+    if (lines.some((line) => line.ref === focused?.ref && this.#filter.containsSecret(line.text))) {
       throw new Error(
         'This field holds a credential, so it takes only Enter, Tab and Escape. Use fill to replace its text.',
       );
     }
+    return focused?.role;
   }
 }
 

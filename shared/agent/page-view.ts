@@ -19,6 +19,7 @@ export class PageView {
   #address = '';
   #part = 1;
   #parts = 1;
+  #partBytes: number = limits.pagePartBytes;
   #shownBefore = new Set<string>();
 
   constructor(filter: SecretFilter) {
@@ -29,14 +30,17 @@ export class PageView {
     return this.#parts > 1;
   }
 
-  /** The chosen part stays in view until the address changes. */
-  show(whole: string, address: string): string {
+  /** The chosen part stays in view until the address changes. The addresses of other tabs take some of its room. */
+  show(whole: string, address: string, otherTabs: string[]): string {
+    const taken = Buffer.byteLength(otherTabs.map((other) => cutText(other, 2000)).join('\n'));
+    this.#partBytes = Math.max(limits.pagePartBytes - taken, limits.pageSearchBytes);
     const lines = this.#split(whole);
     const before = address === this.#address ? this.#shownBefore : undefined;
     [this.#address, this.#shownBefore] = [address, new Set(lines.map(withoutFocus))];
     this.#parts = lines.at(-1)?.part ?? 1;
     this.#part = before ? Math.min(this.#part, this.#parts) : 1;
-    if (this.#parts === 1) return whole;
+    // The fence around the page is as long as its longest run of backticks.
+    if (this.#parts === 1 && !whole.includes('`'.repeat(longestLine))) return whole;
 
     // What an action brings up, such as a dialog, is often at the far end of the page.
     const others = lines.filter(({ part }) => part !== this.#part);
@@ -89,7 +93,7 @@ export class PageView {
     for (const line of new Snapshot(this.#filter.toModel(whole)).lines) {
       for (const text of line.text.length > longestLine ? (line.text.match(pieces) ?? []) : [line.text]) {
         const size = Buffer.byteLength(text) + 1;
-        if (bytes + size > limits.pagePartBytes) [part, bytes] = [part + 1, 0];
+        if (bytes + size > this.#partBytes) [part, bytes] = [part + 1, 0];
         bytes += size;
         lines.push({ ...line, text, part });
       }

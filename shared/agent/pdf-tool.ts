@@ -62,7 +62,7 @@ async function dotCredentials(agentPage: AgentPage, filter: SecretFilter): Promi
     if (ref === undefined || !filter.containsSecret(text)) continue;
     await agentPage.element(ref).evaluate((element: HTMLElement) => {
       if (element.matches('input, textarea') || element.isContentEditable)
-        element.style.setProperty('-webkit-text-security', 'disc');
+        element.style.setProperty('-webkit-text-security', 'disc', 'important');
     });
   }
 }

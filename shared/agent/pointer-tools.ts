@@ -51,10 +51,8 @@ export function pointerTools(pageTools: PageTools): Tool[] {
 async function drag(from: Spot, onto: Spot): Promise<void> {
   const page = from.element.page();
   // Dragging selected text would copy it, and that could be a part of a credential.
-  await within(
-    10_000,
-    from.element.evaluate(() => getSelection()?.removeAllRanges()),
-  );
+  const frames = page.frames().filter((frame) => frame.url() !== '');
+  await within(10_000, Promise.all(frames.map((frame) => frame.evaluate(() => getSelection()?.removeAllRanges()))));
   try {
     await from.element.dragTo(onto.element, {
       sourcePosition: from.aim?.position,

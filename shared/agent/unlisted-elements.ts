@@ -35,7 +35,7 @@ export class UnlistedElements {
   async spotOf(ref: string): Promise<Spot> {
     const [, number, index] = refFormat.exec(ref) ?? [];
     const list = this.#lists[Number(number)];
-    const found = await list?.elements.evaluateHandle((all, at) => all[at], Number(index)).catch(ignore);
+    const found = await list?.elements.evaluateHandle(clickedFor, Number(index)).catch(ignore);
     const element = found?.asElement() as ElementHandle<Element> | null | undefined;
     if (!list || !element) throw new Error(`The element ${ref} is no longer on the page.`);
     if (!(await element.evaluate(({ localName }) => localName === 'area'))) return spotOf(list.frame, element);
@@ -88,10 +88,8 @@ function findUnlisted(known: Element[], most: number): z.input<typeof foundForma
   const isUnlisted = (element: Element): boolean => {
     if (element.localName === 'area') return true;
     if (element.childElementCount > 0 && !element.matches('svg, canvas, object')) return false;
-    if (
-      element.closest('a[href], button, input, select, textarea, iframe, frame, [role=button], img[alt]:not([alt=""])')
-    )
-      return false;
+    if (element.closest('a[href], button, input, select, textarea, iframe, frame, [role=button]')) return false;
+    if (element.matches('img[alt]:not([alt=""], [aria-hidden=true], [aria-hidden=true] *)')) return false;
     // A snapshot merges the text of an inline element into that of its parent.
     const isWanted =
       element.textContent.trim() && !element.matches('svg, canvas, object')
@@ -122,6 +120,13 @@ function findUnlisted(known: Element[], most: number): z.input<typeof foundForma
         beside: besideOf(element),
       };
     });
+}
+
+/** Runs in the page. An icon often leaves its clicks to the element around it. */
+function clickedFor(known: Element[], index: number): Element | null {
+  let element = known[index] ?? null;
+  while (element && getComputedStyle(element).pointerEvents === 'none') element = element.parentElement;
+  return element;
 }
 
 /** Runs in the page. */

@@ -175,9 +175,21 @@ export function statementsOf(actions: Alike, values: Values, names: Names, await
   const subject =
     locator === undefined ? (isOnKeyboard ? 'page.keyboard' : 'page') : locatorFor(locatorSamples(actions), values);
   const [argument, options] = [argumentOf(actions, values), optionsOf(action)];
+  const answers = dialogs.map(({ accept, text }) => {
+    const typed =
+      accept && text
+        ? values.codeFor(
+            actions.map(({ dialogs, recording }) => ({ text: dialogs[0]?.text ?? '', recording })),
+            'typed',
+            'the answer to a dialog',
+          )
+        : '';
+    return `page.once('dialog', (dialog) => dialog.${accept ? 'accept' : 'dismiss'}(${typed}));`;
+  });
   if (tool === 'upload' && !action.isAField) {
     const chooser = names.take('chooser', '');
     return [
+      ...answers,
       `const [${chooser}] = await Promise.all([page.waitForEvent('filechooser'), ${subject}.click(${options})]);`,
       `await ${chooser}.setFiles(${argument});`,
     ];
@@ -186,6 +198,7 @@ export function statementsOf(actions: Alike, values: Values, names: Names, await
   if (tool === 'save_pdf') {
     const [script, window] = [names.take('keep open', ''), names.take('print window', '')];
     return [
+      ...answers,
       `const ${script} = await page.context().addInitScript(${quoted(keepWindowsOpen)});`,
       `const [${window}] = await Promise.all([page.context().waitForEvent('page'), ${subject}.click(${options})]);`,
       `await ${window}.waitForLoadState();`,
@@ -204,17 +217,6 @@ export function statementsOf(actions: Alike, values: Values, names: Names, await
     !downloads && actions.every(({ openedTab }) => openedTab) && "page.context().waitForEvent('page')",
     awaitsResponse && "page.waitForResponse((response) => response.request().method() !== 'GET')",
   ].filter((code) => code !== false);
-  const answers = dialogs.map(({ accept, text }) => {
-    const typed =
-      accept && text
-        ? values.codeFor(
-            actions.map(({ dialogs, recording }) => ({ text: dialogs[0]?.text ?? '', recording })),
-            'typed',
-            'the answer to a dialog',
-          )
-        : '';
-    return `page.once('dialog', (dialog) => dialog.${accept ? 'accept' : 'dismiss'}(${typed}));`;
-  });
   const lines = [...awaited, call].map((code) => `${code},`);
   return [
     ...answers,

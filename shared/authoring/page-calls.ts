@@ -38,7 +38,7 @@ export interface ScriptPath {
 
 const actionMethods = [
   ...['click', 'dblclick', 'hover', 'dragTo', 'check', 'uncheck', 'selectOption', 'setInputFiles', 'drop'],
-  ...['fill', 'clear', 'pressSequentially', 'press', 'pdf'],
+  ...['fill', 'clear', 'pressSequentially', 'press', 'type', 'pdf'],
 ];
 const readings = ['innerText', 'textContent', 'inputValue'];
 const methods = [...actionMethods, ...readings, 'waitFor', 'goto'];
@@ -117,6 +117,7 @@ function callsIn(statement: AnyNode, isOptional: boolean, textOf: (span: Span) =
   const call = nodesIn(statement).findLast((node): node is CallExpression => methods.includes(methodOf(node)));
   // A map and a set have a `clear` too.
   if (!call || (methodOf(call) === 'clear' && objectOf(call).type !== 'CallExpression')) return [];
+  if (methodOf(call) === 'type' && !textOf(objectOf(call)).endsWith('keyboard')) return [];
 
   const method = methodOf(call);
   const object = objectOf(call);

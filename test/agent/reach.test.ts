@@ -42,7 +42,7 @@ test('a fill says what the field made of it, and a credential in boxes reaches t
   const portal = await site({
     '/': `<h1>Step 4</h1><form method=post action=/sent><input aria-label=Digits oninput="value = value.replace(/\\D/g, '')">
       <input aria-label=Late oninput="setTimeout(() => (value = ''))"><input aria-label=Upper oninput="value = value.toUpperCase()">
-      <input aria-label=Other value=4><input aria-label=Whole name=whole>${boxes.join('')}<button>Go</button></form>`,
+      <input aria-label=Picker name=day onkeydown="return false"><input aria-label=Other value=4><input aria-label=Whole name=whole>${boxes.join('')}<button>Go</button></form>`,
   });
   const replies = [
     navigate(portal.url),
@@ -53,7 +53,7 @@ test('a fill says what the field made of it, and a credential in boxes reaches t
     call('press', { on: 'heading', key: 'Backspace' }),
     [click('textbox "Other"'), call('type', { text: '##CODE##' })],
     call('type', { on: 'textbox "Other"', text: 'a\n' }),
-    [fill('Other', '5'), call('type', { on: 'textbox "Other"', text: '##BOUND##' })],
+    [fill('Picker', '1 May'), call('type', { on: 'textbox "Other"', text: '##BOUND##' })],
     click('button "Go"'),
     take(),
   ];
@@ -68,7 +68,7 @@ test('a fill says what the field made of it, and a credential in boxes reaches t
     ...['Done.', 'Done.', ...saying('holds a credential', 'holds a credential')],
     ...['Done.', ...saying('only into a field that has a ref', 'line break'), 'Done.', ...saying('is bound to')],
   ]);
-  expect(sentTo(portal)).toEqual([{ whole: '481516', A: '4', B: '8', C: '1', D: '5', E: '1', F: '6' }]);
+  expect(sentTo(portal)).toEqual([{ day: '1 May', whole: '481516', A: '4', B: '8', C: '1', D: '5', E: '1', F: '6' }]);
   expect(turns[4].page.match(/textbox "[A-F]".*: \[hidden\]/g)).toHaveLength(6);
   expect(turns[4].page).toMatch(/Step 4[^]*"Other".*"4"[^]*"Whole".*##CODE##/);
   expect(actions[4]).toMatchObject({ tool: 'type', text: '##CODE##', isAField: true });
@@ -83,17 +83,53 @@ test('a submit is not sent again by a point, by a double click or by typing what
   const replies = [
     navigate(portal.url),
     [click('button "Pay"'), call('click', { x: 50, y: 20 })],
-    call('double_click', { on: 'button "Pay"' }),
+    [call('wait', { seconds: 0 }), call('double_click', { on: 'button "Pay"' })],
     call('click', { x: 5000, y: 20 }),
+    call('type', { text: 'a b' }),
     [call('wait', { seconds: 0 }), fill('Scan', 'ab')],
     call('type', { on: 'textbox "Scan"', text: 'ab' }),
     take(),
   ];
   const { turns } = await runWithModel(replies, agent(), { site: portal });
   expect(turns.at(-1).results.slice(2)).toEqual(
-    saying('not sent again', 'could submit twice', 'outside the window', 'Done.', 'sent POST', 'not sent again'),
+    saying(
+      'not sent again',
+      'Done.',
+      'could submit twice',
+      'outside the window',
+      'each space',
+      'Done.',
+      'sent POST',
+      'not sent again',
+    ),
   );
   expect([portal.hits('/pay').length, portal.hits('/scan').length]).toEqual([1, 1]);
+});
+
+test('a piece of a credential cannot be dragged out of its field, and the field is printed as dots', async () => {
+  const field = (name) => `<input aria-label=${name} name=${name} style="display:block;width:300px;height:40px">`;
+  const portal = await site({
+    '/': `<body style=margin:0><form method=post action=/sent>${field('from')}${field('to')}<button>Go</button></form>
+      <script>onbeforeprint = () => fetch('/printed?' + getComputedStyle(document.forms[0].from).webkitTextSecurity)</script>`,
+  });
+  const replies = [
+    navigate(portal.url),
+    [
+      fill('from', '##WORDS##'),
+      call('double_click', { x: 15, y: 20 }),
+      call('drag', { x: 15, y: 20, toX: 15, toY: 60 }),
+      call('save_pdf', { name: '../##WORDS##' }),
+      click('button "Go"'),
+      take(),
+    ],
+  ];
+  const { files } = await runWithModel(replies, agent('Use ##WORDS##.'), {
+    site: portal,
+    credentials: { WORDS: 'correct horse' },
+  });
+  expect(sentTo(portal)).toEqual([{ from: 'correct horse', to: '' }]);
+  expect(portal.hits('/printed').map(({ url }) => url.search)).toEqual(['?disc']);
+  expect(files.map(({ path }) => path)).toEqual([expect.stringMatching(/^[^/]*WORDS[^/]*\.pdf$/)]);
 });
 
 test('a long page comes in parts of under 40 KB, which can be searched, and a credential cannot be found by guessing', async () => {

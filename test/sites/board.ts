@@ -14,7 +14,7 @@ export const board = `<!doctype html><h1 style="${at(600, 0)}">Board</h1>
   <div style="${at(0, 200)}" id=closed></div>
   <iframe style="${at(0, 250)}" srcdoc="<body style=margin:0><canvas width=90 height=30 onclick=&quot;parent.eval('did')('frame ' + event.offsetX)&quot;></canvas>"></iframe>
   <p style="${at(200, 100)}">Either <span id=edit>Edit</span> it</p>
-  <p style="${at(200, 150)}">Draft <svg class=trash width=16 height=16 aria-hidden=true></svg></p>
+  <p style="${at(200, 150)}">Draft <i id=bin><svg class=trash width=16 height=16 aria-hidden=true pointer-events=none></svg></i></p>
   <p style="${at(200, 200)}" ondragover="return false" ondrop="did('file ' + event.dataTransfer.files[0].name);return false">Drop here</p>
   <button style="${at(200, 250)}" onclick="const w = window.open(''); w.document.write('<title>Slip</title>Paid'); w.document.close(); w.print(); w.close()">Print</button>
   <form method=post action=/sent><input type=hidden name=done>
@@ -25,7 +25,7 @@ export const board = `<!doctype html><h1 style="${at(600, 0)}">Board</h1>
     inner.innerHTML = '<button style="width:50px;height:40px">A</button><button style="width:50px;height:40px">B</button>';
     inner.addEventListener('click', ({ target }) => did('closed ' + target.textContent));
     edit.addEventListener('click', () => did('edit'));
-    document.querySelector('svg').addEventListener('click', () => did('trash'));
+    bin.addEventListener('click', () => did('trash'));
     pad.addEventListener('keydown', (event) => {
       if (event.key.length > 1) return;
       event.preventDefault();
