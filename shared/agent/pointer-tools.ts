@@ -52,7 +52,7 @@ async function drag(from: Spot, onto: Spot): Promise<void> {
   const page = from.element.page();
   // Dragging selected text would copy it, and that could be a part of a credential.
   const frames = page.frames().filter((frame) => frame.url() !== '');
-  await within(10_000, Promise.all(frames.map((frame) => frame.evaluate(() => getSelection()?.removeAllRanges()))));
+  await within(10_000, Promise.all(frames.map((frame) => frame.evaluate(unselect))));
   try {
     await from.element.dragTo(onto.element, {
       sourcePosition: from.aim?.position,
@@ -65,4 +65,9 @@ async function drag(from: Spot, onto: Spot): Promise<void> {
     await page.mouse.up({ clickCount: 0 }).catch(ignore);
     throw error;
   }
+}
+
+/** Runs in the page. Removing the ranges would leave the selection inside a field as it is. */
+function unselect(): void {
+  getSelection()?.collapse(document.documentElement);
 }

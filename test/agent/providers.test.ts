@@ -47,7 +47,7 @@ describe.each(Object.keys(names))('%s', (provider) => {
     expect(turns[0]).toMatchObject({
       key,
       model: names[provider].slice(provider.length + 1),
-      tools: { click: { required: ['ref'] } },
+      tools: { fill: { required: ['ref', 'text'] } },
     });
     expect(turns.map(({ parts }) => parts.filter(({ png }) => png).length)).toEqual([0, 0, 1, 0]);
     expect(turns[3].results).toEqual([
