@@ -1,3 +1,4 @@
+import type { Point } from '../shared/contract/actions.ts';
 import type { EventOf, RunEvent } from '../shared/contract/events.ts';
 import { describeCounts, hasOpenItems } from '../shared/contract/items.ts';
 import type { RunRecord, StepError, StoredStep } from '../shared/contract/run.ts';
@@ -66,19 +67,12 @@ function lineOf(event: RunEvent): Parameters<typeof log> | undefined {
 }
 
 function describeAction(event: EventOf<'model.action' | 'person.action'>): string {
-  const { tool, locator, url, path, key, name, part, error }: Record<string, unknown> = event;
-  const at = 'position' in event && event.position && `at ${event.position.x}, ${event.position.y}`;
-  const onto = 'onto' in event && `to ${event.onto.locator}`;
+  const { tool, url, path, key, name, part, error }: Record<string, unknown> = event;
+  const at = (point: Point | undefined): string => (point ? ` at ${point.x}, ${point.y}` : '');
+  const place = 'locator' in event && event.locator ? event.locator + at(event.position) : undefined;
+  const onto = 'onto' in event && `to ${event.onto.locator}${at(event.onto.position)}`;
   return (
-    [
-      event.type === 'model.action' ? 'model:' : 'person:',
-      tool,
-      locator ?? url ?? path,
-      at,
-      onto,
-      key ?? name ?? part,
-      error,
-    ]
+    [event.type === 'model.action' ? 'model:' : 'person:', tool, place ?? url ?? path, onto, key ?? name ?? part, error]
       .filter(Boolean)
       .join(' ')
       .split('\n')[0] ?? ''

@@ -134,7 +134,8 @@ class Keyboard {
   /** A credential that a field has cut, reformatted or spread over several boxes would not be recognized. */
   async #hidePieces(watch: FieldWatch): Promise<void> {
     const entry = await watch.read();
-    if (entry && this.#filter.containsSecret(entry.value)) return;
+    // A snapshot leaves out the text of an editor, so no picture would cover it.
+    if (entry && this.#filter.containsSecret(entry.value) && watch.field.type !== 'editor') return;
     await watch.showDots(true);
     if (entry?.values.length === 1 && entry.value.length > 3) this.#filter.hide(entry.value);
   }

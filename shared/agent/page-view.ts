@@ -135,5 +135,6 @@ function surroundingsOf(lines: Line[], at: number): [start: number, end: number]
     const length = lines.slice(at + 1, at + longestRow).findIndex((later) => later.depth <= line.depth);
     return [start, at + 1 + (length < 0 ? longestRow : length)];
   }
-  return [Math.max(at - 1, 0), at + 3];
+  // The neighbours of an unlisted icon are those of other rows.
+  return lines[at]?.ref?.startsWith('u') ? [at, at + 1] : [Math.max(at - 1, 0), at + 3];
 }
