@@ -9,6 +9,7 @@ const onBothRuntimes = [
   'test/api/*.test.ts',
   'test/runs/*.test.ts',
   'test/agent/{fallback,llm}.test.ts',
+  'test/agent/reach.test.ts',
   'test/workflows/{patterns,examples,typescript}.test.ts',
   'test/credentials/in-scripts.test.ts',
   'test/system/files.test.ts',

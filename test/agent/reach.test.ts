@@ -133,16 +133,17 @@ test('a piece of a credential cannot be dragged out of its field, and the field 
 });
 
 test('a long page comes in parts of under 40 KB, which can be searched, and a credential cannot be found by guessing', async () => {
-  const row = (n) => `<tr><td>C-${n}<td>Zoë ${n} ${'owes '.repeat(60)}<td><button onclick="say(${n})">Open</button>`;
+  const row = (n) =>
+    `<tr><td>C-${n}<td>Zoë ${n} ${'owes '.repeat(30)}<td><canvas width=9 height=9 onclick="say(${n})"></canvas>`;
   const portal = await site({
-    '/': `<p>${'Très-long'.repeat(6000)} top-secret-word</p><table>${Array.from({ length: 150 }, (_, n) => row(n)).join('')}</table>
+    '/': `<p>${'Très-long'.repeat(6000)} top-secret-word</p><table>${Array.from({ length: 120 }, (_, n) => row(n)).join('')}</table>
       <p role=alert></p><script>say = (n) => (document.querySelector('[role=alert]').textContent = 'Opened ' + n)</script>`,
   });
   const search = (text) => call('search_page', { text });
   const replies = [
     navigate(portal.url),
-    [search('owes'), search('top-sec'), search('zoe 77 ')],
-    ({ results }) => [call('click', { ref: refOf(results.at(-1), 'button') }), call('show_part', { part: 99 })],
+    [search('owes'), search('top-sec'), search('zoe 77 '), search('beside "C-77 ')],
+    ({ results }) => [call('click', { ref: refOf(results.at(-1), 'canvas') }), call('show_part', { part: 99 })],
     call('show_part', { part: 2 }),
     take(),
   ];
@@ -153,7 +154,7 @@ test('a long page comes in parts of under 40 KB, which can be searched, and a cr
   expect(error).toBeNull();
   for (const { page } of turns) expect(Buffer.byteLength(page)).toBeLessThan(40_000);
   expect(turns[1].page).toMatch(/This is part 1 of 4/);
-  expect(turns[2].results.slice(1)).toEqual(saying('more are in part', 'No line', 'C-77'));
+  expect(turns[2].results.slice(1)).toEqual(saying('more are in part', 'No line', 'cell "C-77"', 'canvas'));
   expect(turns[3].page).toMatch(/Changed since the last turn: part 4[^]*In part 4: - alert.*Opened 77/);
   expect(turns[3].results.at(-1)).toContain('The last is part 4');
   expect(turns[4].page).toMatch(/This is part 2 of 4[^]*##WORD##/);
