@@ -89,7 +89,7 @@ function watchFields(given: HTMLElement): Watcher {
     field: {
       type: isField(element) ? element.type : element.isContentEditable ? 'editor' : 'none',
       maxLength: isField(element) ? element.maxLength : -1,
-      hasKeyHandler: Boolean(element.onkeydown ?? element.onkeypress),
+      hasKeyHandler: element.onkeydown !== null || element.hasAttribute('onkeypress'),
     },
     read: () =>
       element.isConnected

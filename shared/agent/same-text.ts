@@ -45,6 +45,7 @@ function isSameDate(entered: string, shown: string): boolean {
   if (mine.length < 2 || mine.length > 3 || !/^[\d\s./:-]+$/.test(entered)) return false;
   const isAmong = (part: number): boolean => mine.includes(part) || mine.includes(part - 2000);
   if (mine.length === 3 && theirs.length === 2) return /\p{L}{3}/u.test(shown) && theirs.every(isAmong);
-  if ([mine, theirs].filter(([first = 0]) => first > 1000).length === 1) return String(mine.toSorted()) === String(theirs.toSorted());
+  if ([mine, theirs].filter(([first = 0]) => first > 1000).length === 1)
+    return String(mine.toSorted()) === String(theirs.toSorted());
   return mine.length === theirs.length && mine.every((part, at) => [part, part + 2000].includes(theirs[at] ?? -1));
 }

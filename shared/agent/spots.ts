@@ -69,8 +69,9 @@ function elementAt({ x, y, dragged }: Point & { dragged: Node | undefined }): El
   const topOf = (root: Document | ShadowRoot): Element | undefined =>
     root.elementsFromPoint(x, y).find((each) => each.localName !== 'area' && !dragged?.contains(each));
   let element = topOf(document);
-  for (let inner; (inner = element?.shadowRoot && topOf(element.shadowRoot)) && inner !== element;) {
-    if (inner.getRootNode() !== element?.shadowRoot) break;
+  while (element?.shadowRoot) {
+    const inner = topOf(element.shadowRoot);
+    if (inner?.getRootNode() !== element.shadowRoot) break;
     element = inner;
   }
   return element ?? null;

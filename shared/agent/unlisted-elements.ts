@@ -1,5 +1,5 @@
 // Gives refs to what a person can see and an accessibility snapshot leaves out: icons, drawings and an image map's areas.
-import type { ElementHandle, Frame, JSHandle, Page } from 'playwright-core';
+import type { Frame, JSHandle, Page } from 'playwright-core';
 import { z } from 'zod';
 import { Point } from '../contract/actions.ts';
 import { within } from '../core/async.ts';
@@ -36,7 +36,7 @@ export class UnlistedElements {
     const [, number, index] = refFormat.exec(ref) ?? [];
     const list = this.#lists[Number(number)];
     const found = await list?.elements.evaluateHandle(clickedFor, Number(index)).catch(ignore);
-    const element = found?.asElement() as ElementHandle<Element> | null | undefined;
+    const element = found?.asElement();
     if (!list || !element) throw new Error(`The element ${ref} is no longer on the page.`);
     if (!(await element.evaluate(({ localName }) => localName === 'area'))) return spotOf(list.frame, element);
 
@@ -101,7 +101,10 @@ function findUnlisted(known: Element[], most: number): z.input<typeof foundForma
   const besideOf = (element: Element): string => {
     let around = element.closest<HTMLElement>('tr, li, [role=row]') ?? element.parentElement;
     while (around && !around.textContent.trim()) around = around.parentElement;
-    return around && around.textContent.length < 2000 ? short(around.innerText) : '';
+    const textOf = (each: Element | null | undefined): string =>
+      each instanceof HTMLElement && each.textContent.length < 2000 ? short(each.innerText) : '';
+    const cells = around?.matches('tr, [role=row]') ? [...around.children] : [];
+    return textOf(around) || cells.map(textOf).filter(Boolean).slice(0, 3).join(' ');
   };
 
   const indexes = new Map(known.map((element, index) => [element, index]));

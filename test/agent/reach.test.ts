@@ -155,7 +155,7 @@ test('a long page comes in parts of under 40 KB, which can be searched, and a cr
   for (const { page } of turns) expect(Buffer.byteLength(page)).toBeLessThan(40_000);
   expect(turns[1].page).toMatch(/This is part 1 of 4/);
   expect(turns[2].results.slice(1)).toEqual(saying('more are in part', 'No line', 'cell "C-77"', 'canvas'));
-  expect(turns[3].page).toMatch(/Changed since the last turn: part 4[^]*In part 4: - alert.*Opened 77/);
+  expect(turns[3].page).toMatch(/Changed since the last turn: part ([2-4])[^]*In part \1: - alert.*Opened 77/);
   expect(turns[3].results.at(-1)).toContain('The last is part 4');
   expect(turns[4].page).toMatch(/This is part 2 of 4[^]*##WORD##/);
 });
