@@ -21,6 +21,7 @@ const layers = {
     'api',
     'runtime',
     'client',
+    'testing',
   ],
   // Only step/ has the `Flow`, so a node can reach nothing but its context.
   'shared/engine': ['state', 'browser', 'evidence', 'scripts', 'fallback', 'person', 'nodes', 'step'],

@@ -12,6 +12,7 @@ const load = {
   records: () => import('./commands/records.ts'),
   items: () => import('./commands/items.ts'),
   workflow: () => import('./commands/workflow.ts'),
+  test: () => import('./commands/test.ts'),
   init: () => import('./commands/init.ts'),
   profile: () => import('./commands/profile.ts'),
   doctor: () => import('./commands/doctor.ts'),
@@ -116,7 +117,16 @@ export function createProgram(): Command {
 
   withRunFlags(
     program.command('run <dir>').description('run a workflow; with --stack, the deployed one of that name'),
-  ).action(commandAction(load.run, 'run', load.runInStack));
+  )
+    .addOption(new Option('--save-test <name>', 'keep the run in tests/NAME/, for "test" to replay').conflicts('debug'))
+    .action(commandAction(load.run, 'run', load.runInStack));
+
+  program
+    .command('test <dir> [names...]')
+    .description("replay a workflow's saved tests, or those of a folder of workflows, with no network")
+    .option('--update', 'make what happens now the expected outcome')
+    .option('--junit <file>', 'also write the results as JUnit XML')
+    .action(commandAction(load.test, 'test', rejectStack));
 
   withExecFlags(
     program

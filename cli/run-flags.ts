@@ -33,6 +33,7 @@ export interface RunFlags extends ExecFlags {
   evidence?: EvidenceLevel;
   userId?: string;
   userEmail?: string;
+  saveTest?: string;
 }
 
 export interface AnswerFlags extends ExecFlags {

@@ -77,9 +77,14 @@ async function buildClient(): Promise<void> {
     target: 'es2022',
   });
   fs.writeFileSync('dist/client/api-types.d.ts', apiDeclarations());
-  for (const file of ['index.ts', 'http.ts', 'types.ts']) {
-    const { outputText } = ts.transpileDeclaration(fs.readFileSync(`shared/client/${file}`, 'utf8'), {});
-    fs.writeFileSync(`dist/client/${file.replace(/ts$/, 'd.ts')}`, outputText.replaceAll(".ts'", ".js'"));
+  writeDeclarations('client', ['index.ts', 'http.ts', 'types.ts']);
+}
+
+function writeDeclarations(folder: string, files: string[]): void {
+  fs.mkdirSync(`dist/${folder}`, { recursive: true });
+  for (const file of files) {
+    const { outputText } = ts.transpileDeclaration(fs.readFileSync(`shared/${folder}/${file}`, 'utf8'), {});
+    fs.writeFileSync(`dist/${folder}/${file.replace(/ts$/, 'd.ts')}`, outputText.replaceAll(".ts'", ".js'"));
   }
 }
 
@@ -103,6 +108,7 @@ async function buildConsole(): Promise<void> {
 
 fs.rmSync('dist', { recursive: true, force: true });
 fs.cpSync('node_modules/pdfjs-dist/cmaps', 'dist/sandbox/cmaps', { recursive: true });
+writeDeclarations('testing', ['index.ts', 'types.ts']);
 await Promise.all([
   ...['api', 'trigger', 'dispatch', 'runner', 'finish'].map(buildFunction),
   buildConstruct(),
@@ -110,7 +116,7 @@ await Promise.all([
   buildConsole(),
   build({
     ...forNode,
-    entryPoints: { cli: 'cli/bin.ts' },
+    entryPoints: { cli: 'cli/bin.ts', 'testing/index': 'shared/testing/index.ts' },
     outdir: 'dist',
     splitting: true,
     chunkNames: 'cli/[name]-[hash]',

@@ -39,8 +39,11 @@ export function runLoaded(
   return startFromFlags(workflow, flags, async (request) => {
     using home = await openHome();
     const services = await servicesFor(home, localOptions.allowHosts, flags);
+    const tests = flags.saveTest === undefined ? undefined : await import('../save-test.ts');
+    const recording = await tests?.startRecording(services, { workflow, bundle, folder }, flags.saveTest ?? '');
     const store = await createRun(services, bundle, workflow, { ...request, driver: localOptions });
-    const exitCode = await executeAndReport(services, store, flags);
+    const exitCode = await executeAndReport(recording?.services ?? services, store, flags);
+    if (recording) await tests?.saveTest(recording, store, request);
     return decideExitCode ? await decideExitCode(store, exitCode) : exitCode;
   });
 }
@@ -120,7 +123,8 @@ async function executeAndReport(
         resume,
         moveBrowser: flags.moveBrowser,
         pause: interruption.signal,
-        holdLimits: hasTerminal ? holdLimitsOf.terminal : holdLimitsOf.command,
+        // A recording lives in this process, which must therefore wait for an answer.
+        holdLimits: hasTerminal || services.harness ? holdLimitsOf.terminal : holdLimitsOf.command,
       });
     }
     const note = `Run paused. Continue with: stepwright resume ${store.id}`;

@@ -64,6 +64,8 @@ export const limits = {
   tableBytes: 50 * MB,
   unpackedTableBytes: 250 * MB,
 
+  savedTestBytes: 200 * MB,
+
   recoveriesInARow: 3,
   defaultAnswerMs: 86_400_000,
   heldPageMs: 30_000,

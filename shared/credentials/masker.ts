@@ -23,6 +23,11 @@ export class Masker {
     this.#secrets.delete(value);
   }
 
+  /** Each value, with what replaces it. */
+  entries(): [value: string, replacement: string][] {
+    return [...this.#secrets].map(([value, { replacement }]) => [value, replacement]);
+  }
+
   get revision(): symbol {
     return this.#revision;
   }

@@ -185,6 +185,16 @@ export class Secrets {
     return this.#known.masker.maskWithPieces(text);
   }
 
+  /** Every value that is filled in or masked, with its key. That includes one-time codes and computed values. */
+  entries(): [value: string, key: string][] {
+    const { credentials, masker } = this.#known;
+    const keyOf = (placeholder: string): string => this.tokens.replace(placeholder, (key) => key);
+    return [
+      ...[...credentials].map(([key, { value }]): [string, string] => [value, key]),
+      ...masker.entries().map(([value, placeholder]): [string, string] => [value, keyOf(placeholder)]),
+    ];
+  }
+
   get hasCredentials(): boolean {
     return this.#known.credentials.size > 0;
   }

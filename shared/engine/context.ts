@@ -93,6 +93,8 @@ export interface ScriptContext extends AgentContext {
   sending: StepSending | undefined;
   flowContext: JobBase['flowContext'];
   egress: () => Egress;
+  /** In a test, how far ahead the date is for the script. */
+  dateOffsetMs?: number | undefined;
   /** Stores all that is needed to explain the call, should this process die during it. */
   beforeOutwardCall: () => Promise<void>;
   /** The dictionary of any flow of the run, as of its last commit. Null if there is no such flow. */

@@ -4,6 +4,7 @@ import https from 'node:https';
 import type { Duplex } from 'node:stream';
 import { asError, errorCode } from '../core/errors.ts';
 import { dial, type Egress } from './dial.ts';
+import { dialIntercepted } from './intercepted.ts';
 import { hostAndPort } from './policy.ts';
 import { connectionFailed, type FailedConnection } from './proxy.ts';
 import { certificateError, contextFor, startTlsForRequest } from './tls.ts';
@@ -17,19 +18,25 @@ export function agentFor(
   async function connect(options: https.RequestOptions): Promise<Duplex> {
     const [host, port] = [options.host ?? '', Number(options.port)];
     const target = hostAndPort(host, port);
-    const socket = await dial(egress, host, port, signal).catch((error: unknown) => {
+    const [isTls, ignoresErrors] = [protocol === 'https:', options.rejectUnauthorized === false];
+    const failToConnect = (error: unknown): never => {
       onFailure({ target, error: asError(error) });
       throw new Error(connectionFailed);
-    });
-    if (protocol !== 'https:') return socket;
-    const ignoresErrors = options.rejectUnauthorized === false;
-    return startTlsForRequest(socket, { host, context: contextFor(egress.tls, target), ignoresErrors }).on(
-      'error',
-      (cause) => {
-        const error = certificateError(errorCode(cause), target);
-        if (error) onFailure({ target, error });
-      },
-    );
+    };
+    const noteCertificateError = (cause: unknown): void => {
+      const error = certificateError(errorCode(cause), target);
+      if (error) onFailure({ target, error });
+    };
+    if (egress.interceptor) {
+      const site = await dialIntercepted(egress, egress.interceptor, [host, port], signal).catch(failToConnect);
+      const started = site.start({ client: 'script', isTls, ignoresErrors });
+      started.catch(noteCertificateError);
+      return started;
+    }
+    const socket = await dial(egress, host, port, signal).catch(failToConnect);
+    if (!isTls) return socket;
+    const context = contextFor(egress.tls, target);
+    return startTlsForRequest(socket, { host, context, ignoresErrors }).on('error', noteCertificateError);
   }
 
   const agent = protocol === 'https:' ? new https.Agent() : new http.Agent();

@@ -4,6 +4,7 @@ import http from 'node:http';
 import net from 'node:net';
 import { abortable, within } from '../core/async.ts';
 import { asError, ignore, StepwrightError } from '../core/errors.ts';
+import type { Interceptor } from './interceptor.ts';
 import { hostAndPort, RefusedAddressError, type NetworkPolicy } from './policy.ts';
 import { allowSlowConnections } from './slow-connections.ts';
 import type { Submit } from './submits.ts';
@@ -21,6 +22,7 @@ export interface Egress {
   policy: NetworkPolicy;
   upstream?: UpstreamProxy | undefined;
   tls?: TlsSettings | undefined;
+  interceptor?: Interceptor | undefined;
   /** The HTTP client calls this for a submit that has left and got no reply. */
   onNoReply?: (submit: Submit) => void;
 }

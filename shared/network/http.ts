@@ -1,12 +1,14 @@
 // An HTTP client that checks the network policy for the request and for every redirect.
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import type { Agent, Dispatcher, Response } from 'undici';
 import { asError, ignore, LimitError, StepwrightError } from '../core/errors.ts';
 import { formatBytes, limits } from '../core/limits.ts';
 import { cutText } from '../core/text.ts';
 import { dial, targetOf, type Egress } from './dial.ts';
+import { dialIntercepted } from './intercepted.ts';
 import { hostAndPort } from './policy.ts';
 import { isSafeMethod } from './submits.ts';
 import { certificateError, contextFor, startTls } from './tls.ts';
@@ -41,13 +43,14 @@ export async function sendRequest(first: Request, options: RequestOptions): Prom
   for (let request = first, hops = 0; hops <= limits.httpRedirects; hops++) {
     const url = httpUrl(request.url);
     let dispatcher: Agent | undefined;
-    let socket: Socket | undefined;
+    let socket: Duplex | undefined;
     const progress: Progress = { isReplyOwed: false };
     try {
-      const [host, port] = targetOf(url);
-      socket = await dial(options, host, port, options.signal);
-      if (url.protocol === 'https:') {
-        const { tls, signal } = options;
+      const [[host, port], { tls, signal, interceptor }] = [targetOf(url), options];
+      const isTls = url.protocol === 'https:';
+      const intercepted = interceptor && (await dialIntercepted(options, interceptor, [host, port], signal));
+      socket = await (intercepted?.start({ client: 'script', isTls }) ?? dial(options, host, port, signal));
+      if (isTls && !intercepted) {
         const context = contextFor(tls, hostAndPort(host, port));
         socket = startTls(socket, { host, context, ignoresErrors: tls?.ignoresErrors, protocols: ['http/1.1', 'h2'] });
         await once(socket.on('error', ignore), 'secureConnect', { signal });
@@ -96,14 +99,14 @@ function httpUrl(input: string): URL {
 }
 
 /** Returns an agent for this one socket. A pooling agent would resend the request if a reused connection had closed. */
-async function agentOver(socket: Socket): Promise<Agent> {
+async function agentOver(socket: Duplex): Promise<Agent> {
   const { Agent } = await undici();
   return new Agent({
     headersTimeout: 0,
     bodyTimeout: 0,
     connect(_target, done) {
       if (socket.destroyed) done(new Error('the connection was closed'), null);
-      else process.nextTick(done, null, socket);
+      else process.nextTick(done, null, socket as Socket);
     },
   });
 }

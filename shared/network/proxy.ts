@@ -5,6 +5,7 @@ import { Socks5Server } from '@pondwader/socks5-server';
 import { abortable } from '../core/async.ts';
 import { asError, ignore } from '../core/errors.ts';
 import { dial, type Egress } from './dial.ts';
+import { dialIntercepted } from './intercepted.ts';
 import { hostAndPort } from './policy.ts';
 import { startsTls } from './tls-records.ts';
 import type { TlsRelay } from './tls-relay.ts';
@@ -74,7 +75,9 @@ export class EgressProxy implements AsyncDisposable {
     const closed = new AbortController();
     browser.once('close', () => closed.abort());
     const connect = (): Promise<net.Socket> => dial(egress, host, port, closed.signal);
-    const site = await connect().catch((error: unknown) => {
+    const { interceptor } = egress;
+    const dialled = interceptor ? dialIntercepted(egress, interceptor, [host, port], closed.signal) : connect();
+    const site = await dialled.catch((error: unknown) => {
       if (browser.destroyed) return;
       onFailure(asError(error));
       answer('GENERAL_FAILURE');
@@ -82,10 +85,14 @@ export class EgressProxy implements AsyncDisposable {
     if (!site) return;
     answer('REQUEST_GRANTED');
     const hello = relay && (await peek(browser, closed.signal));
-    const relayed =
-      hello && startsTls(hello) && (await relay.connect({ host, port, site, hello, redial: connect, onFailure }));
-    if (relayed ? relayed.destroyed : site.destroyed) browser.destroy();
-    else new Tunnel(browser, relayed || site, target, submits).start();
+    const isTls = hello && startsTls(hello);
+    let stream: Duplex | undefined;
+    if (site instanceof net.Socket)
+      stream = isTls ? await relay.connect({ host, port, site, hello, redial: connect, onFailure }) : site;
+    else if (!site.isClosed)
+      stream = await (isTls ? relay.intercept(site, target, onFailure) : site.start({ client: 'page', isTls: false }));
+    if (!stream || stream.destroyed) browser.destroy();
+    else new Tunnel(browser, stream, target, submits).start();
   }
 }
 

@@ -5,6 +5,7 @@ import type { Socket } from 'node:net';
 import { duplexPair, type Duplex } from 'node:stream';
 import tls from 'node:tls';
 import { asError, errorCode, ignore } from '../core/errors.ts';
+import type { InterceptedConnection } from './intercepted.ts';
 import { hostAndPort } from './policy.ts';
 import { offersHttp2 } from './tls-records.ts';
 import {
@@ -36,7 +37,9 @@ export interface RelayedConnection {
 /** A fatal "unrecognized name" alert. Unlike a hang-up, it cannot be taken for the loss of a request's reply. */
 const refusal = Buffer.from([21, 3, 3, 0, 2, 2, 112]);
 
-export function needsRelay(settings: TlsSettings | undefined): settings is TlsSettings {
+const usualSettings: TlsSettings = { authorities: [], clientCertificates: new Map(), ignoresErrors: false };
+
+export function needsRelay(settings: TlsSettings | undefined): boolean {
   return !!settings && (settings.clientCertificates.size > 0 || isCheckingAuthorities(settings));
 }
 
@@ -52,7 +55,7 @@ export class TlsRelay {
   /** The sites whose certificates come from none of the workflow's authorities. The browser checks these itself. */
   readonly #others = new Set<string>();
 
-  constructor(settings: TlsSettings, identity: RelayIdentity) {
+  constructor(identity: RelayIdentity, settings = usualSettings) {
     this.certificate = identity.cert;
     this.#settings = settings;
     this.#own = tls.createSecureContext(identity);
@@ -75,13 +78,8 @@ export class TlsRelay {
     try {
       await once(secured, 'secureConnect');
     } catch (error) {
+      if (showsCertificate) return refuse(error, target, onFailure);
       const known = certificateError(errorCode(error), target);
-      if (showsCertificate) {
-        onFailure(known ?? new CertificateError(`The TLS handshake with ${target} failed: ${asError(error).message}`));
-        const [outer, inner] = duplexPair();
-        inner.end(refusal);
-        return outer;
-      }
       if (hasUnknownAuthority(error)) this.#others.add(target);
       else if (known) onFailure(known);
       return connection.redial();
@@ -91,15 +89,23 @@ export class TlsRelay {
       const known = certificateError(errorCode(error), target);
       if (known) onFailure(known);
     });
-    return this.#encrypt(secured);
+    return this.#encrypt(secured, secured.alpnProtocol || undefined);
   }
 
-  #encrypt(site: tls.TLSSocket): Duplex {
+  /** Like `connect`, for a flow with an interceptor, which must read what goes to every site. */
+  intercept(site: InterceptedConnection, target: string, onFailure: (error: Error) => void): Promise<Duplex> {
+    return site.start({ client: 'page', isTls: true }).then(
+      (plain) => this.#encrypt(plain),
+      (error: unknown) => refuse(error, target, onFailure),
+    );
+  }
+
+  #encrypt(site: Duplex, protocol = 'http/1.1'): Duplex {
     const [outer, inner] = duplexPair();
     const browser = new tls.TLSSocket(inner, {
       isServer: true,
       secureContext: this.#own,
-      ALPNProtocols: [site.alpnProtocol || 'http/1.1'],
+      ALPNProtocols: [protocol],
     });
     browser.on('error', () => site.destroy()).pipe(site);
     site.on('error', (error: Error) => outer.destroy(error)).pipe(browser);
@@ -108,4 +114,12 @@ export class TlsRelay {
       browser.destroy();
     });
   }
+}
+
+function refuse(cause: unknown, target: string, onFailure: (error: Error) => void): Duplex {
+  const message = `The TLS handshake with ${target} failed: ${asError(cause).message}`;
+  onFailure(certificateError(errorCode(cause), target) ?? new CertificateError(message));
+  const [outer, inner] = duplexPair();
+  inner.end(refusal);
+  return outer;
 }

@@ -28,6 +28,7 @@ export interface JobBase {
     requestId: string;
   };
   cookies: Record<string, string>;
+  dateOffsetMs?: number | undefined;
 }
 
 export interface PageJob extends JobBase {

@@ -11,6 +11,7 @@ const names = `
   tableRows tableCells tableBytes unpackedTableBytes
   itemBytes itemReasonBytes itemsWithStepsInRecord resultColumns busyKeyWaitMs
   evidenceBytes.pictures evidenceBytes.failures evidenceBytes.traces stepsInATrace evidenceEntries evidenceTextBytes evidencePictureMs
+  savedTestBytes
   defaultSteps defaultRunMs defaultScriptMs longestScriptMs scriptMemoryBytes browserMemoryBytes scriptMemoryBytes messageBytes
   messageBytes pendingCalls backlogBytes backlogMessages backlogBytes attachedFiles attachedBytes
   cryptoOutputBytes cryptoRounds rsaKeyBits ariaSnapshotBytes logLines logBytes

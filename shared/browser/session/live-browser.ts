@@ -4,6 +4,7 @@ import path from 'node:path';
 import type { Browser, BrowserContext, BrowserContextOptions, Page } from 'playwright-core';
 import { within } from '../../core/async.ts';
 import { asError, ignore } from '../../core/errors.ts';
+import { shiftDate } from '../../core/shift-date.ts';
 import { agentFor } from '../../network/agents.ts';
 import type { Egress } from '../../network/dial.ts';
 import { EgressProxy, type FailedConnection } from '../../network/proxy.ts';
@@ -26,6 +27,8 @@ export interface BrowserConfig {
   settings: BrowserSettings;
   egress: Egress;
   options: BrowserContextOptions;
+  /** How far ahead the date is for pages. */
+  dateOffsetMs?: number | undefined;
   saveDownload: SaveDownload;
   onBlocked: (failure: FailedConnection) => void;
   onMissingGlyphs: (characters: string) => Promise<void>;
@@ -110,11 +113,13 @@ export class LiveBrowser implements AsyncDisposable {
     return this.#resources.disposeAsync();
   }
 
-  async #open({ settings, egress, options, saveDownload }: BrowserConfig, storageState: StorageState): Promise<void> {
+  async #open(config: BrowserConfig, storageState: StorageState): Promise<void> {
+    const { settings, egress, options, dateOffsetMs, saveDownload } = config;
     const scratch = await fs.mkdtemp(path.join(os.tmpdir(), 'browser-'));
     this.#resources.defer(() => fs.rm(scratch, { recursive: true, force: true, maxRetries: 5 }));
     const onFailure = (failure: FailedConnection): void => this.failures.add(failure);
-    const relay = needsRelay(egress.tls) ? new TlsRelay(egress.tls, selfSignedCertificate()) : undefined;
+    const relay =
+      egress.interceptor || needsRelay(egress.tls) ? new TlsRelay(selfSignedCertificate(), egress.tls) : undefined;
     const proxy = this.#resources.use(await EgressProxy.start({ egress, submits: this.submits, relay, onFailure }));
     const { userAgent } = options;
     const loan = relay || userAgent ? undefined : this.#resources.use(await settings.borrow?.(settings));
@@ -139,6 +144,7 @@ export class LiveBrowser implements AsyncDisposable {
     });
     this.#resources.use(this.memory.watch(this.#browser, kill));
     await this.#context.addInitScript(noteEditedFields);
+    if (dateOffsetMs) await this.#context.addInitScript(shiftDate, dateOffsetMs);
     if (!isPackaged(settings)) await downloadFramedPdfs(this.#browser, this.#context);
     if (settings.trace) {
       await this.#context.tracing.start({ screenshots: true, snapshots: true });

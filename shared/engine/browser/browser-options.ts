@@ -9,6 +9,7 @@ import type { RunFiles } from '../../system/files/run-files.ts';
 import type { Workflow } from '../../workflow/model/graph.ts';
 import { baseUrlRemedy, isWebAddress, proxyRemedy, proxyUrlOf } from '../../workflow/parse/browser-format.ts';
 import type { EventLog } from '../state/event-log.ts';
+import type { FlowHarness } from '../state/harness.ts';
 import type { Lease } from '../state/lease.ts';
 import type { Services } from '../state/services.ts';
 import { readCertificates, readClientCertificate } from './tls-settings.ts';
@@ -23,6 +24,7 @@ export interface BrowserOwner {
   readonly runSecrets: Secrets;
   readonly files: RunFiles;
   readonly events: EventLog;
+  readonly harness?: FlowHarness | undefined;
 }
 
 /** A credential that a branch's own profile lacks, such as the proxy's password, comes from the run's profile. */
@@ -46,7 +48,10 @@ function withCredentials<T>(
 }
 
 export function egressOf(flow: BrowserOwner): Egress {
-  return { policy: flow.services.policy, upstream: upstreamOf(flow), tls: tlsOf(flow) };
+  const [{ policy }, { interceptor, simulation } = {}] = [flow.services, flow.harness];
+  // A test has no real proxy and no real certificates.
+  if (simulation) return { policy, interceptor };
+  return { policy, interceptor, upstream: upstreamOf(flow), tls: tlsOf(flow) };
 }
 
 function tlsOf(flow: BrowserOwner): TlsSettings {
@@ -75,7 +80,8 @@ function upstreamOf(flow: BrowserOwner): UpstreamProxy | undefined {
 
 export function contextOptionsOf(flow: BrowserOwner): BrowserContextOptions {
   const { browser } = flow.workflow;
-  const { locale, timezoneId, viewport, userAgent, extraHTTPHeaders, httpCredentials: given } = browser;
+  const timezoneId = browser.timezoneId ?? flow.harness?.simulation?.timezone;
+  const { locale, viewport, userAgent, extraHTTPHeaders, httpCredentials: given } = browser;
   const { bypassCSP, geolocation, permissions, ignoreHTTPSErrors } = browser;
   const baseURL = withCredentials(flow, browser.baseURL, (url) => url);
   if (baseURL !== undefined && !isWebAddress(baseURL)) throw new InputError(`browser.baseURL ${baseUrlRemedy}.`);

@@ -200,6 +200,7 @@ export class FlowBrowser implements AsyncDisposable {
         settings: services.browser,
         egress: egressOf(this.#flow),
         options: contextOptionsOf(this.#flow),
+        dateOffsetMs: this.#flow.harness?.simulation?.dateOffsetMs,
         saveDownload: async (name, content) => {
           const path = await files.addDownload(secrets.mask(name), content);
           events.emit({ type: 'browser.download', node: lease.flow.node, path });

@@ -28,10 +28,10 @@ export function scriptTimeLimit(clock: Clock, timeoutMs: number): Deadline {
   });
 }
 
-export function jobBase({ request, data, flowContext }: ScriptContext, script: string): JobBase {
+export function jobBase({ request, data, flowContext, dateOffsetMs }: ScriptContext, script: string): JobBase {
   const withheld = data.largeKeys;
   const dictionary = { ...data.dictionary, ...Object.fromEntries(withheld.map((key) => [key, null])) };
-  return { script, dictionary, withheld, flowContext, cookies: request.cookies };
+  return { script, dictionary, withheld, flowContext, dateOffsetMs, cookies: request.cookies };
 }
 
 export function startScript(

@@ -10,6 +10,7 @@ import type { Storage } from '../../storage/ports.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import type { Bundle } from '../../workflow/bundle/bundle.ts';
 import type { Destination } from '../../workflow/model/destination.ts';
+import type { Harness } from './harness.ts';
 
 /** Tells a dead lease holder from a slow one, where the runtime can. */
 export interface Processes {
@@ -66,6 +67,7 @@ export interface Services extends RunServices {
   browser: BrowserSettings;
   model: ModelSettings;
   debugger?: Debugger;
+  harness?: Harness | undefined;
 }
 
 export interface Debugger {

@@ -5,11 +5,12 @@ import { StepwrightError } from '../../core/errors.ts';
 import { formatCount } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
 import type { ModelNode, Models, StepContext } from '../context.ts';
+import type { FlowHarness } from '../state/harness.ts';
 import type { Lease } from '../state/lease.ts';
 import { failFlow, stepErrorOf, type NodeResult } from '../state/node-result.ts';
 import type { Services } from '../state/services.ts';
 
-type Owner = Pick<StepContext, 'workflow' | 'secrets' | 'events'> & { services: Pick<Services, 'model'>; lease: Lease };
+type Owner = Pick<StepContext, 'workflow' | 'secrets' | 'events'> & { services: Pick<Services, 'model'>; lease: Lease; harness?: FlowHarness | undefined };
 type Usage = Pick<Step, 'modelCalls' | 'tokens'>;
 
 /** A flow's calls to models: which model a node gets, the run's budget, and what each step has used. */
@@ -39,7 +40,8 @@ export class FlowModels implements Models {
   async connect(name: string): Promise<CallModel> {
     const { services, workflow, events, lease } = this.#flow;
     const { store } = lease;
-    const callModel = this.#clients.get(name) ?? (await connectToModel(name, services.model));
+    const connect = (): Promise<CallModel> => connectToModel(name, services.model);
+    const callModel = this.#clients.get(name) ?? (await (this.#flow.harness?.connectToModel(connect) ?? connect()));
     this.#clients.set(name, callModel);
 
     return async (prompt, signal) => {

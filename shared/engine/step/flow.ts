@@ -17,6 +17,7 @@ import { LiveView } from '../browser/live-view.ts';
 import { FlowEvidence } from '../evidence/flow-evidence.ts';
 import { EventLog, type EventOrigin } from '../state/event-log.ts';
 import { FlowData } from '../state/flow-data.ts';
+import type { FlowHarness } from '../state/harness.ts';
 import { ItemLedger } from '../state/item-ledger.ts';
 import type { Lease } from '../state/lease.ts';
 import { readRequest } from '../state/request.ts';
@@ -52,6 +53,7 @@ export class Flow implements AsyncDisposable {
   readonly files: RunFiles;
   readonly browser: FlowBrowser;
   readonly view: LiveView;
+  readonly harness: FlowHarness | undefined;
   /** Set while the page is open to a person. */
   person: AsyncDisposable | undefined;
   readonly models = new FlowModels(this);
@@ -72,6 +74,7 @@ export class Flow implements AsyncDisposable {
     this.evidenceLevel = run.evidenceLevel;
     this.session = store.session(run.request.session);
     this.data = data;
+    this.harness = services.harness?.attach(this);
     const origin = (): EventOrigin => ({
       ...(branch && { flow: store.flowId, branch: branch.index }),
       ...(this.itemIndex !== undefined && { item: this.itemIndex }),

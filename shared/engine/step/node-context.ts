@@ -70,6 +70,7 @@ export function nodeContextOf(flow: Flow, stopped: AbortSignal, endsAt: number, 
     },
     observer: flow.evidence,
     egress: () => egressOf(flow),
+    dateOffsetMs: flow.harness?.simulation?.dateOffsetMs,
     async beforeOutwardCall() {
       await files.save();
       await sending?.beforeActing();
@@ -108,13 +109,14 @@ function oneTimeCodesOf({ services, events, state }: Flow): OneTimeCodes {
   });
 }
 
-async function closeQuestion({ services, store }: Flow, id: string): Promise<ClosedQuestion> {
+async function closeQuestion({ services, store, harness }: Flow, id: string): Promise<ClosedQuestion> {
   // One write closes the question and reads it, so an answer that was accepted is never missed.
   const asked = await store.questions.update(store.flowId, { set: { closed: true } }, [exists]);
   if (asked?.key) await new AnswerKey(services.storage, asked.key).remove(asked.id, asked.since);
   await updateWaitingStatus(store);
   const { answer, hasGivenUp = false, holder } = asked?.id === id ? asked : {};
   const given = answer && !hasGivenUp ? services.cipher.open(answer, store.sealedAs.answer) : undefined;
+  harness?.onAnswer?.(given);
   return { answer: given, hasGivenUp, wasHeld: holder !== undefined };
 }
 

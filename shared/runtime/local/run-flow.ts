@@ -4,6 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { inParallel } from '../../core/async.ts';
 import { ignore } from '../../core/errors.ts';
 import { stopBranches } from '../../engine/state/branches.ts';
+import type { Simulation } from '../../engine/state/harness.ts';
 import { Lease } from '../../engine/state/lease.ts';
 import { stepResultOf, type WaitResult } from '../../engine/state/step-result.ts';
 import { LeaseLost, Paused, StopRequested } from '../../engine/state/stops.ts';
@@ -11,6 +12,7 @@ import { openPass, settlePass } from '../../engine/step/branch-passes.ts';
 import { Flow } from '../../engine/step/flow.ts';
 import { runStep } from '../../engine/step/step.ts';
 import { announceQuestion, dueAtOf } from '../../runs/questions/announce.ts';
+import { storeAnswer } from '../../runs/questions/answer.ts';
 import { withdrawQuestion } from '../../runs/questions/withdraw.ts';
 import { fanOutOf, questionOf, type FanOut } from '../../storage/flow-items.ts';
 import { nodeOf } from '../../workflow/model/graph.ts';
@@ -25,6 +27,8 @@ export interface FlowOptions {
   holdLimits: HoldLimits;
   /** A parent's open page keeps a branch from being parked, just as the branch's own page does. */
   parentHasBrowser?: boolean;
+  /** Is asked after each step of every flow. If it returns true, that flow takes no more steps. */
+  isDone?: (flow: Flow) => boolean;
 }
 
 /** Sleeps are short, because a timer stands still while a laptop sleeps and an answer can come from any process. */
@@ -46,6 +50,7 @@ export async function runFlow(flow: Flow, options: FlowOptions): Promise<void> {
         await flow.browser.moveIfLossless();
       if (lease.signal.reason instanceof LeaseLost) throw lease.signal.reason;
       result = await runStep(flow, { exiting: options.exiting });
+      if (options.isDone?.(flow)) return;
       // Steps with no script never yield to the event loop, so signals and timers would not be handled.
       await setImmediate();
     }
@@ -75,12 +80,21 @@ async function waitUntilDue(
 ): Promise<boolean> {
   const { clock } = flow.store;
   await announceQuestion(flow, wait);
+  if (flow.harness?.simulation) return simulateWait(flow, wait, flow.harness.simulation).then(() => true);
   for (;;) {
     const leftMs = (await dueAtOf(flow.store, flow.state)) - clock.now();
     if (leftMs <= 0 || (wait.question?.needsPage && flow.browser.live?.hasDied !== false)) return true;
     if (stopped.aborted || shouldPark(wait, options.holdLimits, hasBrowser(flow, options), clock.now())) return false;
     await clock.sleep(Math.min(leftMs, pollMs[wait.kind]), stopped);
   }
+}
+
+/** A test never waits: its question is answered or expires at once. */
+async function simulateWait({ services, store }: Flow, wait: WaitResult, simulation: Simulation): Promise<void> {
+  const { question, since, until } = wait;
+  const answer = question && (await simulation.answer(await store.values.read(question.wording)));
+  if (answer === undefined) simulation.skip(until - since);
+  else await storeAnswer(services, store, services.cipher, { answer, questionId: question?.id });
 }
 
 /** Returns false if some branches have not ended. */

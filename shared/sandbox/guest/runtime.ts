@@ -1,4 +1,5 @@
 // The code that page scripts and flow scripts share. An isolate is booted ahead of time, and then runs one script.
+import { shiftDate } from '../../core/shift-date.ts';
 import type { Job, Receive, Send, Thrown } from '../messages.ts';
 import type { HttpReply } from '../system-messages.ts';
 import { openDictionary } from './dictionary.ts';
@@ -24,6 +25,7 @@ export function serve<J extends Job>(guest: Guest<J>): void {
         const job = message as J;
         closeDictionary = openDictionary(job);
         Object.assign(globalThis, { flowContext: Object.freeze(job.flowContext) });
+        if (job.dateOffsetMs) shiftDate(job.dateOffsetMs);
         guest.start(job);
       } else if (kind === 'browser') guest.onBrowserMessage?.(message as object);
       else if (kind === 'http') receiveHttpReply(message as HttpReply);

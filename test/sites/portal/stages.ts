@@ -8,7 +8,7 @@ import { startModel } from '../model/model.ts';
 import { passwordOf, startVendor } from '../vendor.ts';
 import { startPortal } from './portal.ts';
 
-async function onThePortal(options = {}, flags = []) {
+export async function onThePortal(options = {}, flags = []) {
   const { PORTAL_LAYOUT: layout, PORTAL_DELAY_MS: delay } = process.env;
   const portal = await startPortal({ layout, delayMs: delay ? Number(delay) : undefined, ...options });
   const claims = () => portal.received.map(({ id, status }) => `${id} (${status})`).join(', ');
