@@ -116,9 +116,16 @@ async function useInAProject(context, packages, env) {
     await npx('tsc', '--project', 'right.json');
     await npx('tsc', '--project', 'hello/jsconfig.json');
     await assert.rejects(npx('tsc', '--project', 'wrong.json'), ({ message }) => {
-      assert.deepEqual(message.match(/TS\d+/g), ['TS2345', 'TS2551', 'TS2322']);
+      assert.deepEqual(message.match(/TS\d+/g), ['TS2345', 'TS2551', 'TS2322', 'TS2551']);
       return true;
     });
+  });
+
+  await context.test('a saved test passes, and so does a test in node:test', async () => {
+    await npx('stepwright', 'run', 'hello', '--input', 'name=Ada', '--save-test', 'ada');
+    assert.match(await npx('stepwright', 'test', 'hello'), /1 passed/);
+    const outsideThisTest = shell(project, { ...onNode24, NODE_TEST_CONTEXT: undefined });
+    assert.match(await outsideThisTest('node', '--test', 'hello.test.mts'), /pass 1/);
   });
 
   await context.test('on Node 20, the CLI and the construct say what they need', async () => {
