@@ -115,10 +115,13 @@ export function createProgram(): Command {
     .showHelpAfterError("Add --help to see the command's arguments and options.")
     .exitOverride();
 
-  withRunFlags(
-    program.command('run <dir>').description('run a workflow; with --stack, the deployed one of that name'),
-  )
-    .addOption(new Option('--save-test <name>', 'keep the run in tests/NAME/, for "test" to replay').conflicts('debug'))
+  withRunFlags(program.command('run <dir>').description('run a workflow; with --stack, the deployed one of that name'))
+    .addOption(
+      new Option('--save-test <name>', 'keep the run in tests/NAME/, for "test" to replay').conflicts([
+        'debug',
+        'rehearse',
+      ]),
+    )
     .action(commandAction(load.run, 'run', load.runInStack));
 
   program

@@ -14,11 +14,13 @@ export async function saveTest(recording: TestRecording, store: RunStore, reques
     const saved = await recording.save(store, request);
     const { folder, changing, webSockets, differences } = saved;
     log(`Saved the test in ${folder}.`);
-    if (changing.length > 0) log(`These are new in every run, and are not compared:\n${indent(changing.join('\n'), '  ')}`);
+    if (changing.length > 0)
+      log(`These are new in every run, and are not compared:\n${indent(changing.join('\n'), '  ')}`);
     warn(
       'warning: Credentials, cookies and authorization headers are replaced, but page contents remain, as do inputs, uploads and downloads. Read the folder before you share it.',
     );
-    if (webSockets.length > 0) warn(`warning: A replay has no WebSocket, and the run used one to ${webSockets.join(', ')}.`);
+    if (webSockets.length > 0)
+      warn(`warning: A replay has no WebSocket, and the run used one to ${webSockets.join(', ')}.`);
     if (differences.length === 0) return;
     warn(`warning: The test does not pass yet. Its replay differs from the run:`);
     warn(indent(describeDifferences(saved).join('\n'), '  '));

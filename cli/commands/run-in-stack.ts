@@ -21,7 +21,8 @@ type InStack<Flags> = Flags & { stack: string };
 
 /** `location` is a deployed workflow's name, or its folder. */
 export async function run(location: string, flags: InStack<RunFlags>): Promise<number> {
-  if (flags.saveTest !== undefined) throw new InputError('--save-test records a run on this machine. Leave out --stack.');
+  if (flags.saveTest !== undefined)
+    throw new InputError('--save-test records a run on this machine. Leave out --stack.');
   const stack = await open(flags);
   const bundle = await stack.bundleOf(workflowNameOf(location));
   warnIfChanged(location, bundle);

@@ -41,8 +41,16 @@ export async function runNode(folder: string, node: string, options: NodeOptions
     throw new InputError(`"${node}" is a ${type} node, whose work is done by other nodes. Test it with runWorkflow.`);
   using simulator = await openSimulator(world);
   const { services } = simulator;
-  const request = requestOf({ ...options, inputs: { ...options.inputs, ...(item !== undefined && { item }) } }, simulator);
-  const store = await createRun(services, bundle, { ...workflow, start: node, inputs: undefined, lock: undefined }, request);
+  const request = requestOf(
+    { ...options, inputs: { ...options.inputs, ...(item !== undefined && { item }) } },
+    simulator,
+  );
+  const store = await createRun(
+    services,
+    bundle,
+    { ...workflow, start: node, inputs: undefined, lock: undefined },
+    request,
+  );
   {
     await using lease = await Lease.take(store, services);
     await using flow = await Flow.open(services, lease);
@@ -71,7 +79,8 @@ function requestOf({ inputs = {}, message, entry }: TestOptions, { uploads }: Si
 async function observe(store: RunStore, { requests, thrown }: SuppliedWorld): Promise<Observed> {
   if (thrown.length > 0) throw thrown[0];
   const [logs, downloads, folder] = [[] as string[], new Map<string, Uint8Array>(), store.folder('downloads')];
-  for await (const event of store.events.after(0)) if (event.type.startsWith('log.') && 'text' in event) logs.push(event.text ?? '');
+  for await (const event of store.events.after(0))
+    if (event.type.startsWith('log.') && 'text' in event) logs.push(event.text ?? '');
   for (const [name, entry] of await folder.everything())
     if (entry.kind === 'file') downloads.set(name.slice(1), await buffer(await folder.open(entry)));
   const submitted = requests.filter(({ method }) => !isSafeMethod(method));

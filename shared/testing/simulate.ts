@@ -60,7 +60,12 @@ export async function openSimulator(world: World): Promise<Simulator> {
   using resources = new DisposableStack();
   const scratch = resources.use(fs.mkdtempDisposableSync(path.join(os.tmpdir(), 'sw-replay-'))).path;
   const { XDG_CACHE_HOME, STEPWRIGHT_CHROMIUM, STEPWRIGHT_FONTS } = process.env;
-  const environment = { XDG_CACHE_HOME, STEPWRIGHT_CHROMIUM, STEPWRIGHT_FONTS, STEPWRIGHT_HOME: path.join(scratch, 'home') };
+  const environment = {
+    XDG_CACHE_HOME,
+    STEPWRIGHT_CHROMIUM,
+    STEPWRIGHT_FONTS,
+    STEPWRIGHT_HOME: path.join(scratch, 'home'),
+  };
   const home = resources.use(await openHome(environment));
   fs.mkdirSync(path.join(scratch, 'uploads'));
   const uploads = [...world.uploads].map(([name, content]) => {

@@ -29,14 +29,16 @@ export class SuppliedWorld implements World {
     const { date, credentials = {}, profiles = {}, uploads = {}, routes = {}, model } = options;
     this.#options = options;
     this.startsAt = date === undefined ? undefined : new Date(date).getTime();
-    if (Number.isNaN(this.startsAt)) throw new InputError(`"${String(date)}" is not a date. Write it as 2026-01-31T09:00Z.`);
+    if (Number.isNaN(this.startsAt))
+      throw new InputError(`"${String(date)}" is not a date. Write it as 2026-01-31T09:00Z.`);
     this.credentials = credentialsOf(credentials);
     this.profiles = Object.fromEntries(Object.entries(profiles).map(([name, each]) => [name, credentialsOf(each)]));
     this.uploads = new Map(Object.entries(uploads));
     this.model = model && 'openai-compatible:supplied';
     this.#routes = Object.entries(routes).map(([key, route]) => {
       const [, method, address] = /^(?:([A-Z]+) +)?((?:\/|https?:\/\/).*)$/.exec(key) ?? [];
-      if (!address) throw new InputError(`"${key}" is not a route. Write it as "POST /claims" or "https://portal.example/*".`);
+      if (!address)
+        throw new InputError(`"${key}" is not a route. Write it as "POST /claims" or "https://portal.example/*".`);
       return { method, route, pattern: new URLPattern(address.startsWith('/') ? `*://*:*${address}` : address) };
     });
   }
@@ -48,7 +50,11 @@ export class SuppliedWorld implements World {
     if (!found) return notFound('The test has no route for this request.');
     const { route, pattern } = found;
     if (typeof route !== 'function') return { reply: await replyOf(route) };
-    const init = { method, headers: headers as Record<string, string>, body: body.length > 0 ? new Uint8Array(body) : null };
+    const init = {
+      method,
+      headers: headers as Record<string, string>,
+      body: body.length > 0 ? new Uint8Array(body) : null,
+    };
     const params = pattern.exec(url)?.pathname.groups ?? {};
     const reply = await this.#guarded(async () => replyOf(await route(new Request(url, init), params)));
     return { reply: reply ?? { status: 500, headers: {}, body: Buffer.from("The test's route has thrown.") } };
@@ -58,7 +64,8 @@ export class SuppliedWorld implements World {
     const { model = [] } = this.#options;
     const prompt = { node, system, text: messages.flatMap(textsOf).join('\n\n') };
     const turn = Array.isArray(model) ? model[this.#turns.model++] : await this.#guarded(() => model(prompt));
-    if (turn === undefined) throw new ModelError(`The test's model has no reply for the node "${node}". Add one to model.`);
+    if (turn === undefined)
+      throw new ModelError(`The test's model has no reply for the node "${node}". Add one to model.`);
     if (typeof turn === 'string') return { text: turn, calls: [], end: 'whole' };
     return { text: '', calls: [{ name: turn.tool, input: turn.input ?? {} }], end: 'whole' };
   }
@@ -93,7 +100,11 @@ function textsOf({ content }: Prompt['messages'][number]): string[] {
 async function replyOf(given: RouteReply): Promise<HttpReply> {
   const html = { headers: { 'content-type': 'text/html; charset=utf-8' } };
   const response =
-    given instanceof Response ? given.clone() : typeof given === 'string' ? new Response(given, html) : Response.json(given);
+    given instanceof Response
+      ? given.clone()
+      : typeof given === 'string'
+        ? new Response(given, html)
+        : Response.json(given);
   const headers = { ...Object.fromEntries(response.headers), 'set-cookie': response.headers.getSetCookie() };
   return { status: response.status, headers, body: Buffer.from(await response.arrayBuffer()) };
 }

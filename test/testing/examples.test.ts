@@ -9,4 +9,7 @@ test('every example has a saved test, and a mutation for the soak to try', () =>
   expect(Object.keys(mutations)).toEqual(examples);
 });
 
-test.for(['open-balance', 'signed-calls'])('the saved test of %s fails after a wrong edit', expectOnlyTheRightFieldToPass);
+test.for(['open-balance', 'signed-calls'])(
+  'the saved test of %s fails after a wrong edit',
+  expectOnlyTheRightFieldToPass,
+);

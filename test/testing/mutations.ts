@@ -21,7 +21,11 @@ export const mutations = {
   'nightly-claims': ['shared/fill_claim/fill.js', claim, '+ member: "N-1001"'],
   'open-balance': ['src/scripts/add-up.js', swap('cents - paidCents', 'cents - cents'), '+ result.owedCents: 0'],
   'sign-in-with-code': ['shared/enter_code/enter.js', swap("'Code'", "'User name'"), '+ code: ""'],
-  'signed-calls': ['src/scripts/fetch-claim.js', swap('stringify({ id })', 'stringify({ member: id })'), '+ member: "C-1001"'],
+  'signed-calls': [
+    'src/scripts/fetch-claim.js',
+    swap('stringify({ id })', 'stringify({ member: id })'),
+    '+ member: "C-1001"',
+  ],
   'take-over': ['shared/sign_in/sign-in.js', ...signIn],
 };
 

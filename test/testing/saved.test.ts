@@ -133,7 +133,8 @@ test('--update accepts a changed field, and not a request whose reply is unknown
   const folder = workflowFolder({ nodes: { main: { exec } } });
   const { cli } = user();
   expect((await cli('test', folder)).stderr).toContain('has no saved test');
-  const save = (name) => cli('run', folder, '--input', `site=${api.url}`, '--allow-host', api.host, '--save-test', name);
+  const save = (name) =>
+    cli('run', folder, '--input', `site=${api.url}`, '--allow-host', api.host, '--save-test', name);
   expect([(await save('../out')).stderr, api.requests]).toEqual([expect.stringContaining("a test's name"), []]);
   expect((await save('one')).stderr).toContain(`id of POST ${api.url}/file`);
 

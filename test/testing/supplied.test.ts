@@ -31,7 +31,9 @@ test('runWorkflow uses the routes, model, answers and date of the test, and reac
     model: ({ text }) => `${text}: fine`,
     date: '2030-01-01T09:00Z',
   };
-  expect(await runWorkflow(folder, { ...options, routes: { 'POST /claims/:id': (_, { id }) => ({ id }) } })).toMatchObject({
+  expect(
+    await runWorkflow(folder, { ...options, routes: { 'POST /claims/:id': (_, { id }) => ({ id }) } }),
+  ).toMatchObject({
     path: ['ask', 'judge', 'pause', 'send', 'done'],
     result: [200, '{"id":"C-7"}'],
     submitted: [{ node: 'send', fields: { verdict: 'Judge C-7: fine', day: '2030-01-03', key: 'not-a-real-key' } }],

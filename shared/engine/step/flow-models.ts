@@ -10,7 +10,11 @@ import type { Lease } from '../state/lease.ts';
 import { failFlow, stepErrorOf, type NodeResult } from '../state/node-result.ts';
 import type { Services } from '../state/services.ts';
 
-type Owner = Pick<StepContext, 'workflow' | 'secrets' | 'events'> & { services: Pick<Services, 'model'>; lease: Lease; harness?: FlowHarness | undefined };
+type Owner = Pick<StepContext, 'workflow' | 'secrets' | 'events'> & {
+  services: Pick<Services, 'model'>;
+  lease: Lease;
+  harness?: FlowHarness | undefined;
+};
 type Usage = Pick<Step, 'modelCalls' | 'tokens'>;
 
 /** A flow's calls to models: which model a node gets, the run's budget, and what each step has used. */

@@ -11,15 +11,14 @@ import { combine, matches, mismatchesOf, pairUp, type Mismatch } from './pattern
 const longestValue = 300;
 
 export function compareOutcomes(expected: Outcome, actual: Outcome, ignore: string[]): Difference[] {
-  const paths = mismatchesOf(expected.path, actual.path).map(
-    (mismatch): Difference => ({
-      kind: 'path',
-      title: `The path${mismatch.path === rootPlace ? '' : ` of ${mismatch.path}`} differs`,
-      lines: linesOf([{ ...mismatch, path: '' }], (nodes) => nodes as string),
-    }),
-  );
+  const paths = mismatchesOf(expected.path, actual.path).map((mismatch): Difference => ({
+    kind: 'path',
+    title: `The path${mismatch.path === rootPlace ? '' : ` of ${mismatch.path}`} differs`,
+    lines: linesOf([{ ...mismatch, path: '' }], (nodes) => nodes as string),
+  }));
   const inResult = linesOf(mismatchesOf(expected.result, actual.result));
-  const result: Difference[] = inResult.length > 0 ? [{ kind: 'result', title: 'The result differs', lines: inResult }] : [];
+  const result: Difference[] =
+    inResult.length > 0 ? [{ kind: 'result', title: 'The result differs', lines: inResult }] : [];
   const counted = ({ submitted }: Outcome): Submission[] => submitted.filter((each) => !isIgnored(ignore, each));
   return [...compareSubmissions(counted(expected), counted(actual)), ...paths, ...result];
 }
@@ -65,7 +64,11 @@ function compareSubmissions(expected: Submission[], actual: Submission[]): Diffe
   });
   const added = actual
     .filter((other) => !paired.has(other) && !isRepeatOf(expected, (each) => distanceBetween(each, other), other))
-    .map((other): Difference => ({ kind: 'submitted', title: `${titleOf(other)} is new`, lines: fieldLines('+', other) }));
+    .map((other): Difference => ({
+      kind: 'submitted',
+      title: `${titleOf(other)} is new`,
+      lines: fieldLines('+', other),
+    }));
   return [...changed, ...added];
 }
 
@@ -74,7 +77,9 @@ function titleOf({ method, url, place }: Submission): string {
 }
 
 function fieldLines(sign: string, { fields }: DescribedRequest): string[] {
-  return Object.entries(fields).map(([name, value]) => `${sign} ${name}: ${cutText(JSON.stringify(value), longestValue)}`);
+  return Object.entries(fields).map(
+    ([name, value]) => `${sign} ${name}: ${cutText(JSON.stringify(value), longestValue)}`,
+  );
 }
 
 function linesOf(mismatches: Mismatch[], show: (value: Json) => string = JSON.stringify): string[] {
@@ -85,7 +90,9 @@ function linesOf(mismatches: Mismatch[], show: (value: Json) => string = JSON.st
     while (before?.[same] !== undefined && before[same] === after?.[same]) same++;
     const from = same > longestValue / 2 ? same - longestValue / 5 : 0;
     const line = (sign: string, text: string | undefined): string[] =>
-      text === undefined ? [] : [`${sign} ${path && `${path}: `}${from ? '…' : ''}${cutText(text.slice(from), longestValue)}`];
+      text === undefined
+        ? []
+        : [`${sign} ${path && `${path}: `}${from ? '…' : ''}${cutText(text.slice(from), longestValue)}`];
     return [...line('-', before), ...line('+', after)];
   });
 }

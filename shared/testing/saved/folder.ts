@@ -77,7 +77,8 @@ export function writeTest(folder: string, { setup, expected, unreachable, exchan
   const stored = exchanges.map(({ reply, ...exchange }) => {
     if (!reply) return exchange;
     const { body, ...head } = reply;
-    if (body.length <= longestInlineBody && isUtf8(body)) return { ...exchange, reply: { ...head, text: String(body) } };
+    if (body.length <= longestInlineBody && isUtf8(body))
+      return { ...exchange, reply: { ...head, text: String(body) } };
     const file = shortHash(body, 16);
     write(`bodies/${file}`, body);
     return { ...exchange, reply: { ...head, file } };
@@ -111,6 +112,8 @@ function readJsonFile<T>(folder: string, name: string, schema: z.ZodType<T>): T 
   try {
     return schema.parse(JSON.parse(decodeText(fs.readFileSync(path.join(folder, name)), name)));
   } catch (cause) {
-    throw new Error(`${name}: ${cause instanceof z.ZodError ? z.prettifyError(cause) : asError(cause).message}`, { cause });
+    throw new Error(`${name}: ${cause instanceof z.ZodError ? z.prettifyError(cause) : asError(cause).message}`, {
+      cause,
+    });
   }
 }

@@ -20,7 +20,8 @@ export class Labels {
   }
 
   learnFrom(secrets: Secrets): void {
-    for (const [value, key] of secrets.entries()) if (/^(BASE64|HMAC):/.test(key)) this.#masker.add(value, labelOf(key));
+    for (const [value, key] of secrets.entries())
+      if (/^(BASE64|HMAC):/.test(key)) this.#masker.add(value, labelOf(key));
   }
 
   apply<T>(value: T): T {

@@ -33,7 +33,11 @@ export function mismatchesOf(expected: Json | undefined, actual: Json | undefine
 }
 
 /** A copy of `value`, in which each part that `other` also has is what `choose` makes of the two. */
-export function combine<T extends Json>(value: T, other: Json | undefined, choose: (own: Json, other: Json) => Json): T {
+export function combine<T extends Json>(
+  value: T,
+  other: Json | undefined,
+  choose: (own: Json, other: Json) => Json,
+): T {
   if (other === undefined) return value;
   if (!haveSameKind(value, other)) return choose(value, other) as T;
   if (Array.isArray(value)) return value.map((item, index) => combine(item, own(other, index), choose)) as T;
@@ -49,7 +53,11 @@ function haveSameKind(a: unknown, b: unknown): boolean {
 export function pairUp<T>(expected: T[], actual: T[], distance: (expected: T, actual: T) => number): Map<T, T> {
   const [pairs, left] = [new Map<T, T>(), new Set(actual)];
   const pair = (one: T, other: T | undefined): void => void (other && left.delete(other) && pairs.set(one, other));
-  for (const one of expected) pair(one, left.values().find((other) => distance(one, other) === 0));
+  for (const one of expected)
+    pair(
+      one,
+      left.values().find((other) => distance(one, other) === 0),
+    );
   for (const one of expected) if (!pairs.has(one)) pair(one, nearest([...left], (other) => distance(one, other))[0]);
   return pairs;
 }

@@ -40,7 +40,9 @@ export class Playback {
     this.#entries = exchanges.map((exchange, index) => ({ index, exchange }));
     this.#byUrl = Map.groupBy(this.#entries, ({ exchange: { url } }) => (url.includes(any) ? any : url));
     // A page's background requests come in no fixed order, so they hold nothing back.
-    const submits = this.#entries.filter(({ exchange }) => !isSafeMethod(exchange.method) && exchange.kind !== 'background');
+    const submits = this.#entries.filter(
+      ({ exchange }) => !isSafeMethod(exchange.method) && exchange.kind !== 'background',
+    );
     this.#submits = Map.groupBy(submits, ({ exchange }) => exchange.place);
     this.#changing = changing;
   }

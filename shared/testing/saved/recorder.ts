@@ -77,7 +77,8 @@ export class Recorder {
           return tap(site, (message) => {
             // A run forgets its oldest computed values.
             this.#noteValues(flow.secrets);
-            if (!message.headers.upgrade) return this.#begin(place(), requestOf(origin, client, message, Buffer.alloc(0)));
+            if (!message.headers.upgrade)
+              return this.#begin(place(), requestOf(origin, client, message, Buffer.alloc(0)));
             this.webSockets.add(origin);
             return undefined;
           });

@@ -23,7 +23,10 @@ const ofTheConnection = /^(connection|keep-alive|transfer-encoding|trailer|conte
 
 export function tooLarge(): Error {
   const limit = formatBytes(limits.savedTestBytes);
-  return new StepwrightError('LimitError', `The run's traffic is over the limit of ${limit}. Save a run with fewer items.`);
+  return new StepwrightError(
+    'LimitError',
+    `The run's traffic is over the limit of ${limit}. Save a run with fewer items.`,
+  );
 }
 
 export async function redactRun(
@@ -58,7 +61,8 @@ export async function redactRun(
     const redacted = { ...request, url: redactor.text(request.url), body: redactor.bytes(request.body) };
     const described = withoutCsrfTokens(labels.apply(redactor.json(await describeRequest(redacted))));
     // A sign-in that asks for single characters of a password must not leave them here.
-    for (const [name, value] of Object.entries(described.fields)) if (characters.has(value)) described.fields[name] = any;
+    for (const [name, value] of Object.entries(described.fields))
+      if (characters.has(value)) described.fields[name] = any;
     const answer = { reply: reply && redactReply(redactor, reply, Date.parse(given.date)), cut };
     exchanges.push({ place, kind: kindOf(request), ...described, ...answer });
   }
@@ -124,7 +128,8 @@ function wholeExchanges(recorded: RecordedExchange[]): WholeExchange[] {
 
 function redactReply(redactor: Redactor, { status, headers, body }: HttpReply, now: number): HttpReply {
   // Without its date, a reply that has a `last-modified` would stay longer in the cache as the test grows old.
-  const isKept = (name: string): boolean => !ofTheConnection.test(name) && (name !== 'date' || 'last-modified' in headers);
+  const isKept = (name: string): boolean =>
+    !ofTheConnection.test(name) && (name !== 'date' || 'last-modified' in headers);
   const redacted = Object.entries(headers)
     .filter(([name]) => isKept(name))
     .map(([name, value]): [string, string | string[]] => [

@@ -88,7 +88,8 @@ export class Redactor {
   #likeUrl(value: string, { host, username, password, pathname, searchParams }: URL, name: string): string {
     if (!this.#standIns.has(host)) this.#replace(host, `${this.#word(name, 12)}.invalid`);
     const long = [...pathname.split('/').filter((part) => part.length >= 16), ...searchParams.values()];
-    for (const part of [username, password, ...long.filter((each) => !isTooCommon(each))]) if (part) this.add(part, name);
+    for (const part of [username, password, ...long.filter((each) => !isTooCommon(each))])
+      if (part) this.add(part, name);
     return this.text(value);
   }
 

@@ -32,7 +32,11 @@ export async function replayTest(
   { setup, exchanges, unreachable, uploads }: SavedTest,
   { laterByMs = 0, changing }: ReplayOptions = {},
 ): Promise<Replay> {
-  const [playback, labels, requests] = [new Playback(exchanges, changing), new Labels(setup.standIns), [] as Submission[]];
+  const [playback, labels, requests] = [
+    new Playback(exchanges, changing),
+    new Labels(setup.standIns),
+    [] as Submission[],
+  ];
   const [answers, modelReplies] = [[...setup.answers], [...setup.modelReplies]];
   const { timezone, credentials, profiles, model } = setup;
   const world: World = {

@@ -11,7 +11,11 @@ export function describeDifferences({ differences, errors }: Pick<TestResult, 'd
     ...firstOf(lines, shownLines, 'lines').map((line) => `  ${line}`),
   ]);
   return [
-    ...firstOf(described.map((lines) => lines.join('\n')), shownDifferences, 'differences'),
+    ...firstOf(
+      described.map((lines) => lines.join('\n')),
+      shownDifferences,
+      'differences',
+    ),
     ...firstOf(errors, shownErrors, 'errors').map((error) => cutText(error.trimEnd(), 1000)),
   ];
 }
@@ -30,7 +34,12 @@ export function asJunit(results: TestResult[]): string {
     ...tests.map(testCaseOf),
     '  </testsuite>',
   ]);
-  return ['<?xml version="1.0" encoding="UTF-8"?>', `<testsuites ${totals(results)}>`, ...suites, '</testsuites>\n'].join('\n');
+  return [
+    '<?xml version="1.0" encoding="UTF-8"?>',
+    `<testsuites ${totals(results)}>`,
+    ...suites,
+    '</testsuites>\n',
+  ].join('\n');
 }
 
 function testCaseOf(result: TestResult): string {

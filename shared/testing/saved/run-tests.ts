@@ -30,9 +30,11 @@ export async function runTests(location: string, options: SavedTestOptions = {})
   for (const { found, name } of all) {
     if (names.length > 0 && !names.includes(name.normalize('NFC'))) continue;
     const startedAt = performance.now();
-    const verdict = await runTest(found, testFolderOf(found.folder, name), update).catch(
-      (error: unknown): Verdict => ({ status: 'failed', differences: [], errors: [asError(error).message] }),
-    );
+    const verdict = await runTest(found, testFolderOf(found.folder, name), update).catch((error: unknown): Verdict => ({
+      status: 'failed',
+      differences: [],
+      errors: [asError(error).message],
+    }));
     const result = { workflow: found.workflow.name, name, ...verdict, ms: Math.round(performance.now() - startedAt) };
     results.push(result);
     onResult?.(result);

@@ -101,11 +101,16 @@ function withChangingValues(exchanges: Exchange[], { answered }: Replay, changin
   // A page may have polled more often in the run than in the replay.
   const idOf = ({ method, url }: Exchange, field: string): string => JSON.stringify([method, url, field]);
   const anywhere = new Set(
-    learnt.flatMap((each) => Object.keys(each.fields).flatMap((name) => (each.fields[name] === any ? [idOf(each, name)] : []))),
+    learnt.flatMap((each) =>
+      Object.keys(each.fields).flatMap((name) => (each.fields[name] === any ? [idOf(each, name)] : [])),
+    ),
   );
   return learnt.map((each, index) => {
     if (answered.has(exchanges[index] ?? each)) return each;
-    const fields = Object.entries(each.fields).map(([name, value]) => [name, anywhere.has(idOf(each, name)) ? any : value]);
+    const fields = Object.entries(each.fields).map(([name, value]) => [
+      name,
+      anywhere.has(idOf(each, name)) ? any : value,
+    ]);
     return { ...each, fields: Object.fromEntries(fields) as Exchange['fields'] };
   });
 }
