@@ -7,6 +7,7 @@ import { openHome, operatorPolicy, type Home } from '../../shared/runtime/local/
 import { LocalRuntime } from '../../shared/runtime/local/local-runtime.ts';
 import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
 import { McpRuns } from '../mcp/runs.ts';
+import { addTestTool } from '../mcp/test-tool.ts';
 import { addTools } from '../mcp/tools.ts';
 import { listenForInterruption } from '../terminal.ts';
 
@@ -22,6 +23,7 @@ export async function mcp({ allowHost = [] }: { allowHost?: string[] }): Promise
   const runs = new McpRuns(home, allowHost);
   const server = new McpServer({ name: 'stepwright', version: packageVersion() }, { instructions });
   addTools(server, new LocalRuntime(home), runs);
+  addTestTool(server);
 
   const closed = once(process.stdin, 'end', { signal }).catch(ignore);
   await server.connect(new StdioServerTransport());

@@ -72,8 +72,7 @@ export async function startRecording(
 }
 
 async function checkIsReplayable(store: RunStore, recorder: Recorder): Promise<void> {
-  const run = await store.run();
-  if (!hasEnded(run) || run.status === 'cancelled')
+  if (!hasEnded(await store.run()) || (await store.flow()).cancelRequested)
     throw new StepwrightError('TestError', 'The run did not reach its end in this process. Save a whole run.');
   if (recorder.isTooLarge) throw tooLarge();
   for await (const { type, node } of store.events.after(0))
