@@ -19,7 +19,7 @@ export const mutations = {
   'file-claims': ['shared/fill_claim/fill.js', claim, '+ member: "C-1003"'],
   'monthly-invoices': ['shared/fetch/fetch.js', swap("'Kundennummer'", "'Passwort'"), '+ passwort: "K2"'],
   'nightly-claims': ['shared/fill_claim/fill.js', claim, '+ member: "N-1001"'],
-  'open-balance': ['src/scripts/add-up.js', swap('cents - paidCents', 'cents - cents'), '+ result.owedCents: 0'],
+  'open-balance': ['src/scripts/add-up.js', swap('cents - paidCents', 'cents - cents'), '+ response.owedCents: 0'],
   'sign-in-with-code': ['shared/enter_code/enter.js', swap("'Code'", "'User name'"), '+ code: ""'],
   'signed-calls': [
     'src/scripts/fetch-claim.js',
