@@ -106,5 +106,7 @@ test('persist keeps sessionStorage for the next run, and warns of what it cannot
   expect(warnings(await go())).toEqual([expect.stringContaining('cannot keep a CryptoKey')]);
   const bundle = bundleOf(workflowFiles(workflow));
   await drive(services, await createRun(services, bundle, readStoredWorkflow(bundle), requestOf({ site: portal })), {});
-  expect(portal.requests.map(({ path }) => path)).toEqual(['/', '/token/undefined', '/', '/token/kept']);
+  // Only a full Chrome asks for an icon.
+  const paths = portal.requests.map(({ path }) => path).filter((path) => path !== '/favicon.ico');
+  expect(paths).toEqual(['/', '/token/undefined', '/', '/token/kept']);
 });

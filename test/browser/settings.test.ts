@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { runScript, runWorkflow, valueOf } from '../support/engine.ts';
 import { site } from '../support/site.ts';
@@ -30,6 +31,31 @@ test('baseURL, bypassCSP, extraHTTPHeaders, geolocation and permissions apply', 
   expect(value).toEqual([true, 52.5, 'Routed']);
   const tenants = ['/app/start', '/api'].map((path) => portal.hits(path)[0].headers['x-tenant']);
   expect(tenants).toEqual(['north-7', 'north-7']);
+});
+
+test("an error page is the site's own, even if it is empty, compressed or asks for a password", async () => {
+  const answer = (status, headers, body) => (_request, response) => void response.writeHead(status, headers).end(body);
+  const portal = await site({
+    '/empty': answer(404),
+    '/zipped': answer(500, { 'content-encoding': 'gzip' }, gzipSync('Störung')),
+    '/locked': answer(401, { 'www-authenticate': 'Basic realm="a"' }, 'Locked'),
+    '/gate': (request, response) =>
+      request.headers.authorization
+        ? 'Inside'
+        : answer(401, { 'www-authenticate': 'Basic realm="b"' })(request, response),
+  });
+  const run = async ({ page, args }) => {
+    const open = async (path) => [(await page.goto(args.site + path)).status(), await page.innerText('body')];
+    const errors = [await open('/empty'), await open('/zipped'), await open('/locked')];
+    await page.context().setHTTPCredentials({ username: 'a', password: 'b' });
+    return [...errors, await open('/gate')];
+  };
+  expect(await valueOf(run, { site: portal })).toEqual([
+    [404, ''],
+    [500, 'Störung'],
+    [401, 'Locked'],
+    [200, 'Inside'],
+  ]);
 });
 
 test('a credential that is bound to an origin is refused as a header for every site', async () => {

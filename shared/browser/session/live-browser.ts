@@ -15,7 +15,7 @@ import { selfSignedCertificate, serverObject } from '../../playwright/host/serve
 import type { Cookies, StorageState } from './checkpoint.ts';
 import { ConnectionFailures } from './connection-failures.ts';
 import { Downloads, type SaveDownload } from './downloads.ts';
-import { downloadFramedPdfs } from './framed-pdfs.ts';
+import { behaveAsPackaged } from './full-chrome.ts';
 import { isPackaged, launchChromium, type BrowserSettings } from '../providers/launch.ts';
 import { MissingGlyphs } from './missing-glyphs.ts';
 import { PageMemory } from './page-memory.ts';
@@ -139,7 +139,7 @@ export class LiveBrowser implements AsyncDisposable {
     });
     this.#resources.use(this.memory.watch(this.#browser, kill));
     await this.#context.addInitScript(noteEditedFields);
-    if (!isPackaged(settings)) await downloadFramedPdfs(this.#browser, this.#context);
+    if (!isPackaged(settings)) await behaveAsPackaged(this.#browser, this.#context);
     if (settings.trace) {
       await this.#context.tracing.start({ screenshots: true, snapshots: true });
       this.#resources.defer(async () => {
