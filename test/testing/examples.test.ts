@@ -19,7 +19,10 @@ test.for(['open-balance', 'signed-calls'])(
 );
 
 test('a coding agent runs the saved tests', async () => {
-  const [server, client] = [new McpServer({ name: 'server', version: '1' }), new Client({ name: 'test', version: '1' })];
+  const [server, client] = [
+    new McpServer({ name: 'server', version: '1' }),
+    new Client({ name: 'test', version: '1' }),
+  ];
   addTestTool(server);
   const [near, far] = InMemoryTransport.createLinkedPair();
   await Promise.all([server.connect(far), client.connect(near)]);
