@@ -1,6 +1,5 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { formatDuration } from '../../shared/core/duration.ts';
 import { prepareOutFolder } from '../../shared/runs/artifacts/copy-downloads.ts';
 import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
 import { asJunit, describeDifferences } from '../../shared/testing/saved/report.ts';
@@ -26,6 +25,6 @@ export async function test(location: string, names: string[], { update, junit, j
 
 function printResult(result: TestResult): void {
   const { status, workflow, name, ms } = result;
-  print(`${status.padEnd(7)} ${workflow}/${name} (${formatDuration(Math.round(ms / 100) * 100 || ms)})`);
+  print(`${status.padEnd(7)} ${workflow}/${name} (${(ms / 1000).toFixed(1)} s)`);
   for (const text of describeDifferences(result)) print(indent(text, '  '));
 }

@@ -1,6 +1,5 @@
 // An HTTP client that checks the network policy for the request and for every redirect.
 import { once } from 'node:events';
-import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import type { Agent, Dispatcher, Response } from 'undici';
@@ -106,7 +105,7 @@ async function agentOver(socket: Duplex): Promise<Agent> {
     bodyTimeout: 0,
     connect(_target, done) {
       if (socket.destroyed) done(new Error('the connection was closed'), null);
-      else process.nextTick(done, null, socket as Socket);
+      else process.nextTick(done, null, socket);
     },
   });
 }

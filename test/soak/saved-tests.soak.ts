@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { runSavedTests } from '../../shared/testing/index.ts';
 import { fill, navigate, take } from '../sites/model/model.ts';
-import { user, workflowFolder } from '../support/cli.ts';
+import { repository, user, workflowFolder } from '../support/cli.ts';
 import { model, settingsFor } from '../support/model.ts';
 import { site } from '../support/site.ts';
 import { expectOnlyTheRightFieldToPass, mutations } from '../testing/mutations.ts';
@@ -57,4 +57,9 @@ test("the model's actions are replayed, and a submit that loses its reply is sen
   const { error } = await saveAndReplay({ nodes }, portal, settingsFor(scripted));
   expect([error.name, portal.hits('/file').map(({ body }) => body)]).toEqual(['OutcomeUnknown', ['amount=12']]);
   expect(scripted.turns.length).toBe(3);
+});
+
+test("a full Chrome's own requests are not taken for the run's", async () => {
+  const { cli } = user({ STEPWRIGHT_CHROMIUM: '/usr/bin/chromium' });
+  expect((await cli('test', `${repository}/workflows/take-over`, '--json')).json).toMatchObject([{ differences: [], status: 'passed' }]);
 });

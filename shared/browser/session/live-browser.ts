@@ -4,7 +4,6 @@ import path from 'node:path';
 import type { Browser, BrowserContext, BrowserContextOptions, Page } from 'playwright-core';
 import { within } from '../../core/async.ts';
 import { asError, ignore } from '../../core/errors.ts';
-import { shiftDate } from '../../core/shift-date.ts';
 import { agentFor } from '../../network/agents.ts';
 import type { Egress } from '../../network/dial.ts';
 import { EgressProxy, type FailedConnection } from '../../network/proxy.ts';
@@ -13,6 +12,7 @@ import { setApiAgents } from '../../playwright/host/api-agents.ts';
 import { matchClientHints } from '../../playwright/host/client-hints.ts';
 import { interruptPage } from '../../playwright/host/page.ts';
 import { selfSignedCertificate, serverObject } from '../../playwright/host/server.ts';
+import { shiftDate } from '../../sandbox/guest/shift-date.ts';
 import type { Cookies, StorageState } from './checkpoint.ts';
 import { ConnectionFailures } from './connection-failures.ts';
 import { Downloads, type SaveDownload } from './downloads.ts';
@@ -121,17 +121,22 @@ export class LiveBrowser implements AsyncDisposable {
     const relay =
       egress.interceptor || needsRelay(egress.tls) ? new TlsRelay(selfSignedCertificate(), egress.tls) : undefined;
     const proxy = this.#resources.use(await EgressProxy.start({ egress, submits: this.submits, relay, onFailure }));
+    // A full Chrome makes requests of its own, such as for updates. They are not the run's, so no interceptor sees them.
+    const forChrome = { egress: { ...egress, interceptor: undefined }, submits: this.submits, relay: undefined };
+    const launchProxy = egress.interceptor
+      ? this.#resources.use(await EgressProxy.start({ ...forChrome, onFailure: ignore }))
+      : proxy;
     const { userAgent } = options;
     const loan = relay || userAgent ? undefined : this.#resources.use(await settings.borrow?.(settings));
     this.#browser =
       loan?.browser ??
-      (await launchChromium(settings, scratch, { proxy: proxy.url, proxyCertificate: relay?.certificate, userAgent }));
+      (await launchChromium(settings, scratch, { proxy: launchProxy.url, proxyCertificate: relay?.certificate, userAgent }));
     // The browser is killed, because a clean shutdown can hang and its profile folder is discarded anyway.
     const { browserProcess } = serverObject(this.#browser).options;
     const kill = (): Promise<void> => within(10_000, browserProcess.kill()).catch(ignore);
     this.#resources.defer(() => (loan ? within(10_000, this.#context.close()).catch(ignore) : kill()));
 
-    const ownProxy = loan && { proxy: { server: proxy.url, bypass: '<-loopback>' } };
+    const ownProxy = (loan ?? egress.interceptor) && { proxy: { server: proxy.url, bypass: '<-loopback>' } };
     if (userAgent) matchClientHints(this.#browser);
     this.#context = await this.#browser.newContext({ ...options, ...ownProxy, storageState });
     const { signal: closed } = this.#resources.adopt(new AbortController(), (controller) => controller.abort());

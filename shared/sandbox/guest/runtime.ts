@@ -1,11 +1,11 @@
 // The code that page scripts and flow scripts share. An isolate is booted ahead of time, and then runs one script.
-import { shiftDate } from '../../core/shift-date.ts';
 import type { Job, Receive, Send, Thrown } from '../messages.ts';
 import type { HttpReply } from '../system-messages.ts';
 import { openDictionary } from './dictionary.ts';
 import { isHandoff } from './handoff.ts';
 import { connect, finish, receiveUtilityReply } from './host.ts';
 import { checkPlainData } from './plain-data.ts';
+import { shiftDate } from './shift-date.ts';
 import { receiveHttpReply } from './system/http.ts';
 import { fireTimer } from './timers.ts';
 

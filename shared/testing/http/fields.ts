@@ -31,7 +31,6 @@ function queryFields(query: string): Field[] {
 async function bodyFields(type: string, body: Buffer): Promise<Field[]> {
   if (body.length === 0) return [];
   if (/^multipart\/form-data/i.test(type)) {
-    // eslint-disable-next-line @typescript-eslint/no-deprecated -- The advice is about servers, and the body is in memory already.
     const parsing = new Response(new Uint8Array(body), { headers: { 'content-type': type } }).formData();
     const form = await parsing.catch(() => undefined);
     if (form) return Promise.all([...form].map(async ([name, value]): Promise<Field> => [name, await partOf(value)]));

@@ -52,7 +52,9 @@ function haveSameKind(a: unknown, b: unknown): boolean {
 /** Pairs those that match first, and then those of the rest that are nearest. Infinity means never. */
 export function pairUp<T>(expected: T[], actual: T[], distance: (expected: T, actual: T) => number): Map<T, T> {
   const [pairs, left] = [new Map<T, T>(), new Set(actual)];
-  const pair = (one: T, other: T | undefined): void => void (other && left.delete(other) && pairs.set(one, other));
+  const pair = (one: T, other: T | undefined): void => {
+ if (other && left.delete(other)) pairs.set(one, other);
+};
   for (const one of expected)
     pair(
       one,
