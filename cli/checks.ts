@@ -57,11 +57,16 @@ export function describeTrial({ variables, error }: RunRecord): string {
   throw new Error(error?.message ?? 'The test script returned the wrong value. Reinstall Stepwright.');
 }
 
+/** The model is offered the tools of a real step, and passes only by calling one. */
 const modelTrial = bundleOf({
-  'workflow.yaml': 'nodes: { ask: { type: llm, timeout: 60, prompts: [{ role: user, content: Say OK. }] } }',
+  'workflow.yaml': `captureFailures: false
+nodes:
+  ask:
+    instructions: This is a test of the connection. Leave the page alone, and call take_transition now.
+    maxTurns: 3
+    timeout: 90`,
 });
 
-/** This check costs one short model call. */
 export async function checkModel(
   name: string | undefined,
   run: (trial: Bundle) => Promise<RunRecord>,
@@ -69,6 +74,6 @@ export async function checkModel(
   if (!name || name === 'none')
     return 'none is set, so a step that needs one fails with model_unavailable, unless its workflow names one';
   const { ok, error } = await run(modelTrial);
-  if (ok) return `${name} answers`;
+  if (ok) return `${name} answers, and calls a tool`;
   throw new Error(error?.message ?? `${name} did not answer in time.`);
 }

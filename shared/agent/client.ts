@@ -3,34 +3,46 @@ import { generateText, jsonSchema, tool, type FinishReason } from 'ai';
 import { mapText } from '../core/json.ts';
 import { explain } from './failures.ts';
 import type { CallModel, ModelReply, ModelSettings } from './model.ts';
-import { joinUserMessages, toHistoryMessage, withOriginalNames, withSafeNames } from './provider-quirks.ts';
+import {
+  joinUserMessages,
+  toHistoryMessage,
+  withOriginalNames,
+  withSafeNames,
+  withUserAtEnds,
+} from './provider-quirks.ts';
 import { openProvider } from './providers.ts';
 
-/** The SDK follows a Retry-After of under a minute. Otherwise it waits 2 s, and doubles that for each retry. */
-const retries = 4;
+/**
+ * The SDK follows a Retry-After of under a minute. Otherwise it waits 2 s, and doubles that for each retry.
+ * That makes 62 s in all, which outlasts a quota that refills each minute.
+ */
+const retries = 5;
 
 // The SDK would print its warnings to stdout, which is reserved for the command's result.
 globalThis.AI_SDK_LOG_WARNINGS = false;
 
 export async function openClient(name: string, settings: ModelSettings): Promise<CallModel> {
-  const { model, key, cacheBreakpoint, options, maxOutputTokens, dropsReasoning } = await openProvider(name, settings);
+  const provider = await openProvider(name, settings);
+  const { model, key, cacheBreakpoint, options, maxOutputTokens, signsReasoning } = provider;
 
   const callModel: CallModel = async (prompt, abortSignal) => {
     // Half of a surrogate pair makes the request invalid JSON to a provider.
     const { system, messages, tools, stableUpTo } = mapText(prompt, (text) => text.toWellFormed());
+    // `strict` stays unset: most models on Bedrock reject the field, even when it is false.
     const offered = tools.map(
       ({ name, description, schema }) =>
-        [name, tool({ description, inputSchema: jsonSchema(withSafeNames(schema)), strict: false })] as const,
+        [name, tool({ description, inputSchema: jsonSchema(withSafeNames(schema)) })] as const,
     );
+    // Providers that support cache markers join consecutive messages themselves.
+    const marked = cacheBreakpoint
+      ? messages.map((message, index) =>
+          stableUpTo.includes(index) ? { ...message, providerOptions: cacheBreakpoint } : message,
+        )
+      : joinUserMessages(messages);
     const { text, toolCalls, responseMessages, usage, finishReason, rawFinishReason } = await generateText({
       model,
       instructions: system || undefined,
-      // Providers that support cache markers join consecutive messages themselves.
-      messages: cacheBreakpoint
-        ? messages.map((message, index) =>
-            stableUpTo.includes(index) ? { ...message, providerOptions: cacheBreakpoint } : message,
-          )
-        : joinUserMessages(messages),
+      messages: withUserAtEnds(marked, provider),
       tools: offered.length > 0 ? Object.fromEntries(offered) : undefined,
       providerOptions: options,
       maxOutputTokens,
@@ -44,10 +56,8 @@ export async function openClient(name: string, settings: ModelSettings): Promise
         name: toolName,
         input: withOriginalNames(tools.find(({ name }) => name === toolName)?.schema ?? {}, input),
       })),
-      message: toHistoryMessage(
-        responseMessages.find((message) => message.role === 'assistant'),
-        dropsReasoning,
-      ),
+      message: toHistoryMessage(responseMessages.find((message) => message.role === 'assistant')),
+      signsReasoning,
       tokens: {
         input: countOf(usage.inputTokens),
         output: countOf(usage.outputTokens),

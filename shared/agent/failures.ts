@@ -30,6 +30,10 @@ export function explain(thrown: unknown, name: string, settings: ModelSettings, 
     return new ModelError(
       `The provider of ${name} does not accept the key (${detail}). ${keyRemedy(provider, settings)}`,
     );
+  if (provider === 'bedrock' && /on-demand throughput/i.test(message))
+    return new ModelError(
+      `Bedrock serves ${name} only through an inference profile (${detail}). Put "global." or your region's prefix, such as "us.", before the model's id.`,
+    );
   if (statusCode === 413 || (statusCode === 400 && tooLarge.test(error.message + responseBody))) {
     return new RejectedPrompt(
       `The page or the prompt is too large for ${name} (${detail}). Choose a model with a larger context, or script this node.`,

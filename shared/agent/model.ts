@@ -1,5 +1,5 @@
 // The model interface that the rest of Stepwright uses. Only client.ts and providers.ts load a provider's code.
-import type { ModelMessage } from 'ai';
+import type { AssistantModelMessage, ModelMessage } from 'ai';
 import { modelNamePattern, modelNameRemedy } from '../contract/nodes/formats.ts';
 import type { Tokens } from '../contract/run.ts';
 import { InputError, StepwrightError } from '../core/errors.ts';
@@ -44,7 +44,9 @@ export interface ModelReply {
   text: string;
   calls: ToolCall[];
   /** This is the reply in the form that goes into the next prompt. */
-  message: ModelMessage;
+  message: AssistantModelMessage;
+  /** If set, the provider rejects this reply's reasoning once anything before it has changed. */
+  signsReasoning?: boolean | undefined;
   tokens: Tokens;
   end: 'whole' | 'cut off' | 'refused';
 }

@@ -6,13 +6,9 @@ import { propertiesOf, requiredOf } from '../workflow/schemas/coerce.ts';
 type AssistantPart = Exclude<AssistantContent, string>[number];
 
 /** Returns the model's reply in a form that the provider accepts in the next prompt. */
-export function toHistoryMessage(
-  reply: AssistantModelMessage | undefined,
-  dropsReasoning = false,
-): AssistantModelMessage {
+export function toHistoryMessage(reply: AssistantModelMessage | undefined): AssistantModelMessage {
   const content = partsOf(reply?.content ?? []).flatMap((part): AssistantPart[] => {
     if (part.type === 'text') return part.text.trim() ? [part] : [];
-    if (part.type === 'reasoning') return dropsReasoning ? [] : [part];
     // Providers validate tool names in earlier messages too, including a name that the model made up.
     if (part.type === 'tool-call')
       return [{ ...part, toolName: part.toolName.replace(/[^\w-]/g, '_').slice(0, 64) || '_' }];
@@ -21,6 +17,16 @@ export function toHistoryMessage(
   // An empty reply needs some text, because roles must alternate and reasoning alone is rejected.
   const isEmpty = content.every(({ type }) => type === 'reasoning');
   return { role: 'assistant', content: isEmpty ? '(No reply.)' : content };
+}
+
+/** Adds a short user message at each end where the provider needs one and the prompt has the assistant's. */
+export function withUserAtEnds(
+  messages: ModelMessage[],
+  { needsUserFirst, needsUserLast }: { needsUserFirst?: boolean; needsUserLast?: boolean },
+): ModelMessage[] {
+  const padding = (isNeeded: boolean | undefined, at: number, content: string): ModelMessage[] =>
+    isNeeded && messages.at(at)?.role === 'assistant' ? [{ role: 'user', content }] : [];
+  return [...padding(needsUserFirst, 0, 'Begin.'), ...messages, ...padding(needsUserLast, -1, 'Continue.')];
 }
 
 /** Joins consecutive user messages, which the chat templates of many local models reject. */

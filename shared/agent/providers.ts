@@ -13,8 +13,9 @@ export interface ProviderModel {
   cacheBreakpoint?: Options;
   options?: Options;
   maxOutputTokens?: number | undefined;
-  /** Claude signs its reasoning with the preceding prompt, and rejects it once the old page is removed from that. */
-  dropsReasoning?: boolean;
+  signsReasoning?: boolean;
+  needsUserFirst?: boolean;
+  needsUserLast?: boolean;
 }
 
 // Bedrock refuses a cache point for a model that has no such cache.
@@ -22,8 +23,14 @@ const cachesOnBedrock = /anthropic\.claude-(?!instant|v2|3-(haiku|sonnet|opus|5-
 // Bedrock reserves quota for the longest reply that a call allows. Older models reject a limit this high.
 const bedrockReplyTokens = 16_384;
 const longRepliesOnBedrock = /anthropic\.claude-(?!instant|v2|3-)/;
+// From version 4.6, Claude does not continue an assistant's message, whichever provider or gateway serves it.
+const refusesPrefill = /claude-(?!instant|v2|3|[a-z]+-4([-.][0-5])?(-\d{8}|$))/;
 
 export async function openProvider(name: string, settings: ModelSettings): Promise<ProviderModel> {
+  return { ...(await openModel(name, settings)), needsUserLast: refusesPrefill.test(name) };
+}
+
+async function openModel(name: string, settings: ModelSettings): Promise<ProviderModel> {
   const { provider, id } = splitModelName(name);
   const common = { baseURL: settings.urls[provider], fetch: boundedFetch };
   if (provider === 'bedrock') {
@@ -36,7 +43,8 @@ export async function openProvider(name: string, settings: ModelSettings): Promi
       model: createAmazonBedrock({ ...common, credentialProvider: defaultProvider() })(id),
       cacheBreakpoint,
       maxOutputTokens: longRepliesOnBedrock.test(id) ? bedrockReplyTokens : undefined,
-      dropsReasoning: true,
+      signsReasoning: true,
+      needsUserFirst: true,
     };
   }
 
@@ -57,7 +65,7 @@ export async function openProvider(name: string, settings: ModelSettings): Promi
       key,
       model: createAnthropic({ ...common, apiKey: key })(id),
       cacheBreakpoint: { anthropic: { cacheControl: { type: 'ephemeral' } } },
-      dropsReasoning: true,
+      signsReasoning: true,
     };
   }
   const { createOpenAI } = await import('@ai-sdk/openai');

@@ -1,18 +1,18 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { offlineEnvironment } from '../cloud/offline/environment.ts';
-import { call, take } from '../sites/model/model.ts';
+import { call, navigate, take } from '../sites/model/model.ts';
 import { runWorkflow } from '../support/engine.ts';
 import { model } from '../support/model.ts';
-import { endless } from '../support/site.ts';
+import { endless, site } from '../support/site.ts';
 const key = 'sk-test-key-0123456789';
 const names = {
-  anthropic: 'anthropic:claude-sonnet-4-5',
-  bedrock: 'bedrock:us.anthropic.claude-sonnet-4-5-20250929-v1:0',
+  anthropic: 'anthropic:claude-sonnet-5-5',
+  bedrock: 'bedrock:us.anthropic.claude-sonnet-5-5',
   openai: 'openai:gpt-5',
   'openai-compatible': 'openai-compatible:qwen3:8b',
 };
 
-async function runOn(provider, replies, node, settings = {}) {
+async function runOn(provider, replies, node, { site, ...settings } = {}) {
   const scripted = await model(replies);
   for (const [name, value] of Object.entries(offlineEnvironment(scripted.url, key))) vi.stubEnv(name, value);
   onTestFinished(() => void vi.unstubAllEnvs());
@@ -20,7 +20,7 @@ async function runOn(provider, replies, node, settings = {}) {
   const modelSettings = { name: names[provider], urls, keyOf: async () => key, ...settings };
   const record = await runWorkflow(
     { captureFailures: false, nodes: { main: node } },
-    { model: scripted, modelSettings },
+    { model: scripted, modelSettings, site },
   );
   return { ...record, turns: scripted.turns };
 }
@@ -104,7 +104,7 @@ describe.each(Object.keys(names))('%s', (provider) => {
       /too large for.*210000/,
       1,
     ],
-    ['an outage', { status: 503, message: 'Down' }, /no answer in 5 tries.*503: .*Down/, 5],
+    ['an outage', { status: 503, message: 'Down' }, /no answer in 6 tries.*503: .*Down/, 6],
   ])('%s is a model_error with its cause', async (_what, reply, cause, tries) => {
     const { reason, error, turns, events } = await runOn(provider, () => reply, question);
     expect([reason, error.message, turns.length]).toEqual(['model_error', expect.stringMatching(cause), tries]);
@@ -124,6 +124,44 @@ test.each([
 ])('%s from the server is a model_error', async (_what, reply, cause) => {
   const { reason, error } = await runOn('openai-compatible', reply, question);
   expect([reason, error.message]).toEqual(['model_error', expect.stringContaining(cause)]);
+});
+
+test.each(['anthropic', 'bedrock'])(
+  '%s gets its reasoning back, until the pages that it is signed with are too large to keep',
+  async (provider) => {
+    const rows = Array.from({ length: 300 }, (_, row) => `<p>${row} ${'word '.repeat(20)}</p>`).join('');
+    const portal = await site({ '/': rows });
+    const thinking = (...calls) => ({ reasoning: 'Hm.', calls });
+    const scrolls = Array.from({ length: 9 }, (_, index) =>
+      thinking(call('list_files', { path: './'.repeat(index + 1) })),
+    );
+    const replies = [thinking(navigate(portal.url)), ...scrolls, thinking(take())];
+    const { error, turns } = await runOn(provider, replies, { instructions: 'Look.' }, { site: portal });
+    expect(error).toBeNull();
+    const signed = turns.map(({ parts }) => parts.filter(({ signature }) => signature).length);
+    expect(signed.join(' ')).toMatch(/^0 1 2 3 4 .*0 1/);
+    expect(Math.max(...turns.map(({ text }) => text.length))).toBeLessThan(260_000);
+  },
+);
+
+test('Nova is offered tools in a form that it accepts, and Claude on Bedrock is told its prefix', async () => {
+  const node = { instructions: 'Look.' };
+  expect((await runOn('bedrock', [take()], node, { name: 'bedrock:us.amazon.nova-pro-v1:0' })).error).toBeNull();
+  const { error } = await runOn('bedrock', [], question, { name: 'bedrock:anthropic.claude-sonnet-5-5' });
+  expect(error.message).toContain('Put "global."');
+});
+
+test.each([
+  [names.anthropic, ['Hi.', 'Who are you?', 'I am', 'Continue.']],
+  [names.bedrock, ['Begin.', 'Hi.', 'Who are you?', 'I am', 'Continue.']],
+  ['anthropic:claude-haiku-4-5', ['Hi.', 'Who are you?', 'I am']],
+])("%s takes prompts that begin and end with the assistant's", async (name, sent) => {
+  const prompts = ['Hi.', 'Who are you?', 'I am'].map((content, at) => ({
+    role: at % 2 ? 'user' : 'assistant',
+    content,
+  }));
+  const { error, turns } = await runOn(name.split(':')[0], ['Claude.'], { type: 'llm', prompts }, { name });
+  expect([error, turns[0].parts.map(({ text }) => text)]).toEqual([null, sent]);
 });
 
 test('an input whose name Anthropic would refuse is composed under an alias', async () => {

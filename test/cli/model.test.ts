@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { claimsClerk } from '../sites/model/claims-clerk.ts';
+import { take } from '../sites/model/model.ts';
 import { user, workflowFolder } from '../support/cli.ts';
 import { filesUnder, tempFolder } from '../support/folders.ts';
 import { model, settingsFor } from '../support/model.ts';
@@ -10,9 +11,9 @@ import { model, settingsFor } from '../support/model.ts';
 const asking = { nodes: { ask: { type: 'llm', prompts: [{ role: 'user', content: 'Hello' }] } } };
 
 test('a key is stored unseen, reaches its provider alone, and doctor tries the model', async () => {
-  const scripted = await model(() => 'OK');
+  const scripted = await model(() => take());
   const { cli, start, home } = user({
-    STEPWRIGHT_MODEL: 'anthropic:claude-sonnet-4-5',
+    STEPWRIGHT_MODEL: 'anthropic:claude-sonnet-5-5',
     ANTHROPIC_BASE_URL: `${scripted.url}/v1`,
     ANTHROPIC_API_KEY: undefined,
   });
@@ -20,9 +21,9 @@ test('a key is stored unseen, reaches its provider alone, and doctor tries the m
   expect((await cli('doctor', '--json')).json.checks.at(-1)).toEqual({
     name: 'model',
     ok: true,
-    detail: 'anthropic:claude-sonnet-4-5 answers',
+    detail: 'anthropic:claude-sonnet-5-5 answers, and calls a tool',
   });
-  expect(scripted.turns[0].key).toBe('sk-operator-key');
+  expect(scripted.turns).toMatchObject([{ key: 'sk-operator-key', tools: { click: {}, take_transition: {} } }]);
   expect((await cli('profile', 'list', '--json')).json).toEqual([]);
   for (const file of filesUnder(home)) expect(fs.readFileSync(file).includes('sk-operator-key')).toBe(false);
 

@@ -34,7 +34,7 @@ export async function startModel(replies, port = 0) {
 }
 
 function turnOf({ parts, ...request }, key, raw) {
-  checkConversation(parts);
+  checkConversation({ parts, ...request });
   const texts = parts.flatMap(({ text }) => text ?? []);
   const pageMark = '# The current page';
   const task = parts.find(({ role }) => role === 'user').text;

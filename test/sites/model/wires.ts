@@ -1,4 +1,5 @@
 // The four wire formats, as each provider's API reference gives them. A request that breaks a rule of one is refused.
+import { createHash } from 'node:crypto';
 import { z } from 'zod';
 
 const text = z
@@ -11,15 +12,36 @@ const toolSchema = z.looseObject({ type: z.literal('object') });
 const claudeToolSchema = toolSchema.extend({ properties: z.record(z.string().regex(/^[\w.-]{1,64}$/), z.unknown()) });
 const typed = (type, shape) => z.strictObject({ type: z.literal(type), ...shape });
 const asJson = (input) => (typeof input === 'string' ? input : JSON.stringify(input));
+const unit = z.number().min(0).max(1);
 
-/** Each part of a conversation becomes `{ role, text }`, `{ call }`, `{ result, text }`, `{ png }` or `{ cache }`. */
+/** The id of a Claude model gives its version, such as 4.6. Any other model gives NaN. */
+const claudeVersion = (model) => parseFloat(/claude-(?:[a-z]+-)?(\d(?:-\d(?!\d))?)/.exec(model)?.[1].replace('-', '.'));
+
+/** Claude's signature covers the tools and everything that was said before the reasoning, but no cache mark. */
+const signatureOf = (tools, parts) =>
+  createHash('sha256')
+    .update(JSON.stringify([tools, parts.filter(({ cache }) => !cache)]))
+    .digest('base64');
+
+function checkClaude({ model, tools, parts, temperature }) {
+  if (/^claude-sonnet-4-5/.test(model)) throw new Error(`model: ${model} is retired.`);
+  if (claudeVersion(model) >= 4.6 && parts.findLast(({ role }) => role).role === 'assistant')
+    throw new Error('This model does not support assistant message prefill.');
+  if (claudeVersion(model) >= 4.7 && temperature !== undefined)
+    throw new Error('`temperature` is deprecated for this model.');
+  for (const [index, { signature }] of parts.entries())
+    if (signature && signature !== signatureOf(tools, parts.slice(0, index)))
+      throw new Error('Invalid `signature` in `thinking` block. The block is bound to a different conversation.');
+}
+
+/** Each part of a conversation becomes `{ role, text }`, `{ call }`, `{ result, text }`, `{ png }`, `{ signature }` or `{ cache }`. */
 const anthropic = {
   path: /^\/v1\/messages$/,
   keyOf: (headers) => headers['anthropic-version'] && headers['x-api-key'],
   read(body) {
     const block = (type, shape) => typed(type, { ...shape, cache_control: typed('ephemeral', {}).optional() });
-    // There is no thinking block here or on Bedrock: its signature would not fit a prompt whose page has dropped out.
     const content = z.union([
+      typed('thinking', { thinking: z.string(), signature: text }),
       block('text', { text }),
       block('image', { source: typed('base64', { media_type: z.literal('image/png'), data: z.base64() }) }),
       block('tool_use', { id: text, name: toolName, input: object }),
@@ -30,10 +52,14 @@ const anthropic = {
       system = [],
       messages,
       tools = [],
+      temperature,
+      max_tokens,
     } = z
       .strictObject({
         model: text,
         max_tokens: z.int().positive(),
+        temperature: unit.optional(),
+        top_p: unit.optional(),
         system: z.array(block('text', { text })).optional(),
         messages: z
           .array(z.strictObject({ role: z.enum(['user', 'assistant']), content: z.array(content).min(1) }))
@@ -53,19 +79,27 @@ const anthropic = {
       .parse(body);
     const parts = [{ role: 'system', content: system }, ...messages].flatMap(({ role, content }) =>
       content.flatMap((block) => [
-        { role, text: block.text ?? block.content, call: block.id, result: block.tool_use_id, png: block.source?.data },
+        {
+          role,
+          text: block.text ?? block.content,
+          call: block.id,
+          result: block.tool_use_id,
+          png: block.source?.data,
+          signature: block.signature,
+        },
         ...(block.cache_control ? [{ cache: true }] : []),
       ]),
     );
-    return { model, parts, tools: Object.fromEntries(tools.map(({ name, input_schema }) => [name, input_schema])) };
+    const offered = Object.fromEntries(tools.map(({ name, input_schema }) => [name, input_schema]));
+    return { model, parts, tools: offered, temperature, maxOutputTokens: max_tokens };
   },
-  write: ({ text, calls, refusal, reasoning, isCutOff }, { model }) => ({
+  write: ({ text, calls, refusal, reasoning, isCutOff }, { model, tools, parts }) => ({
     id: 'msg_1',
     type: 'message',
     role: 'assistant',
     model,
     content: [
-      ...(reasoning ? [{ type: 'thinking', thinking: reasoning, signature: 'c2ln' }] : []),
+      ...(reasoning ? [{ type: 'thinking', thinking: reasoning, signature: signatureOf(tools, parts) }] : []),
       ...(text ? [{ type: 'text', text }] : []),
       ...calls.map((call) => ({ type: 'tool_use', ...call })),
     ],
@@ -82,7 +116,13 @@ const bedrock = {
     /^AWS4-HMAC-SHA256 Credential=([^/]+)\/\d{8}\/[\w-]+\/bedrock\/aws4_request/.exec(authorization)?.[1],
   read(body, path) {
     const one = (name, value) => z.strictObject({ [name]: value });
+    const model = decodeURIComponent(bedrock.path.exec(path)[1]);
+    if (model.startsWith('anthropic.') && claudeVersion(model) >= 4)
+      throw new Error(`Invocation of model ID ${model} with on-demand throughput isn't supported.`);
+    if (!claudeVersion(model) && body.toolConfig?.tools.some(({ toolSpec }) => 'strict' in toolSpec))
+      throw new Error("This model doesn't support the strict field. Remove strict and try again.");
     const content = z.union([
+      one('reasoningContent', one('reasoningText', z.strictObject({ text: z.string(), signature: text }))),
       one('text', text),
       one('cachePoint', typed('default', {})),
       one('image', z.strictObject({ format: z.literal('png'), source: one('bytes', z.base64()) })),
@@ -99,6 +139,7 @@ const bedrock = {
       system = [],
       messages,
       toolConfig,
+      inferenceConfig: { temperature, maxTokens } = {},
     } = z
       .strictObject({
         system: z.array(one('text', text)).optional(),
@@ -114,13 +155,16 @@ const bedrock = {
             toolChoice: one('auto', object).optional(),
           })
           .optional(),
-        inferenceConfig: object.optional(),
+        inferenceConfig: z
+          .strictObject({ maxTokens: z.int().positive(), temperature: unit, topP: unit })
+          .partial()
+          .optional(),
         additionalModelRequestFields: object.optional(),
         additionalModelResponseFieldPaths: z.array(text).optional(),
       })
       .parse(body);
     const parts = [{ role: 'system', content: system }, ...messages].flatMap(({ role, content }) =>
-      content.map(({ text, toolUse, toolResult, image, cachePoint }) =>
+      content.map(({ text, toolUse, toolResult, image, cachePoint, reasoningContent }) =>
         cachePoint
           ? { cache: true }
           : {
@@ -129,18 +173,23 @@ const bedrock = {
               call: toolUse?.toolUseId,
               result: toolResult?.toolUseId,
               png: image?.source.bytes,
+              signature: reasoningContent?.reasoningText.signature,
             },
       ),
     );
     const tools = (toolConfig?.tools ?? []).map(({ toolSpec }) => [toolSpec.name, toolSpec.inputSchema.json]);
-    return { model: decodeURIComponent(bedrock.path.exec(path)[1]), parts, tools: Object.fromEntries(tools) };
+    if (!toolConfig && parts.some(({ call }) => call))
+      throw new Error('The toolConfig field must be defined when using toolUse and toolResult content blocks.');
+    return { model, parts, tools: Object.fromEntries(tools), temperature, maxOutputTokens: maxTokens };
   },
-  write: ({ text, calls, refusal, reasoning, isCutOff }) => ({
+  write: ({ text, calls, refusal, reasoning, isCutOff }, { tools, parts }) => ({
     output: {
       message: {
         role: 'assistant',
         content: [
-          ...(reasoning ? [{ reasoningContent: { reasoningText: { text: reasoning, signature: 'c2ln' } } }] : []),
+          ...(reasoning
+            ? [{ reasoningContent: { reasoningText: { text: reasoning, signature: signatureOf(tools, parts) } } }]
+            : []),
           ...(text ? [{ text }] : []),
           ...calls.map(({ id, ...call }) => ({ toolUse: { toolUseId: id, ...call } })),
         ],
@@ -190,13 +239,19 @@ const openai = {
       model,
       input,
       tools = [],
+      temperature,
+      max_output_tokens,
     } = z
       .strictObject({
         model: text,
         input: z.array(item),
         store: z.literal(false),
+        temperature: z.number().min(0).max(2).optional(),
+        top_p: unit.optional(),
+        max_output_tokens: z.int().min(16).optional(),
         include: z.array(text).optional(),
-        tools: z.array(typed('function', functionShape)).optional(),
+        // Without `strict: false`, OpenAI makes every parameter required.
+        tools: z.array(typed('function', { ...functionShape, strict: z.literal(false) })).optional(),
         tool_choice: z.literal('auto').optional(),
       })
       .parse(body);
@@ -208,7 +263,8 @@ const openai = {
         png: part.image_url,
       }));
     });
-    return { model, parts, tools: Object.fromEntries(tools.map(({ name, parameters }) => [name, parameters])) };
+    const offered = Object.fromEntries(tools.map(({ name, parameters }) => [name, parameters]));
+    return { model, parts, tools: offered, temperature, maxOutputTokens: max_output_tokens };
   },
   write({ text, calls, refusal, isCutOff }, { model }) {
     const content = refusal ? [{ type: 'refusal', refusal: 'No.' }] : [{ type: 'output_text', text, annotations: [] }];
@@ -265,9 +321,14 @@ const chatCompletions = {
       model,
       messages,
       tools = [],
+      temperature,
+      max_tokens,
     } = z
       .strictObject({
         model: text,
+        temperature: z.number().min(0).max(2).optional(),
+        top_p: unit.optional(),
+        max_tokens: z.int().positive().optional(),
         messages: z
           .array(message)
           .refine(
@@ -290,6 +351,8 @@ const chatCompletions = {
     return {
       model,
       parts,
+      temperature,
+      maxOutputTokens: max_tokens,
       tools: Object.fromEntries(tools.map(({ function: { name, parameters } }) => [name, parameters])),
     };
   },
@@ -327,7 +390,9 @@ const chatCompletions = {
 export const wires = { anthropic, bedrock, openai, 'openai-compatible': chatCompletions };
 
 /** Every provider demands the result of each call, in order, before anything else is said. */
-export function checkConversation(parts) {
+export function checkConversation(request) {
+  const { parts } = request;
+  checkClaude(request);
   const open = [];
   for (const { call, result, role, cache } of parts) {
     if (call) open.push(call);
