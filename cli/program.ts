@@ -88,6 +88,8 @@ function withRunFlags(command: Command): Command {
       )
       .option('--message <text>', "a message, which becomes the root agent's prompt")
       .option('--cookie <name=value>', 'a cookie for system/cookies; repeatable', repeated)
+      .option('--session-id <id>', 'in a Keen project, runs with the same id go on with one conversation')
+      .option('--setting <name=value>', "override a Keen project's setting, as JSON or text; repeatable", repeated)
       .option('--user-id <id>', 'who the run is for, as session.userID')
       .option('--user-email <address>', 'who the run is for, as session.userEmail')
       .option('--entry <name>', "the workflow's entry"),

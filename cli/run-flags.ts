@@ -7,7 +7,7 @@ import type { StartRequest } from '../shared/runs/lifecycle/start.ts';
 import type { Workflow } from '../shared/workflow/model/graph.ts';
 import type { SourceDocument } from '../shared/workflow/parse/document.ts';
 import { formatProblem } from '../shared/workflow/parse/problems.ts';
-import { propertiesOf } from '../shared/workflow/schemas/coerce.ts';
+import { propertiesOf, readJson } from '../shared/workflow/schemas/coerce.ts';
 import type { Mismatch } from '../shared/workflow/schemas/user-schema.ts';
 import type { RuntimeFlags } from './open-runtime.ts';
 import { readDocument } from './read-document.ts';
@@ -27,6 +27,8 @@ export interface RunFlags extends ExecFlags {
   inputs?: string[];
   upload?: string[];
   cookie?: string[];
+  setting?: string[];
+  sessionId?: string;
   profile?: string;
   message?: string;
   entry?: string;
@@ -52,7 +54,7 @@ export async function startFromFlags<T>(
 ): Promise<T> {
   const inputs = new CommandLineInputs(workflow.inputs, flags.inputs ?? [], flags.input ?? []);
   for (const warning of inputs.warnings) warn(warning);
-  const { profile, message, entry, evidence, userId, userEmail, upload: uploads = [] } = flags;
+  const { profile, message, entry, evidence, sessionId, userId, userEmail, upload: uploads = [] } = flags;
   const cookies = readPairs('--cookie', flags.cookie ?? []);
   try {
     return await start({
@@ -61,6 +63,8 @@ export async function startFromFlags<T>(
       message,
       entry,
       evidence,
+      sessionId,
+      settings: flags.setting && readSettings(flags.setting),
       userId,
       userEmail,
       uploads,
@@ -110,6 +114,15 @@ class CommandLineInputs {
 }
 
 /** Splits each `k=v` at its first `=`. */
+/** A value that is JSON, such as `true`, has that type. Any other is text. */
+function readSettings(pairs: string[]): JsonObject {
+  const entries = Object.entries(readPairs('--setting', pairs)).map(([name, text]) => {
+    const value = readJson(text);
+    return [name, value === undefined ? text : value] as const;
+  });
+  return Object.fromEntries(entries);
+}
+
 function readPairs(flag: string, pairs: string[]): Record<string, string> {
   const entries = pairs.map((pair) => {
     const at = pair.indexOf('=');

@@ -13,7 +13,12 @@ interface Draft {
   props?: PropRow[];
 }
 
-const failurePolicies = { fallback: 'Fall back to the model', person: 'Hand the page to a person', error: 'Take the error edge', cancel: 'Cancel the run' };
+const failurePolicies = {
+  fallback: 'Fall back to the model',
+  person: 'Hand the page to a person',
+  error: 'Take the error edge',
+  cancel: 'Cancel the run',
+};
 
 export function NodeForm({
   workflow,
@@ -33,6 +38,7 @@ export function NodeForm({
     value: shown[field] ?? '',
     onChange: ({ target }: { target: { value: string } }) => edit({ [field]: target.value || null }),
   });
+  const isEditable = workflow.editable && !details.readOnly;
   const isInConflict = revision !== details.revision;
 
   // A new script or new instructions change the default of `onScriptFailure`, so the value on show is sent with them.
@@ -55,11 +61,13 @@ export function NodeForm({
 
   const scripts = [...new Set([...details.scripts, details.script ?? ''])].filter(Boolean);
   const choices = Object.entries(failurePolicies).filter(([value]) =>
-    value === 'fallback' ? shown.instructions : value === 'cancel' || value === 'person' || node.edges.some(({ kind }) => kind === 'error'),
+    value === 'fallback'
+      ? shown.instructions
+      : value === 'cancel' || value === 'person' || node.edges.some(({ kind }) => kind === 'error'),
   );
   return (
     <form onSubmit={submitWith(saving.mutate)}>
-      <fieldset disabled={!workflow.editable}>
+      <fieldset disabled={!isEditable}>
         {node.type === 'browser' && (
           <>
             <div className="pair">
@@ -149,7 +157,7 @@ export function NodeForm({
       ) : (
         <ErrorNotice error={draft && saving.error} />
       )}
-      {workflow.editable && (
+      {isEditable && (
         <div className="row">
           <button className="primary" disabled={!draft || saving.isPending}>
             {isInConflict ? 'Save mine over it' : 'Save'}

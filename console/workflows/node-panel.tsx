@@ -19,6 +19,7 @@ export function NodePanel({ workflow, node }: { workflow: Workflow; node: Workfl
   useEffect(() => {
     title.current?.focus();
   }, []);
+  const readOnly = query.data?.readOnly;
   const [search] = useSearchParams();
 
   return (
@@ -34,7 +35,8 @@ export function NodePanel({ workflow, node }: { workflow: Workflow; node: Workfl
           Close
         </Link>
       </div>
-      {!workflow.editable && (
+      {readOnly && <p className="notice">This node is read-only. {readOnly}</p>}
+      {!workflow.editable && !readOnly && (
         <p className="notice">
           A deployed workflow is read-only. Edit it under <code>stepwright serve</code>, and deploy again.
         </p>

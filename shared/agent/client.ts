@@ -1,6 +1,6 @@
 // Calls a model through the `ai` SDK.
 import { generateText, jsonSchema, tool, type FinishReason } from 'ai';
-import { mapText } from '../core/json.ts';
+import { mapText, own } from '../core/json.ts';
 import { explain } from './failures.ts';
 import type { CallModel, ModelReply, ModelSettings } from './model.ts';
 import {
@@ -27,7 +27,7 @@ export async function openClient(name: string, settings: ModelSettings): Promise
 
   const callModel: CallModel = async (prompt, abortSignal) => {
     // Half of a surrogate pair makes the request invalid JSON to a provider.
-    const { system, messages, tools, stableUpTo } = mapText(prompt, (text) => text.toWellFormed());
+    const { system, messages, tools, stableUpTo, sampling = {} } = mapText(prompt, (text) => text.toWellFormed());
     // `strict` stays unset: most models on Bedrock reject the field, even when it is false.
     const offered = tools.map(
       ({ name, description, schema }) =>
@@ -39,13 +39,22 @@ export async function openClient(name: string, settings: ModelSettings): Promise
           stableUpTo.includes(index) ? { ...message, providerOptions: cacheBreakpoint } : message,
         )
       : joinUserMessages(messages);
-    const { text, toolCalls, responseMessages, usage, finishReason, rawFinishReason } = await generateText({
+    const {
+      text,
+      toolCalls,
+      responseMessages,
+      usage,
+      finishReason,
+      rawFinishReason,
+      warnings = [],
+    } = await generateText({
       model,
       instructions: system || undefined,
       messages: withUserAtEnds(marked, provider),
       tools: offered.length > 0 ? Object.fromEntries(offered) : undefined,
       providerOptions: options,
-      maxOutputTokens,
+      ...sampling,
+      maxOutputTokens: sampling.maxOutputTokens ?? maxOutputTokens,
       maxRetries: retries,
       abortSignal,
     });
@@ -63,6 +72,11 @@ export async function openClient(name: string, settings: ModelSettings): Promise
         output: countOf(usage.outputTokens),
         cached: countOf(usage.inputTokenDetails.cacheReadTokens),
       },
+      warnings: warnings.flatMap((warning) =>
+        warning.type === 'unsupported' && own(sampling, warning.feature) !== undefined
+          ? (warning.details ?? `${warning.feature} is not supported`)
+          : [],
+      ),
       end: endOf(finishReason, rawFinishReason),
     };
   };

@@ -28,8 +28,7 @@ export class Conversation {
 
   /** `results` has one entry for each tool call. If the reply has no calls, its one entry is a message to the model. */
   add({ message, calls, signsReasoning }: ModelReply, results: string[]): void {
-    const answer: ModelMessage =
-      calls.length > 0 ? resultsMessage(calls, results) : { role: 'user', content: results.join('\n') };
+    const answer = resultsMessage(calls, results);
     const unsigned = signsReasoning ? withoutReasoning(message) : message;
     this.#messages.push(unsigned, answer);
 
@@ -57,8 +56,9 @@ export class Conversation {
   }
 }
 
-/** Returns the message that answers each tool call with the result at its index. */
-export function resultsMessage(calls: Pick<ToolCall, 'id' | 'name'>[], results: string[]): ToolModelMessage {
+/** Answers each tool call with the result at its index. With no calls, the results are the user's message. */
+export function resultsMessage(calls: Pick<ToolCall, 'id' | 'name'>[], results: string[]): ModelMessage {
+  if (calls.length === 0) return { role: 'user', content: results.join('\n') };
   const content = calls.map(({ id, name }, index): ToolResultPart => ({
     type: 'tool-result',
     toolCallId: id,
@@ -68,7 +68,7 @@ export function resultsMessage(calls: Pick<ToolCall, 'id' | 'name'>[], results: 
   return { role: 'tool', content };
 }
 
-export function withoutReasoning({ role, content }: AssistantModelMessage): AssistantModelMessage {
+function withoutReasoning({ role, content }: AssistantModelMessage): AssistantModelMessage {
   return { role, content: typeof content === 'string' ? content : content.filter(({ type }) => type !== 'reasoning') };
 }
 

@@ -1,6 +1,6 @@
 // The model interface that the rest of Stepwright uses. Only client.ts and providers.ts load a provider's code.
 import type { AssistantModelMessage, ModelMessage } from 'ai';
-import { modelNamePattern, modelNameRemedy } from '../contract/nodes/formats.ts';
+import { modelNamePattern, modelNameRemedy, type ReasoningLevel } from '../contract/nodes/formats.ts';
 import type { Tokens } from '../contract/run.ts';
 import { InputError, StepwrightError } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
@@ -26,7 +26,16 @@ export interface ToolSpec {
   schema: JsonObject;
 }
 
+/** A setting that is absent is left to the provider. */
+export interface Sampling {
+  temperature?: number | undefined;
+  topP?: number | undefined;
+  maxOutputTokens?: number | undefined;
+  reasoning?: ReasoningLevel | undefined;
+}
+
 export interface Prompt {
+  sampling?: Sampling;
   system: string;
   messages: ModelMessage[];
   tools: ToolSpec[];
@@ -48,6 +57,8 @@ export interface ModelReply {
   /** If set, the provider rejects this reply's reasoning once anything before it has changed. */
   signsReasoning?: boolean | undefined;
   tokens: Tokens;
+  /** These name the sampling settings that the model does not take as they were given. */
+  warnings?: string[];
   end: 'whole' | 'cut off' | 'refused';
 }
 

@@ -59,7 +59,8 @@ export const StartBody = z.strictObject({
   profile: short.optional(),
   message: z.string().optional(),
   cookies: z.record(z.string(), z.string()).optional(),
-  sessionId: short.optional(),
+  sessionId: short.optional().describe('In a Keen project, runs with the same one go on with one conversation.'),
+  settings: jsonObject.optional().describe("These override a Keen project's settings, key by key."),
   userId: short.optional(),
   userEmail: short.optional(),
   entry: short.optional(),
@@ -181,6 +182,7 @@ export const NodeDetails = z.object({
   ...NodeSettings.shape,
   revision,
   scripts: z.array(z.string()).describe("The files in the node's folder."),
+  readOnly: z.string().nullable().describe('Why this node cannot be changed even under serve, if so.'),
 });
 export type NodeDetails = z.infer<typeof NodeDetails>;
 

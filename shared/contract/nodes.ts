@@ -273,6 +273,13 @@ const declarations = {
       ),
       saveAs: optional(text.describe('A dictionary key that gets the answer too.')),
       schema: answerSchema,
+      // The parser completes these, in workflow/parse/read-tools.ts.
+      tools: withDefault(map.describe('What the model may call, by name.'), {}),
+      maxTurns: optional(
+        formats.count.describe("How many answers the model may give while it calls tools. Default: the workflow's."),
+      ),
+      temperature: optional(formats.temperature.describe("How much the answers vary. Default: the provider's.")),
+      maxOutputTokens: optional(formats.count.describe('The longest answer, in tokens.')),
       model: optional(formats.model),
       retry: optional(formats.retry),
       timeoutMs: withDefault(
@@ -312,6 +319,20 @@ export const transitionFields = {
   description: optional(z.string().describe('When to take this transition.')),
   selector: optional(text.describe('Take this transition when a matching element is visible.')),
   schema: optional(userSchema.describe("JSON Schema for the handoff's output.")),
+};
+
+/** One entry in an `llm` node's `tools`. It has either `flow`, or `script` and the fields below that. */
+export const toolFields = {
+  description: required(text.describe('Tells the model what the tool does, and when to call it.')),
+  schema: optional(userSchema.describe("JSON Schema for the tool's arguments. Default: it has none."), {
+    role: 'jsonSchema',
+  }),
+  flow: optional(label.describe('The node to run from, until its paths end.'), { edge: 'tool' }),
+  script: optional(text.describe('A flow script, relative to src/scripts/. Its exec gets the arguments.'), {
+    role: 'flowScript',
+  }),
+  props: declarations.script.fields.props,
+  ...scriptFields,
 };
 
 /** The `x-source` of a browser node's input, which pins where its value comes from. */

@@ -41,6 +41,9 @@ export interface RunRequest {
   inputs: JsonObject;
   cookies: Record<string, string>;
   session: { sessionID: string; requestID: string; userID: string; userEmail: string };
+  /** These two are set only in a Keen project. The settings override the project's. */
+  settings?: JsonObject | undefined;
+  rootAgent?: string | undefined;
   /** Signs the run's credential placeholders. */
   tokenKey: string;
 }

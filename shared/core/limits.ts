@@ -92,6 +92,7 @@ export const limits = {
   defaultRunTokens: 2_000_000,
   fruitlessTurns: 5,
   callsInATurn: 20,
+  toolResultBytes: 100 * KB,
   /** This applies to instructions with their data, to an `llm` node's prompts, and to one page's snapshot. */
   promptBytes: MB,
   modelReplyBytes: 5 * MB,

@@ -97,6 +97,8 @@ export interface ScriptContext extends AgentContext {
   beforeOutwardCall: () => Promise<void>;
   /** The dictionary of any flow of the run, as of its last commit. Null if there is no such flow. */
   dictionaryOf(flowId: string): Promise<JsonObject | null>;
+  /** Stops other flows from reading a flow's dictionary. False if there is no such flow, or it was closed before. */
+  closeDictionaryOf(flowId: string): Promise<boolean>;
   /** Pauses at a failure if there is a debugger. Returns a result if that chooses to run the node again. */
   debug(error: StepError, args: JsonObject | undefined): Promise<NodeResult | undefined>;
 }
@@ -113,6 +115,10 @@ export interface Models {
 
 export interface ModelContext extends AgentContext {
   models: Models;
+}
+
+export interface KeenContext extends ModelContext {
+  flowContext: JobBase['flowContext'];
 }
 
 export interface PageContext extends ScriptContext, ModelContext {

@@ -37,8 +37,16 @@ export interface PageJob extends JobBase {
   item?: Json | undefined;
 }
 
+export interface KeenJob {
+  /** False if the project asks for the behaviour of Keen's older reference page. */
+  isCurrent: boolean;
+  settings: JsonObject;
+  toolOptions: JsonObject | undefined;
+}
+
 export interface FlowJob extends JobBase {
-  props: Record<string, string>;
+  props: JsonObject;
+  keen?: KeenJob;
   /** The workflow's bundled packages, if the script imports any. */
   packages: string | undefined;
   /** The ES modules for the child process to link. The script itself is the first. */

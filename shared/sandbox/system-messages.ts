@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { ChatKind } from '../contract/events.ts';
 import { anyJson } from '../core/json-format.ts';
 import type { Json } from '../core/json.ts';
-import type { AgentEntry } from '../storage/agents.ts';
+import type { AgentEntry } from '../storage/agent-entries.ts';
 import type { SessionValue } from '../storage/session.ts';
 
 const kind = z.enum(['prompt', 'response']);
@@ -33,6 +33,12 @@ export const systemCall = z.discriminatedUnion('op', [
     }),
   }),
   z.object({ op: z.literal('agent.consume'), filter: z.object({ kind, ...channel }) }),
+  z.object({
+    op: z.literal('agent.delete'),
+    filter: z.object({ kind, ...channel, channel: text, agentID: z.string(), newestOnly: z.boolean() }),
+  }),
+  z.object({ op: z.literal('secrets.get'), name: z.string() }),
+  z.object({ op: z.literal('dictionary.close'), flowId: z.string() }),
   z.object({ op: z.literal('dictionary.get'), flowId: z.string(), path: z.string() }),
   z.object({ op: z.literal('dictionary.load'), key: z.string() }),
   z.object({ op: z.literal('chat.file'), name: z.string(), base64: z.string() }),
@@ -45,6 +51,11 @@ export interface SystemCallResults extends Record<SystemCall['op'], unknown> {
   'agent.write': AgentEntry;
   'agent.read': AgentEntry[];
   'agent.consume': AgentEntry[];
+  /** Whether anything was deleted. */
+  'agent.delete': boolean;
+  /** The credential's placeholder. */
+  'secrets.get': string | undefined;
+  'dictionary.close': boolean;
   'dictionary.get': Json;
   'dictionary.load': Json;
   /** The path of the saved file. */

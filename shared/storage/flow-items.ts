@@ -1,9 +1,10 @@
 // The stored state of one flow. It is one item, so that a commit is one write, and its type is split by who writes what.
+import type { AssistantModelMessage, ModelMessage } from 'ai';
 import type { StepError, StoredStep } from '../contract/run.ts';
 import type { Ending, Stored } from '../contract/stored-run.ts';
 import type { Json, JsonObject } from '../core/json.ts';
 import type { Sealed } from '../core/cipher.ts';
-import type { EntryItem } from './agents.ts';
+import type { AgentEntry, EntryItem } from './agent-entries.ts';
 import type { Records } from './ports.ts';
 import type { Question } from './questions.ts';
 import { Table } from './table.ts';
@@ -15,6 +16,7 @@ export type FlowItem = Progress &
   BrowserState &
   LeaseState &
   StopRequest &
+  DictionaryState &
   ViewerState &
   MailboxState;
 
@@ -108,6 +110,11 @@ export interface StopRequest {
   fault?: string;
 }
 
+/** Another flow's script sets this, without the lease. Other flows can then no longer read the dictionary. */
+export interface DictionaryState {
+  dictionaryClosed?: boolean;
+}
+
 /** A person in the console sets these, without the lease. */
 export interface ViewerState {
   /** The holder publishes the flow's screen until then. */
@@ -144,14 +151,54 @@ export type Via =
   | 'error'
   | 'retry'
   | 'person'
+  | 'tool'
+  | 'summary'
   | BatchPath
   | 'return';
 
 /** The paths that a batch node starts, by the names of its fields. Each returns to the node. */
 export type BatchPath = 'setup' | 'flow' | 'check';
 
-/** A path that has yet to run, or a `call` node that returns once the paths before it have run. */
-export type Pending = { node: string; via: Via } | { call: string };
+/**
+ * A path that has yet to run, or a `call` node or a tool that returns once the paths before it have run.
+ * `handed` is only ever the first entry, and is for the node that the flow stands at.
+ */
+export type Pending = { node: string; via: Via } | { call: string } | { tool: Exchange } | { handed: Exchange };
+
+/** An `llm` node's work on one question, which takes several steps if the model calls tools. */
+export interface Exchange {
+  /** The node to which a tool returns. */
+  node: string;
+  /** The root prompt that is being answered. */
+  question?: AgentEntry | undefined;
+  rounds: Round[];
+  /** The call that is under way, or has just returned. */
+  call?: RunningCall | undefined;
+  /** The tools that have acted and then failed. The model cannot call them again. */
+  barred: string[];
+  /** The first prompt. Claude accepts its earlier reasoning only if that stays as it was. */
+  prompt?: { system: string; messages: ModelMessage[] };
+  /** A Keen agent, its conversation, and the key of the last root prompt that it has read. */
+  keen?: { agent: string; sessionId: string; chat: string; lastPrompt: string | undefined };
+}
+
+/** One reply of the model, and the results of its calls so far. */
+export interface Round {
+  message: AssistantModelMessage;
+  calls: { id: string; name: string; input: unknown }[];
+  results: string[];
+}
+
+export interface RunningCall {
+  id: string;
+  tool: string;
+  args: JsonObject;
+  /** What the tool has returned so far, or why it has failed. */
+  result?: string;
+  hasFailed?: boolean;
+  /** A step of the tool that is not idempotent has made an outward call. */
+  hasActed?: boolean;
+}
 
 export interface LoopPosition {
   node: string;
@@ -160,6 +207,8 @@ export interface LoopPosition {
   given: number;
   /** The loop must repeat the last of those items. */
   again?: boolean;
+  /** The list as it was when a Keen loop began. It stays stored until the run is deleted. */
+  first?: Stored<Json[]> | undefined;
 }
 
 export interface BatchPosition {

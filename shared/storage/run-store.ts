@@ -15,6 +15,7 @@ import { runFolders, StoredFolder, type RunFolder } from './files.ts';
 import {
   flowItems,
   rootFlow,
+  type DictionaryState,
   type FlowItem,
   type LeaseState,
   type MailboxState,
@@ -126,7 +127,7 @@ export class RunStore {
 
   /** Changes the fields that need no lease. A flow's progress is changed through `Lease.apply`. */
   updateFlow(
-    change: Change<StopRequest & ViewerState & MailboxState & LeaseState>,
+    change: Change<StopRequest & DictionaryState & ViewerState & MailboxState & LeaseState>,
     when: Clause[] = [],
   ): Promise<FlowItem | undefined> {
     return this.flows.update(this.flowId, change, [exists, ...when]);

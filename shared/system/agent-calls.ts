@@ -9,11 +9,11 @@ import {
   draftOf,
   matches,
   type AgentEntry,
-  type AgentStore,
   type Draft,
   type EntryFilter,
   type EntryKind,
-} from '../storage/agents.ts';
+} from '../storage/agent-entries.ts';
+import type { AgentStore } from '../storage/agents.ts';
 
 const text = z.string('must be text');
 const common = { agentID: label, sessionID: label.optional(), requestID: label.optional(), channel: label.optional() };

@@ -2,7 +2,7 @@ import { readHistory } from '../../authoring/history.ts';
 import * as api from '../../contract/api.ts';
 import { ConflictError } from '../../core/errors.ts';
 import type { Editor } from '../../runs/service.ts';
-import { nodeSettingsOf, scriptsFor } from '../../workflow/edit/node-settings.ts';
+import { nodeSettingsOf, scriptsFor, whyReadOnly } from '../../workflow/edit/node-settings.ts';
 import { findNode } from '../../workflow/model/graph.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import { pageResponse } from '../paging.ts';
@@ -14,7 +14,8 @@ const [maxRuns, maxEvents] = [20, 2000];
 async function nodeResponse({ service, params: { name = '', key = '' } }: Call): Promise<Response> {
   const bundle = await service.bundleOf(name);
   const node = findNode(readStoredWorkflow(bundle), key);
-  return Response.json({ ...nodeSettingsOf(node), scripts: scriptsFor(bundle, node) } satisfies api.NodeDetails);
+  const more = { scripts: scriptsFor(bundle, node), readOnly: whyReadOnly(bundle, node) };
+  return Response.json({ ...nodeSettingsOf(node), ...more } satisfies api.NodeDetails);
 }
 
 function editorOf({ service: { editor } }: Call): Editor {

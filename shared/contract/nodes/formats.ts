@@ -38,6 +38,10 @@ export const model = z
   .regex(modelNamePattern, modelNameRemedy)
   .describe('The model to fall back on, or "none".');
 
+export const temperature = z.number().min(0, 'must be from 0 to 2').max(2, 'must be from 0 to 2');
+export const reasoningLevels = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const;
+export type ReasoningLevel = (typeof reasoningLevels)[number];
+
 /** Matches a placeholder such as `${variables.a.b}`, and captures its path. */
 export const placeholderPattern = /\$\{\s*((?:variables|dictionary|session|item)(?:[.[](?:[^{}]*[^{}\s])?)?)\s*\}/g;
 export const solePlaceholderPattern = new RegExp(`^${placeholderPattern.source}$`);

@@ -8,7 +8,14 @@ import { digest } from '../../storage/table.ts';
 import { parseCondition } from '../../workflow/expressions/condition.ts';
 import { parsePath, withValueAt } from '../../workflow/expressions/data-paths.ts';
 import { asText, expand, placeholdersIn, solePlaceholder, valueIn } from '../../workflow/expressions/templates.ts';
-import type { AssignNode, CallNode, ConditionNode, LoopNode, OutputNode } from '../../workflow/model/graph.ts';
+import {
+  followsKeen,
+  type AssignNode,
+  type CallNode,
+  type ConditionNode,
+  type LoopNode,
+  type OutputNode,
+} from '../../workflow/model/graph.ts';
 import { describeMismatches, mismatches } from '../../workflow/schemas/user-schema.ts';
 import type { StepContext } from '../context.ts';
 import type { FlowData } from '../state/flow-data.ts';
@@ -39,10 +46,13 @@ export async function runConditionNode({ scopesFor }: StepContext, node: Conditi
 }
 
 export async function runLoopNode(context: StepContext, node: LoopNode): Promise<NodeResult> {
-  const items = await itemsOf(context, node);
-  const list = digestOf(items);
-  const positions = await context.values.readList(context.state.loops);
+  const { values, state, workflow } = context;
+  const positions = await values.readList(state.loops);
   const position = positions.find((each) => each.node === node.key);
+  const current = await itemsOf(context, node);
+  // A Keen loop walks its list as it was when the loop began.
+  const items = position?.first && position.list !== digestOf(current) ? await values.read(position.first) : current;
+  const list = digestOf(items);
   const last = position?.list === list ? position : undefined;
   if (position && !last && items.length > 0) {
     const text = `The loop starts again from its first item, because its list has changed since it handed out item ${position.given}. Items may be handled twice. Do not change the list in the loop's body.`;
@@ -52,9 +62,10 @@ export async function runLoopNode(context: StepContext, node: LoopNode): Promise
   const others = positions.filter((each) => each !== position);
   const item = items[given];
   if (item === undefined) return { ...follow(node.next), loops: others };
+  const first = last?.first ?? (followsKeen(workflow) ? await values.write(items) : undefined);
   return {
     ...follow(node.body, 'body'),
-    loops: [...others, { node: node.key, list, given: given + 1 }],
+    loops: [...others, { node: node.key, list, given: given + 1, first }],
     startsNextPass: last && !last.again,
     data: withDictionary(context, withValueAt(context.data.dictionary, parsePath(node.as), item)),
   };
@@ -82,12 +93,13 @@ export async function runOutputNode(context: StepContext, node: OutputNode): Pro
   return failFlow('invalid_result', stepErrorOf(context, node, new StepwrightError('InvalidResult', message)));
 }
 
-export async function itemsOf({ scopesFor, secrets }: StepContext, node: { items: Json }): Promise<Json[]> {
+export async function itemsOf({ scopesFor, secrets, workflow }: StepContext, node: { items: Json }): Promise<Json[]> {
   if (Array.isArray(node.items) && isLiteral(node.items)) return node.items;
   const [scopes, path] = [await scopesFor(node.items), solePlaceholder(node.items)];
   // `expand` would measure the list, though one value cannot pass its limit.
   const items = (path && valueIn(scopes, path)) || expand(node.items, scopes);
   if (Array.isArray(items)) return items;
+  if (followsKeen(workflow)) return [];
   const found = items === null ? 'nothing' : cutText(JSON.stringify(secrets.mask(items)), 200);
   const message = `items must be a list, but ${asText(node.items)} is ${found}. Set it before this node.`;
   throw new StepwrightError('InvalidInput', message);

@@ -138,7 +138,7 @@ async function dictionaryAfter(
   completed: (FlowItem | undefined)[],
 ): Promise<JsonObject | undefined> {
   const [scope, ...keys] = parsePath((node.type === 'each' && solePlaceholder(node.items)) || '');
-  if (scope !== 'dictionary' || !fanOut.items) return undefined;
+  if (scope !== 'dictionary' || !fanOut.items || fanOut.count === 0) return undefined;
   let bytes = 0;
   const elements = await inParallel(await values.read(fanOut.items), async (item, index) => {
     const branch = completed[index];

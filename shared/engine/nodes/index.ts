@@ -7,7 +7,9 @@ import { runBatchNode } from './batch.ts';
 import { runBrowserNode } from './browser.ts';
 import { runAssignNode, runCallNode, runConditionNode, runLoopNode, runOutputNode } from './control.ts';
 import { runFanOutNode } from './fan-out.ts';
-import { runLlmNode } from './llm.ts';
+import { runKeenAgent } from './llm/keen-agent.ts';
+import { runKeenSummarizer } from './llm/keen-summarizer.ts';
+import { runLlmNode } from './llm/llm.ts';
 import { runScriptNode } from './script.ts';
 import { runAskNode, runWaitNode } from './waiting.ts';
 
@@ -23,8 +25,11 @@ export async function runNode(context: NodeContext, node: WorkflowNode): Promise
       return runScriptNode(context, node);
     case 'output':
       return runOutputNode(context, node);
-    case 'llm':
-      return runLlmNode(context, node);
+    case 'llm': {
+      const { keen } = node;
+      if (!keen) return runLlmNode(context, node);
+      return (keen.isSummarizer ? runKeenSummarizer : runKeenAgent)(context, { ...node, keen });
+    }
     case 'assign':
       return runAssignNode(context, node).catch(failOnBadData);
     case 'condition':

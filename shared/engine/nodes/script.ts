@@ -1,5 +1,5 @@
 import { asError, StepwrightError, Stop } from '../../core/errors.ts';
-import { mapText } from '../../core/json.ts';
+import { isObject, mapText, own } from '../../core/json.ts';
 import { withSandbox } from '../../sandbox/host/pool.ts';
 import type { FlowJob } from '../../sandbox/messages.ts';
 import { builtFiles } from '../../workflow/bundle/built.ts';
@@ -10,14 +10,15 @@ import {
   packagePrefix,
   scriptOutsideMessage,
 } from '../../workflow/bundle/flow-modules.ts';
-import { asText, expand, expandText } from '../../workflow/expressions/templates.ts';
-import type { ScriptNode } from '../../workflow/model/graph.ts';
+import { asText, expand, expandText, solePlaceholder } from '../../workflow/expressions/templates.ts';
+import { followsKeen, type ScriptNode } from '../../workflow/model/graph.ts';
 import type { ScriptContext } from '../context.ts';
 import { retryOf } from '../scripts/retry.ts';
 import { readExecValue } from '../scripts/return-value.ts';
 import { jobBase, scriptTimeLimit, startScript, type Returned } from '../scripts/script.ts';
 import { failNode, follow, rejectionOf, stepErrorOf, type Located, type NodeResult } from '../state/node-result.ts';
 import { ScriptNotRun } from '../state/once.ts';
+import { sessionIdOf, toolOptionsOf } from './llm/keen-tools.ts';
 
 export async function runScriptNode(context: ScriptContext, node: ScriptNode): Promise<NodeResult> {
   let job: FlowJob | undefined;
@@ -42,7 +43,7 @@ export async function runScriptNode(context: ScriptContext, node: ScriptNode): P
 }
 
 async function jobOf(context: ScriptContext, node: ScriptNode): Promise<FlowJob> {
-  const { bundle, secrets } = context;
+  const { bundle, secrets, workflow } = context;
   const scopes = await context.scopesFor([node.script, node.props]);
   const written = expandText(node.script, scopes);
   const script = flowScriptPath(written);
@@ -62,19 +63,34 @@ async function jobOf(context: ScriptContext, node: ScriptNode): Promise<FlowJob>
   const activate = (authored: string): string => secrets.tokens.activate(authored);
   const props = Object.entries(node.props).map(([name, value]) => {
     const template = mapText(value ?? '', activate);
+    // In Keen, a prop that is one placeholder keeps its type.
+    if (followsKeen(workflow) && solePlaceholder(template)) return [name, expand(template, scopes)] as const;
     return [
       name,
       typeof template === 'string' ? expandText(template, scopes) : asText(expand(template, scopes)),
     ] as const;
   });
+  const args = node.toolOf && own(context.data.variables, 'args');
   const usesPackages = modules.some(({ imports }) => imports.some(([, name]) => name.startsWith(packagePrefix)));
   return {
     ...jobBase(context, script),
-    props: Object.fromEntries(props),
+    ...(await keenFieldsOf(context)),
+    // The author's props come last, so that a model cannot replace one.
+    props: { ...(isObject(args) && args), ...Object.fromEntries(props) },
     packages: usesPackages ? bundle.files.get(builtFiles.packages)?.toString() : undefined,
     modules: modules.map((module) =>
       module.file.endsWith('.json') ? module : { ...module, source: activate(module.source) },
     ),
+  };
+}
+
+async function keenFieldsOf(context: ScriptContext): Promise<Partial<FlowJob>> {
+  const { workflow, request, flowContext } = context;
+  if (!workflow.keen) return {};
+  const [isCurrent, settings] = [followsKeen(workflow), { ...workflow.keen.settings, ...request.settings }];
+  return {
+    keen: { isCurrent, settings, toolOptions: await toolOptionsOf(context) },
+    ...(isCurrent && { flowContext: { ...flowContext, sessionId: await sessionIdOf(context) } }),
   };
 }
 

@@ -72,6 +72,7 @@ async function ask(context: AskContext, node: AskNode): Promise<NodePause> {
 /** Whether a browser node can follow, on the node's own path or on one that is still to come. */
 async function usesPageAfter({ workflow, state, values }: AskContext, node: AskNode | WaitNode): Promise<boolean> {
   const later = (await values.readList(state.agenda)).flatMap((pending) => {
+    if ('tool' in pending) return [pending.tool.node];
     const call = 'call' in pending ? nodeOf(workflow, pending.call) : undefined;
     return 'node' in pending ? [pending.node] : call?.type === 'call' ? call.next : [];
   });

@@ -6,7 +6,7 @@ import { asError, ignore, StepwrightError } from '../../core/errors.ts';
 import type { RunningScript, Sandbox, ScriptHost } from '../../sandbox/host/sandbox.ts';
 import type { BrowserRequest, Call, Job, JobBase, Outcome, Reply } from '../../sandbox/messages.ts';
 import type { SystemCall } from '../../sandbox/system-messages.ts';
-import type { Draft } from '../../storage/agents.ts';
+import type { Draft } from '../../storage/agent-entries.ts';
 import { FileCalls } from '../../system/file-calls.ts';
 import { HttpCalls } from '../../system/http-calls.ts';
 import type { ScriptContext } from '../context.ts';

@@ -1,6 +1,7 @@
 // The host's answers to the blocking calls of the `system/*` modules.
 import { asError, LimitError } from '../../core/errors.ts';
 import { own, type Json, type JsonObject } from '../../core/json.ts';
+import { keyPattern } from '../../credentials/credential.ts';
 import type { Reply } from '../../sandbox/messages.ts';
 import type { SystemCall } from '../../sandbox/system-messages.ts';
 import { AgentCalls } from '../../system/agent-calls.ts';
@@ -8,6 +9,15 @@ import { base64Of, charactersOf, hmacOf } from '../../system/credential-calls.ts
 import { FileError } from '../../system/files/errors.ts';
 import { lookUp, parsePath } from '../../workflow/expressions/data-paths.ts';
 import type { ScriptContext } from '../context.ts';
+
+const takesEffectAtOnce = new Set<SystemCall['op']>([
+  'session.set',
+  'session.clear',
+  'agent.consume',
+  'agent.delete',
+  'dictionary.close',
+]);
+const credentialKey = new RegExp(`^${keyPattern}$`);
 
 export class SystemCalls {
   readonly agents: AgentCalls;
@@ -34,7 +44,7 @@ export class SystemCalls {
 
   async #perform(call: SystemCall): Promise<unknown> {
     const { session, secrets, files } = this.#context;
-    if (['session.set', 'session.clear', 'agent.consume'].includes(call.op)) await this.#context.beforeOutwardCall();
+    if (takesEffectAtOnce.has(call.op)) await this.#context.beforeOutwardCall();
     switch (call.op) {
       case 'session.get':
         return session.get(secrets.mask(call.key));
@@ -50,6 +60,16 @@ export class SystemCalls {
         return this.agents.read(call.filter);
       case 'agent.consume':
         return this.agents.consume(call.filter);
+      case 'agent.delete':
+        return (await this.#context.agents.consume(call.filter, [])).length > 0;
+      case 'secrets.get': {
+        // Any other script can name a credential only with a token in its own source.
+        const mayRead = this.#context.workflow.keen && credentialKey.test(call.name) && secrets.has(call.name);
+        return mayRead ? secrets.tokens.placeholder(call.name) : undefined;
+      }
+      case 'dictionary.close':
+        this.#lastDictionary = undefined;
+        return this.#context.closeDictionaryOf(call.flowId);
       case 'dictionary.get':
         return lookUp(await this.#dictionaryOf(call.flowId), parsePath(call.path)) ?? null;
       case 'dictionary.load':

@@ -5,8 +5,16 @@ import type { Json } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
 import type { Secrets } from '../../credentials/secrets.ts';
-import type { Draft } from '../../storage/agents.ts';
-import type { BatchPath, BatchPosition, LoopPosition, Pause, Progress, Via } from '../../storage/flow-items.ts';
+import type { Draft } from '../../storage/agent-entries.ts';
+import type {
+  BatchPath,
+  BatchPosition,
+  Exchange,
+  LoopPosition,
+  Pause,
+  Progress,
+  Via,
+} from '../../storage/flow-items.ts';
 import type { WorkflowNode } from '../../workflow/model/graph.ts';
 import type { FlowData } from './flow-data.ts';
 import { ScriptNotRun } from './once.ts';
@@ -22,6 +30,7 @@ type Route =
   | FollowRoute
   | BatchRoute
   | { kind: 'call'; node: string }
+  | { kind: 'tool'; node: string; exchange: Exchange }
   | { kind: 'retry'; delayMs: number }
   | { kind: 'end'; ending: Ending };
 
@@ -40,9 +49,11 @@ export interface StepWrites {
   /** A loop has moved on from one item to the next. */
   startsNextPass?: boolean;
   agentWrites?: Draft[];
+  /** The next step goes on with this. */
+  handed?: Exchange | undefined;
   /** What a flow script's `exec` returned. */
   returned?: Json;
-  /** What a browser node's script returned, or its handoff's variables. Only a batch keeps it. */
+  /** What a browser node's script returned, or its handoff's variables. Only a batch or a tool keeps it. */
   handedOn?: Json;
   /** The flow's total spent time, where that is not the old total plus this step's duration. */
   spentMs?: number;
@@ -53,6 +64,9 @@ export type NodeResult = Route & StepReport & StepWrites;
 
 /** A node has begun. It is run again, to finish, when the pause is over. */
 export type NodePause = { kind: 'pause'; pause: Pause };
+
+/** After these errors nobody knows what the site has received, whatever an `error` edge then does. */
+export const unknowable = new Set(['Interrupted', 'OutcomeUnknown']);
 
 export function follow(paths: string[], via: Via = 'next'): FollowRoute {
   return { kind: 'follow', paths, via };

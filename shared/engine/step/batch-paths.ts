@@ -10,7 +10,7 @@ import { asText } from '../../workflow/expressions/templates.ts';
 import { nodeOf, type BatchNode } from '../../workflow/model/graph.ts';
 import type { Verdict } from '../state/item-ledger.ts';
 import { sendingOf } from '../state/key-owners.ts';
-import type { NodeResult } from '../state/node-result.ts';
+import { unknowable, type NodeResult } from '../state/node-result.ts';
 import { StopRequested } from '../state/stops.ts';
 import { returnToBatch, setBatch, startPath, type StateChange } from '../state/transitions.ts';
 import type { Flow } from './flow.ts';
@@ -24,9 +24,6 @@ export interface PathEnd {
 }
 
 type Outcome = { kind: 'done'; result: Json } | { kind: 'refused' | 'failed'; result: Json; error: StepError };
-
-/** After these errors nobody knows what the site has received, whatever an `error` edge then does. */
-const unknowable = new Set(['Interrupted', 'OutcomeUnknown']);
 
 /** What a step's commit changes about the flow's batch. With `dropsData`, what the step has written is not kept. */
 export async function batchChangeOf(

@@ -6,7 +6,7 @@ import { cutText } from '../../core/text.ts';
 import type { FlowValues, Pending, Progress } from '../../storage/flow-items.ts';
 import { ordinal } from '../../storage/table.ts';
 import { asText } from '../../workflow/expressions/templates.ts';
-import { nodeOf } from '../../workflow/model/graph.ts';
+import { isFanOut, nodeOf } from '../../workflow/model/graph.ts';
 import { advance, type Advance } from '../state/agenda.ts';
 import { stopBranches } from '../state/branches.ts';
 import { FlowData } from '../state/flow-data.ts';
@@ -25,7 +25,8 @@ export async function commit(flow: Flow, given: NodeResult, ms: number, { losesP
   const isLoss = given.kind === 'end' && given.ending.status === 'failed' && given.ending.reason === 'browser_lost';
   // A batch handles a lost browser itself, so no call on its path may.
   const pending = isLoss && batch?.path ? [] : await store.values.readList(state.agenda);
-  const { result, agenda, to: onPath } = advance({ workflow, node: state.node, data: before, agenda: pending }, given);
+  const from = { workflow, node: state.node, data: before, agenda: pending, hasActed: mayHaveActed(flow) };
+  const { result, agenda, to: onPath } = advance(from, given);
   const to: Advance['to'] = onPath ?? (batch?.path && { node: batch.node, via: 'return' });
   const { data = before } = result;
   const item = flow.itemIndex;
@@ -116,6 +117,12 @@ export async function commitStop(flow: Flow, { ending }: StopRequested): Promise
     flow.data = await readData(flow);
   }
   await commitEnding(flow, ending);
+}
+
+/** A fan-out or a batch answers for what its paths have done. */
+function mayHaveActed({ workflow, state, hasActed }: Flow): boolean {
+  const node = nodeOf(workflow, state.node);
+  return 'idempotent' in node ? hasActed && !node.idempotent : isFanOut(node) || node.type === 'batch';
 }
 
 /** Where the step is listed, if that is not the run's own list of steps. */

@@ -57,6 +57,8 @@ export class FlowModels implements Models {
       await this.#count(tokens);
       const ms = Math.round(store.clock.monotonic() - startedAt);
       events.emit({ type: 'model.call', node: lease.flow.node, model: name, tokens, ms, text });
+      for (const warning of reply.warnings ?? [])
+        events.emit({ type: 'log.warning', node: lease.flow.node, text: `With ${name}: ${warning}.` });
       if (reply.end !== 'refused') return reply;
       throw new ModelError(
         `The model ${name} refused${text ? ` (${cutText(text, 1000)})` : ''}. Reword the instructions, or script this node.`,
@@ -72,7 +74,8 @@ export class FlowModels implements Models {
   }
 
   #settingFor(node: ModelNode): string | undefined {
-    return node.model ?? this.#flow.workflow.model ?? this.#flow.services.model.name;
+    const { workflow, services } = this.#flow;
+    return node.model ?? workflow.model ?? services.model.name ?? ('keen' in node ? node.keen?.model : undefined);
   }
 
   async #count({ input, output, cached }: Tokens): Promise<void> {

@@ -21,6 +21,8 @@ import { markActed, ownVariables } from '../state/transitions.ts';
 import { debugFailure } from './debug.ts';
 import type { Flow } from './flow.ts';
 
+const flowIdPattern = /^[\w-]{1,80}$/;
+
 export function nodeContextOf(flow: Flow, stopped: AbortSignal, endsAt: number, exitsAt = Infinity): NodeContext {
   const { services, store, lease, workflow, bundle, state, data, request, events, files, session } = flow;
   const secrets = flow.secrets.forStep(oneTimeCodesOf(flow));
@@ -78,6 +80,7 @@ export function nodeContextOf(flow: Flow, stopped: AbortSignal, endsAt: number, 
       await lease.confirm();
     },
     dictionaryOf: (flowId) => retryIfReplaced(() => dictionaryOf(flow, flowId === store.id ? rootFlow : flowId)),
+    closeDictionaryOf: (flowId) => closeDictionary(flow, flowId === store.id ? rootFlow : flowId),
     debug: (error, args) => debugFailure(flow, context, error, args),
 
     hasActed: () => flow.hasActed,
@@ -119,6 +122,13 @@ async function closeQuestion({ services, store }: Flow, id: string): Promise<Clo
 }
 
 async function dictionaryOf({ store, request }: Flow, flowId: string): Promise<JsonObject | null> {
-  const flow = /^[\w-]{1,80}$/.test(flowId) && (await store.flows.get(flowId));
-  return flow ? readDictionary(store.values, flow, request.inputs) : null;
+  const flow = flowIdPattern.test(flowId) && (await store.flows.get(flowId));
+  return flow && !flow.dictionaryClosed ? readDictionary(store.values, flow, request.inputs) : null;
+}
+
+async function closeDictionary({ store }: Flow, flowId: string): Promise<boolean> {
+  if (flowId === store.flowId) throw new TypeError('A script cannot close the dictionary that it runs on.');
+  if (!flowIdPattern.test(flowId)) return false;
+  const isOpen = { field: 'dictionaryClosed', exists: false };
+  return (await store.ofFlow(flowId).updateFlow({ set: { dictionaryClosed: true } }, [isOpen])) !== undefined;
 }

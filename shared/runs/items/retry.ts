@@ -105,6 +105,7 @@ async function requestOf(store: RunStore, cipher: Cipher, run: RunItem): Promise
   return {
     inputs: request.inputs,
     cookies: request.cookies,
+    settings: request.settings,
     sessionId,
     userId,
     userEmail,

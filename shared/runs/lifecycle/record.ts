@@ -3,7 +3,7 @@ import { filledStep, type Question, type RunRecord, type RunSummary } from '../.
 import { hasEnded, type RunItem } from '../../contract/stored-run.ts';
 import type { Json } from '../../core/json.ts';
 import { FlowData } from '../../engine/state/flow-data.ts';
-import { rootChannel } from '../../storage/agents.ts';
+import { rootChannel } from '../../storage/agent-entries.ts';
 import type { FlowItem } from '../../storage/flow-items.ts';
 import { itemCountsOf } from '../../storage/items.ts';
 import { isOpen } from '../../storage/questions.ts';

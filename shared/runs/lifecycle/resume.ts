@@ -85,7 +85,9 @@ async function canKeepAgenda(
   from: string,
 ): Promise<boolean> {
   if (!agenda || from !== node) return false;
-  return (await store.values.read(agenda)).every((pending) =>
-    'call' in pending ? nodes.get(pending.call)?.type === 'call' : nodes.has(pending.node),
-  );
+  return (await store.values.read(agenda)).every((pending) => {
+    if ('call' in pending) return nodes.get(pending.call)?.type === 'call';
+    if ('tool' in pending) return nodes.get(pending.tool.node)?.type === 'llm';
+    return 'handed' in pending || nodes.has(pending.node);
+  });
 }

@@ -10,7 +10,7 @@ import {
   type RunRequest,
 } from '../../contract/stored-run.ts';
 import { aboutField, asError, ConflictError, InputError } from '../../core/errors.ts';
-import type { JsonObject } from '../../core/json.ts';
+import { isDeeperThan, jsonBytes, type JsonObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
 import { cutText, suggest } from '../../core/text.ts';
 import { Secrets } from '../../credentials/secrets.ts';
@@ -19,7 +19,7 @@ import { writeRequest } from '../../engine/state/request.ts';
 import { statusAtStart } from '../../engine/state/run-status.ts';
 import type { RunServices } from '../../engine/state/services.ts';
 import { newFlowAt } from '../../engine/state/transitions.ts';
-import { draftOf, type AgentEntry, type Draft } from '../../storage/agents.ts';
+import { draftOf, type AgentEntry, type Draft } from '../../storage/agent-entries.ts';
 import { claimOf, idFrom, type Claim } from '../../storage/claims.ts';
 import type { Upload } from '../../storage/files.ts';
 import type { Storage } from '../../storage/ports.ts';
@@ -29,6 +29,7 @@ import { idOf } from '../../storage/values.ts';
 import { saveVersion } from '../../storage/versions.ts';
 import type { Bundle } from '../../workflow/bundle/bundle.ts';
 import { expandName } from '../../workflow/expressions/templates.ts';
+import { ambiguousAgentMessage } from '../../workflow/keen/root-agent.ts';
 import type { Workflow } from '../../workflow/model/graph.ts';
 import { checkUploads } from '../artifacts/uploads.ts';
 import { joinLock, newTicket } from '../queue/lock.ts';
@@ -57,6 +58,7 @@ interface CheckedRequest {
   inputs: JsonObject;
   uploads: Upload[];
   start: string;
+  rootAgent: string;
   lock?: string | undefined;
   failure?: Ending;
 }
@@ -80,12 +82,12 @@ export async function createRun(
     userID: request.userId ?? '',
     userEmail: request.userEmail ?? '',
   };
-  const { secrets, inputs, uploads, start, lock, failure } = await check(services, workflow, request, {
+  const { secrets, inputs, uploads, start, rootAgent, lock, failure } = await check(services, workflow, request, {
     tokenKey,
     session,
   });
   const promptAt = (timestamp: number): Draft[] => {
-    const ids = { agentID: workflow.rootAgent, sessionID: secrets.mask(session.sessionID), requestID: id };
+    const ids = { agentID: rootAgent, sessionID: secrets.mask(session.sessionID), requestID: id };
     return message === undefined ? [] : [rootPrompt({ ...ids, prompt: secrets.mask(message), timestamp })];
   };
   // This throws if the message is too long, before anything is stored.
@@ -99,7 +101,8 @@ export async function createRun(
   const event = { type: 'run.started', node: null, id, workflow: workflow.name } as const;
   const started = await new EventLog(store).writeFirst(event, createdAt);
   const queued = lock === undefined ? undefined : { id: digest(lock), ticket: newTicket(store) };
-  const sealed = await writeRequest(store, cipher, { inputs, cookies, session, tokenKey });
+  const forKeen = workflow.keen && { settings: request.settings, rootAgent };
+  const sealed = await writeRequest(store, cipher, { inputs, cookies, session, tokenKey, ...forKeen });
   const run = await store.create(
     {
       id,
@@ -107,7 +110,7 @@ export async function createRun(
       version: await saveVersion(storage.blobs, bundle),
       profile: request.profile ?? workflow.profile,
       evidence: request.evidence,
-      rootAgent: workflow.rootAgent,
+      rootAgent,
       ...(await settingsOf(store, workflow)),
       isInAStack: execution !== undefined,
       lock: queued,
@@ -132,9 +135,9 @@ function writeShown(
   request: StartRequest,
   inputs: JsonObject,
 ): Promise<RunItem['shown']> {
-  const { message = null, cookies, sessionId, userId, userEmail } = request;
+  const { message = null, cookies, settings, sessionId, userId, userEmail } = request;
   const shown = { inputs: secrets.mask(inputs), message: secrets.mask(message) };
-  const hasMore = Object.keys(cookies).length > 0 || [sessionId, userId, userEmail].some(Boolean);
+  const hasMore = Object.keys({ ...cookies, ...settings }).length > 0 || [sessionId, userId, userEmail].some(Boolean);
   return values.write({ ...shown, isWhole: !hasMore && isDeepStrictEqual(shown, { inputs, message }) });
 }
 
@@ -163,12 +166,15 @@ async function check(
     const uploads = checkUploads(services.storage.blobs, given);
     const scopes = { variables: inputs, dictionary: inputs, session };
     const lock = workflow.lock && (await aboutField('inputs', () => expandName('lock', workflow.lock ?? '', scopes)));
-    return { secrets, inputs, uploads, lock, start: await aboutField('entry', () => startOf(workflow, request.entry)) };
+    const start = await aboutField('entry', () => startOf(workflow, request.entry));
+    checkSettings(workflow, request.settings);
+    return { secrets, inputs, uploads, lock, start, rootAgent: rootAgentOf(workflow, start, request.message) };
   } catch (thrown) {
     if (!request.isUnattended || !(thrown instanceof InputError)) throw thrown;
     const start = workflow.start ?? '';
     const error = errorAt(start, 'InvalidInput', cutText(thrown.message, limits.errorTextBytes));
-    return { secrets, inputs: {}, uploads: [], start, failure: { status: 'failed', reason: 'invalid_input', error } };
+    const failure: Ending = { status: 'failed', reason: 'invalid_input', error };
+    return { secrets, inputs: {}, uploads: [], start, rootAgent: workflow.rootAgent, failure };
   }
 }
 
@@ -196,6 +202,20 @@ function startOf({ entries, start }: Workflow, entry: string | undefined): strin
   if (node !== undefined) return node;
   if (entry !== undefined) throw new InputError(`There is no entry "${entry}". ${suggest(entry, entries.keys())}`);
   throw new InputError(`This project has several entries. Choose one with --entry: ${[...entries.keys()].join(', ')}.`);
+}
+
+function checkSettings({ keen }: Workflow, settings: JsonObject = {}): void {
+  if (!keen && Object.keys(settings).length > 0)
+    throw new InputError('Only a Keen project has settings. Pass these values as inputs.', { field: 'settings' });
+  if (jsonBytes(settings) > limits.dictionaryBytes || isDeeperThan(limits.valueDepth, settings))
+    throw new InputError('The settings are larger or deeper than a dictionary may be.', { field: 'settings' });
+}
+
+/** A message for the wrong agent would never be read, so it is refused if the agent is in doubt. */
+function rootAgentOf({ keen, rootAgent }: Workflow, start: string, message: string | undefined): string {
+  const [first = rootAgent, ...others] = keen?.rootAgents.get(start) ?? [];
+  if (others.length === 0 || message === undefined) return first;
+  throw new InputError(ambiguousAgentMessage([first, ...others]), { field: 'message' });
 }
 
 function rootPrompt(entry: AgentEntry): Draft {

@@ -5,6 +5,7 @@ import { packageLoader } from './bundles.ts';
 import { Rejected } from './rejected.ts';
 import { finishWith, serve } from './runtime.ts';
 import { systemModulesFor } from './system/index.ts';
+import { keenModulesFor } from './system/keen.ts';
 
 serve<FlowJob>({
   start(job) {
@@ -13,7 +14,12 @@ serve<FlowJob>({
         if (typeof exec === 'function') return (exec as (props: object) => unknown)(job.props);
         throw new TypeError(`${job.script} exports no function exec. Write: export async function exec(props) { … }`);
       });
-    const system: Partial<Record<string, object>> = { ...systemModulesFor(job), stepwright: { Rejected } };
+    const system: Partial<Record<string, object>> = {
+      ...systemModulesFor(job),
+      ...(job.keen && keenModulesFor(job.keen)),
+      stepwright: { Rejected },
+    };
+    if (job.keen?.toolOptions) Object.assign(globalThis, { toolOptions: job.keen.toolOptions });
     const loadPackage = packageLoader(() => job.packages ?? '');
     const exportsOf = (name: string): object => {
       const loaded = (system[name] ?? Object(loadPackage(name.replace('package:', '')))) as { __esModule?: boolean };

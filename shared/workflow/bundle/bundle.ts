@@ -11,6 +11,12 @@ export interface Bundle {
 
 export const workflowFileNames = ['workflow.yaml', 'workflow.yml', 'workflow.json'];
 
+export function isKeenProject({ files }: Pick<Bundle, 'files'>): boolean {
+  return (
+    !workflowFileNames.some((name) => files.has(name)) && files.keys().some((file) => file.startsWith('src/flows/'))
+  );
+}
+
 export function workflowFileOf({ name, files }: Bundle): [string, Buffer] {
   const [found, second] = [...files].filter(([file]) => workflowFileNames.includes(file));
   if (!found) {

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { asError } from '../../core/errors.ts';
 import { cutText, decodeText, suggest } from '../../core/text.ts';
 import { findPackage, parseFile, sourcePosition } from './built.ts';
-import type { Bundle } from './bundle.ts';
+import { isKeenProject, type Bundle } from './bundle.ts';
 import { problemsInJson } from '../parse/document.ts';
 import { candidateFiles, missingModuleMessage, systemModules } from './modules.ts';
 import type { Problem } from '../parse/problems.ts';
@@ -12,6 +12,7 @@ import { startOfFile, analyzeModule, type Position } from './script-analysis.ts'
 const root = 'src/scripts/';
 export const packagePrefix = 'package:';
 const builtIn = [...systemModules, 'stepwright'];
+const keenModules = ['system/settings', 'system/secrets'];
 
 export interface FlowModule {
   /** The path is relative to the workflow's folder. */
@@ -59,6 +60,7 @@ function link(bundle: Bundle, script: string): LinkedScript {
   const modules: FlowModule[] = [];
   const problems: Problem[] = [];
   const needed = new Set([script]);
+  const available = isKeenProject(bundle) ? [...builtIn, ...keenModules] : builtIn;
   for (const file of needed) {
     const report = ({ line, column }: Position, message: string): void =>
       void problems.push({ file, line, column, severity: 'script', message });
@@ -67,7 +69,7 @@ function link(bundle: Bundle, script: string): LinkedScript {
     if (file === script && !read.mayExportExec)
       report(startOfFile, 'The script exports no exec function. Write: export async function exec(props) { … }');
     const imports = read.imports.flatMap(({ request, ...position }): [string, string][] => {
-      if (builtIn.some((name) => name === request)) return [[request, request]];
+      if (available.includes(request)) return [[request, request]];
       const listed = findPackage(bundle, request);
       if (listed && 'package' in listed) return [[request, packagePrefix + request]];
       const candidates = candidatesOf(request, file);
@@ -76,7 +78,8 @@ function link(bundle: Bundle, script: string): LinkedScript {
         needed.add(found);
         return [[request, found]];
       }
-      const message = candidates.length > 0 ? missingModuleMessage(request, candidates) : forbiddenImport(request);
+      const message =
+        candidates.length > 0 ? missingModuleMessage(request, candidates) : forbiddenImport(request, available);
       report(sourcePosition(bundle, file, position), listed?.refusal ?? message);
       return [];
     });
@@ -120,6 +123,6 @@ function candidatesOf(request: string, from: string): string[] {
   return candidateFiles(file);
 }
 
-function forbiddenImport(request: string): string {
-  return `Cannot import '${request}'. A flow script can import ${builtIn.join(', ')}, files inside ${root} by a relative path, and the packages that the workflow's package.json lists.`;
+function forbiddenImport(request: string, available: string[]): string {
+  return `Cannot import '${request}'. A flow script can import ${available.join(', ')}, files inside ${root} by a relative path, and the packages that the workflow's package.json lists.`;
 }

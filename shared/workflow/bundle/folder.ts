@@ -5,7 +5,8 @@ import { formatBytes, formatCount, limits } from '../../core/limits.ts';
 import { buildPackages } from './build-packages.ts';
 import { buildScripts } from './build-scripts.ts';
 import { isScriptFile } from './built.ts';
-import { workflowFileNames, type Bundle } from './bundle.ts';
+import { keenSettingsFile, keenToolsFile } from '../model/keen.ts';
+import { isKeenProject, workflowFileNames, type Bundle } from './bundle.ts';
 
 const ignoredNames = new Set(['.DS_Store', 'Thumbs.db', '.git']);
 
@@ -20,7 +21,11 @@ export function readFolder(location: string, changes: Record<string, string> = {
     for (const name of fs.readdirSync(folder)) {
       if (['shared', 'package.json', ...workflowFileNames].includes(name)) reader.add(name, []);
     }
-    for (const name of ['src/scripts', 'src/flows']) if (fs.existsSync(path.join(folder, name))) reader.add(name, []);
+    const addAny = (names: string[]): void => {
+      for (const name of names) if (fs.existsSync(path.join(folder, name))) reader.add(name, []);
+    };
+    addAny(['src/scripts', 'src/flows']);
+    if (isKeenProject(reader)) addAny([keenToolsFile, keenSettingsFile]);
     const bundle = { name: workflowNameOf(folder), files: reader.files };
     for (const [file, content] of Object.entries(changes)) bundle.files.set(file, Buffer.from(content));
     buildScripts(bundle);

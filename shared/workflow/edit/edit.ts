@@ -5,17 +5,17 @@ import { Document, isCollection, isMap, isNode, isScalar, parseDocument, visit, 
 import { InputError } from '../../core/errors.ts';
 import type { Json } from '../../core/json.ts';
 import { decodeText, lineEnding } from '../../core/text.ts';
-import { workflowFileOf, type Bundle } from '../bundle/bundle.ts';
+import { isKeenProject, workflowFileOf, type Bundle } from '../bundle/bundle.ts';
 import { lookUp, withValueAt } from '../expressions/data-paths.ts';
 import { SourceDocument } from '../parse/document.ts';
-import { isKeenProject } from '../keen/project.ts';
+import { keenIsReadOnly } from './node-settings.ts';
 
 /** A path inside a node, and its new value. The value undefined removes the field. */
 export type Edit = [path: string[], value: Json | undefined];
 
 /** Applies the edits to one node, and returns `{ [name of the workflow file]: its new text }`. */
 export function editNode(bundle: Bundle, key: string, edits: Edit[]): Record<string, string> {
-  if (isKeenProject(bundle)) throw new InputError("A Keen project is edited in Keen's own editor.");
+  if (isKeenProject(bundle)) throw new InputError(keenIsReadOnly);
   const [file, bytes] = workflowFileOf(bundle);
   const original = decodeText(bytes, file);
   let text = original.replace(lineEnding, '\n');

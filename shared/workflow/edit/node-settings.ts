@@ -3,8 +3,19 @@ import { posix } from 'node:path';
 import type { NodeSettings } from '../../contract/api.ts';
 import { shortHash } from '../../core/hash.ts';
 import { isScriptFile } from '../bundle/built.ts';
-import type { Bundle } from '../bundle/bundle.ts';
+import { isKeenProject, type Bundle } from '../bundle/bundle.ts';
 import type { WorkflowNode } from '../model/graph.ts';
+
+export const keenIsReadOnly = "A Keen project is edited in Keen's own editor.";
+
+/** Says why the node cannot be changed in its workflow's folder, if so. */
+export function whyReadOnly(bundle: Bundle, node: WorkflowNode): string | null {
+  if (isKeenProject(bundle)) return keenIsReadOnly;
+  const tool = node.type === 'script' && node.toolOf;
+  return tool
+    ? `This is a tool of the node "${tool.node}". Edit it under that node's tools, in the workflow file.`
+    : null;
+}
 
 export function nodeSettingsOf(node: WorkflowNode): NodeSettings & { revision: string } {
   const isBrowser = node.type === 'browser';

@@ -1,11 +1,12 @@
-// Reads one file of a Keen project, in either the compiled format (.json) or the editor's format (.flow).
+// Reads one file of a Keen project, in either the compiled format (.json or .js) or the editor's format (.flow).
 import { posix } from 'node:path';
 import { z } from 'zod';
-import type { JsonObject } from '../../core/json.ts';
+import { own, type JsonObject } from '../../core/json.ts';
+import type { Bundle } from '../bundle/bundle.ts';
 import { SourceDocument, type Path } from '../parse/document.ts';
 import { readValue } from '../parse/values.ts';
 
-type Handle = 'next_1' | 'next_2' | 'error' | 'wait';
+type Handle = 'next_1' | 'next_2' | 'error' | 'summary' | 'wait';
 
 export interface KeenNode extends Record<Handle, string[]> {
   id: string;
@@ -27,7 +28,7 @@ const targets = z
   .transform((ids) => [ids ?? []].flat());
 const compiledFormat = z.record(
   z.string(),
-  z.object({ next_1: targets, next_2: targets, error: targets, wait: targets, data: settings }),
+  z.object({ next_1: targets, next_2: targets, error: targets, summary: targets, wait: targets, data: settings }),
 );
 const editorFormat = z.object({
   nodes: z.array(z.object({ id: z.string(), data: settings })),
@@ -42,15 +43,50 @@ const handles = new Map<string, Handle>([
   ['out', 'next_2'],
   ['next_2', 'next_2'],
   ['error', 'error'],
+  ['summary', 'summary'],
   ['wait', 'wait'],
 ]);
 
-export function readFlowFile(file: string, bytes: Buffer): FlowFile {
+const moduleStart = /^\uFEFF?(?:\s|\/\/.*\n|\/\*(?:(?!\*\/)[^])*\*\/)*export\s+default(?=\s*\{)/;
+
+/** Keen compiles a flow to a module that exports one object. */
+function isCompiledModule(bytes: Buffer): boolean {
+  return moduleStart.test(bytes.toString());
+}
+
+/** A flow that is there in several forms is read from the first of these. */
+const extensions = ['.json', '.flow', '.js'];
+
+export function readFlowFiles({ files }: Bundle): FlowFile[] {
+  const isRead = ([file, bytes]: [string, Buffer]): boolean => {
+    const extension = posix.extname(file);
+    const before = extensions.slice(0, extensions.indexOf(extension));
+    if (!file.startsWith('src/flows/') || !extensions.includes(extension)) return false;
+    if (before.some((other) => files.has(file.slice(0, -extension.length) + other))) return false;
+    return extension !== '.js' || isCompiledModule(bytes);
+  };
+  return [...files]
+    .filter(isRead)
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([file, bytes]) => readFlowFile(file, bytes));
+}
+
+function readFlowFile(file: string, bytes: Buffer): FlowFile {
   const { name, ext } = posix.parse(file);
-  const document = new SourceDocument(file, bytes);
-  const nodes =
-    document.value === undefined ? [] : ext === '.json' ? readCompiledFile(document) : readEditorFile(document);
-  return { name, document, nodes };
+  const document = new SourceDocument(file, isCompiledModule(bytes) ? objectIn(bytes) : bytes);
+  const isEditorFile = ext === '.flow' || Array.isArray(own(document.value, 'nodes'));
+  const nodes = document.value === undefined ? [] : (isEditorFile ? readEditorFile : readCompiledFile)(document);
+  // The editor draws a pointer's edge into the node that waits for it.
+  for (const pointer of nodes.filter(({ id }) => id.startsWith('parallelFlowNode')))
+    for (const target of nodes.filter(({ id, wait }) => pointer.next_1.includes(id) && !wait.includes(pointer.id)))
+      target.wait.push(pointer.id);
+  return { name: name.replace(/\.flow$/, ''), document, nodes };
+}
+
+/** The module is read as data, and never run. What surrounds its object becomes spaces, so positions stay right. */
+function objectIn(bytes: Buffer): Buffer {
+  const text = bytes.toString().trimEnd();
+  return Buffer.from(text.replace(moduleStart, (start) => start.replace(/[^\r\n]/g, ' ')).replace(/;$/, ''));
 }
 
 function readCompiledFile(document: SourceDocument): KeenNode[] {
@@ -70,7 +106,16 @@ function readEditorFile(document: SourceDocument): KeenNode[] {
   nodes.forEach(({ id, data }, index) => {
     const path = ['nodes', index];
     if (byId.has(id)) document.report(path, `Two nodes have the id "${id}". Remove one.`);
-    byId.set(id, { id, next_1: [], next_2: [], error: [], wait: [], settings: data?.settings ?? {}, path });
+    byId.set(id, {
+      id,
+      next_1: [],
+      next_2: [],
+      error: [],
+      summary: [],
+      wait: [],
+      settings: data?.settings ?? {},
+      path,
+    });
   });
   edges.forEach(({ source, sourceHandle, target }, index) => {
     const [node, handle] = [byId.get(source), handles.get(sourceHandle ?? 'next')];

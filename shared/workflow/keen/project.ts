@@ -1,12 +1,18 @@
 import { InputError } from '../../core/errors.ts';
 import type { Json, JsonObject } from '../../core/json.ts';
 import { suggest } from '../../core/text.ts';
-import { workflowFileNames, type Bundle } from '../bundle/bundle.ts';
-import type { Path, Reporter } from '../parse/document.ts';
-import type { WorkflowNode } from '../model/graph.ts';
-import type { Problem } from '../parse/problems.ts';
+import type { Bundle } from '../bundle/bundle.ts';
 import { asText } from '../expressions/templates.ts';
-import { readFlowFile, type FlowFile, type KeenNode } from './flow-file.ts';
+import type { Workflow, WorkflowNode } from '../model/graph.ts';
+import { keenSettingsFile, keenToolsFile, keenVersion, type KeenProjectSettings } from '../model/keen.ts';
+import type { Path, Reporter } from '../parse/document.ts';
+import type { Problem } from '../parse/problems.ts';
+import { readAgent } from './agent.ts';
+import { checkNode } from './check.ts';
+import { readFlowFiles, type FlowFile, type KeenNode } from './flow-file.ts';
+import { checkRootAgents, rootAgentsFrom, sourcesOf } from './root-agent.ts';
+import { readSettingsFile, type SettingsFile } from './settings-file.ts';
+import { readKeenTools } from './tools.ts';
 import { assignmentsOf, kindOf, translate, unknownKind, type LinkResolver } from './translate.ts';
 
 interface NodeInFile {
@@ -14,65 +20,102 @@ interface NodeInFile {
   file: FlowFile;
 }
 
-export function isKeenProject({ files }: Bundle): boolean {
-  return (
-    !workflowFileNames.some((name) => files.has(name)) && files.keys().some((file) => file.startsWith('src/flows/'))
-  );
-}
-
-/** Translates the files in `src/flows/` into one workflow file. Problems are reported in the original files. */
+/** Translates a project's files into one workflow file. Problems are reported in the original files. */
 export class KeenProject implements Reporter {
-  /** This is undefined if any file has a problem. */
+  /** This is undefined if any file has an error. */
   readonly value: Json | undefined;
   readonly entries = new Map<string, string>();
+  readonly #bundle: Bundle;
   readonly #files: FlowFile[];
+  readonly #settings: SettingsFile;
+  readonly #isCurrent: boolean;
+  readonly #tools: ReturnType<typeof readKeenTools> | undefined;
   readonly #nodes = new Map<string, NodeInFile>();
   readonly #duplicateIds: Set<string>;
 
-  constructor({ name, files }: Bundle) {
-    const isFlowFile = (file: string): boolean =>
-      /^src\/flows\/.*\.(json|flow)$/.test(file) &&
-      !(file.endsWith('.flow') && files.has(file.replace(/flow$/, 'json')));
-    this.#files = [...files.keys()]
-      .filter(isFlowFile)
-      .sort()
-      .map((file) => readFlowFile(file, files.get(file) ?? Buffer.alloc(0)));
+  constructor(bundle: Bundle) {
+    this.#bundle = bundle;
+    this.#files = readFlowFiles(bundle);
+    this.#settings = readSettingsFile(bundle);
+    this.#isCurrent = this.#settings.version !== 'reference';
     const all = this.#files.flatMap((file) => file.nodes.map((node) => ({ node, file })));
     this.#duplicateIds = new Set(
       [...Map.groupBy(all, ({ node }) => node.id)].flatMap(([id, { length }]) => (length > 1 ? [id] : [])),
     );
-    if (this.problems.length > 0) return;
+    if (this.#hasErrors) return;
 
     for (const located of all) this.#add(located);
     if (this.entries.size === 0)
-      throw new InputError(`No .json or .flow file in ${name}/src/flows has a startNode. Add one.`);
+      throw new InputError(`No .flow, .json or .js file in ${bundle.name}/src/flows has a startNode. Add one.`);
+    if (this.#isCurrent) this.#tools = readKeenTools(bundle.files.get(keenToolsFile), this.entries);
     const nodes = [...this.#nodes].flatMap(([key, located]) => {
-      const fields = translate(located.node, this.#linksFrom(located));
-      return fields ? [[key, { ...fields, name: asText(located.node.settings.label ?? '') || key }] as const] : [];
+      const { label, agentName } = located.node.settings;
+      const fields = translate(located.node, this.#linksFrom(located), this.#isCurrent);
+      return fields ? [[key, { ...fields, name: asText(label ?? '') || asText(agentName ?? '') || key }] as const] : [];
     });
+    const toolNodes = (this.#tools?.tools ?? []).flatMap(({ node, name, script }) =>
+      script === undefined ? [] : [[node, { type: 'script', name, script }] as const],
+    );
     // A broken link would be reported a second time, as a missing node.
-    if (this.#files.every(({ document }) => document.problems.length === 0))
-      this.value = { nodes: Object.fromEntries(nodes) as JsonObject };
+    if (!this.#hasErrors)
+      this.value = { ...this.#settings.fields, nodes: Object.fromEntries([...nodes, ...toolNodes]) as JsonObject };
   }
 
   get problems(): Problem[] {
-    return this.#files.flatMap(({ document }) => document.problems);
+    return [...this.#files, this.#settings, this.#tools].flatMap((file) => file?.document.problems ?? []);
   }
 
-  report([, key]: Path, message: string, severity?: Problem['severity']): void {
+  get #hasErrors(): boolean {
+    return this.problems.some(({ severity }) => severity === 'error');
+  }
+
+  report(path: Path, message: string, severity?: Problem['severity']): void {
+    const [field, key] = path;
+    const tool = this.#tools?.tools.find(({ node, script }) => node === key && script !== undefined);
     const { node, file = this.#files[0] } = this.#nodes.get(String(key)) ?? {};
-    file?.document.report(node?.path ?? [], message, severity);
+    if (field !== 'nodes') this.#settings.document.report(path, message, severity);
+    else if (tool) this.#tools?.document.report(tool.path, message, severity);
+    else file?.document.report(node?.path ?? [], message, severity);
   }
 
   inWrittenOrder(_path: Path, keys: string[]): string[] {
     return keys;
   }
 
-  /** A Keen assignment can set one key twice, which a map cannot express, so this restores the original list. */
-  restoreAssignments(node: WorkflowNode): WorkflowNode {
-    const written = this.#nodes.get(node.key)?.node;
-    const isAssignment = node.type === 'assign' && written && kindOf(written) === 'assignmentNode';
-    return isAssignment ? { ...node, set: assignmentsOf(written.settings) } : node;
+  /** Adds to a parsed node what the fields of a workflow file cannot say. */
+  complete(node: WorkflowNode): WorkflowNode {
+    const { node: written, file } = this.#nodes.get(node.key) ?? {};
+    if (!written || !file) return node;
+    // A Keen assignment can set one key twice, which a map cannot.
+    if (node.type === 'assign' && kindOf(written) === 'assignmentNode')
+      return { ...node, set: assignmentsOf(written.settings) };
+    if (node.type !== 'llm' || !this.#isCurrent) return node;
+    const { models, fields } = this.#settings;
+    const { keen, ...rest } = readAgent(written, file.document, { models, hasDefault: fields.model !== undefined });
+    const [summary] = written.summary.map((id) => this.#keyOf(file, id));
+    return { ...node, ...rest, keen: { ...keen, summary }, tools: (keen.usesTools && this.#tools?.tools) || [] };
+  }
+
+  settingsOf(workflow: Workflow): KeenProjectSettings {
+    const { version = keenVersion, settings, fields } = this.#settings;
+    const tools = new Map(this.#tools?.tools.map(({ name, written }) => [name, written]));
+    if (this.#settings.version === undefined) this.#warnOfOldScripts(workflow);
+    const isOpen = this.#isCurrent && fields.rootAgent === undefined;
+    const starts = isOpen ? [...this.entries.values()] : [];
+    const rootAgents = new Map(starts.map((start) => [start, rootAgentsFrom(this.#bundle, workflow, start)]));
+    if (this.#isCurrent) checkRootAgents(this.#bundle, workflow, rootAgents, this);
+    return { version, settings, tools, rootAgents };
+  }
+
+  /** A script that was written for the reference page would take the whole reply of `system/http` for its body. */
+  #warnOfOldScripts({ nodes }: Workflow): void {
+    for (const node of nodes.values()) {
+      const sources = sourcesOf(this.#bundle, node).join('\n');
+      const usesHttp = sources.includes('system/http') && /\b(get|getJson|post|postJson|request)\(/.test(sources);
+      if (!usesHttp || /\.(ok|status|body)\b|\b(ok|status|body)\b[\w\s,:]*\}\s*=/.test(sources)) continue;
+      const message = `In Keen ${keenVersion}, system/http gives { ok, status, body }, and this node's script reads none of them. If it expects the body alone, write "keen: reference" in ${keenSettingsFile}. Otherwise write "keen: ${keenVersion}".`;
+      this.report(['nodes', node.key], message, 'warning');
+    }
   }
 
   #add({ node, file }: NodeInFile): void {
@@ -82,6 +125,9 @@ export class KeenProject implements Reporter {
       report(`Another file named ${file.name} has a node with this id. Rename one of the files.`);
     this.#nodes.set(key, { node, file });
     if (!kindOf(node)) report(unknownKind(node));
+    else if (this.#isCurrent) checkNode(node, file);
+    else if (node.summary.length > 0 || kindOf(node) === 'summarizerNode')
+      report(`A summarizer needs Keen ${keenVersion}. Remove "keen: reference" from ${keenSettingsFile}.`);
     if (kindOf(node) !== 'startNode') return;
     const entry = `${file.name}-${asText(node.settings.label ?? 'Start')}`.normalize('NFC');
     if (this.entries.has(entry)) report(`There are two entries named "${entry}". Change the label of one.`);

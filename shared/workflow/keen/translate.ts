@@ -1,6 +1,7 @@
 // Translates a Keen node into the fields of a node in a workflow file.
 import { own, type Json, type JsonObject } from '../../core/json.ts';
 import { asText } from '../expressions/templates.ts';
+import { readJson } from '../schemas/coerce.ts';
 import type { KeenNode } from './flow-file.ts';
 
 /** Turns Keen's references into node keys. `entry` and `parallelFlow` report a reference that is broken. */
@@ -25,6 +26,7 @@ const kinds = [
   'parallelFlowNode',
   'parallelContextNode',
   'agentNode',
+  'summarizerNode',
 ] as const;
 
 export function kindOf({ id }: KeenNode): (typeof kinds)[number] | undefined {
@@ -40,7 +42,11 @@ function prefixOf(id: string): string {
 }
 
 /** Returns undefined for a Keen node that is not part of the graph, such as a note. */
-export function translate(node: KeenNode, links: LinkResolver): Record<string, Json | undefined> | undefined {
+export function translate(
+  node: KeenNode,
+  links: LinkResolver,
+  isCurrent: boolean,
+): Record<string, Json | undefined> | undefined {
   const { settings } = node;
   const paths = (ids: string[]): string[] | undefined =>
     ids.length > 0 ? ids.map((id) => links.keyOf(id)) : undefined;
@@ -62,12 +68,14 @@ export function translate(node: KeenNode, links: LinkResolver): Record<string, J
     case 'conditionNode':
       return { type: 'condition', if: settings.value, next, else: second };
     case 'loopNode': {
+      if (isCurrent && !second) return { ...passThrough, next };
       const items = placeholderFor(settings.value);
       return { type: 'loop', items, as: dictionaryKey(settings.setto), body: second, next };
     }
     case 'runFlowNode':
       return { type: 'call', flow: links.entry(settings.value), next, error };
     case 'parallelInNode': {
+      if (isCurrent && node.wait.length === 0) return { ...passThrough, next };
       const flows = node.wait.map((id) => links.parallelFlow(id));
       return { type: 'parallel', flows, tolerateFailures: true, next, error };
     }
@@ -75,9 +83,18 @@ export function translate(node: KeenNode, links: LinkResolver): Record<string, J
       const [items, flow] = [placeholderFor(settings.contextCollection), links.entry(settings.pipe)];
       return { type: 'each', items, flow, tolerateFailures: true, next, error };
     }
-    case 'agentNode': {
-      const saveAs = dictionaryKey(settings.agentResponseProperty) || undefined;
-      return { type: 'llm', agent: settings.agentId ?? undefined, prompts: promptsOf(settings), saveAs, next, error };
+    case 'agentNode':
+    case 'summarizerNode': {
+      const isOff = isCurrent && settings.agentResponse === false;
+      const saveAs = (!isOff && dictionaryKey(settings.agentResponseProperty)) || undefined;
+      return {
+        type: 'llm',
+        agent: asText(settings.agentId ?? '') || undefined,
+        prompts: promptsOf(settings),
+        saveAs,
+        next,
+        error,
+      };
     }
     default:
       return undefined;
@@ -85,7 +102,15 @@ export function translate(node: KeenNode, links: LinkResolver): Record<string, J
 }
 
 export function assignmentsOf(settings: JsonObject): [string, Json][] {
-  return pairsOf(settings).map(([key, value]) => [dictionaryKey(key), value]);
+  return pairsOf(settings).map(([key, value]) => [dictionaryKey(key), listIn(value) ?? value]);
+}
+
+export const listPattern = /^\s*\$\{\s*Array\(([^]*)\)\s*\}\s*$/;
+
+/** Keen writes a list as `${Array(["a", 2])}`. */
+export function listIn(value: Json): Json[] | undefined {
+  const list = readJson(listPattern.exec(asText(value))?.[1] ?? '');
+  return Array.isArray(list) ? list : undefined;
 }
 
 /** Skips rows without a key, because Keen's editor saves rows that were never filled in. */
@@ -103,7 +128,7 @@ function promptsOf({ prompts }: JsonObject): Json {
   }));
 }
 
-function withoutBraces(path: Json | undefined): string {
+export function withoutBraces(path: Json | undefined): string {
   return asText(path ?? '')
     .trim()
     .replace(/^\$\{(.*)\}$/, '$1')

@@ -3,8 +3,9 @@ import type { z } from 'zod';
 import { nodeKinds, type inputSource, type Nodes, type NodeType, type transitionFields } from '../../contract/nodes.ts';
 import type { EdgeKind, ValuesOf } from '../../contract/nodes/field.ts';
 import { NotFoundError } from '../../core/errors.ts';
-import { own } from '../../core/json.ts';
+import { own, type JsonObject } from '../../core/json.ts';
 import { suggest } from '../../core/text.ts';
+import { keenVersion, type KeenAgent, type KeenProjectSettings } from './keen.ts';
 import type { workflowFields } from '../parse/format.ts';
 import type { Trigger } from '../triggers/read.ts';
 
@@ -17,8 +18,25 @@ export interface BrowserNode extends Omit<Nodes['browser'], 'transitions'> {
   onScriptFailure: NonNullable<Nodes['browser']['onScriptFailure']>;
 }
 
+export type ScriptNode = Nodes['script'] & {
+  /** Set if the node is not written under `nodes`, but is made from this tool of an `llm` node. */
+  toolOf?: { node: string; name: string };
+};
+
+export interface LlmTool {
+  name: string;
+  description: string;
+  schema: JsonObject;
+  /** The first node of the tool's path. A script has a node of its own, so that its call is a step. */
+  node: string;
+}
+
+export interface LlmNode extends Omit<Nodes['llm'], 'tools'> {
+  tools: LlmTool[];
+  keen?: KeenAgent;
+}
+
 export type OutputNode = Nodes['output'];
-export type ScriptNode = Nodes['script'];
 export type AssignNode = Nodes['assign'];
 export type ConditionNode = Nodes['condition'];
 export type LoopNode = Nodes['loop'];
@@ -28,8 +46,7 @@ export type BatchNode = Nodes['batch'];
 export type FanOutNode = Nodes['parallel' | 'each'];
 export type WaitNode = Nodes['wait'];
 export type AskNode = Nodes['ask'];
-export type LlmNode = Nodes['llm'];
-export type WorkflowNode = BrowserNode | Nodes[Exclude<NodeType, 'browser'>];
+export type WorkflowNode = BrowserNode | ScriptNode | LlmNode | Nodes[Exclude<NodeType, 'browser' | 'script' | 'llm'>];
 
 export interface Workflow extends Omit<ValuesOf<typeof workflowFields>, '$schema' | 'triggers' | 'nodes'> {
   name: string;
@@ -39,6 +56,8 @@ export interface Workflow extends Omit<ValuesOf<typeof workflowFields>, '$schema
   start: string | undefined;
   triggers: Trigger[];
   nodes: Map<string, WorkflowNode>;
+  /** Set for a Keen project. */
+  keen?: KeenProjectSettings | undefined;
 }
 
 export interface Edge {
@@ -54,7 +73,23 @@ export function edgesOf(node: WorkflowNode): Edge[] {
   const others = Object.entries(nodeKinds[node.type].fields).flatMap(([name, { edge: kind }]) =>
     kind ? [own(node, name) ?? []].flat().map((to) => ({ to: to as string, kind })) : [],
   );
-  return [...transitions, ...others];
+  return [...transitions, ...others, ...(node.type === 'llm' ? llmEdgesOf(node) : [])];
+}
+
+function llmEdgesOf({ tools, keen }: LlmNode): Edge[] {
+  const summary: Edge[] = keen?.summary === undefined ? [] : [{ to: keen.summary, kind: 'summary' }];
+  return [...tools.map(({ name, node }): Edge => ({ to: node, kind: 'tool', label: name })), ...summary];
+}
+
+/** Whether the workflow gets Keen's behaviour wherever that differs from Stepwright's own. */
+export function followsKeen({ keen }: Workflow): boolean {
+  return keen?.version === keenVersion;
+}
+
+/** The node's path in its workflow file. */
+export function writtenAt(node: WorkflowNode): string[] {
+  const tool = node.type === 'script' && node.toolOf;
+  return tool ? ['nodes', tool.node, 'tools', tool.name] : ['nodes', node.key];
 }
 
 export function isFanOut(node: WorkflowNode): node is FanOutNode {

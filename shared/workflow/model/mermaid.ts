@@ -13,7 +13,7 @@ export function toMermaid(workflow: Workflow): string {
     for (const {
       to,
       kind,
-      label = ['else', 'body', 'flow', 'branch', 'setup', 'check'].includes(kind) ? kind : '',
+      label = ['else', 'body', 'flow', 'branch', 'setup', 'check', 'summary'].includes(kind) ? kind : '',
     } of edgesOf(node)) {
       const arrow = kind === 'error' ? '-.->|error|' : `-->${label ? `|${quote(label)}|` : ''}`;
       lines.push(`${ids.get(node.key)} ${arrow} ${ids.get(to)}`);

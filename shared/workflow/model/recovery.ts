@@ -49,5 +49,7 @@ function chooses(node: WorkflowNode): boolean {
 
 function continuesAfterPaths(node: WorkflowNode): boolean {
   const kinds = edgesOf(node).flatMap(({ kind }) => (kind === 'transition' || kind === 'selector' ? [] : [kind]));
-  return kinds.includes('flow') || kinds.includes('branch') || new Set(kinds).size < kinds.length;
+  return (
+    kinds.includes('flow') || kinds.includes('tool') || kinds.includes('branch') || new Set(kinds).size < kinds.length
+  );
 }

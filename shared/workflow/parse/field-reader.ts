@@ -34,6 +34,10 @@ export class FieldReader {
     return Object.fromEntries(entries) as ValuesOf<Declared>;
   }
 
+  hasNode(key: string): boolean {
+    return this.#nodeKeys.has(key);
+  }
+
   checkTargets(path: Path, keys: string | string[] = []): void {
     [keys].flat().forEach((key, index) => {
       if (this.#nodeKeys.has(key)) return;

@@ -11,10 +11,11 @@ import {
 import { own, type Json, type JsonObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
 import { parseInstructions } from '../expressions/instructions.ts';
-import type { BrowserNode, ScriptNode, Transition, WorkflowNode } from '../model/graph.ts';
+import { writtenAt, type BrowserNode, type ScriptNode, type Transition, type WorkflowNode } from '../model/graph.ts';
 import { propertiesOf } from '../schemas/coerce.ts';
 import type { Path, Reporter } from './document.ts';
 import type { FieldReader } from './field-reader.ts';
+import { readTools } from './read-tools.ts';
 import { readInputsSchema, readSchema, readValue } from './values.ts';
 
 const nodeType = z.enum(nodeTypes).default('browser');
@@ -25,15 +26,26 @@ const nodeKey = z
     `must be 1 to ${limits.nodeKeyLength} letters, digits, spaces, "_", "-" or "."`,
   );
 
-/** Reads one entry under `nodes`, and reports its problems. Returns undefined if its type is unknown. */
-export function readNode(reader: FieldReader, key: string, written: Json): WorkflowNode | undefined {
+/**
+ * Reads one entry under `nodes`, and reports its problems. Returns the node, and then those of its tools' scripts.
+ * Returns nothing if its type is unknown.
+ */
+export function readNode(reader: FieldReader, key: string, written: Json): WorkflowNode[] {
   const path = ['nodes', key];
   readValue(reader.document, path, key, nodeKey);
   const type = readValue(reader.document, [...path, 'type'], own(written, 'type'), nodeType);
-  if (!type) return undefined;
+  if (!type) return [];
   const node = { ...reader.read(path, written, nodeKinds[type].fields, key), type, key } as Nodes[NodeType];
   if ('idempotent' in node) checkRepetition(reader.document, path, node);
-  return node.type === 'browser' ? completeBrowserNode(reader, path, written, node) : node;
+  if (node.type === 'llm') return completeLlmNode(reader, node);
+  return [node.type === 'browser' ? completeBrowserNode(reader, path, written, node) : node];
+}
+
+function completeLlmNode(reader: FieldReader, node: Nodes['llm']): WorkflowNode[] {
+  const tools = readTools(reader, node);
+  const scripts = tools.flatMap((each) => each.node ?? []);
+  for (const script of scripts) checkRepetition(reader.document, writtenAt(script), script);
+  return [{ ...node, tools: tools.map(({ tool }) => tool) }, ...scripts];
 }
 
 function checkRepetition(document: Reporter, path: Path, node: Nodes['browser'] | ScriptNode): void {

@@ -1,6 +1,6 @@
 import { isObject, own } from '../../core/json.ts';
-import { workflowFileOf, type Bundle } from '../bundle/bundle.ts';
-import { isKeenProject, KeenProject } from '../keen/project.ts';
+import { isKeenProject, workflowFileOf, type Bundle } from '../bundle/bundle.ts';
+import { KeenProject } from '../keen/project.ts';
 import { checkDestination } from '../model/destination.ts';
 import type { Workflow, WorkflowNode } from '../model/graph.ts';
 import { readTriggers } from '../triggers/read.ts';
@@ -12,11 +12,14 @@ import { ProblemsError } from './problems.ts';
 import { readNode } from './read-nodes.ts';
 import { readInputsSchema } from './values.ts';
 
+const props = { additionalProperties: { type: 'string' } };
 // The id and a script's props are text, so the parser must not turn `1.50` into 1.5.
 const textFields = {
   properties: {
     id: { type: 'string' },
-    nodes: { additionalProperties: { properties: { props: { additionalProperties: { type: 'string' } } } } },
+    nodes: {
+      additionalProperties: { properties: { props, tools: { additionalProperties: { properties: { props } } } } },
+    },
   },
 };
 
@@ -32,10 +35,8 @@ export function readWorkflow(bundle: Bundle): { workflow: Workflow | undefined; 
   const reader = new FieldReader(document, keys, hasBatch);
   const { $schema: _schema, ...fields } = reader.read([], document.value, workflowFields, bundle.name);
   const nodes = new Map<string, WorkflowNode>();
-  for (const key of keys) {
-    const node = readNode(reader, key, own(writtenNodes, key) ?? {});
-    if (node) nodes.set(key, project?.restoreAssignments(node) ?? node);
-  }
+  for (const node of keys.flatMap((key) => readNode(reader, key, own(writtenNodes, key) ?? {})))
+    nodes.set(node.key, project?.complete(node) ?? node);
   for (const name of ['start', 'finally', 'onBrowserLost'] as const) reader.checkTargets([name], fields[name]);
   reader.checkWith(['deliver'], fields.deliver, checkDestination);
   reader.checkTemplate(['deliver'], fields.deliver);
@@ -55,6 +56,7 @@ export function readWorkflow(bundle: Bundle): { workflow: Workflow | undefined; 
     inputs: readInputsSchema(document, ['inputs'], fields.inputs),
     nodes,
   };
+  if (project) workflow.keen = project.settingsOf(workflow);
   checkGraph(workflow, document);
   return { workflow, document };
 }

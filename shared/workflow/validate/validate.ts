@@ -1,7 +1,7 @@
 import type { Bundle } from '../bundle/bundle.ts';
 import { flowScriptPath, linkFlowScript, missingScriptMessage } from '../bundle/flow-modules.ts';
 import { placeholdersIn } from '../expressions/templates.ts';
-import type { ScriptNode, Workflow } from '../model/graph.ts';
+import { writtenAt, type ScriptNode, type Workflow } from '../model/graph.ts';
 import { modelNeeds, type ModelNeed, type ModelUse } from '../model/model-use.ts';
 import { repeatedByRecovery } from '../model/recovery.ts';
 import type { Reporter } from '../parse/document.ts';
@@ -54,7 +54,7 @@ function reportRepeats(bundle: Bundle, workflow: Workflow, document: Reporter): 
   for (const node of repeatedByRecovery(workflow)) {
     if (node.type === 'script' && !maySendRequests(bundle, node)) continue;
     const message = `If the browser is lost after "${node.key}" has finished, onBrowserLost leads to it again. If it submits something, give it a once key. If it is safe to repeat, set idempotent: true.`;
-    document.report(['nodes', node.key], message, 'warning');
+    document.report(writtenAt(node), message, 'warning');
   }
 }
 
@@ -77,11 +77,12 @@ function reportNeed(
   } else if (modelFree) document.report(['nodes', node], `The node "${node}" can call the model: ${why}.`);
 }
 
-function flowScriptProblems(bundle: Bundle, { key, script }: ScriptNode, document: Reporter): Problem[] {
+function flowScriptProblems(bundle: Bundle, node: ScriptNode, document: Reporter): Problem[] {
+  const { script } = node;
   const file = script && placeholdersIn(script).length === 0 && flowScriptPath(script);
   if (!file) return [];
   if (bundle.files.has(file)) return linkFlowScript(bundle, file).problems;
-  document.report(['nodes', key, 'script'], missingScriptMessage(bundle, file), 'script');
+  document.report([...writtenAt(node), 'script'], missingScriptMessage(bundle, file), 'script');
   return [];
 }
 

@@ -9,7 +9,7 @@ import { selectorProblem } from '../../../playwright/host/server.ts';
 import type { Editor } from '../../../runs/service.ts';
 import type { Storage } from '../../../storage/ports.ts';
 import { editNode, type Edit } from '../../../workflow/edit/edit.ts';
-import { nodeSettingsOf } from '../../../workflow/edit/node-settings.ts';
+import { nodeSettingsOf, whyReadOnly } from '../../../workflow/edit/node-settings.ts';
 import { findNode } from '../../../workflow/model/graph.ts';
 import { validateFolder } from '../../../workflow/validate/load.ts';
 import type { WorkflowFolders } from './workflow-folders.ts';
@@ -26,6 +26,8 @@ export class FolderEditor implements Editor {
   async changeNode(name: string, key: string, revision: string, changes: Partial<NodeSettings>): Promise<void> {
     const { workflow, bundle, folder, problems: before } = loadRunnable(this.#folders.folderOf(name));
     const node = findNode(workflow, key);
+    const refusal = whyReadOnly(bundle, node);
+    if (refusal !== null) throw new InputError(refusal);
     const current = nodeSettingsOf(node);
     if (current.revision !== revision)
       throw new ConflictError('This node has changed on disk since you opened it. Nothing was saved.');

@@ -1,5 +1,5 @@
 import type { Json } from '../../../core/json.ts';
-import type { AgentEntry, EntryFilter, EntryKind } from '../../../storage/agents.ts';
+import type { AgentEntry, EntryFilter, EntryKind } from '../../../storage/agent-entries.ts';
 import { call } from '../host.ts';
 import { checkPlainData } from '../plain-data.ts';
 import { toText } from './arguments.ts';
@@ -7,7 +7,7 @@ import { toText } from './arguments.ts';
 type Ids = { sessionID?: unknown; requestID?: unknown } | null;
 
 function entriesOf(kind: EntryKind, agentID: unknown, filter: Partial<EntryFilter> = {}): AgentEntry[] {
-  return call({ op: 'agent.read', filter: { kind, channel: 'root', agentID: toText(agentID, 'agentID'), ...filter } });
+  return call({ op: 'agent.read', filter: { ...filter, kind, channel: 'root', agentID: toText(agentID, 'agentID') } });
 }
 
 function newest(kind: EntryKind, agentID: unknown, filter: Partial<EntryFilter> = {}): AgentEntry | null {
@@ -15,12 +15,14 @@ function newest(kind: EntryKind, agentID: unknown, filter: Partial<EntryFilter> 
 }
 
 function onChannel(op: 'agent.read' | 'agent.consume', kind: EntryKind): (channel: unknown, ids?: Ids) => AgentEntry[] {
-  return (channel, ids) => {
-    const [sessionID, requestID] = (['sessionID', 'requestID'] as const).map((id) =>
-      ids?.[id] === undefined ? undefined : toText(ids[id], id),
-    );
-    return call({ op, filter: { kind, channel: toText(channel, 'channel'), sessionID, requestID } });
-  };
+  return (channel, ids) => call({ op, filter: { kind, channel: toText(channel, 'channel'), ...idsOf(ids) } });
+}
+
+function idsOf(ids?: Ids): Pick<EntryFilter, 'sessionID' | 'requestID'> {
+  const [sessionID, requestID] = (['sessionID', 'requestID'] as const).map((id) =>
+    ids?.[id] === undefined ? undefined : toText(ids[id], id),
+  );
+  return { sessionID, requestID };
 }
 
 function write(kind: EntryKind, entry: unknown): AgentEntry {
@@ -37,6 +39,19 @@ function setAgentPrompt(agentID: unknown, payload?: object): AgentEntry | Error 
     console.warn(`No prompt was stored. ${error.message}`);
     return error;
   }
+}
+
+function deleteNewest(kind: EntryKind): (agentID: unknown, where?: Ids & { channel?: unknown }) => boolean {
+  return (agentID, where) => {
+    const channel = toText(where?.channel ?? 'root', 'channel');
+    const filter = { kind, channel, agentID: toText(agentID, 'agentID'), ...idsOf(where), newestOnly: true };
+    return call({ op: 'agent.delete', filter });
+  };
+}
+
+function deleteAll(kind: EntryKind): (agentID: unknown) => number {
+  return (agentID) =>
+    Number(call({ op: 'agent.delete', filter: { kind, agentID: toText(agentID, 'agentID'), newestOnly: false } }));
 }
 
 const consumeChannelPrompts = onChannel('agent.consume', 'prompt');
@@ -65,6 +80,10 @@ export const agent = {
   getChannelResponses: onChannel('agent.read', 'response'),
   consumeChannelPrompts,
   consumeChannelResponses,
+  deleteAgentPrompt: deleteNewest('prompt'),
+  deleteAgentResponse: deleteNewest('response'),
+  deleteAgentPrompts: deleteAll('prompt'),
+  deleteAgentResponses: deleteAll('response'),
   deleteChannel: (channel: unknown, ids?: Ids) =>
     consumeChannelPrompts(channel, ids).length + consumeChannelResponses(channel, ids).length,
 };

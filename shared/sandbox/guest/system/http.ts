@@ -105,13 +105,38 @@ async function parseJsonBody(sent: Promise<Response>): Promise<unknown> {
   }
 }
 
+/** Keen's five functions give the status with the body, and its JSON ones take any body. */
+async function withStatus(sent: Promise<Response>, isJson = false): Promise<object> {
+  const { status, body } = await sent;
+  return { ok: status >= 200 && status < 300, status, body: isJson ? jsonOrText(body.toString()) : body };
+}
+
+function jsonOrText(text: string): unknown {
+  try {
+    return text === '' ? null : JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+async function sendJson(url: unknown, body: unknown, options?: Options): Promise<Response> {
+  return send({ ...options, url, method: 'POST', body: jsonOf(body) }, 'application/json');
+}
+
+export const keenHttp = {
+  get: (url: unknown, options?: Options) => withStatus(send({ ...options, url })),
+  getJson: (url: unknown, options?: Options) => withStatus(send({ ...options, url }), true),
+  post: (url: unknown, body: unknown, options?: Options) => withStatus(send({ ...options, url, method: 'POST', body })),
+  postJson: (url: unknown, body: unknown, options?: Options) => withStatus(sendJson(url, body, options), true),
+  request: (spec: Spec) => withStatus(send(spec)),
+};
+
 export const http = {
   get: (url: unknown, options?: Options) => request({ ...options, url }),
   getBytes: (url: unknown, options?: Options) => request({ ...options, url, responseType: 'bytes' }),
   getJson: (url: unknown, options?: Options) => parseJsonBody(send({ ...options, url })),
   post: (url: unknown, body: unknown, options?: Options) => request({ ...options, url, method: 'POST', body }),
-  postJson: async (url: unknown, body: unknown, options?: Options) =>
-    parseJsonBody(send({ ...options, url, method: 'POST', body: jsonOf(body) }, 'application/json')),
+  postJson: (url: unknown, body: unknown, options?: Options) => parseJsonBody(sendJson(url, body, options)),
   request,
   send: (spec: Spec) => send(spec),
 };

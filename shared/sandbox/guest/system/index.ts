@@ -40,6 +40,7 @@ export function systemModulesFor(job: Job): Record<SystemModule, object> {
       // The root flow has no parent id, so an undefined id returns null instead of throwing.
       get: ({ flowID, path }: { flowID?: unknown; path?: unknown }) =>
         call({ op: 'dictionary.get', flowId: toText(flowID ?? '', 'flowID'), path: toText(path, 'path') }),
+      closeDictionary: (flowID: unknown) => call({ op: 'dictionary.close', flowId: toText(flowID, 'flowID') }),
     },
   };
 }
