@@ -94,6 +94,12 @@ declare module 'system/agent' {
   export function consumeChannelResponses(channel: string, filter?: Filter): AgentResponse[];
   /** Returns how many prompts and responses it removed. */
   export function deleteChannel(channel: string, filter?: Filter): number;
+  /** Removes the newest stored entry that matches, on the channel `root` unless another is named. */
+  export function deleteAgentPrompt(agentID: string, filter?: Filter & { channel?: string }): boolean;
+  export function deleteAgentResponse(agentID: string, filter?: Filter & { channel?: string }): boolean;
+  /** Removes the agent's stored entries on all channels. Returns 1 if there were any. */
+  export function deleteAgentPrompts(agentID: string): 0 | 1;
+  export function deleteAgentResponses(agentID: string): 0 | 1;
   export * as default from 'system/agent';
 }
 
@@ -147,6 +153,8 @@ declare module 'system/cookies' {
 declare module 'system/dictionary' {
   /** Returns one value of a flow's dictionary, as of that flow's last step, or null if there is none. */
   export function get(where: { flowID: string | undefined; path: string }): any;
+  /** Makes another flow's dictionary unreadable to `get`. False if there is no such flow, or it was closed before. */
+  export function closeDictionary(flowID: string): boolean;
   export * as default from 'system/dictionary';
 }
 

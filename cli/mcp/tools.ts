@@ -6,6 +6,7 @@ import { suggestionsFor } from '../../shared/authoring/suggest.ts';
 import type { RunEvent } from '../../shared/contract/events.ts';
 import { ItemStatus, Settlement, type Item } from '../../shared/contract/items.ts';
 import { Serial } from '../../shared/core/async.ts';
+import { StartBody } from '../../shared/contract/api.ts';
 import { anyJson } from '../../shared/core/json-format.ts';
 import { selectorProblem } from '../../shared/playwright/host/server.ts';
 import { filterItems, readItem } from '../../shared/runs/items/list.ts';
@@ -85,6 +86,7 @@ export function addTools(server: McpServer, runtime: LocalRuntime, runs: McpRuns
       uploads: z.array(z.string()).default([]).describe('Paths of files for uploads/'),
       profile: z.string().optional(),
       message: z.string().optional(),
+      ...StartBody.pick({ entry: true, sessionId: true, settings: true }).shape,
       debug,
     },
     async ({ dir, wait, debug, ...request }) =>

@@ -14,7 +14,9 @@ interface Draft {
   inputs: Map<string, string>;
   /** A workflow without an input schema takes its inputs as JSON. */
   json: string;
-  options: { profile?: string; message?: string; entry?: string };
+  options: { profile?: string; message?: string; entry?: string; sessionId?: string };
+  /** These override a Keen project's settings, as JSON. */
+  settings?: string;
   files: File[];
   /** It changes only with the form, so starting again after a lost response returns the same run. */
   idempotencyKey: string;
@@ -39,7 +41,11 @@ export function StartRun(): ReactNode {
   );
 }
 
-function StartForm({ workflow: { name, inputs: schema, entries, profile } }: { workflow: Workflow }): ReactNode {
+function StartForm({
+  workflow: { name, inputs: schema, entries, profile, settings },
+}: {
+  workflow: Workflow;
+}): ReactNode {
   const [saved, setDraft] = useDraft<Draft>(`start ${name}`);
   const draft = saved ?? {
     inputs: new Map<string, string>(),
@@ -61,11 +67,18 @@ function StartForm({ workflow: { name, inputs: schema, entries, profile } }: { w
       const typed = properties.flatMap(([key, property]) =>
         draft.inputs.get(key) ? [[key, valueOf(property, draft.inputs.get(key) ?? '')] as const] : [],
       );
-      const inputs = draft.json.trim() ? parseInputs(draft.json) : Object.fromEntries(typed);
+      const inputs = draft.json.trim() ? parseJson('inputs', draft.json) : Object.fromEntries(typed);
+      const overrides = draft.settings?.trim() ? { settings: parseJson('settings', draft.settings) } : {};
       for (const file of draft.files)
         uploadIds.set(file, uploadIds.get(file) ?? (await client.upload({ name: file.name, content: file })));
       const uploads = draft.files.flatMap((file) => uploadIds.get(file) ?? []);
-      return client.start(name, { ...draft.options, inputs, uploads, idempotencyKey: draft.idempotencyKey });
+      return client.start(name, {
+        ...draft.options,
+        ...overrides,
+        inputs,
+        uploads,
+        idempotencyKey: draft.idempotencyKey,
+      });
     },
     onSuccess: ({ id }) => {
       edit({ files: [] });
@@ -132,6 +145,28 @@ function StartForm({ workflow: { name, inputs: schema, entries, profile } }: { w
           <input {...bind('message')} />
         </Field>
       </div>
+      {settings && (
+        <div className="pair">
+          <Field
+            label="Session id (optional)"
+            hint="Runs with the same id go on with one conversation."
+            problem={problemAt('sessionId')}
+          >
+            <input {...bind('sessionId')} />
+          </Field>
+          <Field
+            label="Settings (optional)"
+            hint="As JSON. They override the project's."
+            problem={problemAt('settings')}
+          >
+            <input
+              value={draft.settings ?? ''}
+              placeholder={JSON.stringify(settings)}
+              onChange={({ target }) => edit({ settings: target.value })}
+            />
+          </Field>
+        </div>
+      )}
       <ErrorNotice error={error} />
       <div className="row">
         <button className="primary" disabled={isPending}>
@@ -143,13 +178,13 @@ function StartForm({ workflow: { name, inputs: schema, entries, profile } }: { w
   );
 }
 
-function parseInputs(json: string): JsonObject {
+function parseJson(what: string, json: string): JsonObject {
   // A long id would lose its last digits as a number.
   const keepLongIntegers = (_key: string, value: unknown, { source = '' }: { source?: string } = {}): unknown =>
     /^-?\d{16,}$/.test(source) ? source : value;
   try {
     return JSON.parse(json, keepLongIntegers) as JsonObject;
   } catch (cause) {
-    throw new Error(`The inputs are not JSON: ${messageOf(cause)}`, { cause });
+    throw new Error(`The ${what} are not JSON: ${messageOf(cause)}`, { cause });
   }
 }

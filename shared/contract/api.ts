@@ -160,6 +160,7 @@ export const WorkflowSummary = z.object({
   version: z.string(),
   inputs: jsonObject.nullable(),
   entries: z.array(z.string()),
+  settings: jsonObject.nullable().describe("A Keen project's settings. Null for any other workflow."),
   graph: z.object({ start: z.string().nullable(), finally: z.string().nullable(), nodes: z.array(NodeSummary) }),
   triggers: z.array(jsonObject),
 });

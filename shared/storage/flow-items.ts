@@ -174,7 +174,7 @@ export interface Exchange {
   rounds: Round[];
   /** The call that is under way, or has just returned. */
   call?: RunningCall | undefined;
-  /** The tools that have acted and then failed. The model cannot call them again. */
+  /** The tools that have acted and then failed, or are in doubt. The model cannot call them again. */
   barred: string[];
   /** The first prompt. Claude accepts its earlier reasoning only if that stays as it was. */
   prompt?: { system: string; messages: ModelMessage[] };
@@ -198,6 +198,8 @@ export interface RunningCall {
   hasFailed?: boolean;
   /** A step of the tool that is not idempotent has made an outward call. */
   hasActed?: boolean;
+  /** Nobody knows what a site has received from one of its steps. An `error` edge may have handled that. */
+  isInDoubt?: boolean;
 }
 
 export interface LoopPosition {

@@ -12,14 +12,14 @@ const names = {
   'openai-compatible': 'openai-compatible:qwen3:8b',
 };
 
-async function runOn(provider, replies, node, { site, ...settings } = {}) {
+async function runOn(provider, replies, node, { site, more, ...settings } = {}) {
   const scripted = await model(replies);
   for (const [name, value] of Object.entries(offlineEnvironment(scripted.url, key))) vi.stubEnv(name, value);
   onTestFinished(() => void vi.unstubAllEnvs());
   const urls = { [provider]: provider === 'bedrock' ? scripted.url : `${scripted.url}/v1` };
   const modelSettings = { name: names[provider], urls, keyOf: async () => key, ...settings };
   const record = await runWorkflow(
-    { captureFailures: false, nodes: { main: node } },
+    { captureFailures: false, nodes: { main: node, ...more } },
     { model: scripted, modelSettings, site },
   );
   return { ...record, turns: scripted.turns };
@@ -78,6 +78,23 @@ describe.each(Object.keys(names))('%s', (provider) => {
       expect.stringContaining('cannot be shown'),
     ]);
     expect(turns[0].raw).not.toContain('maxLength');
+  });
+
+  test("carries an llm node's tools, reasoning and settings from one step to the next", async () => {
+    const tools = { note: { description: 'Notes it.', flow: 'note' } };
+    const more = { note: { type: 'assign', set: { noted: 'yes' } } };
+    const prompts = [{ role: 'system', content: 'Noted: ${dictionary.noted}' }, question.prompts[1]];
+    const node = { type: 'llm', prompts, tools, temperature: 0.5, maxOutputTokens: 99 };
+    const replies = [{ reasoning: 'Hm.', calls: [call('note')] }, 'Hi.'];
+    const { result, turns, logs } = await runOn(provider, replies, node, { more });
+    expect([result, turns[1].results, turns[1].maxOutputTokens]).toEqual(['Hi.', ['Done.'], 99]);
+    expect(turns[1].parts.some(({ signature }) => signature)).toBe(!provider.startsWith('openai'));
+    // Only the local model takes a temperature.
+    expect([turns[1].temperature, logs[0]]).toEqual(
+      provider === 'openai-compatible'
+        ? [0.5, undefined]
+        : [undefined, expect.stringContaining('temperature is not supported')],
+    );
   });
 
   test('tries again after 429 and 5xx', async () => {

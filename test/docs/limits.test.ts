@@ -16,7 +16,7 @@ const names = `
   logLineBytes errorTextBytes variablesBytes dictionaryBytes outcomeBytes sessionBytes agentWrites messageBytes httpResponseBytes
   httpTimeoutMs httpRedirects httpAtOnce branchesAtOnce servedRunsAtOnce servedPages branches branchDepth callDepth attempts
   defaultTurns defaultRunTokens fruitlessTurns promptBytes modelReplyBytes modelFileBytes modelUploadBytes
-  callsInATurn recordedDataBytes keyLength onceResultBytes finallySteps finallyMs longestWaitMs keptPageMs defaultAnswerMs heldPageMs
+  callsInATurn toolResultBytes recordedDataBytes keyLength onceResultBytes finallySteps finallyMs longestWaitMs keptPageMs defaultAnswerMs heldPageMs
   errorTextBytes answerBytes credentialBytes earlyAnswerMs recoveriesInARow keptStateMs defaultRetentionMs
   requestBytes requestsPerSecond keyLength idempotencyKeyLength longestPollSeconds listLength shownFieldBytes
   shownRecordBytes signedUrlSeconds.upload signedUrlSeconds.download keptUploadMs webhooks webhookTimeoutMs

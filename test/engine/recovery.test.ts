@@ -3,9 +3,11 @@ import { expect, test, vi } from 'vitest';
 import { drive } from '../../shared/runtime/local/drive.ts';
 import { OnceKeys } from '../../shared/storage/once.ts';
 import { validateFolder } from '../../shared/workflow/validate/load.ts';
+import { call } from '../sites/model/model.ts';
 import { user, workflowFolder } from '../support/cli.ts';
 import { prepare } from '../support/engine.ts';
 import { descendantsOf, signal } from '../support/processes.ts';
+import { model } from '../support/model.ts';
 import { site } from '../support/site.ts';
 import { output, pathOf, to } from '../support/workflows.ts';
 
@@ -133,3 +135,28 @@ test('a storage error in an assign leaves the run open, and it can be resumed', 
   expect((await store.run()).status).toBe('running');
   expect((await go({ resume: {} })).ok).toBe(true);
 });
+
+test.each([
+  [false, 1, { reason: 'interrupted', error: { node: 'ask.pay' }, modelCalls: 1 }],
+  [true, 2, { status: 'completed', result: 'Paid.', modelCalls: 2 }],
+])(
+  'a tool with idempotent: %s whose process ends after it has acted sends %i times',
+  async (idempotent, times, ending) => {
+    const pause = new AbortController();
+    const portal = await site({ '/pay': () => (pause.signal.aborted ? 'OK' : pause.abort()) });
+    const scripted = await model([call('pay'), 'Paid.']);
+    const tools = { pay: { description: 'Pays.', script: 'pay.js', idempotent } };
+    const workflow = {
+      model: scripted.name,
+      nodes: { ask: { type: 'llm', prompts: [{ role: 'user', content: 'Pay.' }], tools } },
+      files: {
+        'src/scripts/pay.js':
+          "import Http from 'system/http'; export const exec = () => Http.post(dictionary.site + '/pay');",
+      },
+    };
+    const { services, store, go } = await prepare(workflow, { site: portal, model: scripted });
+    await drive(services, store, { pause: pause.signal });
+    expect(await go()).toMatchObject(ending);
+    expect(portal.hits('/pay')).toHaveLength(times);
+  },
+);

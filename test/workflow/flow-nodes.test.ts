@@ -64,6 +64,25 @@ describe('a condition', () => {
   });
 });
 
+test("an llm node's tools are checked where they are written", () => {
+  const workflow = `nodes:
+  ask:
+    type: llm
+    temperature: 3
+    tools:
+      bad name: { description: A, flow: ask }
+      both: { description: A, flow: ask, script: a.js }
+      flow: { description: A, flow: gone, idempotent: true }
+      list: { description: A, script: gone.js, schema: { type: array }, retry: {} }`;
+  const files = {
+    'workflow.yaml': workflow,
+    'src/scripts/a.js': "import 'system/secrets'; export const exec = () => 1;",
+  };
+  expect(problemsOf(files).join('\n')).toMatch(
+    /a.js:1 Cannot import[^]*:4 nodes.ask.temperature[^]*:6 A tool's name[^]*:7 The tool "both"[^]*:8 There is no node "gone"[^]*:8 idempotent is for[^]*:9 The script src.scripts.gone.js[^]*:9 .*type: object[^]*:9 A retry/,
+  );
+});
+
 describe('a Keen project', () => {
   const start = (next) => ({ startNode_1: { label: 'Start', next_1: [next] } });
 
@@ -99,6 +118,38 @@ describe('a Keen project', () => {
       [{ node: 'agentNode_1', reasons: ['it is an llm node'] }],
     ]);
     expect(toMermaid(workflow)).toContain('n0 --> n1');
+  });
+
+  test('has what cannot be supported refused by name', () => {
+    const problemsIn = (nodes, files = {}) =>
+      problemsOf({ ...keenFiles({ Project: { ...start(Object.keys(nodes)[0]), ...nodes } }, 'flow'), ...files }).join(
+        '\n',
+      );
+    const llm = { company: 'google', model: 'gemini-x', parameters: { thinkingBudget: 5, effort: 'lots' } };
+    expect(
+      problemsIn({ agentNode_1: { agentId: '${dictionary.id}', llm, specialRules: [{ type: 'skip-all' }] } }),
+    ).toMatch(
+      /agentId cannot[^]*provider "google"[^]*"thinkingBudget" is not[^]*effort cannot be lots[^]*rule "skip-all"/,
+    );
+    const wired = {
+      agentNode_1: { summary: ['loopNode_1'], next_1: ['summarizerNode_1'] },
+      loopNode_1: { value: 'dictionary.a', setto: 'session.b' },
+      summarizerNode_1: { error: ['summarizerNode_1'] },
+      assignmentNode_1: { keyValuePairs: [{ key: 'a', value: '${Array([b])}' }] },
+    };
+    const tools = [
+      { name: 'A', type: 'flow', entry: 'Project-Stat' },
+      { name: 'A', type: 'script', entry: 'a.js' },
+    ];
+    expect(problemsIn(wired, { 'src/keen-tools.json': JSON.stringify({ tools }) })).toMatch(
+      /A summary edge[^]*Only a summary[^]*key of the session[^]*never back[^]*Array\(\[b\]\)[^]*keen-tools.json:1 There is no entry[^]*Two tools/,
+    );
+    const source = `import Http from 'system/http'; import Agent from 'system/agent';
+      export const exec = () => [Agent.deleteChannel('a', { affectDB: true }), Agent.getRootAgentPrompt(name), Http.get(url)];`;
+    const files = { 'src/scripts/a.js': source, 'stepwright.yaml': 'maxSteps: 0' };
+    expect(problemsIn({ scriptNode_1: { value: 'a.js' } }, files)).toMatch(
+      /no node or script here names[^]*affectDB[^]*keen: reference[^]*stepwright.yaml:1 maxSteps/,
+    );
   });
 
   test('that is broken, or has no start, is rejected', () => {

@@ -27,6 +27,7 @@ async function describe(service: Service, name: string): Promise<api.WorkflowSum
     version: versionOf(bundle),
     inputs,
     entries: [...entries.keys()],
+    settings: workflow.keen?.settings ?? null,
     graph: {
       start,
       finally: workflow.finally ?? null,

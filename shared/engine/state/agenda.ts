@@ -42,7 +42,7 @@ export function advance(from: Position, given: NodeResult): Advance {
   const { result, agenda } = noteInTools(waiting, given, from.hasActed);
   const next = route({ ...from, agenda }, result);
   // A flow that ends keeps its whole agenda, so that it can be resumed where it stopped.
-  if (!next.to) return result.kind === 'end' ? { ...next, agenda: next.agenda === agenda ? from.agenda : [] } : next;
+  if (!next.to) return result.kind === 'end' ? { ...next, agenda: from.agenda } : next;
   return result.handed ? { ...next, agenda: [{ handed: result.handed }, ...next.agenda] } : next;
 }
 

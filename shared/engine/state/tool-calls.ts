@@ -28,10 +28,14 @@ export function noteInTools(
   if (!nearest) return { agenda, result };
   const { returned, handedOn, ...rest } = result;
   const value = returned === undefined ? handedOn : returned;
+  const signs = {
+    ...(hasActed && { hasActed }),
+    ...(result.error && isUnknowable(result.error) && { isInDoubt: true }),
+  };
   const noted = agenda.map((entry) => {
     if (!('tool' in entry)) return entry;
     const told = entry === nearest && value !== undefined && { result: textOf(value) };
-    return { tool: withCall(entry.tool, { ...told, ...(hasActed && { hasActed }) }) };
+    return { tool: withCall(entry.tool, { ...told, ...signs }) };
   });
   return { agenda: noted, result: rest };
 }

@@ -8,9 +8,9 @@ import { keenSettingsFile, keenToolsFile, keenVersion, type KeenProjectSettings 
 import type { Path, Reporter } from '../parse/document.ts';
 import type { Problem } from '../parse/problems.ts';
 import { readAgent } from './agent.ts';
-import { checkNode } from './check.ts';
+import { checkNode, checkScripts } from './check.ts';
 import { readFlowFiles, type FlowFile, type KeenNode } from './flow-file.ts';
-import { checkRootAgents, rootAgentsFrom, sourcesOf } from './root-agent.ts';
+import { checkRootAgents, rootAgentsFrom } from './root-agent.ts';
 import { readSettingsFile, type SettingsFile } from './settings-file.ts';
 import { readKeenTools } from './tools.ts';
 import { assignmentsOf, kindOf, translate, unknownKind, type LinkResolver } from './translate.ts';
@@ -99,23 +99,12 @@ export class KeenProject implements Reporter {
   settingsOf(workflow: Workflow): KeenProjectSettings {
     const { version = keenVersion, settings, fields } = this.#settings;
     const tools = new Map(this.#tools?.tools.map(({ name, written }) => [name, written]));
-    if (this.#settings.version === undefined) this.#warnOfOldScripts(workflow);
+    if (this.#isCurrent) checkScripts(this.#bundle, workflow, this, this.#settings.version !== undefined);
     const isOpen = this.#isCurrent && fields.rootAgent === undefined;
     const starts = isOpen ? [...this.entries.values()] : [];
     const rootAgents = new Map(starts.map((start) => [start, rootAgentsFrom(this.#bundle, workflow, start)]));
     if (this.#isCurrent) checkRootAgents(this.#bundle, workflow, rootAgents, this);
     return { version, settings, tools, rootAgents };
-  }
-
-  /** A script that was written for the reference page would take the whole reply of `system/http` for its body. */
-  #warnOfOldScripts({ nodes }: Workflow): void {
-    for (const node of nodes.values()) {
-      const sources = sourcesOf(this.#bundle, node).join('\n');
-      const usesHttp = sources.includes('system/http') && /\b(get|getJson|post|postJson|request)\(/.test(sources);
-      if (!usesHttp || /\.(ok|status|body)\b|\b(ok|status|body)\b[\w\s,:]*\}\s*=/.test(sources)) continue;
-      const message = `In Keen ${keenVersion}, system/http gives { ok, status, body }, and this node's script reads none of them. If it expects the body alone, write "keen: reference" in ${keenSettingsFile}. Otherwise write "keen: ${keenVersion}".`;
-      this.report(['nodes', node.key], message, 'warning');
-    }
   }
 
   #add({ node, file }: NodeInFile): void {

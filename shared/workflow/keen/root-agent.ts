@@ -11,31 +11,39 @@ export function ambiguousAgentMessage(agents: string[]): string {
 
 /** The agents that could get the message of a run that starts at this node. With none, it is the workflow's. */
 export function rootAgentsFrom(bundle: Bundle, workflow: Workflow, start: string): string[] {
-  const [main, withCalls] = [nodesFrom(workflow, start, []), nodesFrom(workflow, start, ['flow'])];
-  const sources = withCalls.flatMap((node) => sourcesOf(bundle, node)).join('\n');
-  const namedIn = (method: string): string[] =>
-    [...sources.matchAll(new RegExp(String.raw`\b${method}\(\s*(['"\x60])([^'"\x60$]+)\1`, 'g'))].map(
-      ([, , id = '']) => id,
-    );
-  const agentsIn = (nodes: WorkflowNode[], needsHistory: boolean): string[] =>
-    nodes.flatMap((node) => {
-      const keen = node.type === 'llm' && node.keen;
-      return keen && !keen.isSummarizer && !keen.isRootAgent && (keen.keepsHistory || !needsHistory) ? node.agent : [];
-    });
+  const [main = [], withCalls = [], all = []] = [[], ['flow'], ['flow', 'branch']].map((also) =>
+    nodesFrom(workflow, start, also),
+  );
+  const namedIn = (nodes: WorkflowNode[], method: string): string[] => {
+    const call = new RegExp(String.raw`\b${method}\(\s*(['"])([^'"]+)\1`, 'g');
+    return nodes
+      .flatMap((node) => sourcesOf(bundle, node))
+      .flatMap((source) => [...source.matchAll(call)].map(([, , id = '']) => id));
+  };
+  const [read, chatting] = [namedIn(withCalls, 'getRootAgentPrompt'), agentsIn(main, true)];
+  // An agent that a script gives a prompt is a helper, unless the script is rewording the message.
+  const helpers = new Set(
+    namedIn(all, 'setRootAgentPrompt').filter((id) => !(read.includes(id) && chatting.includes(id))),
+  );
 
-  // The surest sign comes first. An agent that a script gives a prompt is a helper, unless there is no other.
+  // The surest sign comes first.
   const signs = [
-    namedIn('getRootAgentPrompt'),
-    agentsIn(main, true),
+    read,
+    chatting,
     agentsIn(withCalls, true),
+    namedIn(all, 'getRootAgentPrompt'),
     agentsIn(withCalls, false),
   ];
   if (signs.flat().includes(workflow.rootAgent)) return [workflow.rootAgent];
-  const helpers = new Set(namedIn('setRootAgentPrompt'));
-  const [read = []] = signs;
-  if (new Set(read).size === 1) return read.slice(0, 1);
-  const found = signs.map((agents) => agents.filter((agent) => !helpers.has(agent))).find(({ length }) => length > 0);
+  const found = signs.map((agents) => agents.filter((id) => !helpers.has(id))).find(({ length }) => length > 0);
   return [...new Set(found ?? read)];
+}
+
+function agentsIn(nodes: WorkflowNode[], needsHistory: boolean): string[] {
+  return nodes.flatMap((node) => {
+    const keen = node.type === 'llm' && node.keen;
+    return keen && !keen.isSummarizer && !keen.isRootAgent && (keen.keepsHistory || !needsHistory) ? node.agent : [];
+  });
 }
 
 /** Warns wherever a run's message would be refused, or would reach nobody though something waits for one. */

@@ -38,7 +38,7 @@ export function withResult(exchange: Exchange, result: string): Exchange {
       round === rounds.at(-1) ? { ...round, results: [...round.results, result] } : round,
     ),
     call: undefined,
-    barred: call?.hasFailed && call.hasActed ? [...barred, call.tool] : barred,
+    barred: call?.isInDoubt || (call?.hasFailed && call.hasActed) ? [...barred, call.tool] : barred,
   };
 }
 
