@@ -6,18 +6,23 @@ import { claimsClerk } from '../sites/model/claims-clerk.ts';
 import { take } from '../sites/model/model.ts';
 import { user, workflowFolder } from '../support/cli.ts';
 import { filesUnder, tempFolder } from '../support/folders.ts';
+import { agent, keenFiles, start } from '../support/keen.ts';
 import { model, settingsFor } from '../support/model.ts';
 
 const asking = { nodes: { ask: { type: 'llm', prompts: [{ role: 'user', content: 'Hello' }] } } };
 
 test('a key is stored unseen, reaches its provider alone, and doctor tries the model', async () => {
   const scripted = await model(() => take());
-  const { cli, start, home } = user({
+  const {
+    cli,
+    start: begin,
+    home,
+  } = user({
     STEPWRIGHT_MODEL: 'anthropic:claude-sonnet-5-5',
     ANTHROPIC_BASE_URL: `${scripted.url}/v1`,
     ANTHROPIC_API_KEY: undefined,
   });
-  await start(['model', 'set-key', 'anthropic'], { stdin: 'sk-operator-key\r\n' }).done;
+  await begin(['model', 'set-key', 'anthropic'], { stdin: 'sk-operator-key\r\n' }).done;
   expect((await cli('doctor', '--json')).json.checks.at(-1)).toEqual({
     name: 'model',
     ok: true,
@@ -32,10 +37,31 @@ test('a key is stored unseen, reaches its provider alone, and doctor tries the m
     code: 1,
     stderr: expect.stringContaining('There is no key for anthropic'),
   });
-  expect(await start(['runs'], { env: { STEPWRIGHT_MODEL: 'gpt' } }).done).toMatchObject({
+  expect(await begin(['runs'], { env: { STEPWRIGHT_MODEL: 'gpt' } }).done).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('STEPWRIGHT_MODEL is "gpt"'),
   });
+});
+
+test("a Keen project runs on its own model if none is set, with the flags' session id and settings", async () => {
+  const scripted = await model(() => 'Hi.');
+  const llm = { company: 'openai', model: 'gpt-5.4-mini', parameters: { reasoningEffort: 1 } };
+  const Project = {
+    startNode_1: start('scriptNode_1'),
+    scriptNode_1: { value: 'read.js', next_1: ['agentNode_1'] },
+    agentNode_1: agent('desk', '${dictionary.read}', { llm }),
+  };
+  const folder = tempFolder({
+    ...keenFiles({ Project }, 'flow'),
+    'src/scripts/read.js':
+      "import { getMany } from 'system/settings'; export const exec = () => (dictionary.read = getMany('a', 'b', 'c'));",
+    'stepwright.yaml': 'settings: { a: 1, b: 2 }',
+  });
+  const { cli } = user({ OPENAI_BASE_URL: `${scripted.url}/v1`, OPENAI_API_KEY: 'sk-operator-key' });
+  await cli('run', folder, '--session-id', 's', '--message', 'One');
+  await cli('run', folder, '--session-id', 's', '--message', 'Two', '--setting', 'b=true', '--setting', 'c=x=y');
+  expect(scripted.turns[1]).toMatchObject({ model: 'gpt-5.4-mini', text: '[1,true,"x=y"]\nOne\nHi.\nTwo' });
+  expect(JSON.parse(scripted.turns[1].raw).reasoning.effort).toBe('low');
 });
 
 test('a fully scripted run makes no model call and loads no provider code', async () => {

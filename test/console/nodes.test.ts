@@ -5,12 +5,22 @@ import { afterAll, expect, test } from 'vitest';
 import { claims, clerk, instructionsOnly } from '../authoring/claims.ts';
 import { navigate, startModel, take } from '../sites/model/model.ts';
 import { startPortal } from '../sites/portal/portal.ts';
+import { keenFiles, start } from '../support/keen.ts';
 import { inARow, workflowFiles } from '../support/workflows.ts';
 import { barriersOn, openConsole, startBrowser, startServing } from './page.ts';
 
 const attack = `"'><img src=x onerror=alert(1) class=planted>`;
 const workflows = {
   claims: { 'workflow.yaml': instructionsOnly },
+  keen: {
+    ...keenFiles(
+      { Project: { startNode_1: start('scriptNode_1'), scriptNode_1: { label: 'Greet', value: 'greet.js' } } },
+      'flow',
+    ),
+    'src/scripts/greet.js': `import Settings from 'system/settings';
+      export const exec = () => [...Settings.getMany('word', 'to'), flowContext.sessionId].join(' ');`,
+    'stepwright.yaml': 'settings: { word: Hello, to: all }',
+  },
   hostile: workflowFiles({
     title: `title ${attack}`,
     description: `about ${attack}`,
@@ -99,6 +109,23 @@ test('a script is shown and attached, and an edit is validated, keeps comments a
   await page.getByRole('alert').getByText('instructions').waitFor();
   expect([read(), complaints]).toEqual([before, []]);
   await page.close();
+});
+
+test('a Keen node is read-only, with the reason, and a run takes a session id and settings', async () => {
+  const { page, button, signIn } = await openConsole(browser, `${url}/#/workflows/keen/nodes/scriptNode_1`);
+  await signIn(key);
+  await page.getByText("This node is read-only. A Keen project is edited in Keen's own editor.").waitFor();
+  expect([await page.getByLabel('Script path').isDisabled(), await button('Save').count()]).toEqual([true, 0]);
+
+  await page.getByRole('link', { name: 'Start a run' }).click();
+  await page.getByLabel('Session id').fill('s1');
+  await page.getByLabel('Settings').fill('{"to": "you"}');
+  await button('Start').click();
+  await page.waitForURL(/#\/runs\//);
+  await expect.poll(async () => (await client.get(page.url().split('/').at(-1))).response).toBe('Hello you s1');
+  await expect(
+    client.start('claims', { inputs: { portal: portal.url, claim: claims.first }, settings: { a: 1 } }),
+  ).rejects.toThrow('Only a Keen project');
 });
 
 test('hostile text is shown as text in every view', async () => {

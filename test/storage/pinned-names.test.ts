@@ -2,6 +2,7 @@
 import { expect, test } from 'vitest';
 import { Cipher } from '../../shared/core/cipher.ts';
 import { AnswerKey } from '../../shared/storage/answer-keys.ts';
+import { chatIdOf } from '../../shared/storage/chats.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
 import { testStorage } from '../support/engine.ts';
 
@@ -12,6 +13,10 @@ test("a run's encrypted values are authenticated with these texts", async () => 
     request: 'the request of run r1',
     browserState: 'the browser state of run r1',
   });
+});
+
+test("a Keen agent's conversation is found by this id", () => {
+  expect(chatIdOf('project', 's1', 'desk')).toBe('6c7fbe9cf0f6504103f1f895d828a46d');
 });
 
 test('an answer that comes before its question is authenticated with its key', async () => {

@@ -42,7 +42,7 @@ export class KeenProject implements Reporter {
     this.#duplicateIds = new Set(
       [...Map.groupBy(all, ({ node }) => node.id)].flatMap(([id, { length }]) => (length > 1 ? [id] : [])),
     );
-    if (this.#hasErrors) return;
+    if (this.#hasErrors()) return;
 
     for (const located of all) this.#add(located);
     if (this.entries.size === 0)
@@ -57,7 +57,7 @@ export class KeenProject implements Reporter {
       script === undefined ? [] : [[node, { type: 'script', name, script }] as const],
     );
     // A broken link would be reported a second time, as a missing node.
-    if (!this.#hasErrors)
+    if (!this.#hasErrors())
       this.value = { ...this.#settings.fields, nodes: Object.fromEntries([...nodes, ...toolNodes]) as JsonObject };
   }
 
@@ -65,7 +65,7 @@ export class KeenProject implements Reporter {
     return [...this.#files, this.#settings, this.#tools].flatMap((file) => file?.document.problems ?? []);
   }
 
-  get #hasErrors(): boolean {
+  #hasErrors(): boolean {
     return this.problems.some(({ severity }) => severity === 'error');
   }
 

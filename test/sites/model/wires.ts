@@ -246,6 +246,7 @@ const openai = {
         model: text,
         input: z.array(item),
         store: z.literal(false),
+        reasoning: z.strictObject({ effort: text, summary: text.optional() }).optional(),
         temperature: z.number().min(0).max(2).optional(),
         top_p: unit.optional(),
         max_output_tokens: z.int().min(16).optional(),

@@ -95,7 +95,7 @@ async function ask(
     context.events.emit({ type: 'log.warning', node: node.key, text: warning });
   }
   const fields = node.keen.usesTools ? systemCallIn(context.secrets.mask(text)) : undefined;
-  if (fields) return perform(context, node, exchange, text, fields);
+  if (fields) return await perform(context, node, exchange, text, fields);
 
   const { data, agentWrites } = await writesFor(context, node, { text, value: text }, respondent);
   if (!node.keen.keepsHistory || question === undefined) return { ...follow(node.next), data, agentWrites };

@@ -29,8 +29,9 @@ export async function sessionIdOf(context: Context): Promise<string> {
 
 /** The global `toolOptions`, for a script on a tool's path. */
 export async function toolOptionsOf(context: Context): Promise<JsonObject | undefined> {
-  const [{ call, keen, rounds = [] } = {}] = await enclosingExchanges(context);
-  if (!call || !keen) return undefined;
+  const [exchange] = await enclosingExchanges(context);
+  if (!exchange?.call || !exchange.keen) return undefined;
+  const { call, keen, rounds } = exchange;
   const projectTool = context.workflow.keen?.tools.get(call.tool) ?? {};
   const prompt = asText(rounds.at(-1)?.message.content as string);
   return {
