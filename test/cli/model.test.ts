@@ -3,11 +3,12 @@ import fs from 'node:fs';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { claimsClerk } from '../sites/model/claims-clerk.ts';
-import { take } from '../sites/model/model.ts';
+import { call, take } from '../sites/model/model.ts';
 import { user, workflowFolder } from '../support/cli.ts';
 import { filesUnder, tempFolder } from '../support/folders.ts';
 import { agent, keenFiles, start } from '../support/keen.ts';
 import { model, settingsFor } from '../support/model.ts';
+import { pathOf, taking } from '../support/workflows.ts';
 
 const asking = { nodes: { ask: { type: 'llm', prompts: [{ role: 'user', content: 'Hello' }] } } };
 
@@ -62,6 +63,30 @@ test("a Keen project runs on its own model if none is set, with the flags' sessi
   await cli('run', folder, '--session-id', 's', '--message', 'Two', '--setting', 'b=true', '--setting', 'c=x=y');
   expect(scripted.turns[1]).toMatchObject({ model: 'gpt-5.4-mini', text: '[1,true,"x=y"]\nOne\nHi.\nTwo' });
   expect(JSON.parse(scripted.turns[1].raw).reasoning.effort).toBe('low');
+});
+
+test('a tool can ask a person and use the browser, and a resumed llm node goes on without calling it again', async () => {
+  const scripted = await model([call('approve', { what: 'a refund' }), { status: 400, message: 'Down' }, 'Approved.']);
+  const nodes = {
+    ask: { ...asking.nodes.ask, tools: { approve: { description: 'Asks.', flow: 'person' } } },
+    person: { type: 'ask', question: 'Allow ${variables.args.what}?', next: 'note' },
+    note: {
+      inputs: taking('answer'),
+      run: ({ page, args }) => page.evaluate((answer) => `Noted ${answer}`, args.answer),
+    },
+  };
+  const { cli } = user(settingsFor(scripted));
+  const { id, question } = (await cli('run', workflowFolder({ nodes }), '--json')).json;
+  expect([question, (await cli('answer', id, 'yes', '--json')).json.reason]).toEqual([
+    'Allow a refund?',
+    'model_error',
+  ]);
+  const { result, steps } = (await cli('resume', id, '--from', 'ask', '--json')).json;
+  expect([result, pathOf({ steps }), scripted.turns[2].results]).toEqual([
+    'Approved.',
+    ['ask', 'person', 'note', 'ask', 'ask'],
+    ['Noted yes'],
+  ]);
 });
 
 test('a fully scripted run makes no model call and loads no provider code', async () => {
