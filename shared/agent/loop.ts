@@ -1,7 +1,7 @@
 // The agent loop: it shows the model the page and runs the model's tool calls, until the task ends.
 import { stripVTControlCharacters } from 'node:util';
 import { asError, Stop } from '../core/errors.ts';
-import { formatBytes, limits } from '../core/limits.ts';
+import { limits } from '../core/limits.ts';
 import { cutText } from '../core/text.ts';
 import { digest } from '../storage/table.ts';
 import { describeDownload, type AgentPage } from './agent-page.ts';
@@ -133,12 +133,6 @@ async function performOne<End>(
 async function describePage(agentPage: AgentPage): Promise<string> {
   const { text } = await agentPage.refreshSnapshot();
   const { dialog, page, tabs } = agentPage;
-  const bytes = Buffer.byteLength(text);
-  if (bytes > limits.promptBytes) {
-    throw new ModelError(
-      `The page is too large for the model: its snapshot takes ${formatBytes(bytes)}, over the limit of ${formatBytes(limits.promptBytes)}. Script this node, or open a shorter page.`,
-    );
-  }
   const addresses = tabs.map(
     (tab, index) => `${index + 1}. ${cutText(tab.url(), 2000)}${tab === page ? ' (current)' : ''}`,
   );

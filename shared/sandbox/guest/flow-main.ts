@@ -1,7 +1,8 @@
 // The entry point of a flow script's isolate. The child links the script's modules, and the last of them calls `run`.
 import './globals.ts';
 import type { FlowJob } from '../messages.ts';
-import { packageLoader } from './bundles.ts';
+import { library } from './libraries.ts';
+import { packageLoader } from './packages.ts';
 import { Rejected } from './rejected.ts';
 import { finishWith, serve } from './runtime.ts';
 import { systemModulesFor } from './system/index.ts';
@@ -18,6 +19,9 @@ serve<FlowJob>({
       ...systemModulesFor(job),
       ...(job.keen && keenModulesFor(job.keen)),
       stepwright: { Rejected },
+      get crypto() {
+        return library('crypto').node;
+      },
     };
     if (job.keen?.toolOptions) Object.assign(globalThis, { toolOptions: job.keen.toolOptions });
     const loadPackage = packageLoader(() => job.packages ?? '');
