@@ -59,7 +59,8 @@ export const StartBody = z.strictObject({
   profile: short.optional(),
   message: z.string().optional(),
   cookies: z.record(z.string(), z.string()).optional(),
-  sessionId: short.optional(),
+  sessionId: short.optional().describe('In a Keen project, runs with the same one go on with one conversation.'),
+  settings: jsonObject.optional().describe("These override a Keen project's settings, key by key."),
   userId: short.optional(),
   userEmail: short.optional(),
   entry: short.optional(),
@@ -159,6 +160,7 @@ export const WorkflowSummary = z.object({
   version: z.string(),
   inputs: jsonObject.nullable(),
   entries: z.array(z.string()),
+  settings: jsonObject.nullable().describe("A Keen project's settings. Null for any other workflow."),
   graph: z.object({ start: z.string().nullable(), finally: z.string().nullable(), nodes: z.array(NodeSummary) }),
   triggers: z.array(jsonObject),
 });
@@ -181,6 +183,7 @@ export const NodeDetails = z.object({
   ...NodeSettings.shape,
   revision,
   scripts: z.array(z.string()).describe("The files in the node's folder."),
+  readOnly: z.string().nullable().describe('Why this node cannot be changed even under serve, if so.'),
 });
 export type NodeDetails = z.infer<typeof NodeDetails>;
 

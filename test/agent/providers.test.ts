@@ -1,26 +1,26 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { offlineEnvironment } from '../cloud/offline/environment.ts';
-import { call, take } from '../sites/model/model.ts';
+import { call, navigate, take } from '../sites/model/model.ts';
 import { runWorkflow } from '../support/engine.ts';
 import { model } from '../support/model.ts';
-import { endless } from '../support/site.ts';
+import { endless, site } from '../support/site.ts';
 const key = 'sk-test-key-0123456789';
 const names = {
-  anthropic: 'anthropic:claude-sonnet-4-5',
-  bedrock: 'bedrock:us.anthropic.claude-sonnet-4-5-20250929-v1:0',
+  anthropic: 'anthropic:claude-sonnet-5-5',
+  bedrock: 'bedrock:us.anthropic.claude-sonnet-5-5',
   openai: 'openai:gpt-5',
   'openai-compatible': 'openai-compatible:qwen3:8b',
 };
 
-async function runOn(provider, replies, node, settings = {}) {
+async function runOn(provider, replies, node, { site, more, ...settings } = {}) {
   const scripted = await model(replies);
   for (const [name, value] of Object.entries(offlineEnvironment(scripted.url, key))) vi.stubEnv(name, value);
   onTestFinished(() => void vi.unstubAllEnvs());
   const urls = { [provider]: provider === 'bedrock' ? scripted.url : `${scripted.url}/v1` };
   const modelSettings = { name: names[provider], urls, keyOf: async () => key, ...settings };
   const record = await runWorkflow(
-    { captureFailures: false, nodes: { main: node } },
-    { model: scripted, modelSettings },
+    { captureFailures: false, nodes: { main: node, ...more } },
+    { model: scripted, modelSettings, site },
   );
   return { ...record, turns: scripted.turns };
 }
@@ -80,6 +80,23 @@ describe.each(Object.keys(names))('%s', (provider) => {
     expect(turns[0].raw).not.toContain('maxLength');
   });
 
+  test("carries an llm node's tools, reasoning and settings from one step to the next", async () => {
+    const tools = { note: { description: 'Notes it.', flow: 'note' } };
+    const more = { note: { type: 'assign', set: { noted: 'yes' } } };
+    const prompts = [{ role: 'system', content: 'Noted: ${dictionary.noted}' }, question.prompts[1]];
+    const node = { type: 'llm', prompts, tools, temperature: 0.5, maxOutputTokens: 99 };
+    const replies = [{ reasoning: 'Hm.', calls: [call('note')] }, 'Hi.'];
+    const { result, turns, logs } = await runOn(provider, replies, node, { more });
+    expect([result, turns[1].results, turns[1].maxOutputTokens]).toEqual(['Hi.', ['Done.'], 99]);
+    expect(turns[1].parts.some(({ signature }) => signature)).toBe(!provider.startsWith('openai'));
+    // Only the local model takes a temperature.
+    expect([turns[1].temperature, logs[0]]).toEqual(
+      provider === 'openai-compatible'
+        ? [0.5, undefined]
+        : [undefined, expect.stringContaining('temperature is not supported')],
+    );
+  });
+
   test('tries again after 429 and 5xx', async () => {
     const busy = [429, 500, 529].map((status) => ({ status, message: 'Busy' }));
     const { variables, turns } = await runOn(provider, [...busy, 'Hi.'], question);
@@ -104,7 +121,7 @@ describe.each(Object.keys(names))('%s', (provider) => {
       /too large for.*210000/,
       1,
     ],
-    ['an outage', { status: 503, message: 'Down' }, /no answer in 5 tries.*503: .*Down/, 5],
+    ['an outage', { status: 503, message: 'Down' }, /no answer in 6 tries.*503: .*Down/, 6],
   ])('%s is a model_error with its cause', async (_what, reply, cause, tries) => {
     const { reason, error, turns, events } = await runOn(provider, () => reply, question);
     expect([reason, error.message, turns.length]).toEqual(['model_error', expect.stringMatching(cause), tries]);
@@ -124,6 +141,44 @@ test.each([
 ])('%s from the server is a model_error', async (_what, reply, cause) => {
   const { reason, error } = await runOn('openai-compatible', reply, question);
   expect([reason, error.message]).toEqual(['model_error', expect.stringContaining(cause)]);
+});
+
+test.each(['anthropic', 'bedrock'])(
+  '%s gets its reasoning back, until the pages that it is signed with are too large to keep',
+  async (provider) => {
+    const rows = Array.from({ length: 300 }, (_, row) => `<p>${row} ${'word '.repeat(20)}</p>`).join('');
+    const portal = await site({ '/': rows });
+    const thinking = (...calls) => ({ reasoning: 'Hm.', calls });
+    const scrolls = Array.from({ length: 9 }, (_, index) =>
+      thinking(call('list_files', { path: './'.repeat(index + 1) })),
+    );
+    const replies = [thinking(navigate(portal.url)), ...scrolls, thinking(take())];
+    const { error, turns } = await runOn(provider, replies, { instructions: 'Look.' }, { site: portal });
+    expect(error).toBeNull();
+    const signed = turns.map(({ parts }) => parts.filter(({ signature }) => signature).length);
+    expect(signed.join(' ')).toMatch(/^0 1 2 3 4 .*0 1/);
+    expect(Math.max(...turns.map(({ text }) => text.length))).toBeLessThan(260_000);
+  },
+);
+
+test('Nova is offered tools in a form that it accepts, and Claude on Bedrock is told its prefix', async () => {
+  const node = { instructions: 'Look.' };
+  expect((await runOn('bedrock', [take()], node, { name: 'bedrock:us.amazon.nova-pro-v1:0' })).error).toBeNull();
+  const { error } = await runOn('bedrock', [], question, { name: 'bedrock:anthropic.claude-sonnet-5-5' });
+  expect(error.message).toContain('Put "global."');
+});
+
+test.each([
+  [names.anthropic, ['Hi.', 'Who are you?', 'I am', 'Continue.']],
+  [names.bedrock, ['Begin.', 'Hi.', 'Who are you?', 'I am', 'Continue.']],
+  ['anthropic:claude-haiku-4-5', ['Hi.', 'Who are you?', 'I am']],
+])("%s takes prompts that begin and end with the assistant's", async (name, sent) => {
+  const prompts = ['Hi.', 'Who are you?', 'I am'].map((content, at) => ({
+    role: at % 2 ? 'user' : 'assistant',
+    content,
+  }));
+  const { error, turns } = await runOn(name.split(':')[0], ['Claude.'], { type: 'llm', prompts }, { name });
+  expect([error, turns[0].parts.map(({ text }) => text)]).toEqual([null, sent]);
 });
 
 test('an input whose name Anthropic would refuse is composed under an alias', async () => {

@@ -19,7 +19,7 @@ const names = `
   httpTimeoutMs httpRedirects httpAtOnce branchesAtOnce servedRunsAtOnce servedPages branches branchDepth callDepth attempts
   defaultTurns defaultRunTokens fruitlessTurns promptBytes pagePartBytes pageSearchBytes typedKeys unlistedElements
   modelReplyBytes modelFileBytes modelPdfMs modelUploadBytes
-  callsInATurn recordedDataBytes keyLength onceResultBytes finallySteps finallyMs longestWaitMs keptPageMs defaultAnswerMs heldPageMs
+  callsInATurn toolResultBytes recordedDataBytes keyLength onceResultBytes finallySteps finallyMs longestWaitMs keptPageMs defaultAnswerMs heldPageMs
   errorTextBytes answerBytes credentialBytes earlyAnswerMs recoveriesInARow keptStateMs defaultRetentionMs
   requestBytes requestsPerSecond keyLength idempotencyKeyLength longestPollSeconds listLength shownFieldBytes
   shownRecordBytes signedUrlSeconds.upload signedUrlSeconds.download keptUploadMs webhooks webhookTimeoutMs
