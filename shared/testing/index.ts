@@ -72,8 +72,8 @@ export function runSavedTests(folder: string, options: SavedTestOptions = {}): P
   return runTests(folder, options);
 }
 
-function requestOf({ inputs = {}, message, entry }: TestOptions, { uploads }: Simulator): StartRequest {
-  return { inputs, message, entry, uploads, cookies: {}, evidence: 'failures' };
+function requestOf({ inputs = {}, settings, message, entry }: TestOptions, { uploads }: Simulator): StartRequest {
+  return { inputs, settings, message, entry, uploads, cookies: {}, evidence: 'failures' };
 }
 
 async function observe(store: RunStore, { requests, thrown }: SuppliedWorld): Promise<Observed> {

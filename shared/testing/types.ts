@@ -32,6 +32,8 @@ export interface TestOptions {
   answers?: Json[] | ((question: { node: string; text: string }) => Json | undefined | Promise<Json | undefined>);
   /** The date for scripts and pages when the run starts. */
   date?: Date | string;
+  /** For a Keen project. */
+  settings?: JsonObject;
   message?: string;
   entry?: string;
 }

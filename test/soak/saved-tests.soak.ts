@@ -61,5 +61,7 @@ test("the model's actions are replayed, and a submit that loses its reply is sen
 
 test("a full Chrome's own requests are not taken for the run's", async () => {
   const { cli } = user({ STEPWRIGHT_CHROMIUM: '/usr/bin/chromium' });
-  expect((await cli('test', `${repository}/workflows/take-over`, '--json')).json).toMatchObject([{ differences: [], status: 'passed' }]);
+  expect((await cli('test', `${repository}/workflows/take-over`, '--json')).json).toMatchObject([
+    { differences: [], status: 'passed' },
+  ]);
 });

@@ -130,7 +130,11 @@ export class LiveBrowser implements AsyncDisposable {
     const loan = relay || userAgent ? undefined : this.#resources.use(await settings.borrow?.(settings));
     this.#browser =
       loan?.browser ??
-      (await launchChromium(settings, scratch, { proxy: launchProxy.url, proxyCertificate: relay?.certificate, userAgent }));
+      (await launchChromium(settings, scratch, {
+        proxy: launchProxy.url,
+        proxyCertificate: relay?.certificate,
+        userAgent,
+      }));
     // The browser is killed, because a clean shutdown can hang and its profile folder is discarded anyway.
     const { browserProcess } = serverObject(this.#browser).options;
     const kill = (): Promise<void> => within(10_000, browserProcess.kill()).catch(ignore);

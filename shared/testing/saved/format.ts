@@ -19,6 +19,7 @@ export const Setup = z.object({
   request: z.object({
     inputs: jsonObject,
     cookies: z.record(text, text),
+    settings: jsonObject.optional(),
     ...{ profile: text.optional(), message: text.optional(), entry: text.optional() },
     ...{ userId: text.optional(), userEmail: text.optional() },
   }),

@@ -53,8 +53,8 @@ function haveSameKind(a: unknown, b: unknown): boolean {
 export function pairUp<T>(expected: T[], actual: T[], distance: (expected: T, actual: T) => number): Map<T, T> {
   const [pairs, left] = [new Map<T, T>(), new Set(actual)];
   const pair = (one: T, other: T | undefined): void => {
- if (other && left.delete(other)) pairs.set(one, other);
-};
+    if (other && left.delete(other)) pairs.set(one, other);
+  };
   for (const one of expected)
     pair(
       one,

@@ -74,7 +74,7 @@ export async function redactRun(
       uploads.set(redactor.text(name.slice(1)), redactor.bytes(await buffer(await folder.open(entry))));
 
   const { answers, modelReplies } = recorder;
-  const { inputs: givenInputs, cookies, ...settings } = given.request;
+  const { inputs: givenInputs, cookies, ...others } = given.request;
   const redactValues = <T extends object>(values: T): T =>
     Object.fromEntries(Object.entries(values).map(([name, value]) => [name, redactor.json(value)])) as T;
   const { path, result } = await pathAndResultOf(store, recorder.places);
@@ -82,7 +82,7 @@ export async function redactRun(
     format: 1,
     date: given.date,
     timezone: Intl.DateTimeFormat().resolvedOptions().timeZone,
-    request: { inputs: redactValues(givenInputs), cookies: redactValues(cookies), ...redactValues(settings) },
+    request: { inputs: redactValues(givenInputs), cookies: redactValues(cookies), ...redactValues(others) },
     ignore: given.ignore,
     credentials,
     profiles: Object.fromEntries(profiles.map(([name, each]) => [redactor.text(name), each])),

@@ -45,8 +45,8 @@ export async function startRecording(
 
   async function save(store: RunStore, started: StartRequest): Promise<SaveReport> {
     await checkIsReplayable(store, recorder);
-    const { inputs, cookies, profile, message, entry, userId, userEmail } = started;
-    const request = { inputs, cookies, profile, message, entry, userId, userEmail };
+    const { inputs, cookies, settings, profile, message, entry, userId, userEmail } = started;
+    const request = { inputs, cookies, settings, profile, message, entry, userId, userEmail };
     const given = { date, request, ignore: ignoredIn(folder), model: services.model.name };
     const recorded = await redactRun(recorder, store, { ...given, keys: await keysMetBy(store, earlierKeys) });
     writeTest(folder, recorded);
