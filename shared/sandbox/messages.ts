@@ -41,6 +41,7 @@ export interface PageJob extends JobBase {
 export interface KeenJob {
   /** False if the project asks for the behaviour of Keen's older reference page. */
   isCurrent: boolean;
+  hasOlderScripts: boolean;
   settings: JsonObject;
   toolOptions: JsonObject | undefined;
 }

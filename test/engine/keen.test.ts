@@ -327,6 +327,21 @@ test('with "keen: reference", a project gets the body from system/http, props as
   expect(record).toMatchObject({ reason: 'model_error', response: ['1', { a: 1 }, 'Hi'] });
 });
 
+test("a project with no sign of 15.3 keeps the reference page's system/http and props, until it shows one", async () => {
+  const node = { value: 'get.js', keyValuePairs: pairs(['n', '${dictionary.n}']) };
+  const flows = { Project: { startNode_1: start('scriptNode_1'), scriptNode_1: node } };
+  const options = { site: await site({ '/': '{"status":"open"}' }), inputs: { n: 1 } };
+  const responseOf = async (get) => (await runWorkflow({ files: olderProject(flows, get) }, options)).response;
+  expect(await responseOf('return [n, (await Http.getJson(dictionary.site)).status];')).toEqual(['1', 'open']);
+  const current = 'const { status, body } = await Http.getJson(dictionary.site); return [n, status, body];';
+  expect(await responseOf(current)).toEqual([1, 200, { status: 'open' }]);
+
+  function olderProject(nodes, body) {
+    const script = `import Http from 'system/http'; export const exec = async ({ n }) => { ${body} };`;
+    return { ...keenFiles(nodes, 'json'), 'src/scripts/get.js': script };
+  }
+});
+
 test('a message that could be for either of two agents is refused, until rootAgent names one', async () => {
   const flows = {
     Project: {

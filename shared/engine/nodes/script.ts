@@ -64,7 +64,8 @@ async function jobOf(context: ScriptContext, node: ScriptNode): Promise<FlowJob>
   const props = Object.entries(node.props).map(([name, value]) => {
     const template = mapText(value ?? '', activate);
     // In Keen, a prop that is one placeholder keeps its type.
-    if (followsKeen(workflow) && solePlaceholder(template)) return [name, expand(template, scopes)] as const;
+    if (workflow.keen?.hasOlderScripts === false && solePlaceholder(template))
+      return [name, expand(template, scopes)] as const;
     return [
       name,
       typeof template === 'string' ? expandText(template, scopes) : asText(expand(template, scopes)),
@@ -89,7 +90,12 @@ async function keenFieldsOf(context: ScriptContext): Promise<Partial<FlowJob>> {
   if (!workflow.keen) return {};
   const [isCurrent, settings] = [followsKeen(workflow), { ...workflow.keen.settings, ...request.settings }];
   return {
-    keen: { isCurrent, settings, toolOptions: await toolOptionsOf(context) },
+    keen: {
+      isCurrent,
+      hasOlderScripts: workflow.keen.hasOlderScripts,
+      settings,
+      toolOptions: await toolOptionsOf(context),
+    },
     ...(isCurrent && { flowContext: { ...flowContext, sessionId: await sessionIdOf(context) } }),
   };
 }

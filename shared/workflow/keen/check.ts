@@ -3,7 +3,6 @@ import { own } from '../../core/json.ts';
 import { asText } from '../expressions/templates.ts';
 import type { Bundle } from '../bundle/bundle.ts';
 import type { Workflow } from '../model/graph.ts';
-import { keenSettingsFile, keenVersion } from '../model/keen.ts';
 import type { Reporter } from '../parse/document.ts';
 import type { FlowFile, KeenNode } from './flow-file.ts';
 import { sourcesOf } from './root-agent.ts';
@@ -43,8 +42,7 @@ export function checkNode(node: KeenNode, { document, nodes }: FlowFile): void {
   }
 }
 
-/** `hasChosenVersion` means that the operator knows which `system/http` the scripts were written for. */
-export function checkScripts(bundle: Bundle, { nodes }: Workflow, document: Reporter, hasChosenVersion: boolean): void {
+export function checkScripts(bundle: Bundle, { nodes }: Workflow, document: Reporter): void {
   for (const node of nodes.values()) {
     const [path, sources] = [['nodes', node.key], sourcesOf(bundle, node).join('\n')];
     if (/\baffectDB\s*:\s*true\b/.test(sources))
@@ -52,11 +50,6 @@ export function checkScripts(bundle: Bundle, { nodes }: Workflow, document: Repo
         path,
         "This node's script passes affectDB to deleteChannel, which is not supported. To forget a conversation, use a new session id, or delete its runs.",
       );
-    const usesHttp = sources.includes('system/http') && /\b(get|getJson|post|postJson|request)\(/.test(sources);
-    const readsReply = /\.(ok|status|body)\b|\b(ok|status|body)\b[\w\s,:]{0,100}\}\s*=/.test(sources);
-    if (!usesHttp || readsReply || hasChosenVersion) continue;
-    const message = `In Keen ${keenVersion}, system/http gives { ok, status, body }, and this node's script reads none of them. If it expects the body alone, write "keen: reference" in ${keenSettingsFile}. Otherwise write "keen: ${keenVersion}".`;
-    document.report(path, message, 'warning');
   }
 }
 

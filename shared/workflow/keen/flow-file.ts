@@ -17,6 +17,7 @@ export interface KeenNode extends Record<Handle, string[]> {
 
 export interface FlowFile {
   name: string;
+  isCompiled: boolean;
   document: SourceDocument;
   nodes: KeenNode[];
 }
@@ -80,7 +81,7 @@ function readFlowFile(file: string, bytes: Buffer): FlowFile {
   for (const pointer of nodes.filter(({ id }) => id.startsWith('parallelFlowNode')))
     for (const target of nodes.filter(({ id, wait }) => pointer.next_1.includes(id) && !wait.includes(pointer.id)))
       target.wait.push(pointer.id);
-  return { name: name.replace(/\.flow$/, ''), document, nodes };
+  return { name: name.replace(/\.flow$/, ''), isCompiled: ext === '.js', document, nodes };
 }
 
 /** The module is read as data, and never run. What surrounds its object becomes spaces, so positions stay right. */

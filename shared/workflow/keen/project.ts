@@ -11,6 +11,7 @@ import { readAgent } from './agent.ts';
 import { checkNode, checkScripts } from './check.ts';
 import { readFlowFiles, type FlowFile, type KeenNode } from './flow-file.ts';
 import { checkRootAgents, rootAgentsFrom } from './root-agent.ts';
+import { showsCurrentVersion, warnOfVersion } from './script-version.ts';
 import { readSettingsFile, type SettingsFile } from './settings-file.ts';
 import { readKeenTools } from './tools.ts';
 import { assignmentsOf, kindOf, translate, unknownKind, type LinkResolver } from './translate.ts';
@@ -99,12 +100,15 @@ export class KeenProject implements Reporter {
   settingsOf(workflow: Workflow): KeenProjectSettings {
     const { version = keenVersion, settings, fields } = this.#settings;
     const tools = new Map(this.#tools?.tools.map(({ name, written }) => [name, written]));
-    if (this.#isCurrent) checkScripts(this.#bundle, workflow, this, this.#settings.version !== undefined);
+    if (this.#isCurrent) checkScripts(this.#bundle, workflow, this);
+    const hasChosen = this.#settings.version !== undefined;
+    const hasOlderScripts = hasChosen ? !this.#isCurrent : !showsCurrentVersion(this.#bundle, this.#files, workflow);
+    if (!hasChosen) warnOfVersion(this.#bundle, workflow, this, hasOlderScripts);
     const isOpen = this.#isCurrent && fields.rootAgent === undefined;
     const starts = isOpen ? [...this.entries.values()] : [];
     const rootAgents = new Map(starts.map((start) => [start, rootAgentsFrom(this.#bundle, workflow, start)]));
     if (this.#isCurrent) checkRootAgents(this.#bundle, workflow, rootAgents, this);
-    return { version, settings, tools, rootAgents };
+    return { version, hasOlderScripts, settings, tools, rootAgents };
   }
 
   #add({ node, file }: NodeInFile): void {

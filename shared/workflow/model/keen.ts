@@ -11,6 +11,8 @@ export const keenToolsFile = 'src/keen-tools.json';
 export interface KeenProjectSettings {
   /** With `reference`, scripts and nodes behave as they do in a workflow file. */
   version: typeof keenVersion | 'reference';
+  /** Its scripts get their props as text, and the body alone from `system/http`. */
+  hasOlderScripts: boolean;
   /** What `system/settings` reads. */
   settings: JsonObject;
   /** The entries of `keen-tools.json`, by name. */

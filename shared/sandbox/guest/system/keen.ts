@@ -4,11 +4,12 @@ import { call } from '../host.ts';
 import { chat } from './chat.ts';
 import { http, keenHttp } from './http.ts';
 
-export function keenModulesFor({ settings, isCurrent }: KeenJob): Record<string, object> {
+export function keenModulesFor({ settings, isCurrent, hasOlderScripts }: KeenJob): Record<string, object> {
   return {
     'system/settings': lookUpModule((key) => (Object.hasOwn(settings, key) ? settings[key] : undefined)),
     'system/secrets': lookUpModule((name) => call({ op: 'secrets.get', name })),
-    ...(isCurrent && { 'system/http': { ...http, ...keenHttp }, 'system/chat': { ...chat, writeFiles } }),
+    ...(!hasOlderScripts && { 'system/http': { ...http, ...keenHttp } }),
+    ...(isCurrent && { 'system/chat': { ...chat, writeFiles } }),
   };
 }
 
