@@ -1,5 +1,6 @@
 // Every kind of node. To add one, add it to `declarations` below, and implement it in shared/engine/nodes/.
 import { z } from 'zod';
+import { formatDuration } from '../core/duration.ts';
 import { anyJson } from '../core/json-format.ts';
 import { limits } from '../core/limits.ts';
 import { defaultsToKey, optional, required, withDefault, type Fields, type ValuesOf } from './nodes/field.ts';
@@ -312,6 +313,15 @@ export const transitionFields = {
   description: optional(z.string().describe('When to take this transition.')),
   selector: optional(text.describe('Take this transition when a matching element is visible.')),
   schema: optional(userSchema.describe("JSON Schema for the handoff's output.")),
+  otherwise: withDefault(z.boolean().describe('Take this transition when no selector or handoff has chosen.'), false),
+  waitMs: optional(
+    z
+      .union([z.literal(0), formats.durationUpTo(limits.otherwiseWaitMs)], {
+        error: `must be 0, or a duration of at most ${formatDuration(limits.otherwiseWaitMs)}, such as 5s`,
+      })
+      .describe('With otherwise: how long the selectors may take to appear. Default: until the page is quiet.'),
+    { writtenAs: 'wait' },
+  ),
 };
 
 /** The `x-source` of a browser node's input, which pins where its value comes from. */

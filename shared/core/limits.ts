@@ -65,6 +65,9 @@ export const limits = {
   unpackedTableBytes: 250 * MB,
 
   recoveriesInARow: 3,
+  /** How long `otherwise` waits for a page that stays busy, and the most that its `wait` may be. */
+  busyPageMs: 10_000,
+  otherwiseWaitMs: 30_000,
   defaultAnswerMs: 86_400_000,
   heldPageMs: 30_000,
   servedPages: 20,

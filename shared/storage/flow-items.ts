@@ -137,6 +137,7 @@ export type Via =
   | 'selector'
   | 'handoff'
   | 'only'
+  | 'otherwise'
   | 'model'
   | 'next'
   | 'else'

@@ -1,5 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { take } from '../sites/model/model.ts';
 import { runScript, runWorkflow } from '../support/engine.ts';
+import { runWithModel } from '../support/model.ts';
+import { site } from '../support/site.ts';
 import { output, pathOf, taking, to } from '../support/workflows.ts';
 
 const branching = (run, transitions, more = {}) =>
@@ -9,6 +12,59 @@ const branching = (run, transitions, more = {}) =>
     ...more,
   });
 const handingOff = (handoff) => `module.exports = async () => require('asteroid').handoff(${JSON.stringify(handoff)});`;
+
+describe('otherwise', () => {
+  const orElse = (next, more) => [
+    { to: next, otherwise: true, ...more },
+    { to: 'seen', selector: 'b' },
+  ];
+
+  test('it is taken when nothing has chosen, but not while the answer is on its way', async () => {
+    const portal = await site({
+      '/': '<button onclick="fetch(`/slow`).then(() => document.write(`<b>No</b>`))">Go</button>',
+      '/slow': () => new Promise((resolve) => setTimeout(resolve, 1500, '')),
+    });
+    const late = '<script>setTimeout(() => document.write("<b>late</b>"), 20000)</script>';
+    const nodes = {
+      quiet: { run: async () => undefined, transitions: orElse('hasty') },
+      hasty: {
+        run: `module.exports = ({ page }) => page.setContent('${late}')`,
+        transitions: orElse('named', { wait: 0 }),
+      },
+      named: { run: handingOff({ to: 'slow' }), transitions: [...orElse('seen'), { to: 'slow' }] },
+      slow: {
+        run: async ({ page, args }) => page.goto(args.site).then(() => page.click('button')),
+        inputs: taking('site'),
+        transitions: [
+          { to: 'seen', otherwise: true },
+          { to: 'timer', selector: 'b' },
+        ],
+      },
+      timer: {
+        run: ({ page }) => page.setContent('<script>setTimeout(() => document.write("<b>late</b>"), 1500)</script>'),
+        transitions: orElse('quiet', { wait: '20s' }),
+      },
+      seen: output,
+    };
+    const { steps, logs } = await runWorkflow({ maxSteps: 6, nodes }, { site: portal });
+    expect(steps.map(({ to, via }) => `${to} ${via}`).slice(0, -1)).toEqual([
+      'hasty otherwise',
+      'named otherwise',
+      'slow handoff',
+      'timer selector',
+      'seen selector',
+    ]);
+    expect(logs).toEqual([]);
+  });
+
+  test('the model takes it only by naming it', async () => {
+    const main = { instructions: 'Look.', transitions: orElse('other') };
+    const record = await runWithModel([take('seen'), take('other')], { nodes: { main, seen: output, other: output } });
+    expect(record.turns[0].task).toContain('no other transition applies');
+    expect(record.turns[1].results.at(-1)).toContain('None of the selectors is visible');
+    expect(record.steps[0]).toMatchObject({ to: 'other', via: 'model' });
+  });
+});
 
 describe('the order of routing', () => {
   test('the first selector with any visible element wins, and keeps the data of a handoff', async () => {
@@ -52,6 +108,7 @@ describe('the order of routing', () => {
     const record = await branching(async () => ({ to: 'a', summary: 'Looks like a handoff' }), to('a', 'b'));
     expect(record).toMatchObject({ status: 'failed', reason: 'model_unavailable', ok: false, variables: { to: 'a' } });
     expect(record.error.message).toContain('no selector matched and the script returned no handoff');
+    expect(record.error.message).toContain('Add otherwise: true');
   });
 
   test('a node with only instructions needs the model', async () => {

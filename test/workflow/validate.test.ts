@@ -234,3 +234,20 @@ test.each([
     { message: expect.stringContaining(remedy) },
   ]);
 });
+
+test('otherwise needs no model, shows in the graph, and goes with neither a selector, a schema nor a second one', () => {
+  const filesWith = (...transitions) =>
+    workflowFiles({ nodes: { main: { run: script, transitions }, a: output, b: output } });
+  const { workflow, problems, modelUses } = check(filesWith({ to: 'a', selector: 'b' }, { to: 'b', otherwise: true }));
+  expect([problems, modelUses]).toEqual([[], []]);
+  expect(toMermaid(workflow)).toContain('n0 -->|"otherwise"| n2');
+  const found = problemsOf(
+    filesWith(
+      { to: 'a', selector: 'b', otherwise: true },
+      { to: 'a', selector: 'i', wait: '1s' },
+      { to: 'b', otherwise: true, schema: { type: 'object' }, wait: '31s' },
+    ),
+  ).join('\n');
+  for (const remedy of ['otherwise or selector', 'Move wait there', 'schema or otherwise', 'Only one', 'at most 30s'])
+    expect(found).toContain(remedy);
+});

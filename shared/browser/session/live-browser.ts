@@ -20,6 +20,7 @@ import { isPackaged, launchChromium, type BrowserSettings } from '../providers/l
 import { MissingGlyphs } from './missing-glyphs.ts';
 import { PageMemory } from './page-memory.ts';
 import { Submits } from './submits.ts';
+import { Traffic } from './traffic.ts';
 import { noteEditedFields } from './typed-input.ts';
 
 export interface BrowserConfig {
@@ -39,6 +40,7 @@ export class LiveBrowser implements AsyncDisposable {
   readonly glyphs: MissingGlyphs;
   readonly memory: PageMemory;
   readonly submits = new Submits();
+  readonly traffic = new Traffic();
   readonly #resources = new AsyncDisposableStack();
   readonly #crashed = new WeakSet<Page>();
   #browser!: Browser;
@@ -132,6 +134,7 @@ export class LiveBrowser implements AsyncDisposable {
     const { signal: closed } = this.#resources.adopt(new AbortController(), (controller) => controller.abort());
     setApiAgents(this.#context, (protocol) => agentFor(protocol, egress, closed, onFailure));
     this.submits.watch(this.#context);
+    this.traffic.watch(this.#context);
     this.failures.watch(this.#context);
     this.#context.on('page', (page) => {
       page.on('download', (download) => this.downloads.capture(download));

@@ -3,7 +3,7 @@ import type { z } from 'zod';
 
 /** A `branch` edge starts a new flow. The node's own flow follows every other kind. */
 export type EdgeKind =
-  'transition' | 'selector' | 'next' | 'else' | 'body' | 'flow' | 'branch' | 'setup' | 'check' | 'error';
+  'transition' | 'selector' | 'otherwise' | 'next' | 'else' | 'body' | 'flow' | 'branch' | 'setup' | 'check' | 'error';
 
 /** What a field's value means, which decides what the parser checks beyond its format. */
 export type Role = 'template' | 'assignments' | 'condition' | 'waitTime' | 'encoding' | 'jsonSchema' | 'flowScript';

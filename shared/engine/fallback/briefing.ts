@@ -72,11 +72,16 @@ const tasks: Record<ModelTask['why'], string> = {
 };
 
 function describeTransitions({ workflow }: PageContext, { transitions }: BrowserNode): string {
-  const lines = transitions.map(({ to, description, selector, schema }) => {
+  const lines = transitions.map(({ to, description, selector, schema, otherwise }) => {
     const target = nodeOf(workflow, to);
     const when = description ?? target.description ?? target.name;
+    const condition = selector
+      ? ` (only while ${selector} is visible)`
+      : otherwise
+        ? ' (when your task is done and no other transition applies)'
+        : '';
     const carries = schema ? ` Its output must fit this JSON Schema: ${JSON.stringify(schema)}` : '';
-    return `- ${slugOf(target.name)}: ${when}${selector ? ` (only while ${selector} is visible)` : ''}${carries}`;
+    return `- ${slugOf(target.name)}: ${when}${condition}${carries}`;
   });
   return lines.join('\n') || 'There are none. When you are done, call take_transition without "to".';
 }

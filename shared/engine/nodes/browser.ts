@@ -11,7 +11,7 @@ import { withSandbox } from '../../sandbox/host/pool.ts';
 import type { BrowserNode } from '../../workflow/model/graph.ts';
 import { requiredOf } from '../../workflow/schemas/coerce.ts';
 import { captureFailure } from '../browser/failure-capture.ts';
-import { chooseTransition } from '../browser/routing.ts';
+import { routeAfterScript } from '../browser/routing.ts';
 import type { PageContext } from '../context.ts';
 import type { ModelTask } from '../fallback/briefing.ts';
 import { composeArgs } from '../fallback/compose-args.ts';
@@ -66,6 +66,7 @@ async function run(context: PageContext, node: BrowserNode): Promise<NodeResult 
     context.signal.throwIfAborted();
     const browser = await context.openBrowser();
     browser.failures.clear();
+    browser.traffic.clear();
     using submits = browser.submits.beginStep({
       clock: context.clock,
       isIdempotent: node.idempotent,
@@ -125,7 +126,7 @@ class BrowserStep {
       const value = handoff ? valuesOf(handoff.variables) : returned;
       await context.once.markDone(value);
       handedOn = context.secrets.mask(value);
-      const route = await abortable(chooseTransition(node, browser, handoff?.to), context.signal);
+      const route = await abortable(routeAfterScript(context, node, browser, handoff?.to), context.signal);
       if (route) return { ...route, data, agentWrites, handedOn, summary: handoff?.summary };
       routing = { why: 'routing', data, args, history, agentWrites, returned };
     } catch (thrown) {
@@ -135,7 +136,7 @@ class BrowserStep {
     const { data, agentWrites } = routing;
     if (this.#model) return { ...(await this.runModel(routing)), agentWrites, handedOn };
     const reason = `it has ${node.transitions.length} transitions, no selector matched and the script returned no handoff`;
-    const remedy = 'Return asteroid.handoff({ to: … }) from the script';
+    const remedy = 'Add otherwise: true to the transition that is to be taken then';
     return { ...context.models.unavailable(node, reason, remedy), data, agentWrites };
   }
 

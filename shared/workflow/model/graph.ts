@@ -48,7 +48,9 @@ export interface Edge {
 }
 
 export function edgesOf(node: WorkflowNode): Edge[] {
-  const transitions = (node.type === 'browser' ? node.transitions : []).map(({ to, selector, description }): Edge => {
+  const transitions = (node.type === 'browser' ? node.transitions : []).map((transition): Edge => {
+    const { to, selector, description, otherwise } = transition;
+    if (otherwise) return { to, kind: 'otherwise', label: description ? `otherwise: ${description}` : 'otherwise' };
     return { to, kind: selector ? 'selector' : 'transition', label: selector ?? description };
   });
   const others = Object.entries(nodeKinds[node.type].fields).flatMap(([name, { edge: kind }]) =>

@@ -46,8 +46,12 @@ function reasonsOf(
   if (node.onScriptFailure === 'fallback')
     reasons.push(['it falls back on its instructions if the script fails', 'possible']);
   const { transitions } = node;
-  if (transitions.length > 1 && transitions.some(({ selector }) => !selector) && !mayHandOff(node.script)) {
-    reasons.push(['it has several transitions, and its script returns no handoff', 'possible']);
+  const mayStayOpen = transitions.some(({ selector }) => !selector) && !transitions.some(({ otherwise }) => otherwise);
+  if (transitions.length > 1 && mayStayOpen && !mayHandOff(node.script)) {
+    reasons.push([
+      'it has several transitions, none with otherwise: true, and its script returns no handoff',
+      'possible',
+    ]);
   }
 
   for (const [name, property] of Object.entries(propertiesOf(node.inputs))) {

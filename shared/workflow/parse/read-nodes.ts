@@ -69,12 +69,19 @@ function completeBrowserNode(reader: FieldReader, path: Path, written: Json, nod
       `onScriptFailure: ${onScriptFailure} needs the field "${needed}". Add it, or choose cancel.`,
     );
   }
+  const transitions = node.transitions.map((item, at) => readTransition(reader, [...path, 'transitions', at], item));
+  const [, second] = transitions.flatMap(({ otherwise }, at) => (otherwise ? [at] : []));
+  if (second !== undefined)
+    document.report(
+      [...path, 'transitions', second],
+      'Only one transition can have otherwise. Give this one a selector.',
+    );
   return {
     ...node,
     script: script && pageScriptPath(document, [...path, 'script'], key, script),
     inputs: readInputsSchema(document, [...path, 'inputs'], node.inputs),
     pins: readPins(reader, [...path, 'inputs', 'properties'], node.inputs),
-    transitions: node.transitions.map((item, index) => readTransition(reader, [...path, 'transitions', index], item)),
+    transitions,
     onScriptFailure:
       onScriptFailure ?? (instructions && !has('once') ? 'fallback' : error.length > 0 ? 'error' : 'cancel'),
   };
@@ -89,9 +96,18 @@ function pageScriptPath(document: Reporter, path: Path, key: string, written: st
 
 function readTransition(reader: FieldReader, path: Path, written: Json): Transition {
   const transition = reader.read(path, written, transitionFields);
-  if (transition.selector && transition.schema) {
-    reader.document.report([...path, 'schema'], 'A selector transition carries no data. Remove schema or selector.');
-  }
+  const { selector, schema, otherwise, waitMs } = transition;
+  const report = (field: string, message: string): void => reader.document.report([...path, field], message);
+  if (selector && schema) report('schema', 'A selector transition carries no data. Remove schema or selector.');
+  if (otherwise && selector)
+    report('otherwise', 'otherwise is for when no selector is visible. Remove otherwise or selector.');
+  else if (otherwise && schema)
+    report(
+      'schema',
+      'otherwise is taken with no handoff, so nothing would fit the schema. Remove schema or otherwise.',
+    );
+  if (waitMs !== undefined && !otherwise)
+    report('wait', 'Only a transition with otherwise: true waits. Move wait there, or wait in the script.');
   return { ...transition, schema: readSchema(reader.document, [...path, 'schema'], transition.schema) };
 }
 
