@@ -84,9 +84,9 @@ export class BatchProgress {
     const format = (count: number): string => count.toLocaleString('en-US');
     const [first = 0, last = 0, ended] = [this.#times[0], this.#times.at(-1), this.#times.length - 1];
     const left = ended > 0 ? `, ${roughly(((last - first) / ended) * pending)} left` : '';
-    const parts = ItemStatus.options
-      .filter((status) => status !== 'pending' && counts[status] > 0)
-      .map((status) => `${format(counts[status])} ${status}`);
+    const parts = ItemStatus.options.flatMap((status) =>
+      status !== 'pending' && counts[status] ? [`${format(counts[status])} ${status}`] : [],
+    );
     return `${format(total - pending)}/${format(total)}${left}${parts.length > 0 ? `: ${parts.join(', ')}` : ''}`;
   }
 }

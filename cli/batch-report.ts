@@ -9,7 +9,7 @@ import { commandFor, type RuntimeFlags } from './open-runtime.ts';
 import { oneLine, table } from './terminal.ts';
 
 const badRowsShown = 10;
-const marks = { done: '✓', skipped: '✓', rejected: '✗', failed: '✗', unknown: '?', pending: '·' };
+const marks = { done: '✓', skipped: '✓', rejected: '✗', failed: '✗', unknown: '?', pending: '·', rehearsed: '■' };
 
 export function describeItem({ line, key, status, reason }: Pick<Item, 'line' | 'key' | 'status' | 'reason'>): string {
   const name = `Line ${line}${key === null ? '' : ` (${oneLine(key)})`}`;
@@ -41,7 +41,7 @@ export async function describeNextSteps(
   const command = (verb: string, rest = ''): string => `stepwright ${commandFor(verb, id + rest, flags)}`;
   const files = (await resultsFiles(store)).map((file) => path.join(flags.out ?? 'downloads', file));
   const { failed, pending, unknown, rejected } = items;
-  const canRetry = failed + pending > 0 && retries.length === 0;
+  const canRetry = failed + pending > 0 && retries.length === 0 && !record.isRehearsal;
   const steps = [
     files.length > 0 && flags.out === undefined && ['Fetch the results:', command('show', ' --out DIR')],
     rejected > 0 && ['See the rejected rows:', command('items', ' --status rejected')],

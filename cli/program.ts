@@ -115,7 +115,10 @@ export function createProgram(): Command {
     .exitOverride();
 
   withRunFlags(
-    program.command('run <dir>').description('run a workflow; with --stack, the deployed one of that name'),
+    program
+      .command('run <dir>')
+      .description('run a workflow; with --stack, the deployed one of that name')
+      .option('--rehearse', 'check the site: stop each path before its first node that is not idempotent'),
   ).action(commandAction(load.run, 'run', load.runInStack));
 
   withExecFlags(

@@ -33,14 +33,16 @@ function lineOf(event: RunEvent): Parameters<typeof log> | undefined {
   switch (event.type) {
     case 'run.started':
     case 'run.resumed':
-      return [`Run ${event.id} of ${event.workflow}${event.type === 'run.resumed' ? ', resumed' : ''}`];
+      return [
+        `${event.isRehearsal ? 'Rehearsal' : 'Run'} ${event.id} of ${event.workflow}${event.type === 'run.resumed' ? ', resumed' : ''}`,
+      ];
     case 'run.waiting':
       return [`? ${event.text}${event.isTakeover ? `\n${indent(takeoverHint)}` : ''}`, 'yellow'];
     case 'step.started':
       return [`▸ ${event.node}`, 'dim'];
     case 'step.completed':
     case 'step.failed':
-      return [describeStep(event), event.type === 'step.failed' ? 'red' : 'green'];
+      return [describeStep(event), event.type === 'step.failed' ? 'red' : event.wasNotRun ? 'yellow' : 'green'];
     case 'step.fallback':
       return [indent(`${describeError(event.error)}\nThe model takes over.`), 'yellow'];
     case 'model.action':
@@ -67,15 +69,23 @@ function lineOf(event: RunEvent): Parameters<typeof log> | undefined {
 
 function describeAction(event: EventOf<'model.action' | 'person.action'>): string {
   const { tool, locator, url, path, key, error }: Record<string, unknown> = event;
-  return [event.type === 'model.action' ? 'model:' : 'person:', tool, locator ?? url ?? path, key, error].filter(Boolean).join(' ').split('\n')[0] ?? '';
+  return (
+    [event.type === 'model.action' ? 'model:' : 'person:', tool, locator ?? url ?? path, key, error]
+      .filter(Boolean)
+      .join(' ')
+      .split('\n')[0] ?? ''
+  );
 }
 
 export function describeStep(
-  { node, to, via, ms, summary, error, fellBack, byPerson, modelCalls = 0 }: StoredStep,
+  { node, to, via, ms, summary, error, fellBack, byPerson, wasNotRun, modelCalls = 0 }: StoredStep,
   mark = '✓',
 ): string {
+  if (wasNotRun && !error) return `■ ${node}${to === null ? '' : ` → ${to}`} ${summary}`;
   const calls = modelCalls > 0 && `${modelCalls} model ${modelCalls === 1 ? 'call' : 'calls'}`;
-  const facts = [to !== null && via, fellBack && !byPerson && 'fell back', `${ms} ms`, calls].filter(Boolean).join(', ');
+  const facts = [to !== null && via, fellBack && !byPerson && 'fell back', `${ms} ms`, calls]
+    .filter(Boolean)
+    .join(', ');
   const line = `${node}${to === null ? '' : ` → ${to}`} (${facts})${summary ? ` ${summary}` : ''}`;
   return error && !fellBack ? `✗ ${line}\n${indent(describeError(error))}` : `${mark} ${line}`;
 }
@@ -88,11 +98,15 @@ export function describeError({ name, message, file, line, stack, screenshot }: 
 }
 
 /** Returns the run's status, with its error unless the last step already showed that error. */
-export function describeEnd({ status, outcome, reason, error, steps, items }: RunRecord): string {
+export function describeEnd({ status, outcome, reason, error, steps, items, isRehearsal }: RunRecord): string {
   const isNewError = error && error.message !== steps.at(-1)?.error?.message;
   const isOpen = outcome === 'success' && items && hasOpenItems(items);
   const detail = isOpen ? 'some items need attention' : (outcome ?? reason);
-  const lines = [`Run ${status}${detail ? `: ${detail}` : ''}`, isNewError && indent(error.message)];
+  const verdict =
+    isRehearsal && outcome === 'rehearsed'
+      ? 'Rehearsal completed: it found no fault, and ran only idempotent nodes'
+      : `${isRehearsal ? 'Rehearsal' : 'Run'} ${status}${detail ? `: ${detail}` : ''}`;
+  const lines = [verdict, isNewError && indent(error.message)];
   return [...lines, items && describeCounts(items)].filter(Boolean).join('\n');
 }
 

@@ -31,6 +31,7 @@ export interface RunFlags extends ExecFlags {
   message?: string;
   entry?: string;
   evidence?: EvidenceLevel;
+  rehearse?: boolean;
   userId?: string;
   userEmail?: string;
 }
@@ -61,6 +62,7 @@ export async function startFromFlags<T>(
       message,
       entry,
       evidence,
+      rehearse: flags.rehearse,
       userId,
       userEmail,
       uploads,

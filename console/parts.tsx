@@ -53,8 +53,9 @@ export function Empty({ title, children }: { title: string; children: ReactNode 
   );
 }
 
-export function StatusBadge({ run: { status, ok, items, isAbandoned } }: { run: RunSummary }): ReactNode {
-  if (isAbandoned) return <span className="badge dot bad">not running</span>;
+export function StatusBadge({ run: { status, ok, items, isAbandoned, isRehearsal } }: { run: RunSummary }): ReactNode {
+  const kind = isRehearsal ? 'rehearsal ' : '';
+  if (isAbandoned) return <span className="badge dot bad">{kind}not running</span>;
   const tones = {
     queued: 'plain',
     running: 'busy',
@@ -64,7 +65,7 @@ export function StatusBadge({ run: { status, ok, items, isAbandoned } }: { run: 
     cancelled: 'plain',
   };
   const label = status === 'completed' && hasOpenItems(items) ? 'needs attention' : status;
-  return <span className={`badge dot ${tones[status]}`}>{label}</span>;
+  return <span className={`badge dot ${tones[status]}`}>{kind + label}</span>;
 }
 
 export function Heading({

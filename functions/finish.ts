@@ -91,8 +91,9 @@ async function sweepAndWipe(): Promise<void> {
   for (const warning of warnings) logger.warn(warning);
 }
 
-function report({ id: run, workflow, status, ok, reason, outcome, createdAt, endedAt }: RunSummary): void {
-  logger.info('A run has ended.', { run, workflow, status, reason, outcome });
+function report({ id: run, workflow, status, ok, reason, outcome, createdAt, endedAt, isRehearsal }: RunSummary): void {
+  logger.info(`A ${isRehearsal ? 'rehearsal' : 'run'} has ended.`, { run, workflow, status, reason, outcome });
+  if (isRehearsal) return publishMetrics({ Rehearsals: 1, RehearsalFailures: Number(!ok) }, {}, { run, workflow });
   const RunDuration = Date.parse(endedAt ?? createdAt) - Date.parse(createdAt);
   publishMetrics({ Runs: 1, RunFailures: Number(!ok) }, { RunDuration }, { run, workflow });
 }

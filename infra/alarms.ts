@@ -8,19 +8,29 @@ import type { Construct } from 'constructs';
 export function createAlarms(scope: Construct, topic: ITopic, deadLetters: IQueue): void {
   const { stackName } = Stack.of(scope);
   const period = Duration.minutes(1);
-  const failures = new Metric({
-    namespace: 'Stepwright',
-    metricName: 'RunFailures',
-    dimensionsMap: { service: stackName },
-    statistic: 'Sum',
-    period,
-  });
+  const sumOf = (metricName: string): Metric =>
+    new Metric({
+      namespace: 'Stepwright',
+      metricName,
+      dimensionsMap: { service: stackName },
+      statistic: 'Sum',
+      period,
+    });
   const alarms: [string, Metric, string][] = [
-    ['RunFailures', failures, `A run did not succeed. To list the runs: stepwright runs --stack ${stackName}`],
+    [
+      'RunFailures',
+      sumOf('RunFailures'),
+      `A run did not succeed. To list the runs: stepwright runs --stack ${stackName}`,
+    ],
     [
       'DeadLetterAlarm',
       deadLetters.metricApproximateNumberOfMessagesVisible({ period }),
       "A trigger's event could not be handled, and is in the dead-letter queue.",
+    ],
+    [
+      'RehearsalFailures',
+      sumOf('RehearsalFailures'),
+      `A rehearsal failed, so its site may have changed. To list the runs: stepwright runs --stack ${stackName}`,
     ],
   ];
   for (const [id, metric, alarmDescription] of alarms) {

@@ -36,16 +36,18 @@ export async function runs(flags: RuntimeFlags & RunFilter): Promise<number> {
       summary.status === 'running' ? await new RunStore(runtime.stores.storage, summary.id).findRun() : undefined;
     return { ...summary, ...(run && (await abandonment(runtime, run))) };
   });
-  const rows = found.map(({ id, workflow, status, outcome, reason, createdAt, items, retries, isAbandoned }) => [
-    id,
-    workflow,
-    status,
-    outcome === 'success' && items && hasOpenItems(items)
-      ? 'needs attention'
-      : (outcome ?? reason ?? (isAbandoned ? 'no process' : '')),
-    createdAt,
-    items ? describeCounts(items) + (retries ? ' (retried)' : '') : '',
-  ]);
+  const rows = found.map(
+    ({ id, workflow, status, outcome, reason, createdAt, items, retries, isAbandoned, isRehearsal }) => [
+      id,
+      isRehearsal ? `${workflow} (rehearsal)` : workflow,
+      status,
+      outcome === 'success' && items && hasOpenItems(items)
+        ? 'needs attention'
+        : (outcome ?? reason ?? (isAbandoned ? 'no process' : '')),
+      createdAt,
+      items ? describeCounts(items) + (retries ? ' (retried)' : '') : '',
+    ],
+  );
   const header = ['ID', 'WORKFLOW', 'STATUS', '', 'STARTED', found.some(({ items }) => items) ? 'ITEMS' : ''];
   if (wantsJson(flags)) printJson(found);
   else if (found.length === 0) log('There are no such runs.');
@@ -65,7 +67,7 @@ export async function show(id: string, flags: RuntimeFlags & { out?: string; evi
   if (flags.evidence !== undefined) await saveEvidence(store, flags.evidence);
   if (wantsJson(flags)) printJson(record);
   else {
-    print(`Run ${id} of ${record.workflow}, started ${record.createdAt}`);
+    print(`${record.isRehearsal ? 'Rehearsal' : 'Run'} ${id} of ${record.workflow}, started ${record.createdAt}`);
     if (record.retryOf) print(`It retries the run ${record.retryOf}.`);
     const isOpen = record.items && hasOpenItems(record.items);
     const batches = new Set((await store.batches.list()).map(({ node }) => node));
@@ -77,7 +79,7 @@ export async function show(id: string, flags: RuntimeFlags & { out?: string; evi
     if (files.length < record.files.length) print(`${record.files.length - files.length} more files.`);
     print(describeEnd(record));
     for (const line of await describeNextSteps(store, record, flags)) print(line);
-    if (hasEnded(record) && record.status !== 'completed' && !record.items)
+    if (hasEnded(record) && record.status !== 'completed' && !record.items && !record.isRehearsal)
       print(describeResume(await resumePointOf(runtime.stores.storage, store), id, flags));
     if (record.status === 'completed' && !(record.items && record.result === null)) printJson(record.result);
   }

@@ -9,10 +9,10 @@ import { pluralize } from '../format.ts';
 import { ErrorNotice } from '../parts.tsx';
 import { useDownload } from '../runs/files.tsx';
 
-export function RetryButton({ run: { id, ok, items, retries } }: { run: Run }): ReactNode {
+export function RetryButton({ run: { id, ok, items, retries, isRehearsal } }: { run: Run }): ReactNode {
   const navigate = useNavigate();
   const count = items ? items.failed + items.pending : 0;
-  if (ok === null || !items || (retries ? items.failed : count) === 0) return null;
+  if (ok === null || isRehearsal || !items || (retries ? items.failed : count) === 0) return null;
   return (
     <ConfirmButton
       runId={id}

@@ -8,6 +8,7 @@ export const itemTones: Record<ItemStatus, string> = {
   failed: 'bad',
   unknown: 'warn',
   pending: 'plain',
+  rehearsed: 'busy',
 };
 export const itemStatuses = Object.keys(itemTones) as ItemStatus[];
 
@@ -21,16 +22,16 @@ export function outcomeOf({ outcome, items }: RunSummary): string | null {
 }
 
 export function ItemBadge({ status }: { status: ItemStatus }): ReactNode {
-  return <span className={`badge dot ${itemTones[status]}`}>{status}</span>;
+  return <span className={`badge ${status === 'rehearsed' ? '' : 'dot'} ${itemTones[status]}`}>{status}</span>;
 }
 
 export function CountBadges({ counts }: { counts: ItemCounts }): ReactNode {
   if (counts.total === 0) return <span className="badge plain">no items</span>;
   return itemStatuses
-    .filter((status) => counts[status] > 0)
+    .filter((status) => counts[status])
     .map((status) => (
       <span key={status} className={`badge ${itemTones[status]}`}>
-        {counts[status].toLocaleString()} {status}
+        {counts[status]?.toLocaleString()} {status}
       </span>
     ));
 }
@@ -40,7 +41,7 @@ export function CountBar({ counts }: { counts: ItemCounts }): ReactNode {
   return (
     <div className="count-bar" aria-hidden>
       {itemStatuses
-        .filter((status) => counts[status] > 0)
+        .filter((status) => counts[status])
         .map((status) => (
           <span key={status} className={itemTones[status]} style={{ flexGrow: counts[status] }} />
         ))}

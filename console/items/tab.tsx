@@ -36,7 +36,7 @@ export function ItemsTab({
           <div className="row spread">
             <nav className="row filters" aria-label="Status of the items">
               {[undefined, ...itemStatuses]
-                .filter((status) => !status || counts[status] > 0 || status === filter.status)
+                .filter((status) => !status || (counts[status] ?? 0) > 0 || status === filter.status)
                 .map((status) => (
                   <Link
                     key={status ?? 'all'}
@@ -44,7 +44,7 @@ export function ItemsTab({
                     to={addresses.run(run.id, { ...filter, status })}
                     aria-current={status === filter.status ? 'true' : undefined}
                   >
-                    <b>{counts[status ?? 'total'].toLocaleString()}</b> {status ?? 'in all'}
+                    <b>{(counts[status ?? 'total'] ?? 0).toLocaleString()}</b> {status ?? 'in all'}
                   </Link>
                 ))}
             </nav>

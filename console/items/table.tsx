@@ -27,7 +27,7 @@ export function ItemTable({
   // Where a page of a filtered list starts is known only from the page before it.
   const [starts, setStarts] = useState([0]);
   const from = isFiltered ? starts[page] : page * pageSize;
-  const total = filter.search === undefined ? counts[filter.status ?? 'total'] : undefined;
+  const total = filter.search === undefined ? (counts[filter.status ?? 'total'] ?? 0) : undefined;
   // The one extra item shows whether there are more.
   const query = useQuery({
     ...queries.items(run.id, { ...filter, from }, pageSize + 1),

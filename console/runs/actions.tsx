@@ -38,7 +38,9 @@ export function QuestionForm({ runId, question }: { runId: string; question: Que
 
 export function RunActions({ run, workflow }: { run: Run; workflow: Workflow | undefined }): ReactNode {
   if (run.ok !== null)
-    return run.status === 'completed' || run.retries ? null : <ResumeButton {...{ run, workflow }} />;
+    return run.status === 'completed' || run.retries || run.isRehearsal ? null : (
+      <ResumeButton {...{ run, workflow }} />
+    );
   return (
     <>
       {run.isAbandoned && <ContinueButton run={run} />}

@@ -26,7 +26,7 @@ export function RunBanner({ run, workflow }: { run: Run; workflow: Workflow | un
     <div className="notice bad">
       <strong>{cause}</strong>
       <p>
-        The run stopped at{' '}
+        {reason === 'rehearsal_failed' ? 'The rehearsal found this at' : 'The run stopped at'}{' '}
         {index < 0 ? name : <Link to={addresses.run(id, { step: index + 1 })}>{`step ${index + 1}, ${name}`}</Link>}
         {cause !== firstLine(error.message) && ', and no model is set to take over from the script'}.{' '}
         <span className="hint">{reason}</span>

@@ -34,12 +34,19 @@ export function RunGraph({
     const nodeSteps = stepsByNode.get(key) ?? [];
     const last = nodeSteps.at(-1);
     const index = key === current ? steps.length : lastIndexes.get(key);
-    const state = key === current ? 'current' : !last ? 'idle' : last.error && !last.fellBack ? 'failed' : 'visited';
+    const state =
+      key === current
+        ? 'current'
+        : !last || last.wasNotRun
+          ? 'idle'
+          : last.error && !last.fellBack
+            ? 'failed'
+            : 'visited';
     const repeats = nodeSteps.length > 1 ? `${nodeSteps.length}× · ` : '';
     const total = last ? duration(nodeSteps.reduce((sum, { ms }) => sum + ms, 0)) : '';
     return {
       address: index === undefined ? undefined : addresses.run(id, { step: index + 1 }),
-      note: key === current ? 'now' : repeats + total,
+      note: key === current ? 'now' : last?.wasNotRun ? 'stopped here' : repeats + total,
       state: `${state} ${key === selected ? 'selected' : ''}`,
     };
   };

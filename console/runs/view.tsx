@@ -41,7 +41,7 @@ export function RunView(): ReactNode {
     <>
       <Heading
         breadcrumbs={breadcrumbs}
-        title={`Run ${id.slice(0, 8)}`}
+        title={`${run?.isRehearsal ? 'Rehearsal' : 'Run'} ${id.slice(0, 8)}`}
         badge={
           run && (
             <span role="status">
@@ -95,6 +95,11 @@ function RunBody({ run, workflow, log }: Pick<RunViewState, 'run' | 'workflow' |
   return (
     <>
       <p className="lead">{facts.filter(Boolean).join(' · ')}</p>
+      {run.isRehearsal && (
+        <p className="notice">
+          This is a rehearsal. It stops before each node that is not idempotent, takes no key and delivers nothing.
+        </p>
+      )}
       {run.questions.map(
         (question) => !question.takeover && <QuestionForm key={question.id} runId={id} question={question} />,
       )}

@@ -16,6 +16,7 @@ interface Draft {
   json: string;
   options: { profile?: string; message?: string; entry?: string };
   files: File[];
+  rehearse?: boolean;
   /** It changes only with the form, so starting again after a lost response returns the same run. */
   idempotencyKey: string;
 }
@@ -65,10 +66,11 @@ function StartForm({ workflow: { name, inputs: schema, entries, profile } }: { w
       for (const file of draft.files)
         uploadIds.set(file, uploadIds.get(file) ?? (await client.upload({ name: file.name, content: file })));
       const uploads = draft.files.flatMap((file) => uploadIds.get(file) ?? []);
-      return client.start(name, { ...draft.options, inputs, uploads, idempotencyKey: draft.idempotencyKey });
+      const { options, rehearse, idempotencyKey } = draft;
+      return client.start(name, { ...options, inputs, uploads, rehearse, idempotencyKey });
     },
     onSuccess: ({ id }) => {
-      edit({ files: [] });
+      edit({ files: [], rehearse: false });
       void navigate(addresses.run(id));
     },
   });
@@ -132,12 +134,24 @@ function StartForm({ workflow: { name, inputs: schema, entries, profile } }: { w
           <input {...bind('message')} />
         </Field>
       </div>
+      <label className="row">
+        <input
+          type="checkbox"
+          checked={draft.rehearse ?? false}
+          onChange={({ target }) => edit({ rehearse: target.checked })}
+        />
+        Rehearse only
+      </label>
       <ErrorNotice error={error} />
       <div className="row">
         <button className="primary" disabled={isPending}>
-          {isPending ? 'Starting…' : 'Start'}
+          {isPending ? 'Starting…' : draft.rehearse ? 'Rehearse' : 'Start'}
         </button>
-        <span className="hint">The run acts on the real site.</span>
+        <span className="hint">
+          {draft.rehearse
+            ? 'It opens the real site, and stops before each node that is not idempotent.'
+            : 'The run acts on the real site.'}
+        </span>
       </div>
     </form>
   );

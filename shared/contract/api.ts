@@ -64,6 +64,7 @@ export const StartBody = z.strictObject({
   userEmail: short.optional(),
   entry: short.optional(),
   evidence: EvidenceLevel.optional(),
+  rehearse: z.boolean().describe('Stop each path before its first node that is not idempotent.').optional(),
 });
 export type StartBody = z.infer<typeof StartBody>;
 

@@ -36,7 +36,7 @@ const recordedStart = {
 
 /** An event as its writer gives it. */
 export const NewEvent = z.union([
-  event(['run.started', 'run.resumed'], { id: text, workflow: text }),
+  event(['run.started', 'run.resumed'], { id: text, workflow: text, isRehearsal: z.boolean().optional() }),
   event(['run.queued'], { text }),
   event(['run.waiting'], { text, questionId: text, isTakeover: z.boolean().optional() }),
   event(['run.paused'], {}),

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { anyJson } from '../core/json-format.ts';
 
-export const ItemStatus = z.enum(['done', 'rejected', 'failed', 'unknown', 'skipped', 'pending']);
+export const ItemStatus = z.enum(['done', 'rejected', 'failed', 'unknown', 'skipped', 'pending', 'rehearsed']);
 export type ItemStatus = z.infer<typeof ItemStatus>;
 
 export const ItemCounts = z.object({
@@ -13,6 +13,7 @@ export const ItemCounts = z.object({
   unknown: z.int(),
   skipped: z.int(),
   pending: z.int(),
+  rehearsed: z.int().optional().describe('Only a rehearsal has such items. Nothing of them was sent.'),
 });
 export type ItemCounts = z.infer<typeof ItemCounts>;
 
@@ -35,9 +36,9 @@ export const Settlement = z.enum(['done', 'free']);
 export type Settlement = z.infer<typeof Settlement>;
 
 export function countsOf(total: number, counted: Partial<Record<ItemStatus, number>> = {}): ItemCounts {
-  const { done = 0, rejected = 0, failed = 0, unknown = 0, skipped = 0 } = counted;
-  const pending = Math.max(total - done - rejected - failed - unknown - skipped, 0);
-  return { total, done, rejected, failed, unknown, skipped, pending };
+  const { done = 0, rejected = 0, failed = 0, unknown = 0, skipped = 0, rehearsed = 0 } = counted;
+  const pending = Math.max(total - done - rejected - failed - unknown - skipped - rehearsed, 0);
+  return { total, done, rejected, failed, unknown, skipped, pending, ...(rehearsed > 0 && { rehearsed }) };
 }
 
 /** A rejected item has had its answer, so it does not count. */

@@ -36,6 +36,7 @@ export const Step = z.object({
   ms: z.number(),
   fellBack: z.boolean().describe('The script failed, and the model or a person finished the step.'),
   byPerson: z.boolean().optional().describe('A person finished the step.'),
+  wasNotRun: z.boolean().optional().describe('A rehearsal stopped its path here.'),
   modelCalls: z.int(),
   tokens: Tokens,
   error: StepError.nullable(),
@@ -96,6 +97,7 @@ export const RunSummary = z.object({
   outcome: z.string().nullable(),
   createdAt: z.iso.datetime(),
   endedAt: z.iso.datetime().nullable(),
+  isRehearsal: z.boolean().optional().describe('The run leaves out every node that is not idempotent.'),
   isAbandoned: z
     .boolean()
     .optional()

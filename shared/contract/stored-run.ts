@@ -24,6 +24,7 @@ export type FailReason =
   | 'interrupted'
   | 'browser_lost'
   | 'delivery_failed'
+  | 'rehearsal_failed'
   | 'internal';
 
 export type Ending =
@@ -78,6 +79,7 @@ export interface ItemTally {
   itemsFailed?: number;
   itemsUnknown?: number;
   itemsSkipped?: number;
+  itemsRehearsed?: number;
 }
 
 export interface RunItem extends ClosingSettings, RunEnd, ItemTally {
@@ -87,6 +89,9 @@ export interface RunItem extends ClosingSettings, RunEnd, ItemTally {
   profile?: string;
   /** Set if the run was started with a level of its own, in place of its workflow's. */
   evidence?: EvidenceLevel;
+  isRehearsal?: true | undefined;
+  /** An error that a rehearsal met, whether or not the workflow then dealt with it. */
+  rehearsalError?: Stored<StepError>;
   /** The agent whose newest response is the run's `response`. */
   rootAgent: string;
   /** A run in a stack also sends its notifications to the event bus. */

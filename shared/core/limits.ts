@@ -68,6 +68,7 @@ export const limits = {
   /** How long `otherwise` waits for a page that stays busy, and the most that its `wait` may be. */
   busyPageMs: 10_000,
   otherwiseWaitMs: 30_000,
+  rehearsedItems: 3,
   defaultAnswerMs: 86_400_000,
   heldPageMs: 30_000,
   servedPages: 20,

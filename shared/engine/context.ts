@@ -29,6 +29,7 @@ import type { StepSending } from './state/sending.ts';
 
 export interface StepContext {
   workflow: Workflow;
+  isRehearsal: boolean;
   /** The flow's state and data when the step began. */
   state: Readonly<Progress & StepAttempt>;
   data: FlowData;

@@ -41,6 +41,8 @@ export interface Progress {
   closing?: Stored<{ ending: Ending; node: string; agenda: Pending[] }>;
   /** How often a resume has cleared `actedAt` for a step that had acted. */
   restarts?: number;
+  /** A rehearsal has stopped one of the flow's paths, so its work is not done. */
+  hasStoppedPath?: true;
   /** The `seq` that `maxSteps` counts from, and how much of `timeout` is spent. */
   budgetSeq: number;
   spentMs: number;

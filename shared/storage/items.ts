@@ -46,6 +46,7 @@ const tallyFields = {
   failed: 'itemsFailed',
   unknown: 'itemsUnknown',
   skipped: 'itemsSkipped',
+  rehearsed: 'itemsRehearsed',
 } as const;
 
 /** Undefined for a run that has had no batch. */
@@ -145,7 +146,7 @@ export async function countItems(items: AsyncIterable<StoredItem>): Promise<Item
   const counts = countsOf(0);
   for await (const { state } of items) {
     counts.total++;
-    counts[state.status]++;
+    counts[state.status] = (counts[state.status] ?? 0) + 1;
   }
   return counts;
 }

@@ -16,6 +16,7 @@ export type RunNotification = {
   question: string | null;
   questionId: string | null;
   items?: ItemCounts;
+  isRehearsal?: true;
   /** For a run that waits: its page in the console, and when the question expires. */
   url?: string;
   expiresAt?: string;
@@ -46,8 +47,9 @@ export async function queueNotification(
 ): Promise<void> {
   const webhooks = await store.values.readList(run.webhooks);
   const now = storage.clock.now();
+  const notice = { ...notification, ...(run.isRehearsal && { isRehearsal: true as const }) };
   for (const [index, webhook] of [...webhooks, ...(run.isInAStack ? [undefined] : [])].entries()) {
-    const message = { notice: notification, webhook, profile: run.profile, createdAt: now, attempts: 0, dueAt: now };
+    const message = { notice, webhook, profile: run.profile, createdAt: now, attempts: 0, dueAt: now };
     await outbox(storage).put(`${run.id}#msg_${digest(`${run.id} ${eventKey} ${index}`)}`, message, [isNew]);
   }
 }

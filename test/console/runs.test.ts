@@ -167,3 +167,16 @@ test("a batch's items are found, paged, settled and retried", async () => {
   await button('Enlarge the screenshot').waitFor();
   expect(complaints).toEqual([]);
 });
+
+test('a rehearsal is started from the form, and is named as one', async () => {
+  const { page, button, sees, signIn } = await openConsole(browser, `${url}/#/workflows/watched/start`);
+  await signIn(key);
+  await page.getByLabel('item').fill('Ada');
+  await page.getByLabel('Rehearse only').check();
+  await button('Rehearse').click();
+  await sees('This is a rehearsal.');
+  const id = /runs\/([\w-]+)/.exec(page.url())[1];
+  expect(await client.wait(id, { onQuestion: () => 1 })).toMatchObject({ isRehearsal: true, outcome: 'rehearsed' });
+  await page.goto(`${url}/#/runs`);
+  await sees('rehearsal completed');
+});

@@ -16,7 +16,7 @@ const names = `
   cryptoOutputBytes cryptoRounds rsaKeyBits ariaSnapshotBytes logLines logBytes
   logLineBytes errorTextBytes variablesBytes dictionaryBytes outcomeBytes sessionBytes agentWrites messageBytes httpResponseBytes
   httpTimeoutMs httpRedirects httpAtOnce branchesAtOnce servedRunsAtOnce servedPages branches branchDepth callDepth attempts
-  busyPageMs otherwiseWaitMs
+  busyPageMs otherwiseWaitMs rehearsedItems
   defaultTurns defaultRunTokens fruitlessTurns promptBytes modelReplyBytes modelFileBytes modelPdfMs modelUploadBytes
   callsInATurn recordedDataBytes keyLength onceResultBytes finallySteps finallyMs longestWaitMs keptPageMs defaultAnswerMs heldPageMs
   errorTextBytes answerBytes credentialBytes earlyAnswerMs recoveriesInARow keptStateMs defaultRetentionMs

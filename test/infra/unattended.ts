@@ -34,7 +34,7 @@ test('the runner alone joins the VPC, alarms go to the topic, and only a bucket 
       .map(({ FunctionName }) => FunctionName),
   ).toEqual(['Test_runner']);
   expect(all('CloudWatch::Alarm')).toMatchObject(
-    ['RunFailures', 'ApproximateNumberOfMessagesVisible'].map((MetricName) => ({
+    ['RunFailures', 'ApproximateNumberOfMessagesVisible', 'RehearsalFailures'].map((MetricName) => ({
       MetricName,
       AlarmActions: [{ Ref: expect.stringContaining('Topic') }],
     })),

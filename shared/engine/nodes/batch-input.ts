@@ -5,7 +5,7 @@ import { tableOptions, type TableOptions } from '../../contract/table.ts';
 import { asError, InputError, LimitError } from '../../core/errors.ts';
 import { shortHash } from '../../core/hash.ts';
 import { isObject, jsonBytes, own, type Json } from '../../core/json.ts';
-import { formatBytes, limits } from '../../core/limits.ts';
+import { formatBytes, formatCount, limits } from '../../core/limits.ts';
 import type { Layout, Row, StoredBatch } from '../../storage/batches.ts';
 import { countItems } from '../../storage/items.ts';
 import { readTable } from '../../tables/read.ts';
@@ -47,7 +47,8 @@ export async function batchOf(context: BatchContext, node: BatchNode): Promise<S
 async function addBatch(context: BatchContext, node: BatchNode, place: string, input: Input): Promise<StoredBatch> {
   const { batches, items, secrets } = context;
   const { layout, rows: given } = await input.read();
-  const rows = await withKeys(context, node, given);
+  const all = await withKeys(context, node, given);
+  const rows = context.isRehearsal ? rowsToRehearse(context, node, all) : all;
   const masked = rows.map((row) => secrets.mask(row as Row & Json));
   const batch = await batches.add(
     { node: node.key, place, digest: input.digest },
@@ -56,6 +57,16 @@ async function addBatch(context: BatchContext, node: BatchNode, place: string, i
   );
   await items.addToCounts(countsOf(rows.length, { rejected: rows.filter(({ problem }) => problem).length }));
   return batch;
+}
+
+/** The rows that cannot be read stay, because the real run would reject them too. */
+function rowsToRehearse({ events }: BatchContext, node: BatchNode, rows: Row[]): Row[] {
+  const leftOut = new Set(rows.filter(({ problem }) => problem === undefined).slice(limits.rehearsedItems));
+  if (leftOut.size > 0) {
+    const text = `The rehearsal tries the first ${limits.rehearsedItems} items, and leaves out ${formatCount(leftOut.size)}.`;
+    events.emit({ type: 'log.info', node: node.key, text });
+  }
+  return rows.filter((row) => !leftOut.has(row));
 }
 
 async function fileInput(context: BatchContext, node: BatchNode, template: string): Promise<Input> {

@@ -87,7 +87,13 @@ class BatchStep {
       if (problem !== undefined) continue;
       const attempts = this.#position.isLane ? await this.#claim(index) : (await items.state(index)).attempts;
       if (attempts === undefined) continue;
-      const item = { line, key, attempts, maxAttempts: attempts + this.#node.attempts };
+      // A rehearsal takes no key, and tries an item even if a real run has done it.
+      const item = {
+        line,
+        key: this.#context.isRehearsal ? null : key,
+        attempts,
+        maxAttempts: attempts + this.#node.attempts,
+      };
       this.#position = { ...this.#position, index, item, restarts: undefined };
       return item;
     }

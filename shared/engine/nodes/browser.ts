@@ -159,6 +159,8 @@ class BrowserStep {
     if (rejection) return context.once.releaseIfHeld().then(() => rejection);
     const again = (await context.debug(error, fallback.args)) ?? retryOf(context, node, error, thrown);
     if (again) return again;
+    // The failure is what a rehearsal is there to find, and whoever took over could submit.
+    if (context.isRehearsal) return failWithoutModel(context, node, error);
     if (node.onScriptFailure === 'person')
       return invite(context, node, { why: 'failure', error, history: fallback.history });
     // The model would see work that looks undone, and submit it again.

@@ -13,7 +13,7 @@ import { branchStartsOf, nodeOf, reachableFrom, type FanOutNode } from '../../wo
 import type { FanOutContext } from '../context.ts';
 import { dictionaryFor } from '../state/branches.ts';
 import { checkSize, readDictionary } from '../state/flow-data.ts';
-import { failNode, follow, stepErrorOf, type NodePause, type NodeResult } from '../state/node-result.ts';
+import { failNode, follow, stepErrorOf, stopPath, type NodePause, type NodeResult } from '../state/node-result.ts';
 import { timedOut } from '../state/stops.ts';
 import { itemsOf } from './control.ts';
 
@@ -107,7 +107,10 @@ async function join(context: FanOutContext, node: FanOutNode, fanOut: FanOut): P
     ([, { status, outcome }]) => status !== 'completed' || outcome === 'failure',
   );
   const [first] = failed;
-  if (!first || failed.length <= node.tolerateFailures) return { ...follow(node.next), data, spentMs };
+  if (!first || failed.length <= node.tolerateFailures) {
+    const isUnfinished = branches.some(({ hasStoppedPath }) => hasStoppedPath);
+    return { ...(isUnfinished ? stopPath('it has stopped in a branch') : follow(node.next)), data, spentMs };
+  }
   const [index, { error }] = first;
   const cause = error ? `failed at ${error.node}: ${error.message}` : 'ended with the outcome failure.';
   const message = `${failed.length} of ${results.length} branches failed; the variable branches lists them. Branch ${index} ${cause}`;

@@ -32,10 +32,11 @@ interface LedgerOptions {
   store: RunStore;
   keys: OnceKeys;
   events: EventLog;
+  isRehearsal: boolean;
   node: string;
 }
 
-const finalStatuses = new Set<ItemStatus>(['done', 'rejected', 'skipped']);
+const finalStatuses = new Set<ItemStatus>(['done', 'rejected', 'skipped', 'rehearsed']);
 const free = { hasActed: undefined, runId: undefined, result: undefined };
 
 export const cutOffReason = 'The run stopped after this item had been sent, and before it was confirmed.';
@@ -101,11 +102,12 @@ export class ItemLedger {
 
   /** Notes how the item's own path has ended. */
   async end(held: Held, sending: Sending, verdict: Verdict): Promise<void> {
-    const { store, keys } = this.#options;
+    const { store, keys, isRehearsal } = this.#options;
     const { key, owner, attempts } = sending;
     const result = verdict.kind === 'error' ? undefined : await store.values.write(verdict.result);
     const state = await this.#change(held, ({ status, hasActed }) => {
-      if (verdict.kind === 'done') return { status: 'done', reason: undefined, result, attempts };
+      if (verdict.kind === 'done')
+        return { status: isRehearsal ? 'rehearsed' : 'done', reason: undefined, result, attempts };
       if (verdict.kind === 'rejected') return { ...free, status: 'rejected', reason: verdict.reason, result, attempts };
       // The item had ended, and the process died before it could commit its last step.
       if (finalStatuses.has(status)) return undefined;

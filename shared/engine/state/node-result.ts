@@ -31,6 +31,7 @@ interface StepReport {
   error?: StepError;
   fellBack?: boolean;
   byPerson?: boolean;
+  wasNotRun?: boolean;
 }
 
 /** What the commit stores. An absent field stays as it was. */
@@ -56,6 +57,11 @@ export type NodePause = { kind: 'pause'; pause: Pause };
 
 export function follow(paths: string[], via: Via = 'next'): FollowRoute {
   return { kind: 'follow', paths, via };
+}
+
+/** Ends a rehearsal's path. Nothing that would follow on it runs, since that may rely on what was left out. */
+export function stopPath(why: string): NodeResult {
+  return { ...follow([]), wasNotRun: true, summary: `The rehearsal stops here, because ${why}.` };
 }
 
 export function failFlow(reason: FailReason, error: StepError): NodeResult {

@@ -23,7 +23,7 @@ export async function writeResults(store: RunStore): Promise<ItemCounts | undefi
   for (const batch of batches) {
     const items = await Array.fromAsync(store.items.of(batch));
     counts.total += items.length;
-    for (const { state } of items) counts[state.status]++;
+    for (const { state } of items) counts[state.status] = (counts[state.status] ?? 0) + 1;
     const { header, format, separator } = await store.values.read(batch.layout);
     const extension = format === 'xlsx' ? 'xlsx' : 'csv';
     const bytes = await writeTable(await contentsOf(store, header, items), extension, { separator });

@@ -40,6 +40,10 @@ export function markActed({ seq }: Progress): StateChange {
   return change({ actedAt: seq });
 }
 
+export function markStoppedPath(): StateChange {
+  return change({ hasStoppedPath: true });
+}
+
 /** Undefined ends the pause, and leaves the step where it is. */
 export function setPause(pause: Pause | undefined): StateChange {
   return change({ pause });

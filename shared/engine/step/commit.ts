@@ -12,10 +12,11 @@ import { stopBranches } from '../state/branches.ts';
 import { FlowData } from '../state/flow-data.ts';
 import type { NodeResult } from '../state/node-result.ts';
 import type { StopRequested } from '../state/stops.ts';
-import { commitStep, returnToBatch, setBatch } from '../state/transitions.ts';
+import { commitStep, markStoppedPath, returnToBatch, setBatch } from '../state/transitions.ts';
 import { batchChangeOf, endPath } from './batch-paths.ts';
 import { endingChange } from './finally.ts';
 import type { Flow } from './flow.ts';
+import { noteRehearsalError } from './rehearsal.ts';
 import { actedNodesAfter } from './repeats.ts';
 
 /** Stores a node's result in one conditional write: its data, its transition and the browser's cookies. */
@@ -24,7 +25,9 @@ export async function commit(flow: Flow, given: NodeResult, ms: number, { losesP
   const { batch } = state;
   const isLoss = given.kind === 'end' && given.ending.status === 'failed' && given.ending.reason === 'browser_lost';
   // A batch handles a lost browser itself, so no call on its path may.
-  const pending = isLoss && batch?.path ? [] : await store.values.readList(state.agenda);
+  const waiting = isLoss && batch?.path ? [] : await store.values.readList(state.agenda);
+  // A call does not return from a path that a rehearsal has stopped.
+  const pending = given.wasNotRun ? waiting.filter((entry) => 'node' in entry) : waiting;
   const { result, agenda, to: onPath } = advance({ workflow, node: state.node, data: before, agenda: pending }, given);
   const to: Advance['to'] = onPath ?? (batch?.path && { node: batch.node, via: 'return' });
   const { data = before } = result;
@@ -38,9 +41,11 @@ export async function commit(flow: Flow, given: NodeResult, ms: number, { losesP
     error: result.error ?? null,
     ...(result.fellBack && { fellBack: true }),
     ...(result.byPerson && { byPerson: true }),
+    ...(result.wasNotRun && { wasNotRun: true }),
     ...(item !== undefined && { item }),
     ...flow.models.takeUsage(),
   };
+  await noteRehearsalError(flow, result);
   const inBatch = await batchChangeOf(flow, result, onPath === undefined);
   const dropsData = inBatch?.dropsData === true;
 
@@ -72,6 +77,7 @@ export async function commit(flow: Flow, given: NodeResult, ms: number, { losesP
       retry: result.kind === 'retry' ? { now: store.clock.now(), delayMs: result.delayMs } : undefined,
     }),
     inBatch?.change,
+    result.wasNotRun && !batch?.path ? markStoppedPath() : undefined,
     end,
   );
   flow.data = end?.closing || dropsData ? await readData(flow) : data;

@@ -30,6 +30,7 @@ interface LoadedRun {
   request: RunRequest;
   profile: string | undefined;
   evidenceLevel: EvidenceLevel | undefined;
+  isRehearsal: boolean;
   secrets: Secrets;
   /** The credentials of the run's own profile. They differ from `secrets` in a branch with another profile. */
   runSecrets: Secrets;
@@ -46,6 +47,7 @@ export class Flow implements AsyncDisposable {
   readonly runSecrets: Secrets;
   readonly profile: string | undefined;
   readonly evidenceLevel: EvidenceLevel | undefined;
+  readonly isRehearsal: boolean;
   readonly evidence: FlowEvidence;
   readonly session: Session;
   readonly events: EventLog;
@@ -70,6 +72,7 @@ export class Flow implements AsyncDisposable {
     this.runSecrets = run.runSecrets;
     this.profile = run.profile;
     this.evidenceLevel = run.evidenceLevel;
+    this.isRehearsal = run.isRehearsal;
     this.session = store.session(run.request.session);
     this.data = data;
     const origin = (): EventOrigin => ({
@@ -118,8 +121,8 @@ export class Flow implements AsyncDisposable {
   }
 
   get ledger(): ItemLedger {
-    const { services: stores, store, keys, events, state } = this;
-    return new ItemLedger({ stores, store, keys, events, node: state.batch?.node ?? state.node });
+    const { services: stores, store, keys, events, state, isRehearsal } = this;
+    return new ItemLedger({ stores, store, keys, events, isRehearsal, node: state.batch?.node ?? state.node });
   }
 
   /** The index of the batch's item that the current step works for. */
@@ -177,12 +180,13 @@ async function loadRun(services: Services, store: RunStore): Promise<LoadedRun> 
   ]);
   const secrets = new Secrets(request.tokenKey, credentials, run.profile);
   const version = { bundle, workflow: readStoredWorkflow(bundle) };
-  return { version, request, profile: run.profile, evidenceLevel: run.evidence, secrets, runSecrets: secrets };
+  const { profile, evidence: evidenceLevel, isRehearsal = false } = run;
+  return { version, request, profile, evidenceLevel, isRehearsal, secrets, runSecrets: secrets };
 }
 
 async function withProfile(services: Services, run: LoadedRun, profile: string | undefined): Promise<LoadedRun> {
   if (profile === undefined) return run;
-  const { version, request, evidenceLevel, runSecrets } = run;
+  const { version, request, evidenceLevel, isRehearsal, runSecrets } = run;
   const secrets = new Secrets(request.tokenKey, await services.credentialsOf(profile, 'stored only'), profile);
-  return { version, request, evidenceLevel, runSecrets, profile, secrets };
+  return { version, request, evidenceLevel, isRehearsal, runSecrets, profile, secrets };
 }

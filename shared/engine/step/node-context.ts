@@ -33,6 +33,7 @@ export function nodeContextOf(flow: Flow, stopped: AbortSignal, endsAt: number, 
   const context: NodeContext = {
     ...{ workflow, state, data, secrets, events, values, clock, signal },
     ...{ request, agents, bundle, files, session, endsAt, exitsAt, flowId: store.flowId, models: flow.models },
+    isRehearsal: flow.isRehearsal,
     scopesFor: (template) => flow.scopesFor(template),
 
     closeQuestion: (id) => closeQuestion(flow, id),

@@ -20,6 +20,7 @@ import {
   recoveryNodeOf,
 } from './interruptions.ts';
 import { nodeContextOf } from './node-context.ts';
+import { stopOfRehearsal } from './rehearsal.ts';
 import { warnIfRepeated } from './repeats.ts';
 import { canPauseBefore, pauseBefore, resultOfTakeover } from './takeover.ts';
 
@@ -70,6 +71,8 @@ async function takeStep(flow: Flow, bounds: StepBounds): Promise<void> {
   const isPausing = flow.state.pauseRequested && !pause && !isBetweenPaths && canPauseBefore(flow, node);
   if (!pause && !isBetweenPaths) flow.events.emit({ type: 'step.started', node: node.key, name: node.name, step: seq });
   if (!pause) await warnIfRepeated(flow);
+  const notRun = stopOfRehearsal(flow, node);
+  if (notRun) return commit(flow, notRun, 0);
   const startedAt = clock.monotonic() - (pause ? clock.now() - pause.since : 0);
   const elapsed = (): number => Math.round(clock.monotonic() - startedAt);
 

@@ -28,6 +28,10 @@ export async function retryRequest(
   bundle: Bundle,
 ): Promise<StartRequest> {
   const run = await store.run();
+  if (run.isRehearsal)
+    throw new ConflictError(
+      `The run ${run.id} is a rehearsal, so it has nothing to retry. Start another with "run --rehearse", or a real one with "run".`,
+    );
   if (!hasEnded(run))
     throw new ConflictError(`The run ${run.id} has not ended. Wait for it, resume it or cancel it, and then retry.`);
   const retries = await startedRetries(stores, run);

@@ -13,6 +13,7 @@ import { wipeKey, wipeSchedule } from '../../storage/wipe-schedule.ts';
 import { deliver } from '../artifacts/deliver.ts';
 import { closeItems } from '../items/close.ts';
 import { summaryOf } from './record.ts';
+import { judgeRehearsal } from './rehearsal.ts';
 import { scheduleWipe, wipe } from './wipe.ts';
 
 /**
@@ -47,7 +48,9 @@ async function endRun(stores: Stores, lease: Lease, found: RunItem): Promise<Run
   // The results are among the files to deliver, and their counts decide whether the run is ok.
   const open = (await closeItems(store)) ? await store.run() : found;
 
-  const ending = earlier ? reached : await deliver(stores, open, lease, reached);
+  const ending = earlier
+    ? reached
+    : await (open.isRehearsal ? judgeRehearsal(open, lease, reached) : deliver(stores, open, lease, reached));
   const { endedAt, lastEvent } = earlier ?? {
     endedAt: store.clock.timestamp(),
     lastEvent: await store.events.lastSeq(),

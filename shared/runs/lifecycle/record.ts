@@ -15,7 +15,19 @@ export function summaryOf(run: RunItem): RunSummary {
   const [items, { retryOf, retries }] = [itemCountsOf(run), run];
   const ok = hasEnded(run) ? status === 'completed' && outcome !== 'failure' && !(items && hasOpenItems(items)) : null;
   const ofBatch = { ...(items && { items }), ...(retryOf && { retryOf }), ...(retries && { retries }) };
-  return { id, workflow, version, status, ok, reason, outcome, createdAt, endedAt, ...ofBatch };
+  return {
+    id,
+    workflow,
+    version,
+    status,
+    ok,
+    reason,
+    outcome,
+    createdAt,
+    endedAt,
+    ...(run.isRehearsal && { isRehearsal: true }),
+    ...ofBatch,
+  };
 }
 
 export function readRecord(store: RunStore): Promise<RunRecord> {

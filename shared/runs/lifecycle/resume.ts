@@ -27,6 +27,9 @@ export interface ResumeRequest {
 export async function reopenRun(services: RunServices, lease: Lease, request: ResumeRequest): Promise<void> {
   const { store } = lease;
   const run = await store.run();
+  // Going on from a later node would leave out what has failed, and a rehearsal has no work to save.
+  if (run.isRehearsal && hasEnded(run))
+    throw new ConflictError(`The run ${run.id} is a rehearsal, and has ended. Start another with "run --rehearse".`);
   const retry = run.retries?.at(-1);
   if (retry)
     throw new ConflictError(`The run ${run.id} has been retried, and ${retry} has its items. Continue with that run.`);

@@ -96,7 +96,8 @@ export async function createRun(
   await store.agents.publish(await store.agents.prepare(promptAt(Date.parse(createdAt))));
   await store.folder('uploads').stage(uploads);
   const carried = request.retry && { retryOf: request.retry.of, ...(await request.retry.carry(store)) };
-  const event = { type: 'run.started', node: null, id, workflow: workflow.name } as const;
+  const kind = request.rehearse ? ({ isRehearsal: true } as const) : {};
+  const event = { type: 'run.started', node: null, id, workflow: workflow.name, ...kind } as const;
   const started = await new EventLog(store).writeFirst(event, createdAt);
   const queued = lock === undefined ? undefined : { id: digest(lock), ticket: newTicket(store) };
   const sealed = await writeRequest(store, cipher, { inputs, cookies, session, tokenKey });
@@ -107,6 +108,7 @@ export async function createRun(
       version: await saveVersion(storage.blobs, bundle),
       profile: request.profile ?? workflow.profile,
       evidence: request.evidence,
+      ...kind,
       rootAgent: workflow.rootAgent,
       ...(await settingsOf(store, workflow)),
       isInAStack: execution !== undefined,

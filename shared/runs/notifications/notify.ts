@@ -58,7 +58,7 @@ function signedRequest(secrets: Secrets, webhook: Webhook, id: string, notificat
   const secret = secrets.fill(secrets.tokens.activate(webhook.secret), 'text', new Set());
   const now = new Date();
   const body = JSON.stringify({
-    type: notification.status === 'waiting' ? 'run.waiting' : 'run.ended',
+    type: `${notification.isRehearsal ? 'rehearsal' : 'run'}.${notification.status === 'waiting' ? 'waiting' : 'ended'}`,
     ...notification,
   });
   // The secret is passed as bytes, because the library would keep only one byte of each character.

@@ -50,6 +50,7 @@ export async function fireTrigger(
       uploads,
       profile: trigger.profile,
       evidence: trigger.evidence,
+      rehearse: trigger.rehearse,
       cookies: {},
     });
   } catch (error) {

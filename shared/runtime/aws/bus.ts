@@ -14,7 +14,9 @@ export class Bus {
   }
 
   async send(notification: RunNotification): Promise<void> {
-    const DetailType = notification.status === 'waiting' ? 'Run Waiting' : 'Run Ended';
+    // A rule that starts the next job when a run ends must not match a rehearsal.
+    const subject = notification.isRehearsal ? 'Rehearsal' : 'Run';
+    const DetailType = `${subject} ${notification.status === 'waiting' ? 'Waiting' : 'Ended'}`;
     const Entries = [
       { Source: 'stepwright', DetailType, Detail: JSON.stringify({ ...notification, stack: this.#stack }) },
     ];

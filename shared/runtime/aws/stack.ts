@@ -114,7 +114,13 @@ export class Stack implements Service {
       await lease.apply({ execution, token: undefined, taskSeq: undefined });
       await store.updateRun({ set: { driver: await store.values.write(options) } });
     }
-    await new EventLog(store).write({ type: 'run.resumed', node: null, id: run.id, workflow: run.workflow });
+    await new EventLog(store).write({
+      type: 'run.resumed',
+      node: null,
+      id: run.id,
+      workflow: run.workflow,
+      isRehearsal: run.isRehearsal,
+    });
     await this.#launch(store);
   }
 

@@ -37,7 +37,13 @@ export async function drive(services: Services, store: RunStore, options: DriveO
   if (!lease.flow.ending && (await waitForLock(services, lease, options))) {
     await using flow = await Flow.open(services, lease);
     if (options.resume)
-      flow.events.emit({ type: 'run.resumed', node: null, id: store.id, workflow: flow.workflow.name });
+      flow.events.emit({
+        type: 'run.resumed',
+        node: null,
+        id: store.id,
+        workflow: flow.workflow.name,
+        ...(flow.isRehearsal && { isRehearsal: true }),
+      });
     await runSteps(flow, options);
 
     await leaveFlow(flow);

@@ -27,6 +27,7 @@ export type Trigger = TriggerSource & {
   inputs: JsonObject;
   profile: string | undefined;
   evidence: EvidenceLevel | undefined;
+  rehearse: boolean;
   uploads: BucketPrefix | undefined;
   /** The trigger as it appears in the file. */
   written: Json;
@@ -54,6 +55,7 @@ export const triggerFields = {
   inputs: map.describe("The run's inputs, with ${event.…} placeholders.").optional(),
   profile: profileName.optional(),
   evidence: EvidenceLevel.optional(),
+  rehearse: z.boolean().describe('Start rehearsals, which run only the idempotent nodes.').optional(),
   uploads: z.string().regex(s3Url, 'must be s3://bucket/prefix').describe('Objects to put in uploads/.').optional(),
   enabled: z.boolean().describe('Default: true.').optional(),
 };
@@ -66,12 +68,14 @@ export function readTriggers(document: Reporter, all: Json[]): Trigger[] {
     const fields = readMap(document, path, written, triggerFields);
     if (document.problems.length > problemsBefore) return;
     try {
-      const { inputs = {}, profile, evidence, uploads: uploadsUrl, enabled = true } = fields;
+      const { inputs = {}, profile, evidence, uploads: uploadsUrl, enabled = true, rehearse = false } = fields;
       const source = sourceOf(fields);
-      const id = shortHash(JSON.stringify([{ ...source, overlap: undefined }, inputs, profile, uploadsUrl]), 12);
+      // A rehearsal has an id of its own, so that an event or a file that it has seen can still start a real run.
+      const settings = [{ ...source, overlap: undefined }, inputs, profile, uploadsUrl];
+      const id = shortHash(JSON.stringify(rehearse ? [...settings, 'rehearse'] : settings), 12);
       if (triggers.has(id)) throw new InputError('This trigger is the same as an earlier one. Remove it.');
       const uploads = uploadsUrl === undefined ? undefined : parsePrefix(uploadsUrl);
-      triggers.set(id, { ...source, id, enabled, inputs, profile, evidence, uploads, written });
+      triggers.set(id, { ...source, id, enabled, inputs, profile, evidence, rehearse, uploads, written });
       warnOfPlaceholders(document, path, fields, 'schedule' in source);
       if ('schedule' in source) warnOfSkippedTime(document, [...path, 'schedule'], source.schedule);
     } catch (error) {
