@@ -1,6 +1,5 @@
 // The model's tools for the run's files.
 import { posix } from 'node:path';
-import type { Locator } from 'playwright-core';
 import { z } from 'zod';
 import { LimitError } from '../core/errors.ts';
 import { formatBytes, limits } from '../core/limits.ts';
@@ -8,9 +7,8 @@ import { cutText } from '../core/text.ts';
 import { mimeTypeOf } from '../playwright/host/server.ts';
 import type { RunFiles } from '../system/files/run-files.ts';
 import { fileText } from './file-text.ts';
-import type { PageTools } from './page-tools.ts';
 import type { SecretFilter } from './secret-filter.ts';
-import { defineTool, type Tool, type ToolResult } from './tool.ts';
+import { defineTool, type Tool } from './tool.ts';
 
 const chunkLength = 30_000;
 const path = z.string().max(1000).describe('From the working directory, such as uploads/claims.csv');
@@ -54,22 +52,6 @@ export function fileTools(files: RunFiles, secretFilter: SecretFilter, signal: A
   ];
 }
 
-export function uploadTool(files: RunFiles, pageTools: PageTools): Tool {
-  return defineTool(
-    'upload',
-    "Gives the run's files to a file field, or to a button that asks for files.",
-    { ref: z.string(), paths: z.array(path).min(1).max(20) },
-    async ({ ref, paths }): Promise<ToolResult<never>> => {
-      const payloads = await payloadsOf(files, paths);
-      const { element, target } = await pageTools.locate(ref);
-      const isAField = (await element.getAttribute('type')) === 'file';
-      return pageTools.perform({ tool: 'upload', paths, isAField, ...target }, () =>
-        isAField ? element.setInputFiles(payloads) : chooseFiles(element, payloads),
-      );
-    },
-  );
-}
-
 interface Payload {
   name: string;
   mimeType: string;
@@ -83,11 +65,6 @@ export async function payloadsOf(files: RunFiles, paths: string[]): Promise<Payl
     payloads.push({ name: posix.basename(file), mimeType: mimeTypeOf(file), buffer });
   }
   return payloads;
-}
-
-async function chooseFiles(button: Locator, payloads: Payload[]): Promise<void> {
-  const [chooser] = await Promise.all([button.page().waitForEvent('filechooser'), button.click()]);
-  await chooser.setFiles(payloads);
 }
 
 async function readWhole(files: RunFiles, file: string, maxBytes: number): Promise<Buffer> {

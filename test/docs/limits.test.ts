@@ -17,7 +17,8 @@ const names = `
   logLineBytes errorTextBytes variablesBytes dictionaryBytes outcomeBytes sessionBytes agentWrites messageBytes httpResponseBytes
   httpTimeoutMs httpRedirects httpAtOnce branchesAtOnce servedRunsAtOnce servedPages branches branchDepth callDepth attempts
   busyPageMs otherwiseWaitMs rehearsedItems
-  defaultTurns defaultRunTokens fruitlessTurns promptBytes modelReplyBytes modelFileBytes modelPdfMs modelUploadBytes
+  defaultTurns defaultRunTokens fruitlessTurns promptBytes pagePartBytes pageSearchBytes typedKeys unlistedElements
+  modelReplyBytes modelFileBytes modelPdfMs modelUploadBytes
   callsInATurn recordedDataBytes keyLength onceResultBytes finallySteps finallyMs longestWaitMs keptPageMs defaultAnswerMs heldPageMs
   errorTextBytes answerBytes credentialBytes earlyAnswerMs recoveriesInARow keptStateMs defaultRetentionMs
   requestBytes requestsPerSecond keyLength idempotencyKeyLength longestPollSeconds listLength shownFieldBytes
