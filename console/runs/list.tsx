@@ -92,7 +92,9 @@ export function RunList(): ReactNode {
                       <td className="wide">
                         <span className="row">
                           {run.items && <CountBadges counts={run.items} />}
-                          {run.items && run.outcome === 'success' ? null : (run.outcome ?? run.reason)}
+                          {run.items && ['success', 'rehearsed'].includes(run.outcome ?? '')
+                            ? null
+                            : (run.outcome ?? run.reason)}
                           {run.retryOf && <small>a retry</small>}
                           {run.retries?.slice(-1).map((id) => (
                             <small key={id}>

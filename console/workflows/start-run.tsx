@@ -70,7 +70,7 @@ function StartForm({ workflow: { name, inputs: schema, entries, profile } }: { w
       return client.start(name, { ...options, inputs, uploads, rehearse, idempotencyKey });
     },
     onSuccess: ({ id }) => {
-      edit({ files: [], rehearse: false });
+      edit({ files: [] });
       void navigate(addresses.run(id));
     },
   });
