@@ -18,6 +18,7 @@ const layers = {
     'engine',
     'runs',
     'authoring',
+    'import',
     'api',
     'runtime',
     'client',

@@ -13,6 +13,7 @@ const load = {
   items: () => import('./commands/items.ts'),
   workflow: () => import('./commands/workflow.ts'),
   init: () => import('./commands/init.ts'),
+  import: () => import('./commands/import.ts'),
   profile: () => import('./commands/profile.ts'),
   doctor: () => import('./commands/doctor.ts'),
   model: () => import('./commands/model.ts'),
@@ -197,6 +198,12 @@ export function createProgram(): Command {
     .argument('[dir]', 'the folder', '.')
     .description('create a starter workflow that runs')
     .action(commandAction(load.init, 'init', rejectStack));
+
+  program
+    .command('import <file> <dir>')
+    .description("turn a Playwright test, or a script from Playwright's codegen, into a new workflow")
+    .option('--test <title>', 'import only this test of the file')
+    .action(commandAction(load.import, 'importTest', rejectStack));
 
   program
     .command('runs')
