@@ -11,7 +11,8 @@ import { addTools } from '../mcp/tools.ts';
 import { listenForInterruption } from '../terminal.ts';
 
 const instructions = `Stepwright runs workflows of Playwright scripts against real sites, with a model as fallback.
-To script a node, run the workflow twice with different data, then use suggest and script. To repair a script, run with debug, try snippets on the paused page, edit the file, and go_on with retry.`;
+To write a workflow, read get_manual and get_format, and use create_workflow. Then open its site, try snippets, and save_script for each node.
+To script a node from the model's steps, run the workflow twice with different data, then use suggest and script. To repair a script, run with debug, try snippets on the paused page, edit the file, and go_on with retry.`;
 
 /** Serves MCP until the client closes stdin. */
 export async function mcp({ allowHost = [] }: { allowHost?: string[] }): Promise<number> {

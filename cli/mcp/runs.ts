@@ -1,12 +1,17 @@
 // The runs that an MCP client has started. They keep running between the client's calls.
+import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { quoted } from '../../shared/authoring/code.ts';
 import { loadRunnable } from '../../shared/authoring/runnable.ts';
 import type { EventOf, RunEvent } from '../../shared/contract/events.ts';
 import type { StepError } from '../../shared/contract/run.ts';
 import { isAtRest } from '../../shared/contract/stored-run.ts';
-import { asError, ConflictError } from '../../shared/core/errors.ts';
+import { asError, ConflictError, InputError, NotFoundError } from '../../shared/core/errors.ts';
+import type { JsonObject } from '../../shared/core/json.ts';
 import type { Debugger, PausedStep, Services } from '../../shared/engine/state/services.ts';
+import { deleteRun } from '../../shared/runs/lifecycle/delete.ts';
 import { readRecord } from '../../shared/runs/lifecycle/record.ts';
+import type { ResumeRequest } from '../../shared/runs/lifecycle/resume.ts';
 import { createRun, type StartRequest } from '../../shared/runs/lifecycle/start.ts';
 import { drive } from '../../shared/runtime/local/drive.ts';
 import { sendLocalNotifications } from '../../shared/runtime/local/notifications.ts';
@@ -15,6 +20,8 @@ import { localRunOptionsOf, type LocalRunOptions } from '../../shared/runtime/lo
 import { RunStore } from '../../shared/storage/run-store.ts';
 import type { LogLevel } from '../../shared/workflow/parse/format.ts';
 import { log, warn } from '../terminal.ts';
+import { blankPageWorkflow, type PageRequest } from './blank-page.ts';
+import { Snippets } from './snippets.ts';
 
 interface Pause {
   step: PausedStep;
@@ -28,6 +35,11 @@ interface ActiveRun {
   pauses: Pause[];
   /** These are the lines that the latest snippet logged. */
   logs: string[];
+  snippets: Snippets;
+  /** It is only there to hold a page open, and is deleted when it ends. */
+  isOpenPage?: boolean;
+  hasBegun?: boolean;
+  failure?: Error;
 }
 
 const isLog = (event: RunEvent): event is EventOf<`log.${LogLevel}`> => event.type.startsWith('log.');
@@ -53,30 +65,92 @@ export class McpRuns {
       ...request,
       driver: { folder, allowHosts: this.#allowHosts } satisfies LocalRunOptions,
     });
-    return this.#drive(store, folder, debug);
+    this.#drive(store, folder, debug);
+    return store.id;
+  }
+
+  /** Returns the id of a run that is paused at the page. */
+  async open({ url, ...request }: PageRequest & { url: string }): Promise<string> {
+    const { bundle, workflow } = blankPageWorkflow(request);
+    const { inputs, profile } = request;
+    const store = await createRun(this.#services, bundle, workflow, { inputs, profile, cookies: {}, uploads: [] });
+    const active = this.#drive(store, '.', true);
+    active.isOpenPage = true;
+    try {
+      while (active.pauses.length === 0 && this.#active.has(store.id)) await sleep(50);
+      const [pause] = active.pauses;
+      if (!pause)
+        throw active.failure ?? new InputError(`No page could be opened. ${(await readRecord(store)).error?.message}`);
+      const code = `await page.goto(${quoted(url)});`;
+      const { text, hasFailed } = await pause.step.run(`page.setDefaultNavigationTimeout(30_000); ${code}`);
+      if (hasFailed) throw new InputError(text);
+      active.snippets.add(code);
+      return store.id;
+    } catch (error) {
+      await this.#discard(store.id, active);
+      throw error;
+    }
+  }
+
+  async close(id: string): Promise<void> {
+    const active = this.#active.get(id);
+    if (!active?.isOpenPage)
+      throw new ConflictError(`${id} is not a page that open has opened. To stop a run, use cancel.`);
+    await this.#discard(id, active);
+  }
+
+  async #discard(id: string, active: ActiveRun): Promise<void> {
+    active.pauses.shift()?.choose('onward');
+    await active.done;
+    await deleteRun(this.#services, this.storeOf(id));
+  }
+
+  /** Returns once the run has been reopened, so that its record no longer shows the old ending. */
+  async resume(
+    id: string,
+    { from, latest }: { from?: string | undefined; latest: boolean },
+    debug: boolean,
+  ): Promise<string> {
+    if (this.#active.has(id))
+      throw new ConflictError(`The run ${id} is still under way. Use get_run, answer or go_on.`);
+    const store = this.storeOf(id);
+    const { folder } = await localRunOptionsOf(store);
+    if (latest && !folder)
+      throw new InputError("The workflow's folder was not recorded for this run. Leave out latest.");
+    const active = this.#drive(store, folder ?? '.', debug, {
+      from,
+      latest: latest && folder ? loadRunnable(folder).bundle : undefined,
+    });
+    while (!active.hasBegun && this.#active.has(id)) await sleep(50);
+    if (active.failure) throw active.failure;
+    return id;
   }
 
   async retry(id: string, debug: boolean): Promise<string> {
     const store = await createRetry(this.#services, this.storeOf(id), this.#allowHosts);
-    return this.#drive(store, (await localRunOptionsOf(store)).folder ?? '.', debug);
+    this.#drive(store, (await localRunOptionsOf(store)).folder ?? '.', debug);
+    return store.id;
   }
 
-  #drive(store: RunStore, folder: string, debug: boolean): string {
-    const active: ActiveRun = { folder, pauses: [], logs: [], done: Promise.resolve() };
+  #drive(store: RunStore, folder: string, debug: boolean, resume?: ResumeRequest): ActiveRun {
+    const active: ActiveRun = { folder, pauses: [], logs: [], snippets: new Snippets(), done: Promise.resolve() };
     const pause: Debugger['pause'] = (step) => new Promise((choose) => active.pauses.push({ step, choose }));
     const services: Services = {
       ...this.#services,
       debugger: debug ? { pause } : undefined,
-      onEvent: (event) => isLog(event) && active.pauses.length > 0 && active.logs.push(event.text),
+      onEvent: (event) => {
+        active.hasBegun = true;
+        if (isLog(event) && active.pauses.length > 0) active.logs.push(event.text);
+      },
     };
-    active.done = drive(services, store, { pause: this.#shutdown.signal })
+    active.done = drive(services, store, { resume, pause: this.#shutdown.signal })
       .then(
         () => sendLocalNotifications(services, warn),
-        (error: unknown) => log(asError(error).message, 'red'),
+        (error: unknown) => log((active.failure = asError(error)).message, 'red'),
       )
       .finally(() => this.#active.delete(store.id));
     this.#active.set(store.id, active);
-    return store.id;
+    return active;
   }
 
   /** Returns the run's record once the run ends, asks a question or pauses, or after `seconds` at the latest. */
@@ -92,15 +166,44 @@ export class McpRuns {
     return this.#paused(id).pause.step.snapshot();
   }
 
-  async snippet(id: string, code: string): Promise<{ text: string; hasFailed: boolean }> {
+  async screenshot(id: string): Promise<Buffer> {
+    const pause = this.#active.get(id)?.pauses[0];
+    if (pause) return pause.step.screenshot();
+    const store = this.storeOf(id);
+    const { error, steps } = await readRecord(store);
+    const file = [error, ...steps.map((step) => step.error).reverse()].find((each) => each?.screenshot)?.screenshot;
+    const downloads = store.folder('downloads');
+    const entry = file && (await downloads.entry(file.slice('downloads'.length)));
+    if (!entry)
+      throw new NotFoundError(
+        `The run ${id} is not paused, and has no screenshot of a failure. Use open, or run with debug: true.`,
+      );
+    return buffer(await downloads.open(entry));
+  }
+
+  /** A snippet that has failed has no number. */
+  async snippet(id: string, code: string): Promise<{ text: string; number: number | undefined }> {
     const { pause, active } = this.#paused(id);
     active.logs = [];
     const { text, hasFailed } = await pause.step.run(code);
-    return { text: [...active.logs, text].join('\n'), hasFailed };
+    return { text: [...active.logs, text].join('\n'), number: hasFailed ? undefined : active.snippets.add(code) };
+  }
+
+  /** Gives `save` the snippets with these numbers, or else those that are not saved yet, and the args that they had. */
+  useSnippets<T>(
+    id: string,
+    numbers: number[] | undefined,
+    save: (code: string[], args: JsonObject | undefined) => T,
+  ): T {
+    const { pause, active } = this.#paused(id);
+    const saved = save(active.snippets.take(numbers), pause.step.args);
+    active.snippets.markSaved(numbers);
+    return saved;
   }
 
   async endPause(id: string, choice: 'again' | 'onward', freeOnceKey: boolean): Promise<void> {
     const { pause, active } = this.#paused(id);
+    if (active.isOpenPage) throw new ConflictError(`${id} is an open page, with no run to go on. Use close.`);
     const key = choice === 'again' && !freeOnceKey ? pause.step.keyAtRisk() : undefined;
     if (key !== undefined)
       throw new ConflictError(
@@ -108,11 +211,13 @@ export class McpRuns {
       );
     if (choice === 'again') await pause.step.useFiles(loadRunnable(active.folder).bundle);
     active.pauses.shift();
+    active.snippets.markSaved();
     pause.choose(choice);
   }
 
   /** Pauses every run, so that `resume` can continue it later. */
   async pauseAll(): Promise<void> {
+    for (const [id, active] of this.#active) if (active.isOpenPage) await this.#discard(id, active);
     this.#shutdown.abort();
     await Promise.all([...this.#active.values()].map(({ done }) => done));
   }
@@ -122,7 +227,7 @@ export class McpRuns {
     const pause = active?.pauses[0];
     if (active && pause) return { active, pause };
     throw new ConflictError(
-      `The run ${id} is not paused. Start one with debug: true, and it pauses when a script fails.`,
+      `The run ${id} is not paused. Use open, or start a run with debug: true, which pauses when a script fails.`,
     );
   }
 }

@@ -6,6 +6,17 @@ import { claims, clerk, instructionsOnly } from '../authoring/claims.ts';
 import { startPortal } from '../sites/portal/portal.ts';
 import { tempFolder } from '../support/folders.ts';
 import { model, settingsFor } from '../support/model.ts';
+import { site } from '../support/site.ts';
+
+async function connect({ host }, env) {
+  const client = new Client({ name: 'test', version: '1' });
+  const args = ['dist/cli.js', 'mcp', '--allow-host', host];
+  await client.connect(new StdioClientTransport({ command: process.execPath, args, env }));
+  onTestFinished(() => client.close());
+  const raw = (name, input) => client.callTool({ name, arguments: input }, undefined, { timeout: 200_000 });
+  const textOf = async (name, input) => (await raw(name, input)).content[0].text;
+  return { client, raw, textOf, use: async (name, input) => JSON.parse(await textOf(name, input)) };
+}
 
 test("the SDK's client validates, runs, scripts, debugs and repairs a workflow", async () => {
   const portal = await startPortal({ delayMs: 0 });
@@ -17,18 +28,7 @@ test("the SDK's client validates, runs, scripts, debugs and repairs a workflow",
     ...settingsFor(await model(clerk)),
     STEPWRIGHT_HOME: tempFolder(),
   };
-  const client = new Client({ name: 'test', version: '1' });
-  await client.connect(
-    new StdioClientTransport({
-      command: process.execPath,
-      args: ['dist/cli.js', 'mcp', '--allow-host', portal.host],
-      env,
-    }),
-  );
-  onTestFinished(() => client.close());
-  const raw = (name, input) => client.callTool({ name, arguments: input }, undefined, { timeout: 200_000 });
-  const textOf = async (name, input) => (await raw(name, input)).content[0].text;
-  const use = async (name, input) => JSON.parse(await textOf(name, input));
+  const { client, raw, textOf, use } = await connect(portal, env);
   const run = (claim, more = {}) => use('run', { dir, inputs: { portal: portal.url, claim }, wait: 150, ...more });
 
   expect((await client.listTools()).tools.find(({ name }) => name === 'run').annotations.readOnlyHint).toBe(false);
@@ -67,4 +67,57 @@ test("the SDK's client validates, runs, scripts, debugs and repairs a workflow",
   });
   expect((await raw('snippet', { id, code: '1' })).isError).toBe(true);
   expect(portal.received).toHaveLength(3);
+});
+
+test('an agent reads the manual, tries a page, saves its snippets, and resumes the run', async () => {
+  const portal = await site({
+    '/': '<form method=post action=/pay><input name=sum><input name=pin><button>Pay</button></form>',
+    '/pay': '<p>R-1</p>',
+  });
+  const env = { ...process.env, STEPWRIGHT_HOME: tempFolder(), STEPWRIGHT_CREDENTIAL_PIN: 'secret-pin' };
+  const { raw, textOf, use } = await connect(portal, env);
+  const dir = `${tempFolder()}/pay`;
+
+  expect(await textOf('get_manual', {})).toContain('scripts: Page scripts');
+  expect(await textOf('get_manual', { page: 'workflows' })).toContain('### Routing');
+  expect(await textOf('get_manual', { page: '../README' })).toContain('has no page');
+  expect(await textOf('get_format', {})).toContain('"otherwise"');
+  expect(await textOf('create_workflow', { dir, workflow: 'nodes: { a: { type: nap } }' })).toContain(
+    'workflow.yaml:1',
+  );
+  const workflow = '---\nnodes:\n  pay: { script: pay.js, transitions: [{ to: read }] }\n  read: { script: read.js }\n';
+  expect((await use('create_workflow', { dir, workflow })).problems).toHaveLength(2);
+  expect(await textOf('create_workflow', { dir })).toContain('exists already');
+
+  expect((await raw('open', { url: 'http://127.0.0.1:1/' })).isError).toBe(true);
+  const { id, snapshot } = await use('open', { url: portal.url, inputs: { sum: '5' } });
+  expect(snapshot).toContain('button "Pay"');
+  for (const code of [
+    "const field = page.locator('[name=sum]')\nawait field.fill(args.sum)\nreturn field.inputValue()",
+    "page.click('#missing', { timeout: 1 })",
+    "const field = page.locator('[name=pin]'); await field.fill('##PIN##') // the last field",
+  ])
+    await raw('snippet', { id, code });
+  const [picture] = (await raw('screenshot', { id })).content;
+  expect([picture.type, Buffer.from(picture.data, 'base64').toString('latin1', 1, 4)]).toEqual(['image', 'PNG']);
+  await raw('snippet', { id, code: "page.click('button')" });
+  expect((await use('save_script', { id, dir, node: 'pay' })).text).not.toContain('#missing');
+
+  const failed = await use('run', { dir, inputs: { sum: '7' }, wait: 150 });
+  expect([failed.error.node, (await raw('screenshot', { id: failed.id })).content[0].type]).toEqual(['read', 'image']);
+  await raw('snippet', {
+    id,
+    code: `await page.goto('${portal.url}/pay'); return { output: await page.innerText('p') }`,
+  });
+  expect(await textOf('save_script', { id, dir, node: 'pay' })).toContain('exists already');
+  await use('save_script', { id, dir, node: 'read' });
+  expect(await textOf('resume', { id: failed.id })).toContain('choose a node');
+  expect(await use('resume', { id: failed.id, from: 'read', latest: true, wait: 150 })).toMatchObject({
+    ok: true,
+    result: 'R-1',
+  });
+  const sent = portal.hits('/pay').filter(({ method }) => method === 'POST');
+  expect(sent.map(({ body }) => String(body))).toEqual(['sum=5&pin=secret-pin', 'sum=7&pin=secret-pin']);
+  await raw('close', { id });
+  expect((await use('list_runs', {})).map(({ workflow }) => workflow)).toEqual(['pay']);
 });

@@ -4,6 +4,7 @@ import type { BrowserSettings } from '../../browser/providers/launch.ts';
 import type { RunEvent } from '../../contract/events.ts';
 import type { StepError } from '../../contract/run.ts';
 import type { Cipher } from '../../core/cipher.ts';
+import type { JsonObject } from '../../core/json.ts';
 import type { Credentials } from '../../credentials/credential.ts';
 import type { NetworkPolicy } from '../../network/policy.ts';
 import type { Storage } from '../../storage/ports.ts';
@@ -76,10 +77,13 @@ export interface Debugger {
 /** A step whose script has failed, held for a person or a coding agent to inspect. */
 export interface PausedStep {
   error: StepError;
+  args: JsonObject | undefined;
   signal: AbortSignal;
   /** The node's `once` key, if the step has acted under it. Choosing `again` frees the key, so ask first. */
   keyAtRisk(): string | undefined;
   snapshot(): Promise<string>;
+  /** A PNG of the page, with its credentials covered. */
+  screenshot(): Promise<Buffer>;
   /** Runs an expression, or statements, as the body of a page script. Returns its value or its error as text. */
   run(code: string): Promise<{ text: string; hasFailed: boolean }>;
   /** The rest of the run uses these files. */

@@ -1,5 +1,7 @@
 // Holds a failed script for a person or a coding agent to inspect.
 import { posix } from 'node:path';
+import { maskedScreenshot, takeSnapshot } from '../../agent/page-capture.ts';
+import { SecretFilter } from '../../agent/secret-filter.ts';
 import { CallHistory } from '../../browser/guard/call-history.ts';
 import type { StepError } from '../../contract/run.ts';
 import { abortable } from '../../core/async.ts';
@@ -31,11 +33,20 @@ export async function debugFailure(
   const folder = error.file?.startsWith('shared/') ? posix.dirname(error.file) : 'shared';
   const paused: PausedStep = {
     error,
+    args,
     signal,
     keyAtRisk: () => context.once.confirmedKey ?? context.sending?.keyIfActed,
     async snapshot() {
       const page = await (await context.openBrowser()).page();
       return flow.secrets.mask(`${page.url()}\n${await page.ariaSnapshot({ mode: 'ai', timeout: 10_000 })}`);
+    },
+    async screenshot() {
+      const [page, filter, timeout] = [
+        await (await context.openBrowser()).page(),
+        new SecretFilter(context.secrets, ''),
+        10_000,
+      ];
+      return maskedScreenshot(page, filter, () => takeSnapshot(page, filter, timeout), { timeout });
     },
     run: (code) => runSnippet(context, `${folder}/(snippet).js`, code, args).finally(() => flow.events.flush()),
     useFiles: (bundle) => useFiles(flow, bundle),
