@@ -69,7 +69,9 @@ export function rewriteCalls(context: CallContext, root: NodePath): void {
     else if (
       /^(fill|type|pressSequentially)$/.test(method) &&
       textIn(args.at(-1)) &&
-      /password|passwort|pwd/i.test(source.textOf(call.get('callee')) + (args.length > 1 ? textIn(args[0]) : ''))
+      /password|passwort|pwd/i.test(
+        source.textOf(call.get('callee')) + (args.length > 1 ? (textIn(args[0]) ?? '') : ''),
+      )
     )
       source.note(
         call,

@@ -64,7 +64,7 @@ function variableSetBy(call: NodePath): Binding | undefined {
   const parent = wrapped(call).parentPath;
   const isDeclared = parent?.isVariableDeclarator() && (parent.container as unknown[]).length === 1;
   const isAssigned = parent?.isAssignmentExpression() && parent.parentPath.isExpressionStatement();
-  const target = isDeclared || isAssigned ? (parent?.get(isDeclared ? 'id' : 'left') as NodePath) : undefined;
+  const target = isDeclared || isAssigned ? (parent.get(isDeclared ? 'id' : 'left') as NodePath) : undefined;
   return target?.isIdentifier() ? namesUsedIn(target)[0]?.binding : undefined;
 }
 

@@ -11,11 +11,11 @@ export function scriptOfSnippets(snippets: string[]): { text: string; args: stri
   const body = snippets.flatMap((snippet, at) => {
     const { code, statements } = parsed(snippet);
     const own = new Set<string>();
-    let isMultiline = false;
+    const pieces: string[] = [];
     for (const statement of statements) {
       full(statement, (node) => {
         if (node.type === 'Identifier') names.add(node.name);
-        if (node.type === 'TemplateElement' && node.value.raw.includes('\n')) isMultiline = true;
+        if (node.type === 'TemplateElement') pieces.push(node.value.raw);
         for (const name of argsReadBy(node)) args.add(name);
       });
       if (statement.type.endsWith('Declaration')) for (const name of namesDeclaredBy(statement)) own.add(name);
@@ -25,7 +25,7 @@ export function scriptOfSnippets(snippets: string[]): { text: string; args: stri
     const value = returnsAtEnd && last.argument ? `${awaited(code, last.argument)};` : '';
     const text = (returnsAtEnd ? code.slice(0, last.start) + value + code.slice(last.end) : code).trim();
     // Indenting would change a string of several lines.
-    const lines = isMultiline ? [text] : text.split('\n');
+    const lines = pieces.some((piece) => piece.includes('\n')) ? [text] : text.split('\n');
     const clashes = !own.isDisjointFrom(declared);
     for (const name of own) declared.add(name);
     if (!isLast && statements.slice(0, returnsAtEnd ? -1 : undefined).some(returns))

@@ -64,7 +64,9 @@ export function workflowOf({ title, inputs, browser, scriptName, nodes }: Outlin
 function keysFor(names: string[]): string[] {
   const taken = new Set(['done', 'lib', 'files']);
   return names.map((name) => {
-    const slug = [...slugOf(name)].slice(0, 50).join('').replace(/_$/, '');
+    const slug = slugOf(name)
+      .replace(/^(.{50}).+/u, '$1')
+      .replace(/_$/, '');
     const wanted = /^\p{L}/u.test(slug) ? slug : `step_${slug}`.replace(/_$/, '');
     let key = wanted;
     for (let copy = 2; taken.has(key); copy++) key = `${wanted}_${copy}`;
