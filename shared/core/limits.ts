@@ -101,6 +101,7 @@ export const limits = {
   defaultRunTokens: 2_000_000,
   fruitlessTurns: 5,
   callsInATurn: 20,
+  toolResultBytes: 100 * KB,
   /** This applies to instructions with their data, and to an `llm` node's prompts. */
   promptBytes: MB,
   pagePartBytes: 32 * KB,
