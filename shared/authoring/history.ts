@@ -73,6 +73,7 @@ async function pastStepsOf(storage: Storage, run: RunItem, maxEvents: number): P
     if (event.type === 'step.started') byFlow.set(event.flow, []);
     if (/^(model|person)\./.test(event.type)) byFlow.get(event.flow)?.push(event);
     if (event.type !== 'step.completed' && event.type !== 'step.failed') continue;
+    if (event.wasNotRun) continue;
     const events = byFlow.get(event.flow) ?? [];
     const modelMs = events.reduce((sum, each) => sum + (each.type === 'model.call' ? each.ms : 0), 0);
     const step = { ...event, modelMs, version: run.version };
