@@ -14,6 +14,7 @@ const load = {
   workflow: () => import('./commands/workflow.ts'),
   test: () => import('./commands/test.ts'),
   init: () => import('./commands/init.ts'),
+  import: () => import('./commands/import.ts'),
   profile: () => import('./commands/profile.ts'),
   doctor: () => import('./commands/doctor.ts'),
   model: () => import('./commands/model.ts'),
@@ -118,6 +119,7 @@ export function createProgram(): Command {
     .exitOverride();
 
   withRunFlags(program.command('run <dir>').description('run a workflow; with --stack, the deployed one of that name'))
+    .option('--rehearse', 'check the site: stop each path before its first node that is not idempotent')
     .addOption(
       new Option('--save-test <name>', 'keep the run in tests/NAME/, for "test" to replay').conflicts([
         'debug',
@@ -209,6 +211,12 @@ export function createProgram(): Command {
     .argument('[dir]', 'the folder', '.')
     .description('create a starter workflow that runs')
     .action(commandAction(load.init, 'init', rejectStack));
+
+  program
+    .command('import <file> <dir>')
+    .description("turn a Playwright test, or a script from Playwright's codegen, into a new workflow")
+    .option('--test <title>', 'import only this test of the file')
+    .action(commandAction(load.import, 'importTest', rejectStack));
 
   program
     .command('runs')

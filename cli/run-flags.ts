@@ -33,6 +33,7 @@ export interface RunFlags extends ExecFlags {
   message?: string;
   entry?: string;
   evidence?: EvidenceLevel;
+  rehearse?: boolean;
   userId?: string;
   userEmail?: string;
   saveTest?: string;
@@ -66,6 +67,7 @@ export async function startFromFlags<T>(
       evidence,
       sessionId,
       settings: flags.setting && readSettings(flags.setting),
+      rehearse: flags.rehearse,
       userId,
       userEmail,
       uploads,

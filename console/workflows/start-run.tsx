@@ -18,6 +18,7 @@ interface Draft {
   /** These override a Keen project's settings, as JSON. */
   settings?: string;
   files: File[];
+  rehearse?: boolean;
   /** It changes only with the form, so starting again after a lost response returns the same run. */
   idempotencyKey: string;
 }
@@ -77,6 +78,7 @@ function StartForm({
         ...overrides,
         inputs,
         uploads,
+        rehearse: draft.rehearse,
         idempotencyKey: draft.idempotencyKey,
       });
     },
@@ -167,12 +169,24 @@ function StartForm({
           </Field>
         </div>
       )}
+      <label className="row">
+        <input
+          type="checkbox"
+          checked={draft.rehearse ?? false}
+          onChange={({ target }) => edit({ rehearse: target.checked })}
+        />
+        Rehearse only
+      </label>
       <ErrorNotice error={error} />
       <div className="row">
         <button className="primary" disabled={isPending}>
-          {isPending ? 'Starting…' : 'Start'}
+          {isPending ? 'Starting…' : draft.rehearse ? 'Rehearse' : 'Start'}
         </button>
-        <span className="hint">The run acts on the real site.</span>
+        <span className="hint">
+          {draft.rehearse
+            ? 'It opens the real site, and stops before each node that is not idempotent.'
+            : 'The run acts on the real site.'}
+        </span>
       </div>
     </form>
   );

@@ -17,6 +17,7 @@ const names = `
   cryptoOutputBytes cryptoRounds rsaKeyBits ariaSnapshotBytes logLines logBytes
   logLineBytes errorTextBytes variablesBytes dictionaryBytes outcomeBytes sessionBytes agentWrites messageBytes httpResponseBytes
   httpTimeoutMs httpRedirects httpAtOnce branchesAtOnce servedRunsAtOnce servedPages branches branchDepth callDepth attempts
+  busyPageMs otherwiseWaitMs rehearsedItems
   defaultTurns defaultRunTokens fruitlessTurns promptBytes pagePartBytes pageSearchBytes typedKeys unlistedElements
   modelReplyBytes modelFileBytes modelPdfMs modelUploadBytes
   callsInATurn toolResultBytes recordedDataBytes keyLength onceResultBytes finallySteps finallyMs longestWaitMs keptPageMs defaultAnswerMs heldPageMs

@@ -4,6 +4,7 @@ import path from 'node:path';
 import type { Browser, BrowserContext, BrowserContextOptions, Page } from 'playwright-core';
 import { within } from '../../core/async.ts';
 import { asError, ignore } from '../../core/errors.ts';
+import { shiftDate } from '../../core/shift-date.ts';
 import { agentFor } from '../../network/agents.ts';
 import type { Egress } from '../../network/dial.ts';
 import { EgressProxy, type FailedConnection } from '../../network/proxy.ts';
@@ -12,7 +13,6 @@ import { setApiAgents } from '../../playwright/host/api-agents.ts';
 import { matchClientHints } from '../../playwright/host/client-hints.ts';
 import { interruptPage } from '../../playwright/host/page.ts';
 import { selfSignedCertificate, serverObject } from '../../playwright/host/server.ts';
-import { shiftDate } from '../../sandbox/guest/shift-date.ts';
 import type { Cookies, StorageState } from './checkpoint.ts';
 import { ConnectionFailures } from './connection-failures.ts';
 import { Downloads, type SaveDownload } from './downloads.ts';
@@ -21,6 +21,7 @@ import { isPackaged, launchChromium, type BrowserSettings } from '../providers/l
 import { MissingGlyphs } from './missing-glyphs.ts';
 import { PageMemory } from './page-memory.ts';
 import { Submits } from './submits.ts';
+import { Traffic } from './traffic.ts';
 import { noteEditedFields } from './typed-input.ts';
 
 export interface BrowserConfig {
@@ -42,6 +43,7 @@ export class LiveBrowser implements AsyncDisposable {
   readonly glyphs: MissingGlyphs;
   readonly memory: PageMemory;
   readonly submits = new Submits();
+  readonly traffic = new Traffic();
   readonly #resources = new AsyncDisposableStack();
   readonly #crashed = new WeakSet<Page>();
   #browser!: Browser;
@@ -146,6 +148,7 @@ export class LiveBrowser implements AsyncDisposable {
     const { signal: closed } = this.#resources.adopt(new AbortController(), (controller) => controller.abort());
     setApiAgents(this.#context, (protocol) => agentFor(protocol, egress, closed, onFailure));
     this.submits.watch(this.#context);
+    this.traffic.watch(this.#context);
     this.failures.watch(this.#context);
     this.#context.on('page', (page) => {
       page.on('download', (download) => this.downloads.capture(download));

@@ -5,6 +5,7 @@ import type { z } from 'zod';
 export type EdgeKind =
   | 'transition'
   | 'selector'
+  | 'otherwise'
   | 'next'
   | 'else'
   | 'body'

@@ -21,7 +21,7 @@ export const Setup = z.object({
     cookies: z.record(text, text),
     settings: jsonObject.optional(),
     ...{ profile: text.optional(), message: text.optional(), entry: text.optional() },
-    ...{ userId: text.optional(), userEmail: text.optional() },
+    ...{ sessionId: text.optional(), userId: text.optional(), userEmail: text.optional() },
   }),
   /** The beginnings of addresses whose submits are not compared. */
   ignore: z.array(text).default([]),
