@@ -13,6 +13,7 @@ const load = {
   items: () => import('./commands/items.ts'),
   workflow: () => import('./commands/workflow.ts'),
   init: () => import('./commands/init.ts'),
+  record: () => import('./commands/record.ts'),
   profile: () => import('./commands/profile.ts'),
   doctor: () => import('./commands/doctor.ts'),
   model: () => import('./commands/model.ts'),
@@ -157,6 +158,17 @@ export function createProgram(): Command {
     .option('--triggers', "also run the workflows' schedules, and watch the inbox")
     .option('--allow-host <host>', 'let runs reach a private HOST, HOST:PORT or CIDR range; repeatable', repeated)
     .action(commandAction(load.serve, 'serve', rejectStack));
+
+  program
+    .command('record <dir>')
+    .description('do a job once in a browser, and save it as a new workflow')
+    .requiredOption('--url <url>', 'the page on which the job begins')
+    .option('--file <file>', 'a CSV, TSV or XLSX file: you do its first row, and the workflow does every row')
+    .option('--upload <file>', 'a file that you will upload to the site; repeatable', repeated)
+    .option('--profile <name>', "where to store passwords (default: the folder's name)")
+    .option('--allow-host <host>', 'let the page reach a private HOST, HOST:PORT or CIDR range; repeatable', repeated)
+    .option('--port <port>', "the console's port; 0 takes a free one", wholeNumber(0, 65_535), 0)
+    .action(commandAction(load.record, 'record', rejectStack));
 
   program
     .command('validate <dir>')

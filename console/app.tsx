@@ -4,6 +4,7 @@ import { normalizeLocation } from './addresses.ts';
 import { setKey, useConnection } from './connection.ts';
 import { ErrorBoundary } from './error-boundary.tsx';
 import { Empty, Heading } from './parts.tsx';
+import { RecordView, useKeyFromLink } from './record/view.tsx';
 import { RunList } from './runs/list.tsx';
 import { RunView } from './runs/view.tsx';
 import { SignIn } from './sign-in.tsx';
@@ -17,6 +18,7 @@ const views: RouteObject[] = [
   { path: 'workflows/:workflow/:section?/:node?/*', element: <WorkflowView /> },
   { path: 'runs', element: <RunList /> },
   { path: 'runs/:run/*', element: <RunView /> },
+  { path: 'record/:run', element: <RecordView /> },
   { path: '*', element: <NotFound /> },
 ];
 const routes = [{ element: <Layout />, children: views.map((view) => ({ ...view, caseSensitive: true })) }];
@@ -37,16 +39,20 @@ function Layout(): ReactNode {
     scrollTo(0, 0);
   }, [view]);
 
+  // The server of the `record` command has nothing else to show.
+  const isRecordView = section === 'record';
+  useKeyFromLink(isRecordView);
+
   const needsKey = key === '' || isKeyRejected;
   return (
     <>
       <header className="masthead">
-        <Link className="brand" to="/">
+        <Link className="brand" to={isRecordView ? pathname : '/'}>
           <img src="console/icon.svg" alt="" width="24" height="24" />
           <span>Stepwright</span>
         </Link>
         <nav aria-label="Main">
-          {['Workflows', 'Runs'].map((label) => (
+          {(isRecordView ? [] : ['Workflows', 'Runs']).map((label) => (
             <Link
               key={label}
               to={`/${label.toLowerCase()}`}
@@ -57,7 +63,7 @@ function Layout(): ReactNode {
           ))}
         </nav>
         <ThemeSwitch />
-        {key && (
+        {key && !isRecordView && (
           <button className="quiet" onClick={() => setKey('')}>
             Sign out
           </button>

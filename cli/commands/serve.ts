@@ -1,22 +1,13 @@
-import { once } from 'node:events';
-import http from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { getRequestListener } from '@hono/node-server';
-import { Hono } from 'hono';
-import { createApi } from '../../shared/api/router.ts';
-import { asError, ignore, InputError } from '../../shared/core/errors.ts';
 import { wipeOverdueRuns } from '../../shared/runs/lifecycle/retention.ts';
 import { openHome, operatorPolicy, type Home } from '../../shared/runtime/local/home.ts';
 import { sendLocalNotifications } from '../../shared/runtime/local/notifications.ts';
 import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
-import { localLinks, serveBlobs } from '../../shared/runtime/local/serve/blob-links.ts';
-import { onlyFromThisMachine, throttled } from '../../shared/runtime/local/serve/guards.ts';
 import { LocalService } from '../../shared/runtime/local/serve/local-service.ts';
 import { LocalTriggers } from '../../shared/runtime/local/serve/local-triggers.ts';
 import { Supervisor } from '../../shared/runtime/local/serve/supervisor.ts';
 import { WorkflowFolders } from '../../shared/runtime/local/serve/workflow-folders.ts';
 import { ApiKeys, isSameKey, newKey } from '../../shared/storage/api-keys.ts';
+import { repeat, startServer } from '../server.ts';
 import { listenForInterruption, log, print, warn, type JsonOption } from '../terminal.ts';
 
 interface ServeFlags extends JsonOption {
@@ -38,21 +29,8 @@ export async function serve(location: string, { port, triggers, allowHost = [], 
   const given = process.env.STEPWRIGHT_API_KEY ?? '';
   const temporary = given === '' && (await keys.list()).length === 0 ? newKey().key : undefined;
   const own = temporary ?? given;
-  const app = new Hono();
-  app.use(onlyFromThisMachine).use('/v1/*', throttled());
-  serveBlobs(app, home);
-  createApi(
-    {
-      service,
-      linksFor: (request) => localLinks(home, request),
-      accepts: async (key) => (own !== '' && isSameKey(key, own)) || keys.accepts(key),
-      onError: (error) => log(error.stack ?? error.message, 'red'),
-    },
-    app,
-  );
-
-  const server = await listen(app, port);
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const accepts = async (key: string): Promise<boolean> => (own !== '' && isSameKey(key, own)) || keys.accepts(key);
+  const { server, url } = await startServer(home, { service, accepts }, port);
   home.consoleUrl = `${url}/`;
   print(
     json
@@ -73,22 +51,4 @@ export async function serve(location: string, { port, triggers, allowHost = [], 
   server.close().closeAllConnections();
   await supervisor.settled();
   return interruption.exitCode;
-}
-
-async function listen(app: Hono, port: number): Promise<http.Server> {
-  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
-  const server = http.createServer((request, response) => void listener(request, response));
-  await once(server.listen(port, '127.0.0.1'), 'listening').catch((cause: unknown) => {
-    throw new InputError(`Cannot listen on port ${port}: ${asError(cause).message}. Choose another with --port.`, {
-      cause,
-    });
-  });
-  return server;
-}
-
-async function repeat(everyMs: number, signal: AbortSignal, work: () => Promise<void>): Promise<void> {
-  while (!signal.aborted) {
-    await work().catch((error: unknown) => log(asError(error).message, 'red'));
-    await sleep(everyMs, undefined, { signal }).catch(ignore);
-  }
 }

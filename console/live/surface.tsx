@@ -107,7 +107,7 @@ export function Surface({
 }
 
 /** A drag can leave the picture, and then stays at its edge. */
-function pagePoint(
+export function pagePoint(
   { clientX, clientY }: { clientX: number; clientY: number },
   picture: Element,
   width: number,

@@ -1,5 +1,7 @@
-import { useRef, type ReactNode } from 'react';
-import type { Question, Takeover, Workflow } from '../../shared/client/index.ts';
+import { useRef, useState, type ReactNode } from 'react';
+import type { Question, RecordingDraft, Takeover, Workflow } from '../../shared/client/index.ts';
+import { Recorder } from '../record/recorder.tsx';
+import { Advice } from '../record/save-dialog.tsx';
 import { CredentialButtons } from './credential-buttons.tsx';
 import { Deadline } from './deadline.tsx';
 import { Endings } from './endings.tsx';
@@ -8,25 +10,54 @@ import { nodeName } from './names.ts';
 import { QuestionPicture } from './question-picture.tsx';
 import { SharedPage } from './shared-page.tsx';
 import { TextList } from './text-list.tsx';
-import { useHold } from './use-hold.ts';
+import { useHold, type Hold } from './use-hold.ts';
 import { useScreen } from './use-screen.ts';
 
-/** A question whose page is open to a person. The children go beside its heading. */
-export function TakeoverPanel({
-  runId,
-  workflow,
-  question,
-  takeover,
-  children,
-}: {
+interface PanelProps {
   runId: string;
   workflow: Workflow | undefined;
   question: Question;
   takeover: Takeover;
   children: ReactNode;
-}): ReactNode {
-  const { flow, error, calls, sent, mayHaveSent, credentials } = takeover;
+}
+
+/** A question whose page is open to a person. The children go beside its heading. */
+export function TakeoverPanel(props: PanelProps): ReactNode {
+  const { runId, workflow, question, takeover, children } = props;
   const hold = useHold(runId, question.id);
+  const [isRecording, setIsRecording] = useState(false);
+  const [saved, setSaved] = useState<RecordingDraft>();
+  const record = (): void => {
+    hold.take();
+    setIsRecording(true);
+  };
+  if (isRecording && !saved)
+    return (
+      <Recorder {...{ runId, question, hold }} onSaved={setSaved}>
+        <button onClick={() => setIsRecording(false)}>Back to the run</button>
+      </Recorder>
+    );
+  return (
+    <>
+      {saved && (
+        <div className="stack saved-node">
+          <p className="notice good" role="status">
+            The node “{saved.nodes[0]?.key}” is saved, and new runs have it. This run does not, so let it go on from
+            here.
+          </p>
+          <Advice draft={saved} />
+        </div>
+      )}
+      <OpenPage {...props} hold={hold}>
+        {children}
+        {workflow?.editable && takeover.why !== 'ask' && !saved && <button onClick={record}>Record a new node</button>}
+      </OpenPage>
+    </>
+  );
+}
+
+function OpenPage({ runId, workflow, question, takeover, hold, children }: PanelProps & { hold: Hold }): ReactNode {
+  const { flow, error, calls, sent, mayHaveSent, credentials } = takeover;
   const watched = useScreen(runId, flow, hold.isMine);
   const keyboard = useRef<HTMLTextAreaElement>(null);
   const [cause, ...details] = error?.message.split('\n') ?? [question.text];

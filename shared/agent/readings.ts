@@ -1,5 +1,5 @@
 // Finds where the page shows each value that the model outputs, so that a script can read it from there.
-import type { Page } from 'playwright-core';
+import type { Locator, Page } from 'playwright-core';
 import { z } from 'zod';
 import type { Reading } from '../contract/actions.ts';
 import { within } from '../core/async.ts';
@@ -17,23 +17,34 @@ export async function findReadings(page: Page, values: JsonObject): Promise<Reco
     const wanted = typeof value === 'boolean' ? '' : String(value ?? '').trim();
     const found =
       wanted && wanted.length <= 300 ? await within(3000, page.evaluate(locateText, wanted)).catch(ignore) : undefined;
-    const parsed = safeParse(readingFormat, found).data;
-    const locator = parsed && !selectorProblem(parsed.selector) && locatorCode(parsed.selector);
-    if (locator) readings[path] = { locator, text: parsed.text, isAField: parsed.isAField };
+    const reading = checked(found);
+    if (reading) readings[path] = reading;
   }
   return readings;
+}
+
+/** How to read the text of this element again. `frame` is the start of a selector that leads into its frame. */
+export async function readingOf(element: Locator, frame: string): Promise<Reading | undefined> {
+  return checked(await within(3000, element.evaluate<unknown, HTMLElement>(locateText)).catch(ignore), frame);
+}
+
+function checked(found: unknown, frame = ''): Reading | undefined {
+  const parsed = safeParse(readingFormat, found).data;
+  if (!parsed || selectorProblem(parsed.selector)) return undefined;
+  return { locator: locatorCode(frame + parsed.selector), text: parsed.text, isAField: parsed.isAField };
 }
 
 // The result comes from the page, so it is not trusted.
 const readingFormat = z.object({ selector: z.string().max(500), text: z.string().max(2000), isAField: z.boolean() });
 
 /** Runs in the page. The selector must not contain the value, which will be different in the next run. */
-function locateText(wanted: string): { selector: string; text: string; isAField: boolean } | undefined {
+function locateText(subject: string | HTMLElement): { selector: string; text: string; isAField: boolean } | undefined {
   const isAField = (element: Element): element is HTMLInputElement => element.matches('input, textarea');
   const textOf = (element: HTMLElement): string => (isAField(element) ? element.value : element.innerText).trim();
-  const all = [...document.querySelectorAll<HTMLElement>('body, body *')].filter(
-    (element) => element instanceof HTMLElement && element.checkVisibility(),
-  );
+  const wanted = typeof subject === 'string' ? subject : textOf(subject);
+  const all = (
+    typeof subject === 'string' ? [...document.querySelectorAll<HTMLElement>('body, body *')] : [subject]
+  ).filter((element) => element instanceof HTMLElement && element.checkVisibility());
   const holders = all.filter((element) => textOf(element).includes(wanted));
   const innermost = holders.filter((element) => !holders.some((other) => other !== element && element.contains(other)));
 

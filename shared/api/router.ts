@@ -11,6 +11,7 @@ import { itemRoutes } from './routes/items.ts';
 import { liveRoutes } from './routes/live.ts';
 import { nodeRoutes } from './routes/nodes.ts';
 import { onceRoutes } from './routes/once.ts';
+import { recordingRoutes } from './routes/recordings.ts';
 import { runRoutes } from './routes/runs.ts';
 import { workflowRoutes } from './routes/workflows.ts';
 
@@ -28,6 +29,7 @@ const routes = [
   ...runRoutes,
   ...itemRoutes,
   ...liveRoutes,
+  ...recordingRoutes,
   ...fileRoutes,
   ...evidenceRoutes,
 ];

@@ -79,7 +79,7 @@ function dropTargetsOf(actions: ScriptAction[]): (ActionTarget & { recording: Re
 }
 
 /** Returns the texts that the action types, selects, uploads or navigates to. */
-function textsOf(action: RecordedAction): string[] {
+export function textsOf(action: RecordedAction): string[] {
   if (action.tool === 'navigate') return [action.url];
   if (action.tool === 'fill' || action.tool === 'type') return [action.text];
   return action.tool === 'select' ? action.values : 'paths' in action ? action.paths : [];

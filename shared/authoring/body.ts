@@ -43,7 +43,7 @@ function write(start: Cursor[], context: ScriptContext, hasWaited: boolean): str
     if (groups.length > 1) return [...lines, ...(detourOf(groups, context) ?? branchesOf(groups, context))];
     const actions = cursors.flatMap((cursor) => cursor.actions.slice(0, 1)) as [ScriptAction, ...ScriptAction[]];
     if (actions.length === 0 && cursors[0]?.rejoinsAt) return lines;
-    if (!hasWaited) lines.push(...waitFor(cursors, context));
+    if (!hasWaited) lines.push(...waitFor(cursors, values, selectorOf(cursors, context)));
     if (actions.length === 0) return [...lines, ...endingOf(recordingsOf(cursors) as [Recording], context)];
 
     const isOnNewPage = cursors.every(
@@ -100,7 +100,7 @@ function selectorOf([cursor]: Cursor[], { node }: ScriptContext): string | undef
 }
 
 /** Actions auto-wait, so a wait is needed only at the end, or if the element was on the previous page too. */
-function waitFor(cursors: Cursor[], context: ScriptContext): string[] {
+function waitFor(cursors: Cursor[], values: Values, selector?: string): string[] {
   const [action, last] = [cursors[0]?.actions[0], cursors[0]?.last];
   const wasThere =
     action?.locator === undefined ||
@@ -108,9 +108,19 @@ function waitFor(cursors: Cursor[], context: ScriptContext): string[] {
       ([role, name]) => role === action.role && name !== '' && shapeOf(action.locator ?? '').strings.includes(name),
     );
   if (action && (!wasThere || (last && (fillsField(last) || last.tool === 'navigate')))) return [];
-  const marker = newMarkerOf(cursors, context.values);
-  const locator = selectorOf(cursors, context) ?? (marker && markerLocator(marker));
+  const marker = newMarkerOf(cursors, values);
+  const locator = selector ?? (marker && markerLocator(marker));
   return locator ? [`await ${locator}.first().waitFor();`] : [];
+}
+
+/** The wait for the page that `last` leads to, if one is needed before `next`. */
+export function waitAfter(
+  last: ScriptAction,
+  next: ScriptAction | undefined,
+  page: Marker[],
+  values: Values,
+): string[] {
+  return waitFor([{ recording: last.recording, actions: next ? [next] : [], last, rejoinsAt: page }], values);
 }
 
 function branchesOf(groups: Cursor[][], context: ScriptContext): string[] {
@@ -118,7 +128,7 @@ function branchesOf(groups: Cursor[][], context: ScriptContext): string[] {
   const othersOf = (group: Cursor[]): Cursor[] => groups.filter((other) => other !== group).flat();
   const flags = groups.map((group) => values.flagFor(recordingsOf(group), recordingsOf(othersOf(group))));
   if (groups.length === 2 && flags[0]) {
-    const wait = waitFor(groups.flat(), context);
+    const wait = waitFor(groups.flat(), values, selectorOf(groups.flat(), context));
     const bodies = groups.map((group) => write(group, context, false));
     return [...wait, ...chainOf([flags[0]], bodies)];
   }

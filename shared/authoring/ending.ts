@@ -108,7 +108,11 @@ function valueOf(found: Map<Recording, Json>, path: string[], reads: string[], c
   return asText(first);
 }
 
-function readTextCode(samples: Sample[], leaf: string, values: Values): { code: string; mayMiss: boolean } | undefined {
+export function readTextCode(
+  samples: Sample[],
+  leaf: string,
+  values: Values,
+): { code: string; mayMiss: boolean } | undefined {
   const found = samples.flatMap(({ recording, text: value }) => {
     const reading = own(recording.readings, leaf) as Reading | undefined;
     const at = reading?.text.indexOf(value) ?? -1;
@@ -122,25 +126,19 @@ function readTextCode(samples: Sample[], leaf: string, values: Values): { code: 
 
   // The value is matched by up to three words before it. They must be fixed text, and must work for every run.
   const recordings = samples.map(({ recording }) => recording);
-  const pattern = (words: string): string =>
-    words
-      .replace(/[^\p{L}\p{N}\s]/gu, (character) =>
-        /[\\^$.*+?()[\]{}|/]/.test(character) ? `\\${character}` : character === '#' ? '[#]' : character,
-      )
-      .replace(/\s+/g, '\\s+');
   const [{ before, after } = { before: '', after: '' }] = found;
   const ending = /^\S/.test(after)
-    ? pattern(after.charAt(0)) + (/^.\S/.test(after) ? '' : '(?:\\s|$)')
+    ? patternOf(after.charAt(0)) + (/^.\S/.test(after) ? '' : '(?:\\s|$)')
     : after.startsWith('\n') || !after
       ? '$'
-      : pattern(/^\s+\S+/.exec(after)?.[0] ?? '');
+      : patternOf(/^\s+\S+/.exec(after)?.[0] ?? '');
   for (const count of [3, 2, 1]) {
     const words =
       before
         .match(/\S+\s*/g)
         ?.slice(-count)
         .join('') ?? '';
-    const source = `${words ? pattern(words) : '^'}(.+?)${ending}`;
+    const source = `${words ? patternOf(words) : '^'}(.+?)${ending}`;
     const isRight = found.every(({ text, value }) => new RegExp(source, 'm').exec(text)?.[1] === value);
     if (
       isRight &&
@@ -149,4 +147,13 @@ function readTextCode(samples: Sample[], leaf: string, values: Values): { code: 
       return { code: `${text}.match(/${source}/m)?.[1]`, mayMiss: true };
   }
   return undefined;
+}
+
+/** The source of a regular expression that matches these words. */
+export function patternOf(words: string): string {
+  return words
+    .replace(/[^\p{L}\p{N}\s]/gu, (character) =>
+      /[\\^$.*+?()[\]{}|/]/.test(character) ? `\\${character}` : character === '#' ? '[#]' : character,
+    )
+    .replace(/\s+/g, '\\s+');
 }

@@ -10,7 +10,17 @@ import type { Storage } from '../storage/ports.ts';
 import { newestRuns, RunStore } from '../storage/run-store.ts';
 
 /** `page` is what the page showed when the model chose the action. */
-export type RecordedAction = BrowserAction & Partial<ActionTarget> & ActionEffects & { ok: boolean; page: Marker[] };
+export type RecordedAction = BrowserAction &
+  Partial<ActionTarget> &
+  ActionEffects & { ok: boolean; page: Marker[]; chosen?: ChosenData };
+
+/** The variables that a person has chosen for one action: for the text that it types, and for its element's name. */
+export interface ChosenData {
+  typed: JsonObject;
+  name: JsonObject;
+  /** The tokens in its text that stand for credentials. */
+  tokens?: string | undefined;
+}
 
 type Start = Extract<EventOf<'model.started'>, { scriptHash: string }>;
 

@@ -47,7 +47,7 @@ export function inputsFor(workflow: Workflow, node: BrowserNode, names: Set<stri
   });
 }
 
-export function inputEdits({ inputs: declared }: BrowserNode, inputs: Input[]): Edit[] {
+export function inputEdits({ inputs: declared }: Pick<BrowserNode, 'inputs'>, inputs: Input[]): Edit[] {
   const added = inputs.flatMap(({ schema, ...input }) => (schema ? [{ ...input, schema }] : []));
   if (added.length === 0) return [];
   const required = [

@@ -5,7 +5,7 @@ import { modelTokenPattern } from '../credentials/credential.ts';
 import { lookUp } from '../workflow/expressions/data-paths.ts';
 import { accessOf, NotScriptable, stringOf, type Piece } from './code.ts';
 import { formatsOf, type Format } from './formats.ts';
-import type { Recording } from './history.ts';
+import type { ChosenData, Recording } from './history.ts';
 
 /** The text that one recording has at one position in the script. */
 export interface Sample {
@@ -34,9 +34,11 @@ export class Values {
   readonly helpers = new Set<string>();
   readonly #leaves: Map<Recording, Map<string, Scalar>>;
   readonly #nodeText: string;
+  readonly #chosen: ChosenData | undefined;
 
-  /** `nodeText` is what the workflow's author wrote for the node. */
-  constructor(recordings: Recording[], nodeText: string) {
+  /** `nodeText` is what the workflow's author wrote for the node. With `chosen`, a person has said what is data. */
+  constructor(recordings: Recording[], nodeText: string, chosen?: ChosenData) {
+    this.#chosen = chosen;
     this.#leaves = new Map(recordings.map((recording) => [recording, leavesOf(recording.data ?? {})]));
     this.#nodeText = nodeText;
   }
@@ -56,7 +58,7 @@ export class Values {
         if (part.format) this.helpers.add(part.format.helper);
         return part.piece;
       }
-      if (!mayHaveDigits) this.checkConstant(part, samples, use, what);
+      if (!mayHaveDigits && !this.#chosen) this.checkConstant(part, samples, use, what);
       return use === 'name' || use === 'path' ? [{ text: part }] : this.#withTokens(part);
     });
     return stringOf(pieces);
@@ -166,7 +168,8 @@ export class Values {
 
   /** Returns the variables that could appear in the samples, the longest first. */
   #candidatesFor(samples: Sample[], use: TextUse, what: string): Candidate[] {
-    const all = samples.map(({ recording }) => this.#leaves.get(recording) ?? new Map<string, Scalar>());
+    const chosen = this.#chosen && leavesOf(this.#chosen[use === 'name' ? 'name' : 'typed']);
+    const all = samples.map(({ recording }) => chosen ?? this.#leaves.get(recording) ?? new Map<string, Scalar>());
     const candidates = [...new Set(all.flatMap((leaves) => [...leaves.keys()]))].flatMap((leaf) => {
       const values = all.map((leaves) => leaves.get(leaf));
       if (
@@ -176,7 +179,7 @@ export class Values {
         return [];
       const path = pathOf(leaf);
       const access = accessOf('args', path);
-      const varies = new Set([...this.#leaves.values()].map((leaves) => leaves.get(leaf))).size > 1;
+      const varies = !!chosen || new Set([...this.#leaves.values()].map((leaves) => leaves.get(leaf))).size > 1;
       const form = (format: (text: string) => string, code: string, isText: boolean): Candidate => ({
         path,
         varies,

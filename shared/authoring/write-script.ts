@@ -50,27 +50,39 @@ export function draftScript(
   const body = bodyOf(recordings, { workflow, node, values, names: new Names() });
   const inputs = inputsFor(workflow, node, values.used, recordings);
   const script = `shared/${node.key}/script.js`;
-  const source = [
+  const about = [node.name, node.description].filter(Boolean).join(': ');
+  const source = scriptSourceOf(about, inputs, recordings, body, values.helpers);
+  const edits: Edit[] = [[['script'], 'script.js'], ...inputEdits(node, inputs), [['onScriptFailure'], 'fallback']];
+  return {
+    script,
+    files: { [script]: source, ...editNode(bundle, node.key, edits) },
+    runs: [...new Set(recordings.map(({ run }) => run))],
+  };
+}
+
+type Param = Pick<Input, 'name' | 'description'>;
+
+/** A whole script. The types of its parameters are those that they had in `recordings`. */
+export function scriptSourceOf(
+  about: string,
+  inputs: Param[],
+  recordings: Pick<Recording, 'data'>[],
+  body: string[],
+  helpers: Set<string>,
+): string {
+  return [
     ...(body.some((line) => line.includes('return handoff('))
       ? ["const { handoff } = require('stepwright');", '']
       : []),
     '/**',
-    ...[commentText([node.name, node.description].filter(Boolean).join(': ')), '', ...paramsOf(inputs, recordings)].map(
-      (line) => ` * ${line}`.trimEnd(),
-    ),
+    ...[commentText(about), '', ...paramsOf(inputs, recordings)].map((line) => ` * ${line}`.trimEnd()),
     ' */',
     `module.exports = async ({ page${inputs.length > 0 ? ', args' : ''} }) => {`,
     ...indented(body[0] === '' ? body.slice(1) : body),
     '};',
-    ...[...values.helpers].flatMap((helper) => ['', helper]),
+    ...[...helpers].flatMap((helper) => ['', helper]),
     '',
-  ];
-  const edits: Edit[] = [[['script'], 'script.js'], ...inputEdits(node, inputs), [['onScriptFailure'], 'fallback']];
-  return {
-    script,
-    files: { [script]: source.join('\n'), ...editNode(bundle, node.key, edits) },
-    runs: [...new Set(recordings.map(({ run }) => run))],
-  };
+  ].join('\n');
 }
 
 export function checkRecordings(recordings: Recording[]): void {
@@ -81,7 +93,7 @@ export function checkRecordings(recordings: Recording[]): void {
     );
 }
 
-function paramsOf(inputs: Input[], recordings: Recording[]): string[] {
+function paramsOf(inputs: Param[], recordings: Pick<Recording, 'data'>[]): string[] {
   const typeOf = (value: Json | undefined): string => {
     if (Array.isArray(value)) return 'any[]';
     return isObject(value) ? 'Record<string, any>' : value === undefined || value === null ? 'any' : typeof value;

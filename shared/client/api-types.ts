@@ -16,6 +16,14 @@ export { OpenEvent as RunEvent } from '../contract/events.ts';
 export { Item, ItemCounts, ItemStatus, Settlement } from '../contract/items.ts';
 export { InputBody, LiveFlow, LiveScreen, PageInput, Picker, Screen } from '../contract/live.ts';
 export {
+  DraftNode,
+  DraftStep,
+  RecordingBody,
+  RecordingDraft,
+  RecordingPlan,
+  ValueSource,
+} from '../contract/recording.ts';
+export {
   ItemRecord,
   Question,
   RunFile,

@@ -11,6 +11,8 @@ import type {
   NodeSettings,
   NodeStats,
   OnceKey,
+  RecordingBody,
+  RecordingDraft,
   ResumeBody,
   ResumePoint,
   Run,
@@ -121,6 +123,15 @@ export class Client {
 
   async giveUp(id: string, questionId: string, holder?: string): Promise<Run> {
     return this.#record(await this.#call('POST', runPath(id, '/takeover/give-up'), { body: { questionId, holder } }));
+  }
+
+  /** `draftRecording` and `saveRecording` work only against `stepwright record` and `stepwright serve`. */
+  draftRecording(id: string, body: RecordingBody): Promise<RecordingDraft> {
+    return json(this.#call('POST', runPath(id, '/recording'), { body, canRepeat: true }));
+  }
+
+  saveRecording(id: string, body: RecordingBody): Promise<RecordingDraft> {
+    return json(this.#call('POST', runPath(id, '/recording/save'), { body }));
   }
 
   /** Returns the id of the run that received the answer, or null if it is kept for a question not yet asked. */

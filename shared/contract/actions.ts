@@ -60,6 +60,21 @@ export type ActionEffects = z.infer<typeof ActionEffects>;
 export const Reading = z.object({ locator: z.string(), text: z.string(), isAField: z.boolean() });
 export type Reading = z.infer<typeof Reading>;
 
+/** Something on the page that a person wants read, or waited for. */
+export const Pointed = z.object({
+  purpose: z.enum(['read', 'wait']),
+  locator: z.string(),
+  /** The code that leads from the page to its frame, with a dot at the end. It is empty in the main frame. */
+  frame: z.string(),
+  /** Its text as it is shown, and as `getByText` matches it. */
+  text: z.string(),
+  content: z.string(),
+  reading: Reading.nullable(),
+  /** The page did not show this text before the last action that sent something. */
+  isNew: z.boolean(),
+});
+export type Pointed = z.infer<typeof Pointed>;
+
 /** A call of one of the model's tools: a browser action with its effects, or a tool that leaves the page as it is. */
 export const ToolUse = z.union([
   BrowserAction.and(ActionEffects),

@@ -1,7 +1,7 @@
 // Every event that a run can write.
 import { z } from 'zod';
 import { anyJson, jsonObject } from '../core/json-format.ts';
-import { ActionEffects, BrowserAction, ToolUse } from './actions.ts';
+import { ActionEffects, BrowserAction, Pointed, ToolUse } from './actions.ts';
 import { ItemCounts, ItemStatus } from './items.ts';
 import { Status, StepError, StoredStep, Tokens } from './run.ts';
 
@@ -61,6 +61,9 @@ export const NewEvent = z.union([
   event(['person.action'], { ok: z.literal(true) })
     .and(BrowserAction)
     .and(ActionEffects),
+  // The first of these begins a recording. `data` has the item and the inputs, or is null if they are too large.
+  event(['person.recording'], { questionId: text, checkpoint: text, data: jsonObject.nullable() }),
+  event(['person.pointed'], Pointed.shape),
   event(['model.call'], { model: text, tokens: Tokens, ms: z.number(), text }),
   event(['model.page', 'person.page'], { url: text, marks: z.array(z.tuple([text, text])) }),
   event(['model.action'], { ok: z.literal(true) }).and(ToolUse),

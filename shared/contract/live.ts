@@ -1,5 +1,6 @@
 // What passes between a run's browser and a person who watches it or works in it.
 import { z } from 'zod';
+import { BrowserAction } from './actions.ts';
 
 const point = { x: z.number().min(0).max(100_000), y: z.number().min(0).max(100_000) };
 const text = z.string().max(10_000);
@@ -23,6 +24,11 @@ export const PageInput = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('tab'), tab: z.int().min(1) }),
   z.strictObject({ type: z.literal('close_tab') }),
   z.strictObject({ type: z.literal('navigate'), url: text }),
+  z.strictObject({
+    type: z.literal('record'),
+    checkpoint: z.string().max(100).describe('Begins a recording, or completes its newest step.'),
+  }),
+  z.strictObject({ type: z.literal('point'), ...point, purpose: z.enum(['read', 'wait']) }),
 ]);
 export type PageInput = z.infer<typeof PageInput>;
 
@@ -49,6 +55,10 @@ export const Screen = z.object({
   picker: Picker.nullable(),
   sent: z.array(z.string()).describe("The requests that could change something, and that a person's input has caused."),
   problem: z.string().nullable().describe('Why the last input did not work.'),
+  newest: z
+    .object({ step: z.int(), action: BrowserAction, sent: z.array(z.string()) })
+    .describe('In a recording, the action that is still under way, and so is no event yet.')
+    .optional(),
 });
 export type Screen = z.infer<typeof Screen>;
 

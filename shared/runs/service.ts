@@ -1,4 +1,5 @@
 import type { NodeSettings, ScriptProposal } from '../contract/api.ts';
+import type { RecordingBody, RecordingDraft } from '../contract/recording.ts';
 import type { Upload } from '../storage/files.ts';
 import type { RunStore } from '../storage/run-store.ts';
 import type { Bundle } from '../workflow/bundle/bundle.ts';
@@ -13,6 +14,7 @@ export interface Service extends Runtime {
   readonly objects: Objects;
   /** Absent where the workflows' files cannot be changed. */
   readonly editor?: Editor;
+  readonly recordings?: Recordings;
   workflowNames(): Promise<string[]>;
   bundleOf(workflow: string): Promise<Bundle>;
   start(bundle: Bundle, request: StartRequest): Promise<RunStore>;
@@ -34,6 +36,12 @@ export interface Links {
   forUpload(blobKey: string, size: number): Promise<{ url: string; headers: Record<string, string> }>;
   /** The blob is served as an attachment with this name. */
   forDownload(blobKey: string, name: string): Promise<string>;
+}
+
+/** Turns what a person does on a run's page into a workflow's files. */
+export interface Recordings {
+  draft(store: RunStore, body: RecordingBody): Promise<RecordingDraft>;
+  save(store: RunStore, body: RecordingBody): Promise<RecordingDraft>;
 }
 
 /** Edits a workflow's files. If a change would make the workflow invalid, nothing is written. */

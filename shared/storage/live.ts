@@ -12,14 +12,36 @@ export interface InputItem {
   inputs: Sealed<PageInput[]>;
 }
 
+/** A password that a person typed during a recording. Saving the recording makes it a credential. */
+export interface TypedPassword {
+  value: string;
+  origin: string;
+  isCode: boolean;
+}
+
 export class LiveStore {
   /** By flow. A screen exists only while someone watches. */
   readonly screens: Table<Screen>;
+  /** By question and step. */
+  readonly #passwords: Table<{ password: Sealed<TypedPassword> }>;
   readonly #inputs: Table<InputItem>;
 
   constructor(records: Records, runId: string) {
     this.screens = new Table(records, `screens#${runId}`);
     this.#inputs = new Table(records, `inputs#${runId}`);
+    this.#passwords = new Table(records, `passwords#${runId}`);
+  }
+
+  async keepPassword(questionId: string, step: number, password: Sealed<TypedPassword>): Promise<void> {
+    await this.#passwords.put(`${questionId}#${step}`, { password });
+  }
+
+  async passwordOf(questionId: string, step: number): Promise<Sealed<TypedPassword> | undefined> {
+    return (await this.#passwords.get(`${questionId}#${step}`))?.password;
+  }
+
+  forgetPasswords(questionId: string): Promise<void> {
+    return this.#passwords.clear(`${questionId}#`);
   }
 
   async addInput(questionId: string, holder: string, seq: number, inputs: InputItem['inputs']): Promise<void> {
@@ -35,6 +57,6 @@ export class LiveStore {
   }
 
   async clear(): Promise<void> {
-    await Promise.all([this.screens.clear(), this.#inputs.clear()]);
+    await Promise.all([this.screens.clear(), this.#inputs.clear(), this.#passwords.clear()]);
   }
 }

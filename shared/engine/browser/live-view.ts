@@ -12,7 +12,7 @@ import type { FlowBrowser } from './flow-browser.ts';
 import { PagePictures } from './page-pictures.ts';
 
 /** What a person's work on the page adds to its picture. */
-export type Overlay = Pick<Screen, 'tab' | 'dialog' | 'picker' | 'sent' | 'problem'>;
+export type Overlay = Pick<Screen, 'tab' | 'dialog' | 'picker' | 'sent' | 'problem' | 'newest'>;
 
 interface ViewedFlow {
   services: Services;

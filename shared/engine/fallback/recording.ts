@@ -39,6 +39,6 @@ export async function recordHandoff(variables: Variable[], agent: AgentSetup): P
   return { carries, readings: carries && (await findReadings(agent.agentPage.page, carries)) };
 }
 
-function ifSmall(values: JsonObject): JsonObject | null {
+export function ifSmall(values: JsonObject): JsonObject | null {
   return jsonBytes(values) <= limits.recordedDataBytes ? values : null;
 }

@@ -14,6 +14,8 @@ interface Facts {
   /** A `label` is one whose control is a field or a picker, which a click on it only focuses. */
   kind: 'field' | 'picker' | 'label' | 'other';
   isPassword: boolean;
+  /** The password is one that works only once. */
+  isCode?: boolean;
   picker?: Picker;
   role: string | null;
   wasChecked?: boolean;
@@ -95,5 +97,5 @@ function factsOf(element: HTMLElement): Facts {
   // A page may show a password in a plain field on request, and a one-time code is always in one.
   const hints = `${type} ${input.autocomplete} ${input.name} ${input.id}`;
   const isPassword = /passw|passc|passp|pwd|secret|one-time|otp|\bpin\b/i.test(hints);
-  return { kind: isOwn ? 'field' : 'label', isPassword, role: 'textbox' };
+  return { kind: isOwn ? 'field' : 'label', isPassword, isCode: /one-time|otp/i.test(hints), role: 'textbox' };
 }

@@ -13,6 +13,7 @@ import type { Overlay } from '../browser/live-view.ts';
 import type { ScriptContext } from '../context.ts';
 import { focusedOn, hoveredOn, type Element } from './elements.ts';
 import { Gestures } from './gestures.ts';
+import { pointedAt } from './pointing.ts';
 import type { Recorder } from './recorder.ts';
 
 type Input<Type extends PageInput['type']> = Extract<PageInput, { type: Type }>;
@@ -40,7 +41,9 @@ export class Hands {
     this.#recorder = recorder;
     this.#gestures = new Gestures(recorder);
     const listen = (page: AgentPage['page']): unknown =>
-      page.on('filechooser', (chooser) => void this.#offerFiles(chooser).catch(ignore));
+      page
+        .on('filechooser', (chooser) => void this.#offerFiles(chooser).catch(ignore))
+        .on('download', (download) => recorder.noteDownload(download.suggestedFilename()));
     agentPage.tabs.forEach(listen);
     agentPage.page.context().on('page', listen);
   }
@@ -54,6 +57,7 @@ export class Hands {
         : null,
       picker: this.#open?.picker ?? null,
       sent: this.#recorder.allSent,
+      newest: this.#recorder.newest,
     };
   }
 
@@ -107,6 +111,10 @@ export class Hands {
         // A data: page that a person wrote could reveal a credential typed into it.
         if (!/^https?:\/\//i.test(input.url)) throw new Error('Give a whole http or https address.');
         return this.#record({ tool: 'navigate', url: input.url }, () => page.goto(input.url, { waitUntil: 'commit' }));
+      case 'record':
+        return this.#recorder.checkpoint(input.checkpoint);
+      case 'point':
+        return this.#recorder.point({ purpose: input.purpose, ...(await pointedAt(page, input)) });
       case 'dismiss':
         return undefined;
     }

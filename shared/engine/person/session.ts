@@ -11,7 +11,7 @@ import { hiddenDuring } from '../browser/failure-capture.ts';
 import type { LiveView } from '../browser/live-view.ts';
 import type { PageContext } from '../context.ts';
 import { Hands } from './hands.ts';
-import { Recorder } from './recorder.ts';
+import { Recorder, type RecordingHost } from './recorder.ts';
 
 export interface SessionHost {
   context: PageContext;
@@ -20,6 +20,7 @@ export interface SessionHost {
   /** The credentials that the person may have typed. */
   credentials: string[];
   pollMs: number;
+  recording: RecordingHost & { end(): Promise<void> };
   /** Returns the inputs that have come since the last call, in order. */
   takeInputs(): Promise<PageInput[]>;
   /** Stores what a crash must not hide: that a person may have changed something on the site. */
@@ -28,7 +29,7 @@ export interface SessionHost {
 
 const [unwatchedPollMs, longestInputMs, lastEffectsMs] = [100, 30_000, 10_000];
 /** Looking around changes nothing on the site. */
-const looking = new Set<PageInput['type']>(['move', 'scroll', 'tab', 'dismiss']);
+const looking = new Set<PageInput['type']>(['move', 'scroll', 'tab', 'dismiss', 'record', 'point']);
 
 export class PersonSession implements AsyncDisposable {
   readonly #host: SessionHost;
@@ -51,7 +52,7 @@ export class PersonSession implements AsyncDisposable {
   }
 
   async #serve(): Promise<void> {
-    const { context, browser, view, credentials, pollMs } = this.#host;
+    const { context, browser, view, credentials, pollMs, recording } = this.#host;
     const { secrets, clock, files } = context;
     const secretFilter = new SecretFilter(
       secrets,
@@ -68,7 +69,8 @@ export class PersonSession implements AsyncDisposable {
     context.observer.onHidden(hiddenDuring(context));
     const host = { browser, secrets, secretFilter, beforeOutwardCall: async () => undefined };
     const agentPage = cleanup.use(await AgentPage.open(host, (reason) => report(reason.message)));
-    const recorder = new Recorder(context, agentPage, secretFilter);
+    const recorder = new Recorder(context, agentPage, secretFilter, recording);
+    cleanup.defer(() => recording.end());
     const hands = new Hands(context, agentPage, secretFilter, recorder);
     view.overlay = () => ({ ...hands.overlay, problem: this.#problem });
     cleanup.defer(() => void (view.overlay = undefined));
@@ -85,6 +87,7 @@ export class PersonSession implements AsyncDisposable {
             hasActed = true;
             if (input.type !== 'up') this.#problem = null;
           }
+          if (input.type === 'point') this.#problem = null;
           await within(longestInputMs, hands.perform(input));
         } catch (error) {
           report(browser.failures.withRefusals(asError(error).message.split('\n')[0] ?? ''));

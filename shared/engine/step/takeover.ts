@@ -6,7 +6,7 @@ import { own } from '../../core/json.ts';
 import type { Question } from '../../storage/questions.ts';
 import { nodeOf, type WorkflowNode } from '../../workflow/model/graph.ts';
 import type { NodeContext } from '../context.ts';
-import { recordStart } from '../fallback/recording.ts';
+import { ifSmall, recordStart } from '../fallback/recording.ts';
 import { failWithoutModel } from '../nodes/browser.ts';
 import { again, done, invite, inviteAgain, toPrefix } from '../person/invitation.ts';
 import { PersonSession } from '../person/session.ts';
@@ -41,8 +41,21 @@ export async function openToPerson(flow: Flow, { id, wording }: Question): Promi
     const start = recordStart(context, node, { why: 'fallback', data: flow.data, args });
     flow.events.emit({ type: 'person.started', node: node.key, ...start });
   };
+  let hasPasswords = false;
   flow.person = new PersonSession({
     ...{ context, browser, view, credentials: takeover.credentials, pollMs: services.live.inputMs },
+    recording: {
+      questionId: id,
+      data() {
+        const item = flow.itemIndex === undefined ? undefined : own(flow.data.variables, 'item');
+        return ifSmall({ inputs: flow.data.inputs, ...(item !== undefined && { item }) });
+      },
+      keepPassword(step, password) {
+        hasPasswords = true;
+        return store.live.keepPassword(id, step, services.cipher.seal(password, store.sealedAs.input));
+      },
+      end: async () => void (hasPasswords && (await store.live.forgetPasswords(id))),
+    },
     async takeInputs() {
       // A request that was repeated after its first copy had been taken is stored again.
       const fresh = (await store.live.takeInputs(id)).filter(({ from, seq }) => {

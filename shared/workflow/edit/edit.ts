@@ -15,11 +15,19 @@ export type Edit = [path: string[], value: Json | undefined];
 
 /** Applies the edits to one node, and returns `{ [name of the workflow file]: its new text }`. */
 export function editNode(bundle: Bundle, key: string, edits: Edit[]): Record<string, string> {
+  return editWorkflow(
+    bundle,
+    edits.map(([path, value]) => [['nodes', key, ...path], value]),
+  );
+}
+
+/** Like `editNode`, with paths from the top of the file. */
+export function editWorkflow(bundle: Bundle, edits: Edit[]): Record<string, string> {
   if (isKeenProject(bundle)) throw new InputError("A Keen project is edited in Keen's own editor.");
   const [file, bytes] = workflowFileOf(bundle);
   const original = decodeText(bytes, file);
   let text = original.replace(lineEnding, '\n');
-  for (const [path, value] of edits) text = applyEdit(file, text, ['nodes', key, ...path], value);
+  for (const [path, value] of edits) text = applyEdit(file, text, path, value);
   return { [file]: (bytes.toString().startsWith('\uFEFF') ? '\uFEFF' : '') + withEndingsOf(original, text) };
 }
 

@@ -7,7 +7,7 @@ import { retryRequest } from '../../../runs/items/retry.ts';
 import { reopenRun, type ResumeRequest } from '../../../runs/lifecycle/resume.ts';
 import { createRun, type StartRequest } from '../../../runs/lifecycle/start.ts';
 import { storeAnswer, type Answer } from '../../../runs/questions/answer.ts';
-import type { Editor, Objects, Service } from '../../../runs/service.ts';
+import type { Editor, Objects, Recordings, Service } from '../../../runs/service.ts';
 import type { RunStore } from '../../../storage/run-store.ts';
 import type { Bundle } from '../../../workflow/bundle/bundle.ts';
 import { ProblemsError } from '../../../workflow/parse/problems.ts';
@@ -18,6 +18,7 @@ import { localObjects } from '../objects.ts';
 import { createRetry } from '../retry.ts';
 import type { LocalRunOptions } from '../run-options.ts';
 import { FolderEditor } from './folder-editor.ts';
+import { LocalRecordings } from './local-recordings.ts';
 import type { Supervisor } from './supervisor.ts';
 import type { WorkflowFolders } from './workflow-folders.ts';
 
@@ -25,15 +26,23 @@ import type { WorkflowFolders } from './workflow-folders.ts';
 export class LocalService extends LocalRuntime implements Service {
   readonly objects: Objects;
   readonly editor: Editor;
+  readonly recordings: Recordings;
   readonly #folders: WorkflowFolders;
   readonly #supervisor: Supervisor;
   readonly #allowHosts: string[];
 
-  constructor(home: Home, folders: WorkflowFolders, supervisor: Supervisor, allowHosts: string[]) {
+  constructor(
+    home: Home,
+    folders: WorkflowFolders,
+    supervisor: Supervisor,
+    allowHosts: string[],
+    recordings: Recordings = new LocalRecordings(home, folders),
+  ) {
     // A run shows as ended a moment before its lease is released.
     super({ ...home, leaseWaitMs: 2000 });
     this.objects = localObjects(home);
     this.editor = new FolderEditor(folders, home.storage);
+    this.recordings = recordings;
     this.#folders = folders;
     this.#supervisor = supervisor;
     this.#allowHosts = allowHosts;
