@@ -39,7 +39,7 @@ async function shop() {
   const started = await site({
     '/': (request) =>
       isIn(request)
-        ? inRows('<h1>Orders</h1>', '<a href=/new>New order</a>')
+        ? inRows('<h1 style=margin:0>Orders</h1>', '<a href=/new style=display:block>New order</a>')
         : form(
             '/in',
             '<input aria-label=User name=user>',
@@ -60,7 +60,7 @@ async function shop() {
       ),
     '/order': ({ body }) => {
       orders.push([...new URLSearchParams(body).values()].join());
-      return inRows(`<p>Order ${orders.length} is placed.</p>`);
+      return inRows(`<p style=margin:0>Order ${orders.length} is placed.</p>`);
     },
   });
   return { ...started, orders, signIns };
