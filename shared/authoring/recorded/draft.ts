@@ -54,7 +54,10 @@ export function draftOf(job: Job, plan: RecordingPlan, withFiles: boolean): Draf
 
   const reads = steps.filter(({ kind }) => kind === 'read');
   const varying = steps.filter(({ source }) => source && source.kind !== 'fixed').flatMap(typedIn);
-  const data = [...columns.map(({ text }) => text), ...varying, ...reads.map(({ pointed }) => pointed?.text ?? '')];
+  // A message that is both read and waited for must still be waited for by its words.
+  const awaited = steps.flatMap(({ kind, pointed }) => (kind === 'wait' ? [pointed?.text] : []));
+  const readTexts = reads.map(({ pointed }) => pointed?.text ?? '').filter((text) => !awaited.includes(text));
+  const data = [...columns.map(({ text }) => text), ...varying, ...readTexts];
   const scripts = nodes.map((node) => ({ node, script: new NodeScript(node, data.filter(Boolean)) }));
   const shown = scripts.map(({ node, script }): DraftNode => {
     const { from, key, role, opening } = node;

@@ -19,9 +19,9 @@ export function waitLocatorOf({ content, frame, locator, reading, text }: Pointe
     const isFixed = words.length <= mostWords && !words.some(isData);
     return `${frame ? codeOf(frame.slice(0, -1)) : 'page'}.getByText(${isFixed ? `${quoted(content)}, { exact: true }` : `/^\\s*${source}/`}).filter({ visible: true })`;
   }
-  // The element has only data, or no text at all.
+  // The element has only data, or no text at all. A heading as such is on every page, so it shows nothing.
   const own = reading && text && reading.text === text ? reading.locator : content ? undefined : locator;
-  if (own === undefined)
+  if (own === undefined || /locator\('(h1|h2|main|body)'\)$/.test(own))
     throw new NotScriptable(
       'This text will be different next time. Undo the step, and point at words that stay the same.',
     );
