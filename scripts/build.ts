@@ -1,12 +1,14 @@
 // Builds dist/: the CLI, the construct, the client, the console, the functions, the sandbox's child process and the runtime of each isolate.
 import fs from 'node:fs';
 import path from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { build, type BuildOptions } from 'esbuild';
 import ts from 'typescript';
 import { playwrightClient, playwrightExpect } from '../shared/playwright/build/plugin.ts';
 import { apiDeclarations } from './client-types.ts';
 
 const guest = path.resolve('shared/sandbox/guest');
+const lazy = path.join(guest, 'lazy');
 const forNode: BuildOptions = { bundle: true, platform: 'node', target: 'node24', format: 'esm', packages: 'external' };
 
 const forAnIsolate: BuildOptions = {
@@ -19,10 +21,23 @@ const forAnIsolate: BuildOptions = {
   alias: {
     path: 'path-browserify',
     stream: 'readable-stream',
+    // Its browser build only passes on the browser's own classes.
+    'formdata-node': fileURLToPath(import.meta.resolve('formdata-node')),
     process: path.join(guest, 'process.ts'),
     'abort-controller': path.join(guest, 'abort.ts'),
   },
 };
+
+const forALibrary: BuildOptions = {
+  ...forAnIsolate,
+  outdir: 'dist/sandbox/libraries',
+  format: 'cjs',
+  external: ['buffer', '../host.ts', './host.ts'],
+  define: { global: 'globalThis' },
+};
+const { pdf = '', ...ownLibraries } = Object.fromEntries(
+  fs.readdirSync(lazy).map((file) => [path.parse(file).name, path.join(lazy, file)]),
+);
 
 /** With our own copy of the AWS SDK, since the one in Lambda's runtime changes without notice. */
 async function buildFunction(name: string): Promise<void> {
@@ -87,6 +102,7 @@ async function buildConsole(): Promise<void> {
 }
 
 fs.rmSync('dist', { recursive: true, force: true });
+fs.cpSync('node_modules/pdfjs-dist/cmaps', 'dist/sandbox/cmaps', { recursive: true });
 await Promise.all([
   ...['api', 'trigger', 'dispatch', 'runner', 'finish'].map(buildFunction),
   buildConstruct(),
@@ -101,20 +117,16 @@ await Promise.all([
   }),
   build({ ...forNode, entryPoints: ['shared/sandbox/child/main.ts'], outfile: 'dist/sandbox/child.js' }),
   build({
-    ...forAnIsolate,
+    ...forALibrary,
     entryPoints: {
-      clone: '@ungap/structured-clone',
+      ...ownLibraries,
       expect: 'playwright-expect',
       inspect: 'node-inspect-extracted',
       stream: 'readable-stream',
-      url: path.join(guest, 'url-library.ts'),
     },
-    outdir: 'dist/sandbox/libraries',
-    format: 'cjs',
-    external: ['buffer'],
     plugins: [playwrightExpect()],
-    define: { global: 'globalThis' },
   }),
+  build({ ...forALibrary, entryPoints: { pdf }, inject: [path.join(guest, 'pdf-console.ts')] }),
   build({
     ...forAnIsolate,
     entryPoints: {

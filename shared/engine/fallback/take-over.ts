@@ -43,7 +43,7 @@ export function takeOver(step: ModelStep, task: ModelTask): Promise<NodeResult> 
     const others = [
       ...(node.instructions ? acting : []),
       ...readOnlyTools(agentPage, secretFilter),
-      ...fileTools(context.files, secretFilter),
+      ...fileTools(context.files, secretFilter, context.signal),
       giveUpTool,
     ];
     const tools = [
