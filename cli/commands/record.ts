@@ -17,9 +17,9 @@ import { LocalService } from '../../shared/runtime/local/serve/local-service.ts'
 import { Supervisor } from '../../shared/runtime/local/serve/supervisor.ts';
 import { WorkflowFolders } from '../../shared/runtime/local/serve/workflow-folders.ts';
 import { isSameKey, newKey } from '../../shared/storage/api-keys.ts';
-import { workflowNameOf } from '../../shared/workflow/bundle/folder.ts';
-import { takenPathIn } from '../../shared/workflow/edit/new-folder.ts';
+import { takenPathIn, workflowNameOf } from '../../shared/workflow/bundle/folder.ts';
 import { profileName } from '../../shared/workflow/parse/format.ts';
+import { writeNewWorkflow } from '../new-workflow.ts';
 import { startServer } from '../server.ts';
 import { listenForInterruption, log, print, warn, type JsonOption } from '../terminal.ts';
 
@@ -44,6 +44,7 @@ export async function record(folder: string, flags: RecordFlags): Promise<number
   const workflow: NewWorkflow = {
     ...{ folder, url, sheet, home, profile: flags.profile },
     commandFor: (inputs) => commandFor(folder, flags, inputs),
+    write: (files) => writeNewWorkflow(folder, new Map(Object.entries(files)), 'record my-workflow'),
     onSaved: (draft) => (saved = draft),
   };
   const exitCode = await holdPage(workflow, flags, () => saved !== undefined);

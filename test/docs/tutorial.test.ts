@@ -99,7 +99,7 @@ test('the tutorial leads from nothing to a recorded batch, a test and a schedule
     }
   }
 
-  expect(done).toEqual(['record', 'run', 'trigger', 'serve']);
+  expect(done).toEqual(['record', 'run', 'test', 'trigger', 'serve']);
   expect(portal.received.map(({ id, member, date, amount }) => [id, member, date, amount].join())).toEqual([
     'T-1001,004217,2026-01-15,120.50',
     'T-1002,Müller 9,2026-01-17,76.00',

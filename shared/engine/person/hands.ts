@@ -87,7 +87,10 @@ export class Hands {
         await page.mouse.move(input.x, input.y);
         if (this.#isPressWithheld) return undefined;
         await this.#gestures.beforeRelease(page, input);
-        return page.mouse.up({ button: input.button, clickCount: input.clicks });
+        // A click that closes its window has worked.
+        return page.mouse.up({ button: input.button, clickCount: input.clicks }).catch((error: unknown) => {
+          if (!page.isClosed()) throw error;
+        });
       case 'scroll':
         await page.mouse.move(input.x, input.y);
         return page.mouse.wheel(input.dx, input.dy);

@@ -42,6 +42,13 @@ export function readWorkflowFile(location: string): Bundle | undefined {
   return { name: workflowNameOf(folder), files: reader.files };
 }
 
+/** The first file that a new workflow in this folder would replace, or be mixed with. */
+export function takenPathIn(folder: string): string | undefined {
+  return [...workflowFileNames, 'shared', 'jsconfig.json']
+    .map((name) => path.join(folder, name))
+    .find((file) => fs.lstatSync(file, { throwIfNoEntry: false }));
+}
+
 export function workflowNameOf(location: string): string {
   return path.basename(path.resolve(folderOf(location))).normalize('NFC');
 }

@@ -16,8 +16,7 @@ import type { Recordings } from '../../../runs/service.ts';
 import { OnceKeys } from '../../../storage/once.ts';
 import { isOpen } from '../../../storage/questions.ts';
 import type { RunStore } from '../../../storage/run-store.ts';
-import { workflowNameOf } from '../../../workflow/bundle/folder.ts';
-import { editorSupportFor, takenPathIn } from '../../../workflow/edit/new-folder.ts';
+import { takenPathIn, workflowNameOf } from '../../../workflow/bundle/folder.ts';
 import { findNode } from '../../../workflow/model/graph.ts';
 import { validateFolder } from '../../../workflow/validate/load.ts';
 import { validate } from '../../../workflow/validate/validate.ts';
@@ -33,6 +32,7 @@ export interface NewWorkflow {
   /** Where its credentials and keys go. The run that holds the page is kept apart, and is thrown away. */
   home: Home;
   commandFor(inputs: string[]): string;
+  write(files: Record<string, string>): void;
   onSaved(draft: RecordingDraft): void;
 }
 
@@ -83,7 +83,6 @@ export class LocalRecordings implements Recordings {
   /** The files come last, so that no workflow exists without its credentials, or could send the recorded row again. */
   async #write(store: RunStore, { draft: { folder, files }, job, drafted }: Worked): Promise<void> {
     const { profiles, storage } = this.#fresh?.home ?? this.#home;
-    fs.mkdirSync(folder, { recursive: true });
     for (const [key, credential] of Object.entries(drafted.credentials))
       await profiles.set(job.profile, key, readCredential(credential));
     if (!('url' in job.target)) return writeInto(folder, files);
@@ -94,9 +93,7 @@ export class LocalRecordings implements Recordings {
       const other = await keys.take(key, { owner, runId: store.id, node }, async () => true);
       if (!other && isConfirmed) await keys.settle(key, owner, 'done', result);
     }
-    const { schemaLine, jsconfig } = editorSupportFor(folder);
-    const { 'workflow.yaml': document = '', ...scripts } = files;
-    writeInto(folder, { ...scripts, 'jsconfig.json': jsconfig, 'workflow.yaml': schemaLine + document });
+    this.#fresh?.write(files);
   }
 
   async #work(run: RunStore, { questionId, plan, checkpoint }: RecordingBody): Promise<Worked> {
