@@ -8,9 +8,9 @@ const roles = { setup: 'Signs in, once', repeatable: 'Safe to repeat', submit: '
 
 export function NodeList({ draft, recording }: { draft: RecordingDraft; recording: Recording }): ReactNode {
   const { nodes, nextStep, before } = draft;
-  const { removed = [], nodes: planned } = recording.plan;
+  const { removed = [], nodes: planned = {} } = recording.plan;
   const list = useRef<HTMLDivElement>(null);
-  const hasEnded = planned?.[nextStep]?.isJoined === false;
+  const hasEnded = planned[nextStep]?.isJoined === false;
   const lastFrom = nodes.at(-1)?.from;
   useEffect(() => {
     list.current?.scrollTo({ top: list.current.scrollHeight });

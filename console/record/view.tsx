@@ -46,7 +46,8 @@ function NewWorkflow(props: {
   onSaved: (draft: RecordingDraft) => void;
 }): ReactNode {
   const hold = useHold(props.runId, props.question.id);
-  useEffect(hold.take, [hold.take]);
+  const { take } = hold;
+  useEffect(() => take(), [take]);
   useEffect(() => {
     document.title = 'Record · Stepwright';
   }, []);

@@ -25,7 +25,10 @@ export async function findReadings(page: Page, values: JsonObject): Promise<Reco
 
 /** How to read the text of this element again. `frame` is the start of a selector that leads into its frame. */
 export async function readingOf(element: Locator, frame: string): Promise<Reading | undefined> {
-  return checked(await within(3000, element.evaluate<unknown, HTMLElement>(locateText)).catch(ignore), frame);
+  return checked(
+    await within(3000, element.evaluate<unknown, undefined, HTMLElement>(locateText, undefined)).catch(ignore),
+    frame,
+  );
 }
 
 function checked(found: unknown, frame = ''): Reading | undefined {

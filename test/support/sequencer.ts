@@ -2,6 +2,7 @@ import { BaseSequencer } from 'vitest/node';
 
 /** The files that take longest, in order. One that started last would run alone at the end. */
 const slowest = [
+  'docs/tutorial',
   'sandbox/limits',
   'sandbox/parity',
   'infra/synth',

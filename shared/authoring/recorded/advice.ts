@@ -27,6 +27,9 @@ export function adviceOn(subject: Subject): Pick<RecordingDraft, 'problems' | 'w
   else if (isBatch && nodes.every(({ role }) => role === 'setup'))
     problems.push('Only the setup has been recorded. Do the job for the first row too.');
 
+  const work = nodes.filter(({ role }) => role !== 'setup');
+  // A site may take a submit through a plain link or a WebSocket, where none is seen.
+  const mayHideSubmit = isBatch && work.length > 0 && work.every(({ role }) => role !== 'submit');
   const codes = [...sources.credentials].filter(([, { value }]) => value === undefined).map(([key]) => key);
   const warnings = [
     ...shown
@@ -35,6 +38,11 @@ export function adviceOn(subject: Subject): Pick<RecordingDraft, 'problems' | 'w
         ({ key }) =>
           `"${key}" submits, but waits for no confirmation from the site, so a run could report as done what the site has refused. Press "Wait for…", and point at a message that shows only after a successful submit.`,
       ),
+    ...(mayHideSubmit
+      ? [
+          'No node submits, so a row may be done twice. If the job changes something on the site, mark the node that does.',
+        ]
+      : []),
     ...nodes.flatMap(aboutNode),
     ...nodes.flatMap(({ steps, opening }) => [opening, ...steps].flatMap((step) => step?.doubt ?? [])),
     ...(isBatch ? aboutRows(subject) : []),

@@ -49,7 +49,7 @@ export class Hands {
   }
 
   get overlay(): Omit<Overlay, 'problem'> {
-    const { tabs, page, dialog } = this.#agentPage;
+    const [{ tabs, page, dialog }, { newest }] = [this.#agentPage, this.#recorder];
     return {
       tab: tabs.indexOf(page) + 1,
       dialog: dialog
@@ -57,7 +57,7 @@ export class Hands {
         : null,
       picker: this.#open?.picker ?? null,
       sent: this.#recorder.allSent,
-      newest: this.#recorder.newest,
+      ...(newest && { newest }),
     };
   }
 

@@ -54,7 +54,9 @@ export async function openToPerson(flow: Flow, { id, wording }: Question): Promi
         hasPasswords = true;
         return store.live.keepPassword(id, step, services.cipher.seal(password, store.sealedAs.input));
       },
-      end: async () => void (hasPasswords && (await store.live.forgetPasswords(id))),
+      async end() {
+        if (hasPasswords) await store.live.forgetPasswords(id);
+      },
     },
     async takeInputs() {
       // A request that was repeated after its first copy had been taken is stored again.
