@@ -6,6 +6,7 @@ import { packageLoader } from './packages.ts';
 import { Rejected } from './rejected.ts';
 import { finishWith, serve } from './runtime.ts';
 import { systemModulesFor } from './system/index.ts';
+import { keenModulesFor } from './system/keen.ts';
 
 serve<FlowJob>({
   start(job) {
@@ -16,11 +17,13 @@ serve<FlowJob>({
       });
     const system: Partial<Record<string, object>> = {
       ...systemModulesFor(job),
+      ...(job.keen && keenModulesFor(job.keen)),
       stepwright: { Rejected },
       get crypto() {
         return library('crypto').node;
       },
     };
+    if (job.keen?.toolOptions) Object.assign(globalThis, { toolOptions: job.keen.toolOptions });
     const loadPackage = packageLoader(() => job.packages ?? '');
     const exportsOf = (name: string): object => {
       const loaded = (system[name] ?? Object(loadPackage(name.replace('package:', '')))) as { __esModule?: boolean };

@@ -5,10 +5,10 @@ import { Document, isCollection, isMap, isNode, isScalar, parseDocument, visit, 
 import { InputError } from '../../core/errors.ts';
 import type { Json } from '../../core/json.ts';
 import { decodeText, lineEnding } from '../../core/text.ts';
-import { workflowFileOf, type Bundle } from '../bundle/bundle.ts';
+import { isKeenProject, workflowFileOf, type Bundle } from '../bundle/bundle.ts';
 import { lookUp, withValueAt } from '../expressions/data-paths.ts';
 import { SourceDocument } from '../parse/document.ts';
-import { isKeenProject } from '../keen/project.ts';
+import { keenIsReadOnly } from './node-settings.ts';
 
 /** A path inside a node, and its new value. The value undefined removes the field. */
 export type Edit = [path: string[], value: Json | undefined];
@@ -23,7 +23,7 @@ export function editNode(bundle: Bundle, key: string, edits: Edit[]): Record<str
 
 /** Like `editNode`, with paths from the top of the file. */
 export function editWorkflow(bundle: Bundle, edits: Edit[]): Record<string, string> {
-  if (isKeenProject(bundle)) throw new InputError("A Keen project is edited in Keen's own editor.");
+  if (isKeenProject(bundle)) throw new InputError(keenIsReadOnly);
   const [file, bytes] = workflowFileOf(bundle);
   const original = decodeText(bytes, file);
   let text = original.replace(lineEnding, '\n');
