@@ -12,8 +12,10 @@ const load = {
   records: () => import('./commands/records.ts'),
   items: () => import('./commands/items.ts'),
   workflow: () => import('./commands/workflow.ts'),
+  test: () => import('./commands/test.ts'),
   init: () => import('./commands/init.ts'),
   import: () => import('./commands/import.ts'),
+  record: () => import('./commands/record.ts'),
   profile: () => import('./commands/profile.ts'),
   doctor: () => import('./commands/doctor.ts'),
   model: () => import('./commands/model.ts'),
@@ -122,7 +124,21 @@ export function createProgram(): Command {
       .command('run <dir>')
       .description('run a workflow; with --stack, the deployed one of that name')
       .option('--rehearse', 'check the site: stop each path before its first node that is not idempotent'),
-  ).action(commandAction(load.run, 'run', load.runInStack));
+  )
+    .addOption(
+      new Option('--save-test <name>', 'keep the run in tests/NAME/, for "test" to replay').conflicts([
+        'debug',
+        'rehearse',
+      ]),
+    )
+    .action(commandAction(load.run, 'run', load.runInStack));
+
+  program
+    .command('test <dir> [names...]')
+    .description("replay a workflow's saved tests, or those of a folder of workflows, with no network")
+    .option('--update', 'make what happens now the expected outcome')
+    .option('--junit <file>', 'also write the results as JUnit XML')
+    .action(commandAction(load.test, 'test', rejectStack));
 
   withExecFlags(
     program
@@ -163,6 +179,17 @@ export function createProgram(): Command {
     .option('--triggers', "also run the workflows' schedules, and watch the inbox")
     .option('--allow-host <host>', 'let runs reach a private HOST, HOST:PORT or CIDR range; repeatable', repeated)
     .action(commandAction(load.serve, 'serve', rejectStack));
+
+  program
+    .command('record <dir>')
+    .description('do a job once in a browser, and save it as a new workflow')
+    .requiredOption('--url <url>', 'the page on which the job begins')
+    .option('--file <file>', 'a CSV, TSV or XLSX file: you do its first row, and the workflow does every row')
+    .option('--upload <file>', 'a file that you will upload to the site; repeatable', repeated)
+    .option('--profile <name>', "where to store passwords (default: the folder's name)")
+    .option('--allow-host <host>', 'let the page reach a private HOST, HOST:PORT or CIDR range; repeatable', repeated)
+    .option('--port <port>', "the console's port; 0 takes a free one", wholeNumber(0, 65_535), 0)
+    .action(commandAction(load.record, 'record', rejectStack));
 
   program
     .command('validate <dir>')

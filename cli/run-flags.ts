@@ -36,6 +36,7 @@ export interface RunFlags extends ExecFlags {
   rehearse?: boolean;
   userId?: string;
   userEmail?: string;
+  saveTest?: string;
 }
 
 export interface AnswerFlags extends ExecFlags {

@@ -64,6 +64,8 @@ export const limits = {
   tableBytes: 50 * MB,
   unpackedTableBytes: 250 * MB,
 
+  savedTestBytes: 200 * MB,
+
   recoveriesInARow: 3,
   /** How long `otherwise` waits for a page that stays busy, and the most that its `wait` may be. */
   busyPageMs: 10_000,
