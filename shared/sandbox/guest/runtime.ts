@@ -1,4 +1,5 @@
 // The code that page scripts and flow scripts share. An isolate is booted ahead of time, and then runs one script.
+// eslint-disable-next-line @typescript-eslint/no-restricted-imports -- Pages run it too, so it imports nothing.
 import { shiftDate } from '../../core/shift-date.ts';
 import type { Job, Receive, Send, Thrown } from '../messages.ts';
 import type { HttpReply } from '../system-messages.ts';

@@ -19,8 +19,9 @@ export const Setup = z.object({
   request: z.object({
     inputs: jsonObject,
     cookies: z.record(text, text),
+    settings: jsonObject.optional(),
     ...{ profile: text.optional(), message: text.optional(), entry: text.optional() },
-    ...{ userId: text.optional(), userEmail: text.optional() },
+    ...{ sessionId: text.optional(), userId: text.optional(), userEmail: text.optional() },
   }),
   /** The beginnings of addresses whose submits are not compared. */
   ignore: z.array(text).default([]),

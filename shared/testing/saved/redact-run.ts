@@ -23,7 +23,10 @@ const ofTheConnection = /^(connection|keep-alive|transfer-encoding|trailer|conte
 
 export function tooLarge(): Error {
   const limit = formatBytes(limits.savedTestBytes);
-  return new StepwrightError('LimitError', `The run's traffic is over the limit of ${limit}. Save a run with fewer items.`);
+  return new StepwrightError(
+    'LimitError',
+    `The run's traffic is over the limit of ${limit}. Save a run with fewer items.`,
+  );
 }
 
 export async function redactRun(
@@ -58,7 +61,8 @@ export async function redactRun(
     const redacted = { ...request, url: redactor.text(request.url), body: redactor.bytes(request.body) };
     const described = withoutCsrfTokens(labels.apply(redactor.json(await describeRequest(redacted))));
     // A sign-in that asks for single characters of a password must not leave them here.
-    for (const [name, value] of Object.entries(described.fields)) if (characters.has(value)) described.fields[name] = any;
+    for (const [name, value] of Object.entries(described.fields))
+      if (characters.has(value)) described.fields[name] = any;
     const answer = { reply: reply && redactReply(redactor, reply, Date.parse(given.date)), cut };
     exchanges.push({ place, kind: kindOf(request), ...described, ...answer });
   }
@@ -70,7 +74,7 @@ export async function redactRun(
       uploads.set(redactor.text(name.slice(1)), redactor.bytes(await buffer(await folder.open(entry))));
 
   const { answers, modelReplies } = recorder;
-  const { inputs: givenInputs, cookies, ...settings } = given.request;
+  const { inputs: givenInputs, cookies, ...others } = given.request;
   const redactValues = <T extends object>(values: T): T =>
     Object.fromEntries(Object.entries(values).map(([name, value]) => [name, redactor.json(value)])) as T;
   const { path, result } = await pathAndResultOf(store, recorder.places);
@@ -78,7 +82,7 @@ export async function redactRun(
     format: 1,
     date: given.date,
     timezone: Intl.DateTimeFormat().resolvedOptions().timeZone,
-    request: { inputs: redactValues(givenInputs), cookies: redactValues(cookies), ...redactValues(settings) },
+    request: { inputs: redactValues(givenInputs), cookies: redactValues(cookies), ...redactValues(others) },
     ignore: given.ignore,
     credentials,
     profiles: Object.fromEntries(profiles.map(([name, each]) => [redactor.text(name), each])),
@@ -124,7 +128,8 @@ function wholeExchanges(recorded: RecordedExchange[]): WholeExchange[] {
 
 function redactReply(redactor: Redactor, { status, headers, body }: HttpReply, now: number): HttpReply {
   // Without its date, a reply that has a `last-modified` would stay longer in the cache as the test grows old.
-  const isKept = (name: string): boolean => !ofTheConnection.test(name) && (name !== 'date' || 'last-modified' in headers);
+  const isKept = (name: string): boolean =>
+    !ofTheConnection.test(name) && (name !== 'date' || 'last-modified' in headers);
   const redacted = Object.entries(headers)
     .filter(([name]) => isKept(name))
     .map(([name, value]): [string, string | string[]] => [

@@ -45,8 +45,8 @@ export async function startRecording(
 
   async function save(store: RunStore, started: StartRequest): Promise<SaveReport> {
     await checkIsReplayable(store, recorder);
-    const { inputs, cookies, profile, message, entry, userId, userEmail } = started;
-    const request = { inputs, cookies, profile, message, entry, userId, userEmail };
+    const { inputs, cookies, settings, profile, message, entry, sessionId, userId, userEmail } = started;
+    const request = { inputs, cookies, settings, profile, message, entry, sessionId, userId, userEmail };
     const given = { date, request, ignore: ignoredIn(folder), model: services.model.name };
     const recorded = await redactRun(recorder, store, { ...given, keys: await keysMetBy(store, earlierKeys) });
     writeTest(folder, recorded);
@@ -72,8 +72,7 @@ export async function startRecording(
 }
 
 async function checkIsReplayable(store: RunStore, recorder: Recorder): Promise<void> {
-  const run = await store.run();
-  if (!hasEnded(run) || run.status === 'cancelled')
+  if (!hasEnded(await store.run()) || (await store.flow()).cancelRequested)
     throw new StepwrightError('TestError', 'The run did not reach its end in this process. Save a whole run.');
   if (recorder.isTooLarge) throw tooLarge();
   for await (const { type, node } of store.events.after(0))
@@ -101,11 +100,16 @@ function withChangingValues(exchanges: Exchange[], { answered }: Replay, changin
   // A page may have polled more often in the run than in the replay.
   const idOf = ({ method, url }: Exchange, field: string): string => JSON.stringify([method, url, field]);
   const anywhere = new Set(
-    learnt.flatMap((each) => Object.keys(each.fields).flatMap((name) => (each.fields[name] === any ? [idOf(each, name)] : []))),
+    learnt.flatMap((each) =>
+      Object.keys(each.fields).flatMap((name) => (each.fields[name] === any ? [idOf(each, name)] : [])),
+    ),
   );
   return learnt.map((each, index) => {
     if (answered.has(exchanges[index] ?? each)) return each;
-    const fields = Object.entries(each.fields).map(([name, value]) => [name, anywhere.has(idOf(each, name)) ? any : value]);
+    const fields = Object.entries(each.fields).map(([name, value]) => [
+      name,
+      anywhere.has(idOf(each, name)) ? any : value,
+    ]);
     return { ...each, fields: Object.fromEntries(fields) as Exchange['fields'] };
   });
 }
