@@ -15,6 +15,7 @@ const load = {
   test: () => import('./commands/test.ts'),
   init: () => import('./commands/init.ts'),
   import: () => import('./commands/import.ts'),
+  record: () => import('./commands/record.ts'),
   profile: () => import('./commands/profile.ts'),
   doctor: () => import('./commands/doctor.ts'),
   model: () => import('./commands/model.ts'),
@@ -118,8 +119,12 @@ export function createProgram(): Command {
     .showHelpAfterError("Add --help to see the command's arguments and options.")
     .exitOverride();
 
-  withRunFlags(program.command('run <dir>').description('run a workflow; with --stack, the deployed one of that name'))
-    .option('--rehearse', 'check the site: stop each path before its first node that is not idempotent')
+  withRunFlags(
+    program
+      .command('run <dir>')
+      .description('run a workflow; with --stack, the deployed one of that name')
+      .option('--rehearse', 'check the site: stop each path before its first node that is not idempotent'),
+  )
     .addOption(
       new Option('--save-test <name>', 'keep the run in tests/NAME/, for "test" to replay').conflicts([
         'debug',
@@ -174,6 +179,17 @@ export function createProgram(): Command {
     .option('--triggers', "also run the workflows' schedules, and watch the inbox")
     .option('--allow-host <host>', 'let runs reach a private HOST, HOST:PORT or CIDR range; repeatable', repeated)
     .action(commandAction(load.serve, 'serve', rejectStack));
+
+  program
+    .command('record <dir>')
+    .description('do a job once in a browser, and save it as a new workflow')
+    .requiredOption('--url <url>', 'the page on which the job begins')
+    .option('--file <file>', 'a CSV, TSV or XLSX file: you do its first row, and the workflow does every row')
+    .option('--upload <file>', 'a file that you will upload to the site; repeatable', repeated)
+    .option('--profile <name>', "where to store passwords (default: the folder's name)")
+    .option('--allow-host <host>', 'let the page reach a private HOST, HOST:PORT or CIDR range; repeatable', repeated)
+    .option('--port <port>', "the console's port; 0 takes a free one", wholeNumber(0, 65_535), 0)
+    .action(commandAction(load.record, 'record', rejectStack));
 
   program
     .command('validate <dir>')

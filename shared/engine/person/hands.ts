@@ -13,6 +13,7 @@ import type { Overlay } from '../browser/live-view.ts';
 import type { ScriptContext } from '../context.ts';
 import { focusedOn, hoveredOn, type Element } from './elements.ts';
 import { Gestures } from './gestures.ts';
+import { pointedAt } from './pointing.ts';
 import type { Recorder } from './recorder.ts';
 
 type Input<Type extends PageInput['type']> = Extract<PageInput, { type: Type }>;
@@ -40,13 +41,15 @@ export class Hands {
     this.#recorder = recorder;
     this.#gestures = new Gestures(recorder);
     const listen = (page: AgentPage['page']): unknown =>
-      page.on('filechooser', (chooser) => void this.#offerFiles(chooser).catch(ignore));
+      page
+        .on('filechooser', (chooser) => void this.#offerFiles(chooser).catch(ignore))
+        .on('download', (download) => recorder.noteDownload(download.suggestedFilename()));
     agentPage.tabs.forEach(listen);
     agentPage.page.context().on('page', listen);
   }
 
   get overlay(): Omit<Overlay, 'problem'> {
-    const { tabs, page, dialog } = this.#agentPage;
+    const [{ tabs, page, dialog }, { newest }] = [this.#agentPage, this.#recorder];
     return {
       tab: tabs.indexOf(page) + 1,
       dialog: dialog
@@ -54,6 +57,7 @@ export class Hands {
         : null,
       picker: this.#open?.picker ?? null,
       sent: this.#recorder.allSent,
+      ...(newest && { newest }),
     };
   }
 
@@ -83,7 +87,10 @@ export class Hands {
         await page.mouse.move(input.x, input.y);
         if (this.#isPressWithheld) return undefined;
         await this.#gestures.beforeRelease(page, input);
-        return page.mouse.up({ button: input.button, clickCount: input.clicks });
+        // A click that closes its window has worked.
+        return page.mouse.up({ button: input.button, clickCount: input.clicks }).catch((error: unknown) => {
+          if (!page.isClosed()) throw error;
+        });
       case 'scroll':
         await page.mouse.move(input.x, input.y);
         return page.mouse.wheel(input.dx, input.dy);
@@ -107,6 +114,10 @@ export class Hands {
         // A data: page that a person wrote could reveal a credential typed into it.
         if (!/^https?:\/\//i.test(input.url)) throw new Error('Give a whole http or https address.');
         return this.#record({ tool: 'navigate', url: input.url }, () => page.goto(input.url, { waitUntil: 'commit' }));
+      case 'record':
+        return this.#recorder.checkpoint(input.checkpoint);
+      case 'point':
+        return this.#recorder.point({ purpose: input.purpose, ...(await pointedAt(page, input)) });
       case 'dismiss':
         return undefined;
     }
