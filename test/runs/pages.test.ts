@@ -105,7 +105,8 @@ test("a failure's screenshot covers what the model's does, and its snapshot hide
   });
   const replies = [
     navigate(portal.url),
-    [fill('Code', '##CODE##'), call('screenshot')],
+    fill('Code', '##CODE##'),
+    call('screenshot'),
     call('give_up', { reason: 'Stuck' }),
   ];
   const record = await runWithModel(
@@ -113,7 +114,9 @@ test("a failure's screenshot covers what the model's does, and its snapshot hide
     { captureFailures: true, nodes: { main: { instructions: 'Enter ##CODE##.' } } },
     { site: portal, credentials: { CODE: 'first-secret' } },
   );
-  const { png } = record.turns[2].parts.find((part) => part.png);
+  // The field garbles the code, which the model is told in words that must not show it.
+  expect(record.turns[2].text).not.toContain('t-e-r-c-e-s');
+  const { png } = record.turns[3].parts.find((part) => part.png);
   expect((await record.download(record.error.screenshot)).toString('base64')).toBe(png);
   const snapshot = String(await record.download(record.error.snapshot));
   expect(snapshot).toContain('##CODE##');
