@@ -12,7 +12,9 @@ const lint = (files) =>
 
 test('cfn-lint passes the templates, and not one with a misspelt property', () => {
   const { files, template } = synth();
-  expect([files.length, lint(files)]).toMatchObject([8, { status: 0, stdout: '' }]);
+  // The stack has a template, and so does each example.
+  const examples = fs.globSync('workflows/*/workflow.yaml');
+  expect([files.length, lint(files)]).toMatchObject([examples.length + 1, { status: 0, stdout: '' }]);
   fs.writeFileSync(files[0], JSON.stringify(template).replace('BillingMode', 'BillingMood'));
   expect(lint([files[0]]).stdout).toContain('BillingMood');
 });
