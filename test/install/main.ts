@@ -90,7 +90,7 @@ async function useInAProject(context, packages, env) {
       .map((file) => path.relative(folder, file))
       .filter((file) => !file.startsWith('node_modules/'));
     const isWanted =
-      /^(package\.json$|README\.md$|LICENSE$|(cli\/starter|schema|types)\/|dist\/.*\.(js|d\.ts|json|css|html|svg)$)/;
+      /^(package\.json$|README\.md$|LICENSE$|(cli\/starter|schema|types)\/|docs\/[\w-]+\.md$|dist\/sandbox\/cmaps\/|dist\/.*\.(js|d\.ts|json|css|html|svg)$)/;
     assert.deepEqual(
       files.filter((file) => !isWanted.test(file)),
       [],
