@@ -146,7 +146,7 @@ export class Flow implements AsyncDisposable {
   }
 
   async useVersion(bundle: Bundle): Promise<void> {
-    await this.store.updateRun({ set: { version: await saveVersion(this.services.storage.blobs, bundle) } });
+    await this.store.updateRun({ set: { version: await saveVersion(this.services.storage, bundle) } });
     Object.assign(this.version, { bundle, workflow: readStoredWorkflow(bundle) });
   }
 

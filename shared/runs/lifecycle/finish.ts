@@ -9,6 +9,7 @@ import type { Stores } from '../../engine/state/services.ts';
 import { itemCountsOf } from '../../storage/items.ts';
 import { queueNotification } from '../../storage/outbox.ts';
 import type { RunStore } from '../../storage/run-store.ts';
+import { VersionHistory } from '../../storage/versions.ts';
 import { wipeKey, wipeSchedule } from '../../storage/wipe-schedule.ts';
 import { deliver } from '../artifacts/deliver.ts';
 import { closeItems } from '../items/close.ts';
@@ -64,9 +65,13 @@ async function endRun(stores: Stores, lease: Lease, found: RunItem): Promise<Run
   const expiresAt = now + open.retentionMs;
   await Promise.all([keptUntil, expiresAt].map((due) => scheduleWipe(storage, store.id, due)));
   const details = { status, reason: reason ?? null, outcome: outcome ?? null };
-  const { id, workflow, ok, items } = summaryOf({ ...open, status, outcome });
+  const summary = summaryOf({ ...open, status, outcome });
+  const { id, workflow, ok, items } = summary;
   const notification = { id, workflow, ok, ...details, question: null, questionId: null, ...(items && { items }) };
-  await queueNotification(storage, store, open, `ended ${open.resumes ?? 0}`, notification);
+  await Promise.all([
+    queueNotification(storage, store, open, `ended ${open.resumes ?? 0}`, notification),
+    new VersionHistory(storage, workflow).addEnding(summary),
+  ]);
   // The event is written before the status, so that a follower that stops when the run ends still sees it.
   if (!earlier || !(await hasEndEvent(store, lastEvent)))
     await new EventLog(store, stores).write({ type: 'run.ended', node: null, ...details }, endedAt);

@@ -52,8 +52,8 @@ export async function reopenRun(services: RunServices, lease: Lease, request: Re
   if (!hasEnded(run) && lease.flow.ending && (await store.values.read(lease.flow.ending)).status === 'completed')
     throw new ConflictError(`The run ${run.id} has completed, but is not closed yet. Resume it without --from.`);
 
-  const { blobs } = services.storage;
-  const workflow = readStoredWorkflow(latest ?? (await loadVersion(blobs, run.version)));
+  const { storage } = services;
+  const workflow = readStoredWorkflow(latest ?? (await loadVersion(storage.blobs, run.version)));
   const { nodes } = workflow;
   if (!nodes.has(from))
     throw new InputError(`There is no node "${from}". ${suggest(from, nodes.keys())}`, { field: 'from' });
@@ -65,7 +65,7 @@ export async function reopenRun(services: RunServices, lease: Lease, request: Re
   // These reads throw if the run could not continue, and must do so before its ending is erased.
   await Promise.all([readRequest(store, services.cipher, run), services.credentialsOf(run.profile)]);
 
-  const version = latest ? await saveVersion(blobs, latest) : run.version;
+  const version = latest ? await saveVersion(storage, latest) : run.version;
   await stopBranches(services, store, lease.flow);
   const agenda = (await canKeepAgenda(store, flow, nodes, from)) ? flow.agenda : undefined;
   await lease.apply(reopen(lease.flow, { node: from, agenda }));

@@ -108,7 +108,7 @@ export async function createRun(
     {
       id,
       workflow: workflow.name,
-      version: await saveVersion(storage.blobs, bundle),
+      version: await saveVersion(storage, bundle),
       profile: request.profile ?? workflow.profile,
       evidence: request.evidence,
       ...kind,

@@ -17,6 +17,11 @@ export const builtFiles = {
   packages: 'built/packages.js',
 };
 
+/** The files that a person wrote. */
+export function sourceFilesOf({ files }: Bundle): Map<string, Buffer> {
+  return new Map([...files].filter(([file]) => !file.startsWith('built/')));
+}
+
 const parsed = new WeakMap<Buffer, unknown>();
 
 function readJsonFile({ files }: Bundle, file: string): unknown {
