@@ -14,7 +14,7 @@ import { log } from './terminal.ts';
 
 export async function startServer(
   home: Home,
-  host: Pick<ApiHost, 'service' | 'accepts'>,
+  host: Pick<ApiHost, 'service' | 'callerOf'>,
   port: number,
 ): Promise<{ server: http.Server; url: string }> {
   const app = new Hono();

@@ -10,6 +10,16 @@ const liveFlowsPollMs = 2000;
 const eventBatchMs = 150;
 
 export const queries = {
+  /** A key's grant never changes. */
+  access: () =>
+    queryOptions({
+      queryKey: ['access'],
+      queryFn: ({ signal }) => api(signal).access(),
+      staleTime: Infinity,
+      gcTime: Infinity,
+    }),
+  profiles: () =>
+    queryOptions({ queryKey: ['profiles'], queryFn: ({ signal }) => Array.fromAsync(api(signal).profiles()) }),
   workflows: () =>
     queryOptions({ queryKey: ['workflows'], queryFn: ({ signal }) => Array.fromAsync(api(signal).workflows()) }),
   workflow: (name: string | undefined) =>

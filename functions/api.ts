@@ -12,7 +12,7 @@ const links = presignedLinks(shortRetries, stack.deployment.bucket);
 const api = createApi({
   service: stack,
   linksFor: () => links,
-  accepts: (key) => keys.accepts(key),
+  callerOf: (key) => keys.find(key),
   onError: (error) => logger.error('A request failed.', { error }),
 });
 

@@ -70,6 +70,7 @@ export function permissionsOf(
   const flowsOnly = { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': ['flow#*'] } };
 
   const readSecrets = allow('secretsmanager', ['GetSecretValue'], [secretArn('*')]);
+  const listSecrets = allow('secretsmanager', ['ListSecrets'], ['*']);
   const resumeAfterAnswer = allow('states', ['SendTaskSuccess'], ['*']);
   const onBuckets = (names: string[], actions: string[], keys = ''): PolicyStatement[] => {
     const arns = names.map((name) => `arn:${stack.partition}:s3:::${name}${keys}`);
@@ -94,7 +95,14 @@ export function permissionsOf(
   const deadLetter = allow('sqs', ['SendMessage'], [deadLetters.queueArn]);
 
   return {
-    api: [...startRuns, ...controlRuns, writeFiles('incoming/*')],
+    api: [
+      ...startRuns,
+      ...controlRuns,
+      writeFiles('incoming/*'),
+      listSecrets,
+      // An admin sets credentials. The stack's key and the operator's secrets are out of reach.
+      allow('secretsmanager', editSecrets, [secretArn('profiles/*')]),
+    ],
     trigger: [
       ...startRuns,
       ...readOtherBuckets,
@@ -144,7 +152,7 @@ export function permissionsOf(
       ...readOtherBuckets,
       writeFiles('*'),
       allow('secretsmanager', editSecrets, [secretArn('*')]),
-      allow('secretsmanager', ['ListSecrets'], ['*']),
+      listSecrets,
       allow('lambda', ['GetAccountSettings'], ['*']),
     ],
   };

@@ -16,7 +16,7 @@ import { LocalRecordings, type NewWorkflow } from '../../shared/runtime/local/se
 import { LocalService } from '../../shared/runtime/local/serve/local-service.ts';
 import { Supervisor } from '../../shared/runtime/local/serve/supervisor.ts';
 import { WorkflowFolders } from '../../shared/runtime/local/serve/workflow-folders.ts';
-import { isSameKey, newKey } from '../../shared/storage/api-keys.ts';
+import { fullGrant, isSameKey, newKey } from '../../shared/storage/api-keys.ts';
 import { takenPathIn, workflowNameOf } from '../../shared/workflow/bundle/folder.ts';
 import { profileName } from '../../shared/workflow/parse/format.ts';
 import { writeNewWorkflow } from '../new-workflow.ts';
@@ -83,7 +83,7 @@ async function holdPage(workflow: NewWorkflow, flags: RecordFlags, isSaved: () =
   const { key } = newKey();
   const { server, url } = await startServer(
     home,
-    { service, accepts: async (given) => isSameKey(given, key) },
+    { service, callerOf: async (given) => (isSameKey(given, key) ? { name: 'record', ...fullGrant } : undefined) },
     flags.port,
   );
   cleanup.defer(() => server.close().closeAllConnections());

@@ -21,7 +21,7 @@ export function openApiDocument(routes: Route[]): object {
   };
 }
 
-function operationOf({ id, path, summary, query, body, headers = {}, responses }: Route): object {
+function operationOf({ id, path, summary, needs, query, body, headers = {}, responses }: Route): object {
   const text = { type: 'string' };
   const json = (format: z.ZodType, io: 'input' | 'output'): object => ({
     content: { 'application/json': { schema: schemaOf(format, io) } },
@@ -33,6 +33,7 @@ function operationOf({ id, path, summary, query, body, headers = {}, responses }
   return {
     operationId: id,
     summary,
+    'x-needs': needs,
     parameters: [
       ...[...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({ name, in: 'path', required: true, schema: text })),
       ...Object.entries((query && schemaOf(query, 'input').properties) ?? {}).map(([name, schema]) => ({

@@ -2,7 +2,7 @@
 import { STATUS_CODES } from 'node:http';
 import type { z } from 'zod';
 import type { Problem } from '../contract/api.ts';
-import { ConflictError, InputError, NotFoundError, ServiceError } from '../core/errors.ts';
+import { ConflictError, ForbiddenError, InputError, NotFoundError, ServiceError } from '../core/errors.ts';
 import { safeParse } from '../core/safe-parse.ts';
 import { cutText } from '../core/text.ts';
 import { InvalidInputsError } from '../runs/lifecycle/inputs.ts';
@@ -38,6 +38,7 @@ export function checked<T>(format: z.ZodType<T>, value: unknown): T {
 /** Returns undefined for an internal error, whose message the caller must not see. */
 export function httpErrorOf(error: Error): HttpError | undefined {
   if (error instanceof HttpError) return error;
+  if (error instanceof ForbiddenError) return new HttpError(403, error.message);
   if (error instanceof NotFoundError) return new HttpError(404, error.message);
   if (error instanceof ConflictError) return new HttpError(409, error.message);
   if (error instanceof InvalidInputsError) {

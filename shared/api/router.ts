@@ -1,16 +1,20 @@
 // The HTTP API. API Gateway and `serve` both use this router.
 import { Hono } from 'hono';
 import type { Links, Service } from '../runs/service.ts';
+import type { Caller } from '../storage/api-keys.ts';
 import { jsonOf } from './body.ts';
 import { serveConsole } from './console.ts';
+import { authorize, handleAudited } from './guard.ts';
 import { openApiDocument } from './openapi.ts';
 import { checked, HttpError, httpErrorOf, problem } from './problems.ts';
+import { accessRoutes } from './routes/access.ts';
 import { evidenceRoutes } from './routes/evidence.ts';
 import { fileRoutes } from './routes/files.ts';
 import { itemRoutes } from './routes/items.ts';
 import { liveRoutes } from './routes/live.ts';
 import { nodeRoutes } from './routes/nodes.ts';
 import { onceRoutes } from './routes/once.ts';
+import { profileRoutes } from './routes/profiles.ts';
 import { recordingRoutes } from './routes/recordings.ts';
 import { runRoutes } from './routes/runs.ts';
 import { workflowRoutes } from './routes/workflows.ts';
@@ -18,11 +22,12 @@ import { workflowRoutes } from './routes/workflows.ts';
 export interface ApiHost {
   service: Service;
   linksFor(request: Request): Links;
-  accepts(key: string): Promise<boolean>;
+  /** Undefined if the key is not known. */
+  callerOf(key: string): Promise<Caller | undefined>;
   onError(error: Error): void;
 }
 
-const routes = [
+export const routes = [
   ...workflowRoutes,
   ...nodeRoutes,
   ...onceRoutes,
@@ -32,7 +37,22 @@ const routes = [
   ...recordingRoutes,
   ...fileRoutes,
   ...evidenceRoutes,
+  ...accessRoutes,
+  ...profileRoutes,
 ];
+
+async function authenticate(host: ApiHost, request: Request): Promise<Caller> {
+  const [, key] = /^Bearer +(\S+)$/i.exec(request.headers.get('authorization') ?? '') ?? [];
+  const caller = key === undefined ? undefined : await host.callerOf(key);
+  if (!caller)
+    throw new HttpError(
+      401,
+      `${key ? 'The key is not known' : 'There is no key'}. Send "Authorization: Bearer KEY", with one from "stepwright key create".`,
+    );
+  if (caller.expiresAt !== null && Date.parse(caller.expiresAt) <= host.service.stores.storage.clock.now())
+    throw new HttpError(401, `The key expired at ${caller.expiresAt}. Make another with "stepwright key create".`);
+  return caller;
+}
 
 /** Adds the API to `app`, after any routes and middleware that it already has. */
 export function createApi(host: ApiHost, app = new Hono()): Hono {
@@ -43,24 +63,19 @@ export function createApi(host: ApiHost, app = new Hono()): Hono {
   });
   serveConsole(app, (request) => host.linksFor(request));
   app.get('/v1/openapi.json', (context) => context.json(openApiDocument(routes)));
-  app.use('/v1/*', async ({ req }, next) => {
-    const [, key] = /^Bearer +(\S+)$/i.exec(req.header('authorization') ?? '') ?? [];
-    if (key !== undefined && (await host.accepts(key))) return next();
-    throw new HttpError(
-      401,
-      `${key ? 'The key is not known' : 'There is no key'}. Send "Authorization: Bearer KEY", with one from "stepwright key create".`,
-    );
-  });
 
   for (const route of routes) {
     const path = `/v1${route.path.replace(/\{(\w+)\}/g, (_match, name: string) => (name === 'path' ? ':path{.+}' : `:${name}`))}`;
     app.on(route.method, path, async ({ req }) => {
+      const target = { service: host.service, caller: await authenticate(host, req.raw), params: req.param() };
+      await authorize(route, target);
       const query = route.query && checked(route.query, req.query());
       const body = route.body && checked(route.body, await jsonOf(req.raw));
       const links = host.linksFor(req.raw);
-      return route.handle({ service: host.service, links, params: req.param(), query, body, request: req.raw });
+      return handleAudited(route, { ...target, links, query, body, request: req.raw });
     });
   }
+  app.use('/v1/*', ({ req }, next) => authenticate(host, req.raw).then(next));
   app.notFound(({ req }) =>
     problem(new HttpError(404, `There is no route ${req.method} ${req.path}. /v1/openapi.json lists them.`)),
   );

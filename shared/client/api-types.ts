@@ -1,4 +1,5 @@
 // The API's types under the names that the client exports. The build writes them out as plain interfaces.
+export { Access, Actor, AuditAction, AuditEntry, Permission, ProfileSummary, Role } from '../contract/access.ts';
 export {
   NodeDetails,
   NodeSettings,

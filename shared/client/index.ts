@@ -2,6 +2,7 @@
 import { ApiError, send } from './http.ts';
 import type { KeyedAnswer, FileLink, QuestionPicture, UploadLink } from '../contract/api.ts';
 import type {
+  Access,
   InputBody,
   Item,
   ItemRecord,
@@ -11,6 +12,7 @@ import type {
   NodeSettings,
   NodeStats,
   OnceKey,
+  ProfileSummary,
   RecordingBody,
   RecordingDraft,
   ResumeBody,
@@ -263,6 +265,16 @@ export class Client {
 
   attachScript(workflow: string, key: string, { diff }: ScriptProposal): Promise<NodeDetails> {
     return json(this.#call('POST', nodePath(workflow, key, '/script'), { body: { diff } }));
+  }
+
+  /** The name, role and limits of this client's key, and what it may do. */
+  access(): Promise<Access> {
+    return json(this.#call('GET', '/me'));
+  }
+
+  /** Yields the profiles that this key may use. */
+  profiles(): AsyncGenerator<ProfileSummary> {
+    return this.#list('/profiles', { limit: 1000 });
   }
 
   async *#list<T>(path: string, query: Query): AsyncGenerator<T> {

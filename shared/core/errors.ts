@@ -19,6 +19,9 @@ export class InputError extends StepwrightError {
 
 export class NotFoundError extends InputError {}
 
+/** The caller's key does not allow the request. */
+export class ForbiddenError extends InputError {}
+
 /** The request is well formed, but conflicts with the current state. */
 export class ConflictError extends InputError {}
 

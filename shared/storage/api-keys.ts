@@ -1,11 +1,29 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import type { Access } from '../contract/access.ts';
 import type { Storage } from './ports.ts';
 import { Table } from './table.ts';
 
-export interface KeyInfo {
-  id: string;
+/** What a key is allowed. */
+export type Grant = Pick<Access, 'role' | 'workflows' | 'profiles' | 'expiresAt'>;
+
+export const fullGrant: Grant = { role: 'admin', workflows: null, profiles: null, expiresAt: null };
+
+/** Whoever holds a key. The key that a server makes for itself is not stored, and has no id. */
+export interface Caller extends Grant {
+  id?: string;
   name: string;
+}
+
+export interface KeyInfo extends Caller {
+  id: string;
   createdAt: string;
+}
+
+/** A key from before there were roles has no grant, and is an admin. */
+type KeyItem = Omit<KeyInfo, keyof Grant> & Partial<Grant> & { hash: string };
+
+function infoOf({ id, name, createdAt, hash: _hash, ...grant }: KeyItem): KeyInfo {
+  return { id, name, createdAt, ...fullGrant, ...grant };
 }
 
 /** A key is 256 random bits, so a fast hash keeps it as safe as a slow one. */
@@ -23,22 +41,22 @@ export function newKey(): { id: string; key: string } {
 }
 
 export class ApiKeys {
-  readonly #table: Table<KeyInfo & { hash: string }>;
+  readonly #table: Table<KeyItem>;
 
   constructor({ records }: Storage) {
     this.#table = new Table(records, 'api-keys');
   }
 
   /** Only the key's hash is stored. */
-  async create(name: string): Promise<KeyInfo & { key: string }> {
+  async create(name: string, grant: Partial<Grant> = {}): Promise<KeyInfo & { key: string }> {
     const { id, key } = newKey();
-    const info = { id, name, createdAt: new Date().toISOString() };
+    const info = { id, name, createdAt: new Date().toISOString(), ...fullGrant, ...grant };
     await this.#table.put(id, { ...info, hash: hashOf(key).toString('hex') });
     return { ...info, key };
   }
 
   async list(): Promise<KeyInfo[]> {
-    const keys = (await this.#table.query()).map(({ item: { id, name, createdAt } }) => ({ id, name, createdAt }));
+    const keys = (await this.#table.query()).map(({ item }) => infoOf(item));
     return keys.sort((a, b) => b.createdAt.localeCompare(a.createdAt));
   }
 
@@ -46,9 +64,10 @@ export class ApiKeys {
     return this.#table.delete(id);
   }
 
-  async accepts(key: string): Promise<boolean> {
+  /** Also finds a key that has expired. */
+  async find(key: string): Promise<KeyInfo | undefined> {
     const [, id] = /^sw_([\da-f]{12})_[\da-f]{64}$/.exec(key) ?? [];
     const known = id === undefined ? undefined : await this.#table.get(id);
-    return known !== undefined && timingSafeEqual(hashOf(key), Buffer.from(known.hash, 'hex'));
+    return known && timingSafeEqual(hashOf(key), Buffer.from(known.hash, 'hex')) ? infoOf(known) : undefined;
   }
 }

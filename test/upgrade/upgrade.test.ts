@@ -82,7 +82,12 @@ describe.each(fs.readdirSync(releases))('what %s stored', (release) => {
     expect((await new BrowserStates(storage, cipher).get(profile.name)).cookies).toMatchObject(profile.cookies);
     expect(await storedKey(operator, 'anthropic')).toBe(modelKey);
     expect(await new ApiKeys(storage).list()).toMatchObject([apiKey]);
-    expect(await new ApiKeys(storage).accepts(key)).toBe(true);
+    expect(await new ApiKeys(storage).find(key)).toMatchObject({
+      role: 'admin',
+      workflows: null,
+      profiles: null,
+      expiresAt: null,
+    });
     const marks = new OnceKeys(storage, 'ledger');
     expect(
       await Promise.all(once.map(({ key }) => marks.take(key, { owner: 'a later step' }, expect.unreachable))),

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import * as api from '../../contract/api.ts';
 import { evidenceIdFormat, StepEvidence } from '../../contract/evidence.ts';
 import { NotFoundError } from '../../core/errors.ts';
+import { checkPermission } from '../../runs/access/permissions.ts';
 import { pageOf, pageResponse, positionOf } from '../paging.ts';
 import { route } from '../route.ts';
 import { existingRun } from '../run-response.ts';
@@ -12,6 +13,7 @@ export const evidenceRoutes = [
     method: 'get',
     path: '/runs/{id}/evidence',
     summary: "What the page showed and sent at each of a run's browser steps",
+    needs: 'read',
     query: z.strictObject({ ...api.evidenceFilter, ...api.paging }),
     responses: { 200: api.listOf(StepEvidence) },
     async handle(call) {
@@ -30,11 +32,13 @@ export const evidenceRoutes = [
     method: 'get',
     path: '/runs/{id}/evidence/{file}',
     summary: "Redirects to a short-lived URL for a step's picture or trace. A trace is not masked",
+    needs: 'read',
     query: z.strictObject({ redirect: api.redirect }),
     responses: { 200: api.FileLink, 302: null },
     async handle(call) {
       const { file = '' } = call.params;
       const isTrace = file.endsWith('.zip');
+      if (isTrace) checkPermission(call.caller, 'traces');
       const blobKey = await (await existingRun(call)).evidence.findFile(file);
       if (blobKey === undefined) {
         const remedy = isTrace

@@ -15,6 +15,9 @@ export const fileRoutes = [
     method: 'post',
     path: '/uploads',
     summary: "Returns a URL to PUT a file to, and an id to list in a run's uploads",
+    needs: 'operate',
+    appliesLimits: true,
+    audit: false,
     body: api.UploadBody,
     responses: { 201: api.UploadLink },
     async handle({ service, links, body: { name, size } }) {
@@ -27,6 +30,7 @@ export const fileRoutes = [
     method: 'get',
     path: '/runs/{id}/files',
     summary: "Lists the files in a run's downloads/, by path",
+    needs: 'read',
     query: z.strictObject(api.paging),
     responses: { 200: api.listOf(RunFile) },
     async handle(call) {
@@ -44,6 +48,7 @@ export const fileRoutes = [
     method: 'get',
     path: '/runs/{id}/files/{path}',
     summary: 'Redirects to a short-lived URL for the file',
+    needs: 'read',
     query: z.object({
       path: api.segmentOverride,
       redirect: api.redirect,

@@ -23,6 +23,7 @@ export const itemRoutes = [
     method: 'get',
     path: '/runs/{id}/items',
     summary: "The items of a run's batches, in the order of their rows",
+    needs: 'read',
     query: z.strictObject({ ...api.itemFilter, ...api.paging }),
     responses: { 200: api.listOf(Item) },
     async handle(call) {
@@ -41,6 +42,7 @@ export const itemRoutes = [
     method: 'get',
     path: '/runs/{id}/items/{index}',
     summary: 'An item, with its steps',
+    needs: 'read',
     responses: { 200: ItemRecord },
     handle: async (call) => Response.json(await readItem(await existingRun(call), indexOf(call))),
   }),
@@ -49,6 +51,8 @@ export const itemRoutes = [
     method: 'post',
     path: '/runs/{id}/items/{index}/settle',
     summary: 'Says whether the site has an unknown item',
+    needs: 'operate',
+    audit: { action: 'settle', detail: ({ params, body }) => `Settled item ${params.index} as ${body.as}` },
     body: api.SettleBody,
     responses: { 200: ItemRecord },
     async handle(call) {
@@ -62,6 +66,8 @@ export const itemRoutes = [
     method: 'post',
     path: '/runs/{id}/retry',
     summary: "Starts a linked run of a run's failed and pending items",
+    needs: 'operate',
+    audit: { action: 'retry', detail: () => 'Retried the failed and pending items' },
     query: z.strictObject({ wait: api.wait }),
     responses: { 200: api.LinkedRecord, 202: api.LinkedRecord },
     handle: async (call) => runResponse(call, await call.service.retry(await existingRun(call)), 202),

@@ -18,6 +18,7 @@ export const liveRoutes = [
     method: 'get',
     path: '/runs/{id}/live',
     summary: 'The flows that can be watched now: the root, or its lanes or branches',
+    needs: 'read',
     responses: { 200: api.listOf(LiveFlow) },
     handle: async (call) =>
       Response.json({ items: await liveFlows(call.service.stores, await existingRun(call)), next: null }),
@@ -27,6 +28,7 @@ export const liveRoutes = [
     method: 'get',
     path: '/runs/{id}/live/{flow}',
     summary: "What a flow's page shows. The flow publishes it only while this is being asked for",
+    needs: 'read',
     query: z.strictObject({
       after: z
         .string()
@@ -57,6 +59,11 @@ export const liveRoutes = [
     method: 'post',
     path: '/runs/{id}/takeover',
     summary: 'Has a flow hand its page to a person before its next step',
+    needs: 'operate',
+    audit: {
+      action: 'takeover',
+      detail: ({ body }) => (body.withdraw ? 'Withdrew the request for the page' : 'Asked for the page'),
+    },
     body: PauseBody,
     responses: { 204: null },
     handle: async (call) => requestPause(await existingRun(call), call.body).then(noContent),
@@ -66,6 +73,8 @@ export const liveRoutes = [
     method: 'post',
     path: '/runs/{id}/takeover/input',
     summary: 'Holds the page of a question with a takeover, and sends it mouse and keyboard input',
+    needs: 'operate',
+    audit: false,
     body: InputBody,
     responses: { 204: null },
     async handle(call) {
@@ -79,6 +88,8 @@ export const liveRoutes = [
     method: 'post',
     path: '/runs/{id}/takeover/give-up',
     summary: 'Ends a takeover with its step unfinished. To finish the step, answer the question',
+    needs: 'operate',
+    audit: { action: 'takeover', detail: () => 'Gave up the step' },
     query: z.strictObject({ wait: api.wait }),
     body: GiveUpBody,
     responses: { 200: api.LinkedRecord, 202: api.LinkedRecord },
@@ -93,6 +104,7 @@ export const liveRoutes = [
     method: 'get',
     path: '/runs/{id}/questions/{question}/picture',
     summary: 'The picture of an open question',
+    needs: 'read',
     responses: { 200: api.QuestionPicture },
     async handle(call) {
       const store = await existingRun(call);

@@ -32,6 +32,7 @@ export const nodeRoutes = [
     method: 'get',
     path: '/workflows/{name}/stats',
     summary: `Each node's time, failures and fallbacks in the ${maxRuns} newest runs that have ended`,
+    needs: 'read',
     responses: { 200: api.listOf(api.NodeStats) },
     async handle({ service, params }) {
       const { name } = await service.bundleOf(params.name ?? '');
@@ -53,6 +54,7 @@ export const nodeRoutes = [
     method: 'get',
     path: '/workflows/{name}/nodes/{key}',
     summary: "A node's settings",
+    needs: 'read',
     responses: { 200: api.NodeDetails },
     handle: nodeResponse,
   }),
@@ -61,6 +63,12 @@ export const nodeRoutes = [
     method: 'patch',
     path: '/workflows/{name}/nodes/{key}',
     summary: "Changes a node's settings in its file. Null removes a setting. Only with serve",
+    needs: 'edit',
+    audit: {
+      action: 'edit',
+      detail: ({ params, body: { revision: _revision, ...changes } }) =>
+        `Changed ${Object.keys(changes).join(', ')} of the node ${params.key}`,
+    },
     body: api.NodeBody,
     responses: { 200: api.NodeDetails },
     async handle(call) {
@@ -75,6 +83,7 @@ export const nodeRoutes = [
     method: 'get',
     path: '/workflows/{name}/nodes/{key}/script',
     summary: 'Proposes a script for a node, or a repair of its script. Only with serve',
+    needs: 'edit',
     responses: { 200: api.ScriptProposal },
     async handle(call) {
       const { name = '', key = '' } = call.params;
@@ -87,6 +96,8 @@ export const nodeRoutes = [
     method: 'post',
     path: '/workflows/{name}/nodes/{key}/script',
     summary: 'Writes the proposed script, and attaches it to the node',
+    needs: 'edit',
+    audit: { action: 'edit', detail: ({ params }) => `Attached a proposed script to the node ${params.key}` },
     body: api.AttachBody,
     responses: { 200: api.NodeDetails },
     async handle(call) {

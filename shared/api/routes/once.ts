@@ -17,6 +17,7 @@ export const onceRoutes = [
     method: 'get',
     path: '/workflows/{name}/once',
     summary: "A workflow's once keys, newest first",
+    needs: 'read',
     query: z.strictObject({ state: api.OnceKey.shape.state.optional(), ...api.paging }),
     responses: { 200: api.listOf(api.OnceKey) },
     async handle(call) {
@@ -37,6 +38,8 @@ export const onceRoutes = [
     method: 'post',
     path: '/workflows/{name}/once/settle',
     summary: 'Marks a once key as done, or frees it, together with the unknown items that have it',
+    needs: 'operate',
+    audit: { action: 'settle', detail: ({ body }) => `Settled the once key ${body.key} as ${body.as}` },
     body: api.SettleKeyBody,
     responses: { 204: null },
     async handle(call) {

@@ -7,6 +7,7 @@ import { inParallel } from '../../core/async.ts';
 import { aboutField, InputError } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
+import { checkProfile, reachesRun } from '../../runs/access/permissions.ts';
 import { abandonment } from '../../runs/lifecycle/abandoned.ts';
 import { matchesFilter } from '../../runs/lifecycle/list.ts';
 import { summaryOf } from '../../runs/lifecycle/record.ts';
@@ -17,6 +18,7 @@ import type { Upload } from '../../storage/files.ts';
 import { PendingUploads } from '../../storage/pending-uploads.ts';
 import { indexKey, newestRuns } from '../../storage/run-store.ts';
 import { digest } from '../../storage/table.ts';
+import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import { cursorOf, pageOf, pageResponse, positionOf, type Page } from '../paging.ts';
 import { route } from '../route.ts';
 import { existingRun, pollFor, runResponse } from '../run-response.ts';
@@ -43,13 +45,16 @@ export const runRoutes = [
     method: 'post',
     path: '/workflows/{name}/runs',
     summary: 'Starts a run',
+    needs: 'operate',
+    audit: false,
     query,
     body: api.StartBody,
     headers: { 'Idempotency-Key': 'Repeating a request with the same key and body returns the same run.' },
     responses,
     async handle(call) {
-      const { service, params, body, request } = call;
+      const { service, caller, params, body, request } = call;
       const bundle = await service.bundleOf(params.name ?? '');
+      checkProfile(caller, body.profile ?? readStoredWorkflow(bundle).profile);
       const pending = new PendingUploads(service.stores.storage);
       const uploads = (): Promise<Upload[]> =>
         inParallel(body.uploads ?? [], (id, index) => aboutField(`uploads.${index}`, () => pending.find(id)));
@@ -67,6 +72,7 @@ export const runRoutes = [
     method: 'get',
     path: '/runs/{id}',
     summary: "A run's record",
+    needs: 'read',
     query,
     responses: { 200: api.LinkedRecord },
     handle: async (call) => runResponse(call, await existingRun(call), 200),
@@ -76,6 +82,8 @@ export const runRoutes = [
     method: 'post',
     path: '/runs/{id}/cancel',
     summary: 'Stops a run',
+    needs: 'operate',
+    audit: { action: 'cancel', detail: () => 'Cancelled the run' },
     query,
     responses,
     async handle(call) {
@@ -89,6 +97,7 @@ export const runRoutes = [
     method: 'get',
     path: '/runs/{id}/resume',
     summary: 'Where a run would go on, and which of its nodes have already acted',
+    needs: 'read',
     responses: { 200: api.ResumePoint },
     handle: async (call) => Response.json(await resumePointOf(call.service.stores.storage, await existingRun(call))),
   }),
@@ -97,6 +106,12 @@ export const runRoutes = [
     method: 'post',
     path: '/runs/{id}/resume',
     summary: 'Resumes a failed or cancelled run from a node, or where its batch stopped',
+    needs: 'operate',
+    audit: {
+      action: 'resume',
+      detail: ({ body: { from, latest } }) =>
+        `Resumed the run${from ? ` from ${from}` : ''}${latest ? ', on the latest version' : ''}`,
+    },
     query,
     body: api.ResumeBody,
     responses,
@@ -113,6 +128,8 @@ export const runRoutes = [
     method: 'post',
     path: '/runs/{id}/answer',
     summary: "Answers a run's question",
+    needs: 'operate',
+    audit: { action: 'answer', detail: () => 'Answered a question' },
     query,
     body: api.AnswerBody,
     responses,
@@ -127,6 +144,8 @@ export const runRoutes = [
     method: 'post',
     path: '/answers/{key}',
     summary: 'Answers the question with this key, or one that is asked within 60 seconds',
+    needs: 'operate',
+    audit: { action: 'answer', detail: () => 'Answered by key' },
     query: z.object({ key: api.segmentOverride }),
     body: api.AnswerBody.pick({ answer: true }),
     responses: { 202: api.KeyedAnswer },
@@ -143,6 +162,8 @@ export const runRoutes = [
     method: 'delete',
     path: '/runs/{id}',
     summary: 'Deletes a run that has ended, with its events and files',
+    needs: 'delete',
+    audit: { action: 'delete', detail: () => 'Deleted the run' },
     responses: { 204: null },
     async handle(call) {
       await call.service.delete(await existingRun(call));
@@ -154,16 +175,20 @@ export const runRoutes = [
     method: 'get',
     path: '/runs',
     summary: 'Runs, newest first',
+    needs: 'read',
+    appliesLimits: true,
     query: z.strictObject({ ...api.runFilter, ...api.paging }),
     responses: { 200: api.listOf(RunSummary) },
-    async handle({ service, query: { cursor, limit, ...filter } }) {
+    async handle({ service, caller, query: { cursor, limit, ...filter } }) {
       const after = positionOf(cursor, /^[\dTZ:.-]{24}#[\w-]{1,80}$/);
       async function* rows(): AsyncGenerator<[string, RunSummary | undefined]> {
         for await (const run of newestRuns(service.stores.storage, after))
-          yield [
-            indexKey(run),
-            matchesFilter(run, filter) ? { ...summaryOf(run), ...(await abandonment(service, run)) } : undefined,
-          ];
+          // A cursor names its row, so a run that the key does not reach is no row at all.
+          if (reachesRun(caller, run))
+            yield [
+              indexKey(run),
+              matchesFilter(run, filter) ? { ...summaryOf(run), ...(await abandonment(service, run)) } : undefined,
+            ];
       }
       return pageResponse(await pageOf(rows(), limit));
     },
@@ -173,6 +198,7 @@ export const runRoutes = [
     method: 'get',
     path: '/runs/{id}/events',
     summary: "A run's events, oldest first. next is null only after the last event of a run that has ended",
+    needs: 'read',
     query: z.strictObject({ ...api.eventFilter, ...api.paging }),
     responses: { 200: api.listOf(OpenEvent) },
     async handle(call) {

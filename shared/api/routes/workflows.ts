@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import * as api from '../../contract/api.ts';
 import type { JsonObject } from '../../core/json.ts';
+import { reachesWorkflow } from '../../runs/access/permissions.ts';
 import type { Service } from '../../runs/service.ts';
 import { versionOf } from '../../workflow/bundle/bundle.ts';
 import { edgesOf } from '../../workflow/model/graph.ts';
@@ -50,13 +51,15 @@ export const workflowRoutes = [
     method: 'get',
     path: '/workflows',
     summary: 'The workflows, by name',
+    needs: 'read',
+    appliesLimits: true,
     query: z.strictObject(api.paging),
     responses: { 200: api.listOf(api.WorkflowSummary) },
-    async handle({ service, query }) {
+    async handle({ service, caller, query }) {
       const after = positionOf(query.cursor) ?? '';
       async function* rows(): AsyncGenerator<[string, api.WorkflowSummary]> {
         for (const name of (await service.workflowNames()).sort())
-          if (name > after) yield [name, await describe(service, name)];
+          if (name > after && reachesWorkflow(caller, name)) yield [name, await describe(service, name)];
       }
       return pageResponse(await pageOf(rows(), query.limit));
     },
@@ -66,6 +69,7 @@ export const workflowRoutes = [
     method: 'get',
     path: '/workflows/{name}',
     summary: "A workflow's inputs, graph, version and triggers",
+    needs: 'read',
     responses: { 200: api.WorkflowSummary },
     handle: async ({ service, params }) => Response.json(await describe(service, params.name ?? '')),
   }),
