@@ -1,6 +1,7 @@
 import {
   Background,
   BaseEdge,
+  ControlButton,
   Controls,
   MarkerType,
   Position,
@@ -9,10 +10,12 @@ import {
   type EdgeProps,
   type ReactFlowInstance,
 } from '@xyflow/react';
-import { useEffect, useMemo, useRef, useState, type ReactNode } from 'react';
+import { useEffect, useMemo, useState, type ReactNode } from 'react';
 import type { Workflow, WorkflowNode } from '../../shared/client/index.ts';
-import { curveThrough, layOut, nodeSize, type PlacedEdge } from './layout.ts';
-import { NodeCard, type CardNode, type NodeDisplay } from './node-card.tsx';
+import { drawingOf, type Size } from './drawing.ts';
+import { curveThrough, type PlacedBox, type PlacedEdge } from './geometry.ts';
+import { cardSize, Marker, NodeCard, type CardNode, type MarkerNode, type NodeDisplay } from './node-card.tsx';
+import { frameHeightFor, isInView, isLegibleWhole, layOut, openingView, viewAt, wholeView } from './viewport.ts';
 
 type RoutedEdge = Edge<{ placed: PlacedEdge }>;
 
@@ -25,84 +28,63 @@ interface GraphProps {
   focus: string | undefined;
 }
 
-/** Names are unreadable below this zoom, so a larger graph opens partly out of view. */
-const minInitialZoom = 0.62;
-const handles = [
-  { type: 'target' as const, position: Position.Top, x: nodeSize.width / 2, y: 0 },
-  { type: 'source' as const, position: Position.Bottom, x: nodeSize.width / 2, y: nodeSize.height },
-];
-const [nodeTypes, edgeTypes] = [{ card: NodeCard }, { routed: RoutedEdgePath }];
+const [nodeTypes, edgeTypes] = [{ card: NodeCard, marker: Marker }, { routed: RoutedEdgePath }];
+const touchScreen = matchMedia('(pointer: coarse)');
 
-export function WorkflowGraph({ workflow: { graph, version }, displayOf, wasTaken, focus }: GraphProps): ReactNode {
-  // eslint-disable-next-line react-hooks/exhaustive-deps -- Reloading the same version needs no new layout.
-  const { centres, edges: placed, width, height } = useMemo(() => layOut(graph.nodes), [version]);
-  const frame = useRef<HTMLDivElement>(null);
-  const [flow, setFlow] = useState<ReactFlowInstance<CardNode, RoutedEdge>>();
-  const hasViewport = useRef(false);
-  const target = centres.get(focus ?? graph.start ?? '');
+export function WorkflowGraph({ workflow: { graph }, displayOf, wasTaken, focus }: GraphProps): ReactNode {
+  const [frameRef, frame] = useSize();
+  const [flow, setFlow] = useState<ReactFlowInstance<CardNode | MarkerNode, RoutedEdge>>();
+  /** The viewer has panned or zoomed, so a change of the frame or the graph leaves the view alone. */
+  const [isMoved, setMoved] = useState(false);
+
+  const cards = new Map(
+    graph.nodes.map((node) => {
+      const role = node.key === graph.start ? 'start' : node.key === graph.finally ? 'finally' : undefined;
+      return [node.key, { node, role, display: displayOf(node) }];
+    }),
+  );
+  const drawing = drawingOf(graph, (node) => cardSize(node, cards.get(node.key)?.display));
+  const [shape, width] = [JSON.stringify(drawing), frame?.width];
+  // eslint-disable-next-line react-hooks/exhaustive-deps -- The same drawing needs no new layout.
+  const layout = useMemo(() => (width ? layOut(drawing, width) : undefined), [shape, width]);
+  const target = layout?.boxes.get(focus ?? graph.start ?? '');
+  const isWhole = !isMoved && !!layout && !!frame && isLegibleWhole(layout, frame);
 
   useEffect(() => {
-    const { clientWidth = 0, clientHeight = 0 } = frame.current ?? {};
-    if (!flow || clientWidth === 0) return;
-    const { x, y, zoom: shown } = flow.getViewport();
-    const zoom = hasViewport.current
-      ? shown
-      : Math.max(Math.min(clientWidth / width, clientHeight / height, 1), minInitialZoom);
-    const isVisible = (at: number, offset: number, available: number): boolean =>
-      at * zoom + offset > 40 && at * zoom + offset < available - 40;
-    const isTargetVisible = !target || (isVisible(target.x, x, clientWidth) && isVisible(target.y, y, clientHeight));
-    if (hasViewport.current && isTargetVisible) return;
-    const offset = (extent: number, available: number, at = 0): number =>
-      extent * zoom <= available
-        ? (available - extent * zoom) / 2
-        : Math.min(0, Math.max(available / 2 - at * zoom, available - extent * zoom));
-    void flow.setViewport({
-      x: offset(width, clientWidth, target?.x),
-      y: offset(height, clientHeight, target?.y),
-      zoom,
-    });
-    hasViewport.current = true;
-  }, [flow, target, width, height]);
+    if (flow && layout && frame && !isMoved) void flow.setViewport(openingView(layout, frame, target));
+    // eslint-disable-next-line react-hooks/exhaustive-deps -- A new target moves the view only if it is out of sight.
+  }, [flow, layout, frame, isMoved]);
+  useEffect(() => {
+    if (!flow || !layout || !frame || !target || isWhole) return;
+    const shown = flow.getViewport();
+    if (!isInView(target, frame, shown)) void flow.setViewport(viewAt(layout, frame, shown.zoom, target));
+    // eslint-disable-next-line react-hooks/exhaustive-deps -- Only a new target may undo the viewer's panning.
+  }, [target?.id]);
+  const showWhole = (): void => {
+    if (!layout || !frame) return;
+    setMoved(!isLegibleWhole(layout, frame));
+    void flow?.setViewport(wholeView(layout, frame));
+  };
 
-  const nodes = graph.nodes.map((node): CardNode => {
-    const { x = 0, y = 0 } = centres.get(node.key) ?? {};
-    const role = node.key === graph.start ? 'start' : node.key === graph.finally ? 'finally' : undefined;
-    return {
-      id: node.key,
-      type: 'card',
-      ...nodeSize,
-      handles,
-      position: { x: x - nodeSize.width / 2, y: y - nodeSize.height / 2 },
-      data: { node, role, display: displayOf(node) },
-    };
+  const nodes = [...(layout?.boxes.values() ?? [])].map((box): CardNode | MarkerNode => {
+    const data = cards.get(box.id);
+    return data
+      ? { ...placeOf(box), type: 'card', data }
+      : { ...placeOf(box), type: 'marker', selectable: false, data: { text: box.marker?.text ?? '' } };
   });
-  const edges = placed.map((edge, index): RoutedEdge => {
-    const isTaken = wasTaken?.(edge);
-    const tone = edge.kind === 'error' ? 'error' : isTaken ? 'taken' : 'plain';
-    return {
-      id: String(index),
-      type: 'routed',
-      source: edge.from,
-      target: edge.to,
-      data: { placed: edge },
-      className: `${tone} ${isTaken === undefined ? '' : isTaken ? 'walked' : 'idle'}`,
-      markerEnd: {
-        type: MarkerType.ArrowClosed,
-        color: `var(--edge-${tone})`,
-        markerUnits: 'userSpaceOnUse',
-        width: 22,
-        height: 22,
-      },
-    };
-  });
-
+  const edges = (layout?.edges ?? []).map((edge, index) => routedEdge(edge, index, wasTaken?.(edge)));
   return (
-    <div className="graph" ref={frame}>
+    <div
+      className={`graph ${isWhole ? 'whole' : ''}`}
+      ref={frameRef}
+      style={{ minHeight: layout && frameHeightFor(layout) }}
+    >
       <ReactFlow
         aria-label="The graph"
         {...{ nodes, edges, nodeTypes, edgeTypes }}
         onInit={setFlow}
-        minZoom={0.05}
+        onMove={(event) => event && setMoved(true)}
+        minZoom={0.01}
         maxZoom={1.5}
         onlyRenderVisibleElements={nodes.length > 40}
         nodesDraggable={false}
@@ -111,12 +93,75 @@ export function WorkflowGraph({ workflow: { graph, version }, displayOf, wasTake
         edgesFocusable={false}
         zoomOnScroll={false}
         preventScrolling={false}
+        // A finger must be able to scroll past a graph that fills the screen.
+        panOnDrag={!(isWhole && touchScreen.matches)}
       >
         <Background gap={20} />
-        <Controls showInteractive={false} position="top-left" />
+        <Controls
+          position="top-right"
+          orientation="horizontal"
+          showInteractive={false}
+          showFitView={false}
+          onZoomIn={() => setMoved(true)}
+          onZoomOut={() => setMoved(true)}
+        >
+          {/* The library's own button leaves out the edges and their labels. */}
+          <ControlButton
+            className="react-flow__controls-fitview"
+            title="Fit View"
+            aria-label="Fit View"
+            onClick={showWhole}
+          >
+            <svg viewBox="0 0 12 12" aria-hidden>
+              <path d="M0 0h4v1.5H1.5V4H0zM8 0h4v4h-1.5V1.5H8zM0 8h1.5v2.5H4V12H0zM10.5 8H12v4H8v-1.5h2.5z" />
+            </svg>
+          </ControlButton>
+        </Controls>
       </ReactFlow>
     </div>
   );
+}
+
+/** The size is undefined until the element is shown. */
+function useSize(): [(element: HTMLElement | null) => void, Size | undefined] {
+  const [element, setElement] = useState<HTMLElement | null>(null);
+  const [size, setSize] = useState<Size>();
+  useEffect(() => {
+    if (!element) return undefined;
+    const observer = new ResizeObserver(() => {
+      if (element.clientWidth > 0) setSize({ width: element.clientWidth, height: element.clientHeight });
+    });
+    observer.observe(element);
+    return () => observer.disconnect();
+  }, [element]);
+  return [setElement, size];
+}
+
+function placeOf({ id, x, y, width, height }: PlacedBox): Pick<CardNode, 'id' | 'position' | 'handles'> & Size {
+  const handles = [
+    { type: 'target' as const, position: Position.Top, x: width / 2, y: 0 },
+    { type: 'source' as const, position: Position.Bottom, x: width / 2, y: height },
+  ];
+  return { id, width, height, handles, position: { x, y } };
+}
+
+function routedEdge(edge: PlacedEdge, index: number, isTaken: boolean | undefined): RoutedEdge {
+  const tone = edge.kind === 'error' ? 'error' : isTaken ? 'taken' : 'plain';
+  return {
+    id: String(index),
+    type: 'routed',
+    source: edge.source,
+    target: edge.target,
+    data: { placed: edge },
+    className: `${tone} kind-${edge.kind} ${isTaken === undefined ? '' : isTaken ? 'walked' : 'idle'}`,
+    markerEnd: {
+      type: MarkerType.ArrowClosed,
+      color: `var(--edge-${tone})`,
+      markerUnits: 'userSpaceOnUse',
+      width: 22,
+      height: 22,
+    },
+  };
 }
 
 function RoutedEdgePath({ data, markerEnd }: EdgeProps<RoutedEdge>): ReactNode {

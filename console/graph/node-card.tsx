@@ -2,16 +2,32 @@ import { Handle, Position, type Node, type NodeProps } from '@xyflow/react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { WorkflowNode } from '../../shared/client/index.ts';
+import type { Size } from './drawing.ts';
 
 /** Each view decides where a node links to, and how it is annotated and styled. */
 export interface NodeDisplay {
   address: string | undefined;
   note: string;
+  /** Each gets a line of its own. */
+  warnings?: { text: string; tone: 'wrong' | 'caution' }[];
   /** These are class names: `selected`, `visited`, `current`, `failed` or `idle`. */
   state: string;
 }
 
 export type CardNode = Node<{ node: WorkflowNode; display: NodeDisplay; role: string | undefined }>;
+export type MarkerNode = Node<{ text: string }>;
+
+const [width, lineHeight, lineLength, maxDetailLines] = [228, 18, 28, 4];
+
+/** The detail begins beside the badge, which takes the room of about 12 letters. */
+function detailLines({ detail }: WorkflowNode): number {
+  return Math.min(Math.ceil(((detail?.length ?? 0) + 12) / lineLength), maxDetailLines);
+}
+
+/** There is always room for a note, so that a run's graph keeps still as its steps end. */
+export function cardSize(node: WorkflowNode, { warnings = [] }: Partial<NodeDisplay> = {}): Size {
+  return { width, height: 34 + (detailLines(node) + 1 + warnings.length) * lineHeight };
+}
 
 export function KindBadge({ node: { type, scripted, model } }: { node: WorkflowNode }): ReactNode {
   if (scripted) return <span className="badge script">{model === 'never' ? 'script' : 'script + model'}</span>;
@@ -19,7 +35,8 @@ export function KindBadge({ node: { type, scripted, model } }: { node: WorkflowN
 }
 
 export function NodeCard({ data: { node, display, role } }: NodeProps<CardNode>): ReactNode {
-  const props = { className: `node ${display.state}`, title: node.name, draggable: false };
+  const title = node.detail ? `${node.name}\n${node.detail}` : node.name;
+  const props = { className: `node ${display.state}`, title, draggable: false };
   const content = (
     <>
       <Handle type="target" position={Position.Top} isConnectable={false} />
@@ -27,10 +44,15 @@ export function NodeCard({ data: { node, display, role } }: NodeProps<CardNode>)
         <strong>{node.name}</strong>
         {role && <small>{role}</small>}
       </span>
-      <span className="row">
-        <KindBadge node={node} />
-        <small>{display.note}</small>
+      <span className="detail" style={{ WebkitLineClamp: detailLines(node) }}>
+        <KindBadge node={node} /> {node.detail}
       </span>
+      {display.note && <small>{display.note}</small>}
+      {display.warnings?.map(({ text, tone }) => (
+        <small key={tone} className={tone}>
+          {text}
+        </small>
+      ))}
       <Handle type="source" position={Position.Bottom} isConnectable={false} />
     </>
   );
@@ -38,5 +60,15 @@ export function NodeCard({ data: { node, display, role } }: NodeProps<CardNode>)
     <Link {...props} to={display.address} children={content} />
   ) : (
     <div {...props}>{content}</div>
+  );
+}
+
+export function Marker({ data: { text } }: NodeProps<MarkerNode>): ReactNode {
+  return (
+    <div className="marker">
+      <Handle type="target" position={Position.Top} isConnectable={false} />
+      {text}
+      <Handle type="source" position={Position.Bottom} isConnectable={false} />
+    </div>
   );
 }

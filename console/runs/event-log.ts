@@ -12,6 +12,7 @@ export interface EventLog {
   latestStep?: { index: number; node: string };
   /** The run's record does not list the steps of branches, so they come from events. */
   branchSteps: StepEnd[];
+  hasLostBrowser: boolean;
   /** This counts the events that changed the run's record. */
   recordChanges: number;
 }
@@ -30,7 +31,8 @@ export function toEventLog(events: RunEvent[]): EventLog {
   });
   const branchSteps = events.filter(isStepEnd).filter(({ flow }) => flow !== undefined);
   const recordChanges = events.filter(({ type }) => /^(run|step|browser\.download|chat\.files)/.test(type)).length;
-  return { byStep, latestStep, branchSteps, recordChanges };
+  const hasLostBrowser = events.some(({ type }) => type === 'browser.lost');
+  return { byStep, latestStep, branchSteps, hasLostBrowser, recordChanges };
 }
 
 export function isStepEnd(event: RunEvent): event is StepEnd {

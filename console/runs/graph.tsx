@@ -3,7 +3,7 @@ import type { Run, Workflow, WorkflowNode } from '../../shared/client/index.ts';
 import { addresses } from '../addresses.ts';
 import { duration } from '../format.ts';
 import { WorkflowGraph } from '../graph/graph.tsx';
-import type { PlacedEdge } from '../graph/layout.ts';
+import type { PlacedEdge } from '../graph/geometry.ts';
 import type { NodeDisplay } from '../graph/node-card.tsx';
 import type { EventLog } from './event-log.ts';
 
@@ -52,9 +52,12 @@ export function RunGraph({
   };
   // The steps with which a batch starts these paths are not in the record.
   const batches = new Set(workflow.graph.nodes.flatMap(({ key, type }) => (type === 'batch' ? [key] : [])));
-  const wasTaken = ({ from, to, kind }: PlacedEdge): boolean =>
-    kind === 'branch' || (batches.has(from) && ['setup', 'flow', 'check'].includes(kind))
+  const wasTaken = ({ from, to, kind }: PlacedEdge): boolean => {
+    if (kind === 'lost') return log.hasLostBrowser;
+    if (kind === 'join') return stepsByNode.has(from) && stepsByNode.has(to);
+    return kind === 'branch' || (batches.has(from) && ['setup', 'flow', 'check'].includes(kind))
       ? stepsByNode.has(to)
       : taken.has(JSON.stringify([from, to, kind === 'error']));
+  };
   return <WorkflowGraph {...{ workflow, displayOf, wasTaken }} focus={selected ?? current ?? steps.at(-1)?.node} />;
 }

@@ -3,27 +3,29 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { NodeStats, Workflow } from '../../shared/client/index.ts';
 import { addresses } from '../addresses.ts';
-import { duration } from '../format.ts';
-import { KindBadge } from '../graph/node-card.tsx';
+import { duration, pluralize } from '../format.ts';
+import { KindBadge, type NodeDisplay } from '../graph/node-card.tsx';
 import { ErrorNotice } from '../parts.tsx';
 import { queries } from '../queries.ts';
 
-/** Returns a function that gives the note for a node's card. */
-export function useNodeNotes(workflow: string): (node: string) => string {
+type CardFigures = Pick<NodeDisplay, 'note' | 'warnings'>;
+
+/** Returns a function that gives the figures for a node's card. */
+export function useCardFigures(workflow: string): (node: string) => CardFigures {
   const { data } = useQuery(queries.stats(workflow));
-  const byNode = new Map(data?.map((stats) => [stats.node, stats]));
-  return (node) => noteOf(byNode.get(node));
+  const byNode = new Map(data?.map((stats) => [stats.node, cardFiguresOf(stats)]));
+  return (node) => byNode.get(node) ?? { note: '' };
 }
 
-function noteOf(stats: NodeStats | undefined): string {
-  if (!stats) return '';
-  const { steps, failures, fallbacks, medianMs } = stats;
-  const total = steps.toLocaleString();
-  if (failures > 0 && fallbacks > 0)
-    return `${failures.toLocaleString()} failed, ${fallbacks.toLocaleString()} fell back of ${total}`;
-  if (failures > 0) return `${failures.toLocaleString()} of ${total} failed`;
-  if (fallbacks > 0) return `${fallbacks.toLocaleString()} of ${total} fell back`;
-  return `${total}× · ${duration(medianMs)}`;
+function cardFiguresOf({ steps, failures, fallbacks, medianMs }: NodeStats): CardFigures {
+  const share = (count: number): string => `${count.toLocaleString()} of ${steps.toLocaleString()}`;
+  return {
+    note: `${pluralize(steps, 'step')} · ${duration(medianMs)}`,
+    warnings: [
+      ...(failures > 0 ? [{ text: `${share(failures)} failed`, tone: 'wrong' as const }] : []),
+      ...(fallbacks > 0 ? [{ text: `${share(fallbacks)} fell back`, tone: 'caution' as const }] : []),
+    ],
+  };
 }
 
 export function NodeTable({ workflow }: { workflow: Workflow }): ReactNode {

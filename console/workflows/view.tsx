@@ -5,14 +5,14 @@ import { addresses, usePathParam } from '../addresses.ts';
 import { WorkflowGraph } from '../graph/graph.tsx';
 import { Heading, QueryResult } from '../parts.tsx';
 import { queries } from '../queries.ts';
-import { NodeTable, useNodeNotes } from './node-figures.tsx';
+import { NodeTable, useCardFigures } from './node-figures.tsx';
 import { NodePanel } from './node-panel.tsx';
 
 export function WorkflowView(): ReactNode {
   const name = usePathParam('workflow');
   const selected = usePathParam('node') || undefined;
   const query = useQuery(queries.workflow(name));
-  const noteOf = useNodeNotes(name);
+  const figuresOf = useCardFigures(name);
 
   return (
     <>
@@ -36,7 +36,7 @@ export function WorkflowView(): ReactNode {
                   focus={selected}
                   displayOf={({ key }) => ({
                     address: addresses.node(name, key),
-                    note: noteOf(key),
+                    ...figuresOf(key),
                     state: key === selected ? 'selected' : '',
                   })}
                 />

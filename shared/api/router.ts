@@ -17,6 +17,7 @@ import { onceRoutes } from './routes/once.ts';
 import { profileRoutes } from './routes/profiles.ts';
 import { recordingRoutes } from './routes/recordings.ts';
 import { runRoutes } from './routes/runs.ts';
+import { statsRoutes } from './routes/stats.ts';
 import { workflowRoutes } from './routes/workflows.ts';
 
 export interface ApiHost {
@@ -29,6 +30,7 @@ export interface ApiHost {
 
 export const routes = [
   ...workflowRoutes,
+  ...statsRoutes,
   ...nodeRoutes,
   ...onceRoutes,
   ...runRoutes,

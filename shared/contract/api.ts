@@ -149,6 +149,7 @@ export const NodeSummary = z.object({
   edges: z.array(z.object({ to: z.string(), kind: z.string(), label: z.string().optional() })),
   scripted: z.boolean(),
   model: z.enum(['always', 'sometimes', 'never']).describe('Whether the node calls the model.'),
+  detail: z.string().nullable().describe("A condition's test, a question, a prompt, an outcome or the like."),
 });
 export type NodeSummary = z.infer<typeof NodeSummary>;
 
@@ -162,7 +163,12 @@ export const WorkflowSummary = z.object({
   inputs: jsonObject.nullable(),
   entries: z.array(z.string()),
   settings: jsonObject.nullable().describe("A Keen project's settings. Null for any other workflow."),
-  graph: z.object({ start: z.string().nullable(), finally: z.string().nullable(), nodes: z.array(NodeSummary) }),
+  graph: z.object({
+    start: z.string().nullable(),
+    finally: z.string().nullable(),
+    onBrowserLost: z.string().nullable(),
+    nodes: z.array(NodeSummary),
+  }),
   triggers: z.array(jsonObject),
 });
 export type WorkflowSummary = z.infer<typeof WorkflowSummary>;

@@ -1,15 +1,10 @@
-import { readHistory } from '../../authoring/history.ts';
 import * as api from '../../contract/api.ts';
 import { ConflictError } from '../../core/errors.ts';
 import type { Editor } from '../../runs/service.ts';
 import { nodeSettingsOf, scriptsFor, whyReadOnly } from '../../workflow/edit/node-settings.ts';
 import { findNode } from '../../workflow/model/graph.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
-import { pageResponse } from '../paging.ts';
 import { route, type Call } from '../route.ts';
-
-/** These bounds keep the statistics quick for any workflow. */
-const [maxRuns, maxEvents] = [20, 2000];
 
 async function nodeResponse({ service, params: { name = '', key = '' } }: Call): Promise<Response> {
   const bundle = await service.bundleOf(name);
@@ -27,28 +22,6 @@ function editorOf({ service: { editor } }: Call): Editor {
 }
 
 export const nodeRoutes = [
-  route({
-    id: 'getStats',
-    method: 'get',
-    path: '/workflows/{name}/stats',
-    summary: `Each node's time, failures and fallbacks in the ${maxRuns} newest runs that have ended`,
-    needs: 'read',
-    responses: { 200: api.listOf(api.NodeStats) },
-    async handle({ service, params }) {
-      const { name } = await service.bundleOf(params.name ?? '');
-      const items = [...(await readHistory(service.stores.storage, name, maxRuns, maxEvents))].map(
-        ([node, { steps }]): api.NodeStats => ({
-          node,
-          steps: steps.length,
-          medianMs: steps.map(({ ms }) => ms).sort((a, b) => a - b)[steps.length >> 1] ?? 0,
-          failures: steps.filter(({ error, fellBack }) => error && !fellBack).length,
-          fallbacks: steps.filter(({ fellBack }) => fellBack).length,
-          modelCalls: steps.reduce((sum, { modelCalls = 0 }) => sum + modelCalls, 0),
-        }),
-      );
-      return pageResponse({ items, next: null });
-    },
-  }),
   route({
     id: 'getNode',
     method: 'get',

@@ -5,6 +5,7 @@ import { reachesWorkflow } from '../../runs/access/permissions.ts';
 import type { Service } from '../../runs/service.ts';
 import { versionOf } from '../../workflow/bundle/bundle.ts';
 import { edgesOf } from '../../workflow/model/graph.ts';
+import { detailOf } from '../../workflow/model/node-detail.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import { modelNeedsOf } from '../../workflow/validate/validate.ts';
 import { pageOf, pageResponse, positionOf } from '../paging.ts';
@@ -32,6 +33,7 @@ async function describe(service: Service, name: string): Promise<api.WorkflowSum
     graph: {
       start,
       finally: workflow.finally ?? null,
+      onBrowserLost: workflow.onBrowserLost ?? null,
       nodes: [...nodes.values()].map((node) => ({
         key: node.key,
         name: node.name,
@@ -39,6 +41,7 @@ async function describe(service: Service, name: string): Promise<api.WorkflowSum
         edges: edgesOf(node),
         scripted: 'script' in node && node.script !== undefined,
         model: needs.get(node.key) ?? 'never',
+        detail: detailOf(node),
       })),
     },
     triggers: triggers.map(({ written }) => written as JsonObject),
