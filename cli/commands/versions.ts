@@ -24,11 +24,13 @@ export async function versions(location: string, flags: Flags): Promise<number> 
   if (diff && diff.length > 2) throw new InputError('--diff takes one version, or two.');
   if (out !== undefined && restore === undefined) throw new InputError('--out needs --restore, with a version.');
   if (restore !== undefined && stack !== undefined && out === undefined)
-    throw new InputError('A stack changes only by "cdk deploy". Add --out DIR, to get the version as a folder to deploy.');
+    throw new InputError(
+      'A stack changes only by "cdk deploy". Add --out DIR, to get the version as a folder to deploy.',
+    );
 
   using runtime = await openRuntime(flags);
   const { storage } = runtime.stores;
-  const history = new Versions(storage, workflowNameOf(location), await currentOf(location, runtime));
+  const history = new Versions(storage, workflowNameOf(location), () => currentOf(location, runtime));
   if (diff) {
     const [from = '', to = 'current'] = diff;
     printDiff(compareVersions(await history.open(from), await history.open(to)), flags);
@@ -76,7 +78,10 @@ function printDiff(diff: VersionDiff, { json }: Flags): void {
   if (json) return printJson(diff);
   if (diff.files.length === 0) log(`${short(diff.from)} and ${short(diff.to)} have the same files.`);
   for (const { path, change, patch, note } of diff.files) {
-    const [from, to] = [change === 'added' ? '/dev/null' : `a/${path}`, change === 'removed' ? '/dev/null' : `b/${path}`];
+    const [from, to] = [
+      change === 'added' ? '/dev/null' : `a/${path}`,
+      change === 'removed' ? '/dev/null' : `b/${path}`,
+    ];
     print(`--- ${from}\n+++ ${to}\n${patch ?? note}`);
   }
 }

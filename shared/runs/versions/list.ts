@@ -2,7 +2,7 @@ import { countsOf, ItemStatus, type ItemCounts } from '../../contract/items.ts';
 import type { RunItem } from '../../contract/stored-run.ts';
 import type { Version } from '../../contract/versions.ts';
 import { inParallel } from '../../core/async.ts';
-import { InputError, NotFoundError } from '../../core/errors.ts';
+import { ignoreNamed, InputError, NotFoundError } from '../../core/errors.ts';
 import type { Storage } from '../../storage/ports.ts';
 import { indexKey, newestRuns } from '../../storage/run-store.ts';
 import { Table } from '../../storage/table.ts';
@@ -13,28 +13,30 @@ import { summaryOf } from '../lifecycle/record.ts';
 const countedRuns = 1000;
 const shortestId = 6;
 
-/** The versions of one workflow. `current` is undefined if its files are gone. */
+/** The versions of one workflow. */
 export class Versions {
   readonly #storage: Storage;
   readonly #workflow: string;
   readonly #history: VersionHistory;
-  readonly #current: { id: string; bundle: Bundle } | undefined;
+  readonly #readCurrent: () => Promise<Bundle | undefined>;
 
-  constructor(storage: Storage, workflow: string, current: Bundle | undefined) {
+  /** `readCurrent` returns undefined if the workflow's files are gone. */
+  constructor(storage: Storage, workflow: string, readCurrent: () => Promise<Bundle | undefined>) {
     this.#storage = storage;
     this.#workflow = workflow.normalize('NFC');
     this.#history = new VersionHistory(storage, this.#workflow);
-    this.#current = current && { id: versionOf(current), bundle: current };
+    this.#readCurrent = readCurrent;
   }
 
-  /** Newest first. The figures of each are read only when it is reached. */
-  async *list(after?: string): AsyncGenerator<Version> {
-    const known = [...(await this.#known())].sort(([a, first], [b, second]) => second - first || a.localeCompare(b));
+  /** Newest first. `counts` says which profiles' runs count. */
+  async *list(after?: string, counts = (_profile: string | undefined) => true): AsyncGenerator<Version> {
+    const { dates, current } = await this.#known();
+    const known = [...dates].sort(([a, first], [b, second]) => second - first || a.localeCompare(b));
     for (const [id, since] of known.slice(known.findIndex(([id]) => id === after) + 1)) {
-      const endings = await this.#history.endingsOf(id, countedRuns);
+      const endings = (await this.#history.endingsOf(id, countedRuns)).filter(({ profile }) => counts(profile));
       yield {
         id,
-        isCurrent: id === this.#current?.id,
+        isCurrent: id === current?.id,
         since: Number.isFinite(since) ? new Date(since).toISOString() : null,
         lastRunAt: endings[0]?.createdAt ?? null,
         runs: endings.length,
@@ -46,20 +48,27 @@ export class Versions {
 
   /** `name` is an id, the start of one, or "current". */
   async open(name: string): Promise<Bundle> {
-    if (this.#current && ['current', this.#current.id].includes(name)) return this.#current.bundle;
-    const ids = [...(await this.#known()).keys()];
+    // A run's page asks by the whole id, and must work whatever state the folder is in.
+    const stored =
+      /^[\da-f]{32}$/.test(name) &&
+      (await loadVersion(this.#storage.blobs, name).catch(ignoreNamed('MissingVersionError')));
+    if (stored && stored.name === this.#workflow) return stored;
+    const { dates, current } = await this.#known();
+    if (current && name === 'current') return current.bundle;
+    const ids = [...dates.keys()];
     const [id, other] = name.length < shortestId ? [] : ids.filter((each) => each.startsWith(name.toLowerCase()));
     if (other) throw new InputError(`Several versions start with "${name}". Give more of the id.`);
-    if (id) return id === this.#current?.id ? this.#current.bundle : loadVersion(this.#storage.blobs, id);
+    if (id) return id === current?.id ? current.bundle : loadVersion(this.#storage.blobs, id);
     const remedy = `"stepwright versions" lists them. Give at least ${shortestId} characters of an id.`;
     throw new NotFoundError(`The workflow ${this.#workflow} has no version "${name}". ${remedy}`);
   }
 
-  async #known(): Promise<Map<string, number>> {
+  async #known(): Promise<{ dates: Map<string, number>; current: { id: string; bundle: Bundle } | undefined }> {
     await addEarlierRuns(this.#storage);
-    const known = await this.#history.list();
-    if (this.#current && !known.has(this.#current.id)) known.set(this.#current.id, Infinity);
-    if (known.size > 0) return known;
+    const [dates, bundle] = await Promise.all([this.#history.list(), this.#readCurrent()]);
+    const current = bundle && { id: versionOf(bundle), bundle };
+    if (current && !dates.has(current.id)) dates.set(current.id, Infinity);
+    if (dates.size > 0) return { dates, current };
     throw new NotFoundError(`There is no workflow "${this.#workflow}", and none of that name has run.`);
   }
 }
@@ -86,7 +95,7 @@ async function addEarlierRuns(storage: Storage): Promise<void> {
 }
 
 async function addRuns(storage: Storage, runs: RunItem[]): Promise<void> {
-  await inParallel(runs, (run) => new VersionHistory(storage, run.workflow).addEnding(summaryOf(run)));
+  await inParallel(runs, (run) => new VersionHistory(storage, run.workflow).addEnding(summaryOf(run), run.profile));
   // The runs come newest first, so this keeps the first run of each version.
   const firsts = new Map(runs.map((run) => [run.version, run]));
   await inParallel([...firsts.values()], ({ workflow, version, createdAt }) =>
