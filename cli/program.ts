@@ -1,6 +1,7 @@
 // The commands and their flags. Each command's code is loaded when it is used, so that the others start quickly.
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import { keyedProviders } from '../shared/agent/model.ts';
+import { AuditAction, Role } from '../shared/contract/access.ts';
 import { EvidenceLevel } from '../shared/contract/evidence.ts';
 import { ItemStatus, Settlement } from '../shared/contract/items.ts';
 import { Status } from '../shared/contract/run.ts';
@@ -24,6 +25,7 @@ const load = {
   once: () => import('./commands/once.ts'),
   answerByKey: () => import('./commands/answer-by-key.ts'),
   keys: () => import('./commands/keys.ts'),
+  audit: () => import('./commands/audit.ts'),
   serve: () => import('./commands/serve.ts'),
   runInStack: () => import('./commands/run-in-stack.ts'),
   doctorInStack: () => import('./commands/doctor-in-stack.ts'),
@@ -334,11 +336,31 @@ export function createProgram(): Command {
   const key = program.command('key').description("manage the API's keys");
   key
     .command('create')
-    .argument('[name]', 'what it is for', '')
+    .argument('[name]', 'whose it is, as runs and the audit log will name it', '')
     .description('make a key, and print it once')
+    .addOption(
+      new Option('--role <role>', 'a viewer reads, an operator also runs, and an admin also changes and deletes')
+        .choices(Role.options)
+        .default('admin'),
+    )
+    .option('--workflow <name>', 'limit the key to this workflow; repeatable', repeated)
+    .option('--profile <name>', 'limit the key to this profile; repeatable', repeated)
+    .option('--expires <when>', 'a duration such as 90d, or a date or a time such as 2030-06-30')
     .action(commandAction(load.keys, 'create'));
-  key.command('list').description('list ids and names, never keys').action(commandAction(load.keys, 'list'));
+  key
+    .command('list')
+    .description('list ids, names, roles and limits, never keys')
+    .action(commandAction(load.keys, 'list'));
   key.command('revoke <id>').description('stop a key from working').action(commandAction(load.keys, 'revoke'));
+
+  program
+    .command('audit')
+    .description('list who answered, cancelled, settled, changed or deleted what, newest first')
+    .addOption(new Option('--action <action>', 'only entries of this kind').choices(AuditAction.options))
+    .option('--workflow <name>', 'only entries about this workflow')
+    .option('--run <id>', 'only entries about this run')
+    .option('--limit <count>', 'at most this many', wholeNumber(1), 100)
+    .action(commandAction(load.audit, 'audit'));
 
   program
     .command('doctor')

@@ -9,6 +9,7 @@ import type { SourceDocument } from '../shared/workflow/parse/document.ts';
 import { formatProblem } from '../shared/workflow/parse/problems.ts';
 import { propertiesOf, readJson } from '../shared/workflow/schemas/coerce.ts';
 import type { Mismatch } from '../shared/workflow/schemas/user-schema.ts';
+import { localUser } from './audit.ts';
 import type { RuntimeFlags } from './open-runtime.ts';
 import { readDocument } from './read-document.ts';
 import { warn } from './terminal.ts';
@@ -72,6 +73,7 @@ export async function startFromFlags<T>(
       userEmail,
       uploads,
       cookies,
+      startedBy: localUser(),
     });
   } catch (error) {
     throw error instanceof InvalidInputsError ? inputs.explain(error.mismatches) : error;

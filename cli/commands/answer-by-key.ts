@@ -2,12 +2,14 @@ import type { AnswerBody } from '../../shared/contract/api.ts';
 import { formatDuration } from '../../shared/core/duration.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { limits } from '../../shared/core/limits.ts';
+import { details } from '../../shared/runs/access/audit.ts';
 import { answerByKey } from '../../shared/runs/questions/answer-by-key.ts';
 import { storeAnswer } from '../../shared/runs/questions/answer.ts';
 import type { Runtime } from '../../shared/runs/runtime.ts';
 import type { Service } from '../../shared/runs/service.ts';
 import { LocalRuntime } from '../../shared/runtime/local/local-runtime.ts';
 import type { RunStore } from '../../shared/storage/run-store.ts';
+import { CommandAudit } from '../audit.ts';
 import { openRuntime } from '../open-runtime.ts';
 import { parseAnswer } from '../prompt.ts';
 import type { AnswerFlags } from '../run-flags.ts';
@@ -26,7 +28,12 @@ export async function answer(
     runtime instanceof LocalRuntime
       ? storeAnswer(runtime.stores, store, cipher, request)
       : (runtime as Runtime as Service).answer(store, request);
-  const store = await answerByKey(runtime.stores, cipher, { key: flags.key, answer: parseAnswer(text) }, deliver);
+  const note = { action: 'answer', detail: details.answerByKey() } as const;
+  const store = await new CommandAudit(runtime.stores.storage).record(note, async (amend) => {
+    const answered = await answerByKey(runtime.stores, cipher, { key: flags.key, answer: parseAnswer(text) }, deliver);
+    amend({ detail: details.answerByKey(answered), run: await answered?.findRun() });
+    return answered;
+  });
   if (store && flags.stack === undefined && (await runtime.isAbandoned(store)))
     return await (await import('./run.ts')).resume(store.id, flags);
 

@@ -2,6 +2,8 @@
 import { propose, writeInto, type ScriptRequest } from '../../shared/authoring/propose.ts';
 import { suggestionsFor, type Suggestion } from '../../shared/authoring/suggest.ts';
 import { InputError } from '../../shared/core/errors.ts';
+import { workflowNameOf } from '../../shared/workflow/bundle/folder.ts';
+import { CommandAudit } from '../audit.ts';
 import { loadWorkflow } from '../load-workflow.ts';
 import { openRuntime, type RuntimeFlags } from '../open-runtime.ts';
 import type { RunFlags } from '../run-flags.ts';
@@ -34,7 +36,12 @@ export async function script(location: string, node: string, flags: ScriptFlags)
   using runtime = await openRuntime(flags);
   const { script, files, runs, diff, folder } = await propose(runtime.stores.storage, location, node, flags);
   const written = !flags.repair || flags.write === true;
-  if (written) writeInto(folder, files);
+  const note = {
+    action: 'edit',
+    detail: `Wrote ${script} in a local folder`,
+    workflow: workflowNameOf(folder),
+  } as const;
+  if (written) await new CommandAudit(runtime.stores.storage).record(note, () => writeInto(folder, files));
 
   if (flags.json && !flags.verify) printJson({ node, script, runs, diff, written });
   else (flags.verify ? log : print)(diff.trimEnd());

@@ -3,10 +3,12 @@ import type { Item, Settlement } from '../../shared/contract/items.ts';
 import type { ItemRecord } from '../../shared/contract/run.ts';
 import { InputError, NotFoundError } from '../../shared/core/errors.ts';
 import { isObject, type Json } from '../../shared/core/json.ts';
+import { details } from '../../shared/runs/access/audit.ts';
 import { filterItems, indexesOfLine, readItem, type ItemFilter } from '../../shared/runs/items/list.ts';
 import { settleItem } from '../../shared/runs/items/settle.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
 import { asText } from '../../shared/workflow/expressions/templates.ts';
+import { CommandAudit } from '../audit.ts';
 import { describeItem } from '../batch-report.ts';
 import { commandFor, openRuntime, type RuntimeFlags } from '../open-runtime.ts';
 import { describeStep } from '../progress.ts';
@@ -41,7 +43,10 @@ export async function settle(id: string, as: Settlement, flags: ItemFlags): Prom
     throw new InputError(
       `Name the item with --line N. "${commandFor('items', id, flags)} --status unknown" lists them.`,
     );
-  await settleItem(runtime.stores, store, index, as);
+  const detail = await details.settleItem(store, index, as);
+  await new CommandAudit(runtime.stores.storage).ofRun(store, 'settle', detail, () =>
+    settleItem(runtime.stores, store, index, as),
+  );
   const item = await readItem(store, index);
   log(describeItem(item));
   if (as === 'free') log(`To send it again: stepwright ${commandFor('retry', id, flags)}`);

@@ -1,10 +1,14 @@
 // The commands for a workflow's `once` keys. `location` is the workflow's folder, its deployed name, or its id.
+import type { Settlement } from '../../shared/contract/items.ts';
+import { details } from '../../shared/runs/access/audit.ts';
 import { settleKey } from '../../shared/runs/items/settle.ts';
 import type { Runtime } from '../../shared/runs/runtime.ts';
 import type { Service } from '../../shared/runs/service.ts';
 import { OnceKeys } from '../../shared/storage/once.ts';
+import { RunStore } from '../../shared/storage/run-store.ts';
 import { readWorkflowFile, workflowNameOf } from '../../shared/workflow/bundle/folder.ts';
 import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
+import { CommandAudit } from '../audit.ts';
 import { openRuntime, type RuntimeFlags } from '../open-runtime.ts';
 import { log, print, printJson, table, wantsJson } from '../terminal.ts';
 
@@ -20,21 +24,32 @@ export async function list(location: string, flags: RuntimeFlags): Promise<numbe
 }
 
 export async function done(location: string, text: string, flags: RuntimeFlags): Promise<number> {
-  using runtime = await openRuntime(flags);
-  const [id, key] = [await workflowIdOf(location, runtime), text.normalize('NFC')];
-  await settleKey(runtime.stores, id, key, 'done');
+  const key = text.normalize('NFC');
+  await settle(location, key, flags, 'done');
   log(`"${key}" is done. No run will send it again.`);
   if (flags.json) printJson({ key, state: 'done' });
   return 0;
 }
 
 export async function forget(location: string, text: string, flags: RuntimeFlags): Promise<number> {
-  using runtime = await openRuntime(flags);
-  const [id, key] = [await workflowIdOf(location, runtime), text.normalize('NFC')];
-  await settleKey(runtime.stores, id, key, 'free');
+  const key = text.normalize('NFC');
+  await settle(location, key, flags, 'free');
   log(`Forgot "${key}". The next step with that key will run.`);
   if (flags.json) printJson({ key, forgotten: true });
   return 0;
+}
+
+async function settle(location: string, key: string, flags: RuntimeFlags, as: Settlement): Promise<void> {
+  using runtime = await openRuntime(flags);
+  const [{ storage }, id] = [runtime.stores, await workflowIdOf(location, runtime)];
+  const held = await new OnceKeys(storage, id).find(key);
+  const subject = {
+    workflow: workflowNameOf(location),
+    run: held && (await new RunStore(storage, held.runId).findRun()),
+  };
+  await new CommandAudit(storage).record({ action: 'settle', detail: details.settleKey(key, as), ...subject }, () =>
+    settleKey(runtime.stores, id, key, as),
+  );
 }
 
 /** In a stack, the deployed version's id counts, as that version is the one that runs. Keys outlive their workflow. */

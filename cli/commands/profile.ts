@@ -5,9 +5,12 @@ import { safeParse } from '../../shared/core/safe-parse.ts';
 import { decodeText, suggest } from '../../shared/core/text.ts';
 import { BrowserStates } from '../../shared/credentials/browser-states.ts';
 import { readCredential, readKey } from '../../shared/credentials/credential.ts';
+import { checkProfileName, listCredentials, removeCredential } from '../../shared/credentials/manage.ts';
 import type { Profiles } from '../../shared/credentials/profiles.ts';
-import { profileName } from '../../shared/workflow/parse/format.ts';
+import { details } from '../../shared/runs/access/audit.ts';
+import type { Runtime } from '../../shared/runs/runtime.ts';
 import { readJson } from '../../shared/workflow/schemas/coerce.ts';
+import { CommandAudit } from '../audit.ts';
 import { openRuntime, type RuntimeFlags } from '../open-runtime.ts';
 import { readSecret } from '../prompt.ts';
 import { readBounded } from '../read-document.ts';
@@ -18,15 +21,14 @@ export async function set(
   rawKey: string,
   { json, totp, plain, origin, stack }: RuntimeFlags & { totp?: boolean; plain?: boolean; origin?: string[] },
 ): Promise<number> {
-  const [problem] = profileName.safeParse(name).error?.issues ?? [];
-  if (problem) throw new InputError(`A profile's name ${problem.message}, and "${name}" is not.`);
+  checkProfileName(name);
   const key = readKey(rawKey);
   using runtime = await openRuntime({ stack });
   const value = await readSecret(`Value of ${key}: `);
   const credential = readCredential({ value, totp, plain, origins: origin });
 
   const old = (await runtime.profiles.get(name))?.[key];
-  await runtime.profiles.set(name, key, credential);
+  await audited(runtime, name, details.setCredential(key), () => runtime.profiles.set(name, key, credential));
   if (old?.origins?.length && !origin)
     warn(`${key} was bound to ${old.origins.join(', ')}, and is now bound to no origin.`);
   log(`Stored ${key} in the profile ${name}. Scripts use it as ##${key}##.`);
@@ -38,13 +40,8 @@ export async function list(only: string | undefined, { json, stack }: RuntimeFla
   using runtime = await openRuntime({ stack });
   if (only !== undefined) await checkExists(runtime.profiles, only);
   const entries = [];
-  for (const profile of only === undefined ? await runtime.profiles.names() : [only]) {
-    for (const [key, { totp = false, plain = false, origins = [] }] of Object.entries(
-      (await runtime.profiles.get(profile)) ?? {},
-    )) {
-      entries.push({ profile, key, totp, plain, origins });
-    }
-  }
+  for (const profile of only === undefined ? await runtime.profiles.names() : [only])
+    for (const credential of await listCredentials(runtime.profiles, profile)) entries.push({ profile, ...credential });
   const rows = entries.map(({ profile, key, totp, plain, origins }) => [
     profile,
     key,
@@ -62,13 +59,23 @@ export async function remove(name: string, rawKey: string | undefined, { json, s
   const key = rawKey === undefined ? undefined : readKey(rawKey);
   // Removing a whole profile does not decrypt it, so it works even if the encryption key was lost.
   await checkExists(runtime.profiles, name);
-  const keys = key ? Object.keys((await runtime.profiles.get(name)) ?? {}) : [];
-  if (key && !keys.includes(key)) throw new InputError(`The profile "${name}" has no ${key}. ${suggest(key, keys)}`);
-  if (!key) await new BrowserStates(runtime.stores.storage, await runtime.cipher()).clear(name);
-  await runtime.profiles.remove(name, key);
+  await audited(runtime, name, details.removeCredential(key), async () => {
+    if (key) return removeCredential(runtime.profiles, name, key);
+    await new BrowserStates(runtime.stores.storage, await runtime.cipher()).clear(name);
+    await runtime.profiles.remove(name);
+  });
   log(key ? `Removed ${key} from the profile ${name}.` : `Removed the profile ${name}.`);
   if (json) printJson({ profile: name, key: key ?? null, deleted: true });
   return 0;
+}
+
+async function audited(
+  { stores }: Runtime,
+  profile: string,
+  detail: string,
+  work: () => Promise<unknown>,
+): Promise<void> {
+  await new CommandAudit(stores.storage).record({ action: 'credentials', detail, profile }, work);
 }
 
 async function checkExists(profiles: Profiles, name: string): Promise<void> {
@@ -114,7 +121,8 @@ export async function importState(name: string, file: string, flags: RuntimeFlag
   }
   using runtime = await openRuntime(flags);
   await checkExists(runtime.profiles, name);
-  await new BrowserStates(runtime.stores.storage, await runtime.cipher()).set(name, state);
+  const states = new BrowserStates(runtime.stores.storage, await runtime.cipher());
+  await audited(runtime, name, 'Imported cookies and storage', () => states.set(name, state));
   log(
     `The profile ${name} now has ${state.cookies.length} cookies, and the storage of ${state.origins.length} origins.`,
   );
@@ -125,7 +133,8 @@ export async function importState(name: string, file: string, flags: RuntimeFlag
 export async function clearState(name: string, flags: RuntimeFlags): Promise<number> {
   using runtime = await openRuntime(flags);
   await checkExists(runtime.profiles, name);
-  await new BrowserStates(runtime.stores.storage, await runtime.cipher()).clear(name);
+  const states = new BrowserStates(runtime.stores.storage, await runtime.cipher());
+  await audited(runtime, name, 'Cleared the cookies and storage', () => states.clear(name));
   log(`The profile ${name} keeps no cookies or storage now.`);
   if (flags.json) printJson({ profile: name, cleared: true });
   return 0;

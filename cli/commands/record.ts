@@ -8,6 +8,7 @@ import { writeInto } from '../../shared/authoring/propose.ts';
 import { readSheet, type Sheet } from '../../shared/authoring/recorded/row.ts';
 import type { RecordingDraft } from '../../shared/contract/recording.ts';
 import { InputError, StepwrightError } from '../../shared/core/errors.ts';
+import { checkProfileName } from '../../shared/credentials/manage.ts';
 import { checkUploads } from '../../shared/runs/artifacts/uploads.ts';
 import { readRecord } from '../../shared/runs/lifecycle/record.ts';
 import { openHome, operatorPolicy, type Home } from '../../shared/runtime/local/home.ts';
@@ -18,7 +19,7 @@ import { Supervisor } from '../../shared/runtime/local/serve/supervisor.ts';
 import { WorkflowFolders } from '../../shared/runtime/local/serve/workflow-folders.ts';
 import { fullGrant, isSameKey, newKey } from '../../shared/storage/api-keys.ts';
 import { takenPathIn, workflowNameOf } from '../../shared/workflow/bundle/folder.ts';
-import { profileName } from '../../shared/workflow/parse/format.ts';
+import { CommandAudit } from '../audit.ts';
 import { writeNewWorkflow } from '../new-workflow.ts';
 import { startServer } from '../server.ts';
 import { listenForInterruption, log, print, warn, type JsonOption } from '../terminal.ts';
@@ -35,8 +36,7 @@ interface RecordFlags extends JsonOption {
 export async function record(folder: string, flags: RecordFlags): Promise<number> {
   const url = checkedUrl(flags.url);
   checkFolder(folder);
-  const [problem] = profileName.optional().safeParse(flags.profile).error?.issues ?? [];
-  if (problem) throw new InputError(`A profile's name ${problem.message}, and "${flags.profile}" is not.`);
+  if (flags.profile !== undefined) checkProfileName(flags.profile);
   using home = await openHome();
   const sheet = flags.file === undefined ? undefined : await sheetIn(home, flags.file);
 
@@ -48,6 +48,13 @@ export async function record(folder: string, flags: RecordFlags): Promise<number
     onSaved: (draft) => (saved = draft),
   };
   const exitCode = await holdPage(workflow, flags, () => saved !== undefined);
+  // The page's server has a data folder of its own, whose log is thrown away.
+  const note = {
+    action: 'edit',
+    detail: 'Saved a recording, with its credentials',
+    workflow: workflowNameOf(folder),
+  } as const;
+  if (saved) await new CommandAudit(home.storage).record(note, () => undefined);
   if (!saved) return exitCode;
 
   const { files, warnings, notes, command } = saved;

@@ -1,10 +1,12 @@
 // The commands that look at stored runs, or end them.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { describeActor } from '../../shared/contract/access.ts';
 import type { ResumePoint } from '../../shared/contract/api.ts';
 import { describeCounts, hasOpenItems } from '../../shared/contract/items.ts';
 import { hasEnded } from '../../shared/contract/stored-run.ts';
 import { inParallel } from '../../shared/core/async.ts';
+import { details } from '../../shared/runs/access/audit.ts';
 import { abandonment } from '../../shared/runs/lifecycle/abandoned.ts';
 import { copyDownloads, prepareOutFolder } from '../../shared/runs/artifacts/copy-downloads.ts';
 import { copyEvidence } from '../../shared/runs/artifacts/copy-evidence.ts';
@@ -20,6 +22,7 @@ import { sendLocalNotifications } from '../../shared/runtime/local/notifications
 import { localRunOptionsOf } from '../../shared/runtime/local/run-options.ts';
 import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
+import { CommandAudit } from '../audit.ts';
 import { describeNextSteps } from '../batch-report.ts';
 import { commandFor, openRuntime, type RuntimeFlags } from '../open-runtime.ts';
 import { describeEnd, describeStep, howToAnswer } from '../progress.ts';
@@ -37,7 +40,20 @@ export async function runs(flags: RuntimeFlags & RunFilter): Promise<number> {
     return { ...summary, ...(run && (await abandonment(runtime, run))) };
   });
   const rows = found.map(
-    ({ id, workflow, status, outcome, reason, createdAt, items, retries, isAbandoned, isRehearsal }) => [
+    ({
+      id,
+      workflow,
+      status,
+      outcome,
+      reason,
+      createdAt,
+      items,
+      retries,
+      isAbandoned,
+      isRehearsal,
+      startedBy,
+      profile,
+    }) => [
       id,
       isRehearsal ? `${workflow} (rehearsal)` : workflow,
       status,
@@ -45,10 +61,21 @@ export async function runs(flags: RuntimeFlags & RunFilter): Promise<number> {
         ? 'needs attention'
         : (outcome ?? reason ?? (isAbandoned ? 'no process' : '')),
       createdAt,
+      startedBy ? describeActor(startedBy) : '',
+      profile ?? '',
       items ? describeCounts(items) + (retries ? ' (retried)' : '') : '',
     ],
   );
-  const header = ['ID', 'WORKFLOW', 'STATUS', '', 'STARTED', found.some(({ items }) => items) ? 'ITEMS' : ''];
+  const header = [
+    'ID',
+    'WORKFLOW',
+    'STATUS',
+    '',
+    'STARTED',
+    'BY',
+    'PROFILE',
+    found.some(({ items }) => items) ? 'ITEMS' : '',
+  ];
   if (wantsJson(flags)) printJson(found);
   else if (found.length === 0) log('There are no such runs.');
   else print(table([header, ...rows]));
@@ -68,6 +95,8 @@ export async function show(id: string, flags: RuntimeFlags & { out?: string; evi
   if (wantsJson(flags)) printJson(record);
   else {
     print(`${record.isRehearsal ? 'Rehearsal' : 'Run'} ${id} of ${record.workflow}, started ${record.createdAt}`);
+    if (record.startedBy) print(`Started by: ${describeActor(record.startedBy)}`);
+    if (record.profile) print(`Profile: ${record.profile}`);
     if (record.retryOf) print(`It retries the run ${record.retryOf}.`);
     const isOpen = record.items && hasOpenItems(record.items);
     const batches = new Set((await store.batches.list()).map(({ node }) => node));
@@ -120,7 +149,9 @@ export async function cancel(id: string, flags: RuntimeFlags): Promise<number> {
   const store = new RunStore(runtime.stores.storage, id);
   // If no process is running a local run, this process runs its `finally` nodes.
   useOwnTemporaryFolder();
-  await runtime.cancel(store);
+  await new CommandAudit(runtime.stores.storage).ofRun(store, 'cancel', await details.cancel(store), () =>
+    runtime.cancel(store),
+  );
   // The process that holds the lease ends the run. Waiting for it lets this command report the final status.
   for (let polls = 0; polls < 150 && !hasEnded(await store.run()); polls++) await sleep(runtime.pollMs);
   const record = await readRecord(store);
@@ -136,7 +167,8 @@ export async function cancel(id: string, flags: RuntimeFlags): Promise<number> {
 
 export async function remove(id: string, flags: RuntimeFlags): Promise<number> {
   using runtime = await openRuntime(flags);
-  await runtime.delete(new RunStore(runtime.stores.storage, id));
+  const store = new RunStore(runtime.stores.storage, id);
+  await new CommandAudit(runtime.stores.storage).ofRun(store, 'delete', details.delete(), () => runtime.delete(store));
   log(`Deleted the run ${id}, with its events and files.`);
   if (flags.json) printJson({ id, deleted: true });
   return 0;

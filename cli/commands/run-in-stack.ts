@@ -1,7 +1,9 @@
 // `run`, `resume`, `retry`, `answer` and `trigger` with --stack. The stack runs the run, and this process only watches.
 import fs from 'node:fs';
+import type { AnswerBody } from '../../shared/contract/api.ts';
 import { hasEnded, isAtRest } from '../../shared/contract/stored-run.ts';
 import { InputError } from '../../shared/core/errors.ts';
+import { details } from '../../shared/runs/access/audit.ts';
 import { prepareOutFolder } from '../../shared/runs/artifacts/copy-downloads.ts';
 import { followEvents } from '../../shared/runs/lifecycle/follow.ts';
 import type { RunnerOptions } from '../../shared/runtime/aws/runner.ts';
@@ -10,6 +12,7 @@ import { RunStore } from '../../shared/storage/run-store.ts';
 import { versionOf, type Bundle } from '../../shared/workflow/bundle/bundle.ts';
 import { readFolder, workflowNameOf } from '../../shared/workflow/bundle/folder.ts';
 import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
+import { CommandAudit, localUser } from '../audit.ts';
 import { commandFor } from '../open-runtime.ts';
 import { progressFor, report } from '../progress.ts';
 import { parseAnswer, hasTerminal, promptFor } from '../prompt.ts';
@@ -37,20 +40,26 @@ export async function resume(id: string, flags: InStack<ResumeFlags>): Promise<n
   const store = new RunStore(stack.stores.storage, id);
   const [{ workflow }, seen] = await Promise.all([store.run(), store.events.lastSeq()]);
   const latest = flags.latest ? await stack.bundleOf(workflow) : undefined;
-  await stack.resume(store, { from: flags.from, latest }, runnerOptions(flags));
+  await new CommandAudit(stack.stores.storage).ofRun(store, 'resume', details.resume(flags), () =>
+    stack.resume(store, { from: flags.from, latest }, runnerOptions(flags)),
+  );
   return watch(stack, store, seen, flags);
 }
 
 export async function retry(id: string, flags: InStack<ExecFlags>): Promise<number> {
   const stack = await open(flags);
-  return watch(stack, await stack.retry(new RunStore(stack.stores.storage, id), runnerOptions(flags)), 0, flags);
+  const store = new RunStore(stack.stores.storage, id);
+  const next = await new CommandAudit(stack.stores.storage).ofRun(store, 'retry', details.retry(), () =>
+    stack.retry(store, { startedBy: localUser() }, runnerOptions(flags)),
+  );
+  return watch(stack, next, 0, flags);
 }
 
 export async function answer(id: string, text: string, flags: InStack<AnswerFlags>): Promise<number> {
   const stack = await open(flags);
   const store = new RunStore(stack.stores.storage, id);
   const seen = await store.events.lastSeq();
-  await stack.answer(store, { answer: parseAnswer(text), questionId: flags.question });
+  await answerRun(stack, store, { answer: parseAnswer(text), questionId: flags.question });
   return watch(stack, store, seen, flags);
 }
 
@@ -68,6 +77,10 @@ async function open({ stack, allowHost, headed, debug, out }: InStack<ExecFlags>
   return Stack.open(stack);
 }
 
+function answerRun(stack: Stack, store: RunStore, request: AnswerBody): Promise<void> {
+  return new CommandAudit(stack.stores.storage).answer(store, request, () => stack.answer(store, request));
+}
+
 function runnerOptions({ trace, moveBrowser }: ExecFlags): RunnerOptions {
   return { trace, moveBrowser };
 }
@@ -82,7 +95,7 @@ async function watch(stack: Stack, store: RunStore, seq: number, flags: ExecFlag
   const [resume, cancel] = ['resume', 'cancel'].map((verb) => commandFor(verb, store.id, flags));
   const note = `The run is still open in the stack. Continue with "${resume}", or stop it with "${cancel}".`;
   try {
-    await using _prompt = promptFor(store, (request) => stack.answer(store, request));
+    await using _prompt = promptFor(store, (request) => answerRun(stack, store, request));
     const showProgress = progressFor(flags);
     const isOver = hasTerminal ? hasEnded : isAtRest;
     for await (const event of followEvents(stack, store, seq, interruption.signal, isOver)) showProgress(event);

@@ -1,6 +1,8 @@
+import type { AnswerBody } from '../../shared/contract/api.ts';
 import { hasEnded, isAtRest } from '../../shared/contract/stored-run.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import type { Services } from '../../shared/engine/state/services.ts';
+import { details } from '../../shared/runs/access/audit.ts';
 import { prepareOutFolder } from '../../shared/runs/artifacts/copy-downloads.ts';
 import { followEvents } from '../../shared/runs/lifecycle/follow.ts';
 import { wipeOverdueRuns } from '../../shared/runs/lifecycle/retention.ts';
@@ -17,6 +19,7 @@ import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
 import { holdLimitsOf } from '../../shared/runtime/parking.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
 import type { Bundle } from '../../shared/workflow/bundle/bundle.ts';
+import { CommandAudit, localUser } from '../audit.ts';
 import { DebugPrompt } from '../debug-prompt.ts';
 import { loadWorkflow } from '../load-workflow.ts';
 import { progressFor, report } from '../progress.ts';
@@ -56,7 +59,9 @@ export async function resume(id: string, flags: ResumeFlags): Promise<number> {
     throw new InputError("The workflow's folder was not recorded for this run. Leave out --latest.");
   const latest = flags.latest && folder ? loadWorkflow(folder).bundle : undefined;
   const services = await servicesFor(home, [...allowHosts, ...(flags.allowHost ?? [])], flags, id);
-  return await executeAndReport(services, store, flags, { from: flags.from, latest });
+  const audit: DriveOptions['audit'] = (reopen) =>
+    new CommandAudit(home.storage).ofRun(store, 'resume', details.resume(flags), reopen);
+  return await executeAndReport(services, store, flags, { resume: { from: flags.from, latest }, audit });
 }
 
 export async function retry(id: string, flags: ExecFlags): Promise<number> {
@@ -64,7 +69,10 @@ export async function retry(id: string, flags: ExecFlags): Promise<number> {
   const store = new RunStore(home.storage, id);
   const [{ allowHosts = [] }, moreHosts] = [await localRunOptionsOf(store), flags.allowHost ?? []];
   const services = await servicesFor(home, [...allowHosts, ...moreHosts], flags, id);
-  return await executeAndReport(services, await createRetry(services, store, moreHosts), flags);
+  const next = await new CommandAudit(home.storage).ofRun(store, 'retry', details.retry(), () =>
+    createRetry(services, store, { startedBy: localUser() }, moreHosts),
+  );
+  return await executeAndReport(services, next, flags);
 }
 
 export async function answer(id: string, text: string, flags: AnswerFlags): Promise<number> {
@@ -73,13 +81,13 @@ export async function answer(id: string, text: string, flags: AnswerFlags): Prom
   const { allowHosts = [] } = await localRunOptionsOf(store);
   const services = await servicesFor(home, [...allowHosts, ...(flags.allowHost ?? [])], flags);
   const seen = await store.events.lastSeq();
-  await storeAnswer(home, store, home.cipher, { answer: parseAnswer(text), questionId: flags.question });
+  await answerRun(services, store, { answer: parseAnswer(text), questionId: flags.question });
   // A process that is running the run will find the answer. It may be about to exit, so the check is repeated.
   const runtime = new LocalRuntime(home);
   if (!(await runtime.isAbandoned(store))) {
     for await (const event of followEvents(runtime, store, seen, undefined, isAtRest)) services.onEvent?.(event);
   }
-  if (await runtime.isAbandoned(store)) return await executeAndReport(services, store, flags, {});
+  if (await runtime.isAbandoned(store)) return await executeAndReport(services, store, flags, { resume: {} });
   return await report(store, flags, { note: 'The run continues in another process.', exitCode: 0 });
 }
 
@@ -97,6 +105,12 @@ export async function trigger(location: string, file: string, flags: ExecFlags):
   return await report(store, flags, { note: '', exitCode: 1 });
 }
 
+function answerRun(services: Services, store: RunStore, request: AnswerBody): Promise<void> {
+  return new CommandAudit(services.storage).answer(store, request, () =>
+    storeAnswer(services, store, services.cipher, request),
+  );
+}
+
 async function servicesFor(home: Home, allowHosts: string[], flags: ExecFlags, resumedRun?: string): Promise<Services> {
   const { headed, trace, out } = flags;
   const policy = operatorPolicy(allowHosts);
@@ -109,7 +123,7 @@ async function executeAndReport(
   services: Services,
   store: RunStore,
   flags: ExecFlags,
-  resume?: DriveOptions['resume'],
+  resuming: Pick<DriveOptions, 'resume' | 'audit'> = {},
 ): Promise<number> {
   useOwnTemporaryFolder();
   const interruption = listenForInterruption('Pausing.');
@@ -118,9 +132,9 @@ async function executeAndReport(
   const onNotifications = (): void => void deliveries.push(sendLocalNotifications(services, warn));
   try {
     {
-      await using _prompt = promptFor(store, (request) => storeAnswer(services, store, services.cipher, request));
+      await using _prompt = promptFor(store, (request) => answerRun(services, store, request));
       await drive({ ...services, onNotifications, debugger: prompt }, store, {
-        resume,
+        ...resuming,
         moveBrowser: flags.moveBrowser,
         pause: interruption.signal,
         // A recording lives in this process, which must therefore wait for an answer.

@@ -6,7 +6,7 @@ import { LocalService } from '../../shared/runtime/local/serve/local-service.ts'
 import { LocalTriggers } from '../../shared/runtime/local/serve/local-triggers.ts';
 import { Supervisor } from '../../shared/runtime/local/serve/supervisor.ts';
 import { WorkflowFolders } from '../../shared/runtime/local/serve/workflow-folders.ts';
-import { ApiKeys, fullGrant, isSameKey, newKey, type Caller } from '../../shared/storage/api-keys.ts';
+import { ApiKeys, fullGrant, hasExpired, isSameKey, newKey, type Caller } from '../../shared/storage/api-keys.ts';
 import { repeat, startServer } from '../server.ts';
 import { listenForInterruption, log, print, warn, type JsonOption } from '../terminal.ts';
 
@@ -27,7 +27,8 @@ export async function serve(location: string, { port, triggers, allowHost = [], 
 
   const keys = new ApiKeys(home.storage);
   const given = process.env.STEPWRIGHT_API_KEY ?? '';
-  const temporary = given === '' && (await keys.list()).length === 0 ? newKey().key : undefined;
+  const temporary =
+    given === '' && (await keys.list()).every((key) => hasExpired(key, Date.now())) ? newKey().key : undefined;
   const own = temporary ?? given;
   const owner = { name: temporary ? 'serve' : 'STEPWRIGHT_API_KEY', ...fullGrant };
   const callerOf = async (key: string): Promise<Caller | undefined> =>

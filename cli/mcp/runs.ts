@@ -9,16 +9,18 @@ import { isAtRest } from '../../shared/contract/stored-run.ts';
 import { asError, ConflictError, InputError, NotFoundError } from '../../shared/core/errors.ts';
 import type { JsonObject } from '../../shared/core/json.ts';
 import type { Debugger, PausedStep, Services } from '../../shared/engine/state/services.ts';
+import { details } from '../../shared/runs/access/audit.ts';
 import { deleteRun } from '../../shared/runs/lifecycle/delete.ts';
 import { readRecord } from '../../shared/runs/lifecycle/record.ts';
 import type { ResumeRequest } from '../../shared/runs/lifecycle/resume.ts';
 import { createRun, type StartRequest } from '../../shared/runs/lifecycle/start.ts';
-import { drive } from '../../shared/runtime/local/drive.ts';
+import { drive, type DriveOptions } from '../../shared/runtime/local/drive.ts';
 import { sendLocalNotifications } from '../../shared/runtime/local/notifications.ts';
 import { createRetry } from '../../shared/runtime/local/retry.ts';
 import { localRunOptionsOf, type LocalRunOptions } from '../../shared/runtime/local/run-options.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
 import type { LogLevel } from '../../shared/workflow/parse/format.ts';
+import { CommandAudit, localUser } from '../audit.ts';
 import { log, warn } from '../terminal.ts';
 import { blankPageWorkflow, type PageRequest } from './blank-page.ts';
 import { Snippets } from './snippets.ts';
@@ -47,11 +49,13 @@ const isLog = (event: RunEvent): event is EventOf<`log.${LogLevel}`> => event.ty
 export class McpRuns {
   readonly #services: Services;
   readonly #allowHosts: string[];
+  readonly audit: CommandAudit;
   readonly #active = new Map<string, ActiveRun>();
   readonly #shutdown = new AbortController();
 
   constructor(services: Services, allowHosts: string[]) {
     this.#services = services;
+    this.audit = new CommandAudit(services.storage, 'mcp');
     this.#allowHosts = allowHosts;
   }
 
@@ -63,6 +67,7 @@ export class McpRuns {
     const { workflow, bundle, folder } = loadRunnable(location);
     const store = await createRun(this.#services, bundle, workflow, {
       ...request,
+      startedBy: localUser('mcp'),
       driver: { folder, allowHosts: this.#allowHosts } satisfies LocalRunOptions,
     });
     this.#drive(store, folder, debug);
@@ -73,7 +78,13 @@ export class McpRuns {
   async open({ url, ...request }: PageRequest & { url: string }): Promise<string> {
     const { bundle, workflow } = blankPageWorkflow(request);
     const { inputs, profile } = request;
-    const store = await createRun(this.#services, bundle, workflow, { inputs, profile, cookies: {}, uploads: [] });
+    const store = await createRun(this.#services, bundle, workflow, {
+      inputs,
+      profile,
+      cookies: {},
+      uploads: [],
+      startedBy: localUser('mcp'),
+    });
     const active = this.#drive(store, '.', true);
     active.isOpenPage = true;
     try {
@@ -127,7 +138,9 @@ export class McpRuns {
   }
 
   async retry(id: string, debug: boolean): Promise<string> {
-    const store = await createRetry(this.#services, this.storeOf(id), this.#allowHosts);
+    const store = await this.audit.ofRun(this.storeOf(id), 'retry', details.retry(), () =>
+      createRetry(this.#services, this.storeOf(id), { startedBy: localUser('mcp') }, this.#allowHosts),
+    );
     this.#drive(store, (await localRunOptionsOf(store)).folder ?? '.', debug);
     return store.id;
   }
@@ -143,7 +156,9 @@ export class McpRuns {
         if (isLog(event) && active.pauses.length > 0) active.logs.push(event.text);
       },
     };
-    active.done = drive(services, store, { resume, pause: this.#shutdown.signal })
+    const audit: DriveOptions['audit'] = (reopen) =>
+      this.audit.ofRun(store, 'resume', details.resume({ from: resume?.from, latest: !!resume?.latest }), reopen);
+    active.done = drive(services, store, { resume, audit, pause: this.#shutdown.signal })
       .then(
         () => sendLocalNotifications(services, warn),
         (error: unknown) => log((active.failure = asError(error)).message, 'red'),

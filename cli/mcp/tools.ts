@@ -9,6 +9,7 @@ import { Serial } from '../../shared/core/async.ts';
 import { StartBody } from '../../shared/contract/api.ts';
 import { anyJson } from '../../shared/core/json-format.ts';
 import { selectorProblem } from '../../shared/playwright/host/server.ts';
+import { details } from '../../shared/runs/access/audit.ts';
 import { filterItems, readItem } from '../../shared/runs/items/list.ts';
 import { settleItem } from '../../shared/runs/items/settle.ts';
 import { followEvents } from '../../shared/runs/lifecycle/follow.ts';
@@ -17,6 +18,7 @@ import { storeAnswer } from '../../shared/runs/questions/answer.ts';
 import type { LocalRuntime } from '../../shared/runtime/local/local-runtime.ts';
 import { formatProblem } from '../../shared/workflow/parse/problems.ts';
 import { withPackagesTried } from '../../shared/sandbox/host/try-packages.ts';
+import { workflowNameOf } from '../../shared/workflow/bundle/folder.ts';
 import { validateFolder } from '../../shared/workflow/validate/load.ts';
 import type { McpRuns } from './runs.ts';
 import { Content, toolsOf } from './tool.ts';
@@ -164,8 +166,11 @@ export function addTools(server: McpServer, runtime: LocalRuntime, runs: McpRuns
     'Settles an unknown item. Look it up on the site first: freeing an item that the site has lets it be sent twice.',
     { id, index, as: Settlement.describe('done if the site has it, and free if it does not') },
     async ({ id, index, as }) => {
-      await settleItem(runtime.stores, runs.storeOf(id), index, as);
-      return readItem(runs.storeOf(id), index);
+      const store = runs.storeOf(id);
+      await runs.audit.ofRun(store, 'settle', await details.settleItem(store, index, as), () =>
+        settleItem(runtime.stores, store, index, as),
+      );
+      return readItem(store, index);
     },
   );
 
@@ -175,14 +180,16 @@ export function addTools(server: McpServer, runtime: LocalRuntime, runs: McpRuns
     'Answers the question of a run that this server is running.',
     { id, wait, answer: anyJson, questionId: z.string().optional() },
     async ({ id, wait, ...request }) => {
-      await storeAnswer(runtime.stores, runs.storeOf(id), cipher, request);
+      const store = runs.storeOf(id);
+      await runs.audit.answer(store, request, () => storeAnswer(runtime.stores, store, cipher, request));
       return runs.waitForRecord(id, wait);
     },
   );
 
   tool('cancel', 'acts', 'Stops a run.', { id }, async ({ id }) => {
-    await runtime.cancel(runs.storeOf(id));
-    await Array.fromAsync(followEvents(runtime, runs.storeOf(id), 0, AbortSignal.timeout(15_000)));
+    const store = runs.storeOf(id);
+    await runs.audit.ofRun(store, 'cancel', await details.cancel(store), () => runtime.cancel(store));
+    await Array.fromAsync(followEvents(runtime, store, 0, AbortSignal.timeout(15_000)));
     return runs.waitForRecord(id, 0);
   });
 
@@ -209,7 +216,8 @@ export function addTools(server: McpServer, runtime: LocalRuntime, runs: McpRuns
     async ({ dir, node, write, ...request }) => {
       const { script, files, folder, diff } = await propose(storage, dir, node, request);
       const written = write ?? !request.repair;
-      if (written) writeInto(folder, files);
+      const note = { action: 'edit', detail: `Wrote ${script}`, workflow: workflowNameOf(folder) } as const;
+      if (written) await runs.audit.record(note, () => writeInto(folder, files));
       return { script, written, diff };
     },
   );

@@ -41,9 +41,11 @@ export function addWritingTools(tool: AddTool, runs: McpRuns): void {
       dir: z.string().describe('A new folder'),
       workflow: z.string().optional().describe('The text of workflow.yaml. Default: a starter that runs'),
     },
-    ({ dir, workflow }) => {
+    async ({ dir, workflow }) => {
       const files = workflow === undefined ? starterFiles() : new Map([['workflow.yaml', checked(dir, workflow)]]);
-      writeNewWorkflow(dir, files, 'dir: my-workflow');
+      await runs.audit.record({ action: 'edit', detail: 'Made the workflow', workflow: workflowNameOf(dir) }, () =>
+        writeNewWorkflow(dir, files, 'dir: my-workflow'),
+      );
       const { folder, problems } = loadRunnable(dir);
       return { folder, problems: problems.map(formatProblem) };
     },
@@ -65,7 +67,10 @@ export function addWritingTools(tool: AddTool, runs: McpRuns): void {
       force: z.boolean().default(false).describe('Replace a script that exists'),
     },
     ({ id, dir, node, snippets, force }) =>
-      runs.useSnippets(id, snippets, (code, args) => saveScript({ dir, key: node, force }, code, args)),
+      runs.audit.record(
+        { action: 'edit', detail: `Wrote the script of the node ${node}`, workflow: workflowNameOf(dir) },
+        () => runs.useSnippets(id, snippets, (code, args) => saveScript({ dir, key: node, force }, code, args)),
+      ),
   );
 }
 

@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import type { AuditAction, Permission } from '../contract/access.ts';
 import type { Links, Service } from '../runs/service.ts';
 import type { Caller } from '../storage/api-keys.ts';
+import type { Amend } from '../storage/audit-log.ts';
 
 export interface Call<Query = unknown, Body = unknown> {
   service: Service;
@@ -11,6 +12,8 @@ export interface Call<Query = unknown, Body = unknown> {
   query: Query;
   body: Body;
   request: Request;
+  /** Present while an audited call is handled. */
+  amendAudit?: Amend;
 }
 
 /** A route's entry in the audit log. The key, and the run, workflow or profile in the path, are added to it. */

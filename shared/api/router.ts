@@ -1,10 +1,10 @@
 // The HTTP API. API Gateway and `serve` both use this router.
 import { Hono } from 'hono';
 import type { Links, Service } from '../runs/service.ts';
-import type { Caller } from '../storage/api-keys.ts';
+import { hasExpired, type Caller } from '../storage/api-keys.ts';
 import { jsonOf } from './body.ts';
 import { serveConsole } from './console.ts';
-import { authorize, handleAudited } from './guard.ts';
+import { authorize, handleGuarded } from './guard.ts';
 import { openApiDocument } from './openapi.ts';
 import { checked, HttpError, httpErrorOf, problem } from './problems.ts';
 import { accessRoutes } from './routes/access.ts';
@@ -51,7 +51,7 @@ async function authenticate(host: ApiHost, request: Request): Promise<Caller> {
       401,
       `${key ? 'The key is not known' : 'There is no key'}. Send "Authorization: Bearer KEY", with one from "stepwright key create".`,
     );
-  if (caller.expiresAt !== null && Date.parse(caller.expiresAt) <= host.service.stores.storage.clock.now())
+  if (hasExpired(caller, host.service.stores.storage.clock.now()))
     throw new HttpError(401, `The key expired at ${caller.expiresAt}. Make another with "stepwright key create".`);
   return caller;
 }
@@ -74,7 +74,7 @@ export function createApi(host: ApiHost, app = new Hono()): Hono {
       const query = route.query && checked(route.query, req.query());
       const body = route.body && checked(route.body, await jsonOf(req.raw));
       const links = host.linksFor(req.raw);
-      return handleAudited(route, { ...target, links, query, body, request: req.raw });
+      return handleGuarded(route, { ...target, links, query, body, request: req.raw });
     });
   }
   app.use('/v1/*', ({ req }, next) => authenticate(host, req.raw).then(next));

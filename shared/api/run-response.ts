@@ -7,6 +7,7 @@ import { abandonment } from '../runs/lifecycle/abandoned.ts';
 import { readRecord } from '../runs/lifecycle/record.ts';
 import { RunStore } from '../storage/run-store.ts';
 import { digest } from '../storage/table.ts';
+import { withoutOtherRuns } from './other-runs.ts';
 import type { Call } from './route.ts';
 
 export async function existingRun({ service, params }: Call): Promise<RunStore> {
@@ -43,7 +44,8 @@ export async function runResponse(
 }
 
 /** Replaces the largest fields with download links, because a Lambda response is limited to 6 MB. */
-async function withLinks({ service, links }: Call, record: RunRecord): Promise<object> {
+async function withLinks(call: Call, record: RunRecord): Promise<object> {
+  const { service, links } = call;
   const { blobs } = service.stores.storage;
   const shown: Record<string, unknown> = { ...record };
   const fields = Object.entries(shown).map(([name, value]) => ({ name, bytes: jsonBytes(value) }));
@@ -52,7 +54,7 @@ async function withLinks({ service, links }: Call, record: RunRecord): Promise<o
   let total = fields.reduce((sum, { bytes }) => sum + bytes, 0);
   for (const { name, bytes } of fields.sort((a, b) => b.bytes - a.bytes)) {
     if (bytes <= limits.shownFieldBytes && total <= limits.shownRecordBytes) break;
-    const json = JSON.stringify(shown[name]);
+    const json = await withoutOtherRuns(call, JSON.stringify(shown[name]));
     const key = `runs/${record.id}/shown/${digest(json)}`;
     if ((await blobs.sizeOf(key)) === undefined) await blobs.put(key, Buffer.from(json));
     linked.push(name);

@@ -1,5 +1,15 @@
 // The API's types under the names that the client exports. The build writes them out as plain interfaces.
-export { Access, Actor, AuditAction, AuditEntry, Permission, ProfileSummary, Role } from '../contract/access.ts';
+export {
+  Access,
+  Actor,
+  AuditAction,
+  AuditEntry,
+  CredentialBody,
+  CredentialSummary,
+  Permission,
+  ProfileSummary,
+  Role,
+} from '../contract/access.ts';
 export {
   NodeDetails,
   NodeSettings,

@@ -3,6 +3,10 @@ import { ApiError, send } from './http.ts';
 import type { KeyedAnswer, FileLink, QuestionPicture, UploadLink } from '../contract/api.ts';
 import type {
   Access,
+  AuditAction,
+  AuditEntry,
+  CredentialBody,
+  CredentialSummary,
   InputBody,
   Item,
   ItemRecord,
@@ -40,6 +44,8 @@ const workflowPath = (name: string, rest = ''): string => `/workflows/${encodeUR
 const nodePath = (name: string, key: string, rest = ''): string =>
   workflowPath(name, `/nodes/${encodeURIComponent(key)}${rest}`);
 const filePath = (id: string, path: string): string => runPath(id, `/files/-?${new URLSearchParams({ path })}`);
+const credentialsPath = (profile: string, key?: string): string =>
+  `/profiles/${encodeURIComponent(profile)}/credentials${key === undefined ? '' : `/${encodeURIComponent(key)}`}`;
 const runPath = (id: string, rest = ''): string => `/runs/${encodeURIComponent(id)}${rest}`;
 
 async function json<T>(response: Promise<Response>): Promise<T> {
@@ -275,6 +281,24 @@ export class Client {
   /** Yields the profiles that this key may use. */
   profiles(): AsyncGenerator<ProfileSummary> {
     return this.#list('/profiles', { limit: 1000 });
+  }
+
+  /** The keys of a profile's credentials. No call returns a value. */
+  async credentials(profile: string): Promise<CredentialSummary[]> {
+    return (await json<{ items: CredentialSummary[] }>(this.#call('GET', credentialsPath(profile)))).items;
+  }
+
+  async setCredential(profile: string, key: string, credential: CredentialBody): Promise<void> {
+    await this.#call('PUT', credentialsPath(profile, key), { body: credential });
+  }
+
+  async removeCredential(profile: string, key: string): Promise<void> {
+    await this.#call('DELETE', credentialsPath(profile, key));
+  }
+
+  /** Yields the audit log, newest first. */
+  audit(filter: { action?: AuditAction; workflow?: string; run?: string } = {}): AsyncGenerator<AuditEntry> {
+    return this.#list('/audit', filter);
   }
 
   async *#list<T>(path: string, query: Query): AsyncGenerator<T> {

@@ -9,11 +9,17 @@ export const Permission = z.enum(['read', 'operate', 'edit', 'delete', 'credenti
 export type Permission = z.infer<typeof Permission>;
 
 export const Actor = z.object({
-  kind: z.enum(['key', 'cli', 'trigger']),
+  kind: z.enum(['key', 'cli', 'mcp', 'trigger']),
   name: z.string().describe("The key's name, the user who ran the command, or the kind of trigger."),
   keyId: z.string().describe('The id that "key list" shows.').optional(),
 });
 export type Actor = z.infer<typeof Actor>;
+
+export function describeActor({ kind, name, keyId }: Actor): string {
+  if (kind === 'key') return `the key ${name || keyId}`;
+  if (kind === 'trigger') return `the ${name} trigger`;
+  return `${name}, ${kind === 'cli' ? 'at the command line' : 'through a coding agent'}`;
+}
 
 export const Access = z.object({
   name: z.string(),
@@ -54,3 +60,19 @@ export type AuditEntry = z.infer<typeof AuditEntry>;
 
 export const ProfileSummary = z.object({ name: z.string() });
 export type ProfileSummary = z.infer<typeof ProfileSummary>;
+
+export const CredentialSummary = z.object({
+  key: z.string(),
+  totp: z.boolean(),
+  plain: z.boolean(),
+  origins: z.array(z.string()),
+});
+export type CredentialSummary = z.infer<typeof CredentialSummary>;
+
+export const CredentialBody = z.strictObject({
+  value: z.string().min(1),
+  totp: z.boolean().describe('The value is a base32 seed or an otpauth: URI.').optional(),
+  plain: z.boolean().describe('The value is not a secret, and is never masked.').optional(),
+  origins: z.array(z.string().max(2000)).max(100).describe('The only origins that may be sent the value.').optional(),
+});
+export type CredentialBody = z.infer<typeof CredentialBody>;

@@ -1,6 +1,7 @@
 // A run as the CLI, the API and the client show it. Each schema has a type of the same name.
 import { z } from 'zod';
 import { anyJson, jsonObject } from '../core/json-format.ts';
+import { Actor } from './access.ts';
 import { Item, ItemCounts } from './items.ts';
 
 export const Status = z.enum(['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled']);
@@ -97,6 +98,8 @@ export const RunSummary = z.object({
   outcome: z.string().nullable(),
   createdAt: z.iso.datetime(),
   endedAt: z.iso.datetime().nullable(),
+  startedBy: Actor.nullable().describe('Null for a run from a release that did not keep this.'),
+  profile: z.string().nullable(),
   isRehearsal: z.boolean().optional().describe('The run leaves out every node that is not idempotent.'),
   isAbandoned: z
     .boolean()

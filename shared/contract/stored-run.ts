@@ -1,6 +1,7 @@
 // The stored shape of a run. The item stays small, because whatever can grow is a `Stored` value.
 import type { Sealed } from '../core/cipher.ts';
 import type { Json, JsonObject } from '../core/json.ts';
+import type { Actor } from './access.ts';
 import type { EvidenceLevel } from './evidence.ts';
 import type { Status, StepError } from './run.ts';
 
@@ -85,11 +86,24 @@ export interface ItemTally {
   itemsRehearsed?: number;
 }
 
-export interface RunItem extends ClosingSettings, RunEnd, ItemTally {
-  id: string;
+/** What decides which keys reach a run. It never changes. */
+export interface RunScope {
   workflow: string;
-  version: string;
   profile?: string;
+  /** The workflow lets its branches use other profiles. */
+  hasBranchProfiles?: boolean | undefined;
+  /** The key that started the run is limited to these profiles, and so are the run's branches. */
+  limitedTo?: { keyId?: string | undefined; profiles: string[] } | undefined;
+}
+
+export function runScopeOf({ workflow, profile, hasBranchProfiles, limitedTo }: RunScope): RunScope {
+  return { workflow, profile, hasBranchProfiles, limitedTo };
+}
+
+export interface RunItem extends RunScope, ClosingSettings, RunEnd, ItemTally {
+  id: string;
+  version: string;
+  startedBy?: Actor | undefined;
   /** Set if the run was started with a level of its own, in place of its workflow's. */
   evidence?: EvidenceLevel;
   isRehearsal?: true | undefined;

@@ -122,6 +122,8 @@ export const limits = {
   shownFieldBytes: MB,
   /** Lambda's reply holds the JSON as text, which can double its size. */
   shownRecordBytes: 2.5 * MB,
+  namesPerKey: 100,
+  auditDetailBytes: 1000,
   idempotencyKeyLength: 255,
   listLength: 1000,
   servedRunsAtOnce: 6,

@@ -5,7 +5,7 @@ import type { RunStore } from '../storage/run-store.ts';
 import type { Bundle } from '../workflow/bundle/bundle.ts';
 import type { BucketPrefix } from '../workflow/triggers/read.ts';
 import type { ResumeRequest } from './lifecycle/resume.ts';
-import type { StartRequest } from './lifecycle/start.ts';
+import type { Starter, StartRequest } from './lifecycle/start.ts';
 import type { Answer } from './questions/answer.ts';
 import type { Runtime } from './runtime.ts';
 
@@ -20,7 +20,7 @@ export interface Service extends Runtime {
   start(bundle: Bundle, request: StartRequest): Promise<RunStore>;
   resume(store: RunStore, request: ResumeRequest): Promise<void>;
   /** Starts a run of the failed and pending items of `store`, with the workflow as it is now. */
-  retry(store: RunStore): Promise<RunStore>;
+  retry(store: RunStore, starter: Starter): Promise<RunStore>;
   answer(store: RunStore, request: Answer): Promise<void>;
 }
 

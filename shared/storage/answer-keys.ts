@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import type { Json } from '../core/json.ts';
 import { limits } from '../core/limits.ts';
 import type { Cipher, Sealed } from '../core/cipher.ts';
+import type { Scope } from './api-keys.ts';
 import type { Storage } from './ports.ts';
 import { isOpen, questionItems } from './questions.ts';
 import { exists, ordinal, Table, unsetOr } from './table.ts';
@@ -18,6 +19,8 @@ interface EarlyAnswer {
   answer?: Sealed<Json>;
   until: number;
   takenBy?: string;
+  /** The limits of the API key that sent it. */
+  scope?: Scope | undefined;
 }
 
 /** The early answers of all keys share one partition, so that one query finds the expired ones. */
@@ -56,27 +59,29 @@ export class AnswerKey {
       if (item.takenBy === questionId) await this.#early.update(sort, { set: { answer: undefined } }, [exists]);
   }
 
-  /** Returns the open question that has waited longest, and deletes the entries of closed ones that it passes. */
-  async oldestQuestion(): Promise<KeyedQuestion | undefined> {
+  /** Returns the open question that has waited longest in a run that is wanted, and deletes the entries of closed ones that it passes. */
+  async oldestQuestion(isWanted: (run: string) => Promise<boolean>): Promise<KeyedQuestion | undefined> {
     for await (const { sort, item } of this.#questions.scan('asker#')) {
       const question = await questionItems(this.#storage.records, item.run).get(item.flow);
-      if (question?.id === item.questionId && isOpen(question) && question.until > this.#storage.clock.now())
-        return item;
-      await this.#questions.delete(sort);
+      const isWaiting =
+        question?.id === item.questionId && isOpen(question) && question.until > this.#storage.clock.now();
+      if (!isWaiting) await this.#questions.delete(sort);
+      else if (await isWanted(item.run)) return item;
     }
     return undefined;
   }
 
   /** Stores an answer that arrived before its question, for a limited time. */
-  async keep(answer: Json, cipher: Cipher): Promise<void> {
+  async keep(answer: Json, cipher: Cipher, scope?: Scope): Promise<void> {
     const until = this.#storage.clock.now() + limits.earlyAnswerMs;
-    const item = { answer: cipher.seal(answer, this.#associatedData), until };
+    const item = { answer: cipher.seal(answer, this.#associatedData), until, scope };
     await this.#early.put(`${this.#key}#${ordinal(until)}#${randomUUID()}`, item);
   }
 
-  /** Claims and returns the newest early answer, so that no other question gets it. */
-  async take(questionId: string, cipher: Cipher): Promise<Json | undefined> {
-    const [newest] = await this.#early.query({ prefix: `${this.#key}#`, descending: true, limit: 1 });
+  /** Claims and returns the newest early answer whose sender reaches the run, so that no other question gets it. */
+  async take(questionId: string, cipher: Cipher, reaches: (sender: Scope) => boolean): Promise<Json | undefined> {
+    const kept = await this.#early.query({ prefix: `${this.#key}#`, descending: true });
+    const newest = kept.find(({ item: { scope } }) => !scope || reaches(scope));
     if (!newest || newest.item.until < this.#storage.clock.now()) return undefined;
     const isFree = unsetOr('takenBy', questionId);
     const taken = await this.#early.update(newest.sort, { set: { takenBy: questionId } }, [exists, isFree]);

@@ -14,6 +14,13 @@ export interface Caller extends Grant {
   name: string;
 }
 
+/** What decides which workflows, profiles and runs a key reaches. */
+export type Scope = Pick<Caller, 'id' | 'workflows' | 'profiles'>;
+
+export function hasExpired({ expiresAt }: Grant, now: number): boolean {
+  return expiresAt !== null && Date.parse(expiresAt) <= now;
+}
+
 export interface KeyInfo extends Caller {
   id: string;
   createdAt: string;

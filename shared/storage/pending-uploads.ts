@@ -7,7 +7,7 @@ import type { Storage } from './ports.ts';
 import { ordinal, Table } from './table.ts';
 
 export class PendingUploads {
-  readonly #table: Table<{ name: string; size: number }>;
+  readonly #table: Table<{ name: string; size: number; keyId?: string | undefined }>;
   readonly #storage: Storage;
 
   constructor(storage: Storage) {
@@ -16,15 +16,16 @@ export class PendingUploads {
   }
 
   /** The id begins with the time, so that a range query finds expired uploads. */
-  async reserve(name: string, size: number): Promise<{ id: string; blobKey: string }> {
+  async reserve(name: string, size: number, keyId?: string): Promise<{ id: string; blobKey: string }> {
     const id = `${ordinal(this.#storage.clock.now())}-${randomUUID()}`;
-    await this.#table.put(id, { name, size });
+    await this.#table.put(id, { name, size, keyId });
     return { id, blobKey: blobKeyOf(id) };
   }
 
-  async find(id: string): Promise<Upload> {
+  /** With `keyId`, only an upload that this API key has made is found. */
+  async find(id: string, keyId?: string): Promise<Upload> {
     const item = /^\d{15}-[\da-f-]{36}$/.test(id) && id > this.#oldestId() ? await this.#table.get(id) : undefined;
-    if (!item)
+    if (!item || (keyId !== undefined && item.keyId !== keyId))
       throw new InputError('There is no such upload. Uploads expire after 24 hours. Create one with POST /v1/uploads.');
     const size = await this.#storage.blobs.sizeOf(blobKeyOf(id));
     if (size !== item.size) {
@@ -32,7 +33,12 @@ export class PendingUploads {
         size === undefined ? 'has not arrived' : `has ${formatCount(size)} bytes, not ${formatCount(item.size)}`;
       throw new InputError(`The file ${item.name} ${found}. PUT it to the upload's url first.`);
     }
-    return { ...item, modified: Number.parseInt(id), copyTo: (key) => this.#storage.blobs.copy(blobKeyOf(id), key) };
+    return {
+      name: item.name,
+      size,
+      modified: Number.parseInt(id),
+      copyTo: (key) => this.#storage.blobs.copy(blobKeyOf(id), key),
+    };
   }
 
   async deleteExpired(): Promise<void> {

@@ -1,5 +1,5 @@
 import type { StoredStep } from '../contract/run.ts';
-import type { RunItem, Stored } from '../contract/stored-run.ts';
+import { runScopeOf, type RunItem, type RunScope, type Stored } from '../contract/stored-run.ts';
 import { inParallel } from '../core/async.ts';
 import type { Clock } from '../core/clock.ts';
 import { NotFoundError } from '../core/errors.ts';
@@ -99,7 +99,7 @@ export class RunStore {
     if (flow.execution)
       await openExecutions(this.#storage).put(flow.execution, { run: this.id, openedAt: this.clock.now() });
     await this.flows.put(this.flowId, flow, [isNew]);
-    await runIndex(this.#storage).put(indexKey(run), { id: this.id });
+    await runIndex(this.#storage).put(indexKey(run), { id: this.id, scope: runScopeOf(run) });
     return (await this.#runs.put('run', run, [isNew])) ? run : this.run();
   }
 
@@ -203,7 +203,8 @@ function isInRecord({ branch, lastStepOf }: FlowItem): boolean {
   return !branch && lastStepOf !== 'batch' && (lastStepOf?.item ?? 0) < limits.itemsWithStepsInRecord;
 }
 
-function runIndex({ records }: Storage): Table<{ id: string }> {
+/** Older entries have no `scope`. */
+function runIndex({ records }: Storage): Table<{ id: string; scope?: RunScope }> {
   return new Table(records, 'runs');
 }
 
@@ -211,14 +212,18 @@ export function indexKey({ createdAt, id }: RunItem): string {
   return `${createdAt}#${id}`;
 }
 
-/** `after` is the index key of the last run that the caller has seen. */
-export async function* newestRuns(storage: Storage, after?: string): AsyncGenerator<RunItem> {
+/** `after` is the index key of the last run that the caller has seen. A run that is not wanted is seldom even read. */
+export async function* newestRuns(
+  storage: Storage,
+  after?: string,
+  isWanted: (run: RunScope) => boolean = () => true,
+): AsyncGenerator<RunItem> {
   // Most callers want only the first few.
   for (let from = after, limit = 25, isFull = true; isFull; limit = 100) {
     const rows = await runIndex(storage).query({ from, descending: true, limit });
-    const unseen = rows.filter(({ sort }) => sort !== from);
+    const unseen = rows.filter(({ sort, item: { scope } }) => sort !== from && (!scope || isWanted(scope)));
     const runs = await inParallel(unseen, ({ item }) => new RunStore(storage, item.id).findRun());
-    yield* runs.filter((run) => run !== undefined);
+    yield* runs.filter((run) => run !== undefined).filter(isWanted);
     isFull = rows.length === limit;
     from = rows.at(-1)?.sort;
   }

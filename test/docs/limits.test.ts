@@ -22,7 +22,7 @@ const names = `
   modelReplyBytes modelFileBytes modelPdfMs modelUploadBytes
   callsInATurn toolResultBytes recordedDataBytes keyLength onceResultBytes finallySteps finallyMs longestWaitMs keptPageMs defaultAnswerMs heldPageMs
   errorTextBytes answerBytes credentialBytes earlyAnswerMs recoveriesInARow keptStateMs defaultRetentionMs
-  requestBytes requestsPerSecond keyLength idempotencyKeyLength longestPollSeconds listLength shownFieldBytes
+  requestBytes requestsPerSecond keyLength namesPerKey auditDetailBytes idempotencyKeyLength longestPollSeconds listLength shownFieldBytes
   shownRecordBytes signedUrlSeconds.upload signedUrlSeconds.download keptUploadMs webhooks webhookTimeoutMs
   webhookRetryMs scheduleLength patternLength patternCombinations deployedTransitions allowHostsBytes deployedBuckets deployedBedrockModels
   deployedProfileBytes runnersForAStep

@@ -4,10 +4,14 @@ import * as api from '../../contract/api.ts';
 import { RunFile } from '../../contract/run.ts';
 import { NotFoundError } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
+import { checkPermission } from '../../runs/access/permissions.ts';
 import { PendingUploads } from '../../storage/pending-uploads.ts';
 import { pageOf, pageResponse, positionOf } from '../paging.ts';
 import { route } from '../route.ts';
 import { existingRun } from '../run-response.ts';
+
+/** Where --trace saves the trace of each of a run's browsers. */
+const tracePath = /^\/trace( \(\d+\))?\.zip$/;
 
 export const fileRoutes = [
   route({
@@ -20,8 +24,8 @@ export const fileRoutes = [
     audit: false,
     body: api.UploadBody,
     responses: { 201: api.UploadLink },
-    async handle({ service, links, body: { name, size } }) {
-      const { id, blobKey } = await new PendingUploads(service.stores.storage).reserve(name, size);
+    async handle({ service, caller, links, body: { name, size } }) {
+      const { id, blobKey } = await new PendingUploads(service.stores.storage).reserve(name, size, caller.id);
       return Response.json({ id, ...(await links.forUpload(blobKey, size)) }, { status: 201 });
     },
   }),
@@ -60,6 +64,7 @@ export const fileRoutes = [
       const entry = Buffer.byteLength(path) <= limits.pathBytes ? await downloads.entry(path) : undefined;
       if (entry?.kind !== 'file')
         throw new NotFoundError(`The run has no file downloads${path}. GET /v1/runs/{id}/files lists its files.`);
+      if (tracePath.test(path)) checkPermission(call.caller, 'traces');
       const location = await call.links.forDownload(downloads.blobKeyOf(entry), posix.basename(path));
       if (call.query.redirect === 'false') return Response.json({ url: location });
       return new Response(null, { status: 302, headers: { location } });

@@ -2,9 +2,12 @@ import { z } from 'zod';
 import * as api from '../../contract/api.ts';
 import { Item } from '../../contract/items.ts';
 import { ItemRecord } from '../../contract/run.ts';
-import { NotFoundError } from '../../core/errors.ts';
+import { ForbiddenError, NotFoundError } from '../../core/errors.ts';
+import { details } from '../../runs/access/audit.ts';
+import { starterOf } from '../../runs/access/permissions.ts';
 import { filterItems, readItem } from '../../runs/items/list.ts';
 import { settleItem } from '../../runs/items/settle.ts';
+import { isOutOfReach } from '../other-runs.ts';
 import { pageOf, pageResponse, positionOf } from '../paging.ts';
 import { route, type Call } from '../route.ts';
 import { existingRun, runResponse } from '../run-response.ts';
@@ -52,12 +55,20 @@ export const itemRoutes = [
     path: '/runs/{id}/items/{index}/settle',
     summary: 'Says whether the site has an unknown item',
     needs: 'operate',
-    audit: { action: 'settle', detail: ({ params, body }) => `Settled item ${params.index} as ${body.as}` },
+    audit: {
+      action: 'settle',
+      detail: async (call) => details.settleItem(await existingRun(call), indexOf(call), call.body.as),
+    },
     body: api.SettleBody,
     responses: { 200: ItemRecord },
     async handle(call) {
       const [store, index] = [await existingRun(call), indexOf(call)];
-      await settleItem(call.service.stores, store, index, call.body.as);
+      await settleItem(call.service.stores, store, index, call.body.as, async (sender) => {
+        if (await isOutOfReach(call, sender))
+          throw new ForbiddenError(
+            'A run that this key does not reach has sent the item. Settle it with a key that does.',
+          );
+      });
       return Response.json(await readItem(store, index));
     },
   }),
@@ -67,9 +78,10 @@ export const itemRoutes = [
     path: '/runs/{id}/retry',
     summary: "Starts a linked run of a run's failed and pending items",
     needs: 'operate',
-    audit: { action: 'retry', detail: () => 'Retried the failed and pending items' },
+    audit: { action: 'retry', detail: details.retry },
     query: z.strictObject({ wait: api.wait }),
     responses: { 200: api.LinkedRecord, 202: api.LinkedRecord },
-    handle: async (call) => runResponse(call, await call.service.retry(await existingRun(call)), 202),
+    handle: async (call) =>
+      runResponse(call, await call.service.retry(await existingRun(call), starterOf(call.caller)), 202),
   }),
 ];

@@ -5,6 +5,7 @@ import { GiveUpBody, InputBody, LiveFlow, LiveScreen, PauseBody } from '../../co
 import { NotFoundError } from '../../core/errors.ts';
 import { requestPause, sendInput } from '../../runs/live/take-over.ts';
 import { liveFlows, readScreen, watch } from '../../runs/live/watch.ts';
+import { digest } from '../../storage/table.ts';
 import { route } from '../route.ts';
 import { existingRun, runResponse } from '../run-response.ts';
 
@@ -74,7 +75,15 @@ export const liveRoutes = [
     path: '/runs/{id}/takeover/input',
     summary: 'Holds the page of a question with a takeover, and sends it mouse and keyboard input',
     needs: 'operate',
-    audit: false,
+    audit: {
+      action: 'takeover',
+      // Taking the page is kept, and not each click or key, which could be a password.
+      async detail(call) {
+        const { questionId, holder } = call.body;
+        const asked = (await (await existingRun(call)).questions.query()).find(({ item }) => item.id === questionId);
+        return !asked || asked.item.holder === digest(holder) ? undefined : `Took the page at ${asked.item.node}`;
+      },
+    },
     body: InputBody,
     responses: { 204: null },
     async handle(call) {

@@ -1,7 +1,11 @@
 import { z } from 'zod';
 import * as api from '../../contract/api.ts';
-import { settleKey } from '../../runs/items/settle.ts';
+import { inParallel } from '../../core/async.ts';
+import { details } from '../../runs/access/audit.ts';
+import { isLimited, reachesRun } from '../../runs/access/permissions.ts';
+import { settleKey, unknownKeyError } from '../../runs/items/settle.ts';
 import { OnceKeys } from '../../storage/once.ts';
+import { RunStore } from '../../storage/run-store.ts';
 import { digest } from '../../storage/table.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import { pageOf, pageResponse, positionOf } from '../paging.ts';
@@ -9,6 +13,13 @@ import { route, type Call } from '../route.ts';
 
 async function workflowIdOf({ service, params }: Call): Promise<string> {
   return readStoredWorkflow(await service.bundleOf(params.name ?? '')).id;
+}
+
+/** A once key outlives its run. After that, only its workflow is known, and not its profile. */
+async function reachesKeyOf({ service, caller }: Call, runId: string): Promise<boolean> {
+  if (!isLimited(caller)) return true;
+  const run = await new RunStore(service.stores.storage, runId).findRun({ evenIfExpired: true });
+  return run ? reachesRun(caller, run) : !caller.profiles;
 }
 
 export const onceRoutes = [
@@ -24,8 +35,10 @@ export const onceRoutes = [
       const { state, cursor, limit } = call.query;
       const after = positionOf(cursor, /^[\dTZ:.-]{24}#\w+$/);
       const entries = await new OnceKeys(call.service.stores.storage, await workflowIdOf(call)).list();
+      const runIds = [...new Set(entries.map(({ runId }) => runId))];
+      const reached = new Map(await inParallel(runIds, async (id) => [id, await reachesKeyOf(call, id)] as const));
       const rows = entries
-        .filter((entry) => state === undefined || entry.state === state)
+        .filter((entry) => reached.get(entry.runId) && (state === undefined || entry.state === state))
         // Keys can have the same time, and a cursor needs an order without ties.
         .map((entry): [string, api.OnceKey] => [`${entry.time}#${digest(entry.key)}`, entry])
         .filter(([position]) => after === undefined || position < after)
@@ -39,11 +52,16 @@ export const onceRoutes = [
     path: '/workflows/{name}/once/settle',
     summary: 'Marks a once key as done, or frees it, together with the unknown items that have it',
     needs: 'operate',
-    audit: { action: 'settle', detail: ({ body }) => `Settled the once key ${body.key} as ${body.as}` },
+    audit: { action: 'settle', detail: ({ body }) => details.settleKey(body.key, body.as) },
     body: api.SettleKeyBody,
     responses: { 204: null },
     async handle(call) {
-      await settleKey(call.service.stores, await workflowIdOf(call), call.body.key, call.body.as);
+      const { service, body, amendAudit } = call;
+      const [id, key] = [await workflowIdOf(call), body.key.normalize('NFC')];
+      const held = await new OnceKeys(service.stores.storage, id).find(key);
+      if (!held || !(await reachesKeyOf(call, held.runId))) throw unknownKeyError(id, key);
+      amendAudit?.({ run: await new RunStore(service.stores.storage, held.runId).findRun() });
+      await settleKey(service.stores, id, key, body.as);
       return new Response(null, { status: 204 });
     },
   }),

@@ -4,40 +4,25 @@ import { OpenEvent, type RunEvent } from '../../contract/events.ts';
 import { RunSummary } from '../../contract/run.ts';
 import { hasEnded } from '../../contract/stored-run.ts';
 import { inParallel } from '../../core/async.ts';
-import { aboutField, InputError } from '../../core/errors.ts';
-import { isObject } from '../../core/json.ts';
-import { limits } from '../../core/limits.ts';
-import { checkProfile, reachesRun } from '../../runs/access/permissions.ts';
+import { aboutField } from '../../core/errors.ts';
+import { details } from '../../runs/access/audit.ts';
+import { checkProfile, isLimited, reachesRun, starterOf } from '../../runs/access/permissions.ts';
 import { abandonment } from '../../runs/lifecycle/abandoned.ts';
 import { matchesFilter } from '../../runs/lifecycle/list.ts';
 import { summaryOf } from '../../runs/lifecycle/record.ts';
 import { resumePointOf } from '../../runs/lifecycle/resume-point.ts';
 import { answerByKey } from '../../runs/questions/answer-by-key.ts';
-import { idFrom } from '../../storage/claims.ts';
 import type { Upload } from '../../storage/files.ts';
 import { PendingUploads } from '../../storage/pending-uploads.ts';
 import { indexKey, newestRuns } from '../../storage/run-store.ts';
-import { digest } from '../../storage/table.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
+import { idempotencyOf } from '../idempotency.ts';
 import { cursorOf, pageOf, pageResponse, positionOf, type Page } from '../paging.ts';
 import { route } from '../route.ts';
 import { existingRun, pollFor, runResponse } from '../run-response.ts';
 
 const query = z.strictObject({ wait: api.wait });
 const responses = { 200: api.LinkedRecord, 202: api.LinkedRecord };
-
-/** Derives the run's id from the Idempotency-Key. The fingerprint ignores key order and white space in the body. */
-function idempotencyOf(request: Request, fields: object): { id?: string; fingerprint?: string } {
-  const key = request.headers.get('idempotency-key');
-  if (key === null) return {};
-  if (key === '' || key.length > limits.idempotencyKeyLength)
-    throw new InputError(`An Idempotency-Key has 1 to ${limits.idempotencyKeyLength} characters.`, {
-      field: 'Idempotency-Key',
-    });
-  const sortKeys = (_key: string, value: unknown): unknown =>
-    isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
-  return { id: idFrom('Idempotency-Key', key), fingerprint: digest(key + JSON.stringify(fields, sortKeys)) };
-}
 
 export const runRoutes = [
   route({
@@ -52,17 +37,20 @@ export const runRoutes = [
     headers: { 'Idempotency-Key': 'Repeating a request with the same key and body returns the same run.' },
     responses,
     async handle(call) {
-      const { service, caller, params, body, request } = call;
+      const { service, caller, params, body } = call;
       const bundle = await service.bundleOf(params.name ?? '');
-      checkProfile(caller, body.profile ?? readStoredWorkflow(bundle).profile);
+      const { profile = readStoredWorkflow(bundle).profile } = body;
+      if (profile !== undefined) checkProfile(caller, profile);
+      const owner = isLimited(caller) ? caller.id : undefined;
       const pending = new PendingUploads(service.stores.storage);
       const uploads = (): Promise<Upload[]> =>
-        inParallel(body.uploads ?? [], (id, index) => aboutField(`uploads.${index}`, () => pending.find(id)));
+        inParallel(body.uploads ?? [], (id, index) => aboutField(`uploads.${index}`, () => pending.find(id, owner)));
       const fields = { inputs: {}, cookies: {}, ...body };
       const store = await service.start(bundle, {
         ...fields,
         uploads,
-        ...idempotencyOf(request, [bundle.name, fields]),
+        ...starterOf(caller),
+        ...(await idempotencyOf(call, { workflow: bundle.name, profile }, fields)),
       });
       return runResponse(call, store, 202);
     },
@@ -83,7 +71,7 @@ export const runRoutes = [
     path: '/runs/{id}/cancel',
     summary: 'Stops a run',
     needs: 'operate',
-    audit: { action: 'cancel', detail: () => 'Cancelled the run' },
+    audit: { action: 'cancel', detail: async (call) => details.cancel(await existingRun(call)) },
     query,
     responses,
     async handle(call) {
@@ -107,11 +95,7 @@ export const runRoutes = [
     path: '/runs/{id}/resume',
     summary: 'Resumes a failed or cancelled run from a node, or where its batch stopped',
     needs: 'operate',
-    audit: {
-      action: 'resume',
-      detail: ({ body: { from, latest } }) =>
-        `Resumed the run${from ? ` from ${from}` : ''}${latest ? ', on the latest version' : ''}`,
-    },
+    audit: { action: 'resume', detail: ({ body }) => details.resume(body) },
     query,
     body: api.ResumeBody,
     responses,
@@ -129,7 +113,7 @@ export const runRoutes = [
     path: '/runs/{id}/answer',
     summary: "Answers a run's question",
     needs: 'operate',
-    audit: { action: 'answer', detail: () => 'Answered a question' },
+    audit: { action: 'answer', detail: async (call) => details.answer(await existingRun(call), call.body) },
     query,
     body: api.AnswerBody,
     responses,
@@ -145,15 +129,20 @@ export const runRoutes = [
     path: '/answers/{key}',
     summary: 'Answers the question with this key, or one that is asked within 60 seconds',
     needs: 'operate',
-    audit: { action: 'answer', detail: () => 'Answered by key' },
+    appliesLimits: true,
+    audit: { action: 'answer', detail: () => details.answerByKey() },
     query: z.object({ key: api.segmentOverride }),
     body: api.AnswerBody.pick({ answer: true }),
     responses: { 202: api.KeyedAnswer },
-    async handle({ service, params, query, body: { answer } }) {
+    async handle({ service, caller, params, query, body: { answer }, amendAudit }) {
       const key = query.key ?? params.key ?? '';
-      const store = await answerByKey(service.stores, await service.cipher(), { key, answer }, (run, request) =>
+      const scope = isLimited(caller)
+        ? { id: caller.id, workflows: caller.workflows, profiles: caller.profiles }
+        : undefined;
+      const store = await answerByKey(service.stores, await service.cipher(), { key, answer, scope }, (run, request) =>
         service.answer(run, request),
       );
+      amendAudit?.({ detail: details.answerByKey(store), run: await store?.findRun() });
       return Response.json({ runId: store?.id ?? null }, { status: 202 });
     },
   }),
@@ -163,7 +152,7 @@ export const runRoutes = [
     path: '/runs/{id}',
     summary: 'Deletes a run that has ended, with its events and files',
     needs: 'delete',
-    audit: { action: 'delete', detail: () => 'Deleted the run' },
+    audit: { action: 'delete', detail: details.delete },
     responses: { 204: null },
     async handle(call) {
       await call.service.delete(await existingRun(call));
@@ -182,13 +171,12 @@ export const runRoutes = [
     async handle({ service, caller, query: { cursor, limit, ...filter } }) {
       const after = positionOf(cursor, /^[\dTZ:.-]{24}#[\w-]{1,80}$/);
       async function* rows(): AsyncGenerator<[string, RunSummary | undefined]> {
-        for await (const run of newestRuns(service.stores.storage, after))
-          // A cursor names its row, so a run that the key does not reach is no row at all.
-          if (reachesRun(caller, run))
-            yield [
-              indexKey(run),
-              matchesFilter(run, filter) ? { ...summaryOf(run), ...(await abandonment(service, run)) } : undefined,
-            ];
+        // A cursor names its row, so a run that the key does not reach is no row at all.
+        for await (const run of newestRuns(service.stores.storage, after, (run) => reachesRun(caller, run)))
+          yield [
+            indexKey(run),
+            matchesFilter(run, filter) ? { ...summaryOf(run), ...(await abandonment(service, run)) } : undefined,
+          ];
       }
       return pageResponse(await pageOf(rows(), limit));
     },

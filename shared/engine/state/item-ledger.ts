@@ -6,7 +6,7 @@ import { limits } from '../../core/limits.ts';
 import type { ItemInHand, Sending } from '../../storage/flow-items.ts';
 import type { ItemChange, ItemState } from '../../storage/items.ts';
 import type { HeldKey, OnceKeys } from '../../storage/once.ts';
-import type { RunStore } from '../../storage/run-store.ts';
+import { RunStore } from '../../storage/run-store.ts';
 import type { EventLog } from './event-log.ts';
 import { isUnderWay } from './key-owners.ts';
 import type { Stores } from './services.ts';
@@ -66,6 +66,14 @@ export class ItemLedger {
     if (key !== null) await this.#options.keys.settle(key, owner, 'released');
   }
 
+  /** A reason goes into the results file, whose readers may not reach the runs of another workflow or profile. */
+  async #nameOf({ runId }: HeldKey): Promise<string> {
+    const { store, stores } = this.#options;
+    const [own, other] = await Promise.all([store.run(), new RunStore(stores.storage, runId).findRun()]);
+    if (other && other.workflow !== own.workflow) return 'a run of another workflow with the same id';
+    return other && other.profile !== own.profile ? 'a run with another profile' : `the run ${runId}`;
+  }
+
   /** Brings the item's status up to date with its key, which other runs and people can change. */
   async workFor(held: Held, hasCheck: boolean, signal: AbortSignal): Promise<Work & { status: ItemStatus }> {
     const [{ store, keys }, { index, item }] = [this.#options, held];
@@ -77,14 +85,16 @@ export class ItemLedger {
     if (holder?.state === 'done') {
       const done = isOurs
         ? { status: 'done' as const, reason: undefined }
-        : { status: 'skipped' as const, reason: `It was done by the run ${holder.runId}.`, runId: holder.runId };
+        : { status: 'skipped' as const, reason: `It was done by ${await this.#nameOf(holder)}.`, runId: holder.runId };
       const result = await store.values.write(holder.result);
       return { path: undefined, status: (await this.#change(held, () => ({ ...done, result }))).status };
     }
     if (state.hasActed || (holder && !isOurs)) {
       if (holder && !isOurs) await keys.addItem(holder, { runId: store.id, index });
       const why =
-        holder && !isOurs ? { reason: reasonOf(holder, isBusy), runId: holder.runId } : { reason: cutOffReason };
+        holder && !isOurs
+          ? { reason: reasonOf(await this.#nameOf(holder), isBusy), runId: holder.runId }
+          : { reason: cutOffReason };
       await this.#change(held, ({ status }) => (status === 'unknown' ? undefined : { status: 'unknown', ...why }));
       // A look-up could miss what is being sent at this moment.
       const mayCheck = hasCheck && !item.isChecked && !isBusy;
@@ -208,6 +218,7 @@ function failedOrPending(isLastAttempt: boolean): ItemStatus {
   return isLastAttempt ? 'failed' : 'pending';
 }
 
-function reasonOf({ runId }: HeldKey, isBusy: boolean): string {
-  return isBusy ? `The run ${runId} is sending it.` : `The run ${runId} sent it, and did not see it confirmed.`;
+function reasonOf(run: string, isBusy: boolean): string {
+  const subject = run.charAt(0).toUpperCase() + run.slice(1);
+  return isBusy ? `${subject} is sending it.` : `${subject} sent it, and did not see it confirmed.`;
 }

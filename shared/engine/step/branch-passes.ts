@@ -114,6 +114,11 @@ async function profileFor(
         `The profile "${cutText(profile, 100)}" is not among the workflow's profiles (${profiles.join(', ')}). Correct the item, or the list.`,
       );
     }
+    const allowed = (await parent.store.run()).limitedTo?.profiles;
+    if (allowed && !allowed.includes(profile))
+      throw new InputError(
+        `The key that started the run may not use the profile "${profile}". Correct the item, or use another key.`,
+      );
     await parent.services.credentialsOf(profile, 'stored only');
     return { profile };
   } catch (thrown) {

@@ -1,9 +1,9 @@
 // What a key may do, and which workflows, profiles and runs it reaches.
 import { Permission, Role, type Actor } from '../../contract/access.ts';
+import type { RunScope } from '../../contract/stored-run.ts';
 import { ForbiddenError } from '../../core/errors.ts';
-import type { Caller } from '../../storage/api-keys.ts';
-
-export type Scope = Pick<Caller, 'workflows' | 'profiles'>;
+import type { Caller, Scope } from '../../storage/api-keys.ts';
+import type { Starter } from '../lifecycle/start.ts';
 
 const rules: Record<Permission, { role: Role; to: string }> = {
   read: { role: 'viewer', to: 'read' },
@@ -43,13 +43,16 @@ export function reachesWorkflow({ workflows }: Scope, name: string): boolean {
   return !workflows || workflows.includes(name.normalize('NFC'));
 }
 
-/** To a key that is limited to profiles, having no profile is one more profile that it lacks. */
-export function reachesProfile({ profiles }: Pick<Scope, 'profiles'>, name: string | null | undefined): boolean {
-  return !profiles || profiles.some((profile) => profile === name);
+export function reachesProfile({ profiles }: Scope, name: string): boolean {
+  return !profiles || profiles.includes(name);
 }
 
-export function reachesRun(scope: Scope, run: { workflow: string; profile?: string | null | undefined }): boolean {
-  return reachesWorkflow(scope, run.workflow) && reachesProfile(scope, run.profile);
+/** A key that is limited to profiles reaches the runs that it started, and those that can use only its profiles. */
+export function reachesRun(scope: Scope, { workflow, profile, hasBranchProfiles, limitedTo }: RunScope): boolean {
+  if (!reachesWorkflow(scope, workflow)) return false;
+  if (!scope.profiles || (limitedTo && limitedTo.keyId === scope.id)) return true;
+  if (profile === undefined || !reachesProfile(scope, profile)) return false;
+  return !hasBranchProfiles || (limitedTo?.profiles.every((name) => reachesProfile(scope, name)) ?? false);
 }
 
 /** The refusal is the same whether or not the workflow exists. */
@@ -61,7 +64,7 @@ export function checkWorkflow(scope: Scope, name: string): void {
 }
 
 /** The refusal is the same whether or not the profile exists. */
-export function checkProfile(scope: Pick<Scope, 'profiles'>, name: string | undefined): void {
+export function checkProfile(scope: Scope, name: string): void {
   if (!reachesProfile(scope, name))
     throw new ForbiddenError(
       `This key is limited to these profiles: ${scope.profiles?.join(', ')}. Name one of them, or use another key.`,
@@ -70,4 +73,9 @@ export function checkProfile(scope: Pick<Scope, 'profiles'>, name: string | unde
 
 export function actorOf({ id, name }: Caller): Actor {
   return { kind: 'key', name, keyId: id };
+}
+
+export function starterOf(caller: Caller): Starter {
+  const { id: keyId, profiles } = caller;
+  return { startedBy: actorOf(caller), limitedTo: profiles ? { keyId, profiles } : undefined };
 }

@@ -10,7 +10,7 @@ import type { Upload } from '../../storage/files.ts';
 import { RunStore } from '../../storage/run-store.ts';
 import type { Bundle } from '../../workflow/bundle/bundle.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
-import type { StartRequest } from '../lifecycle/start.ts';
+import type { Starter, StartRequest } from '../lifecycle/start.ts';
 
 interface Carried {
   batch: StoredBatch;
@@ -26,6 +26,7 @@ export async function retryRequest(
   cipher: Cipher,
   store: RunStore,
   bundle: Bundle,
+  { startedBy, limitedTo }: Starter = {},
 ): Promise<StartRequest> {
   const run = await store.run();
   if (run.isRehearsal)
@@ -49,6 +50,9 @@ export async function retryRequest(
     ...(await requestOf(store, cipher, run)),
     id,
     fingerprint: id,
+    startedBy,
+    // A run links to its retries, so the key that started it must reach them too.
+    limitedTo: run.limitedTo ?? limitedTo,
     profile: run.profile,
     evidence: run.evidence,
     uploads: () => uploadsOf(stores, store),

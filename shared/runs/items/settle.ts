@@ -15,24 +15,33 @@ const findings: Record<Settlement, Finding> = {
   free: { as: 'free', reason: 'A person did not find it on the site, and freed it.' },
 };
 
+export function unknownKeyError(workflowId: string, key: string): NotFoundError {
+  return new NotFoundError(`The workflow with the id "${workflowId}" has no key "${key}". "once list" shows its keys.`);
+}
+
 /** `workflowId` is the `id` that the keys belong to. A key that is done can be freed too, to have it sent again. */
 export async function settleKey(stores: Stores, workflowId: string, text: string, as: Settlement): Promise<void> {
   const [keys, key] = [new OnceKeys(stores.storage, workflowId), text.normalize('NFC')];
   const held = await keys.holderOf(key);
-  if (!held || held.isReserved)
-    throw new NotFoundError(
-      `The workflow with the id "${workflowId}" has no key "${key}". "once list" shows its keys.`,
-    );
+  if (!held || held.isReserved) throw unknownKeyError(workflowId, key);
   await settleHeldKey(stores, keys, held, as);
 }
 
-export async function settleItem(stores: Stores, store: RunStore, index: number, as: Settlement): Promise<void> {
+/** Settling the item also settles it in the run that sent it. `checkSender` can refuse that by throwing. */
+export async function settleItem(
+  stores: Stores,
+  store: RunStore,
+  index: number,
+  as: Settlement,
+  checkSender?: (runId: string) => Promise<void>,
+): Promise<void> {
   const { row, state } = await findItem(store, index);
   if (state.status !== 'unknown')
     throw new ConflictError(`The item on line ${row.line} is ${state.status}. Only an unknown item can be settled.`);
   const { id } = readStoredWorkflow(await loadVersion(stores.storage.blobs, (await store.run()).version));
   const keys = new OnceKeys(stores.storage, id);
   const held = row.key === null ? undefined : await keys.holderOf(row.key);
+  if (held) await checkSender?.(held.runId);
   if (held?.state === 'done' && as === 'free')
     throw new ConflictError(`The run ${held.runId} has done "${held.key}" since. Settle the item as done.`);
   if (held) await settleHeldKey(stores, keys, held, as);

@@ -25,6 +25,8 @@ export function summaryOf(run: RunItem): RunSummary {
     outcome,
     createdAt,
     endedAt,
+    startedBy: run.startedBy ?? null,
+    profile: run.profile ?? null,
     ...(run.isRehearsal && { isRehearsal: true }),
     ...ofBatch,
   };

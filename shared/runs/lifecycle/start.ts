@@ -35,7 +35,10 @@ import { checkUploads } from '../artifacts/uploads.ts';
 import { joinLock, newTicket } from '../queue/lock.ts';
 import { checkInputs } from './inputs.ts';
 
-export interface StartRequest extends Omit<StartBody, 'uploads'> {
+/** Who starts a run, and which profiles they may use. */
+export type Starter = Pick<RunItem, 'startedBy' | 'limitedTo'>;
+
+export interface StartRequest extends Omit<StartBody, 'uploads'>, Starter {
   inputs: JsonObject;
   cookies: Record<string, string>;
   /** A string is the path of a local file. A function is called only if the run is new. */
@@ -110,6 +113,9 @@ export async function createRun(
       workflow: workflow.name,
       version: await saveVersion(storage, bundle),
       profile: request.profile ?? workflow.profile,
+      hasBranchProfiles: workflow.profiles.length > 0 || undefined,
+      limitedTo: request.limitedTo,
+      startedBy: request.startedBy,
       evidence: request.evidence,
       ...kind,
       rootAgent,

@@ -9,6 +9,7 @@ import type { FlowItem, Waiting } from '../../storage/flow-items.ts';
 import { queueNotification } from '../../storage/outbox.ts';
 import { isOpen } from '../../storage/questions.ts';
 import type { RunStore } from '../../storage/run-store.ts';
+import { reachesRun } from '../access/permissions.ts';
 import { storeAnswer } from './answer.ts';
 import { withdrawQuestion } from './withdraw.ts';
 
@@ -54,7 +55,8 @@ async function registerAnswerKey(flow: Flow, key: string, questionId: string, si
   const { storage, cipher } = services;
   const answerKey = new AnswerKey(storage, key);
   await answerKey.add({ run: store.id, flow: store.flowId, questionId }, since);
-  const answer = await answerKey.take(questionId, cipher);
+  const run = await store.run();
+  const answer = await answerKey.take(questionId, cipher, (sender) => reachesRun(sender, run));
   try {
     if (answer !== undefined) await storeAnswer(services, store, cipher, { answer, questionId });
   } catch (error) {

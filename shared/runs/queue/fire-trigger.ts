@@ -46,6 +46,10 @@ export async function fireTrigger(
       id,
       fingerprint: 'trigger',
       isUnattended: true,
+      startedBy: {
+        kind: 'trigger',
+        name: 'schedule' in trigger ? 'schedule' : 'upload' in trigger ? 'upload' : 'event',
+      },
       inputs,
       uploads,
       profile: trigger.profile,

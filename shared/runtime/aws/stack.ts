@@ -12,7 +12,7 @@ import { retryRequest } from '../../runs/items/retry.ts';
 import { requestCancel } from '../../runs/lifecycle/cancel.ts';
 import { deleteRun } from '../../runs/lifecycle/delete.ts';
 import { reopenRun, type ResumeRequest } from '../../runs/lifecycle/resume.ts';
-import { createRun, type StartRequest } from '../../runs/lifecycle/start.ts';
+import { createRun, type Starter, type StartRequest } from '../../runs/lifecycle/start.ts';
 import { storeAnswer, UnheardAnswerError, type Answer } from '../../runs/questions/answer.ts';
 import { withdrawLostQuestions } from '../../runs/questions/withdraw.ts';
 import { joinLock } from '../../runs/queue/lock.ts';
@@ -124,11 +124,11 @@ export class Stack implements Service {
     await this.#launch(store);
   }
 
-  async retry(store: RunStore, options: RunnerOptions = {}): Promise<RunStore> {
+  async retry(store: RunStore, starter: Starter, options: RunnerOptions = {}): Promise<RunStore> {
     const { workflow, version } = await store.run();
     const isDeployed = (await this.workflowNames()).includes(workflow);
     const bundle = await (isDeployed ? this.bundleOf(workflow) : loadVersion(this.stores.storage.blobs, version));
-    const request = await retryRequest(this.stores, await this.cipher(), store, bundle);
+    const request = await retryRequest(this.stores, await this.cipher(), store, bundle, starter);
     return this.start(bundle, { ...request, driver: options }, await this.#machineFor(workflow));
   }
 

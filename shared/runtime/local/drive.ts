@@ -18,6 +18,8 @@ const graceMs = 2000;
 
 export interface DriveOptions {
   resume?: ResumeRequest | undefined;
+  /** Wraps the reopening of the run, to keep it in the audit log. */
+  audit?: ((reopen: () => Promise<void>) => Promise<void>) | undefined;
   moveBrowser?: boolean | undefined;
   /** Abort this to stop and leave the run open for `resume`. */
   pause?: AbortSignal | undefined;
@@ -33,7 +35,8 @@ export async function drive(services: Services, store: RunStore, options: DriveO
   // The run was cancelled while it was queued.
   if (lease.flow.cancelRequested && !options.resume?.from && (await store.run()).status === 'queued')
     await endAsRequested(lease);
-  if (options.resume) await reopenRun(services, lease, options.resume);
+  const { resume, audit = (reopen) => reopen() } = options;
+  if (resume) await audit(() => reopenRun(services, lease, resume));
   if (!lease.flow.ending && (await waitForLock(services, lease, options))) {
     await using flow = await Flow.open(services, lease);
     if (options.resume)

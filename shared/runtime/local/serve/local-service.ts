@@ -5,7 +5,7 @@ import { ConflictError } from '../../../core/errors.ts';
 import { Lease } from '../../../engine/state/lease.ts';
 import { retryRequest } from '../../../runs/items/retry.ts';
 import { reopenRun, type ResumeRequest } from '../../../runs/lifecycle/resume.ts';
-import { createRun, type StartRequest } from '../../../runs/lifecycle/start.ts';
+import { createRun, type Starter, type StartRequest } from '../../../runs/lifecycle/start.ts';
 import { storeAnswer, type Answer } from '../../../runs/questions/answer.ts';
 import type { Editor, Objects, Recordings, Service } from '../../../runs/service.ts';
 import type { RunStore } from '../../../storage/run-store.ts';
@@ -79,14 +79,14 @@ export class LocalService extends LocalRuntime implements Service {
     await this.#supervisor.wake(store.id);
   }
 
-  async retry(store: RunStore): Promise<RunStore> {
+  async retry(store: RunStore, starter: Starter): Promise<RunStore> {
     const { workflow } = await store.run();
     if (this.#folders.names().includes(workflow)) {
       const bundle = await this.bundleOf(workflow);
-      return this.start(bundle, await retryRequest(this.stores, this.stores.cipher, store, bundle));
+      return this.start(bundle, await retryRequest(this.stores, this.stores.cipher, store, bundle, starter));
     }
     // A command has started the run, from a folder that is not served.
-    const retry = await createRetry(this.stores, store, this.#allowHosts);
+    const retry = await createRetry(this.stores, store, starter, this.#allowHosts);
     await this.#supervisor.register(retry.id);
     await this.#supervisor.poll();
     return retry;
