@@ -22,6 +22,7 @@ const load = {
   model: () => import('./commands/model.ts'),
   authoring: () => import('./commands/authoring.ts'),
   mcp: () => import('./commands/mcp.ts'),
+  versions: () => import('./commands/versions.ts'),
   once: () => import('./commands/once.ts'),
   answerByKey: () => import('./commands/answer-by-key.ts'),
   keys: () => import('./commands/keys.ts'),
@@ -220,6 +221,13 @@ export function createProgram(): Command {
     .option('--allow-host <host>', 'let runs reach a private HOST, HOST:PORT or CIDR range; repeatable', repeated)
     .action(commandAction(load.mcp, 'mcp', rejectStack));
 
+  program
+    .command('versions <dir>')
+    .description("list a workflow's versions with their success rates, compare two, or restore one")
+    .option('--diff <versions...>', 'show what changed from one version to another, or to the current one')
+    .addOption(new Option('--restore <version>', "put this version's files back into the folder").conflicts('diff'))
+    .option('--out <dir>', 'with --restore, write the version as a new folder in this one; a stack needs it')
+    .action(commandAction(load.versions, 'versions'));
   program
     .command('graph <dir>')
     .description('print the graph as Mermaid')

@@ -13,6 +13,8 @@ export const addresses = {
   workflows: '/workflows',
   workflow: (name: string) => address(['workflows', name]),
   start: (name: string) => address(['workflows', name, 'start']),
+  versions: (name: string, compared?: { from: string; to: string }) =>
+    address(['workflows', name, 'versions'], compared),
   node: (name: string, key: string, search?: { show: 'repair' }) => address(['workflows', name, 'nodes', key], search),
   runs: (filter?: { workflow?: string; status?: string; ok?: 'false' }) => address(['runs'], filter),
   run: (

@@ -8,6 +8,7 @@ import { RecordView, useKeyFromLink } from './record/view.tsx';
 import { RunList } from './runs/list.tsx';
 import { RunView } from './runs/view.tsx';
 import { SignIn } from './sign-in.tsx';
+import { VersionsView } from './versions/view.tsx';
 import { WorkflowList } from './workflows/list.tsx';
 import { StartRun } from './workflows/start-run.tsx';
 import { WorkflowView } from './workflows/view.tsx';
@@ -15,6 +16,7 @@ import { WorkflowView } from './workflows/view.tsx';
 const views: RouteObject[] = [
   { path: 'workflows?', element: <WorkflowList /> },
   { path: 'workflows/:workflow/start/*', element: <StartRun /> },
+  { path: 'workflows/:workflow/versions', element: <VersionsView /> },
   { path: 'workflows/:workflow/:section?/:node?/*', element: <WorkflowView /> },
   { path: 'runs', element: <RunList /> },
   { path: 'runs/:run/*', element: <RunView /> },

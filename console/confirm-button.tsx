@@ -4,7 +4,7 @@ import { useSingleMutation } from './hooks.ts';
 import { ErrorNotice } from './parts.tsx';
 import { invalidate, queries } from './queries.ts';
 
-/** A button that acts on a run, after a dialog that says what follows. */
+/** A button that acts after a dialog that says what follows. */
 export function ConfirmButton({
   runId,
   label,
@@ -14,7 +14,8 @@ export function ConfirmButton({
   action,
   children,
 }: {
-  runId: string;
+  /** The run to reload afterwards. */
+  runId?: string;
   label: string;
   title: string;
   confirm: string;
@@ -28,7 +29,7 @@ export function ConfirmButton({
     mutationFn: action,
     onSuccess: () => {
       close();
-      invalidate(queries.run(runId));
+      if (runId !== undefined) invalidate(queries.run(runId));
     },
     // The dialog would cover the sign-in form.
     onError: (thrown) => isUnauthorized(thrown) && close(),

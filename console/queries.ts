@@ -27,6 +27,21 @@ export const queries = {
       queryKey: ['workflow', name],
       queryFn: name === undefined ? skipToken : ({ signal }) => api(signal).workflow(name),
     }),
+  versions: (name: string) =>
+    queryOptions({
+      queryKey: ['workflow', name, 'versions'],
+      queryFn: ({ signal }) => Array.fromAsync(api(signal).versions(name)),
+    }),
+  version: (run: { workflow: string; version: string } | undefined) =>
+    queryOptions({
+      queryKey: ['version', run?.workflow, run?.version],
+      queryFn: run ? ({ signal }) => api(signal).version(run.workflow, run.version) : skipToken,
+    }),
+  versionDiff: (name: string, from: string, to: string) =>
+    queryOptions({
+      queryKey: ['versionDiff', name, from, to],
+      queryFn: ({ signal }) => api(signal).compareVersions(name, from, to),
+    }),
   node: (name: string, key: string) =>
     queryOptions({ queryKey: ['workflow', name, 'node', key], queryFn: ({ signal }) => api(signal).node(name, key) }),
   stats: (name: string) =>

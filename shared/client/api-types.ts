@@ -46,3 +46,4 @@ export {
   Takeover,
   Tokens,
 } from '../contract/run.ts';
+export { FileChange, Restored, Version, VersionDiff } from '../contract/versions.ts';

@@ -19,6 +19,7 @@ import type {
   ProfileSummary,
   RecordingBody,
   RecordingDraft,
+  Restored,
   ResumeBody,
   ResumePoint,
   Run,
@@ -29,6 +30,8 @@ import type {
   Settlement,
   Status,
   StepEvidence,
+  Version,
+  VersionDiff,
   Workflow,
 } from './api-types.ts';
 import type { ClientOptions, ItemFilter, Json, StartOptions, Upload, WaitOptions } from './types.ts';
@@ -43,6 +46,8 @@ const wait = 25;
 const workflowPath = (name: string, rest = ''): string => `/workflows/${encodeURIComponent(name)}${rest}`;
 const nodePath = (name: string, key: string, rest = ''): string =>
   workflowPath(name, `/nodes/${encodeURIComponent(key)}${rest}`);
+const versionPath = (name: string, version: string, rest = ''): string =>
+  workflowPath(name, `/versions/${encodeURIComponent(version)}${rest}`);
 const filePath = (id: string, path: string): string => runPath(id, `/files/-?${new URLSearchParams({ path })}`);
 const credentialsPath = (profile: string, key?: string): string =>
   `/profiles/${encodeURIComponent(profile)}/credentials${key === undefined ? '' : `/${encodeURIComponent(key)}`}`;
@@ -250,6 +255,31 @@ export class Client {
   /** Returns statistics for each node that the workflow's recent runs visited. */
   async stats(workflow: string): Promise<NodeStats[]> {
     return (await json<{ items: NodeStats[] }>(this.#call('GET', workflowPath(workflow, '/stats')))).items;
+  }
+
+  /** Yields a workflow's versions, newest first. */
+  versions(workflow: string): AsyncGenerator<Version> {
+    return this.#list(workflowPath(workflow, '/versions'), {});
+  }
+
+  /** The workflow as it was in a version. A version is named by its id, the start of that, or "current". */
+  version(workflow: string, version: string): Promise<Workflow> {
+    return json(this.#call('GET', versionPath(workflow, version)));
+  }
+
+  compareVersions(workflow: string, from: string, to = 'current'): Promise<VersionDiff> {
+    return json(this.#call('GET', versionPath(workflow, from, '/diff'), { query: { to } }));
+  }
+
+  /** Returns a short-lived URL for a ZIP file of the version's folder. The URL needs no API key. */
+  async versionUrl(workflow: string, version: string): Promise<string> {
+    const path = versionPath(workflow, version, '/files');
+    return (await json<FileLink>(this.#call('GET', path, { query: { redirect: 'false' } }))).url;
+  }
+
+  /** It works only against `stepwright serve`. */
+  restoreVersion(workflow: string, version: string): Promise<Restored> {
+    return json(this.#call('POST', versionPath(workflow, version, '/restore')));
   }
 
   node(workflow: string, key: string): Promise<NodeDetails> {

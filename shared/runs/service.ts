@@ -1,5 +1,6 @@
 import type { NodeSettings, ScriptProposal } from '../contract/api.ts';
 import type { RecordingBody, RecordingDraft } from '../contract/recording.ts';
+import type { Restored } from '../contract/versions.ts';
 import type { Upload } from '../storage/files.ts';
 import type { RunStore } from '../storage/run-store.ts';
 import type { Bundle } from '../workflow/bundle/bundle.ts';
@@ -50,4 +51,7 @@ export interface Editor {
   proposeScript(workflow: string, node: string): Promise<ScriptProposal>;
   /** `diff` is the proposal that the caller has seen. */
   attachScript(workflow: string, node: string, diff: string): Promise<void>;
+  /** What the workflow's folder holds now, valid or not. */
+  filesOf(workflow: string): Bundle;
+  restore(workflow: string, version: Bundle): Promise<Restored>;
 }

@@ -11,6 +11,7 @@ export interface VersionEnding {
   ok: boolean;
   createdAt: string;
   items?: ItemCounts | undefined;
+  profile?: string | undefined;
 }
 
 /** It outlives the workflow's runs, and holds nothing of their data. */
@@ -35,9 +36,9 @@ export class VersionHistory {
   }
 
   /** A resumed run replaces its earlier ending on the same version. A rehearsal does none of the work, and is left out. */
-  async addEnding({ id, version, ok, createdAt, items, isRehearsal }: RunSummary): Promise<void> {
+  async addEnding({ id, version, ok, createdAt, items, isRehearsal }: RunSummary, profile?: string): Promise<void> {
     if (ok !== null && !isRehearsal)
-      await this.#endings.put(`${version}#${createdAt}#${digest(id)}`, { ok, createdAt, items });
+      await this.#endings.put(`${version}#${createdAt}#${digest(id)}`, { ok, createdAt, items, profile });
   }
 
   /** Newest first. */

@@ -3,11 +3,15 @@ import { propose, writeInto, type Proposal } from '../../../authoring/propose.ts
 import { loadRunnable } from '../../../authoring/runnable.ts';
 import { browserNodeOf } from '../../../authoring/write-script.ts';
 import type { NodeSettings } from '../../../contract/api.ts';
+import type { Restored } from '../../../contract/versions.ts';
 import { ConflictError, InputError } from '../../../core/errors.ts';
 import { own, type JsonObject } from '../../../core/json.ts';
 import { selectorProblem } from '../../../playwright/host/server.ts';
 import type { Editor } from '../../../runs/service.ts';
+import { restoreInto } from '../../../runs/versions/restore.ts';
 import type { Storage } from '../../../storage/ports.ts';
+import type { Bundle } from '../../../workflow/bundle/bundle.ts';
+import { readFolder } from '../../../workflow/bundle/folder.ts';
 import { editNode, type Edit } from '../../../workflow/edit/edit.ts';
 import { nodeSettingsOf, whyReadOnly } from '../../../workflow/edit/node-settings.ts';
 import { findNode } from '../../../workflow/model/graph.ts';
@@ -66,6 +70,14 @@ export class FolderEditor implements Editor {
     if (diff !== seen)
       throw new ConflictError('The proposed script has changed, because the files or the runs have. Review it again.');
     writeInto(folder, files);
+  }
+
+  filesOf(name: string): Bundle {
+    return readFolder(this.#folders.folderOf(name));
+  }
+
+  restore(name: string, version: Bundle): Promise<Restored> {
+    return restoreInto(this.#storage, this.#folders.folderOf(name), version);
   }
 }
 
