@@ -11,6 +11,7 @@ import { ItemsTab } from '../items/tab.tsx';
 import { LiveSection } from '../live/section.tsx';
 import { Heading, QueryResult, StatusBadge, Value, Values } from '../parts.tsx';
 import { queries } from '../queries.ts';
+import { ChangedSince } from '../versions/changed-since.tsx';
 import { QuestionForm, RunActions } from './actions.tsx';
 import { RunBanner } from './banner.tsx';
 import { FileList } from './files.tsx';
@@ -34,7 +35,8 @@ export function RunView(): ReactNode {
   const [search] = useSearchParams();
   const { query, log } = useLiveRun(id, (record) => needsEvents(record, tabOf(record, search)));
   const run = query.data;
-  const { data: workflow } = useQuery(queries.workflow(run?.workflow));
+  const { data: workflow } = useQuery(queries.version(run));
+  const { data: latest } = useQuery(queries.workflow(run?.workflow));
   const breadcrumbs: [string, string][] = [['Runs', addresses.runs()]];
   if (run) breadcrumbs.push([workflow?.title ?? run.workflow, addresses.workflow(run.workflow)]);
   return (
@@ -50,7 +52,7 @@ export function RunView(): ReactNode {
           )
         }
       >
-        {run && <RunActions run={run} workflow={workflow} />}
+        {run && <RunActions run={run} workflow={latest} />}
         {run && <RetryButton run={run} />}
       </Heading>
       <QueryResult query={query}>{(record) => <RunBody run={record} workflow={workflow} log={log} />}</QueryResult>
@@ -105,9 +107,7 @@ function RunBody({ run, workflow, log }: Pick<RunViewState, 'run' | 'workflow' |
       )}
       <LiveSection run={run} workflow={workflow} />
       <RunBanner run={run} workflow={workflow} />
-      {workflow && workflow.version !== run.version && tab !== 'items' && tab !== 'evidence' && (
-        <p className="notice">The workflow has changed since this run began. The graph shows the current version.</p>
-      )}
+      {tab !== 'items' && tab !== 'evidence' && <ChangedSince run={run} />}
       <LinkedRuns run={run} />
       {tab === 'items' && items ? (
         <ItemsTab run={run} counts={items} workflow={workflow} tabs={tabLinks} />

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { ScriptProposal } from '../../shared/client/index.ts';
 import { api } from '../connection.ts';
+import { Diff } from '../diff.tsx';
 import { scrollIntoView, useSingleMutation } from '../hooks.ts';
 import { ErrorNotice } from '../parts.tsx';
 import { invalidate, queries } from '../queries.ts';
@@ -39,17 +40,7 @@ export function ScriptThisNode({
       )}
       {proposal ? (
         <>
-          <pre className="diff" tabIndex={0}>
-            {proposal.diff
-              .trimEnd()
-              .split('\n')
-              .map((line, index) => (
-                <span key={index} className={diffLineClass(line)}>
-                  {line}
-                  {'\n'}
-                </span>
-              ))}
-          </pre>
+          <Diff text={proposal.diff} />
           <div className="row" ref={scrollIntoView}>
             <button className="primary" disabled={isPending} onClick={() => attach.mutate(proposal)}>
               {proposal.isARepair ? 'Apply the repair' : 'Attach this script'}
@@ -66,9 +57,4 @@ export function ScriptThisNode({
       )}
     </section>
   );
-}
-
-function diffLineClass(line: string): string {
-  if (/^(\+\+\+|---|@@|=)/.test(line)) return 'faint';
-  return line.startsWith('+') ? 'added' : line.startsWith('-') ? 'removed' : '';
 }

@@ -17,6 +17,9 @@ export function WorkflowView(): ReactNode {
   return (
     <>
       <Heading breadcrumbs={[['Workflows', addresses.workflows]]} title={query.data?.title ?? name}>
+        <Link className="button" to={addresses.versions(name)}>
+          Versions
+        </Link>
         <Link className="button" to={addresses.runs({ workflow: name })}>
           Its runs
         </Link>

@@ -18,6 +18,7 @@ import { profileRoutes } from './routes/profiles.ts';
 import { recordingRoutes } from './routes/recordings.ts';
 import { runRoutes } from './routes/runs.ts';
 import { statsRoutes } from './routes/stats.ts';
+import { versionRoutes } from './routes/versions.ts';
 import { workflowRoutes } from './routes/workflows.ts';
 
 export interface ApiHost {
@@ -32,6 +33,7 @@ export const routes = [
   ...workflowRoutes,
   ...statsRoutes,
   ...nodeRoutes,
+  ...versionRoutes,
   ...onceRoutes,
   ...runRoutes,
   ...itemRoutes,

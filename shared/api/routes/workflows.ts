@@ -3,7 +3,7 @@ import * as api from '../../contract/api.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { reachesWorkflow } from '../../runs/access/permissions.ts';
 import type { Service } from '../../runs/service.ts';
-import { versionOf } from '../../workflow/bundle/bundle.ts';
+import { versionOf, type Bundle } from '../../workflow/bundle/bundle.ts';
 import { edgesOf } from '../../workflow/model/graph.ts';
 import { detailOf } from '../../workflow/model/node-detail.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
@@ -11,8 +11,7 @@ import { modelNeedsOf } from '../../workflow/validate/validate.ts';
 import { pageOf, pageResponse, positionOf } from '../paging.ts';
 import { route } from '../route.ts';
 
-async function describe(service: Service, name: string): Promise<api.WorkflowSummary> {
-  const bundle = await service.bundleOf(name);
+export function describeWorkflow(bundle: Bundle, editable: boolean): api.WorkflowSummary {
   const workflow = readStoredWorkflow(bundle);
   const { title, description = null, profile = null, inputs = null, entries, start = null, nodes, triggers } = workflow;
   const needs = new Map(
@@ -25,7 +24,7 @@ async function describe(service: Service, name: string): Promise<api.WorkflowSum
     title,
     description,
     profile,
-    editable: service.editor !== undefined,
+    editable,
     version: versionOf(bundle),
     inputs,
     entries: [...entries.keys()],
@@ -46,6 +45,10 @@ async function describe(service: Service, name: string): Promise<api.WorkflowSum
     },
     triggers: triggers.map(({ written }) => written as JsonObject),
   };
+}
+
+async function describe(service: Service, name: string): Promise<api.WorkflowSummary> {
+  return describeWorkflow(await service.bundleOf(name), service.editor !== undefined);
 }
 
 export const workflowRoutes = [
