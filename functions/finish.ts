@@ -1,4 +1,5 @@
 import type { EventBridgeEvent, ScheduledEvent } from 'aws-lambda';
+import { addressesIn } from '../shared/browser/providers/remote/names.ts';
 import type { RunSummary } from '../shared/contract/run.ts';
 import type { Stores } from '../shared/engine/state/services.ts';
 import { summaryOf } from '../shared/runs/lifecycle/record.ts';
@@ -29,6 +30,7 @@ const stores: Stores = {
     if ('folder' in destination) throw new Error('A stack cannot deliver to a folder. Deliver to s3://bucket/prefix.');
     await deliverToBucket(shortRetries, store, destination, "Add it to the construct's buckets.");
   },
+  browserAddresses: addressesIn(process.env),
   readCipher: () => secrets.cipher({ mayCreate: false }),
 };
 const machines = new StepFunctions(longRetries);

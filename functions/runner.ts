@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { SQSEvent } from 'aws-lambda';
 import { storedKey, type ModelSettings } from '../shared/agent/model.ts';
+import { addressesIn } from '../shared/browser/providers/remote/names.ts';
 import type { RunEvent } from '../shared/contract/events.ts';
 import type { Cipher } from '../shared/core/cipher.ts';
 import { ignore } from '../shared/core/errors.ts';
@@ -52,6 +53,7 @@ async function servicesFor({ run }: WakeMessage): Promise<Services> {
     consoleUrl: setting('consoleUrl'),
     policy,
     model,
+    browserAddresses: addressesIn(process.env),
     browser: { cache: path.join(persistentFolder, 'stepwright'), fonts: packageFile('fonts') },
     // If this call fails, the sweep sends the notifications.
     onNotifications: (notify) => functions.callFinish({ notify }).catch(ignore),

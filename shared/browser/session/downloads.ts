@@ -4,6 +4,7 @@ import type { Download } from 'playwright-core';
 import { asError, ignore, LimitError, StepwrightError, Stop } from '../../core/errors.ts';
 import { formatBytes, limits } from '../../core/limits.ts';
 import { artifactOf } from '../../playwright/host/server.ts';
+import type { Transfers } from '../providers/provider.ts';
 
 /** Stores a finished download, and returns its path relative to the working directory. */
 export type SaveDownload = (name: string, content: { file: string }) => Promise<string>;
@@ -13,6 +14,7 @@ export type DownloadOutcome = { path: string; error?: undefined } | { path?: und
 
 /** Puts every download of a browser into `downloads/`, whether or not a script waits for it. */
 export class Downloads {
+  transfers: Transfers | undefined;
   readonly #save: SaveDownload;
   readonly #warn: (text: string) => void;
   readonly #paths = new Map<string, PromiseWithResolvers<string>>();
@@ -71,12 +73,14 @@ export class Downloads {
 
   /** Waits for the downloads in progress. */
   async settled(): Promise<void> {
+    await this.transfers?.settled();
     // Playwright delivers events one tick late, and a quick script has ended by then.
     await setImmediate();
     while (this.#inProgress.size > 0) await Promise.all(this.#inProgress.values());
   }
 
   async cancel(): Promise<void> {
+    this.transfers?.cancel();
     await Promise.allSettled([...this.#inProgress.keys()].map((download) => download.cancel()));
   }
 

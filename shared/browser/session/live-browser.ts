@@ -7,17 +7,14 @@ import { asError, ignore } from '../../core/errors.ts';
 import { shiftDate } from '../../core/shift-date.ts';
 import { agentFor } from '../../network/agents.ts';
 import type { Egress } from '../../network/dial.ts';
-import { EgressProxy, type FailedConnection } from '../../network/proxy.ts';
-import { needsRelay, TlsRelay } from '../../network/tls-relay.ts';
+import type { FailedConnection } from '../../network/proxy.ts';
 import { setApiAgents } from '../../playwright/host/api-agents.ts';
-import { matchClientHints } from '../../playwright/host/client-hints.ts';
 import { interruptPage } from '../../playwright/host/page.ts';
-import { selfSignedCertificate, serverObject } from '../../playwright/host/server.ts';
-import type { Cookies, StorageState } from './checkpoint.ts';
+import type { BrowserProvider } from '../providers/provider.ts';
+import type { Cookies } from './checkpoint.ts';
 import { ConnectionFailures } from './connection-failures.ts';
 import { Downloads, type SaveDownload } from './downloads.ts';
 import { behaveAsPackaged } from './full-chrome.ts';
-import { isPackaged, launchChromium, type BrowserSettings } from '../providers/launch.ts';
 import { MissingGlyphs } from './missing-glyphs.ts';
 import { PageMemory } from './page-memory.ts';
 import { Submits } from './submits.ts';
@@ -25,7 +22,8 @@ import { Traffic } from './traffic.ts';
 import { noteEditedFields } from './typed-input.ts';
 
 export interface BrowserConfig {
-  settings: BrowserSettings;
+  provider: BrowserProvider;
+  trace: boolean | undefined;
   egress: Egress;
   options: BrowserContextOptions;
   /** How far ahead the date is for pages. */
@@ -36,7 +34,7 @@ export interface BrowserConfig {
   warn: (text: string) => void;
 }
 
-/** One Chromium with one context, behind its own proxy. It stays open from step to step. */
+/** One flow's context in a Chromium, as this process drives it. It stays open from step to step. */
 export class LiveBrowser implements AsyncDisposable {
   readonly downloads: Downloads;
   readonly failures: ConnectionFailures;
@@ -57,10 +55,10 @@ export class LiveBrowser implements AsyncDisposable {
     this.failures = new ConnectionFailures(config.onBlocked);
   }
 
-  static async launch(config: BrowserConfig, storageState: StorageState): Promise<LiveBrowser> {
+  static async open(config: BrowserConfig): Promise<LiveBrowser> {
     const live = new LiveBrowser(config);
     try {
-      await live.#open(config, storageState);
+      await live.#open(config);
       return live;
     } catch (error) {
       await live[Symbol.asyncDispose]();
@@ -115,36 +113,16 @@ export class LiveBrowser implements AsyncDisposable {
     return this.#resources.disposeAsync();
   }
 
-  async #open(config: BrowserConfig, storageState: StorageState): Promise<void> {
-    const { settings, egress, options, dateOffsetMs, saveDownload } = config;
+  async #open(config: BrowserConfig): Promise<void> {
+    const { provider, egress, options, dateOffsetMs, saveDownload, warn } = config;
+    const [resources, { submits }] = [this.#resources, this];
     const scratch = await fs.mkdtemp(path.join(os.tmpdir(), 'browser-'));
-    this.#resources.defer(() => fs.rm(scratch, { recursive: true, force: true, maxRetries: 5 }));
+    resources.defer(() => fs.rm(scratch, { recursive: true, force: true, maxRetries: 5 }));
     const onFailure = (failure: FailedConnection): void => this.failures.add(failure);
-    const relay =
-      egress.interceptor || needsRelay(egress.tls) ? new TlsRelay(selfSignedCertificate(), egress.tls) : undefined;
-    const proxy = this.#resources.use(await EgressProxy.start({ egress, submits: this.submits, relay, onFailure }));
-    // A full Chrome makes requests of its own, such as for updates. They are not the run's, so no interceptor sees them.
-    const forChrome = { egress: { ...egress, interceptor: undefined }, submits: this.submits, relay: undefined };
-    const launchProxy = egress.interceptor
-      ? this.#resources.use(await EgressProxy.start({ ...forChrome, onFailure: ignore }))
-      : proxy;
-    const { userAgent } = options;
-    const loan = relay || userAgent ? undefined : this.#resources.use(await settings.borrow?.(settings));
-    this.#browser =
-      loan?.browser ??
-      (await launchChromium(settings, scratch, {
-        proxy: launchProxy.url,
-        proxyCertificate: relay?.certificate,
-        userAgent,
-      }));
-    // The browser is killed, because a clean shutdown can hang and its profile folder is discarded anyway.
-    const { browserProcess } = serverObject(this.#browser).options;
-    const kill = (): Promise<void> => within(10_000, browserProcess.kill()).catch(ignore);
-    this.#resources.defer(() => (loan ? within(10_000, this.#context.close()).catch(ignore) : kill()));
-
-    const ownProxy = (loan ?? egress.interceptor) && { proxy: { server: proxy.url, bypass: '<-loopback>' } };
-    if (userAgent) matchClientHints(this.#browser);
-    this.#context = await this.#browser.newContext({ ...options, ...ownProxy, storageState });
+    const opened = await provider.open({ options, egress, submits, scratch, resources, onFailure, warn });
+    this.#browser = opened.browser;
+    this.#context = opened.context;
+    this.downloads.transfers = opened.transfers;
     const { signal: closed } = this.#resources.adopt(new AbortController(), (controller) => controller.abort());
     setApiAgents(this.#context, (protocol) => agentFor(protocol, egress, closed, onFailure));
     this.submits.watch(this.#context);
@@ -154,11 +132,11 @@ export class LiveBrowser implements AsyncDisposable {
       page.on('download', (download) => this.downloads.capture(download));
       page.on('crash', () => this.#crashed.add(page));
     });
-    this.#resources.use(this.memory.watch(this.#browser, kill));
+    if (opened.kill) resources.use(this.memory.watch(this.#browser, opened.kill));
     await this.#context.addInitScript(noteEditedFields);
     if (dateOffsetMs) await this.#context.addInitScript(shiftDate, dateOffsetMs);
-    if (!isPackaged(settings)) await behaveAsPackaged(this.#browser, this.#context);
-    if (settings.trace) {
+    if (!opened.isPackaged) await behaveAsPackaged(this.#browser, this.#context);
+    if (config.trace) {
       await this.#context.tracing.start({ screenshots: true, snapshots: true });
       this.#resources.defer(async () => {
         const file = path.join(scratch, 'trace.zip');
@@ -167,6 +145,6 @@ export class LiveBrowser implements AsyncDisposable {
         await saveDownload('trace.zip', { file });
       });
     }
-    this.#page = await this.#context.newPage();
+    this.#page = (await opened.adoptTabs?.())?.[0] ?? (await this.#context.newPage());
   }
 }

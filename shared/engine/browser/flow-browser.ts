@@ -1,4 +1,5 @@
 import type { Page } from 'playwright-core';
+import { PackagedProvider } from '../../browser/providers/packaged.ts';
 import {
   readStorage,
   restorePage,
@@ -193,29 +194,27 @@ export class FlowBrowser implements AsyncDisposable {
     return { cookies: stored };
   }
 
-  #launch(storage: Checkpoint['storage']): Promise<LiveBrowser> {
+  #launch(storageState: Checkpoint['storage']): Promise<LiveBrowser> {
     const { services, files, secrets, events, lease } = this.#flow;
-    return LiveBrowser.launch(
-      {
-        settings: services.browser,
-        egress: egressOf(this.#flow),
-        options: contextOptionsOf(this.#flow),
-        dateOffsetMs: this.#flow.harness?.simulation?.dateOffsetMs,
-        saveDownload: async (name, content) => {
-          const path = await files.addDownload(secrets.mask(name), content);
-          events.emit({ type: 'browser.download', node: lease.flow.node, path });
-          return path;
-        },
-        onBlocked: ({ target, error }) =>
-          events.emit({ type: 'browser.refused', node: lease.flow.node, target, text: error.message }),
-        onMissingGlyphs: (characters) => this.#warnOfFonts(characters),
-        warn: (text) => {
-          // A browser that is being closed can outlast its flow's events.
-          if (this.#live) this.#warn(text, lease.flow.node);
-        },
+    return LiveBrowser.open({
+      provider: new PackagedProvider(services.browser),
+      trace: services.browser.trace,
+      egress: egressOf(this.#flow),
+      options: { ...contextOptionsOf(this.#flow), storageState },
+      dateOffsetMs: this.#flow.harness?.simulation?.dateOffsetMs,
+      saveDownload: async (name, content) => {
+        const path = await files.addDownload(secrets.mask(name), content);
+        events.emit({ type: 'browser.download', node: lease.flow.node, path });
+        return path;
       },
-      storage,
-    );
+      onBlocked: ({ target, error }) =>
+        events.emit({ type: 'browser.refused', node: lease.flow.node, target, text: error.message }),
+      onMissingGlyphs: (characters) => this.#warnOfFonts(characters),
+      warn: (text) => {
+        // A browser that is being closed can outlast its flow's events.
+        if (this.#live) this.#warn(text, lease.flow.node);
+      },
+    });
   }
 
   /** Returns what did not come back. */

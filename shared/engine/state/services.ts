@@ -1,6 +1,7 @@
 // What a runtime gives the engine. Each interface adds to the one before.
 import type { ModelSettings } from '../../agent/model.ts';
 import type { BrowserSettings } from '../../browser/providers/launch.ts';
+import type { BrowserAddresses } from '../../browser/providers/remote/names.ts';
 import type { RunEvent } from '../../contract/events.ts';
 import type { StepError } from '../../contract/run.ts';
 import type { Cipher } from '../../core/cipher.ts';
@@ -43,6 +44,8 @@ export interface Stores {
   live: LiveTimings;
   /** The address of the console, to which a notification links. */
   consoleUrl?: string | undefined;
+  /** Absent in a process that may not read them. It leaves remote sessions for the sweep to end. */
+  browserAddresses?: BrowserAddresses | undefined;
   /** How long to wait for a lease that another process holds. */
   leaseWaitMs?: number;
   /** Called when a run has put notifications in the outbox. It must neither fail nor wait for a receiver. */

@@ -4,6 +4,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { checkedModel, checkedModelUrl, keyNameOf, storedKey } from '../../agent/model.ts';
 import type { BrowserSettings } from '../../browser/providers/launch.ts';
+import { addressesIn } from '../../browser/providers/remote/names.ts';
 import { Cipher } from '../../core/cipher.ts';
 import { systemClock } from '../../core/clock.ts';
 import { asError, InputError } from '../../core/errors.ts';
@@ -52,6 +53,7 @@ export async function openHome(environment = process.env, clock = systemClock): 
     live: { frameMs: 30, inputMs: 15 },
     policy: new NetworkPolicy([]),
     browser: browserSettings(setting),
+    browserAddresses: addressesIn(environment),
     [Symbol.dispose]: () => records[Symbol.dispose](),
   };
 }

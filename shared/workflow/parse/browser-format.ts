@@ -76,7 +76,22 @@ const permission = z.enum([
 
 const pixels = countUpTo(limits.viewportPixels);
 
+export const browserName = z
+  .string('must be the name of a browser')
+  .regex(
+    /^[A-Za-z][\w-]{0,39}$/,
+    'must be the name of a browser, such as office, and never its address. Put the address in STEPWRIGHT_BROWSER_<NAME>',
+  );
+
+/** Our proxy carries these out, and it does not see a remote browser's traffic. */
+const localSettings = {
+  proxy: 'Give the remote browser its proxy where it runs',
+  ca: 'Have the remote browser trust the authority where it runs',
+  clientCertificates: 'Give the remote browser the certificate where it runs',
+};
+
 export const browserFormat = z.strictObject({
+  use: browserName.describe('A remote browser, by the name that whoever runs the workflow has given it.').optional(),
   locale: textWhere(
     (value) => Intl.getCanonicalLocales(value).length > 0,
     'must be a locale, such as de-DE',
@@ -134,6 +149,14 @@ export const browserFormat = z.strictObject({
     .optional(),
   persist: z.boolean().describe("Keep cookies and storage with the run's profile, from run to run.").optional(),
 });
+
+/** Lists the settings that cannot be honoured together. */
+export function* browserErrors(browser: z.infer<typeof browserFormat>): Generator<[setting: string, text: string]> {
+  if (browser.use === undefined) return;
+  for (const [setting, remedy] of Object.entries(localSettings))
+    if (Object.hasOwn(browser, setting))
+      yield [setting, `A remote browser cannot be given this setting. ${remedy}, or remove browser.use.`];
+}
 
 /** Lists the settings that are valid, and unlikely to do what their author wants. */
 export function* browserWarnings(browser: z.infer<typeof browserFormat>): Generator<[setting: string, text: string]> {

@@ -6,7 +6,7 @@ import type { Workflow, WorkflowNode } from '../model/graph.ts';
 import { readTriggers } from '../triggers/read.ts';
 import { checkGraph } from '../validate/check-graph.ts';
 import { SourceDocument, type Reporter } from './document.ts';
-import { browserWarnings } from './browser-format.ts';
+import { browserErrors, browserWarnings } from './browser-format.ts';
 import { FieldReader } from './field-reader.ts';
 import { workflowFields } from './format.ts';
 import { ProblemsError } from './problems.ts';
@@ -41,6 +41,7 @@ export function readWorkflow(bundle: Bundle): { workflow: Workflow | undefined; 
   for (const name of ['start', 'finally', 'onBrowserLost'] as const) reader.checkTargets([name], fields[name]);
   reader.checkWith(['deliver'], fields.deliver, checkDestination);
   reader.checkTemplate(['deliver'], fields.deliver);
+  for (const [setting, message] of browserErrors(fields.browser)) document.report(['browser', setting], message);
   for (const [setting, message] of browserWarnings(fields.browser))
     document.report(['browser', setting], message, 'warning');
 
