@@ -3,6 +3,10 @@ import { ApiError, send } from './http.ts';
 import type { KeyedAnswer, FileLink, QuestionPicture, UploadLink } from '../contract/api.ts';
 import type {
   Access,
+  AuditAction,
+  AuditEntry,
+  CredentialBody,
+  CredentialSummary,
   InputBody,
   Item,
   ItemRecord,
@@ -15,6 +19,7 @@ import type {
   ProfileSummary,
   RecordingBody,
   RecordingDraft,
+  Restored,
   ResumeBody,
   ResumePoint,
   Run,
@@ -25,6 +30,8 @@ import type {
   Settlement,
   Status,
   StepEvidence,
+  Version,
+  VersionDiff,
   Workflow,
 } from './api-types.ts';
 import type { ClientOptions, ItemFilter, Json, StartOptions, Upload, WaitOptions } from './types.ts';
@@ -39,7 +46,11 @@ const wait = 25;
 const workflowPath = (name: string, rest = ''): string => `/workflows/${encodeURIComponent(name)}${rest}`;
 const nodePath = (name: string, key: string, rest = ''): string =>
   workflowPath(name, `/nodes/${encodeURIComponent(key)}${rest}`);
+const versionPath = (name: string, version: string, rest = ''): string =>
+  workflowPath(name, `/versions/${encodeURIComponent(version)}${rest}`);
 const filePath = (id: string, path: string): string => runPath(id, `/files/-?${new URLSearchParams({ path })}`);
+const credentialsPath = (profile: string, key?: string): string =>
+  `/profiles/${encodeURIComponent(profile)}/credentials${key === undefined ? '' : `/${encodeURIComponent(key)}`}`;
 const runPath = (id: string, rest = ''): string => `/runs/${encodeURIComponent(id)}${rest}`;
 
 async function json<T>(response: Promise<Response>): Promise<T> {
@@ -246,6 +257,31 @@ export class Client {
     return (await json<{ items: NodeStats[] }>(this.#call('GET', workflowPath(workflow, '/stats')))).items;
   }
 
+  /** Yields a workflow's versions, newest first. */
+  versions(workflow: string): AsyncGenerator<Version> {
+    return this.#list(workflowPath(workflow, '/versions'), {});
+  }
+
+  /** The workflow as it was in a version. A version is named by its id, the start of that, or "current". */
+  version(workflow: string, version: string): Promise<Workflow> {
+    return json(this.#call('GET', versionPath(workflow, version)));
+  }
+
+  compareVersions(workflow: string, from: string, to = 'current'): Promise<VersionDiff> {
+    return json(this.#call('GET', versionPath(workflow, from, '/diff'), { query: { to } }));
+  }
+
+  /** Returns a short-lived URL for a ZIP file of the version's folder. The URL needs no API key. */
+  async versionUrl(workflow: string, version: string): Promise<string> {
+    const path = versionPath(workflow, version, '/files');
+    return (await json<FileLink>(this.#call('GET', path, { query: { redirect: 'false' } }))).url;
+  }
+
+  /** It works only against `stepwright serve`. */
+  restoreVersion(workflow: string, version: string): Promise<Restored> {
+    return json(this.#call('POST', versionPath(workflow, version, '/restore')));
+  }
+
   node(workflow: string, key: string): Promise<NodeDetails> {
     return json(this.#call('GET', nodePath(workflow, key)));
   }
@@ -275,6 +311,24 @@ export class Client {
   /** Yields the profiles that this key may use. */
   profiles(): AsyncGenerator<ProfileSummary> {
     return this.#list('/profiles', { limit: 1000 });
+  }
+
+  /** The keys of a profile's credentials. No call returns a value. */
+  async credentials(profile: string): Promise<CredentialSummary[]> {
+    return (await json<{ items: CredentialSummary[] }>(this.#call('GET', credentialsPath(profile)))).items;
+  }
+
+  async setCredential(profile: string, key: string, credential: CredentialBody): Promise<void> {
+    await this.#call('PUT', credentialsPath(profile, key), { body: credential });
+  }
+
+  async removeCredential(profile: string, key: string): Promise<void> {
+    await this.#call('DELETE', credentialsPath(profile, key));
+  }
+
+  /** Yields the audit log, newest first. */
+  audit(filter: { action?: AuditAction; workflow?: string; run?: string } = {}): AsyncGenerator<AuditEntry> {
+    return this.#list('/audit', filter);
   }
 
   async *#list<T>(path: string, query: Query): AsyncGenerator<T> {

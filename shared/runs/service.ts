@@ -1,11 +1,12 @@
 import type { NodeSettings, ScriptProposal } from '../contract/api.ts';
 import type { RecordingBody, RecordingDraft } from '../contract/recording.ts';
+import type { Restored } from '../contract/versions.ts';
 import type { Upload } from '../storage/files.ts';
 import type { RunStore } from '../storage/run-store.ts';
 import type { Bundle } from '../workflow/bundle/bundle.ts';
 import type { BucketPrefix } from '../workflow/triggers/read.ts';
 import type { ResumeRequest } from './lifecycle/resume.ts';
-import type { StartRequest } from './lifecycle/start.ts';
+import type { Starter, StartRequest } from './lifecycle/start.ts';
 import type { Answer } from './questions/answer.ts';
 import type { Runtime } from './runtime.ts';
 
@@ -20,7 +21,7 @@ export interface Service extends Runtime {
   start(bundle: Bundle, request: StartRequest): Promise<RunStore>;
   resume(store: RunStore, request: ResumeRequest): Promise<void>;
   /** Starts a run of the failed and pending items of `store`, with the workflow as it is now. */
-  retry(store: RunStore): Promise<RunStore>;
+  retry(store: RunStore, starter: Starter): Promise<RunStore>;
   answer(store: RunStore, request: Answer): Promise<void>;
 }
 
@@ -50,4 +51,7 @@ export interface Editor {
   proposeScript(workflow: string, node: string): Promise<ScriptProposal>;
   /** `diff` is the proposal that the caller has seen. */
   attachScript(workflow: string, node: string, diff: string): Promise<void>;
+  /** What the workflow's folder holds now, valid or not. */
+  filesOf(workflow: string): Bundle;
+  restore(workflow: string, version: Bundle): Promise<Restored>;
 }
