@@ -11,6 +11,9 @@ function address(segments: string[], search: Search = {}): string {
 
 export const addresses = {
   workflows: '/workflows',
+  profiles: '/profiles',
+  profile: (name: string) => address(['profiles', name]),
+  audit: (filter?: { action?: string; workflow?: string; run?: string }) => address(['audit'], filter),
   workflow: (name: string) => address(['workflows', name]),
   start: (name: string) => address(['workflows', name, 'start']),
   versions: (name: string, compared?: { from: string; to: string }) =>
@@ -33,7 +36,7 @@ export function normalizeLocation(location: Path): Path {
   return { pathname: address(segments.map((segment) => segment.replaceAll('%', '%25'))), search, hash: '' };
 }
 
-export function usePathParam(name: 'workflow' | 'node' | 'run'): string {
+export function usePathParam(name: 'workflow' | 'node' | 'run' | 'profile'): string {
   return useParams()[name]?.replaceAll('%25', '%') ?? '';
 }
 

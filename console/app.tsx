@@ -1,9 +1,17 @@
+import { useQuery } from '@tanstack/react-query';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
 import { Link, Outlet, useLocation, useRoutes, type RouteObject } from 'react-router';
+import type { Permission } from '../shared/client/index.ts';
+import { AuditLog } from './access/audit-log.tsx';
+import { GuardedView } from './access/guards.tsx';
+import { SectionLinks, SignedInAs } from './access/masthead.tsx';
 import { normalizeLocation } from './addresses.ts';
 import { setKey, useConnection } from './connection.ts';
 import { ErrorBoundary } from './error-boundary.tsx';
-import { Empty, Heading } from './parts.tsx';
+import { Empty, Heading, QueryResult } from './parts.tsx';
+import { ProfileList } from './profiles/list.tsx';
+import { ProfileView } from './profiles/view.tsx';
+import { queries } from './queries.ts';
 import { RecordView, useKeyFromLink } from './record/view.tsx';
 import { RunList } from './runs/list.tsx';
 import { RunView } from './runs/view.tsx';
@@ -13,14 +21,21 @@ import { WorkflowList } from './workflows/list.tsx';
 import { StartRun } from './workflows/start-run.tsx';
 import { WorkflowView } from './workflows/view.tsx';
 
+const guarded = (permission: Permission, view: ReactNode): ReactNode => (
+  <GuardedView permission={permission}>{view}</GuardedView>
+);
+
 const views: RouteObject[] = [
   { path: 'workflows?', element: <WorkflowList /> },
-  { path: 'workflows/:workflow/start/*', element: <StartRun /> },
+  { path: 'workflows/:workflow/start/*', element: guarded('operate', <StartRun />) },
   { path: 'workflows/:workflow/versions', element: <VersionsView /> },
   { path: 'workflows/:workflow/:section?/:node?/*', element: <WorkflowView /> },
   { path: 'runs', element: <RunList /> },
   { path: 'runs/:run/*', element: <RunView /> },
-  { path: 'record/:run', element: <RecordView /> },
+  { path: 'record/:run', element: guarded('edit', <RecordView />) },
+  { path: 'profiles', element: guarded('credentials', <ProfileList />) },
+  { path: 'profiles/:profile', element: guarded('credentials', <ProfileView />) },
+  { path: 'audit', element: guarded('audit', <AuditLog />) },
   { path: '*', element: <NotFound /> },
 ];
 const routes = [{ element: <Layout />, children: views.map((view) => ({ ...view, caseSensitive: true })) }];
@@ -53,17 +68,8 @@ function Layout(): ReactNode {
           <img src="console/icon.svg" alt="" width="24" height="24" />
           <span>Stepwright</span>
         </Link>
-        <nav aria-label="Main">
-          {(isRecordView ? [] : ['Workflows', 'Runs']).map((label) => (
-            <Link
-              key={label}
-              to={`/${label.toLowerCase()}`}
-              aria-current={label.toLowerCase() === section ? 'page' : undefined}
-            >
-              {label}
-            </Link>
-          ))}
-        </nav>
+        <nav aria-label="Main">{!needsKey && !isRecordView && <SectionLinks current={section} />}</nav>
+        {!needsKey && !isRecordView && <SignedInAs />}
         <ThemeSwitch />
         {key && !isRecordView && (
           <button className="quiet" onClick={() => setKey('')}>
@@ -81,13 +87,18 @@ function Layout(): ReactNode {
         {key && (
           <div hidden={needsKey}>
             <ErrorBoundary address={pathname + search}>
-              <Outlet key={view} />
+              <CurrentView key={view} />
             </ErrorBoundary>
           </div>
         )}
       </main>
     </>
   );
+}
+
+/** A view waits until it is known what the key may do, so that no control appears late. */
+function CurrentView(): ReactNode {
+  return <QueryResult query={useQuery(queries.access())}>{() => <Outlet />}</QueryResult>;
 }
 
 function NotFound(): ReactNode {

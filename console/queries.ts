@@ -1,6 +1,14 @@
 // Defines every query and its key. Invalidating a workflow also reloads its nodes, and a run its events and items.
 import { queryOptions, skipToken, type QueryKey } from '@tanstack/react-query';
-import { ApiError, type Item, type ItemFilter, type RunSummary, type Status } from '../shared/client/index.ts';
+import {
+  ApiError,
+  type AuditAction,
+  type AuditEntry,
+  type Item,
+  type ItemFilter,
+  type RunSummary,
+  type Status,
+} from '../shared/client/index.ts';
 import type { RunEvent } from '../shared/contract/events.ts';
 import { api, isOffline, queryClient, retryMs } from './connection.ts';
 import { itemsWithStepsInRecord } from './runs/event-log.ts';
@@ -20,6 +28,17 @@ export const queries = {
     }),
   profiles: () =>
     queryOptions({ queryKey: ['profiles'], queryFn: ({ signal }) => Array.fromAsync(api(signal).profiles()) }),
+  credentials: (profile: string) =>
+    queryOptions({ queryKey: ['credentials', profile], queryFn: ({ signal }) => api(signal).credentials(profile) }),
+  audit: (filter: { action?: AuditAction; workflow?: string; run?: string }, limit: number) =>
+    queryOptions({
+      queryKey: ['audit', filter],
+      queryFn: async ({ signal }) => {
+        const entries: AuditEntry[] = [];
+        for await (const entry of api(signal).audit(filter)) if (entries.push(entry) >= limit) break;
+        return entries;
+      },
+    }),
   workflows: () =>
     queryOptions({ queryKey: ['workflows'], queryFn: ({ signal }) => Array.fromAsync(api(signal).workflows()) }),
   workflow: (name: string | undefined) =>

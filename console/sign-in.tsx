@@ -14,10 +14,10 @@ export function SignIn({ wasRejected }: { wasRejected: boolean }): ReactNode {
     const wrong = 'This key is not known here. Check it, or make another.';
     if (!/^[!-~]+$/.test(key)) return setProblem(wrong);
     try {
-      await api(undefined, key).runs().next();
+      await api(undefined, key).access();
       setKey(key);
     } catch (error) {
-      setProblem(isUnauthorized(error) ? wrong : messageOf(error));
+      setProblem(isUnauthorized(error) && !messageOf(error).includes('expired') ? wrong : messageOf(error));
     }
   }
 

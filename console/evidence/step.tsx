@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { EvidenceAction, EvidenceRequest, StepEvidence } from '../../shared/client/index.ts';
+import { IfAllowed } from '../access/guards.tsx';
 import { addresses } from '../addresses.ts';
 import { api } from '../connection.ts';
 import { useSingleMutation } from '../hooks.ts';
@@ -50,7 +51,9 @@ export function EvidenceStep({ runId, step, name }: { runId: string; step: StepE
         <List title="Actions" lines={actions.map(actionLine)} />
         <List title="Requests that could change something" lines={requests.map(requestLine)} />
         {step.isCut && <p className="hint">The step had more actions or requests than are listed.</p>}
-        {step.trace && <TraceButton key={step.trace} runId={runId} file={step.trace} />}
+        <IfAllowed permission="traces">
+          {step.trace && <TraceButton key={step.trace} runId={runId} file={step.trace} />}
+        </IfAllowed>
       </div>
     </div>
   );

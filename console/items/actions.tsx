@@ -2,6 +2,7 @@
 import type { ReactNode } from 'react';
 import { Link, useNavigate } from 'react-router';
 import type { Item, Run } from '../../shared/client/index.ts';
+import { useCan } from '../access/use-access.ts';
 import { addresses } from '../addresses.ts';
 import { ConfirmButton } from '../confirm-button.tsx';
 import { api } from '../connection.ts';
@@ -35,6 +36,12 @@ export function RetryButton({ run: { id, ok, items, retries, isRehearsal } }: { 
 
 export function SettleButtons({ runId, item: { index, line, key } }: { runId: string; item: Item }): ReactNode {
   const name = key === null ? `row ${line}` : `row ${line} (${key})`;
+  if (!useCan('operate'))
+    return (
+      <p className="notice warn">
+        This row may have reached the site, so it is not sent again until an operator has settled it.
+      </p>
+    );
   return (
     <div className="notice warn">
       <p>This row may have reached the site, so it is not sent again. Look it up there, and say what you found.</p>

@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import type { Workflow } from '../../shared/client/index.ts';
+import { IfAllowed } from '../access/guards.tsx';
 import { api } from '../connection.ts';
 import { useSingleMutation } from '../hooks.ts';
 import { Empty, ErrorNotice, QueryResult } from '../parts.tsx';
@@ -39,7 +40,9 @@ export function LiveView({ runId, workflow }: { runId: string; workflow: Workflo
         <button aria-expanded={isOpen} onClick={() => setIsOpen(!isOpen)}>
           {isOpen ? 'Stop watching' : 'Watch live'}
         </button>
-        <button onClick={() => pause.mutate(isPausing)}>{isPausing ? 'Do not pause' : 'Take over'}</button>
+        <IfAllowed permission="operate">
+          <button onClick={() => pause.mutate(isPausing)}>{isPausing ? 'Do not pause' : 'Take over'}</button>
+        </IfAllowed>
         {isOpen && flows.length > 1 && (
           <select aria-label="Lane or branch" value={shown?.flow} onChange={({ target }) => setChosen(target.value)}>
             {flows.map((flow) => (

@@ -1,5 +1,6 @@
 import { useRef, useState, type ReactNode } from 'react';
 import type { Question, RecordingDraft, Takeover, Workflow } from '../../shared/client/index.ts';
+import { IfAllowed } from '../access/guards.tsx';
 import { Recorder } from '../record/recorder.tsx';
 import { Advice } from '../record/save-dialog.tsx';
 import { CredentialButtons } from './credential-buttons.tsx';
@@ -50,7 +51,11 @@ export function TakeoverPanel(props: PanelProps): ReactNode {
       )}
       <OpenPage {...props} hold={hold}>
         {children}
-        {workflow?.editable && takeover.why !== 'ask' && !saved && <button onClick={record}>Record a new node</button>}
+        <IfAllowed permission="edit">
+          {workflow?.editable && takeover.why !== 'ask' && !saved && (
+            <button onClick={record}>Record a new node</button>
+          )}
+        </IfAllowed>
       </OpenPage>
     </>
   );

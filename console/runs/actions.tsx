@@ -1,9 +1,13 @@
-// These controls answer, cancel and resume a run.
+// These controls answer, cancel, resume and delete a run.
 import type { ReactNode } from 'react';
+import { useNavigate } from 'react-router';
 import type { Question, Run, Workflow } from '../../shared/client/index.ts';
+import { useCan } from '../access/use-access.ts';
+import { addresses } from '../addresses.ts';
 import { ConfirmButton } from '../confirm-button.tsx';
 import { api } from '../connection.ts';
 import { submitWith, useDraft, useSingleMutation } from '../hooks.ts';
+import { hasOpenItems } from '../items/counts.tsx';
 import { Deadline } from '../live/deadline.tsx';
 import { QuestionPicture } from '../live/question-picture.tsx';
 import { ErrorNotice } from '../parts.tsx';
@@ -21,6 +25,7 @@ export function QuestionForm({ runId, question }: { runId: string; question: Que
       invalidate(queries.run(runId));
     },
   });
+  if (!useCan('operate')) return <WaitingNotice runId={runId} question={question} />;
   return (
     <form className="notice warn question" aria-label="A question" onSubmit={submitWith(mutate)}>
       {hasPicture && <QuestionPicture runId={runId} questionId={id} />}
@@ -33,6 +38,40 @@ export function QuestionForm({ runId, question }: { runId: string; question: Que
         <Deadline question={question} />
       </div>
     </form>
+  );
+}
+
+/** A question, for someone who may not answer it. */
+export function WaitingNotice({ runId, question }: { runId: string; question: Question }): ReactNode {
+  return (
+    <section className="notice warn question" aria-label="A question">
+      {question.hasPicture && <QuestionPicture runId={runId} questionId={question.id} />}
+      <strong>{question.takeover?.error?.message.split('\n')[0] ?? question.text}</strong>
+      <div className="row">
+        The run is waiting for an operator.
+        <Deadline question={question} />
+      </div>
+    </section>
+  );
+}
+
+export function DeleteButton({ run: { id, ok, items } }: { run: Run }): ReactNode {
+  const navigate = useNavigate();
+  if (ok === null) return null;
+  const remove = async (): Promise<void> => {
+    await api().delete(id);
+    await navigate(addresses.runs(), { replace: true });
+  };
+  return (
+    <ConfirmButton label="Delete…" title="Delete this run?" confirm="Delete the run" action={remove}>
+      <p>
+        Its steps, pictures and files are deleted for good. What it has sent stays on the site, and its once keys are
+        kept.
+      </p>
+      {hasOpenItems(items) && (
+        <p className="caution">Some of its items need attention, and can no longer be retried from here.</p>
+      )}
+    </ConfirmButton>
   );
 }
 

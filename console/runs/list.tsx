@@ -2,6 +2,8 @@ import { useQuery } from '@tanstack/react-query';
 import { useEffect, useState, type ReactNode } from 'react';
 import { Link, useNavigate, useSearchParams } from 'react-router';
 import type { Status } from '../../shared/client/index.ts';
+import { actorName } from '../access/actor.ts';
+import { IfAllowed } from '../access/guards.tsx';
 import { addresses } from '../addresses.ts';
 import { duration, time } from '../format.ts';
 import { RunLink } from '../items/actions.tsx';
@@ -64,7 +66,9 @@ export function RunList(): ReactNode {
                   : 'Nothing has run yet.'
               }
             >
-              Choose a <Link to={addresses.workflows}>workflow</Link>, and start one.
+              <IfAllowed permission="operate">
+                Choose a <Link to={addresses.workflows}>workflow</Link>, and start one.
+              </IfAllowed>
             </Empty>
           ) : (
             <div className="card flush">
@@ -103,7 +107,14 @@ export function RunList(): ReactNode {
                           ))}
                         </span>
                       </td>
-                      <td>{time(run.createdAt)}</td>
+                      <td>
+                        {time(run.createdAt)}
+                        <p className="hint">
+                          {[run.startedBy && `by ${actorName(run.startedBy)}`, run.profile && `profile ${run.profile}`]
+                            .filter(Boolean)
+                            .join(' · ')}
+                        </p>
+                      </td>
                       <td className="number wide">
                         {run.endedAt && duration(Date.parse(run.endedAt) - Date.parse(run.createdAt))}
                       </td>

@@ -2,6 +2,8 @@ import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
 import type { Run } from '../../shared/client/index.ts';
+import { actorName } from '../access/actor.ts';
+import { IfAllowed } from '../access/guards.tsx';
 import { addresses, usePathParam } from '../addresses.ts';
 import { EvidenceTab } from '../evidence/tab.tsx';
 import { duration, pluralize, time } from '../format.ts';
@@ -12,7 +14,7 @@ import { LiveSection } from '../live/section.tsx';
 import { Heading, QueryResult, StatusBadge, Value, Values } from '../parts.tsx';
 import { queries } from '../queries.ts';
 import { ChangedSince } from '../versions/changed-since.tsx';
-import { QuestionForm, RunActions } from './actions.tsx';
+import { DeleteButton, QuestionForm, RunActions } from './actions.tsx';
 import { RunBanner } from './banner.tsx';
 import { FileList } from './files.tsx';
 import { RunGraph, type RunViewState } from './graph.tsx';
@@ -52,8 +54,18 @@ export function RunView(): ReactNode {
           )
         }
       >
-        {run && <RunActions run={run} workflow={latest} />}
-        {run && <RetryButton run={run} />}
+        <IfAllowed permission="audit">
+          {run && (
+            <Link className="button" to={addresses.audit({ run: run.id })}>
+              Who did what
+            </Link>
+          )}
+        </IfAllowed>
+        <IfAllowed permission="delete">{run && <DeleteButton run={run} />}</IfAllowed>
+        <IfAllowed permission="operate">
+          {run && <RunActions run={run} workflow={latest} />}
+          {run && <RetryButton run={run} />}
+        </IfAllowed>
       </Heading>
       <QueryResult query={query}>{(record) => <RunBody run={record} workflow={workflow} log={log} />}</QueryResult>
     </>
@@ -69,7 +81,8 @@ function RunBody({ run, workflow, log }: Pick<RunViewState, 'run' | 'workflow' |
     ok === null && !run.isAbandoned && log.latestStep?.index === steps.length ? log.latestStep.node : undefined;
   const outcome = outcomeOf(run);
   const facts = [
-    `Started ${time(createdAt)}`,
+    `Started ${time(createdAt)}${run.startedBy ? ` by ${actorName(run.startedBy)}` : ''}`,
+    run.profile && `profile ${run.profile}`,
     endedAt && `took ${duration(Date.parse(endedAt) - Date.parse(createdAt))}`,
     items ? pluralize(items.total, 'item') : pluralize(steps.length, 'step'),
     modelCalls > 0

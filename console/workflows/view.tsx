@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
+import { IfAllowed } from '../access/guards.tsx';
 import { addresses, usePathParam } from '../addresses.ts';
 import { WorkflowGraph } from '../graph/graph.tsx';
 import { Heading, QueryResult } from '../parts.tsx';
@@ -23,9 +24,11 @@ export function WorkflowView(): ReactNode {
         <Link className="button" to={addresses.runs({ workflow: name })}>
           Its runs
         </Link>
-        <Link className="button primary" to={addresses.start(name)}>
-          Start a run
-        </Link>
+        <IfAllowed permission="operate">
+          <Link className="button primary" to={addresses.start(name)}>
+            Start a run
+          </Link>
+        </IfAllowed>
       </Heading>
       <QueryResult query={query}>
         {(workflow) => {
