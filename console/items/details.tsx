@@ -4,7 +4,7 @@ import { Link } from 'react-router';
 import type { ItemRecord, Json, Run, Workflow } from '../../shared/client/index.ts';
 import { addresses } from '../addresses.ts';
 import { duration, isObject, pluralize } from '../format.ts';
-import { RepairLink, teachesRepair } from '../live/repair-link.tsx';
+import { RepairLink, useTeachesRepair } from '../live/repair-link.tsx';
 import { QueryResult, Value, Values } from '../parts.tsx';
 import { queries } from '../queries.ts';
 import { Failure } from '../runs/step-details.tsx';
@@ -95,6 +95,7 @@ function ItemSteps({
   workflow: Workflow | undefined;
   steps: ItemRecord['steps'];
 }): ReactNode {
+  const teachesRepair = useTeachesRepair(run);
   const names = new Map(workflow?.graph.nodes.map(({ key, name }) => [key, name]));
   if (steps.length === 0) return null;
   return (
@@ -114,7 +115,7 @@ function ItemSteps({
                 </span>
                 <small>{duration(step.ms)}</small>
               </div>
-              {teachesRepair(run, workflow, step) && (
+              {teachesRepair(step) && (
                 <p>
                   <RepairLink run={run} node={step.node} />
                 </p>

@@ -1,11 +1,15 @@
+import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { Run, Step, Workflow } from '../../shared/client/index.ts';
+import type { Run, Step } from '../../shared/client/index.ts';
 import { addresses } from '../addresses.ts';
+import { queries } from '../queries.ts';
 
 /** A repair is learned only from a run that completed, and only for the script that it ran. */
-export function teachesRepair(run: Run, workflow: Workflow | undefined, { byPerson, fellBack }: Step): boolean {
-  return byPerson === true && fellBack && run.status === 'completed' && workflow?.version === run.version;
+export function useTeachesRepair(run: Run): (step: Step) => boolean {
+  const { data: latest } = useQuery(queries.workflow(run.workflow));
+  return ({ byPerson, fellBack }) =>
+    byPerson === true && fellBack && run.status === 'completed' && latest?.version === run.version;
 }
 
 export function RepairLink({ run, node }: { run: Run; node: string }): ReactNode {

@@ -2,7 +2,7 @@ import { useState, type ReactNode } from 'react';
 import type { Run, Workflow } from '../../shared/client/index.ts';
 import { LiveView } from './live-view.tsx';
 import { nodeName } from './names.ts';
-import { RepairLink, teachesRepair } from './repair-link.tsx';
+import { RepairLink, useTeachesRepair } from './repair-link.tsx';
 import { TakeoverPanel } from './takeover.tsx';
 
 interface SectionProps {
@@ -47,7 +47,7 @@ export function LiveSection({ run, workflow }: SectionProps): ReactNode {
 }
 
 function RepairOffer({ run, workflow }: SectionProps): ReactNode {
-  const nodes = new Set(run.steps.filter((step) => teachesRepair(run, workflow, step)).map(({ node }) => node));
+  const nodes = new Set(run.steps.filter(useTeachesRepair(run)).map(({ node }) => node));
   return [...nodes].map((node) => (
     <p key={node} className="notice warn">
       The script of "{nodeName(workflow, node)}" failed, and a person finished the step.{' '}

@@ -1,6 +1,8 @@
 // A stack as its users meet it: the real CDK, the built CLI, and the operator's policy.
 import fs from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { versionOf } from '../../shared/workflow/bundle/bundle.ts';
+import { readFolder } from '../../shared/workflow/bundle/folder.ts';
 import { startPortal, account } from '../sites/portal/portal.ts';
 import { repository, user, workflowFolder } from '../support/cli.ts';
 import { tempFolder } from '../support/folders.ts';
@@ -207,6 +209,17 @@ test(
       'new',
       'first to new',
     ]);
+
+    const { cli } = operator();
+    const [current, old] = (await cli('versions', 'changing')).json;
+    expect([current, old]).toMatchObject([
+      { id: fresh.version, isCurrent: true, runs: 1, ok: 1 },
+      { isCurrent: false, runs: 2, ok: 2 },
+    ]);
+    expect((await cli('versions', 'changing', '--restore', old.id)).stderr).toContain('Add --out DIR');
+    const out = tempFolder();
+    expect((await cli('versions', 'changing', '--restore', old.id, '--out', out)).code).toBe(0);
+    expect(versionOf(readFolder(`${out}/changing`))).toBe(old.id);
   },
 );
 

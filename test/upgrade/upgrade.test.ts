@@ -16,6 +16,7 @@ import { wipeOverdueRuns } from '../../shared/runs/lifecycle/retention.ts';
 import { ApiKeys } from '../../shared/storage/api-keys.ts';
 import { OnceKeys } from '../../shared/storage/once.ts';
 import { newestRuns, RunStore } from '../../shared/storage/run-store.ts';
+import { Versions } from '../../shared/runs/versions/list.ts';
 import { loadVersion } from '../../shared/storage/versions.ts';
 import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
 import { report } from '../support/runs.ts';
@@ -67,6 +68,13 @@ describe.each(fs.readdirSync(releases))('what %s stored', (release) => {
       for (const [file, content] of Object.entries(downloads))
         expect((await found.download(file)).toString('base64')).toBe(content);
     }
+  });
+
+  test('the versions that its runs used are listed, with how those ended', async () => {
+    const runs = await storedRuns();
+    const history = new Versions(services.storage, runs[0].workflow, async () => undefined);
+    expect(await Array.fromAsync(history.list())).toMatchObject([{ id: runs[0].version, runs: 2, ok: 1 }]);
+    expect((await history.open(runs[0].version.slice(0, 8))).files.has('workflow.yaml')).toBe(true);
   });
 
   test('the profile, the keys and the once marks hold', async () => {

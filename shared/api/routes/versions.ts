@@ -49,7 +49,8 @@ export const versionRoutes = [
     summary: "A version's inputs, graph and triggers",
     needs: 'read',
     responses: { 200: api.WorkflowSummary },
-    handle: async (call) => Response.json(describeWorkflow(await namedVersion(call), false)),
+    handle: async (call) =>
+      Response.json(describeWorkflow(await namedVersion(call), call.service.editor !== undefined)),
   }),
   route({
     id: 'compareVersions',
