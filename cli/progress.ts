@@ -52,6 +52,9 @@ function lineOf(event: RunEvent): Parameters<typeof log> | undefined {
       return [indent(describeAction(event)), 'dim'];
     case 'browser.moved':
       return [indent('The browser moved to a new process.'), 'dim'];
+    case 'browser.opened':
+    case 'browser.attached':
+      return [indent(event.text), 'dim'];
     case 'browser.download':
       return [indent(`Saved ${event.path}`), 'dim'];
     case 'browser.lost':

@@ -76,6 +76,8 @@ export const NewEvent = z.union([
     { text },
   ),
   event(['browser.download'], { path: text }),
+  // `browser` is the name of a remote browser.
+  event(['browser.waiting', 'browser.opened', 'browser.attached'], { browser: text, text }),
   event(['browser.moved'], { url: text }),
   event(['browser.refused'], { target: text, text }),
   event(['browser.lost'], { to: text, text }),

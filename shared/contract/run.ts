@@ -116,6 +116,7 @@ export const RunRecord = RunSummary.extend({
   result: anyJson,
   response: anyJson,
   message: z.string().nullable(),
+  browser: z.string().optional().describe('The name of the remote browser that the run has used.'),
   question: z.string().nullable().describe('The text of the first of questions.'),
   questions: z.array(Question).describe('The questions that are waiting for an answer.'),
   variables: jsonObject,

@@ -135,6 +135,8 @@ export interface RunItem extends RunScope, ClosingSettings, RunEnd, ItemTally {
   /** Options that the runtime keeps for later commands about this run. */
   driver?: Stored<JsonObject>;
   hasWarnedOfFonts?: boolean;
+  /** The name of the remote browser that a flow of the run has asked for. */
+  browser?: string;
 }
 
 export function hasEnded({ status }: { status: Status }): boolean {

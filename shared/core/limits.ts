@@ -117,6 +117,10 @@ export const limits = {
   recordedDataBytes: 30 * KB,
   /** How long a page stays open during a wait or a question, so that a one-time code can be typed into it. */
   keptPageMs: 5 * 60_000,
+  /** How long a remote browser is tried, how long an abandoned run keeps its session, and how long ending one is tried. */
+  remoteConnectMs: 20_000,
+  abandonedSessionMs: 3_600_000,
+  endingSessionMs: 86_400_000,
   answerBytes: 64 * KB,
   requestBytes: 2 * MB,
   shownFieldBytes: MB,

@@ -127,8 +127,9 @@ export interface KeenContext extends ModelContext {
 export interface PageContext extends ScriptContext, ModelContext {
   /** When the step must be over, in the clock's monotonic time. */
   endsAt: number;
-  /** When this process must end, in the clock's own time. */
-  exitsAt: number;
+  /** When the page ends, with this process or with its remote session, in the clock's own time. */
+  pageEndsAt: () => number;
+  isPageRemote: boolean;
   /** The flow's id in the store. */
   flowId: string;
   hasActed(): boolean;

@@ -21,6 +21,8 @@ export interface Question {
   picture?: Stored<string> | undefined;
   /** Its answer is of no use without the live page. */
   needsPage?: boolean;
+  /** That page is in a remote browser, so it needs no process. */
+  isPageRemote?: boolean;
   takeover?: Takeover['why'];
 }
 
@@ -44,6 +46,11 @@ export interface QuestionItem extends Question {
 /** Each flow's newest question, by the flow's id. */
 export function questionItems(records: Records, runId: string): Table<QuestionItem> {
   return new Table(records, `questions#${runId}`);
+}
+
+/** The question's page lives only as long as the process that has asked it. */
+export function needsProcess(question: Question | undefined): boolean {
+  return question?.needsPage === true && !question.isPageRemote;
 }
 
 export function isOpen({ answer, closed, isPageGone }: QuestionItem): boolean {

@@ -78,6 +78,8 @@ export async function openSimulator(world: World): Promise<Simulator> {
   const date = { offsetMs: world.startsAt === undefined ? 0 : world.startsAt - Date.now() };
   const services: Services = {
     ...home,
+    // A test runs in the packaged browser, whatever its workflow names.
+    browserAddresses: undefined,
     policy: new NoNetwork([]),
     model: { ...home.model, name: world.model },
     deliver: async () => undefined,

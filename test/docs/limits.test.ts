@@ -20,7 +20,7 @@ const names = `
   busyPageMs otherwiseWaitMs rehearsedItems
   defaultTurns defaultRunTokens fruitlessTurns promptBytes pagePartBytes pageSearchBytes typedKeys unlistedElements
   modelReplyBytes modelFileBytes modelPdfMs modelUploadBytes
-  callsInATurn toolResultBytes recordedDataBytes keyLength onceResultBytes finallySteps finallyMs longestWaitMs keptPageMs defaultAnswerMs heldPageMs
+  callsInATurn toolResultBytes recordedDataBytes keyLength onceResultBytes finallySteps finallyMs longestWaitMs keptPageMs remoteConnectMs abandonedSessionMs endingSessionMs defaultAnswerMs heldPageMs
   errorTextBytes answerBytes credentialBytes earlyAnswerMs recoveriesInARow keptStateMs defaultRetentionMs
   requestBytes requestsPerSecond keyLength namesPerKey auditDetailBytes idempotencyKeyLength longestPollSeconds listLength shownFieldBytes
   shownRecordBytes signedUrlSeconds.upload signedUrlSeconds.download keptUploadMs webhooks webhookTimeoutMs

@@ -29,7 +29,7 @@ export interface OpenBrowser {
   kill?: () => Promise<void>;
   /** Downloads that are on their way, and that Playwright does not know of yet. */
   transfers?: Transfers;
-  /** Gives the tabs that the context already has, the flow's own first. Call it once the context has its listeners and init scripts. */
+  /** Gives the tabs that the context already has. Call it once the context has its listeners and init scripts. */
   adoptTabs?: () => Promise<Page[]>;
 }
 

@@ -27,6 +27,17 @@ export interface Checkpoint {
 type SavedPage = Omit<Checkpoint, 'storage'> & { losses: string[] };
 
 const replayed = new WeakSet<object>();
+const ofUnknownRequest = new WeakSet<Page>();
+
+/** For a tab that was loaded before this process attached to it, perhaps by a submit. */
+export function markUnsafeToReload(page: Page): void {
+  ofUnknownRequest.add(page);
+}
+
+export function isSafeToReload(page: Page): boolean {
+  const request = documentRequest(page.mainFrame());
+  return request ? !mayHaveSubmitted(request) : !ofUnknownRequest.has(page);
+}
 
 export async function takeCheckpoint(page: Page): Promise<Checkpoint> {
   return { ...(await savePage(page)), storage: await readStorage(page) };
@@ -53,7 +64,10 @@ async function saveDocument(page: Page): Promise<Pick<SavedPage, 'url' | 'status
   }
   const request = documentRequest(page.mainFrame());
   if (request && mayHaveSubmitted(request)) return { url, ...(await saveResponse(page, request)) };
-  return { url, status: request?.status, losses: [] };
+  if (isSafeToReload(page)) return { url, status: request?.status, losses: [] };
+  const base64 = Buffer.from(await page.content()).toString('base64');
+  const response = { status: 200, headers: { 'content-type': 'text/html; charset=utf-8' }, base64 };
+  return { url, response, losses: ["the page's own response, for which a copy of its content stands in"] };
 }
 
 /** A form can submit by GET too, and then its URL has a query. */
@@ -96,7 +110,7 @@ export async function restorePage(page: Page, checkpoint: Checkpoint): Promise<s
   return isNowAnError ? [...losses, `the page ${url}, which now has the status ${request.status}`] : losses;
 }
 
-async function applySettings(page: Page, settings: PageSettings): Promise<void> {
+export async function applySettings(page: Page, settings: PageSettings): Promise<void> {
   const { contextHeaders, pageHeaders, media, geolocation, permissions } = settings;
   const context = page.context();
   if (contextHeaders) await context.setExtraHTTPHeaders(contextHeaders);

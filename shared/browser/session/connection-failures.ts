@@ -16,6 +16,7 @@ const chromiumNames: Partial<Record<string, string>> = {
 };
 /** Chromium's name for the alert with which the proxy ends a handshake that has failed. */
 const relayFailure = 'ERR_SSL_UNRECOGNIZED_NAME_ALERT';
+const blockedRemotely = 'ERR_BLOCKED_BY_CLIENT';
 const maxFailures = 100;
 
 /** Chromium reports only that the proxy failed. This records why, so that an error can name the real cause. */
@@ -53,6 +54,12 @@ export class ConnectionFailures {
     const failures = [...this.#byTarget];
     const isNamed = ([target]: [string, Error]): boolean =>
       (message + callLog).includes(`//${target.replace(/:(80|443)$/, '')}/`);
+    // A remote browser has no proxy of ours, and its requests are refused over the protocol.
+    if (message.includes(blockedRemotely)) {
+      const refusals = failures.filter(([, error]) => error instanceof RefusedAddressError);
+      const [, error] = refusals.findLast(isNamed) ?? refusals.at(-1) ?? [];
+      if (error) return `${message.replace('.Inspector', '')}\n${error.message}`;
+    }
     if (!message.includes(connectionFailed)) {
       const [, error] =
         failures.findLast((failure) => failure[1] instanceof CertificateError && isNamed(failure)) ?? [];

@@ -1,11 +1,7 @@
 // Makes a full Chrome treat error pages and PDFs as the packaged Chromium does, so that a workflow runs alike on both.
 import type { Browser, BrowserContext, CDPSession, Frame } from 'playwright-core';
 import { ignore } from '../../core/errors.ts';
-
-interface Header {
-  name: string;
-  value: string;
-}
+import { asAttachment, valueOf, type Header } from '../providers/headers.ts';
 
 interface PausedResponse {
   requestId: string;
@@ -50,14 +46,4 @@ async function downloadBlobOf(frame: Frame): Promise<void> {
   await frame.parentFrame()?.evaluate((href) => {
     Object.assign(document.createElement('a'), { href, download: '' }).click();
   }, blob);
-}
-
-function valueOf(headers: Header[], wanted: string): string {
-  return headers.find(({ name }) => name.toLowerCase() === wanted)?.value ?? '';
-}
-
-function asAttachment(headers: Header[]): Header[] {
-  const value = valueOf(headers, 'content-disposition').replace(/^(\s*(inline|attachment)\s*;?)?/i, 'attachment;');
-  const others = headers.filter(({ name }) => name.toLowerCase() !== 'content-disposition');
-  return [...others, { name: 'Content-Disposition', value }];
 }

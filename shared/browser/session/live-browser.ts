@@ -18,12 +18,15 @@ import { behaveAsPackaged } from './full-chrome.ts';
 import { MissingGlyphs } from './missing-glyphs.ts';
 import { PageMemory } from './page-memory.ts';
 import { Submits } from './submits.ts';
+import { describeTabs, restoreTabs, type Tabs } from './tabs.ts';
 import { Traffic } from './traffic.ts';
 import { noteEditedFields } from './typed-input.ts';
 
 export interface BrowserConfig {
   provider: BrowserProvider;
   trace: boolean | undefined;
+  /** How the tabs of a remote browser were set up, if it has some. */
+  tabs?: Tabs | undefined;
   egress: Egress;
   options: BrowserContextOptions;
   /** How far ahead the date is for pages. */
@@ -75,7 +78,15 @@ export class LiveBrowser implements AsyncDisposable {
   }
 
   get hasDied(): boolean {
-    return !this.#browser.isConnected() || this.#crashed.has(this.#page);
+    return !this.#browser.isConnected() || this.hasCrashed;
+  }
+
+  get hasCrashed(): boolean {
+    return this.#crashed.has(this.#page);
+  }
+
+  get tabs(): Tabs {
+    return describeTabs(this.#page);
   }
 
   /** Returns the last script's page. If that was closed, returns the newest open page or a new one. */
@@ -145,6 +156,8 @@ export class LiveBrowser implements AsyncDisposable {
         await saveDownload('trace.zip', { file });
       });
     }
-    this.#page = (await opened.adoptTabs?.())?.[0] ?? (await this.#context.newPage());
+    const pages = (await opened.adoptTabs?.()) ?? [];
+    const current = config.tabs && (await within(30_000, restoreTabs(pages, config.tabs)));
+    this.#page = current ?? pages.at(-1) ?? (await this.#context.newPage());
   }
 }

@@ -4,7 +4,8 @@ import type { Page } from 'playwright-core';
 /** Frameworks such as React update a field's default value as the user types, so edited fields are tracked too. */
 export function noteEditedFields(): void {
   const edited = new WeakSet<object>();
-  Object.defineProperty(window, Symbol.for('edited'), { value: edited });
+  // A remote page gets this again from each process that attaches to it.
+  if (!Reflect.defineProperty(window, Symbol.for('edited'), { value: edited })) return;
   window.addEventListener('input', (event) => edited.add(event.composedPath()[0] ?? event), true);
 }
 

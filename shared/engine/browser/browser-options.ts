@@ -16,7 +16,7 @@ import { readCertificates, readClientCertificate } from './tls-settings.ts';
 
 /** What the browser needs of the flow that it belongs to. */
 export interface BrowserOwner {
-  readonly services: Pick<Services, 'storage' | 'cipher' | 'policy' | 'browser'>;
+  readonly services: Pick<Services, 'storage' | 'cipher' | 'policy' | 'browser' | 'browserAddresses' | 'processes'>;
   readonly workflow: Workflow;
   readonly lease: Lease;
   readonly profile: string | undefined;

@@ -1,5 +1,7 @@
 import type { Page } from 'playwright-core';
 import { PackagedProvider } from '../../browser/providers/packaged.ts';
+import type { BrowserProvider } from '../../browser/providers/provider.ts';
+import { RemoteProvider } from '../../browser/providers/remote/provider.ts';
 import {
   readStorage,
   restorePage,
@@ -10,16 +12,18 @@ import {
 } from '../../browser/session/checkpoint.ts';
 import { LiveBrowser } from '../../browser/session/live-browser.ts';
 import { readTabStorage, writeSessionStorage, type SessionStorage } from '../../browser/session/tab-storage.ts';
+import type { Tabs } from '../../browser/session/tabs.ts';
 import { hasTypedInput } from '../../browser/session/typed-input.ts';
 import type { Stored } from '../../contract/stored-run.ts';
 import { abortable, within } from '../../core/async.ts';
 import type { Sealed } from '../../core/cipher.ts';
-import { asError, ignore } from '../../core/errors.ts';
+import { asError, ignore, InputError, Stop } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
 import type { BrowserState } from '../../storage/flow-items.ts';
 import { BrowserLost } from '../state/stops.ts';
 import { contextOptionsOf, egressOf, type BrowserOwner } from './browser-options.ts';
+import { FlowSession } from './flow-session.ts';
 import { PersistedState } from './persisted-state.ts';
 
 const [checkpointMs, typedInputMs] = [20_000, 10_000];
@@ -29,15 +33,21 @@ export type MoveLoss = 'nothing' | 'tabs' | 'page state' | 'typed input';
 
 /** A flow's browser. It is launched when a step needs it, with the cookies and the page that the flow has saved. */
 export class FlowBrowser implements AsyncDisposable {
+  /** Set if the workflow uses a remote browser. */
+  readonly session: FlowSession | undefined;
   readonly #flow: BrowserOwner;
   #live: LiveBrowser | undefined;
   #savedCookies = '[]';
+  #savedTabs = '';
   #persisted: PersistedState | undefined;
   /** Only a step can type, so once a page is found to have no typed input, that holds until the next step. */
   #hasNoTypedInput = false;
 
   constructor(flow: BrowserOwner) {
     this.#flow = flow;
+    // A test's site exists only behind the packaged browser's proxy.
+    const name = flow.harness?.simulation ? undefined : flow.workflow.browser.use;
+    this.session = name === undefined ? undefined : new FlowSession(flow, name, (text) => this.#warn(text));
   }
 
   get live(): LiveBrowser | undefined {
@@ -49,9 +59,58 @@ export class FlowBrowser implements AsyncDisposable {
     return this.#flow.lease.flow.page === 'live' && (!this.#live || this.#live.hasDied);
   }
 
+  get isAttached(): boolean {
+    return this.session !== undefined && this.#live?.hasDied === false;
+  }
+
+  /** Takes up the tabs that the flow has in a remote browser, if it has any. If they are gone, its session is ended. */
+  async attach(): Promise<void> {
+    const [{ session }, { tabs: stored, node }] = [this, this.#flow.lease.flow];
+    if (!session || !stored || this.isAttached) return;
+    const hasCrashed = this.#live?.hasCrashed;
+    await this.close();
+    const tabs = await this.#read<Tabs>(stored);
+    let why = hasCrashed ? 'Its page has crashed.' : 'Its session has ended.';
+    try {
+      const remote = hasCrashed ? undefined : await session.rejoin();
+      const provider = remote && new RemoteProvider({ ...remote, tabIds: tabs.all.map(({ id }) => id) });
+      using unused = new DisposableStack();
+      unused.use(remote?.connection);
+      this.#live = provider && (await this.#open(provider, { tabs }));
+      unused.move();
+    } catch (error) {
+      if (error instanceof Stop || error instanceof InputError) throw error;
+      why = asError(error).message;
+    }
+    if (!this.#live) {
+      await session.end();
+      return this.#warn(`The page in the browser "${session.name}" is gone. ${why}`, node);
+    }
+    [this.#savedCookies, this.#savedTabs, this.#hasNoTypedInput] = ['', JSON.stringify(tabs), false];
+    this.#persisted = PersistedState.of(this.#flow);
+    await this.#persisted?.startingState({});
+    const text = `Attached to the page in the browser "${session.name}".`;
+    this.#flow.events.emit({ type: 'browser.attached', node, browser: session.name, text });
+  }
+
+  /** After a step has lost the browser. Returns true if only the connection was lost, and the page is back. */
+  async reattach(): Promise<boolean> {
+    if (this.#live?.hasCrashed) await this.discard();
+    await this.close();
+    await this.attach();
+    return this.isAttached;
+  }
+
+  /** Gives up the page, wherever it is. */
+  async discard(): Promise<void> {
+    await this.close();
+    await this.session?.end();
+  }
+
   async open(signal: AbortSignal): Promise<LiveBrowser> {
     this.#hasNoTypedInput = false;
     await this.#live?.memory.freed;
+    await this.attach();
     if (this.#live?.hasDied) await this.close();
     if (this.#live) return this.#live;
     const { page, checkpoint: saved, cookies: savedCookies, node } = this.#flow.lease.flow;
@@ -69,8 +128,10 @@ export class FlowBrowser implements AsyncDisposable {
     this.#savedCookies = JSON.stringify(own.cookies ?? []);
     this.#persisted = PersistedState.of(this.#flow);
     const { cookies = [], origins = [], sessionStorage = {} } = (await this.#persisted?.startingState(own)) ?? own;
-    const live = (this.#live = await this.#launch({ cookies, origins }));
+    const live = (this.#live = await this.#start({ cookies, origins }));
     const losses = await abortable(this.#restore(live, sessionStorage, checkpoint), signal);
+    // From this write on, another process attaches to the context.
+    if (this.session) await this.#flow.lease.apply(await this.changedTabs());
     if (checkpoint) this.#flow.events.emit({ type: 'browser.moved', node, url: checkpoint.url });
     if (losses.length > 0) {
       const remedy = 'If this step needs that, do its work in the step before, or have it set the page up again.';
@@ -82,7 +143,15 @@ export class FlowBrowser implements AsyncDisposable {
   async stateToCommit(): Promise<Partial<BrowserState>> {
     if (!this.#live) return {};
     for (const page of this.#live.context.pages()) this.#live.glyphs.check(page);
-    return { page: 'live', checkpoint: undefined, ...(await this.#changedCookies(this.#live)) };
+    const changes = await Promise.all([this.#changedCookies(this.#live), this.changedTabs()]);
+    return { page: 'live', checkpoint: undefined, ...changes[0], ...changes[1] };
+  }
+
+  async changedTabs(): Promise<Partial<BrowserState>> {
+    const tabs = this.isAttached ? this.#live?.tabs : undefined;
+    if (!tabs || (JSON.stringify(tabs) === this.#savedTabs && this.#flow.lease.flow.tabs)) return {};
+    this.#savedTabs = JSON.stringify(tabs);
+    return { tabs: await this.#write(tabs) };
   }
 
   async hasTypedInput(): Promise<boolean> {
@@ -92,7 +161,7 @@ export class FlowBrowser implements AsyncDisposable {
 
   async lossIfMoved(): Promise<MoveLoss> {
     const page = await this.#live?.page().catch(ignore);
-    if (!page) return 'nothing';
+    if (!page || this.session) return 'nothing';
     if (await this.#losesInput(page)) return 'typed input';
     if (page.context().pages().length > 1) return 'tabs';
     const saved = await within(checkpointMs, savePage(page)).catch(ignore);
@@ -149,8 +218,9 @@ export class FlowBrowser implements AsyncDisposable {
     }
   }
 
-  [Symbol.asyncDispose](): Promise<void> {
-    return this.close();
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.close();
+    await this.session?.leave();
   }
 
   /** A page that does not answer may hold anything. */
@@ -181,7 +251,7 @@ export class FlowBrowser implements AsyncDisposable {
     const saved = checkpoint ? { page, checkpoint: await this.#write(checkpoint) } : {};
     // Once the flow has ended, another run may hold its lock and be using the profile.
     if (checkpoint && !this.#flow.lease.flow.ending) await this.#saveToProfile(checkpoint);
-    await this.#flow.lease.apply({ ...saved, ...(await this.#changedCookies(live)) });
+    await this.#flow.lease.apply(saved, await this.#changedCookies(live), await this.changedTabs());
     return !!checkpoint;
   }
 
@@ -194,10 +264,30 @@ export class FlowBrowser implements AsyncDisposable {
     return { cookies: stored };
   }
 
-  #launch(storageState: Checkpoint['storage']): Promise<LiveBrowser> {
+  async #start(storageState: Checkpoint['storage']): Promise<LiveBrowser> {
+    const [{ session }, { services, harness, events, lease }] = [this, this.#flow];
+    if (!session) return this.#open(new PackagedProvider(services.browser), { storageState });
+    if (harness?.interceptor)
+      throw new InputError("A remote browser's traffic cannot be recorded. Remove browser.use to save a test.");
+    if (services.browser.headed) this.#warn('A remote browser has no window here. Watch it in the console.');
+    const remote = await session.start();
+    using unused = new DisposableStack();
+    unused.use(remote.connection);
+    const live = await this.#open(new RemoteProvider(remote), { storageState });
+    unused.move();
+    const text = `Using the browser "${session.name}".`;
+    events.emit({ type: 'browser.opened', node: lease.flow.node, browser: session.name, text });
+    return live;
+  }
+
+  async #open(
+    provider: BrowserProvider,
+    { storageState, tabs }: { storageState?: Checkpoint['storage']; tabs?: Tabs },
+  ): Promise<LiveBrowser> {
     const { services, files, secrets, events, lease } = this.#flow;
     return LiveBrowser.open({
-      provider: new PackagedProvider(services.browser),
+      provider,
+      tabs,
       trace: services.browser.trace,
       egress: egressOf(this.#flow),
       options: { ...contextOptionsOf(this.#flow), storageState },
@@ -237,7 +327,7 @@ export class FlowBrowser implements AsyncDisposable {
       { field: 'hasWarnedOfFonts', exists: false },
     ]);
     if (!isFirst || !this.#live) return;
-    const remedy = `Put a font that has them, such as one of Noto's, in a folder, and name it in STEPWRIGHT_FONTS, or in a stack's fonts. An installed Chrome uses the system's fonts.`;
+    const remedy = `Put a font that has them, such as one of Noto's, in a folder, and name it in STEPWRIGHT_FONTS, or in a stack's fonts. An installed Chrome or a remote browser uses its system's fonts.`;
     this.#warn(
       `No font can draw some of the page's text, such as ${characters}. Scripts can read it, but pictures and PDFs lack it. ${remedy}`,
     );
@@ -248,12 +338,12 @@ export class FlowBrowser implements AsyncDisposable {
     events.emit({ type: 'browser.warning', node, text: cutText(secrets.mask(text), limits.errorTextBytes) });
   }
 
-  async #read<T extends Checkpoint | Cookies>(stored: Stored<Sealed<unknown>>): Promise<T> {
+  async #read<T extends Checkpoint | Cookies | Tabs>(stored: Stored<Sealed<unknown>>): Promise<T> {
     const [{ cipher }, { store }] = [this.#flow.services, this.#flow.lease];
     return cipher.open(await store.values.read(stored), store.sealedAs.browserState) as T;
   }
 
-  #write(value: Checkpoint | Cookies): Promise<Stored<Sealed<unknown>>> {
+  #write(value: Checkpoint | Cookies | Tabs): Promise<Stored<Sealed<unknown>>> {
     const [{ cipher }, { store }] = [this.#flow.services, this.#flow.lease];
     return store.values.write(cipher.seal(value, store.sealedAs.browserState));
   }

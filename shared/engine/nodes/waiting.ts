@@ -59,7 +59,7 @@ async function ask(context: AskContext, node: AskNode): Promise<NodePause> {
     wording: await values.write({ ...wording, ...(takeover && { takeover: baseTakeover(context, 'ask') }) }),
     key: node.answerKey && digest(expandName('key', node.answerKey, await scopesFor(node.answerKey))),
     picture: browser && picture ? await values.write(await pictureOf(context, browser, picture)) : undefined,
-    ...(needsPage && { needsPage }),
+    ...(needsPage && { needsPage, isPageRemote: context.isPageRemote }),
     ...(takeover && { takeover: 'ask' }),
   };
   const since = clock.now();

@@ -51,7 +51,8 @@ export async function inviteAgain(
 ): Promise<NodePause> {
   const schema = { type: 'string', enum: takeover.choices.map(({ answer }) => answer) };
   const wording = await context.values.write({ text, schema, secret: false, takeover });
-  const question = { id: randomBytes(6).toString('hex'), wording, needsPage: true, takeover: takeover.why };
+  const [id, { isPageRemote }] = [randomBytes(6).toString('hex'), context];
+  const question = { id, wording, needsPage: true, isPageRemote, takeover: takeover.why };
   const keepPageMs = 'keepPageMs' in node ? node.keepPageMs : undefined;
   return {
     kind: 'pause',

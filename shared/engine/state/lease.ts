@@ -22,7 +22,10 @@ export class HeldError extends ConflictError {
   }
 }
 
-export function isHeld({ holderProcess, leaseUntil = 0 }: LeaseState, { processes, storage }: Stores): boolean {
+export function isHeld(
+  { holderProcess, leaseUntil = 0 }: LeaseState,
+  { processes, storage }: Pick<Stores, 'processes' | 'storage'>,
+): boolean {
   const state = holderProcess === undefined ? 'dead' : processes.stateOf(holderProcess);
   return state === 'alive' || (state === 'unknown' && leaseUntil > storage.clock.now());
 }
@@ -36,6 +39,7 @@ export class Lease implements AsyncDisposable {
   readonly #requests = new Serial();
   readonly #heartbeat: Disposable;
   readonly #readers = new Set<() => void>();
+  readonly #lost = new AbortController();
   #stopped = new AbortController();
   #flow: FlowItem;
 
@@ -71,6 +75,17 @@ export class Lease implements AsyncDisposable {
   /** Aborts when the lease is lost, or when someone asks the flow to stop. */
   get signal(): AbortSignal {
     return this.#stopped.signal;
+  }
+
+  /** Aborts when the lease is lost or released. */
+  get lost(): AbortSignal {
+    return this.#lost.signal;
+  }
+
+  /** Returns undefined while the lease is sure to be ours. Otherwise it finds out, and rejects if it is lost. */
+  check(): Promise<void> | undefined {
+    if (this.lost.aborted) return Promise.reject(new LeaseLost());
+    return this.#remainingMs() < this.#timings.renewMs ? this.apply() : undefined;
   }
 
   /** Calls `listener` each time that the flow's item has been read or written, and so at least at each refresh. */
@@ -152,6 +167,7 @@ export class Lease implements AsyncDisposable {
     const lost = new LeaseLost();
     this.#heartbeat[Symbol.dispose]();
     this.#stopped.abort(lost);
+    this.#lost.abort(lost);
     return lost;
   }
 }

@@ -1,7 +1,6 @@
 // What happens to a step that was cut off, and to a flow that has lost its browser or its sandbox.
 import { StepwrightError } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
-import type { SandboxKilled } from '../../sandbox/host/child-process.ts';
 import { reachableFrom, type WorkflowNode } from '../../workflow/model/graph.ts';
 import { failNode, stepErrorOf } from '../state/node-result.ts';
 import type { BrowserLost } from '../state/stops.ts';
@@ -19,7 +18,7 @@ export async function commitInterruption(
   node: WorkflowNode,
   cause: string,
   ms: number,
-  { losesPage = true } = {},
+  { losesPage = !flow.browser.isAttached } = {},
 ): Promise<void> {
   const message =
     `${cause} after this step had begun to act, so the step is not run again. ` +
@@ -65,8 +64,11 @@ export async function recoverFromLoss(flow: Flow, { message }: BrowserLost): Pro
   return true;
 }
 
-/** Prepares to run the step again after its sandbox was killed. Returns false if that has happened too often. */
-export async function recoverFromKill({ state, lease, events }: Flow, { message }: SandboxKilled): Promise<boolean> {
+/** Prepares to run the step again on the same page, after its sandbox or its connection was lost. Returns false if that has happened too often. */
+export async function recoverFromKill(
+  { state, lease, events }: Flow,
+  { message }: Pick<Error, 'message'>,
+): Promise<boolean> {
   const { node, losses } = state;
   const count = (losses?.node === node ? losses.count : 0) + 1;
   if (count > limits.recoveriesInARow) return false;

@@ -34,7 +34,7 @@ export function nodeContextOf(flow: Flow, stopped: AbortSignal, endsAt: number, 
 
   const context: NodeContext = {
     ...{ workflow, state, data, secrets, events, values, clock, signal },
-    ...{ request, agents, bundle, files, session, endsAt, exitsAt, flowId: store.flowId, models: flow.models },
+    ...{ request, agents, bundle, files, session, endsAt, flowId: store.flowId, models: flow.models },
     isRehearsal: flow.isRehearsal,
     scopesFor: (template) => flow.scopesFor(template),
 
@@ -86,6 +86,8 @@ export function nodeContextOf(flow: Flow, stopped: AbortSignal, endsAt: number, 
     debug: (error, args) => debugFailure(flow, context, error, args),
 
     hasActed: () => flow.hasActed,
+    pageEndsAt: () => flow.browser.session?.expiresAt ?? exitsAt,
+    isPageRemote: flow.browser.session !== undefined,
     async openBrowser() {
       const browser = await flow.browser.open(signal);
       await flow.evidence.beforeStep(browser);

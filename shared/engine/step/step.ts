@@ -2,7 +2,7 @@
 import { InputError, Stop } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
 import { SandboxKilled } from '../../sandbox/host/child-process.ts';
-import { questionOf, type Pause } from '../../storage/flow-items.ts';
+import { fanOutOf, questionOf, type Pause } from '../../storage/flow-items.ts';
 import { nodeOf, pauses, type WorkflowNode } from '../../workflow/model/graph.ts';
 import { runNode } from '../nodes/index.ts';
 import { failFlow, failNode, stepErrorOf, type NodePause, type NodeResult } from '../state/node-result.ts';
@@ -10,6 +10,7 @@ import { stepResultOf, type StepResult } from '../state/step-result.ts';
 import { BrowserLost, KeyTaken, OverBudget, StopRequested, timedOut } from '../state/stops.ts';
 import { grantPause, runAfterPause, setPause } from '../state/transitions.ts';
 import { continueSpentTime } from './branch-passes.ts';
+import { waitForTurn } from './browser-turn.ts';
 import { commit, commitEnding, commitStop } from './commit.ts';
 import type { Flow } from './flow.ts';
 import {
@@ -51,6 +52,10 @@ async function takeStep(flow: Flow, bounds: StepBounds): Promise<void> {
   const node = withTimeoutWithin(nodeOf(flow.workflow, flow.state.node), bounds);
   await flow.closeToPerson();
   const request = StopRequested.on(flow.state);
+  // A run can be stopped from a process that has no address for its browser.
+  await flow.browser.attach().catch((error: unknown) => {
+    if (!request || !(error instanceof InputError)) throw error;
+  });
   if (request) return commitStop(flow, request);
   await continueSpentTime(flow);
   const over = checkBudget(flow);
@@ -61,8 +66,11 @@ async function takeStep(flow: Flow, bounds: StepBounds): Promise<void> {
   const takeover = question?.takeover && question.takeover !== 'ask' ? question : undefined;
   if (!takeover && mustNotRepeat(flow, node)) return commitInterruption(flow, node, 'Its process ended', 0);
 
-  // A node that does not pause can only have been waiting for its retry.
-  if (flow.state.pause && !takeover && !pauses(node)) await flow.lease.apply(setPause(undefined));
+  // A node that does not pause can only have been waiting for its retry, or for its turn at a browser.
+  const hasWaitedForTurn = flow.state.pause && 'behind' in flow.state.pause;
+  if (flow.state.pause && !takeover && (!pauses(node) || hasWaitedForTurn)) await flow.lease.apply(setPause(undefined));
+  const wait = await waitForTurn(flow, node);
+  if (wait) return flow.lease.apply(setPause(wait));
   const [{ clock }, { pause, closing, seq, spentMs }] = [flow.store, flow.state];
   flow.files.useBundle(flow.bundle);
   await flow.loadSecretAnswers();
@@ -99,14 +107,22 @@ async function takeStep(flow: Flow, bounds: StepBounds): Promise<void> {
         : runNode(context, node));
     if (!given) return await flow.lease.apply(runAfterPause()).then(() => takeStep(flow, bounds));
     result = given;
-    if (result.kind === 'pause')
-      return await flow.lease.apply(setPause(withinBudget(flow, result.pause)), isPausing ? grantPause() : undefined);
+    if (result.kind === 'pause') {
+      const tabs = await flow.browser.changedTabs();
+      await flow.lease.apply(tabs, setPause(withinBudget(flow, result.pause)), isPausing ? grantPause() : undefined);
+      // The branches may need the same browser, and a service may take only one connection.
+      if (fanOutOf(flow.state) && flow.browser.session) await flow.browser.close();
+      return;
+    }
     // A script that has failed keeps its key too. Only a step that was cut off before it acted does not.
     await context.once.confirm();
   } catch (error) {
     if (error instanceof BrowserLost) {
-      await flow.browser.close();
-      if (mustNotRepeat(flow, node)) return await commitInterruption(flow, node, 'The browser died', elapsed());
+      const hasPage = await flow.browser.reattach();
+      const cause = hasPage ? 'The connection to the browser broke' : 'The browser died';
+      if (mustNotRepeat(flow, node)) return await commitInterruption(flow, node, cause, elapsed());
+      if (hasPage && (await recoverFromKill(flow, { message: `${cause}.` }))) return await takeStep(flow, bounds);
+      await flow.browser.discard();
       if (await recoverFromLoss(flow, error)) return await takeStep(flow, bounds);
     }
     if (error instanceof SandboxKilled) {

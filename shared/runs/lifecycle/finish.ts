@@ -4,6 +4,7 @@ import { limits } from '../../core/limits.ts';
 import { stopBranches } from '../../engine/state/branches.ts';
 import { EventLog } from '../../engine/state/event-log.ts';
 import type { Lease } from '../../engine/state/lease.ts';
+import { endSessionsOf } from '../../engine/state/remote-sessions.ts';
 import { markEnded } from '../../engine/state/run-status.ts';
 import type { Stores } from '../../engine/state/services.ts';
 import { itemCountsOf } from '../../storage/items.ts';
@@ -46,6 +47,8 @@ async function endRun(stores: Stores, lease: Lease, found: RunItem): Promise<Run
   ]);
   // No flow can ask or act any more, so secret answers go before anything that can be slow or fail.
   await Promise.all([store.clearQuestions(), store.secrets.clear()]);
+  for (const text of found.browser === undefined ? [] : await endSessionsOf(stores, store.id))
+    await new EventLog(store, stores).write({ type: 'browser.warning', node: null, text });
   // The results are among the files to deliver, and their counts decide whether the run is ok.
   const open = (await closeItems(store)) ? await store.run() : found;
 

@@ -47,6 +47,7 @@ export function readRecord(store: RunStore): Promise<RunRecord> {
       result: ending && 'result' in ending ? ending.result : null,
       response: await responseOf(store, run, flow),
       message,
+      ...(run.browser !== undefined && { browser: run.browser }),
       question: questions[0]?.text ?? null,
       questions,
       variables,

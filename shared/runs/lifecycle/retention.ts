@@ -2,6 +2,7 @@
 import { hasEnded } from '../../contract/stored-run.ts';
 import { asError } from '../../core/errors.ts';
 import { HeldError, Lease } from '../../engine/state/lease.ts';
+import { sweepSessions } from '../../engine/state/remote-sessions.ts';
 import type { Stores } from '../../engine/state/services.ts';
 import { deleteExpiredAnswers } from '../../storage/answer-keys.ts';
 import { PendingUploads } from '../../storage/pending-uploads.ts';
@@ -31,6 +32,10 @@ export async function wipeOverdueRuns(stores: Stores, resumedRun?: string): Prom
   ]);
   const overdue = await wipeSchedule(storage).query({ from: ordinal(storage.clock.now()), descending: true });
   for (const { item } of overdue) await attempt(`the run ${item.id}`, cleanUp(stores, item, item.id === resumedRun));
+  await attempt(
+    'remote browsers',
+    sweepSessions(stores).then((left) => left.forEach((warning) => warnings.add(warning))),
+  );
   return [...warnings];
 }
 

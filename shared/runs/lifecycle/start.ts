@@ -1,5 +1,6 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { serviceNamed } from '../../browser/providers/remote/names.ts';
 import type { StartBody } from '../../contract/api.ts';
 import {
   errorAt,
@@ -176,6 +177,9 @@ async function check(
     const lock = workflow.lock && (await aboutField('inputs', () => expandName('lock', workflow.lock ?? '', scopes)));
     const start = await aboutField('entry', () => startOf(workflow, request.entry));
     checkSettings(workflow, request.settings);
+    // A caller of a stack cannot read its addresses, so there the first step that needs the browser finds out.
+    if (workflow.browser.use && services.browserAddresses)
+      await serviceNamed(workflow.browser.use, services.browserAddresses);
     return { secrets, inputs, uploads, lock, start, rootAgent: rootAgentOf(workflow, start, request.message) };
   } catch (thrown) {
     if (!request.isUnattended || !(thrown instanceof InputError)) throw thrown;

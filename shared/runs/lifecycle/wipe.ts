@@ -20,9 +20,10 @@ export async function wipe(storage: Storage, lease: Lease): Promise<void> {
     removeBranches(store),
   ]);
   const fanOut = fanOutOf(lease.flow);
-  for (const stored of [lease.flow.cookies, lease.flow.checkpoint, fanOut?.cookies, fanOut?.checkpoint, request])
+  const { cookies, checkpoint, tabs } = lease.flow;
+  for (const stored of [cookies, checkpoint, tabs, fanOut?.cookies, fanOut?.checkpoint, request])
     await store.values.discard(stored);
-  await lease.apply({ cookies: undefined, checkpoint: undefined });
+  await lease.apply({ cookies: undefined, checkpoint: undefined, tabs: undefined });
   await store.updateRun({ set: { request: undefined, keptUntil: undefined } });
   await wipeSchedule(storage).delete(wipeKey(store.id, keptUntil));
 }

@@ -7,7 +7,7 @@ import { openToPerson } from '../../engine/step/takeover.ts';
 import { AnswerKey } from '../../storage/answer-keys.ts';
 import type { FlowItem, Waiting } from '../../storage/flow-items.ts';
 import { queueNotification } from '../../storage/outbox.ts';
-import { isOpen } from '../../storage/questions.ts';
+import { isOpen, needsProcess, type Question } from '../../storage/questions.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import { reachesRun } from '../access/permissions.ts';
 import { storeAnswer } from './answer.ts';
@@ -17,8 +17,7 @@ import { withdrawQuestion } from './withdraw.ts';
 export async function announceQuestion(flow: Flow, { since, until, question }: Waiting): Promise<void> {
   const { services, store, state, events } = flow;
   if (!question) return;
-  const { live } = flow.browser;
-  if (question.needsPage && (!live || live.hasDied)) return withdrawQuestion(store, question.id);
+  if (await isPageGone(flow, question)) return withdrawQuestion(store, question.id);
   if ((await store.questions.get(store.flowId))?.id !== question.id) {
     const [run, { text }] = await Promise.all([store.run(), store.values.read(question.wording)]);
     const notification = {
@@ -33,7 +32,7 @@ export async function announceQuestion(flow: Flow, { since, until, question }: W
       ...(services.consoleUrl && { url: `${services.consoleUrl}#/runs/${run.id}` }),
     };
     await queueNotification(services.storage, store, run, question.id, { ...notification, status: 'waiting' });
-    const pageHolder = question.needsPage ? state.holder : undefined;
+    const pageHolder = needsProcess(question) ? state.holder : undefined;
     await store.questions.put(store.flowId, { ...question, node: state.node, since, until, pageHolder });
     // The event is written before the status, so that a follower that stops when the run waits still sees it.
     await events.write({
@@ -48,6 +47,19 @@ export async function announceQuestion(flow: Flow, { since, until, question }: W
   if (question.key) await registerAnswerKey(flow, question.key, question.id, since);
   await updateWaitingStatus(store);
   await services.onNotifications?.(store.id);
+}
+
+/** A remote page is taken to be there until a step finds that it is not, unless a person is to work on it. */
+export async function isPageGone(flow: Flow, question: Question | undefined): Promise<boolean> {
+  const { browser } = flow;
+  if (!question?.needsPage) return false;
+  if (question.isPageRemote && !question.takeover) return !flow.state.tabs;
+  if (question.isPageRemote && !browser.isAttached) {
+    await flow.closeToPerson();
+    await browser.attach();
+    await openToPerson(flow, question);
+  }
+  return browser.live?.hasDied !== false;
 }
 
 async function registerAnswerKey(flow: Flow, key: string, questionId: string, since: number): Promise<void> {
@@ -74,8 +86,10 @@ export async function dueAtOf(store: RunStore, flow: FlowItem): Promise<number> 
   if ('until' in pause) {
     const asked = pause.question && (await store.questions.get(store.flowId));
     if (!asked || asked.id !== pause.question?.id) return pause.question?.needsPage && !flow.holder ? 0 : pause.until;
+    // A person needs a process between them and the page.
+    if (asked.takeover && !flow.holder) return 0;
     // A page lives only as long as the lease under which it was asked about.
-    return isOpen(asked) && (!asked.needsPage || asked.pageHolder === flow.holder) ? pause.until : 0;
+    return isOpen(asked) && (!needsProcess(asked) || asked.pageHolder === flow.holder) ? pause.until : 0;
   }
   const open = (await branchesOf(store, pause, pause.settled)).filter(({ item }) => !item.ending);
   const times = await Promise.all(open.map(({ sort, item }) => dueAtOf(store.ofFlow(sort), item)));

@@ -1,7 +1,7 @@
 import { stepResultOf } from '../../engine/state/step-result.ts';
 import { isOfThisPass, openPass, settlePass } from '../../engine/step/branch-passes.ts';
 import type { Flow } from '../../engine/step/flow.ts';
-import { announceQuestion, dueAtOf } from '../../runs/questions/announce.ts';
+import { announceQuestion, dueAtOf, isPageGone } from '../../runs/questions/announce.ts';
 import { routes, type Detour } from './machine-state.ts';
 import { childPrefix } from './names.ts';
 
@@ -10,7 +10,7 @@ export async function detourOf(flow: Flow): Promise<Detour | undefined> {
   const [result, { taskFrom, execution = '' }] = [stepResultOf(flow.state), flow.state];
   if (result.kind === 'sleep' || result.kind === 'ask') {
     await announceQuestion(flow, result);
-    if (result.question?.needsPage && flow.browser.live?.hasDied !== false) return undefined;
+    if (await isPageGone(flow, result.question)) return undefined;
     const seconds = Math.ceil(((await dueAtOf(flow.store, flow.state)) - flow.store.clock.now()) / 1000);
     return seconds > 0 ? { next: result.kind === 'ask' ? routes.ask : routes.wait, seconds } : undefined;
   }

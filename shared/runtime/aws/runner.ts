@@ -10,6 +10,7 @@ import { Flow } from '../../engine/step/flow.ts';
 import { longestStepMs, runStep } from '../../engine/step/step.ts';
 import { endAsRequested, mustRunFinally } from '../../runs/lifecycle/cancel.ts';
 import { RunLock } from '../../runs/queue/lock.ts';
+import { questionOf } from '../../storage/flow-items.ts';
 import { RunStore, UnknownRunError } from '../../storage/run-store.ts';
 import { nodeOf, pauses } from '../../workflow/model/graph.ts';
 import { detourOf } from './detours.ts';
@@ -118,7 +119,7 @@ async function waitForTask(host: RunnerHost, flow: Flow, mailbox: Mailbox): Prom
   const idleSince = clock.now();
   while (mailbox.isEmpty && !flow.lease.signal.aborted) {
     const [now, result] = [clock.now(), stepResultOf(flow.state)];
-    const idle = { now, forMs: now - idleSince, result, hasBrowser: flow.browser.live !== undefined };
+    const idle = { now, forMs: now - idleSince, result, hasBrowser: isPageAtStake(flow) };
     if (await shouldLeaveIdle(idle, host.lifetime(), () => flow.browser.lossIfMoved())) {
       // The browser stays open until the release has succeeded, in case a task arrives first.
       await flow.browser.save();
@@ -129,6 +130,12 @@ async function waitForTask(host: RunnerHost, flow: Flow, mailbox: Mailbox): Prom
     await flow.lease.refresh();
   }
   return true;
+}
+
+/** A remote page needs a runner only for a person who has come to work on it. Their console then asks for one. */
+function isPageAtStake({ browser, state, view }: Flow): boolean {
+  if (!browser.session) return browser.live !== undefined;
+  return browser.isAttached && questionOf(state)?.takeover !== undefined && view.isWatched;
 }
 
 /** The machine retries almost without limit, so this stops a step that kills every runner that tries it. */

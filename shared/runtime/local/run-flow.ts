@@ -5,16 +5,17 @@ import { inParallel } from '../../core/async.ts';
 import { ignore } from '../../core/errors.ts';
 import { stopBranches } from '../../engine/state/branches.ts';
 import type { Simulation } from '../../engine/state/harness.ts';
-import { Lease } from '../../engine/state/lease.ts';
+import { isHeld, Lease } from '../../engine/state/lease.ts';
 import { stepResultOf, type WaitResult } from '../../engine/state/step-result.ts';
 import { LeaseLost, Paused, StopRequested } from '../../engine/state/stops.ts';
 import { openPass, settlePass } from '../../engine/step/branch-passes.ts';
 import { Flow } from '../../engine/step/flow.ts';
 import { runStep } from '../../engine/step/step.ts';
-import { announceQuestion, dueAtOf } from '../../runs/questions/announce.ts';
+import { announceQuestion, dueAtOf, isPageGone } from '../../runs/questions/announce.ts';
 import { storeAnswer } from '../../runs/questions/answer.ts';
 import { withdrawQuestion } from '../../runs/questions/withdraw.ts';
 import { fanOutOf, questionOf, type FanOut } from '../../storage/flow-items.ts';
+import { needsProcess } from '../../storage/questions.ts';
 import { nodeOf } from '../../workflow/model/graph.ts';
 import { shouldPark, type HoldLimits } from '../parking.ts';
 
@@ -62,13 +63,20 @@ export async function runFlow(flow: Flow, options: FlowOptions): Promise<void> {
 /** This process is done with the flow, whose page will be gone in a moment. */
 export async function leaveFlow(flow: Flow): Promise<void> {
   const question = questionOf(flow.state);
-  if (question?.needsPage) await withdrawQuestion(flow.store, question.id);
+  if (question && needsProcess(question)) await withdrawQuestion(flow.store, question.id);
   await flow.closeToPerson();
   await flow.browser.saveForResume();
 }
 
-function hasBrowser(flow: Flow, { parentHasBrowser = false }: FlowOptions): boolean {
-  return parentHasBrowser || flow.browser.live !== undefined;
+/** A remote page stays when its flow is parked, so it needs this process only while a person may work on it. */
+function hasBrowser({ browser, state }: Flow, { parentHasBrowser = false }: FlowOptions): boolean {
+  return parentHasBrowser || (browser.live !== undefined && (!browser.session || !!questionOf(state)?.takeover));
+}
+
+/** The branch that has the browser may be parked, or be waiting for the very slot that this one takes. */
+async function isBehindIdleBranch({ services, store }: Flow, { behind }: WaitResult): Promise<boolean> {
+  const holder = behind?.run === store.id ? await store.ofFlow(behind.flow).findFlow() : undefined;
+  return holder !== undefined && !holder.ending && !isHeld(holder, services);
 }
 
 /** Returns false if it gives up before the wait is over. */
@@ -83,7 +91,8 @@ async function waitUntilDue(
   if (flow.harness?.simulation) return simulateWait(flow, wait, flow.harness.simulation).then(() => true);
   for (;;) {
     const leftMs = (await dueAtOf(flow.store, flow.state)) - clock.now();
-    if (leftMs <= 0 || (wait.question?.needsPage && flow.browser.live?.hasDied !== false)) return true;
+    if (leftMs <= 0 || (await isPageGone(flow, wait.question))) return true;
+    if (await isBehindIdleBranch(flow, wait)) return false;
     if (stopped.aborted || shouldPark(wait, options.holdLimits, hasBrowser(flow, options), clock.now())) return false;
     await clock.sleep(Math.min(leftMs, pollMs[wait.kind]), stopped);
   }
@@ -103,13 +112,15 @@ async function runBranches(parent: Flow, stopped: AbortSignal, options: FlowOpti
   for (let fanOut = fanOutOf(parent.state); fanOut && fanOut.settled < fanOut.count; fanOut = fanOutOf(parent.state)) {
     const haveEnded = await runPass(parent, fanOut, stopped, branchOptions);
     if (stopped.aborted) return false;
-    if (haveEnded) await settlePass(parent, fanOut);
+    if (haveEnded.every(Boolean)) await settlePass(parent, fanOut);
+    // A branch that has ended may have freed the browser that the others were parked for.
+    else if (parent.browser.session && haveEnded.includes(true)) continue;
     else if ((await dueAtOf(parent.store, parent.state)) > parent.store.clock.now()) return false;
   }
   return true;
 }
 
-async function runPass(parent: Flow, fanOut: FanOut, stopped: AbortSignal, options: FlowOptions): Promise<boolean> {
+async function runPass(parent: Flow, fanOut: FanOut, stopped: AbortSignal, options: FlowOptions): Promise<boolean[]> {
   const { services, lease } = parent;
   const ids = await openPass(parent, fanOut);
   await parent.events.flush();
@@ -128,5 +139,5 @@ async function runPass(parent: Flow, fanOut: FanOut, stopped: AbortSignal, optio
     await leaveFlow(flow);
     return flow.state.ending !== undefined;
   };
-  return (await inParallel(ids, runBranch, fanOut.concurrency).finally(() => stopping)).every(Boolean);
+  return await inParallel(ids, runBranch, fanOut.concurrency).finally(() => stopping);
 }

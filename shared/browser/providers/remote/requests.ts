@@ -1,0 +1,92 @@
+// Our proxy does not see a remote browser's traffic, so each request is paused over the protocol and checked there.
+import { asError, ignore } from '../../../core/errors.ts';
+import { targetOf } from '../../../network/dial.ts';
+import { hostAndPort, RefusedAddressError } from '../../../network/policy.ts';
+import type { BrowserRequest } from '../provider.ts';
+import type { CdpConnection } from './connection.ts';
+import type { PausedResponse, RemoteDownloads } from './downloads.ts';
+
+export interface PausedRequest extends PausedResponse {
+  request: { url: string; headers: Record<string, string> };
+  responseErrorReason?: string;
+}
+
+/** A page makes many requests to a host, and each would otherwise wait for a look-up. */
+const verdictMs = 10_000;
+
+export class RemoteRequests {
+  readonly #connection: CdpConnection;
+  readonly #flow: Pick<BrowserRequest, 'egress' | 'onFailure'>;
+  readonly #downloads: RemoteDownloads;
+  readonly #verdicts = new Map<string, Promise<Error | undefined>>();
+
+  constructor(
+    connection: CdpConnection,
+    flow: Pick<BrowserRequest, 'egress' | 'onFailure'>,
+    downloads: RemoteDownloads,
+  ) {
+    this.#connection = connection;
+    this.#flow = flow;
+    this.#downloads = downloads;
+  }
+
+  /** The browser's own session comes after a script's routes, and sees redirects, frames and workers too. */
+  async enable(): Promise<void> {
+    const patterns = [{ requestStage: 'Request' }, { requestStage: 'Response', resourceType: 'Document' }];
+    await this.#connection.call('Fetch.enable', { patterns });
+  }
+
+  /** A document that was loaded before `enable` is not covered by it until its own interception has changed. */
+  async coverExisting(sessionId: string): Promise<void> {
+    await Promise.all([
+      this.#connection.call('Fetch.enable', { patterns: [{ urlPattern: 'none:' }] }, sessionId),
+      this.#connection.call('Fetch.disable', {}, sessionId),
+    ]);
+  }
+
+  decide(paused: PausedRequest): void {
+    const { requestId, responseStatusCode, responseErrorReason } = paused;
+    const isResponse = responseStatusCode !== undefined || responseErrorReason !== undefined;
+    (isResponse ? this.#onResponse(paused) : this.#onRequest(paused))
+      .catch(() => this.#connection.call('Fetch.failRequest', { requestId, errorReason: 'Failed' }))
+      // The page has dropped the request.
+      .catch(ignore);
+  }
+
+  async #onRequest({ requestId, request }: PausedRequest): Promise<unknown> {
+    const url = new URL(request.url);
+    if (!/^https?:$/.test(url.protocol)) {
+      const isOwn = /^(blob|data):$/.test(url.protocol);
+      const refusal = { requestId, errorReason: 'BlockedByClient' };
+      return this.#connection.call(isOwn ? 'Fetch.continueRequest' : 'Fetch.failRequest', refusal);
+    }
+    const error = await this.#verdictOn(url);
+    if (error) {
+      this.#flow.onFailure({ target: hostAndPort(...targetOf(url)), error });
+      const errorReason = error instanceof RefusedAddressError ? 'BlockedByClient' : 'NameNotResolved';
+      return this.#connection.call('Fetch.failRequest', { requestId, errorReason });
+    }
+    // Chromium sends a submit again only on a connection that it has used before. So over HTTP/1 none is used twice.
+    const headers = Object.entries({ ...request.headers, Connection: 'close' }).map(([name, value]) => ({
+      name,
+      value,
+    }));
+    return this.#connection.call('Fetch.continueRequest', { requestId, headers });
+  }
+
+  async #onResponse(paused: PausedRequest): Promise<void> {
+    if (!(await this.#downloads.take(paused)))
+      await this.#connection.call('Fetch.continueRequest', { requestId: paused.requestId });
+  }
+
+  #verdictOn(url: URL): Promise<Error | undefined> {
+    const { origin } = url;
+    let verdict = this.#verdicts.get(origin);
+    if (!verdict) {
+      verdict = this.#flow.egress.policy.addressesOf(...targetOf(url)).then(ignore, asError);
+      this.#verdicts.set(origin, verdict);
+      void verdict.then((error) => setTimeout(() => this.#verdicts.delete(origin), error ? 0 : verdictMs).unref());
+    }
+    return verdict;
+  }
+}
