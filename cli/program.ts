@@ -1,5 +1,6 @@
 // The commands and their flags. Each command's code is loaded when it is used, so that the others start quickly.
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
+import { z } from 'zod';
 import { keyedProviders } from '../shared/agent/model.ts';
 import { AuditAction, Role } from '../shared/contract/access.ts';
 import { EvidenceLevel } from '../shared/contract/evidence.ts';
@@ -42,6 +43,15 @@ function wholeNumber(min: number, max = Infinity): (text: string) => number {
     throw new InvalidArgumentError(
       `It must be a whole number, at least ${min}${max < Infinity ? ` and at most ${max}` : ''}.`,
     );
+  };
+}
+
+/** A date, or a time with no offset, is in this machine's time zone. */
+function moment(timeOfDay: string): (text: string) => string {
+  return (text) => {
+    const time = text.includes('T') ? text : `${text}T${timeOfDay}`;
+    if (z.iso.datetime({ local: true, offset: true }).safeParse(time).success) return new Date(time).toISOString();
+    throw new InvalidArgumentError('It must be a date or a time, such as 2026-01-31 or 2026-01-31T07:00.');
   };
 }
 
@@ -250,6 +260,12 @@ export function createProgram(): Command {
     .option('--workflow <name>', 'only runs of this workflow')
     .addOption(new Option('--status <status>', 'only runs with this status').choices(Status.options))
     .option('--ok <true|false>', 'with false, only runs that went wrong, whatever their status', trueOrFalse)
+    .option(
+      '--search <words>',
+      "the start of an id, or words from a run's inputs, uploads, profile, starter or outcome",
+    )
+    .option('--since <date>', 'only runs started on this day or later; a time works too', moment('00:00:00'))
+    .option('--until <date>', 'only runs started on this day or earlier; a time works too', moment('23:59:59.999'))
     .option('--limit <count>', 'at most this many', wholeNumber(1))
     .action(commandAction(load.records, 'runs'));
   program

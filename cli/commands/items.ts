@@ -6,7 +6,8 @@ import { isObject, type Json } from '../../shared/core/json.ts';
 import { details } from '../../shared/runs/access/audit.ts';
 import { filterItems, indexesOfLine, readItem, type ItemFilter } from '../../shared/runs/items/list.ts';
 import { settleItem } from '../../shared/runs/items/settle.ts';
-import { RunStore } from '../../shared/storage/run-store.ts';
+import { runStoreOf } from '../../shared/runs/lifecycle/list.ts';
+import type { RunStore } from '../../shared/storage/run-store.ts';
 import { asText } from '../../shared/workflow/expressions/templates.ts';
 import { CommandAudit } from '../audit.ts';
 import { describeItem } from '../batch-report.ts';
@@ -24,7 +25,7 @@ const partSize = 500;
 
 export async function items(id: string, flags: ItemFlags & ItemFilter): Promise<number> {
   using runtime = await openRuntime(flags);
-  const store = new RunStore(runtime.stores.storage, id);
+  const store = await runStoreOf(runtime.stores.storage, id);
   const { itemsTotal } = await store.run();
   const index = await chosenIndex(store, flags);
   if (index !== undefined) (wantsJson(flags) ? printJson : printItem)(await readItem(store, index));
@@ -36,7 +37,7 @@ export async function items(id: string, flags: ItemFlags & ItemFilter): Promise<
 
 export async function settle(id: string, as: Settlement, flags: ItemFlags): Promise<number> {
   using runtime = await openRuntime(flags);
-  const store = new RunStore(runtime.stores.storage, id);
+  const store = await runStoreOf(runtime.stores.storage, id);
   await store.run();
   const index = await chosenIndex(store, flags);
   if (index === undefined)

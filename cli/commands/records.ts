@@ -11,7 +11,7 @@ import { abandonment } from '../../shared/runs/lifecycle/abandoned.ts';
 import { copyDownloads, prepareOutFolder } from '../../shared/runs/artifacts/copy-downloads.ts';
 import { copyEvidence } from '../../shared/runs/artifacts/copy-evidence.ts';
 import { followEvents } from '../../shared/runs/lifecycle/follow.ts';
-import { listRuns, type RunFilter } from '../../shared/runs/lifecycle/list.ts';
+import { listRuns, runStoreOf, type RunFilter } from '../../shared/runs/lifecycle/list.ts';
 import { readRecord } from '../../shared/runs/lifecycle/record.ts';
 import { resumePointOf } from '../../shared/runs/lifecycle/resume-point.ts';
 import { wipeOverdueRuns } from '../../shared/runs/lifecycle/retention.ts';
@@ -30,7 +30,7 @@ import { log, print, printJson, table, wantsJson, warn } from '../terminal.ts';
 
 const filesShownOfBatch = 20;
 
-export async function runs(flags: RuntimeFlags & RunFilter): Promise<number> {
+export async function runs(flags: RuntimeFlags & RunFilter & { limit?: number }): Promise<number> {
   using runtime = await openRuntime(flags);
   // A stack deletes its expired runs by itself.
   if (flags.stack === undefined) (await wipeOverdueRuns(runtime.stores)).forEach((text) => warn(text));
@@ -84,7 +84,7 @@ export async function runs(flags: RuntimeFlags & RunFilter): Promise<number> {
 
 export async function show(id: string, flags: RuntimeFlags & { out?: string; evidence?: string }): Promise<number> {
   using runtime = await openRuntime(flags);
-  const store = new RunStore(runtime.stores.storage, id);
+  const store = await runStoreOf(runtime.stores.storage, id);
   await runtime.withdrawLostQuestions(store);
   const record = await readRecord(store);
   if (flags.out !== undefined) {
@@ -94,7 +94,7 @@ export async function show(id: string, flags: RuntimeFlags & { out?: string; evi
   if (flags.evidence !== undefined) await saveEvidence(store, flags.evidence);
   if (wantsJson(flags)) printJson(record);
   else {
-    print(`${record.isRehearsal ? 'Rehearsal' : 'Run'} ${id} of ${record.workflow}, started ${record.createdAt}`);
+    print(`${record.isRehearsal ? 'Rehearsal' : 'Run'} ${store.id} of ${record.workflow}, started ${record.createdAt}`);
     if (record.startedBy) print(`Started by: ${describeActor(record.startedBy)}`);
     if (record.profile) print(`Profile: ${record.profile}`);
     if (record.retryOf) print(`It retries the run ${record.retryOf}.`);
@@ -132,7 +132,7 @@ export async function events(
   flags: RuntimeFlags & { follow?: boolean; after?: number; type?: string },
 ): Promise<number> {
   using runtime = await openRuntime(flags);
-  const store = new RunStore(runtime.stores.storage, id);
+  const store = await runStoreOf(runtime.stores.storage, id);
   await store.run();
   const after = flags.after ?? 0;
   for await (const event of flags.follow ? followEvents(runtime, store, after) : store.events.after(after)) {
@@ -146,7 +146,7 @@ export async function events(
 
 export async function cancel(id: string, flags: RuntimeFlags): Promise<number> {
   using runtime = await openRuntime(flags);
-  const store = new RunStore(runtime.stores.storage, id);
+  const store = await runStoreOf(runtime.stores.storage, id);
   // If no process is running a local run, this process runs its `finally` nodes.
   useOwnTemporaryFolder();
   await new CommandAudit(runtime.stores.storage).ofRun(store, 'cancel', await details.cancel(store), () =>
@@ -167,10 +167,10 @@ export async function cancel(id: string, flags: RuntimeFlags): Promise<number> {
 
 export async function remove(id: string, flags: RuntimeFlags): Promise<number> {
   using runtime = await openRuntime(flags);
-  const store = new RunStore(runtime.stores.storage, id);
+  const store = await runStoreOf(runtime.stores.storage, id);
   await new CommandAudit(runtime.stores.storage).ofRun(store, 'delete', details.delete(), () => runtime.delete(store));
-  log(`Deleted the run ${id}, with its events and files.`);
-  if (flags.json) printJson({ id, deleted: true });
+  log(`Deleted the run ${store.id}, with its events and files.`);
+  if (flags.json) printJson({ id: store.id, deleted: true });
   return 0;
 }
 

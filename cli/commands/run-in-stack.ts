@@ -6,9 +6,10 @@ import { InputError } from '../../shared/core/errors.ts';
 import { details } from '../../shared/runs/access/audit.ts';
 import { prepareOutFolder } from '../../shared/runs/artifacts/copy-downloads.ts';
 import { followEvents } from '../../shared/runs/lifecycle/follow.ts';
+import { runStoreOf } from '../../shared/runs/lifecycle/list.ts';
 import type { RunnerOptions } from '../../shared/runtime/aws/runner.ts';
 import { Stack } from '../../shared/runtime/aws/stack.ts';
-import { RunStore } from '../../shared/storage/run-store.ts';
+import type { RunStore } from '../../shared/storage/run-store.ts';
 import { versionOf, type Bundle } from '../../shared/workflow/bundle/bundle.ts';
 import { readFolder, workflowNameOf } from '../../shared/workflow/bundle/folder.ts';
 import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
@@ -37,7 +38,7 @@ export async function run(location: string, flags: InStack<RunFlags>): Promise<n
 
 export async function resume(id: string, flags: InStack<ResumeFlags>): Promise<number> {
   const stack = await open(flags);
-  const store = new RunStore(stack.stores.storage, id);
+  const store = await runStoreOf(stack.stores.storage, id);
   const [{ workflow }, seen] = await Promise.all([store.run(), store.events.lastSeq()]);
   const latest = flags.latest ? await stack.bundleOf(workflow) : undefined;
   await new CommandAudit(stack.stores.storage).ofRun(store, 'resume', details.resume(flags), () =>
@@ -48,7 +49,7 @@ export async function resume(id: string, flags: InStack<ResumeFlags>): Promise<n
 
 export async function retry(id: string, flags: InStack<ExecFlags>): Promise<number> {
   const stack = await open(flags);
-  const store = new RunStore(stack.stores.storage, id);
+  const store = await runStoreOf(stack.stores.storage, id);
   const next = await new CommandAudit(stack.stores.storage).ofRun(store, 'retry', details.retry(), () =>
     stack.retry(store, { startedBy: localUser() }, runnerOptions(flags)),
   );
@@ -57,7 +58,7 @@ export async function retry(id: string, flags: InStack<ExecFlags>): Promise<numb
 
 export async function answer(id: string, text: string, flags: InStack<AnswerFlags>): Promise<number> {
   const stack = await open(flags);
-  const store = new RunStore(stack.stores.storage, id);
+  const store = await runStoreOf(stack.stores.storage, id);
   const seen = await store.events.lastSeq();
   await answerRun(stack, store, { answer: parseAnswer(text), questionId: flags.question });
   return watch(stack, store, seen, flags);

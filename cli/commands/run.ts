@@ -5,6 +5,7 @@ import type { Services } from '../../shared/engine/state/services.ts';
 import { details } from '../../shared/runs/access/audit.ts';
 import { prepareOutFolder } from '../../shared/runs/artifacts/copy-downloads.ts';
 import { followEvents } from '../../shared/runs/lifecycle/follow.ts';
+import { runStoreOf } from '../../shared/runs/lifecycle/list.ts';
 import { wipeOverdueRuns } from '../../shared/runs/lifecycle/retention.ts';
 import { createRun, type StartRequest } from '../../shared/runs/lifecycle/start.ts';
 import { storeAnswer } from '../../shared/runs/questions/answer.ts';
@@ -17,7 +18,7 @@ import { createRetry } from '../../shared/runtime/local/retry.ts';
 import { localRunOptionsOf, type LocalRunOptions } from '../../shared/runtime/local/run-options.ts';
 import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
 import { holdLimitsOf } from '../../shared/runtime/parking.ts';
-import { RunStore } from '../../shared/storage/run-store.ts';
+import type { RunStore } from '../../shared/storage/run-store.ts';
 import type { Bundle } from '../../shared/workflow/bundle/bundle.ts';
 import { CommandAudit, localUser } from '../audit.ts';
 import { DebugPrompt } from '../debug-prompt.ts';
@@ -53,12 +54,12 @@ export function runLoaded(
 
 export async function resume(id: string, flags: ResumeFlags): Promise<number> {
   using home = await openHome();
-  const store = new RunStore(home.storage, id);
+  const store = await runStoreOf(home.storage, id);
   const { folder, allowHosts = [] } = await localRunOptionsOf(store);
   if (flags.latest && !folder)
     throw new InputError("The workflow's folder was not recorded for this run. Leave out --latest.");
   const latest = flags.latest && folder ? loadWorkflow(folder).bundle : undefined;
-  const services = await servicesFor(home, [...allowHosts, ...(flags.allowHost ?? [])], flags, id);
+  const services = await servicesFor(home, [...allowHosts, ...(flags.allowHost ?? [])], flags, store.id);
   const audit: DriveOptions['audit'] = (reopen) =>
     new CommandAudit(home.storage).ofRun(store, 'resume', details.resume(flags), reopen);
   return await executeAndReport(services, store, flags, { resume: { from: flags.from, latest }, audit });
@@ -66,9 +67,9 @@ export async function resume(id: string, flags: ResumeFlags): Promise<number> {
 
 export async function retry(id: string, flags: ExecFlags): Promise<number> {
   using home = await openHome();
-  const store = new RunStore(home.storage, id);
+  const store = await runStoreOf(home.storage, id);
   const [{ allowHosts = [] }, moreHosts] = [await localRunOptionsOf(store), flags.allowHost ?? []];
-  const services = await servicesFor(home, [...allowHosts, ...moreHosts], flags, id);
+  const services = await servicesFor(home, [...allowHosts, ...moreHosts], flags, store.id);
   const next = await new CommandAudit(home.storage).ofRun(store, 'retry', details.retry(), () =>
     createRetry(services, store, { startedBy: localUser() }, moreHosts),
   );
@@ -77,7 +78,7 @@ export async function retry(id: string, flags: ExecFlags): Promise<number> {
 
 export async function answer(id: string, text: string, flags: AnswerFlags): Promise<number> {
   using home = await openHome();
-  const store = new RunStore(home.storage, id);
+  const store = await runStoreOf(home.storage, id);
   const { allowHosts = [] } = await localRunOptionsOf(store);
   const services = await servicesFor(home, [...allowHosts, ...(flags.allowHost ?? [])], flags);
   const seen = await store.events.lastSeq();

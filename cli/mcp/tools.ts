@@ -91,6 +91,7 @@ export function addTools(server: McpServer, runtime: LocalRuntime, runs: McpRuns
     {
       workflow: z.string().optional(),
       ok: z.boolean().optional().describe('With false, only runs that went wrong'),
+      search: z.string().optional().describe("The start of an id, or words from a run's inputs"),
       limit: z.int().positive().max(200).default(20),
     },
     (filter) => listRuns(storage, filter),

@@ -1,5 +1,6 @@
 // The HTTP API. API Gateway and `serve` both use this router.
 import { Hono } from 'hono';
+import { wholeIdOf } from '../runs/lifecycle/list.ts';
 import type { Links, Service } from '../runs/service.ts';
 import { hasExpired, type Caller } from '../storage/api-keys.ts';
 import { jsonOf } from './body.ts';
@@ -7,6 +8,7 @@ import { serveConsole } from './console.ts';
 import { authorize, handleGuarded } from './guard.ts';
 import { openApiDocument } from './openapi.ts';
 import { checked, HttpError, httpErrorOf, problem } from './problems.ts';
+import type { Call } from './route.ts';
 import { accessRoutes } from './routes/access.ts';
 import { evidenceRoutes } from './routes/evidence.ts';
 import { fileRoutes } from './routes/files.ts';
@@ -71,7 +73,11 @@ export function createApi(host: ApiHost, app = new Hono()): Hono {
   for (const route of routes) {
     const path = `/v1${route.path.replace(/\{(\w+)\}/g, (_match, name: string) => (name === 'path' ? ':path{.+}' : `:${name}`))}`;
     app.on(route.method, path, async ({ req }) => {
-      const target = { service: host.service, caller: await authenticate(host, req.raw), params: req.param() };
+      const caller = await authenticate(host, req.raw);
+      const params: Call['params'] = req.param();
+      if (route.path.startsWith('/runs/{id}'))
+        params.id = await wholeIdOf(host.service.stores.storage, params.id ?? '', caller);
+      const target = { service: host.service, caller, params };
       await authorize(route, target);
       const query = route.query && checked(route.query, req.query());
       const body = route.body && checked(route.body, await jsonOf(req.raw));

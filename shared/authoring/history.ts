@@ -6,8 +6,9 @@ import type { StoredStep } from '../contract/run.ts';
 import { hasEnded, type RunItem } from '../contract/stored-run.ts';
 import { inParallel } from '../core/async.ts';
 import type { JsonObject } from '../core/json.ts';
+import { findRuns } from '../runs/lifecycle/list.ts';
 import type { Storage } from '../storage/ports.ts';
-import { newestRuns, RunStore } from '../storage/run-store.ts';
+import { RunStore } from '../storage/run-store.ts';
 
 /** `page` is what the page showed when the model chose the action. */
 export type RecordedAction = BrowserAction &
@@ -43,23 +44,14 @@ export interface NodeHistory {
   steps: (StoredStep & { modelMs: number; version: string })[];
 }
 
-const maxRunsScanned = 2000;
+const maxRuns = 50;
 
 /** Returns the history of each node, by its key, from the workflow's newest runs. */
-export async function readHistory(
-  storage: Storage,
-  workflow: string,
-  maxRuns = 50,
-  maxEvents = Infinity,
-): Promise<Map<string, NodeHistory>> {
+export async function readHistory(storage: Storage, workflow: string): Promise<Map<string, NodeHistory>> {
   const runs: RunItem[] = [];
-  let scanned = 0;
-  for await (const run of newestRuns(storage)) {
-    if (run.workflow === workflow && hasEnded(run)) runs.push(run);
-    if (runs.length === maxRuns || ++scanned === maxRunsScanned) break;
-  }
+  for await (const run of findRuns(storage, { workflow })) if (hasEnded(run) && runs.push(run) === maxRuns) break;
   const history = new Map<string, NodeHistory>();
-  for (const pastSteps of await inParallel(runs, (run) => pastStepsOf(storage, run, maxEvents), 4)) {
+  for (const pastSteps of await inParallel(runs, (run) => pastStepsOf(storage, run), 4)) {
     for (const { step, recording } of pastSteps.reverse()) {
       const known = history.get(step.node) ?? { recordings: [], steps: [] };
       known.steps.push(step);
@@ -75,11 +67,10 @@ interface PastStep {
   recording: Recording | undefined;
 }
 
-async function pastStepsOf(storage: Storage, run: RunItem, maxEvents: number): Promise<PastStep[]> {
+async function pastStepsOf(storage: Storage, run: RunItem): Promise<PastStep[]> {
   const pastSteps: PastStep[] = [];
   const byFlow = new Map<unknown, RunEvent[]>();
   for await (const event of new RunStore(storage, run.id).events.after(0)) {
-    if (event.seq > maxEvents) break;
     if (event.type === 'step.started') byFlow.set(event.flow, []);
     if (/^(model|person)\./.test(event.type)) byFlow.get(event.flow)?.push(event);
     if (event.type !== 'step.completed' && event.type !== 'step.failed') continue;

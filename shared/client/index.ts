@@ -28,13 +28,12 @@ import type {
   RunSummary,
   ScriptProposal,
   Settlement,
-  Status,
   StepEvidence,
   Version,
   VersionDiff,
   Workflow,
 } from './api-types.ts';
-import type { ClientOptions, ItemFilter, Json, StartOptions, Upload, WaitOptions } from './types.ts';
+import type { ClientOptions, ItemFilter, Json, RunFilter, StartOptions, Upload, WaitOptions } from './types.ts';
 
 export { ApiError };
 export type * from './api-types.ts';
@@ -236,8 +235,8 @@ export class Client {
     return this.#list(runPath(id, '/events'), { ...filter, wait, limit: 1000 });
   }
 
-  runs(filter: { workflow?: string; status?: Status; ok?: boolean } = {}): AsyncGenerator<RunSummary> {
-    return this.#list('/runs', filter);
+  runs(filter: RunFilter = {}): AsyncGenerator<RunSummary> {
+    return this.#list('/runs', { ...filter });
   }
 
   files(id: string): AsyncGenerator<RunFile> {

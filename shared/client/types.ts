@@ -1,4 +1,4 @@
-import type { ItemStatus, Question, StartBody } from './api-types.ts';
+import type { ItemStatus, Question, StartBody, Status } from './api-types.ts';
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 export type JsonObject = Record<string, Json>;
@@ -13,6 +13,18 @@ export interface StartOptions extends Omit<StartBody, 'uploads'> {
   uploads?: (Upload | string)[];
   /** Repeating a call with the same key and options returns the same run. Default: a new key for each call. */
   idempotencyKey?: string;
+}
+
+export interface RunFilter {
+  workflow?: string;
+  status?: Status;
+  /** With false, every run that has ended and went wrong. */
+  ok?: boolean;
+  /** The start of a run's id, or words from its inputs, uploads, workflow, profile, starter or outcome. */
+  search?: string;
+  /** Each is a time in ISO 8601, or a date that stands for its whole day in UTC. */
+  since?: string;
+  until?: string;
 }
 
 export interface ItemFilter {

@@ -16,6 +16,14 @@ export const paging = {
   limit: count(1, limits.listLength).default(100),
   cursor: z.string().max(4000).describe('The value of next in the previous page.').optional(),
 };
+/** A date stands for its whole day in UTC. */
+const moment = (timeOfDay: string): z.ZodType<string, string> =>
+  z
+    .union(
+      [z.iso.date(), z.iso.datetime({ offset: true })],
+      'must be a date or a time, such as 2026-01-31 or 2026-01-31T07:00:00Z',
+    )
+    .transform((text) => new Date(text.includes('T') ? text : `${text}T${timeOfDay}Z`).toISOString());
 export const runFilter = {
   workflow: z.string().optional(),
   status: Status.optional(),
@@ -23,6 +31,15 @@ export const runFilter = {
     .enum(['true', 'false'])
     .transform((text) => text === 'true')
     .describe('With false, every run that has ended and went wrong, whatever its status.')
+    .optional(),
+  search: short
+    .describe("The start of a run's id, or words from its inputs, uploads, workflow, profile, starter or outcome.")
+    .optional(),
+  since: moment('00:00:00')
+    .describe('Only runs created at or after this time, or from this day on, in UTC.')
+    .optional(),
+  until: moment('23:59:59.999')
+    .describe('Only runs created at or before this time, or up to and on this day, in UTC.')
     .optional(),
 };
 export const itemFilter = {

@@ -5,6 +5,7 @@ import type { Ending, Stored } from '../contract/stored-run.ts';
 import type { Json, JsonObject } from '../core/json.ts';
 import type { Sealed } from '../core/cipher.ts';
 import type { AgentEntry, EntryItem } from './agent-entries.ts';
+import type { Tally } from './figures.ts';
 import type { Records } from './ports.ts';
 import type { Question } from './questions.ts';
 import { Table } from './table.ts';
@@ -36,6 +37,12 @@ export interface Progress {
   lastStep?: Stored<StoredStep>;
   /** The item that lists the newest step, and its place there. A batch node's step between two paths is in no list. */
   lastStepOf?: { item: number; order: string } | 'batch';
+  /** The figures of the flow's newest steps. */
+  tally?: Tally;
+  /** The fan-out that the flow opened last, outside `finally`. */
+  lastFanOut?: FanOutTries;
+  /** Set by a resume: the next visit to this fan-out keeps the branches that had succeeded. */
+  resumedFanOut?: FanOutTries;
   /** Set while a batch node works through its items. */
   batch?: BatchPosition;
   ending?: Stored<Ending>;
@@ -303,6 +310,18 @@ export interface FanOut extends BrowserState {
   /** How many branches, counted from the first, have ended and need no more work. */
   settled: number;
   items?: Stored<Json[]>;
+  /** After a resume: for each branch, the id of the one that had its work before. */
+  earlier?: Stored<(string | null)[]>;
+  /** Absent for a batch's lanes, and in `finally`. */
+  tries?: FanOutTries;
+}
+
+/** One visit to a fan-out. Each resume adds a try. */
+export interface FanOutTries {
+  node: string;
+  /** The id of each try, newest first, and how many branches the newest has. */
+  ids: string[];
+  count: number;
 }
 
 export interface Branch {
@@ -311,6 +330,11 @@ export interface Branch {
   node: string;
   index: number;
   depth: number;
+  /** The branch's first node, and what people call the branch. A lane has no name. */
+  start?: string;
+  name?: string | undefined;
+  /** It has not run, and has the ending of a branch that succeeded before a resume. */
+  isKept?: true;
   /** Replaces the run's profile. `hasOwnProfile` is false if it was inherited from the parent. */
   profile?: string;
   hasOwnProfile?: boolean;
@@ -350,6 +374,7 @@ export function valuesOwnedBy(flow: FlowItem): Stored<unknown>[] {
     ...own,
     flow.actedNodes,
     fanOut?.items,
+    fanOut?.earlier,
     fanOut?.cookies,
     fanOut?.checkpoint,
     questionOf(flow)?.picture,

@@ -8,6 +8,7 @@ export interface Key {
 }
 
 export type Item = Record<string, unknown>;
+export type Row = Key & { item: Item };
 type Scalar = string | number | boolean;
 
 export type Clause =
@@ -36,6 +37,8 @@ export interface Records {
   query(partition: string, query?: Query): Promise<{ sort: string; item: Item }[]>;
   /** Replaces the item. False if a clause does not hold. */
   put(key: Key, item: Item, when?: Clause[]): Promise<boolean>;
+  /** Replaces many items in few calls. Their keys must differ. If it fails, some may have been written. */
+  putAll(rows: Row[]): Promise<void>;
   /** Changes or creates the item in one atomic write, and returns it. Undefined if a clause does not hold. */
   update(key: Key, change: Change, when?: Clause[]): Promise<Item | undefined>;
   delete(keys: Key[]): Promise<void>;

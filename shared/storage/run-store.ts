@@ -1,8 +1,9 @@
 import type { StoredStep } from '../contract/run.ts';
-import { runScopeOf, type RunItem, type RunScope, type Stored } from '../contract/stored-run.ts';
+import type { RunItem, Stored } from '../contract/stored-run.ts';
 import { inParallel } from '../core/async.ts';
 import type { Clock } from '../core/clock.ts';
 import { NotFoundError } from '../core/errors.ts';
+import type { Json } from '../core/json.ts';
 import { limits } from '../core/limits.ts';
 import type { Sealed } from '../core/cipher.ts';
 import { AgentStore } from './agents.ts';
@@ -11,6 +12,7 @@ import { BatchStore } from './batches.ts';
 import { claimOf } from './claims.ts';
 import { EventStore } from './events.ts';
 import { EvidenceStore } from './evidence.ts';
+import { FigureStore, isFull } from './figures.ts';
 import { runFolders, StoredFolder, type RunFolder } from './files.ts';
 import {
   flowItems,
@@ -27,6 +29,7 @@ import { LiveStore } from './live.ts';
 import { openExecutions } from './open-executions.ts';
 import type { Change, Clause, Storage } from './ports.ts';
 import { questionItems, type QuestionItem } from './questions.ts';
+import { indexKey, RunIndex } from './run-index.ts';
 import { Session, type SessionValue } from './session.ts';
 import { exists, isNew, ordinal, Table } from './table.ts';
 import { Values } from './values.ts';
@@ -49,6 +52,8 @@ export class RunStore {
   readonly batches: BatchStore;
   readonly items: ItemStore;
   readonly live: LiveStore;
+  readonly figures: FigureStore;
+  readonly index: RunIndex;
   /** All of the run's flows, by id. */
   readonly flows: Table<FlowItem>;
   readonly questions: Table<QuestionItem>;
@@ -77,6 +82,8 @@ export class RunStore {
     this.batches = new BatchStore(storage.records, id, this.values);
     this.items = new ItemStore(storage.records, id, this.#runs, this.batches, this.values);
     this.live = new LiveStore(storage.records, id);
+    this.figures = new FigureStore(storage.records, id, this.values);
+    this.index = new RunIndex(storage.records);
     this.flows = flowItems(storage.records, id);
     this.#steps = new Table(storage.records, `steps#${id}`);
   }
@@ -99,8 +106,26 @@ export class RunStore {
     if (flow.execution)
       await openExecutions(this.#storage).put(flow.execution, { run: this.id, openedAt: this.clock.now() });
     await this.flows.put(this.flowId, flow, [isNew]);
-    await runIndex(this.#storage).put(indexKey(run), { id: this.id, scope: runScopeOf(run) });
+    await this.addToIndex(run);
     return (await this.#runs.put('run', run, [isNew])) ? run : this.run();
+  }
+
+  /** The run is found by what its record shows of its request, so by no secret. */
+  async addToIndex(run: RunItem): Promise<void> {
+    const [{ inputs, message }, uploads] = await Promise.all([
+      this.values.read(run.shown),
+      this.folder('uploads').everything(),
+    ]);
+    // Lists come last, since a long one can use up the run's words.
+    const values = Object.values(inputs).sort((a, b) => Number(Array.isArray(a)) - Number(Array.isArray(b)));
+    const { workflow, profile = '', startedBy } = run;
+    await this.index.add(run, [
+      workflow,
+      profile,
+      startedBy?.name ?? '',
+      ...uploads.keys(),
+      ...textsIn([...values, message]),
+    ]);
   }
 
   /** An expired run is hidden immediately, although it is deleted later. */
@@ -133,12 +158,13 @@ export class RunStore {
     return this.flows.update(this.flowId, change, [exists, ...when]);
   }
 
-  /** Copies the last step and its agent entries from the flow's item to their own tables. It is safe to repeat. */
+  /** Copies the last step, its agent entries and a full tally from the flow's item to their own tables. It is safe to repeat. */
   async publishStep(flow: FlowItem): Promise<void> {
-    const { seq, lastStep, lastStepOf, agentWrites } = flow;
+    const { seq, lastStep, lastStepOf, agentWrites, tally } = flow;
     await Promise.all([
       lastStep && isInRecord(flow) && this.#steps.put(ordinal(seq), { step: lastStep }),
       lastStep && typeof lastStepOf === 'object' && this.items.addStep(lastStepOf.item, lastStepOf.order, lastStep),
+      tally && isFull(tally) && this.figures.publish(tally),
     ]);
     if (agentWrites) await this.agents.publish(await this.values.read(agentWrites));
   }
@@ -182,6 +208,7 @@ export class RunStore {
       this.batches.clear(),
       this.items.clear(),
       this.live.clear(),
+      this.figures.clear(),
       this.clearQuestions(),
       this.secrets.clear(),
       this.closings.clear(),
@@ -189,8 +216,9 @@ export class RunStore {
     ]);
     await this.#storage.blobs.deleteFolder(`runs/${this.id}`);
     await this.flows.clear();
+    await this.index.remove(run);
     await this.#runs.clear();
-    await runIndex(this.#storage).delete(indexKey(run));
+    await this.index.runs.delete(indexKey(run));
   }
 
   #unknown(): never {
@@ -198,33 +226,38 @@ export class RunStore {
   }
 }
 
+function textsIn(value: Json): string[] {
+  if (typeof value === 'object') return Object.values(value ?? {}).flatMap(textsIn);
+  return typeof value === 'boolean' ? [] : [String(value)];
+}
+
 /** The record must stay small however long a batch is. Each item has its own list of steps. */
 function isInRecord({ branch, lastStepOf }: FlowItem): boolean {
   return !branch && lastStepOf !== 'batch' && (lastStepOf?.item ?? 0) < limits.itemsWithStepsInRecord;
 }
 
-/** Older entries have no `scope`. */
-function runIndex({ records }: Storage): Table<{ id: string; scope?: RunScope }> {
-  return new Table(records, 'runs');
-}
-
-export function indexKey({ createdAt, id }: RunItem): string {
-  return `${createdAt}#${id}`;
-}
-
-/** `after` is the index key of the last run that the caller has seen. A run that is not wanted is seldom even read. */
-export async function* newestRuns(
-  storage: Storage,
-  after?: string,
-  isWanted: (run: RunScope) => boolean = () => true,
-): AsyncGenerator<RunItem> {
+/** `after` is the index key of the last run that the caller has seen. */
+export async function* newestRuns(storage: Storage, after?: string): AsyncGenerator<RunItem> {
   // Most callers want only the first few.
   for (let from = after, limit = 25, isFull = true; isFull; limit = 100) {
-    const rows = await runIndex(storage).query({ from, descending: true, limit });
-    const unseen = rows.filter(({ sort, item: { scope } }) => sort !== from && (!scope || isWanted(scope)));
+    const rows = await new RunIndex(storage.records).runs.query({ from, descending: true, limit });
+    const unseen = rows.filter(({ sort }) => sort !== from);
     const runs = await inParallel(unseen, ({ item }) => new RunStore(storage, item.id).findRun());
-    yield* runs.filter((run) => run !== undefined).filter(isWanted);
+    yield* runs.filter((run) => run !== undefined);
     isFull = rows.length === limit;
     from = rows.at(-1)?.sort;
+  }
+}
+
+/** Adds the runs that release 0.1.0 stored to the index, once. An interrupted call is continued by the next. */
+export async function indexEarlierRuns(storage: Storage): Promise<void> {
+  const upgrades = new Table<{ from?: string; isDone?: true }>(storage.records, 'upgrades');
+  const limit = 1000;
+  for (let progress = await upgrades.get('run-index'); !progress?.isDone;) {
+    const rows = await new RunIndex(storage.records).runs.query({ from: progress?.from, descending: true, limit });
+    const earlier = rows.filter(({ item }) => !item.isIndexed).map(({ item }) => new RunStore(storage, item.id));
+    await inParallel(earlier, (store) => store.findRun().then((run) => run && store.addToIndex(run)));
+    const set = rows.length < limit ? { isDone: true as const } : { from: rows.at(-1)?.sort };
+    progress = await upgrades.update('run-index', { set });
   }
 }

@@ -1,6 +1,6 @@
 import { StepwrightError } from '../core/errors.ts';
 import { shortHash } from '../core/hash.ts';
-import type { Change, Clause, Item, Query, Records } from './ports.ts';
+import type { Change, Clause, Item, Query, Records, Row } from './ports.ts';
 
 const format = 1;
 
@@ -81,6 +81,11 @@ export class Table<T extends object> {
     const message = `A stored record has the format ${String(found)}, which this release cannot read. Upgrade Stepwright.`;
     throw new StepwrightError('FormatError', message);
   }
+}
+
+/** Puts items into several tables at once. */
+export function putAll(records: Records, rows: Row[]): Promise<void> {
+  return records.putAll(rows.map((row) => ({ ...row, item: { ...row.item, format } })));
 }
 
 /** Pads a number so that it sorts correctly as a key. */

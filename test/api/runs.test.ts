@@ -24,6 +24,7 @@ test('workflows are listed in pages, with their inputs, graph, version and trigg
   expect((await client.workflow('asking')).graph.nodes[1]).toEqual({
     key: 'ask',
     name: 'ask',
+    detail: 'How many for ${variables.item}?',
     type: 'ask',
     scripted: false,
     model: 'never',

@@ -6,15 +6,15 @@ import { hasEnded } from '../../contract/stored-run.ts';
 import { inParallel } from '../../core/async.ts';
 import { aboutField } from '../../core/errors.ts';
 import { details } from '../../runs/access/audit.ts';
-import { checkProfile, isLimited, reachesRun, starterOf } from '../../runs/access/permissions.ts';
+import { checkProfile, isLimited, starterOf } from '../../runs/access/permissions.ts';
 import { abandonment } from '../../runs/lifecycle/abandoned.ts';
-import { matchesFilter } from '../../runs/lifecycle/list.ts';
+import { candidatesFor } from '../../runs/lifecycle/list.ts';
 import { summaryOf } from '../../runs/lifecycle/record.ts';
 import { resumePointOf } from '../../runs/lifecycle/resume-point.ts';
 import { answerByKey } from '../../runs/questions/answer-by-key.ts';
 import type { Upload } from '../../storage/files.ts';
 import { PendingUploads } from '../../storage/pending-uploads.ts';
-import { indexKey, newestRuns } from '../../storage/run-store.ts';
+import { indexKey } from '../../storage/run-index.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import { idempotencyOf } from '../idempotency.ts';
 import { cursorOf, pageOf, pageResponse, positionOf, type Page } from '../paging.ts';
@@ -172,11 +172,8 @@ export const runRoutes = [
       const after = positionOf(cursor, /^[\dTZ:.-]{24}#[\w-]{1,80}$/);
       async function* rows(): AsyncGenerator<[string, RunSummary | undefined]> {
         // A cursor names its row, so a run that the key does not reach is no row at all.
-        for await (const run of newestRuns(service.stores.storage, after, (run) => reachesRun(caller, run)))
-          yield [
-            indexKey(run),
-            matchesFilter(run, filter) ? { ...summaryOf(run), ...(await abandonment(service, run)) } : undefined,
-          ];
+        for await (const { run, isMatch } of candidatesFor(service.stores.storage, filter, caller, after))
+          yield [indexKey(run), isMatch ? { ...summaryOf(run), ...(await abandonment(service, run)) } : undefined];
       }
       return pageResponse(await pageOf(rows(), limit));
     },

@@ -28,7 +28,11 @@ export async function updateWaitingStatus(store: RunStore): Promise<void> {
 }
 
 export async function markEnded(store: RunStore, status: Status, end: RunEnd): Promise<RunItem> {
-  return (await store.updateRun({ set: { status, ...end } })) ?? store.run();
+  const open = await store.run();
+  await store.index.enter({ ...open, status, ...end });
+  const ended = await store.updateRun({ set: { status, ...end } });
+  if (!hasEnded(open)) await store.index.leave(open);
+  return ended ?? store.run();
 }
 
 const notEnded: Record<keyof RunEnd, undefined> = {
@@ -42,9 +46,13 @@ const notEnded: Record<keyof RunEnd, undefined> = {
 /** The run gets a new budget of tokens. */
 export async function markReopened(
   store: RunStore,
-  { resumes = 0, inputTokens = 0, outputTokens = 0 }: RunItem,
+  run: RunItem,
   next: ClosingSettings & Pick<RunItem, 'lock' | 'version'>,
 ): Promise<void> {
+  const { resumes = 0, inputTokens = 0, outputTokens = 0 } = run;
   const counts = { resumes: resumes + 1, budgetTokens: inputTokens + outputTokens };
-  await store.updateRun({ set: { ...next, ...notEnded, ...counts, status: statusAtStart(next.lock) } });
+  const set = { ...next, ...notEnded, ...counts, status: statusAtStart(next.lock) };
+  await store.index.enter({ ...run, ...set });
+  await store.updateRun({ set });
+  if (hasEnded(run)) await store.index.leave(run);
 }

@@ -46,7 +46,9 @@ export function markStoppedPath(): StateChange {
 
 /** Undefined ends the pause, and leaves the step where it is. */
 export function setPause(pause: Pause | undefined): StateChange {
-  return change({ pause });
+  const tries = pause && 'id' in pause && pause.tries;
+  if (!tries) return change({ pause });
+  return change({ pause, lastFanOut: tries, ...(tries.ids.length > 1 && { resumedFanOut: undefined }) });
 }
 
 /** Goes with the pause that a person has asked for. */
@@ -69,7 +71,7 @@ export function ownVariables(outputs: FlowValues['outputs']): StateChange {
 }
 
 export type CommittedStep = FlowValues &
-  Pick<Progress, 'node' | 'agenda' | 'loops' | 'actedNodes' | 'lastStep' | 'lastStepOf' | 'spentMs'> & {
+  Pick<Progress, 'node' | 'agenda' | 'loops' | 'actedNodes' | 'lastStep' | 'lastStepOf' | 'tally' | 'spentMs'> & {
     /** Set if the node has failed and is to be tried again. */
     retry: { now: number; delayMs: number } | undefined;
   };
@@ -175,7 +177,7 @@ export function leaveFinally(at: Pick<Progress, 'node' | 'agenda' | 'ending'>): 
 }
 
 /** Resumes a flow at a node, with a new budget of steps and time. */
-export function reopen(flow: FlowItem, at: Pick<Progress, 'node' | 'agenda'>): StateChange {
+export function reopen(flow: FlowItem, at: Pick<Progress, 'node' | 'agenda' | 'resumedFanOut'>): StateChange {
   const { seq, checkpoint, actedAt, restarts = 0 } = flow;
   return change({
     ...forgotten,

@@ -3,6 +3,7 @@ import type { Ending } from '../../contract/stored-run.ts';
 import { jsonBytes, own, type JsonObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
+import { figuresOf, isFull, sumOf, tallyId, type NodeFigures, type Tally } from '../../storage/figures.ts';
 import type { FlowValues, Pending, Progress } from '../../storage/flow-items.ts';
 import { ordinal } from '../../storage/table.ts';
 import { asText } from '../../workflow/expressions/templates.ts';
@@ -73,6 +74,7 @@ export async function commit(flow: Flow, given: NodeResult, ms: number, { losesP
       ...values,
       lastStep,
       lastStepOf,
+      tally: tallyWith(flow, lastStepOf === 'batch' ? [] : figuresOf(step)),
       node: to?.node ?? state.node,
       spentMs: result.spentMs ?? state.spentMs + ms,
       retry: result.kind === 'retry' ? { now: store.clock.now(), delayMs: result.delayMs } : undefined,
@@ -139,6 +141,12 @@ function listOf(
 ): Progress['lastStepOf'] {
   if (item !== undefined) return { item, order: `${ordinal(store.clock.now())}#${store.flowId}#${ordinal(seq)}` };
   return batch && !batch.path && (kind === 'batch' || batch.isLane) ? 'batch' : undefined;
+}
+
+/** A full tally has been published by now, with the step that filled it. */
+function tallyWith({ state: { tally, seq }, store }: Flow, figures: NodeFigures[]): Tally {
+  if (!tally || isFull(tally)) return { id: tallyId(store.flowId, seq), nodes: figures };
+  return { id: tally.id, nodes: sumOf([...tally.nodes, ...figures]) };
 }
 
 /** Reads the data that a change has put in place. */

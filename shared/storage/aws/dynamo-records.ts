@@ -9,9 +9,9 @@ import {
   type WriteRequest,
 } from '@aws-sdk/client-dynamodb';
 import { unmarshall } from '@aws-sdk/util-dynamodb';
-import { backOff } from '../../core/async.ts';
+import { backOff, inParallel } from '../../core/async.ts';
 import { ignoreNamed, ServiceError } from '../../core/errors.ts';
-import type { Change, Clause, Item, Key, Query, Records } from '../ports.ts';
+import type { Change, Clause, Item, Key, Query, Records, Row } from '../ports.ts';
 import { Expressions, toAttribute, toAttributes } from './expressions.ts';
 
 type Attributes = Record<string, AttributeValue>;
@@ -74,6 +74,13 @@ export class DynamoRecords implements Records {
     return (await this.#client.send(command).catch(ignoreFailedCondition)) !== undefined;
   }
 
+  async putAll(rows: Row[]): Promise<void> {
+    const requests = rows.map((row) => ({ PutRequest: { Item: { ...toAttributes(row.item), ...keyOf(row) } } }));
+    const batches: WriteRequest[][] = [];
+    while (requests.length > 0) batches.push(requests.splice(0, batchSize));
+    await inParallel(batches, (batch) => this.#writeBatch(batch));
+  }
+
   async update(key: Key, change: Change, clauses: Clause[] = []): Promise<Item | undefined> {
     const expressions = new Expressions();
     const command = new UpdateItemCommand({
@@ -100,7 +107,7 @@ export class DynamoRecords implements Records {
       requests = (await this.#client.send(command)).UnprocessedItems?.[this.#table] ?? [];
       if (requests.length === 0) return;
     }
-    throw new ServiceError('ThrottlingException', 'DynamoDB kept throttling a deletion. Try again.', true);
+    throw new ServiceError('ThrottlingException', 'DynamoDB kept throttling a batch of writes. Try again.', true);
   }
 }
 

@@ -2,7 +2,7 @@ import { DatabaseSync, type StatementSync } from 'node:sqlite';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode } from '../../core/errors.ts';
 import { storageError } from '../../core/full-disk.ts';
-import type { Change, Clause, Item, Key, Query, Records } from '../ports.ts';
+import type { Change, Clause, Item, Key, Query, Records, Row } from '../ports.ts';
 
 const busyMs = 30_000;
 
@@ -56,6 +56,10 @@ export class SqliteRecords implements Records, Disposable {
     return this.#replace(key, when, () => item) !== undefined;
   }
 
+  async putAll(rows: Row[]): Promise<void> {
+    this.#atomically(() => rows.forEach((row) => this.#write(row, JSON.stringify(row.item))));
+  }
+
   async update(key: Key, { set, add = {} }: Change, when: Clause[] = []): Promise<Item | undefined> {
     return this.#replace(key, when, (item) => {
       const sums = Object.entries(add).map(([field, by = 0]) => [field, Number(item[field] ?? 0) + by] as const);
@@ -77,12 +81,16 @@ export class SqliteRecords implements Records, Disposable {
     return row && (JSON.parse(row.item as string) as Item);
   }
 
+  #write({ partition, sort }: Key, text: string): void {
+    this.#prepare('INSERT OR REPLACE INTO records VALUES (?, ?, ?)').run(partition, sort, text);
+  }
+
   #replace(key: Key, when: Clause[], next: (item: Item) => Item): Item | undefined {
     return this.#atomically(() => {
       const item = this.#read(key) ?? {};
       if (!when.every((clause) => holds(clause, item))) return undefined;
       const text = JSON.stringify(next(item));
-      this.#prepare('INSERT OR REPLACE INTO records VALUES (?, ?, ?)').run(key.partition, key.sort, text);
+      this.#write(key, text);
       return JSON.parse(text) as Item;
     });
   }
