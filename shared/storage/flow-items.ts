@@ -105,6 +105,9 @@ export interface BrowserState {
   page: 'blank' | 'saved' | 'live';
   cookies?: Stored<Sealed<unknown>>;
   checkpoint?: Stored<Sealed<unknown>>;
+  /** The token of the flow's session in a remote browser. Once `tabs` is set, a process attaches to that. */
+  remoteSession?: string;
+  tabs?: Stored<Sealed<unknown>>;
 }
 
 export interface LeaseState {
@@ -298,6 +301,8 @@ export interface Waiting {
   keepPageMs?: number | undefined;
   /** An answer to this ends the wait sooner. */
   question?: Question;
+  /** The flow waits for its turn at a remote browser, which this flow has. */
+  behind?: { run: string; flow: string };
 }
 
 /** A step that is waiting for its branches. Each branch starts with this browser state. */
@@ -373,6 +378,7 @@ export function valuesOwnedBy(flow: FlowItem): Stored<unknown>[] {
   const all = [
     ...own,
     flow.actedNodes,
+    flow.tabs,
     fanOut?.items,
     fanOut?.earlier,
     fanOut?.cookies,
