@@ -24,6 +24,18 @@ const onBothRuntimes = [
   'test/upgrade/upgrade.test.ts',
 ];
 
+/** A soak runs these against a Chromium that it reaches over CDP, and that shares no folder with them. */
+const inARemoteBrowser = [
+  'test/sandbox/{expect,parity,api-responses}.test.ts',
+  'test/browser/{downloads,live-page,settings}.test.ts',
+  'test/engine/{routing,args,failure}.test.ts',
+  'test/engine/{nodes,scripts}/*.test.ts',
+  'test/runs/*.test.ts',
+  'test/agent/{credentials,fallback,reach,tools}.test.ts',
+  'test/credentials/in-scripts.test.ts',
+  'test/system/files.test.ts',
+];
+
 const withOwnAccount = { globalSetup: 'test/cloud/programs.ts' };
 const withSharedStack = { globalSetup: 'test/cloud/shared-stack.ts' };
 /** A worker keeps its modules, sandboxes and CLI process from one file to the next, and runs borrow a Chromium. */
@@ -41,6 +53,7 @@ const projectsByMode = {
     project('chromium', ['test/{browser,network}/*.test.ts', 'test/sandbox/{expect,parity}.test.ts'], {
       env: { STEPWRIGHT_CHROMIUM: '/usr/bin/chromium' },
     }),
+    project('remote', inARemoteBrowser, { setupFiles: ['test/soak/remote-setup.ts'], maxConcurrency: 1 }),
     project('properties', ['test/properties/*.test.ts'], {
       env: { SEED: process.env.SEED ?? String(Date.now() % 1e6), RUNS: process.env.RUNS ?? '100' },
       testTimeout: 3_000_000,
@@ -52,6 +65,7 @@ const projectsByMode = {
 
 export default defineConfig(({ mode }) => ({
   test: {
+    sequence: { setupFiles: 'list', ...(mode === 'test' && { sequencer: SlowestFirst }) },
     projects: projectsByMode[mode],
     // Tests start real browsers. These limits only end a hang, and measure nothing.
     testTimeout: 300_000,
@@ -59,7 +73,6 @@ export default defineConfig(({ mode }) => ({
     expect: { requireAssertions: true, poll: { timeout: 200_000, interval: 25 } },
     // That is more than two cores can keep busy, because much of a test's time is waiting.
     maxWorkers: mode === 'test' ? 4 : 3,
-    ...(mode === 'test' && { sequence: { sequencer: SlowestFirst } }),
     maxConcurrency: 16,
     // The tests start hundreds of Node processes, and each would compile the same code.
     env: { NODE_COMPILE_CACHE: compileCache },

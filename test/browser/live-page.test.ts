@@ -42,7 +42,10 @@ describe('the next node', () => {
   });
 });
 
-describe('a move', () => {
+// A remote browser is neither moved nor launched.
+const isRemote = 'STEPWRIGHT_BROWSER_SOAK' in process.env;
+
+describe.skipIf(isRemote)('a move', () => {
   test('keeps cookies, storage, the viewport and the page, and loses page memory', async () => {
     const record = await twoSteps(
       async (page) => {
@@ -198,7 +201,7 @@ test('a trace lands in downloads/', async () => {
   expect((await record.download('trace.zip')).toString('latin1', 0, 2)).toBe('PK');
 });
 
-test('a browser that cannot start fails the run, with the remedy', async () => {
+test.skipIf(isRemote)('a browser that cannot start fails the run, with the remedy', async () => {
   const record = await runScript(() => undefined, { browser: { executable: `${tempFolder()}/none` } });
   expect(record).toMatchObject({
     status: 'failed',

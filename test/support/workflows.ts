@@ -6,6 +6,7 @@ import { stringify } from 'yaml';
  */
 export function workflowFiles({ nodes = {}, files = {}, ...fields }) {
   const scripts = {};
+  if (process.env.STEPWRIGHT_BROWSER_SOAK) fields.browser = { use: 'soak', ...fields.browser };
   const written = Object.entries(nodes).map(([key, { run, exec, ...node }]) => {
     if (exec) {
       scripts[`src/scripts/${key}.js`] =

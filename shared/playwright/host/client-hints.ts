@@ -19,6 +19,8 @@ const navigatorPlatforms: Partial<Record<string, string>> = {
   Android: 'Linux armv81',
   iOS: 'iPhone',
 };
+/** It is among the hints that are given here. Chromium spells its own in another way for each version. */
+export const ownBrand = 'Not_A Brand';
 const patchedPrototypes = new WeakSet<object>();
 
 /** From now on, the client hints of every page and worker agree with the user agent that it is given. */
@@ -44,7 +46,7 @@ function withHints(override: Override): Override {
   const fullVersionList = [
     { brand: 'Chromium', version: chrome },
     edge ? { brand: 'Microsoft Edge', version: edge } : { brand: 'Google Chrome', version: chrome },
-    { brand: 'Not_A Brand', version: '99.0.0.0' },
+    { brand: ownBrand, version: '99.0.0.0' },
   ];
   const brands = fullVersionList.map(({ brand, version }) => ({ brand, version: version.replace(/\..*/, '') }));
   const hints = { brands, fullVersionList, fullVersion: edge ?? chrome, mobile: userAgent.includes('Mobile') };

@@ -27,6 +27,7 @@ export class CdpConnection implements Disposable {
   readonly #fence: Fence | undefined;
   readonly #closed = new AbortController();
   readonly #calls = new Map<number, PromiseWithResolvers<object>>();
+  readonly #ended: Promise<unknown>;
   #nextId = firstOwnId;
   #held: CdpMessage[] | undefined;
 
@@ -40,6 +41,7 @@ export class CdpConnection implements Disposable {
         this.close();
       }
     });
+    this.#ended = new Promise((resolve) => socket.addEventListener('close', resolve));
     socket.addEventListener('close', () => this.close());
   }
 
@@ -123,6 +125,12 @@ export class CdpConnection implements Disposable {
     this.#closed.abort(error);
     for (const { reject } of this.#calls.values()) reject(error);
     this.#calls.clear();
+  }
+
+  /** Waits until the browser has seen the end, because it holds the page's requests for a connection that looks open. */
+  async end(): Promise<void> {
+    this.close();
+    await within(2000, this.#ended).catch(ignore);
   }
 
   [Symbol.dispose](): void {

@@ -5,7 +5,7 @@ export const remoteLosses = [
   'Over HTTP/2 and HTTP/3, Chromium may send a submit again if the site hangs up on it. The run warns when that may have happened.',
   'page.request and system/http connect from where Stepwright runs, so a site sees another address for them.',
   'A download that has no stated size cannot be told from one that broke off. The run warns of each.',
-  'Uploads are limited to 50 MB at a time, and cannot be folders.',
+  'A page waits until its download has arrived, so a slow one needs a longer timeout.',
   "The browser's memory is not limited, and its fonts are its own.",
   'browser.proxy, browser.ca and browser.clientCertificates are refused.',
 ];

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { ConnectOverCDPTransport } from 'playwright-core';
 import { within } from '../../../core/async.ts';
-import { ignore } from '../../../core/errors.ts';
+import { asError, ignore } from '../../../core/errors.ts';
 import { matchClientHints } from '../../../playwright/host/client-hints.ts';
 import { adoptTabs, forgetDefaultContext } from '../../../playwright/host/remote.ts';
 import { playwright } from '../../../playwright/host/server.ts';
@@ -11,6 +11,7 @@ import { connectMs, type CdpConnection, type CdpMessage } from './connection.ts'
 import { RemoteDownloads } from './downloads.ts';
 import { RemoteRequests, type PausedRequest } from './requests.ts';
 import { ResendWatch } from './resends.ts';
+import { setInputFiles } from './uploads.ts';
 
 export interface RemoteContext {
   connection: CdpConnection;
@@ -29,7 +30,7 @@ export class RemoteProvider implements BrowserProvider {
 
   async open(request: BrowserRequest): Promise<OpenBrowser> {
     const [{ connection, tabIds }, { options, scratch, resources }] = [this.#remote, request];
-    resources.use(connection);
+    resources.defer(() => connection.end());
     const artifactsDir = path.join(scratch, 'artifacts');
     const relay = new Relay(this.#remote, request, artifactsDir);
     resources.defer(() => relay.downloads.cancel());
@@ -91,7 +92,10 @@ class Relay implements ConnectOverCDPTransport {
         this.downloads.cancelOne((params as { guid: string }).guid);
         return reply({ result: {} });
       case 'DOM.setFileInputFiles':
-        return reply({ error: { message: 'A remote browser cannot be given a folder. Upload single files.' } });
+        return void setInputFiles(connection, sessionId, params as Parameters<typeof setInputFiles>[2]).then(
+          () => reply({ result: {} }),
+          (error: unknown) => reply({ error: { message: asError(error).message } }),
+        );
     }
     connection.post(message);
   }

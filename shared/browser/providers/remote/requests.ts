@@ -2,6 +2,8 @@
 import { asError, ignore } from '../../../core/errors.ts';
 import { targetOf } from '../../../network/dial.ts';
 import { hostAndPort, RefusedAddressError } from '../../../network/policy.ts';
+import { ownBrand } from '../../../playwright/host/client-hints.ts';
+import type { Header } from '../headers.ts';
 import type { BrowserRequest } from '../provider.ts';
 import type { CdpConnection } from './connection.ts';
 import type { PausedResponse, RemoteDownloads } from './downloads.ts';
@@ -16,15 +18,11 @@ const verdictMs = 10_000;
 
 export class RemoteRequests {
   readonly #connection: CdpConnection;
-  readonly #flow: Pick<BrowserRequest, 'egress' | 'onFailure'>;
+  readonly #flow: BrowserRequest;
   readonly #downloads: RemoteDownloads;
   readonly #verdicts = new Map<string, Promise<Error | undefined>>();
 
-  constructor(
-    connection: CdpConnection,
-    flow: Pick<BrowserRequest, 'egress' | 'onFailure'>,
-    downloads: RemoteDownloads,
-  ) {
+  constructor(connection: CdpConnection, flow: BrowserRequest, downloads: RemoteDownloads) {
     this.#connection = connection;
     this.#flow = flow;
     this.#downloads = downloads;
@@ -66,12 +64,17 @@ export class RemoteRequests {
       const errorReason = error instanceof RefusedAddressError ? 'BlockedByClient' : 'NameNotResolved';
       return this.#connection.call('Fetch.failRequest', { requestId, errorReason });
     }
+    return this.#connection.call('Fetch.continueRequest', { requestId, headers: this.#headersFor(request.headers) });
+  }
+
+  #headersFor(given: Record<string, string>): Header[] {
+    // A new tab's first request leaves before the tab has the user agent's client hints, and would give the real ones.
+    const hasRealHints = this.#flow.options.userAgent && !given['sec-ch-ua']?.includes(ownBrand);
+    const valueOf = (name: string, value: string): string =>
+      hasRealHints && name.startsWith('sec-ch-ua') ? '' : value;
+    const headers = Object.entries(given).map(([name, value]) => ({ name, value: valueOf(name, value) }));
     // Chromium sends a submit again only on a connection that it has used before. So over HTTP/1 none is used twice.
-    const headers = Object.entries({ ...request.headers, Connection: 'close' }).map(([name, value]) => ({
-      name,
-      value,
-    }));
-    return this.#connection.call('Fetch.continueRequest', { requestId, headers });
+    return [...headers, { name: 'Connection', value: 'close' }];
   }
 
   async #onResponse(paused: PausedRequest): Promise<void> {
