@@ -98,6 +98,8 @@ async function buildConsole(): Promise<void> {
     outdir,
     bundle: true,
     minify: true,
+    // The code editor is loaded when it is first shown.
+    splitting: true,
     format: 'esm',
     target: 'es2022',
     define: { 'process.env.NODE_ENV': '"production"' },

@@ -1,5 +1,6 @@
 // The `suggest` and `script` commands. With --stack they read the stack's runs, but still use the local folder.
-import { propose, writeInto, type ScriptRequest } from '../../shared/authoring/propose.ts';
+import { propose, type ScriptRequest } from '../../shared/authoring/propose.ts';
+import { writeInto } from '../../shared/authoring/write-files.ts';
 import { suggestionsFor, type Suggestion } from '../../shared/authoring/suggest.ts';
 import { InputError } from '../../shared/core/errors.ts';
 import { workflowNameOf } from '../../shared/workflow/bundle/folder.ts';

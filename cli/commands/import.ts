@@ -2,7 +2,7 @@ import { importFile, type Imported } from '../../shared/import/import.ts';
 import { selectorProblem } from '../../shared/playwright/host/server.ts';
 import { formatProblem } from '../../shared/workflow/parse/problems.ts';
 import { validateFolder } from '../../shared/workflow/validate/load.ts';
-import { writeNewWorkflow } from '../new-workflow.ts';
+import { writeNewWorkflow } from '../../shared/authoring/new-workflow.ts';
 import { indent, print, printJson, type JsonOption } from '../terminal.ts';
 
 /** Exits with 1 if the workflow has to be mended before it can run. */

@@ -1,4 +1,4 @@
-import { starterFiles, writeNewWorkflow } from '../new-workflow.ts';
+import { starterFiles, writeNewWorkflow } from '../../shared/authoring/new-workflow.ts';
 import { print, printJson, type JsonOption } from '../terminal.ts';
 
 export function init(folder: string, { json }: JsonOption): number {

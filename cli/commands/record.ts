@@ -4,7 +4,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { quoted } from '../../shared/authoring/code.ts';
-import { writeInto } from '../../shared/authoring/propose.ts';
+import { writeInto } from '../../shared/authoring/write-files.ts';
 import { readSheet, type Sheet } from '../../shared/authoring/recorded/row.ts';
 import type { RecordingDraft } from '../../shared/contract/recording.ts';
 import { InputError, StepwrightError } from '../../shared/core/errors.ts';
@@ -20,7 +20,7 @@ import { WorkflowFolders } from '../../shared/runtime/local/serve/workflow-folde
 import { fullGrant, isSameKey, newKey } from '../../shared/storage/api-keys.ts';
 import { takenPathIn, workflowNameOf } from '../../shared/workflow/bundle/folder.ts';
 import { CommandAudit } from '../audit.ts';
-import { writeNewWorkflow } from '../new-workflow.ts';
+import { writeNewWorkflow } from '../../shared/authoring/new-workflow.ts';
 import { startServer } from '../server.ts';
 import { listenForInterruption, log, print, warn, type JsonOption } from '../terminal.ts';
 

@@ -38,7 +38,7 @@ export async function serve(location: string, { port, triggers, allowHost = [], 
   print(
     json
       ? JSON.stringify({ url, key: temporary })
-      : `Serving ${folders.names().join(', ')}. The console and the API are at ${url}`,
+      : `Serving ${folders.names().join(', ') || 'no workflow yet'}. The console and the API are at ${url}`,
   );
   if (temporary && !json) print(`The API key, valid until this server stops: ${temporary}`);
 

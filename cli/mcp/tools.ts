@@ -1,6 +1,7 @@
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { z } from 'zod';
-import { propose, writeInto } from '../../shared/authoring/propose.ts';
+import { propose } from '../../shared/authoring/propose.ts';
+import { writeInto } from '../../shared/authoring/write-files.ts';
 import { loadRunnable } from '../../shared/authoring/runnable.ts';
 import { suggestionsFor } from '../../shared/authoring/suggest.ts';
 import type { RunEvent } from '../../shared/contract/events.ts';

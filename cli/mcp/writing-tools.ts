@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { parseDocument } from 'yaml';
 import { z } from 'zod';
-import { writeInto } from '../../shared/authoring/propose.ts';
+import { writeInto } from '../../shared/authoring/write-files.ts';
 import { loadRunnable } from '../../shared/authoring/runnable.ts';
 import { browserNodeOf } from '../../shared/authoring/write-script.ts';
 import { ConflictError, NotFoundError } from '../../shared/core/errors.ts';
@@ -16,7 +16,7 @@ import { editNode, type Edit } from '../../shared/workflow/edit/edit.ts';
 import { formatProblem, ProblemsError } from '../../shared/workflow/parse/problems.ts';
 import { propertiesOf } from '../../shared/workflow/schemas/coerce.ts';
 import { validate } from '../../shared/workflow/validate/validate.ts';
-import { starterFiles, writeNewWorkflow } from '../new-workflow.ts';
+import { starterFiles, writeNewWorkflow } from '../../shared/authoring/new-workflow.ts';
 import type { McpRuns } from './runs.ts';
 import type { AddTool } from './tool.ts';
 

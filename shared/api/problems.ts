@@ -6,6 +6,7 @@ import { ConflictError, ForbiddenError, InputError, NotFoundError, ServiceError 
 import { safeParse } from '../core/safe-parse.ts';
 import { cutText } from '../core/text.ts';
 import { InvalidInputsError } from '../runs/lifecycle/inputs.ts';
+import { BreakingEditError } from '../workflow/parse/problems.ts';
 
 type BadField = NonNullable<Problem['errors']>[number];
 
@@ -41,6 +42,7 @@ export function httpErrorOf(error: Error): HttpError | undefined {
   if (error instanceof ForbiddenError) return new HttpError(403, error.message);
   if (error instanceof NotFoundError) return new HttpError(404, error.message);
   if (error instanceof ConflictError) return new HttpError(409, error.message);
+  if (error instanceof BreakingEditError) return new HttpError(422, error.message);
   if (error instanceof InvalidInputsError) {
     const fields = error.mismatches.map(({ path, message }) => ({ path: ['inputs', ...path].join('.'), message }));
     return new HttpError(400, error.message, fields);

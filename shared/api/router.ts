@@ -19,6 +19,7 @@ import { onceRoutes } from './routes/once.ts';
 import { profileRoutes } from './routes/profiles.ts';
 import { recordingRoutes } from './routes/recordings.ts';
 import { runRoutes } from './routes/runs.ts';
+import { sourceRoutes } from './routes/source.ts';
 import { statsRoutes } from './routes/stats.ts';
 import { versionRoutes } from './routes/versions.ts';
 import { workflowRoutes } from './routes/workflows.ts';
@@ -35,6 +36,7 @@ export const routes = [
   ...workflowRoutes,
   ...statsRoutes,
   ...nodeRoutes,
+  ...sourceRoutes,
   ...versionRoutes,
   ...onceRoutes,
   ...runRoutes,

@@ -1,9 +1,9 @@
 // Writes and repairs scripts in a workflow's folder, for the CLI, the MCP server and the console.
-import fs from 'node:fs';
 import path from 'node:path';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import { ConflictError } from '../core/errors.ts';
 import type { Storage } from '../storage/ports.ts';
+import type { Bundle } from '../workflow/bundle/bundle.ts';
 import { NotScriptable } from './code.ts';
 import { readHistory } from './history.ts';
 import { draftRepair } from './repair.ts';
@@ -32,12 +32,13 @@ export async function propose(
   const found = loadRunnable(location);
   const { workflow, bundle, folder } = found;
   const node = browserNodeOf(workflow, key);
-  const existing = [node.script, `shared/${node.key}/script.js`].find((file) => file && bundle.files.has(file));
-  if (existing && !repair && !force)
-    throw new ConflictError(`${existing} exists already. Use --repair to fix it, or --force to replace it.`);
+  if (node.script && bundle.files.has(node.script) && !repair && !force)
+    throw new ConflictError(`${node.script} exists already. Use --repair to fix it, or --force to replace it.`);
 
   const history = (await readHistory(storage, workflow.name)).get(node.key);
-  const draft = repair ? draftRepair(found, node, history) : draftScript(found, node, history, minRuns);
+  const draft = repair
+    ? draftRepair(found, node, history)
+    : draftScript(found, node, history, minRuns, force ? undefined : freeName(bundle, node.key));
   const problems = loadRunnable(folder, draft.files).problems.filter(
     ({ file, severity }) => severity !== 'warning' && file.endsWith(path.normalize(draft.script)),
   );
@@ -52,14 +53,9 @@ export async function propose(
   return { ...draft, folder, diff: patches.join('') };
 }
 
-/** Writes each file atomically, in the order given. */
-export function writeInto(folder: string, files: Record<string, string>): void {
-  for (const [file, text] of Object.entries(files)) {
-    const given = path.join(folder, file);
-    const target = fs.existsSync(given) ? fs.realpathSync(given) : given;
-    const draft = `${target}.${process.pid}.draft`;
-    fs.mkdirSync(path.dirname(target), { recursive: true });
-    fs.writeFileSync(draft, text, { mode: fs.statSync(target, { throwIfNoEntry: false })?.mode });
-    fs.renameSync(draft, target);
-  }
+/** A script that was detached from the node stays in its folder. */
+function freeName({ files }: Bundle, key: string): string {
+  let name = 'script.js';
+  for (let number = 2; files.has(`shared/${key}/${name}`); number++) name = `script-${number}.js`;
+  return name;
 }

@@ -33,6 +33,7 @@ export function draftScript(
   node: BrowserNode,
   history: NodeHistory | undefined,
   least = minRecordings,
+  name = 'script.js',
 ): Draft {
   const { instructionsHash } = nodeHashes(bundle, node);
   const recordings = (history?.recordings ?? [])
@@ -49,10 +50,10 @@ export function draftScript(
   const values = new Values(recordings, node.instructions ?? '');
   const body = bodyOf(recordings, { workflow, node, values, names: new Names() });
   const inputs = inputsFor(workflow, node, values.used, recordings);
-  const script = `shared/${node.key}/script.js`;
+  const script = `shared/${node.key}/${name}`;
   const about = [node.name, node.description].filter(Boolean).join(': ');
   const source = scriptSourceOf(about, inputs, recordings, body, values.helpers);
-  const edits: Edit[] = [[['script'], 'script.js'], ...inputEdits(node, inputs), [['onScriptFailure'], 'fallback']];
+  const edits: Edit[] = [[['script'], name], ...inputEdits(node, inputs), [['onScriptFailure'], node.onScriptFailure]];
   return {
     script,
     files: { [script]: source, ...editNode(bundle, node.key, edits) },

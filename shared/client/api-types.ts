@@ -47,3 +47,11 @@ export {
   Tokens,
 } from '../contract/run.ts';
 export { FileChange, Restored, Version, VersionDiff } from '../contract/versions.ts';
+export {
+  EditResult,
+  NewWorkflowBody,
+  SourceEdit,
+  SourceFile,
+  SourceProblem,
+  WorkflowSource,
+} from '../contract/source.ts';

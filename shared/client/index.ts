@@ -7,11 +7,13 @@ import type {
   AuditEntry,
   CredentialBody,
   CredentialSummary,
+  EditResult,
   InputBody,
   Item,
   ItemRecord,
   LiveFlow,
   LiveScreen,
+  NewWorkflowBody,
   NodeDetails,
   NodeSettings,
   NodeStats,
@@ -28,12 +30,24 @@ import type {
   RunSummary,
   ScriptProposal,
   Settlement,
+  SourceEdit,
+  SourceFile,
   StepEvidence,
   Version,
   VersionDiff,
   Workflow,
+  WorkflowSource,
 } from './api-types.ts';
-import type { ClientOptions, ItemFilter, Json, RunFilter, StartOptions, Upload, WaitOptions } from './types.ts';
+import type {
+  ClientOptions,
+  ItemFilter,
+  Json,
+  JsonObject,
+  RunFilter,
+  StartOptions,
+  Upload,
+  WaitOptions,
+} from './types.ts';
 
 export { ApiError };
 export type * from './api-types.ts';
@@ -279,6 +293,40 @@ export class Client {
   /** It works only against `stepwright serve`. */
   restoreVersion(workflow: string, version: string): Promise<Restored> {
     return json(this.#call('POST', versionPath(workflow, version, '/restore')));
+  }
+
+  /** The JSON Schema of a workflow file. */
+  workflowSchema(): Promise<JsonObject> {
+    return json(this.#call('GET', '/workflow-schema'));
+  }
+
+  /** The workflow as it is written, with its problems. */
+  source(workflow: string): Promise<WorkflowSource> {
+    return json(this.#call('GET', workflowPath(workflow, '/source')));
+  }
+
+  sourceFile(workflow: string, path: string): Promise<SourceFile> {
+    return json(this.#call('GET', workflowPath(workflow, '/source/file'), { query: { path } }));
+  }
+
+  /** `createWorkflow`, `edit`, `checkEdits` and `retryStep` work only against `stepwright serve`. */
+  async createWorkflow(body: NewWorkflowBody): Promise<void> {
+    await this.#call('POST', '/workflows', { body });
+  }
+
+  /** Makes all of the edits or none. Without `force`, edits that would stop the workflow from running get a 422. */
+  edit(workflow: string, edits: SourceEdit[], options: { force?: boolean } = {}): Promise<EditResult> {
+    return json(this.#call('PATCH', workflowPath(workflow, '/source'), { body: { edits, ...options } }));
+  }
+
+  /** Returns what `edit` would, and writes nothing. */
+  checkEdits(workflow: string, edits: SourceEdit[]): Promise<EditResult> {
+    return json(this.#call('POST', workflowPath(workflow, '/source/check'), { body: { edits }, canRepeat: true }));
+  }
+
+  /** Ends a takeover by running its step, and the rest of the run, with the workflow as it is now. */
+  async retryStep(id: string, questionId: string, holder?: string): Promise<Run> {
+    return this.#record(await this.#call('POST', runPath(id, '/takeover/retry'), { body: { questionId, holder } }));
   }
 
   node(workflow: string, key: string): Promise<NodeDetails> {

@@ -5,6 +5,7 @@ import { formatBytes, limits } from '../core/limits.ts';
 import { evidenceIdFormat, EvidenceLevel } from './evidence.ts';
 import { ItemStatus, Settlement } from './items.ts';
 import { RunRecord, Status } from './run.ts';
+import { SourceProblem } from './source.ts';
 
 const short = z.string().max(limits.keyLength);
 const count = (least: number, most: number): z.ZodNumber => z.coerce.number<number>().int().min(least).max(most);
@@ -187,6 +188,7 @@ export const WorkflowSummary = z.object({
     nodes: z.array(NodeSummary),
   }),
   triggers: z.array(jsonObject),
+  errors: z.array(SourceProblem).describe('Present if it cannot run. The rest is then what could be read.').optional(),
 });
 export type WorkflowSummary = z.infer<typeof WorkflowSummary>;
 
@@ -208,6 +210,7 @@ export const NodeDetails = z.object({
   revision,
   scripts: z.array(z.string()).describe("The files in the node's folder."),
   readOnly: z.string().nullable().describe('Why this node cannot be changed even under serve, if so.'),
+  warnings: z.array(z.string()).describe('After a change: the warnings that it has caused.').optional(),
 });
 export type NodeDetails = z.infer<typeof NodeDetails>;
 

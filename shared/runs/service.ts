@@ -1,9 +1,11 @@
 import type { NodeSettings, ScriptProposal } from '../contract/api.ts';
 import type { RecordingBody, RecordingDraft } from '../contract/recording.ts';
+import type { EditResult, NewWorkflowBody, SourceEdit } from '../contract/source.ts';
 import type { Restored } from '../contract/versions.ts';
 import type { Upload } from '../storage/files.ts';
 import type { RunStore } from '../storage/run-store.ts';
 import type { Bundle } from '../workflow/bundle/bundle.ts';
+import type { Problem } from '../workflow/parse/problems.ts';
 import type { BucketPrefix } from '../workflow/triggers/read.ts';
 import type { ResumeRequest } from './lifecycle/resume.ts';
 import type { Starter, StartRequest } from './lifecycle/start.ts';
@@ -45,9 +47,15 @@ export interface Recordings {
   save(store: RunStore, body: RecordingBody): Promise<RecordingDraft>;
 }
 
-/** Edits a workflow's files. If a change would make the workflow invalid, nothing is written. */
+/** Edits a workflow's files. */
 export interface Editor {
-  changeNode(workflow: string, node: string, revision: string, changes: Partial<NodeSettings>): Promise<void>;
+  create(workflow: NewWorkflowBody): void;
+  /** The workflow's files and their problems, whether or not it can run. */
+  inspect(workflow: string): { bundle: Bundle; problems: Problem[] };
+  /** `check` writes nothing. Only with `force` may the edits stop a workflow that can run now. */
+  edit(workflow: string, edits: SourceEdit[], mode: 'check' | 'save' | 'force'): EditResult;
+  /** Returns the warnings that the change causes. If it would cause an error, nothing is written. */
+  changeNode(workflow: string, node: string, revision: string, changes: Partial<NodeSettings>): string[];
   proposeScript(workflow: string, node: string): Promise<ScriptProposal>;
   /** `diff` is the proposal that the caller has seen. */
   attachScript(workflow: string, node: string, diff: string): Promise<void>;

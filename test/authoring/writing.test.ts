@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { propose, writeInto } from '../../shared/authoring/propose.ts';
+import { propose } from '../../shared/authoring/propose.ts';
+import { writeInto } from '../../shared/authoring/write-files.ts';
 import { loadRunnable } from '../../shared/authoring/runnable.ts';
 import { drive } from '../../shared/runtime/local/drive.ts';
 import { quoted, stringOf } from '../../shared/authoring/code.ts';

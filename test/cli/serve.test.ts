@@ -104,7 +104,7 @@ test('keys are stored hashed, and one that is revoked stops at once', async () =
   ]).toEqual([0, 401, 2]);
 });
 
-test('serve follows edits to a workflow, and refuses a broken one or a port that is taken', async () => {
+test('serve follows edits to a workflow, runs no broken one, and refuses a port that is taken', async () => {
   const [me, folder] = [user(), workflowFolder({ nodes: { done: { ...output, result: 1 } } })];
   const { client, workflow, url } = await serve(me, folder);
   writeFiles(folder, workflowFiles({ nodes: { done: { ...output, result: 2 } } }));
@@ -118,7 +118,9 @@ test('serve follows edits to a workflow, and refuses a broken one or a port that
     status: 409,
     message: expect.stringContaining('workflow.yaml:1'),
   });
-  expect((await me.cli('serve', folder)).code).toBe(2);
+  expect((await me.cli('serve', `${folder}/none`)).code).toBe(2);
+  const restarted = await serve(user(), folder);
+  expect((await restarted.client.workflow(workflow)).errors).toMatchObject([{ path: ['nodes', 'done', 'type'] }]);
 });
 
 test('serve --triggers starts one run for a file in the inbox, also across a restart', async () => {

@@ -80,7 +80,6 @@ test('an edit changes its field and nothing else', () => {
     const nodes = { a, b: { script: 'b.js' } };
     const original = written(file, JSON.parse(JSON.stringify({ nodes })));
     const { value: files, refusal } = attempt(() => editNode(bundleOf({ [file]: original }), 'a', [[[name], changed]]));
-    if (refusal && /\|\d?\+/.test(original)) return void expect(refusal).toMatch('ends in blank lines');
     expect(refusal).toBeUndefined();
     const wanted = JSON.parse(JSON.stringify({ nodes: { ...nodes, a: { ...a, [name]: changed } } }));
     expect((file.endsWith('.json') ? JSON.parse : parse)(files[file])).toEqual(wanted);

@@ -29,7 +29,37 @@ test.each([
   [
     'nodes:\n  b: { props: &p { x: 1 } }\n  a:\n    props: *p\n',
     [['props', 'y'], '007'],
-    "nodes:\n  b: { props: &p { x: 1 } }\n  a:\n    props:\n      x: 1\n      y: '007'\n",
+    "nodes:\n  b: { props: &p { x: 1 } }\n  a:\n    props:\n      x: '1'\n      y: '007'\n",
+  ],
+  [
+    'nodes:\n  a:\n    instructions: | # note\n        Sign in\n        now\n',
+    [['instructions'], 'Log in\nnow\n'],
+    'nodes:\n  a:\n    instructions: | # note\n        Log in\n        now\n',
+  ],
+  [
+    'nodes:\n  a:\n    instructions: >- # note\n      Sign in\n      now, please\n',
+    [['instructions'], 'Sign in later, please'],
+    'nodes:\n  a:\n    instructions: >- # note\n      Sign in\n      later, please\n',
+  ],
+  [
+    'nodes:\n  a:\n    props:\n      # first\n      x: 1.50 # price\n      y: "b"\n',
+    [['props'], { z: '1.50', y: 'c' }],
+    'nodes:\n  a:\n    props:\n      # first\n      z: 1.50 # price\n      y: "c"\n',
+  ],
+  [
+    'nodes:\n  a:\n    props: # all\n      x: a # one\n    next: b\n',
+    [['props'], undefined],
+    'nodes:\n  a:\n    # all\n    # one\n    next: b\n',
+  ],
+  [
+    'nodes:\n  b: &b { next: c }\n  a:\n    <<: *b\n',
+    [['next'], 'd'],
+    'nodes:\n  b: &b { next: c }\n  a:\n    <<: *b\n    next: d\n',
+  ],
+  [
+    'nodes: {} # none\n',
+    [[], { script: 'a.js', transitions: [{ to: 'b' }] }],
+    'nodes: # none\n  a:\n    script: a.js\n    transitions: [ { to: b } ]\n',
   ],
 ])('%j', (text, edit, expected) => {
   expect(edited('workflow.yaml', text, edit)).toBe(expected);

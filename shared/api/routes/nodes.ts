@@ -1,24 +1,18 @@
 import * as api from '../../contract/api.ts';
-import { ConflictError } from '../../core/errors.ts';
-import type { Editor } from '../../runs/service.ts';
 import { nodeSettingsOf, scriptsFor, whyReadOnly } from '../../workflow/edit/node-settings.ts';
 import { findNode } from '../../workflow/model/graph.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
+import { editorOf } from '../editor.ts';
 import { route, type Call } from '../route.ts';
 
-async function nodeResponse({ service, params: { name = '', key = '' } }: Call): Promise<Response> {
+async function nodeResponse(
+  { service, params: { name = '', key = '' } }: Call,
+  warnings?: string[],
+): Promise<Response> {
   const bundle = await service.bundleOf(name);
   const node = findNode(readStoredWorkflow(bundle), key);
-  const more = { scripts: scriptsFor(bundle, node), readOnly: whyReadOnly(bundle, node) };
+  const more = { scripts: scriptsFor(bundle, node), readOnly: whyReadOnly(bundle, node), warnings };
   return Response.json({ ...nodeSettingsOf(node), ...more } satisfies api.NodeDetails);
-}
-
-function editorOf({ service: { editor } }: Call): Editor {
-  if (!editor)
-    throw new ConflictError(
-      'A deployed workflow is read-only. Edit its files, directly or with "stepwright serve", and deploy again.',
-    );
-  return editor;
 }
 
 export const nodeRoutes = [
@@ -29,7 +23,7 @@ export const nodeRoutes = [
     summary: "A node's settings",
     needs: 'read',
     responses: { 200: api.NodeDetails },
-    handle: nodeResponse,
+    handle: (call) => nodeResponse(call),
   }),
   route({
     id: 'changeNode',
@@ -47,8 +41,7 @@ export const nodeRoutes = [
     async handle(call) {
       const { name = '', key = '' } = call.params;
       const { revision, ...changes } = call.body;
-      await editorOf(call).changeNode(name, key, revision, changes);
-      return nodeResponse(call);
+      return nodeResponse(call, editorOf(call).changeNode(name, key, revision, changes));
     },
   }),
   route({

@@ -1,9 +1,12 @@
 import { z } from 'zod';
 import * as api from '../../contract/api.ts';
+import { ConflictError, InputError } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { reachesWorkflow } from '../../runs/access/permissions.ts';
 import type { Service } from '../../runs/service.ts';
 import { versionOf, type Bundle } from '../../workflow/bundle/bundle.ts';
+import { outlineOf } from '../../workflow/edit/outline.ts';
+import { sourceOf } from '../../workflow/edit/source.ts';
 import { edgesOf } from '../../workflow/model/graph.ts';
 import { detailOf } from '../../workflow/model/node-detail.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
@@ -47,8 +50,18 @@ export function describeWorkflow(bundle: Bundle, editable: boolean): api.Workflo
   };
 }
 
+/** A workflow that has errors is described too, so that it can be found and mended. */
 async function describe(service: Service, name: string): Promise<api.WorkflowSummary> {
-  return describeWorkflow(await service.bundleOf(name), service.editor !== undefined);
+  const { editor } = service;
+  try {
+    return describeWorkflow(await service.bundleOf(name), editor !== undefined);
+  } catch (error) {
+    if (!editor || !(error instanceof InputError || error instanceof ConflictError)) throw error;
+    const { bundle, problems } = editor.inspect(name);
+    const source = sourceOf(bundle, problems);
+    const errors = source.problems.filter(({ severity }) => severity === 'error');
+    return { ...outlineOf(bundle.name, source.value), editable: true, version: versionOf(bundle), errors };
+  }
 }
 
 export const workflowRoutes = [

@@ -5,13 +5,14 @@ import { SecretFilter } from '../../agent/secret-filter.ts';
 import { CallHistory } from '../../browser/guard/call-history.ts';
 import type { StepError } from '../../contract/run.ts';
 import { abortable } from '../../core/async.ts';
-import { asError, InputError, Stop } from '../../core/errors.ts';
+import { asError, Stop } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
 import { withSandbox } from '../../sandbox/host/pool.ts';
 import type { Bundle } from '../../workflow/bundle/bundle.ts';
 import { parseScript } from '../../workflow/bundle/script-analysis.ts';
+import { checkCanReplace } from '../../workflow/model/replacement.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import type { PageContext } from '../context.ts';
 import { runPageScript } from '../scripts/page-script.ts';
@@ -87,11 +88,6 @@ async function runSnippet(
 }
 
 async function useFiles(flow: Flow, bundle: Bundle): Promise<void> {
-  const { nodes } = readStoredWorkflow(bundle);
-  const lost = [...flow.workflow.nodes.values()].find(({ key, type }) => nodes.get(key)?.type !== type);
-  if (lost)
-    throw new InputError(
-      `The node "${lost.key}" is gone, or has another type, and the run may still need it. Put it back, or start a new run.`,
-    );
+  checkCanReplace(flow.workflow, readStoredWorkflow(bundle));
   await flow.useVersion(bundle);
 }

@@ -4,6 +4,7 @@ import type { StepError } from '../../contract/run.ts';
 import { StepwrightError } from '../../core/errors.ts';
 import { own } from '../../core/json.ts';
 import type { Question } from '../../storage/questions.ts';
+import { loadVersion } from '../../storage/versions.ts';
 import { nodeOf, type WorkflowNode } from '../../workflow/model/graph.ts';
 import type { NodeContext } from '../context.ts';
 import { ifSmall, recordStart } from '../fallback/recording.ts';
@@ -108,11 +109,15 @@ export async function resultOfTakeover(
       summary,
     };
   }
-  if (answer === again) {
-    if (!error) return undefined;
-    await reserveOnce(context, node).catch(unlessNotRun);
-    await context.once.releaseIfHeld();
-    return { ...follow([node.key], 'retry'), error, summary: 'A person chose to run the step again.' };
+  const version = own(answer, 'version');
+  if (answer === again || typeof version === 'string') {
+    if (error) {
+      await reserveOnce(context, node).catch(unlessNotRun);
+      await context.once.releaseIfHeld();
+    }
+    if (typeof version === 'string') await flow.useVersion(await loadVersion(flow.services.storage.blobs, version));
+    const summary = `A person chose to run the step again${version ? ', with the edited workflow' : ''}.`;
+    return error && { ...follow([node.key], 'retry'), error, summary };
   }
 
   const isPageGone = !hasGivenUp && !context.hasLivePage();

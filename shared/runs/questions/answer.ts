@@ -16,12 +16,12 @@ import { withdrawLostQuestions } from './withdraw.ts';
 /** The run has a question, but nothing would act on its answer. */
 export class UnheardAnswerError extends ConflictError {}
 
-/** With `givesUp`, a person leaves a takeover unfinished. */
-export type Answer = AnswerBody & { givesUp?: boolean };
+/** With `givesUp`, a person leaves a takeover unfinished. With `version`, they have its step run with that version. */
+export type Answer = AnswerBody & { givesUp?: boolean; version?: string };
 
 /** Validates and stores an answer. The runtime must then wake the flow. */
 export async function storeAnswer(stores: Stores, store: RunStore, cipher: Cipher, request: Answer): Promise<void> {
-  const { answer, questionId, holder, givesUp } = request;
+  const { answer, questionId, holder, givesUp, version } = request;
   await withdrawLostQuestions(stores, store);
   const run = await store.run();
   const all = run.endedAt ? [] : await store.questions.query();
@@ -44,6 +44,9 @@ export async function storeAnswer(stores: Stores, store: RunStore, cipher: Ciphe
     throw new ConflictError(`The run ${run.id} has several questions. ${remedy}`);
   }
 
+  if (version && (question.item.takeover ?? 'ask') === 'ask')
+    throw new ConflictError(`The run ${run.id} is waiting for an answer, and has no step to run again.`);
+
   const { schema, secret } = await store.values.read(question.item.wording);
   const value = coerce(answer, schema ?? undefined);
 
@@ -51,7 +54,7 @@ export async function storeAnswer(stores: Stores, store: RunStore, cipher: Ciphe
   const found = schema && !givesUp ? mismatches(schema, value) : [];
   if (found.length > 0) refuse(explainRefusal(found, secret));
 
-  const sealed = cipher.seal(value, store.sealedAs.answer);
+  const sealed = cipher.seal(version ? { version } : value, store.sealedAs.answer);
   const stored = await store.questions.update(question.sort, { set: { answer: sealed, hasGivenUp: givesUp } }, [
     freeFor(holder, store.clock.now()),
     { field: 'isPageGone', exists: false },

@@ -36,6 +36,8 @@ const workflowId = text
   .normalize('NFC')
   .describe("What the once keys belong to, in a copied or renamed folder too. Default: the folder's name.");
 
+export const fieldsNamingNodes = ['start', 'finally', 'onBrowserLost'] as const;
+
 export const workflowFields = {
   $schema: optional(z.string()),
   id: defaultsToKey(workflowId),

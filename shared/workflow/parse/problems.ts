@@ -28,3 +28,6 @@ export class ProblemsError extends InputError {
     this.problems = inFileOrder(problems);
   }
 }
+
+/** An edit was refused, because the workflow would have these problems after it. */
+export class BreakingEditError extends ProblemsError {}

@@ -19,7 +19,7 @@ import { readTools } from './read-tools.ts';
 import { readInputsSchema, readSchema, readValue } from './values.ts';
 
 const nodeType = z.enum(nodeTypes).default('browser');
-const nodeKey = z
+export const nodeKey = z
   .string()
   .regex(
     new RegExp(String.raw`^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_. -]{0,${limits.nodeKeyLength - 1}}$`, 'u'),

@@ -8,7 +8,7 @@ import { checkGraph } from '../validate/check-graph.ts';
 import { SourceDocument, type Reporter } from './document.ts';
 import { browserErrors, browserWarnings } from './browser-format.ts';
 import { FieldReader } from './field-reader.ts';
-import { workflowFields } from './format.ts';
+import { fieldsNamingNodes, workflowFields } from './format.ts';
 import { ProblemsError } from './problems.ts';
 import { readNode } from './read-nodes.ts';
 import { readInputsSchema } from './values.ts';
@@ -24,10 +24,14 @@ const textFields = {
   },
 };
 
+export function workflowDocument(file: string, bytes: Uint8Array): SourceDocument {
+  return new SourceDocument(file, bytes, textFields);
+}
+
 /** Parses a bundle's workflow file or Keen project. The workflow is incomplete if the document has errors. */
 export function readWorkflow(bundle: Bundle): { workflow: Workflow | undefined; document: Reporter } {
   const project = isKeenProject(bundle) ? new KeenProject(bundle) : undefined;
-  const document = project ?? new SourceDocument(...workflowFileOf(bundle), textFields);
+  const document = project ?? workflowDocument(...workflowFileOf(bundle));
   if (document.value === undefined) return { workflow: undefined, document };
 
   const writtenNodes = own(document.value, 'nodes');
@@ -38,7 +42,7 @@ export function readWorkflow(bundle: Bundle): { workflow: Workflow | undefined; 
   const nodes = new Map<string, WorkflowNode>();
   for (const node of keys.flatMap((key) => readNode(reader, key, own(writtenNodes, key) ?? {})))
     nodes.set(node.key, project?.complete(node) ?? node);
-  for (const name of ['start', 'finally', 'onBrowserLost'] as const) reader.checkTargets([name], fields[name]);
+  for (const name of fieldsNamingNodes) reader.checkTargets([name], fields[name]);
   reader.checkWith(['deliver'], fields.deliver, checkDestination);
   reader.checkTemplate(['deliver'], fields.deliver);
   for (const [setting, message] of browserErrors(fields.browser)) document.report(['browser', setting], message);

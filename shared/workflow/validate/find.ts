@@ -38,7 +38,7 @@ export function findWorkflows(
 }
 
 /** A copy keeps the id. That is right for a second version of a job, and wrong for a new job. */
-function checkSharedIds(workflows: Workflow[], warn: (text: string) => void): void {
+export function checkSharedIds(workflows: Workflow[], warn: (text: string) => void): void {
   for (const [id, sharing] of Map.groupBy(workflows, (workflow) => workflow.id)) {
     if (sharing.length === 1) continue;
     const cause = `${sharing.map(({ name }) => name).join(' and ')} have the same id, "${id}"`;
@@ -68,6 +68,6 @@ function isFolder(location: string): boolean {
   return fs.statSync(location, { throwIfNoEntry: false })?.isDirectory() ?? false;
 }
 
-function isWorkflow(folder: string): boolean {
+export function isWorkflow(folder: string): boolean {
   return [...workflowFileNames, 'src/flows'].some((name) => fs.existsSync(path.join(folder, name)));
 }

@@ -1,11 +1,17 @@
+import { isDeepStrictEqual } from 'node:util';
+import { stringify } from 'yaml';
 import { NotScriptable } from '../../../authoring/code.ts';
-import { propose, writeInto, type Proposal } from '../../../authoring/propose.ts';
+import { editFolder, inspectFolder } from '../../../authoring/edit-folder.ts';
+import { writeNewWorkflow } from '../../../authoring/new-workflow.ts';
+import { propose, type Proposal } from '../../../authoring/propose.ts';
+import { writeInto } from '../../../authoring/write-files.ts';
 import { loadRunnable } from '../../../authoring/runnable.ts';
 import { browserNodeOf } from '../../../authoring/write-script.ts';
 import type { NodeSettings } from '../../../contract/api.ts';
 import type { Restored } from '../../../contract/versions.ts';
+import type { EditResult, NewWorkflowBody, SourceEdit } from '../../../contract/source.ts';
 import { ConflictError, InputError } from '../../../core/errors.ts';
-import { own, type JsonObject } from '../../../core/json.ts';
+import { own } from '../../../core/json.ts';
 import { selectorProblem } from '../../../playwright/host/server.ts';
 import type { Editor } from '../../../runs/service.ts';
 import { restoreInto } from '../../../runs/versions/restore.ts';
@@ -15,7 +21,7 @@ import { readFolder } from '../../../workflow/bundle/folder.ts';
 import { editNode, type Edit } from '../../../workflow/edit/edit.ts';
 import { nodeSettingsOf, whyReadOnly } from '../../../workflow/edit/node-settings.ts';
 import { findNode } from '../../../workflow/model/graph.ts';
-import { validateFolder } from '../../../workflow/validate/load.ts';
+import { validateFolder, type LoadedFolder } from '../../../workflow/validate/load.ts';
 import type { WorkflowFolders } from './workflow-folders.ts';
 
 export class FolderEditor implements Editor {
@@ -27,7 +33,20 @@ export class FolderEditor implements Editor {
     this.#storage = storage;
   }
 
-  async changeNode(name: string, key: string, revision: string, changes: Partial<NodeSettings>): Promise<void> {
+  create({ name, title }: NewWorkflowBody): void {
+    const text = stringify({ title, nodes: {} }, { lineWidth: 0, singleQuote: true });
+    writeNewWorkflow(this.#folders.newFolder(name), new Map([['workflow.yaml', text]]), `${name}-2`);
+  }
+
+  inspect(name: string): ReturnType<Editor['inspect']> {
+    return inspectFolder(this.#folders.folderOf(name));
+  }
+
+  edit(name: string, edits: SourceEdit[], mode: 'check' | 'save' | 'force'): EditResult {
+    return editFolder(this.#folders.folderOf(name), edits, mode);
+  }
+
+  changeNode(name: string, key: string, revision: string, changes: Partial<NodeSettings>): string[] {
     const { workflow, bundle, folder, problems: before } = loadRunnable(this.#folders.folderOf(name));
     const node = findNode(workflow, key);
     const refusal = whyReadOnly(bundle, node);
@@ -39,20 +58,21 @@ export class FolderEditor implements Editor {
     const changed = Object.entries(changes).filter(
       ([field, value]) => JSON.stringify(value) !== JSON.stringify(own(current, field)),
     );
-    const edits = changed.flatMap(([field, value]): Edit[] =>
-      field === 'props' && value
-        ? propEdits(current.props ?? {}, value as JsonObject)
-        : [[[field], value ?? undefined]],
-    );
-    // The default of `onScriptFailure` depends on other fields, so the caller's choice is written explicitly.
-    if (changes.onScriptFailure && edits.length > 0) edits.push([['onScriptFailure'], changes.onScriptFailure]);
-    const files = editNode(bundle, node.key, edits);
+    const edits = changed.map(([field, value]): Edit => [
+      [field],
+      isDeepStrictEqual(value, {}) ? undefined : (value ?? undefined),
+    ]);
+    const edited = (): LoadedFolder => validateFolder(folder, { selectorProblem }, editNode(bundle, node.key, edits));
+    // The default of `onScriptFailure` depends on other fields, so an unchanged choice may have to be written out.
+    const after = edited().workflow?.nodes.get(node.key);
+    if (changes.onScriptFailure && own(after, 'onScriptFailure') !== changes.onScriptFailure)
+      edits.push([['onScriptFailure'], changes.onScriptFailure]);
     const known = new Set(before.map(({ message }) => message));
-    const problems = validateFolder(folder, { selectorProblem }, files).problems.filter(
-      ({ severity, message }) => severity !== 'warning' && !known.has(message),
-    );
-    if (problems.length > 0) throw new InputError(problems.map(({ message }) => message).join('\n'));
-    writeInto(folder, files);
+    const problems = edited().problems.filter(({ message }) => !known.has(message));
+    const errors = problems.filter(({ severity }) => severity !== 'warning');
+    if (errors.length > 0) throw new InputError(errors.map(({ message }) => message).join('\n'));
+    writeInto(folder, editNode(bundle, node.key, edits));
+    return problems.map(({ message }) => message);
   }
 
   async proposeScript(name: string, key: string): Promise<Proposal & { isARepair: boolean }> {
@@ -79,12 +99,4 @@ export class FolderEditor implements Editor {
   restore(name: string, version: Bundle): Promise<Restored> {
     return restoreInto(this.#storage, this.#folders.folderOf(name), version);
   }
-}
-
-/** Returns one edit for each changed prop, so that the comments on the other props are kept. */
-function propEdits(before: JsonObject, after: JsonObject): Edit[] {
-  if (Object.keys(after).length === 0) return [[['props'], undefined]];
-  return Object.keys({ ...after, ...before }).flatMap((name): Edit[] =>
-    JSON.stringify(own(before, name)) === JSON.stringify(own(after, name)) ? [] : [[['props', name], own(after, name)]],
-  );
 }

@@ -1,7 +1,7 @@
 // Drafts and saves what a person records: a new workflow under `record`, or a new node under `serve`.
 import fs from 'node:fs';
 import path from 'node:path';
-import { writeInto } from '../../../authoring/propose.ts';
+import { writeInto } from '../../../authoring/write-files.ts';
 import { draftOf, type Drafted, type Job } from '../../../authoring/recorded/draft.ts';
 import { columnsOfItem, type Sheet } from '../../../authoring/recorded/row.ts';
 import { loadRunnable } from '../../../authoring/runnable.ts';

@@ -1,20 +1,48 @@
-import { ignore, InputError, NotFoundError } from '../../../core/errors.ts';
+import fs from 'node:fs';
+import path from 'node:path';
+import { ConflictError, ignore, InputError, NotFoundError } from '../../../core/errors.ts';
 import { suggest } from '../../../core/text.ts';
 import { selectorProblem } from '../../../playwright/host/server.ts';
 import { versionOf } from '../../../workflow/bundle/bundle.ts';
 import { readFolder, workflowNameOf } from '../../../workflow/bundle/folder.ts';
-import { findWorkflows, workflowFoldersIn, type FoundWorkflow } from '../../../workflow/validate/find.ts';
+import {
+  checkSharedIds,
+  findWorkflows,
+  isWorkflow,
+  workflowFoldersIn,
+  type FoundWorkflow,
+} from '../../../workflow/validate/find.ts';
 
 /** The workflows under a folder. They are read again when their files change. */
 export class WorkflowFolders {
   readonly #location: string;
   readonly #checked = new Map<string, FoundWorkflow>();
 
-  /** Throws with every problem of every workflow. */
+  /** A workflow that has errors is served too, so that it can be mended in the console. */
   constructor(location: string, warn: (text: string) => void) {
     this.#location = location;
-    for (const found of findWorkflows([location], { selectorProblem, warn }))
-      this.#checked.set(found.bundle.name, found);
+    for (const folder of workflowFoldersIn(location, warn)) {
+      try {
+        for (const found of findWorkflows([folder], { selectorProblem, warn }))
+          this.#checked.set(found.bundle.name, found);
+      } catch (error) {
+        if (!(error instanceof InputError) || !isWorkflow(folder)) throw error;
+        warn(`${error.message}\nUntil ${workflowNameOf(folder)} is mended, it cannot run and its triggers are off.`);
+      }
+    }
+    checkSharedIds(
+      this.lastValid().map(({ workflow }) => workflow),
+      warn,
+    );
+  }
+
+  /** Where a new workflow of this name goes. */
+  newFolder(name: string): string {
+    if (isWorkflow(this.#location))
+      throw new ConflictError('This server has one workflow. To make others, serve the folder that holds it.');
+    const taken = fs.readdirSync(this.#location).find((each) => each.normalize().toLowerCase() === name.toLowerCase());
+    if (taken) throw new ConflictError(`${taken} exists already. Choose another name.`);
+    return path.join(this.#location, name);
   }
 
   names(): string[] {

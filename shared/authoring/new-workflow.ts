@@ -2,10 +2,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { stringify } from 'yaml';
-import { asError, InputError } from '../shared/core/errors.ts';
-import { packageFile } from '../shared/core/package-files.ts';
-import { workflowFileNames } from '../shared/workflow/bundle/bundle.ts';
-import { workflowNameOf } from '../shared/workflow/bundle/folder.ts';
+import { asError, InputError } from '../core/errors.ts';
+import { packageFile } from '../core/package-files.ts';
+import { workflowFileNames } from '../workflow/bundle/bundle.ts';
+import { workflowNameOf } from '../workflow/bundle/folder.ts';
 
 /** By their path in the workflow's folder. */
 type Files = Map<string, string | Buffer>;
