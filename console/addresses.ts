@@ -1,7 +1,13 @@
 // Builds and reads the addresses after the #. The route table is in app.tsx.
 import { createPath, useParams, type Path } from 'react-router';
+import type { Status } from '../shared/client/index.ts';
 
 type Search = Record<string, string | number | undefined>;
+
+export type RunSearch = Partial<Record<'workflow' | 'search' | 'since' | 'until', string>> & {
+  status?: Status;
+  ok?: 'false';
+};
 
 function address(segments: string[], search: Search = {}): string {
   const given = Object.entries(search).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
@@ -15,11 +21,11 @@ export const addresses = {
   profile: (name: string) => address(['profiles', name]),
   audit: (filter?: { action?: string; workflow?: string; run?: string }) => address(['audit'], filter),
   workflow: (name: string) => address(['workflows', name]),
-  start: (name: string) => address(['workflows', name, 'start']),
+  start: (name: string, search?: { again: string; only?: 'failed' }) => address(['workflows', name, 'start'], search),
   versions: (name: string, compared?: { from: string; to: string }) =>
     address(['workflows', name, 'versions'], compared),
   node: (name: string, key: string, search?: { show: 'repair' }) => address(['workflows', name, 'nodes', key], search),
-  runs: (filter?: { workflow?: string; status?: string; ok?: 'false' }) => address(['runs'], filter),
+  runs: (filter?: RunSearch) => address(['runs'], filter),
   run: (
     id: string,
     search?: { tab?: string; step?: number; status?: string; search?: string; item?: string; at?: string },

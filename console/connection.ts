@@ -28,6 +28,9 @@ function onSettled(_data: unknown, error: unknown): void {
 
 export const retryMs = 3000;
 
+/** What the person has typed or chosen and not sent. It lasts until they sign out or close the page. */
+export const drafts = new Map<string, unknown>();
+
 export const queryClient = new QueryClient({
   queryCache: new QueryCache({ onSettled }),
   mutationCache: new MutationCache({ onSettled }),
@@ -35,9 +38,9 @@ export const queryClient = new QueryClient({
     queries: {
       // A request is sent even if the browser reports no network, since the server may be on this machine.
       networkMode: 'always',
-      // An error shows at once. Only a lost connection is retried, by polling.
+      // An error shows at once. Only one that may pass is retried, by polling.
       retry: false,
-      refetchInterval: ({ state }) => isOffline(state.error) && retryMs,
+      refetchInterval: ({ state }) => mayPass(state.error) && retryMs,
       refetchIntervalInBackground: true,
       refetchOnWindowFocus: false,
       // Data is dropped with its view, so a view never opens on an old status or an expired file address.
@@ -56,8 +59,9 @@ export function setKey(key: string): void {
   update({ key, isKeyRejected: false });
   // A request that still carries the old key must not get the new one reported as rejected.
   void queryClient.cancelQueries();
-  if (key) void queryClient.invalidateQueries();
-  else queryClient.clear();
+  if (key) return void queryClient.invalidateQueries();
+  queryClient.clear();
+  drafts.clear();
 }
 
 export function api(signal?: AbortSignal, key = connection.key): Client {
@@ -67,6 +71,11 @@ export function api(signal?: AbortSignal, key = connection.key): Client {
 /** `fetch` reports a network failure as a TypeError. */
 export function isOffline(error: unknown): boolean {
   return error instanceof TypeError;
+}
+
+/** The connection is lost, or the server is busy or in trouble. */
+export function mayPass(error: unknown): boolean {
+  return isOffline(error) || (error instanceof ApiError && (error.status === 429 || error.status >= 500));
 }
 
 export function isUnauthorized(error: unknown): boolean {

@@ -1,6 +1,6 @@
 import { useMutation, type UseMutationOptions, type UseMutationResult } from '@tanstack/react-query';
 import { useId, useState, type SubmitEventHandler } from 'react';
-import { queryClient } from './connection.ts';
+import { drafts, queryClient } from './connection.ts';
 
 /** `mutate` does nothing while an earlier call is pending. A button is disabled too late to stop a double click. */
 export function useSingleMutation<Data, Variables = void>(
@@ -23,9 +23,7 @@ export function scrollIntoView(element: HTMLElement | null): void {
   element?.scrollIntoView({ block: 'nearest' });
 }
 
-const drafts = new Map<string, unknown>();
-
-/** Keeps a form's unsent values across navigation, until the page is closed. Setting undefined discards them. */
+/** Keeps a form's unsent values across navigation. Setting undefined discards them. */
 export function useDraft<T>(id: string): [T | undefined, (draft: T | undefined) => void] {
   const [, rerender] = useState({});
   const setDraft = (draft: T | undefined): void => {

@@ -6,11 +6,11 @@ import {
   type AuditEntry,
   type Item,
   type ItemFilter,
+  type RunFilter,
   type RunSummary,
-  type Status,
 } from '../shared/client/index.ts';
 import type { RunEvent } from '../shared/contract/events.ts';
-import { api, isOffline, queryClient, retryMs } from './connection.ts';
+import { api, mayPass, queryClient, retryMs } from './connection.ts';
 import { itemsWithStepsInRecord } from './runs/event-log.ts';
 
 const runListPollMs = 5000;
@@ -66,7 +66,7 @@ export const queries = {
   stats: (name: string) =>
     queryOptions({ queryKey: ['stats', name], queryFn: ({ signal }) => api(signal).stats(name) }),
   /** `limit` is not in the key, so the rows stay on show while more are loaded. */
-  runs: (filter: { workflow?: string; status?: Status; ok?: boolean }, limit: number) =>
+  runs: (filter: RunFilter, limit: number) =>
     queryOptions({
       queryKey: ['runs', filter],
       queryFn: async ({ signal }) => {
@@ -74,7 +74,7 @@ export const queries = {
         for await (const run of api(signal).runs(filter)) if (runs.push(run) >= limit) break;
         return runs;
       },
-      refetchInterval: ({ state }) => (isOffline(state.error) ? retryMs : runListPollMs),
+      refetchInterval: ({ state }) => (mayPass(state.error) ? retryMs : runListPollMs),
     }),
   run: (id: string) => queryOptions({ queryKey: ['run', id], queryFn: ({ signal }) => api(signal).get(id) }),
   events: (id: string) =>

@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
 import type { Run, StepEvidence } from '../../shared/client/index.ts';
-import { api, isOffline, retryMs } from '../connection.ts';
+import { api, mayPass, retryMs } from '../connection.ts';
 
 const [stepsEachWay, reloadWithin, pollMs] = [25, 8, 2000];
 
@@ -27,7 +27,7 @@ export function useNearbySteps(run: Run, item: number | undefined, at: string): 
     queryKey: ['run', run.id, 'evidence', item, middle],
     queryFn: ({ signal }) => loadAround(run.id, item, middle, signal),
     placeholderData: keepPreviousData,
-    refetchInterval: ({ state }) => (state.error ? isOffline(state.error) && retryMs : isActive && pollMs),
+    refetchInterval: ({ state }) => (state.error ? mayPass(state.error) && retryMs : isActive && pollMs),
   });
   const { data, isPlaceholderData, refetch } = query;
   if (data && !isPlaceholderData && middle !== at && isNearTheEdge(indexOf(at, data), data)) setMiddle(at);

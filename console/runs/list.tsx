@@ -1,71 +1,44 @@
 import { useQuery } from '@tanstack/react-query';
-import { useEffect, useState, type ReactNode } from 'react';
-import { Link, useNavigate, useSearchParams } from 'react-router';
-import type { Status } from '../../shared/client/index.ts';
+import { useEffect, type ReactNode } from 'react';
+import { Link } from 'react-router';
 import { actorName } from '../access/actor.ts';
 import { IfAllowed } from '../access/guards.tsx';
 import { addresses } from '../addresses.ts';
 import { duration, time } from '../format.ts';
 import { RunLink } from '../items/actions.tsx';
 import { CountBadges } from '../items/counts.tsx';
-import { Empty, Heading, Options, QueryResult, StatusBadge } from '../parts.tsx';
+import { Empty, Heading, QueryResult, StatusBadge } from '../parts.tsx';
 import { queries } from '../queries.ts';
+import { RunFilters, useRunFilter } from './filters.tsx';
+import { usePlace, useScrollOf } from './use-place.ts';
 
-const statuses: Status[] = ['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled'];
 const pageSize = 50;
 
 export function RunList(): ReactNode {
-  const [search] = useSearchParams();
-  const navigate = useNavigate();
-  const filter = {
-    workflow: search.get('workflow') ?? undefined,
-    status: statuses.find((status) => status === search.get('status')),
-    ok: search.get('ok') === 'false' ? ('false' as const) : undefined,
-  };
-  const [count, setCount] = useState(pageSize);
-  const { data: workflows = [] } = useQuery(queries.workflows());
-  const workflowNames = workflows.map(({ name }) => name);
+  const filter = useRunFilter();
+  const [place, showMore] = usePlace(pageSize);
+  const count = place.rows;
   // The one extra run shows whether there are more.
-  const query = useQuery(queries.runs({ ...filter, ok: filter.ok && false }, count + 1));
+  const query = useQuery(queries.runs(filter, count + 1));
   const { refetch } = query;
   useEffect(() => void refetch(), [count, refetch]);
-  const picker = (name: keyof typeof filter, label: string, allLabel: string, options: string[]): ReactNode => (
-    <select
-      aria-label={label}
-      value={filter[name] ?? ''}
-      onChange={({ target }) => void navigate(addresses.runs({ ...filter, [name]: target.value }))}
-    >
-      <option value="">{allLabel}</option>
-      <Options values={[...new Set([...options, filter[name] ?? ''])].filter(Boolean)} />
-    </select>
-  );
+  useScrollOf(place, query.data !== undefined);
+  const isFiltered = Object.values(filter).some((value) => value !== undefined);
 
   return (
     <>
-      <Heading title="Runs">
-        <label className="row">
-          <input
-            type="checkbox"
-            checked={filter.ok !== undefined}
-            onChange={({ target }) =>
-              void navigate(addresses.runs({ ...filter, ok: target.checked ? 'false' : undefined }))
-            }
-          />
-          Needs attention
-        </label>
-        {picker('workflow', 'Workflow', 'All workflows', workflowNames)}
-        {picker('status', 'Status', 'Any status', statuses)}
-      </Heading>
+      <Heading title="Runs" />
+      <RunFilters />
       <QueryResult query={query}>
         {(runs) =>
-          runs.length === 0 ? (
-            <Empty
-              title={
-                (filter.workflow ?? filter.status ?? filter.ok)
-                  ? 'No run matches these filters.'
-                  : 'Nothing has run yet.'
-              }
-            >
+          runs.length === 0 && isFiltered ? (
+            <Empty title="No run matches these filters.">
+              {filter.search &&
+                "The search finds the start of a run's id, and the starts of words in its inputs and its files' names. "}
+              <Link to={addresses.runs()}>Show all runs</Link>
+            </Empty>
+          ) : runs.length === 0 ? (
+            <Empty title="Nothing has run yet.">
               <IfAllowed permission="operate">
                 Choose a <Link to={addresses.workflows}>workflow</Link>, and start one.
               </IfAllowed>
@@ -124,7 +97,7 @@ export function RunList(): ReactNode {
               </table>
               {runs.length > count && (
                 <p className="padded">
-                  <button onClick={() => setCount(count + pageSize)}>Show more</button>
+                  <button onClick={showMore}>Show more</button>
                 </p>
               )}
             </div>

@@ -1,7 +1,7 @@
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { useEffect, useRef } from 'react';
 import type { Run } from '../../shared/client/index.ts';
-import { isOffline, queryClient, retryMs } from '../connection.ts';
+import { mayPass, queryClient, retryMs } from '../connection.ts';
 import { queries } from '../queries.ts';
 import { toEventLog, type EventLog } from './event-log.ts';
 
@@ -20,8 +20,9 @@ export function useLiveRun(
     ...queries.run(id),
     // The status is written just after its event, so an active run is also polled, and faster after an event.
     refetchInterval: ({ state: { data, error } }) => {
-      if (error) return isOffline(error) && retryMs;
-      if (data?.ok !== null) return false;
+      if (error) return mayPass(error) && retryMs;
+      // Someone else may resume, retry or settle a run that has gone wrong.
+      if (data?.ok !== null) return data?.ok === false && slowPollMs;
       return data.items || Date.now() - lastChangeAt.current < slowPollMs ? fastPollMs : slowPollMs;
     },
   });
@@ -32,12 +33,12 @@ export function useLiveRun(
     select: toEventLog,
     enabled: isFollowing,
   });
-  const isActive = run?.ok === null;
+  const [isActive, endedAt] = [run?.ok === null, run?.endedAt];
 
-  // The event stream ends with the run, so a resumed run needs a new one.
+  // The event stream ends with the run, so a resumed run needs a new one. It may have ended again between two polls.
   useEffect(() => {
     void (isFollowing ? refetchEvents() : queryClient.cancelQueries(queries.events(id)));
-  }, [id, isActive, isFollowing, refetchEvents]);
+  }, [id, endedAt, isFollowing, refetchEvents]);
   useEffect(() => {
     if (!isActive || log.recordChanges === 0) return undefined;
     const reload = (): void => {

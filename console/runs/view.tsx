@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { Link, useSearchParams } from 'react-router';
+import { Link, Navigate, useSearchParams } from 'react-router';
 import type { Run } from '../../shared/client/index.ts';
 import { actorName } from '../access/actor.ts';
 import { IfAllowed } from '../access/guards.tsx';
@@ -41,6 +41,9 @@ export function RunView(): ReactNode {
   const { data: latest } = useQuery(queries.workflow(run?.workflow));
   const breadcrumbs: [string, string][] = [['Runs', addresses.runs()]];
   if (run) breadcrumbs.push([workflow?.title ?? run.workflow, addresses.workflow(run.workflow)]);
+  // The address may have only the start of the id.
+  if (run && run.id !== id)
+    return <Navigate to={{ pathname: addresses.run(run.id), search: String(search) }} replace />;
   return (
     <>
       <Heading
