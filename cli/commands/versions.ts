@@ -9,7 +9,7 @@ import { compareVersions } from '../../shared/runs/versions/compare.ts';
 import { Versions } from '../../shared/runs/versions/list.ts';
 import { copyToFolder, restoreInto } from '../../shared/runs/versions/restore.ts';
 import { versionOf, type Bundle } from '../../shared/workflow/bundle/bundle.ts';
-import { readFolder, workflowNameOf } from '../../shared/workflow/bundle/folder.ts';
+import { readDraft, workflowNameOf } from '../../shared/workflow/bundle/folder.ts';
 import { openRuntime, type RuntimeFlags } from '../open-runtime.ts';
 import { log, print, printJson, table, wantsJson, warn } from '../terminal.ts';
 
@@ -53,7 +53,7 @@ export async function versions(location: string, flags: Flags): Promise<number> 
 }
 
 async function currentOf(location: string, runtime: Runtime | Service): Promise<Bundle | undefined> {
-  if (!('bundleOf' in runtime)) return fs.existsSync(location) ? readFolder(location) : undefined;
+  if (!('bundleOf' in runtime)) return fs.existsSync(location) ? readDraft(location) : undefined;
   const name = workflowNameOf(location);
   return (await runtime.workflowNames()).includes(name) ? runtime.bundleOf(name) : undefined;
 }

@@ -32,7 +32,8 @@ const { url, key, client, stop } = await startServing(`${home.path}/workflows`, 
 
 const claim = (id, amount = 120.5) => ({ id, member: '004217', date: '2026-01-05', amount });
 const run = (workflow, inputs = {}) => client.run(workflow, { inputs: { portal: portal.url, ...inputs } });
-await run('open-balance');
+const older = await run('open-balance');
+fs.appendFileSync(`${home.path}/workflows/open-balance/workflow.yaml`, 'retention: 7d\n');
 const clean = await run('file-claims', { claims: [claim('C-1001'), claim('C-1002', 18_000)] });
 const asking = await run('sign-in-with-code');
 const failed = await run('fetch-invoices', { wanted: 'missing.txt' });
@@ -50,6 +51,7 @@ const views = {
   node: ['workflows/file-claims/nodes/fill_claim', '.diff'],
   'flow-node': ['workflows/open-balance/nodes/list', 'form'],
   start: ['workflows/file-claims/start', 'form'],
+  versions: [`workflows/open-balance/versions?from=${older.version}&to=current`, '.diff'],
   runs: ['runs', 'table'],
   'no-runs': ['runs?status=queued', '.empty'],
   run: [`runs/${mended.id}?step=4`, '.lines'],

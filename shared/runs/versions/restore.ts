@@ -8,14 +8,14 @@ import type { Storage } from '../../storage/ports.ts';
 import { saveVersion } from '../../storage/versions.ts';
 import { sourceFilesOf } from '../../workflow/bundle/built.ts';
 import { versionOf, type Bundle } from '../../workflow/bundle/bundle.ts';
-import { readFolder } from '../../workflow/bundle/folder.ts';
+import { readDraft } from '../../workflow/bundle/folder.ts';
 import { changedPaths } from './compare.ts';
 
 /** What the folder holds is stored first, as a version of its own, so that a restore can be undone. */
 export async function restoreInto(storage: Storage, location: string, wanted: Bundle): Promise<Restored> {
-  const present = readFolder(location);
+  const present = readDraft(location);
   const replaced = await saveVersion(storage, present);
-  if (versionOf(readFolder(location)) !== replaced)
+  if (versionOf(readDraft(location)) !== replaced)
     throw new ConflictError("The workflow's files have just changed, so nothing was restored. Try again.");
   const files = changedPaths(present, wanted);
   for (const file of files) if (!wanted.files.has(file)) remove(present.folder, file);
@@ -34,7 +34,7 @@ export function copyToFolder(parent: string, bundle: Bundle): string {
 
 /** Stores the version as a ZIP file of its folder, and returns the blob's key. */
 export async function storeAsZip({ blobs }: Storage, bundle: Bundle): Promise<string> {
-  const key = `versions/${versionOf(bundle)}.zip`;
+  const key = `versions/${versionOf(bundle)}-zip`;
   const entries = [...sourceFilesOf(bundle)].map(([file, bytes]) => [`${bundle.name}/${file}`, bytes] as const);
   if ((await blobs.sizeOf(key)) === undefined)
     await blobs.put(key, Buffer.from(zipSync(Object.fromEntries(entries), { level: 1 })));

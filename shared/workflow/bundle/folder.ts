@@ -12,6 +12,24 @@ const ignoredNames = new Set(['.DS_Store', 'Thumbs.db', '.git']);
 
 /** Reads and compiles a workflow, given its folder or its workflow file. `changes` replace the contents of files. */
 export function readFolder(location: string, changes: Record<string, string> = {}): Bundle & { folder: string } {
+  const bundle = readSources(location);
+  for (const [file, content] of Object.entries(changes)) bundle.files.set(file, Buffer.from(content));
+  buildScripts(bundle);
+  buildPackages(bundle, fs.realpathSync(bundle.folder));
+  return bundle;
+}
+
+/** Reads a workflow that may be half written. If it cannot be compiled, only its sources are returned. */
+export function readDraft(location: string): Bundle & { folder: string } {
+  try {
+    return readFolder(location);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    return readSources(location);
+  }
+}
+
+function readSources(location: string): Bundle & { folder: string } {
   const folder = folderOf(location);
   try {
     if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
@@ -26,11 +44,7 @@ export function readFolder(location: string, changes: Record<string, string> = {
     };
     addAny(['src/scripts', 'src/flows']);
     if (isKeenProject(reader)) addAny([keenToolsFile, keenSettingsFile]);
-    const bundle = { name: workflowNameOf(folder), files: reader.files };
-    for (const [file, content] of Object.entries(changes)) bundle.files.set(file, Buffer.from(content));
-    buildScripts(bundle);
-    buildPackages(bundle, fs.realpathSync(folder));
-    return { folder, ...bundle };
+    return { folder, name: workflowNameOf(folder), files: reader.files };
   } catch (error) {
     if (!errorCode(error)) throw error;
     throw new InputError(`Cannot read the workflow in ${folder}: ${(error as Error).message}`, { cause: error });

@@ -17,7 +17,7 @@ import type { Editor } from '../../../runs/service.ts';
 import { restoreInto } from '../../../runs/versions/restore.ts';
 import type { Storage } from '../../../storage/ports.ts';
 import type { Bundle } from '../../../workflow/bundle/bundle.ts';
-import { readFolder } from '../../../workflow/bundle/folder.ts';
+import { readDraft } from '../../../workflow/bundle/folder.ts';
 import { editNode, type Edit } from '../../../workflow/edit/edit.ts';
 import { nodeSettingsOf, whyReadOnly } from '../../../workflow/edit/node-settings.ts';
 import { findNode } from '../../../workflow/model/graph.ts';
@@ -93,7 +93,7 @@ export class FolderEditor implements Editor {
   }
 
   filesOf(name: string): Bundle {
-    return readFolder(this.#folders.folderOf(name));
+    return readDraft(this.#folders.folderOf(name));
   }
 
   restore(name: string, version: Bundle): Promise<Restored> {
