@@ -3,6 +3,7 @@ import type { RecordingBody, RecordingDraft } from '../contract/recording.ts';
 import type { EditResult, NewWorkflowBody, SourceEdit } from '../contract/source.ts';
 import type { Restored } from '../contract/versions.ts';
 import type { Upload } from '../storage/files.ts';
+import type { FlowItem } from '../storage/flow-items.ts';
 import type { RunStore } from '../storage/run-store.ts';
 import type { Bundle } from '../workflow/bundle/bundle.ts';
 import type { Problem } from '../workflow/parse/problems.ts';
@@ -25,6 +26,8 @@ export interface Service extends Runtime {
   /** Starts a run of the failed and pending items of `store`, with the workflow as it is now. */
   retry(store: RunStore, starter: Starter): Promise<RunStore>;
   answer(store: RunStore, request: Answer): Promise<void>;
+  /** A person has come to a flow's page. A stack keeps no runner at a remote page until then. */
+  wakeForPerson?(flow: FlowItem): Promise<void>;
 }
 
 /** The files that triggers name. */

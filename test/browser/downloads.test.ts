@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { limits } from '../../shared/core/limits.ts';
 import { runScript, runWorkflow } from '../support/engine.ts';
-import { attachment, site } from '../support/site.ts';
+import { site } from '../support/site.ts';
 
 test('a download that does not fit fails its own step and not the next, and a broken one is a warning', async () => {
   const usual = { ...limits.folderBytes };
@@ -9,7 +9,8 @@ test('a download that does not fit fails its own step and not the next, and a br
   onTestFinished(() => void Object.assign(limits.folderBytes, usual));
   const portal = await site({
     '/': '<a href="/big">Big</a> <a id="cut" href="/cut">Cut</a>',
-    '/big': attachment('big.csv', 'x'.repeat(2000)),
+    '/big': (_request, response) =>
+      response.setHeader('content-disposition', 'attachment; filename=big.csv').end('x'.repeat(2000)),
     '/cut': (_request, response) => {
       response.writeHead(200, { 'content-length': 900, 'content-disposition': 'attachment; filename=cut.csv' });
       response.write('x'.repeat(500), () => response.socket.end());

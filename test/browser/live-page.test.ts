@@ -1,6 +1,7 @@
 import fs from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { unpackChromium } from '../../shared/browser/providers/unpack.ts';
+import { limits, MB } from '../../shared/core/limits.ts';
 import { runScript, runWorkflow, valueOf } from '../support/engine.ts';
 import { tempFolder } from '../support/folders.ts';
 import { attachment, endless, site } from '../support/site.ts';
@@ -166,6 +167,9 @@ describe('downloads', () => {
   });
 
   test('an endless one is stopped at the quota, and fails the step', async () => {
+    const usual = { ...limits.folderBytes };
+    Object.assign(limits.folderBytes, { downloads: 20 * MB });
+    onTestFinished(() => void Object.assign(limits.folderBytes, usual));
     const run = async ({ page, args }) =>
       void (await Promise.all([page.waitForEvent('download'), page.goto(args.site).catch(() => undefined)]));
     expect(await runScript(run, { site: await site({ '/': endless }) })).toMatchObject({

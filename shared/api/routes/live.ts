@@ -42,6 +42,7 @@ export const liveRoutes = [
       const { service, params, query, request } = call;
       const store = (await existingRun(call)).ofFlow(params.flow ?? '');
       const flow = await watch(store);
+      await service.wakeForPerson?.(flow);
       const giveUpAt = performance.now() + longestWaitSeconds * 1000;
       const isUnchanged = async (): Promise<boolean> =>
         ((await store.live.screens.get(store.flowId))?.revision ?? '') === query.after;

@@ -1,6 +1,8 @@
 // Starts and wakes the executions of runs. Each function is safe to repeat.
+import { isHeld } from '../../engine/state/lease.ts';
 import type { Stores } from '../../engine/state/services.ts';
 import { RunLock } from '../../runs/queue/lock.ts';
+import { questionOf, type FlowItem } from '../../storage/flow-items.ts';
 import { openExecutions } from '../../storage/open-executions.ts';
 import { RunStore } from '../../storage/run-store.ts';
 import { digest } from '../../storage/table.ts';
@@ -45,6 +47,13 @@ export async function startFinally(
 
 export function finallyExecutionAfter(ended: string, run: string): string {
   return `${ended.slice(0, ended.lastIndexOf(':'))}:${run}${finallyInfix}${digest(ended).slice(0, 8)}`;
+}
+
+/** Completes the `Ask` task of a takeover that has no runner. The next runner attaches to its page, and asks on. */
+export async function wakeForPerson(stores: Stores, machines: StepFunctions, flow: FlowItem): Promise<void> {
+  const { takeover, isPageRemote } = questionOf(flow) ?? {};
+  if (takeover && isPageRemote && flow.askToken && !isHeld(flow, stores))
+    await machines.completeTask(flow.askToken, {});
 }
 
 /** Completes the `Ask` task of each flow whose question has been answered. */

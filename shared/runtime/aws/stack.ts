@@ -17,6 +17,7 @@ import { storeAnswer, UnheardAnswerError, type Answer } from '../../runs/questio
 import { withdrawLostQuestions } from '../../runs/questions/withdraw.ts';
 import { joinLock } from '../../runs/queue/lock.ts';
 import type { Objects, Service } from '../../runs/service.ts';
+import type { FlowItem } from '../../storage/flow-items.ts';
 import { openExecutions } from '../../storage/open-executions.ts';
 import type { Blobs } from '../../storage/ports.ts';
 import type { RunStore } from '../../storage/run-store.ts';
@@ -25,7 +26,7 @@ import { unpackBundle, type Bundle } from '../../workflow/bundle/bundle.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import { shortRetries, type RetryPolicy } from './clients.ts';
 import { findDeployment, missingAsset, readCatalogue, type CatalogueEntry, type Deployment } from './deployment.ts';
-import { startExecution, startLockHolder, wakeAnswered } from './executions.ts';
+import { startExecution, startLockHolder, wakeAnswered, wakeForPerson } from './executions.ts';
 import { Functions } from './functions.ts';
 import { executionArn, machineName } from './names.ts';
 import { S3Objects } from './objects.ts';
@@ -144,6 +145,10 @@ export class Stack implements Service {
       // This also runs for a duplicate answer, because the first caller may have died before waking the flow.
       await wakeAnswered(store, this.#machines);
     }
+  }
+
+  wakeForPerson(flow: FlowItem): Promise<void> {
+    return wakeForPerson(this.stores, this.#machines, flow);
   }
 
   async cancel(store: RunStore): Promise<void> {
