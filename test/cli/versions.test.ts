@@ -43,7 +43,7 @@ test('versions are listed with their success rates, compared, restored byte for 
     { path: 'shared/café.txt', change: 'changed', note: 'Only its line endings or its BOM differ.' },
     { path: 'shared/logo.png', change: 'changed', note: 'It is not UTF-8 text.' },
     { path: 'shared/notes', change: 'removed' },
-    { path: 'shared/notes/new/a.txt', change: 'added' },
+    { path: 'shared/notes/new/a.txt', change: 'added', patch: '@@ -0,0 +1,1 @@\n+New' },
     { path: 'src/scripts/main.js', patch: expect.stringMatching(/^-.*'one'.*\n\+.*'two'/m) },
   ]);
   expect((await cli('versions', folder, '--diff', two, one)).stdout).toContain('+++ b/src/scripts/main.js\n@@ -1,4');

@@ -35,14 +35,30 @@ function patchOf(
 ): Pick<FileChange, 'patch' | 'note'> {
   if ([before, after].some((bytes) => !isUtf8(bytes) || bytes.includes(0)))
     return { patch: null, note: 'It is not UTF-8 text.' };
-  const options = { context: 3, stripTrailingCr: true, maxEditLength: maxChangedLines, timeout: room.until - Date.now() };
+  const options = {
+    context: 3,
+    stripTrailingCr: true,
+    maxEditLength: maxChangedLines,
+    timeout: room.until - Date.now(),
+  };
   const decoder = new TextDecoder();
   const hunks = structuredPatch('', '', decoder.decode(before), decoder.decode(after), '', '', options)?.hunks;
   if (hunks?.length === 0)
     return { patch: null, note: before.equals(after) ? 'It is empty.' : 'Only its line endings or its BOM differ.' };
   const patch = hunks
-    ?.flatMap((hunk) => [`@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@`, ...hunk.lines])
+    ?.flatMap((hunk) => [
+      `@@ -${rangeOf(hunk.oldStart, hunk.oldLines)} +${rangeOf(hunk.newStart, hunk.newLines)} @@`,
+      ...hunk.lines,
+    ])
     .join('\n');
   if (patch !== undefined && patch.length <= room.length) return { patch, note: null };
-  return { patch: null, note: 'The difference is too large to show. Copy both versions to folders, and compare those.' };
+  return {
+    patch: null,
+    note: 'The difference is too large to show. Copy both versions to folders, and compare those.',
+  };
+}
+
+/** A unified diff names an empty range by the line before it. */
+function rangeOf(start: number, lines: number): string {
+  return `${lines === 0 ? start - 1 : start},${lines}`;
 }
