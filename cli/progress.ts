@@ -23,7 +23,8 @@ export function progressFor({ debug }: ExecFlags): (event: RunEvent) => void {
     batch.note(event);
     if (event.item !== undefined && routineEvents.test(event.type) && !debug) return;
     const [line, colour] = batch.lineOf(event) ?? lineOf(event) ?? [];
-    const label = batch.labelOf(event) ?? event.branch;
+    const label =
+      batch.labelOf(event) ?? event.branchName ?? (event.branch === undefined ? undefined : event.branch + 1);
     if (line !== undefined) log(label === undefined ? line : line.replace(/^/gm, `  [${label}] `), colour);
   };
 }
@@ -85,7 +86,7 @@ function describeAction(event: EventOf<'model.action' | 'person.action'>): strin
 }
 
 export function describeStep(
-  { node, to, via, ms, summary, error, fellBack, byPerson, wasNotRun, modelCalls = 0 }: StoredStep,
+  { node, to, via, ms, summary, error, fellBack, byPerson, wasNotRun, modelCalls = 0, failedBranches }: StoredStep,
   mark = '✓',
 ): string {
   if (wasNotRun && !error) return `■ ${node}${to === null ? '' : ` → ${to}`} ${summary}`;
@@ -94,7 +95,14 @@ export function describeStep(
     .filter(Boolean)
     .join(', ');
   const line = `${node}${to === null ? '' : ` → ${to}`} (${facts})${summary ? ` ${summary}` : ''}`;
+  if (failedBranches) return `${error ? '✗' : '!'} ${line}\n${indent(describeBranches(failedBranches))}`;
   return error && !fellBack ? `✗ ${line}\n${indent(describeError(error))}` : `${mark} ${line}`;
+}
+
+function describeBranches({ count, total, first }: NonNullable<StoredStep['failedBranches']>): string {
+  const lines = first.map(({ name, node, reason }) => `${name}${node ? `, at ${node}` : ''}: ${reason}`);
+  const rest = count > first.length ? [`And ${count - first.length} more, which the variable branches lists.`] : [];
+  return [`${count} of ${total} branches failed:`, ...lines, ...rest].join('\n');
 }
 
 export function describeError({ name, message, file, line, stack, screenshot }: StepError): string {

@@ -177,7 +177,12 @@ export async function remove(id: string, flags: RuntimeFlags): Promise<number> {
 function describeResume({ from, nodes }: ResumePoint, id: string, flags: RuntimeFlags): string {
   const node = /^[\w.-]+$/.test(from) ? from : `'${from}'`;
   const command = `stepwright ${commandFor('resume', `${id} --from ${node}`, flags)}`;
-  if (!nodes.some(({ key, hasActed }) => key === from && hasActed)) return `To go on where it stopped: ${command}`;
+  const { hasActed, keeps } = nodes.find(({ key }) => key === from) ?? {};
+  if (keeps) {
+    const caution = hasActed ? ' The others start over, so see first what the site has from them.' : '';
+    return `${keeps.branches} of its ${keeps.total} branches succeeded, and are not repeated.${caution} To run the others: ${command}`;
+  }
+  if (!hasActed) return `To go on where it stopped: ${command}`;
   return `It stopped at ${from}, which has already acted. If the site shows that it did nothing: ${command}`;
 }
 

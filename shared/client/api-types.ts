@@ -18,6 +18,7 @@ export {
   OnceKey,
   ResumeBody,
   ResumePoint,
+  RunInputs,
   ScriptProposal,
   StartBody,
   WorkflowSummary as Workflow,

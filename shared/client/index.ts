@@ -27,6 +27,7 @@ import type {
   Run,
   RunEvent,
   RunFile,
+  RunInputs,
   RunSummary,
   ScriptProposal,
   Settlement,
@@ -172,6 +173,11 @@ export class Client {
 
   async resume(id: string, options: ResumeBody = {}): Promise<Run> {
     return this.#record(await this.#call('POST', runPath(id, '/resume'), { body: options }));
+  }
+
+  /** What the run was started with. `start` takes the ids of its uploads. */
+  inputs(id: string): Promise<RunInputs> {
+    return json(this.#call('GET', runPath(id, '/inputs')));
   }
 
   /** Where the run would go on, and which nodes have already acted. */

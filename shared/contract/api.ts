@@ -73,7 +73,11 @@ export const segmentOverride = z
 
 export const StartBody = z.strictObject({
   inputs: jsonObject.optional(),
-  uploads: z.array(short).max(limits.listLength).describe('Ids from POST /v1/uploads.').optional(),
+  uploads: z
+    .array(short)
+    .max(limits.listLength)
+    .describe('Ids from POST /v1/uploads, or from the inputs of another run.')
+    .optional(),
   profile: short.optional(),
   message: z.string().optional(),
   cookies: z.record(z.string(), z.string()).optional(),
@@ -87,6 +91,23 @@ export const StartBody = z.strictObject({
 });
 export type StartBody = z.infer<typeof StartBody>;
 
+export const RunInputs = z.object({
+  inputs: jsonObject,
+  message: z.string().nullable(),
+  profile: z.string().nullable(),
+  isRehearsal: z.boolean(),
+  isWhole: z
+    .boolean()
+    .describe('False if a credential in it is masked, or the run also had cookies, settings or a session.'),
+  uploads: z.array(
+    z.object({ id: z.string().describe('A new run takes it in uploads.'), name: z.string(), size: z.int() }),
+  ),
+  failed: jsonObject
+    .nullable()
+    .describe('The input that an each node went through, with only the items whose branches failed.'),
+});
+export type RunInputs = z.infer<typeof RunInputs>;
+
 export const ResumeBody = z.strictObject({ from: short.optional(), latest: z.boolean().optional() });
 export type ResumeBody = z.infer<typeof ResumeBody>;
 
@@ -98,6 +119,10 @@ export const ResumePoint = z.object({
         key: z.string(),
         hasActed: z.boolean().describe('It has run, and is neither idempotent nor once, so it could submit twice.'),
         leadsTo: z.array(z.string()).describe('The other such nodes that can follow it.'),
+        keeps: z
+          .object({ node: z.string(), branches: z.int(), total: z.int() })
+          .optional()
+          .describe("A resume from here does not repeat this many of that fan-out's branches, which have succeeded."),
       }),
     )
     .describe('The nodes that the run can be resumed from.'),
@@ -179,6 +204,10 @@ export const WorkflowSummary = z.object({
   editable: z.boolean().describe('Whether its nodes can be changed through this API.'),
   version: z.string(),
   inputs: jsonObject.nullable(),
+  uploadInputs: z
+    .array(z.object({ input: z.string(), prefix: z.string() }))
+    .optional()
+    .describe("The inputs that name an upload. Each takes the file's name, after its prefix."),
   entries: z.array(z.string()),
   settings: jsonObject.nullable().describe("A Keen project's settings. Null for any other workflow."),
   graph: z.object({

@@ -92,8 +92,15 @@ type OnePerType<Event> = Event extends { type: infer Type }
     : never
   : never;
 
-/** An event as it is stored. `flow` and `branch` are set if it comes from a branch, and `item` if from an item. */
-export type RunEvent = NewEvent & { seq: number; time: string; flow?: string; branch?: number; item?: number };
+/** An event as it is stored. `flow`, `branch` and `branchName` are set if it comes from a branch, and `item` if from an item. */
+export type RunEvent = NewEvent & {
+  seq: number;
+  time: string;
+  flow?: string;
+  branch?: number;
+  branchName?: string;
+  item?: number;
+};
 export type EventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;
 
 /** What the API promises of every event, since a later release may add types and details. */

@@ -66,6 +66,7 @@ export const LiveFlow = z.object({
   flow: z.string().describe('root, or the id of a branch or a lane.'),
   kind: z.enum(['root', 'branch', 'lane']),
   index: z.int().nullable().describe("Its place among its node's branches or lanes, from 0."),
+  name: z.string().optional().describe("A branch's item in brief, or the name of its first node."),
   node: z.string(),
   line: z.int().nullable().describe('The line of the item that it works on.'),
   item: z.int().nullable().describe("That item's index."),

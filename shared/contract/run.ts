@@ -29,6 +29,15 @@ export const Tokens = z.object({
 });
 export type Tokens = z.infer<typeof Tokens>;
 
+export const FailedBranch = z.object({
+  index: z.int().describe('Its place in the variable branches, from 0. That has its whole error.'),
+  name: z.string().describe('Its item in brief, or the name of its first node.'),
+  node: z.string().nullable().describe('Where it failed. Null if it ended with the outcome failure.'),
+  reason: z.string(),
+  screenshot: z.string().optional().describe('A path that begins with downloads/.'),
+});
+export type FailedBranch = z.infer<typeof FailedBranch>;
+
 export const Step = z.object({
   node: z.string(),
   to: z.string().nullable(),
@@ -42,6 +51,10 @@ export const Step = z.object({
   tokens: Tokens,
   error: StepError.nullable(),
   item: z.int().optional().describe('The index of the item that the step worked on.'),
+  failedBranches: z
+    .object({ count: z.int(), total: z.int(), first: z.array(FailedBranch) })
+    .optional()
+    .describe("Present if some of a fan-out's branches failed, even if that was tolerated."),
 });
 export type Step = z.infer<typeof Step>;
 

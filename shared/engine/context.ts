@@ -11,7 +11,7 @@ import type { Egress } from '../network/dial.ts';
 import type { JobBase } from '../sandbox/messages.ts';
 import type { AgentStore } from '../storage/agents.ts';
 import type { BatchStore } from '../storage/batches.ts';
-import type { BrowserState, FanOut, FlowItem, Progress, StepAttempt } from '../storage/flow-items.ts';
+import type { BrowserState, FanOut, FanOutTries, FlowItem, Progress, StepAttempt } from '../storage/flow-items.ts';
 import type { ItemStore } from '../storage/items.ts';
 import type { Session } from '../storage/session.ts';
 import type { Values } from '../storage/values.ts';
@@ -66,6 +66,8 @@ export interface FanOutContext extends StepContext {
   /** Saves the flow's browser, and returns what was saved. */
   saveBrowser(): Promise<BrowserState>;
   branchesOf(fanOut: FanOut): Promise<FlowItem[]>;
+  /** For each item, or first node of a branch, the id of the branch that had it in an earlier try. */
+  matchEarlierBranches(tries: FanOutTries, work: Json[]): Promise<(string | null)[]>;
 }
 
 export interface BatchContext extends FanOutContext {

@@ -317,7 +317,7 @@ export interface FanOut extends BrowserState {
   items?: Stored<Json[]>;
   /** After a resume: for each branch, the id of the one that had its work before. */
   earlier?: Stored<(string | null)[]>;
-  /** Absent for a batch's lanes, and in `finally`. */
+  /** Absent in a batch and in `finally`, where no run is resumed. */
   tries?: FanOutTries;
 }
 
@@ -327,6 +327,8 @@ export interface FanOutTries {
   /** The id of each try, newest first, and how many branches the newest has. */
   ids: string[];
   count: number;
+  /** The flow has gone on from the node since. */
+  isLeft?: true;
 }
 
 export interface Branch {

@@ -3,6 +3,7 @@
 import { hasOpenItems } from '../contract/items.ts';
 import type { Status } from '../contract/run.ts';
 import { hasEnded, type RunItem } from '../contract/stored-run.ts';
+import { limits } from '../core/limits.ts';
 import { itemCountsOf } from './items.ts';
 import { inMemory, inTable, union, type KeyList } from './key-lists.ts';
 import type { Records, Row } from './ports.ts';
@@ -14,7 +15,6 @@ export type RunState = 'open' | 'ok' | 'attention' | 'failed' | 'cancelled';
 /** Past this many longer words, reading the runs themselves finds matches sooner. */
 const maxLongerWords = 500;
 const maxWordLength = 40;
-const maxWords = 200;
 
 export function indexKey({ createdAt, id }: Pick<RunItem, 'createdAt' | 'id'>): string {
   return `${createdAt}#${id}`;
@@ -78,7 +78,7 @@ export class RunIndex {
   /** `texts` are what the run can be searched for, most telling first. It is safe to repeat. */
   async add(run: RunItem, texts: string[]): Promise<void> {
     const given = new Set([run.id.toLowerCase(), ...texts.flatMap(wordsIn)]);
-    const words = [...given].slice(0, maxWords);
+    const words = [...given].slice(0, limits.searchWords);
     await Promise.all([
       putAll(this.#records, [...fixedEntries(run), ...wordEntries(run, 'start', words)]),
       this.enter(run),

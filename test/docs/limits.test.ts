@@ -16,13 +16,13 @@ const names = `
   messageBytes pendingCalls backlogBytes backlogMessages backlogBytes attachedFiles attachedBytes
   cryptoOutputBytes cryptoRounds rsaKeyBits ariaSnapshotBytes logLines logBytes
   logLineBytes errorTextBytes variablesBytes dictionaryBytes outcomeBytes sessionBytes agentWrites messageBytes httpResponseBytes
-  httpTimeoutMs httpRedirects httpAtOnce branchesAtOnce servedRunsAtOnce servedPages branches branchDepth callDepth attempts
+  httpTimeoutMs httpRedirects httpAtOnce branchesAtOnce servedRunsAtOnce servedPages branches namedBranches branchDepth callDepth attempts
   busyPageMs otherwiseWaitMs rehearsedItems
   defaultTurns defaultRunTokens fruitlessTurns promptBytes pagePartBytes pageSearchBytes typedKeys unlistedElements
   modelReplyBytes modelFileBytes modelPdfMs modelUploadBytes
   callsInATurn toolResultBytes recordedDataBytes keyLength onceResultBytes finallySteps finallyMs longestWaitMs keptPageMs remoteConnectMs abandonedSessionMs endingSessionMs defaultAnswerMs heldPageMs
   errorTextBytes answerBytes credentialBytes earlyAnswerMs recoveriesInARow keptStateMs defaultRetentionMs
-  requestBytes requestsPerSecond keyLength namesPerKey auditDetailBytes idempotencyKeyLength longestPollSeconds listLength shownFieldBytes
+  requestBytes requestsPerSecond keyLength namesPerKey auditDetailBytes idempotencyKeyLength longestPollSeconds listLength searchWords shownFieldBytes
   shownRecordBytes signedUrlSeconds.upload signedUrlSeconds.download keptUploadMs webhooks webhookTimeoutMs
   webhookRetryMs scheduleLength patternLength patternCombinations deployedTransitions allowHostsBytes deployedBuckets deployedBedrockModels
   deployedProfileBytes runnersForAStep

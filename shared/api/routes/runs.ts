@@ -8,6 +8,7 @@ import { aboutField } from '../../core/errors.ts';
 import { details } from '../../runs/access/audit.ts';
 import { checkProfile, isLimited, starterOf } from '../../runs/access/permissions.ts';
 import { abandonment } from '../../runs/lifecycle/abandoned.ts';
+import { earlierUploads, runInputsOf } from '../../runs/lifecycle/again.ts';
 import { candidatesFor } from '../../runs/lifecycle/list.ts';
 import { summaryOf } from '../../runs/lifecycle/record.ts';
 import { resumePointOf } from '../../runs/lifecycle/resume-point.ts';
@@ -43,8 +44,11 @@ export const runRoutes = [
       if (profile !== undefined) checkProfile(caller, profile);
       const owner = isLimited(caller) ? caller.id : undefined;
       const pending = new PendingUploads(service.stores.storage);
+      const findEarlier = earlierUploads(service.stores.storage, caller);
       const uploads = (): Promise<Upload[]> =>
-        inParallel(body.uploads ?? [], (id, index) => aboutField(`uploads.${index}`, () => pending.find(id, owner)));
+        inParallel(body.uploads ?? [], (id, index) =>
+          aboutField(`uploads.${index}`, () => findEarlier(id) ?? pending.find(id, owner)),
+        );
       const fields = { inputs: {}, cookies: {}, ...body };
       const store = await service.start(bundle, {
         ...fields,
@@ -64,6 +68,15 @@ export const runRoutes = [
     query,
     responses: { 200: api.LinkedRecord },
     handle: async (call) => runResponse(call, await existingRun(call), 200),
+  }),
+  route({
+    id: 'getRunInputs',
+    method: 'get',
+    path: '/runs/{id}/inputs',
+    summary: 'What a run was started with, so that it can be run again',
+    needs: 'read',
+    responses: { 200: api.RunInputs },
+    handle: async (call) => Response.json(await runInputsOf(call.service.stores.storage, await existingRun(call))),
   }),
   route({
     id: 'cancelRun',

@@ -9,6 +9,7 @@ import { outlineOf } from '../../workflow/edit/outline.ts';
 import { sourceOf } from '../../workflow/edit/source.ts';
 import { edgesOf } from '../../workflow/model/graph.ts';
 import { detailOf } from '../../workflow/model/node-detail.ts';
+import { uploadInputsOf } from '../../workflow/model/upload-inputs.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
 import { modelNeedsOf } from '../../workflow/validate/validate.ts';
 import { pageOf, pageResponse, positionOf } from '../paging.ts';
@@ -30,6 +31,7 @@ export function describeWorkflow(bundle: Bundle, editable: boolean): api.Workflo
     editable,
     version: versionOf(bundle),
     inputs,
+    uploadInputs: uploadInputsOf(bundle, workflow),
     entries: [...entries.keys()],
     settings: workflow.keen?.settings ?? null,
     graph: {

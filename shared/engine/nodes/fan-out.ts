@@ -15,6 +15,7 @@ import { dictionaryFor } from '../state/branches.ts';
 import { checkSize, readDictionary } from '../state/flow-data.ts';
 import { failNode, follow, stepErrorOf, stopPath, type NodePause, type NodeResult } from '../state/node-result.ts';
 import { timedOut } from '../state/stops.ts';
+import { describeFailures, failedBranchOf } from './branch-names.ts';
 import { itemsOf } from './control.ts';
 
 const defaultConcurrency = 15;
@@ -39,7 +40,13 @@ async function open(context: FanOutContext, node: FanOutNode): Promise<FanOut> {
       ? (node.concurrency ?? (mayBrowse ? 1 : defaultConcurrency))
       : Math.min(count, limits.branchesAtOnce);
   const lendsBrowser = mayBrowse && !(node.type === 'each' && node.profile !== undefined);
-  return openBranches(context, { count, concurrency, lendsBrowser, items });
+  const fanOut = await openBranches(context, { count, concurrency, lendsBrowser, items });
+  const { batch, closing, resumedFanOut } = context.state;
+  if (batch ?? closing) return fanOut;
+  const resumed = resumedFanOut?.node === node.key ? resumedFanOut : undefined;
+  const earlier = resumed && (await context.matchEarlierBranches(resumed, items ?? branchStartsOf(node)));
+  const tries = { node: node.key, ids: [fanOut.id, ...(resumed?.ids ?? [])], count };
+  return { ...fanOut, tries, earlier: earlier && (await context.values.write(earlier)) };
 }
 
 export async function openBranches(
@@ -83,7 +90,7 @@ function checkLimits({ state }: FanOutContext, count: number, items: Json[]): vo
     );
   }
   items.forEach((item, index) =>
-    checkSize(`The dictionary of branch ${index}`, dictionaryFor(item), limits.dictionaryBytes),
+    checkSize(`The dictionary of branch ${index + 1}`, dictionaryFor(item), limits.dictionaryBytes),
   );
 }
 
@@ -103,19 +110,28 @@ async function join(context: FanOutContext, node: FanOutNode, fanOut: FanOut): P
   const data = (dictionary ? context.data.withMaskedDictionary(dictionary, secrets) : context.data)
     .with([{ node: node.key, name: 'branches', value: results }])
     .checkLimits();
-  const failed = [...results.entries()].filter(
-    ([, { status, outcome }]) => status !== 'completed' || outcome === 'failure',
+  const failed = results.flatMap((result, index) =>
+    result.status === 'completed' && result.outcome !== 'failure'
+      ? []
+      : failedBranchOf({ index, name: branches[index]?.branch?.name }, result),
   );
-  const [first] = failed;
-  if (!first || failed.length <= node.tolerateFailures) {
+  const kept = branches.filter(({ branch }) => branch?.isKept).length;
+  const first = failed.slice(0, limits.namedBranches);
+  const report = {
+    spentMs,
+    ...(failed.length > 0 && { failedBranches: { count: failed.length, total: results.length, first } }),
+    ...(kept > 0 && { summary: `${kept} of ${results.length} branches had succeeded before, and did not run again.` }),
+  };
+  if (failed.length <= node.tolerateFailures) {
     const isUnfinished = branches.some(({ hasStoppedPath }) => hasStoppedPath);
-    return { ...(isUnfinished ? stopPath('it has stopped in a branch') : follow(node.next)), data, spentMs };
+    return { ...(isUnfinished ? stopPath('it has stopped in a branch') : follow(node.next)), data, ...report };
   }
-  const [index, { error }] = first;
-  const cause = error ? `failed at ${error.node}: ${error.message}` : 'ended with the outcome failure.';
-  const message = `${failed.length} of ${results.length} branches failed; the variable branches lists them. Branch ${index} ${cause}`;
-  const failure = stepErrorOf(context, node, new StepwrightError('BranchFailed', message));
-  return { ...failNode(node, failure, 'branch_failed', data), spentMs };
+  const failure = stepErrorOf(
+    context,
+    node,
+    new StepwrightError('BranchFailed', describeFailures(failed, results.length)),
+  );
+  return { ...failNode(node, failure, 'branch_failed', data), ...report };
 }
 
 export async function firstFailureOf(context: FanOutContext, fanOut: FanOut): Promise<StepError | undefined> {

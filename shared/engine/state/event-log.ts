@@ -12,7 +12,7 @@ const gatherMs = 30;
 const batchBytes = 150 * KB;
 
 /** The branch and the item that an event comes from. */
-export type EventOrigin = Pick<RunEvent, 'flow' | 'branch' | 'item'>;
+export type EventOrigin = Pick<RunEvent, 'flow' | 'branch' | 'branchName' | 'item'>;
 
 interface EventLogOptions {
   onEvent?: (event: RunEvent) => void;

@@ -1,4 +1,4 @@
-import type { StepError } from '../../contract/run.ts';
+import type { Step, StepError } from '../../contract/run.ts';
 import type { Ending, FailReason } from '../../contract/stored-run.ts';
 import { asError } from '../../core/errors.ts';
 import type { Json } from '../../core/json.ts';
@@ -41,6 +41,7 @@ interface StepReport {
   fellBack?: boolean;
   byPerson?: boolean;
   wasNotRun?: boolean;
+  failedBranches?: Step['failedBranches'];
 }
 
 /** What the commit stores. An absent field stays as it was. */

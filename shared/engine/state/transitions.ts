@@ -51,6 +51,11 @@ export function setPause(pause: Pause | undefined): StateChange {
   return change({ pause, lastFanOut: tries, ...(tries.ids.length > 1 && { resumedFanOut: undefined }) });
 }
 
+/** Goes with a step that leads somewhere. A later visit to the same fan-out may have other work. */
+export function leaveFanOut({ lastFanOut }: Progress): StateChange | undefined {
+  return lastFanOut && !lastFanOut.isLeft ? change({ lastFanOut: { ...lastFanOut, isLeft: true } }) : undefined;
+}
+
 /** Goes with the pause that a person has asked for. */
 export function grantPause(): StateChange {
   return change({ pauseRequested: undefined });
@@ -182,6 +187,7 @@ export function reopen(flow: FlowItem, at: Pick<Progress, 'node' | 'agenda' | 'r
   return change({
     ...forgotten,
     ...outerStateOf(outsideBatch(flow)),
+    ...leaveFanOut(flow),
     ...at,
     batch: undefined,
     pauseRequested: undefined,

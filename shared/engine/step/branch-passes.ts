@@ -10,11 +10,13 @@ import { borrow } from '../../storage/values.ts';
 import { expandName } from '../../workflow/expressions/templates.ts';
 import { branchStartsOf, nodeOf, type BatchNode, type FanOutNode } from '../../workflow/model/graph.ts';
 import { profileName } from '../../workflow/parse/format.ts';
+import { nameOfItem } from '../nodes/branch-names.ts';
 import { branchesOf, branchId, dictionaryFor, stopBranches } from '../state/branches.ts';
+import { fanOutToResume, hasSucceeded } from '../state/earlier-branches.ts';
 import { FlowData } from '../state/flow-data.ts';
 import { sendingOf } from '../state/key-owners.ts';
 import { stepErrorOf } from '../state/node-result.ts';
-import { inheritSpentTime, newFlowAt, setPause } from '../state/transitions.ts';
+import { inheritSpentTime, leaveFanOut, newFlowAt, setPause } from '../state/transitions.ts';
 import type { Flow } from './flow.ts';
 
 /** With this many, a Map state's input and its share of an execution's history stay small. */
@@ -25,10 +27,11 @@ export async function openPass(flow: Flow, fanOut: FanOut): Promise<string[]> {
   const [{ store }, { execution }] = [flow, flow.state];
   const known = new Map((await branchesOf(store, fanOut, fanOut.settled)).map(({ sort, item }) => [sort, item]));
   const items = fanOut.items && (await store.values.read(fanOut.items));
+  const earlier = await store.values.readList(fanOut.earlier);
   const indexes = Array.from({ length: endOfPass(fanOut) - fanOut.settled }, (_, offset) => fanOut.settled + offset);
   const open = await inParallel(indexes, async (index) => {
     const id = branchId(fanOut, index);
-    const branch = known.get(id) ?? (await newBranch(flow, fanOut, index, items?.[index]));
+    const branch = known.get(id) ?? (await newBranch(flow, fanOut, index, items?.[index], earlier[index]));
     if (!known.has(id)) await store.flows.put(id, branch, [isNew]);
     else if (branch.execution !== execution) await store.ofFlow(id).updateFlow({ set: { execution } });
     return branch.ending ? [] : [id];
@@ -58,23 +61,35 @@ function endOfPass({ settled, count }: FanOut): number {
   return Math.min(settled + passSize, count);
 }
 
-async function newBranch(parent: Flow, fanOut: FanOut, index: number, item: Json | undefined): Promise<FlowItem> {
+async function newBranch(
+  parent: Flow,
+  fanOut: FanOut,
+  index: number,
+  item: Json | undefined,
+  earlierId?: string | null,
+): Promise<FlowItem> {
   const { store, state, workflow } = parent;
   const { values } = store;
   const node = nodeOf(workflow, state.node) as FanOutNode | BatchNode;
   const lane = node.type === 'batch' && laneOf(state);
   const starts = node.type === 'batch' ? [node.key] : branchStartsOf(node);
+  const start = starts[index % starts.length] ?? '';
+  const name = item !== undefined ? nameOfItem(item) : lane ? undefined : nodeOf(workflow, start).name;
+  const place = { parent: store.flowId, node: state.node, index, depth: (state.branch?.depth ?? 0) + 1, start, name };
+  const earlier = earlierId ? await store.flows.get(earlierId) : undefined;
+  if (earlier && (await hasSucceeded(store, earlier))) {
+    const [ending, dictionary] = [borrow(earlier.ending), borrow(earlier.dictionary)];
+    return { ...newFlowAt(start), ending, dictionary, branch: { ...place, isKept: true } };
+  }
   const { profile, failure } = await profileFor(parent, node, item ?? null);
   return {
-    ...newFlowAt(starts[index % starts.length] ?? ''),
+    ...newFlowAt(start),
+    resumedFanOut: earlier && fanOutToResume(workflow, { ...earlier, ...leaveFanOut(earlier) }, start),
     ending: failure && (await values.write(failure)),
     branch: {
       profile: profile ?? state.branch?.profile,
       hasOwnProfile: profile !== undefined,
-      parent: store.flowId,
-      node: state.node,
-      index,
-      depth: (state.branch?.depth ?? 0) + 1,
+      ...place,
       item: item === undefined ? undefined : await values.write(item),
       follows: index >= fanOut.concurrency ? branchId(fanOut, index - fanOut.concurrency) : undefined,
       sending: sendingOf(store, state),

@@ -13,7 +13,7 @@ import { stopBranches } from '../state/branches.ts';
 import { FlowData } from '../state/flow-data.ts';
 import type { NodeResult } from '../state/node-result.ts';
 import type { StopRequested } from '../state/stops.ts';
-import { commitStep, markStoppedPath, returnToBatch, setBatch } from '../state/transitions.ts';
+import { commitStep, leaveFanOut, markStoppedPath, returnToBatch, setBatch } from '../state/transitions.ts';
 import { batchChangeOf, endPath } from './batch-paths.ts';
 import { endingChange } from './finally.ts';
 import type { Flow } from './flow.ts';
@@ -45,6 +45,7 @@ export async function commit(flow: Flow, given: NodeResult, ms: number, { losesP
     ...(result.byPerson && { byPerson: true }),
     ...(result.wasNotRun && { wasNotRun: true }),
     ...(item !== undefined && { item }),
+    ...(result.failedBranches && { failedBranches: result.failedBranches }),
     ...flow.models.takeUsage(),
   };
   await noteRehearsalError(flow, result);
@@ -80,6 +81,7 @@ export async function commit(flow: Flow, given: NodeResult, ms: number, { losesP
       retry: result.kind === 'retry' ? { now: store.clock.now(), delayMs: result.delayMs } : undefined,
     }),
     inBatch?.change,
+    to && leaveFanOut(state),
     result.wasNotRun && !batch?.path ? markStoppedPath() : undefined,
     end,
   );

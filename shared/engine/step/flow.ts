@@ -80,6 +80,7 @@ export class Flow implements AsyncDisposable {
     this.harness = services.harness?.attach(this);
     const origin = (): EventOrigin => ({
       ...(branch && { flow: store.flowId, branch: branch.index }),
+      ...(branch?.name && { branchName: branch.name }),
       ...(this.itemIndex !== undefined && { item: this.itemIndex }),
     });
     this.events = this.#resources.use(new EventLog(store, { secrets, origin, onEvent: services.onEvent }));

@@ -12,6 +12,7 @@ import { nodeOf } from '../../workflow/model/graph.ts';
 import { egressOf } from '../browser/browser-options.ts';
 import type { ClosedQuestion, NodeContext } from '../context.ts';
 import { branchesOf } from '../state/branches.ts';
+import { matchEarlierBranches } from '../state/earlier-branches.ts';
 import { readDictionary } from '../state/flow-data.ts';
 import { sendingOf } from '../state/key-owners.ts';
 import { StepOnce } from '../state/once.ts';
@@ -56,6 +57,7 @@ export function nodeContextOf(flow: Flow, stopped: AbortSignal, endsAt: number, 
       await inParallel(branches, (branch) => store.publishStep(branch));
       return branches;
     },
+    matchEarlierBranches: (tries, work) => matchEarlierBranches(store, tries, work),
 
     ...{ batches: store.batches, items: store.items, ledger: flow.ledger, sending },
     place: () => placeOf(flow, state),

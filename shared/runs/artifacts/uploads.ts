@@ -4,6 +4,7 @@ import { asError, InputError } from '../../core/errors.ts';
 import { formatBytes, formatCount, limits } from '../../core/limits.ts';
 import type { Upload } from '../../storage/files.ts';
 import type { Blobs } from '../../storage/ports.ts';
+import type { RunStore } from '../../storage/run-store.ts';
 import { safeFileName } from '../../system/files/paths.ts';
 
 /** Checks the limits, and returns the uploads with safe file names. A string is the path of a local file. */
@@ -42,4 +43,15 @@ function statUpload(file: string): fs.Stats {
   const stats = fs.statSync(file);
   if (stats.isFile()) return stats;
   throw new InputError(`The upload ${file} is not a file. List each file separately.`);
+}
+
+/** The uploads of a stored run, for another run to copy. */
+export async function uploadsOf(blobs: Blobs, store: RunStore): Promise<Upload[]> {
+  const folder = store.folder('uploads');
+  return [...(await folder.everything())].map(([path, entry]) => ({
+    name: path.slice(1),
+    size: entry.size,
+    modified: entry.modified,
+    copyTo: (key) => blobs.copy(folder.blobKeyOf(entry), key),
+  }));
 }

@@ -6,10 +6,10 @@ import { readRequest } from '../../engine/state/request.ts';
 import type { Stores } from '../../engine/state/services.ts';
 import type { Row, StoredBatch } from '../../storage/batches.ts';
 import { claimOf, idFrom } from '../../storage/claims.ts';
-import type { Upload } from '../../storage/files.ts';
 import { RunStore } from '../../storage/run-store.ts';
 import type { Bundle } from '../../workflow/bundle/bundle.ts';
 import { readStoredWorkflow } from '../../workflow/parse/read-workflow.ts';
+import { uploadsOf } from '../artifacts/uploads.ts';
 import type { Starter, StartRequest } from '../lifecycle/start.ts';
 
 interface Carried {
@@ -55,7 +55,7 @@ export async function retryRequest(
     limitedTo: run.limitedTo ?? limitedTo,
     profile: run.profile,
     evidence: run.evidence,
-    uploads: () => uploadsOf(stores, store),
+    uploads: () => uploadsOf(stores.storage.blobs, store),
     retry: {
       of: run.id,
       async carry(into) {
@@ -119,14 +119,4 @@ async function requestOf(store: RunStore, cipher: Cipher, run: RunItem): Promise
     userEmail,
     message: message ?? undefined,
   };
-}
-
-async function uploadsOf({ storage: { blobs } }: Stores, store: RunStore): Promise<Upload[]> {
-  const folder = store.folder('uploads');
-  return [...(await folder.everything())].map(([path, entry]) => ({
-    name: path.slice(1),
-    size: entry.size,
-    modified: entry.modified,
-    copyTo: (key) => blobs.copy(folder.blobKeyOf(entry), key),
-  }));
 }

@@ -1,5 +1,6 @@
 // Where a run would go on if it were resumed, and which nodes a resume could make act twice.
 import type { ResumePoint } from '../../contract/api.ts';
+import { fanOutToResume, keptBranchCount } from '../../engine/state/earlier-branches.ts';
 import { outsideBatch } from '../../engine/state/transitions.ts';
 import type { Storage } from '../../storage/ports.ts';
 import type { RunStore } from '../../storage/run-store.ts';
@@ -25,12 +26,19 @@ export async function resumePointOf({ blobs }: Storage, store: RunStore): Promis
   const ran = new Set([...(await store.steps(stored)).map(({ node }) => node), ...(isUnderWay ? [stored.node] : [])]);
   const keys = [...workflow.nodes.keys()].filter((key) => !batchAround(workflow, key));
   const acted = keys.filter((key) => ran.has(key) && mustNotRepeat(workflow, nodeOf(workflow, key)));
-  const nodes = keys.map((key) => {
+  const resumed = keys.map((key) => fanOutToResume(workflow, flow, key));
+  const counts = new Map<string, number>();
+  for (const tries of resumed)
+    if (tries && !counts.has(tries.node)) counts.set(tries.node, await keptBranchCount(store, tries));
+  const nodes = keys.map((key, index) => {
     const reached = reachableFrom(workflow, [key]);
+    const { node = '', count: total = 0 } = resumed[index] ?? {};
+    const branches = counts.get(node) ?? 0;
     return {
       key,
       hasActed: acted.includes(key),
       leadsTo: acted.filter((other) => other !== key && reached.has(other)),
+      ...(branches > 0 && { keeps: { node, branches, total } }),
     };
   });
   return { from, nodes };

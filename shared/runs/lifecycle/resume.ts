@@ -2,6 +2,7 @@ import { hasEnded } from '../../contract/stored-run.ts';
 import { ConflictError, InputError } from '../../core/errors.ts';
 import { suggest } from '../../core/text.ts';
 import { stopBranches } from '../../engine/state/branches.ts';
+import { fanOutToResume, keptBranchCount } from '../../engine/state/earlier-branches.ts';
 import type { Lease } from '../../engine/state/lease.ts';
 import { readRequest } from '../../engine/state/request.ts';
 import { markReopened } from '../../engine/state/run-status.ts';
@@ -68,7 +69,9 @@ export async function reopenRun(services: RunServices, lease: Lease, request: Re
   const version = latest ? await saveVersion(storage, latest) : run.version;
   await stopBranches(services, store, lease.flow);
   const agenda = (await canKeepAgenda(store, flow, nodes, from)) ? flow.agenda : undefined;
-  await lease.apply(reopen(lease.flow, { node: from, agenda }));
+  const tries = fanOutToResume(workflow, flow, from);
+  const resumedFanOut = tries && (await keptBranchCount(store, tries)) > 0 ? tries : undefined;
+  await lease.apply(reopen(lease.flow, { node: from, agenda, resumedFanOut }));
   await store.clearQuestions();
   // A run that has not ended may still hold the lock, so it keeps its ticket.
   const lock = run.lock && hasEnded(run) ? { ...run.lock, ticket: newTicket(store) } : run.lock;

@@ -28,6 +28,7 @@ export async function liveFlows(stores: Stores, store: RunStore, given?: FlowIte
       flow: store.flowId,
       kind,
       index: branch?.index ?? null,
+      name: branch?.name,
       node,
       line: batch?.item?.line ?? null,
       item: batch?.item ? batch.index : (branch?.sending?.index ?? null),

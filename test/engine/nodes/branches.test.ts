@@ -106,11 +106,16 @@ describe('when branches fail', () => {
       { inputs: { rows: ['throws', 'loops', 'refuses', 'works'] } },
     );
 
-  test('every one is awaited, and the run fails with the first cause', async () => {
+  test('every one is awaited, and the run names each with its cause', async () => {
     const { reason, error, variables, dictionary } = await run();
     expect([reason, error.message]).toEqual([
       'branch_failed',
-      '3 of 4 branches failed; the variable branches lists them. Branch 0 failed at work: No',
+      [
+        '3 of 4 branches failed; the variable branches lists them.',
+        'throws, at work: No',
+        'loops, at loops: The flow has taken 4 steps, its maxSteps. End the loop, or raise maxSteps.',
+        'refuses: It ended with the outcome failure.',
+      ].join('\n'),
     ]);
     expect(variables.branches).toMatchObject([
       { status: 'failed', error: { message: 'No' } },
