@@ -8,7 +8,7 @@ import { useAccess } from './use-access.ts';
 const sections: [section: string, label: string, Permission][] = [
   ['workflows', 'Workflows', 'read'],
   ['runs', 'Runs', 'read'],
-  ['profiles', 'Profiles', 'credentials'],
+  ['profiles', 'Credentials', 'credentials'],
   ['audit', 'Audit log', 'audit'],
 ];
 

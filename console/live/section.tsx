@@ -1,5 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import type { Run, Workflow } from '../../shared/client/index.ts';
+import { useCan } from '../access/use-access.ts';
 import { LiveView } from './live-view.tsx';
 import { nodeName } from './names.ts';
 import { RepairLink, useTeachesRepair } from './repair-link.tsx';
@@ -13,7 +14,7 @@ interface SectionProps {
 /** The part of a run's view in which a person watches its page or works in it. */
 export function LiveSection({ run, workflow }: SectionProps): ReactNode {
   const [chosen, setChosen] = useState<string>();
-  const takeovers = run.questions.filter(({ takeover }) => takeover);
+  const takeovers = useCan('operate') ? run.questions.filter(({ takeover }) => takeover) : [];
   const question = takeovers.find(({ id }) => id === chosen) ?? takeovers[0];
   // A question that comes later must not take the place of the page that a person works in.
   if (question && question.id !== chosen) setChosen(question.id);

@@ -15,7 +15,7 @@ export function ProfileList(): ReactNode {
   const named = allowed ?? workflows.flatMap(({ profile }) => profile ?? []);
   return (
     <div className="column">
-      <Heading title="Profiles" />
+      <Heading title="Credentials" />
       <p className="lead">A profile is a named set of credentials, such as the sign-in for one account.</p>
       <div className="stack">
         <QueryResult query={query}>

@@ -23,7 +23,7 @@ export function ProfileView(): ReactNode {
   };
   return (
     <div className="column">
-      <Heading breadcrumbs={[['Profiles', addresses.profiles]]} title={profile} />
+      <Heading breadcrumbs={[['Credentials', addresses.profiles]]} title={profile} />
       <div role="status">{form.news && <p className="notice good">{form.news}</p>}</div>
       <QueryResult query={query}>
         {(credentials) => (

@@ -2,7 +2,6 @@
 import type { ReactNode } from 'react';
 import { useNavigate } from 'react-router';
 import type { Question, Run, Workflow } from '../../shared/client/index.ts';
-import { useCan } from '../access/use-access.ts';
 import { addresses } from '../addresses.ts';
 import { ConfirmButton } from '../confirm-button.tsx';
 import { api } from '../connection.ts';
@@ -25,7 +24,6 @@ export function QuestionForm({ runId, question }: { runId: string; question: Que
       invalidate(queries.run(runId));
     },
   });
-  if (!useCan('operate')) return <WaitingNotice runId={runId} question={question} />;
   return (
     <form className="notice warn question" aria-label="A question" onSubmit={submitWith(mutate)}>
       {hasPicture && <QuestionPicture runId={runId} questionId={id} />}

@@ -4,6 +4,7 @@ import { Link, Navigate, useSearchParams } from 'react-router';
 import type { Run } from '../../shared/client/index.ts';
 import { actorName } from '../access/actor.ts';
 import { IfAllowed } from '../access/guards.tsx';
+import { useCan } from '../access/use-access.ts';
 import { addresses, usePathParam } from '../addresses.ts';
 import { EvidenceTab } from '../evidence/tab.tsx';
 import { duration, pluralize, time } from '../format.ts';
@@ -14,7 +15,7 @@ import { LiveSection } from '../live/section.tsx';
 import { Heading, QueryResult, StatusBadge, Value, Values } from '../parts.tsx';
 import { queries } from '../queries.ts';
 import { ChangedSince } from '../versions/changed-since.tsx';
-import { DeleteButton, QuestionForm, RunActions } from './actions.tsx';
+import { DeleteButton, QuestionForm, RunActions, WaitingNotice } from './actions.tsx';
 import { RunBanner } from './banner.tsx';
 import { FileList } from './files.tsx';
 import { RunGraph, type RunViewState } from './graph.tsx';
@@ -79,6 +80,7 @@ function RunBody({ run, workflow, log }: Pick<RunViewState, 'run' | 'workflow' |
   const [search] = useSearchParams();
   const { id, steps, items, ok, createdAt, endedAt, modelCalls, tokens } = run;
   const tab = tabOf(run, search);
+  const canOperate = useCan('operate');
   const opened = /^\d+$/.test(search.get('step') ?? '') ? Number(search.get('step')) - 1 : undefined;
   const current =
     ok === null && !run.isAbandoned && log.latestStep?.index === steps.length ? log.latestStep.node : undefined;
@@ -118,8 +120,12 @@ function RunBody({ run, workflow, log }: Pick<RunViewState, 'run' | 'workflow' |
           This is a rehearsal. It stops before each node that is not idempotent, takes no key and delivers nothing.
         </p>
       )}
-      {run.questions.map(
-        (question) => !question.takeover && <QuestionForm key={question.id} runId={id} question={question} />,
+      {run.questions.map((question) =>
+        canOperate ? (
+          !question.takeover && <QuestionForm key={question.id} runId={id} question={question} />
+        ) : (
+          <WaitingNotice key={question.id} runId={id} question={question} />
+        ),
       )}
       <LiveSection run={run} workflow={workflow} />
       <RunBanner run={run} workflow={workflow} />

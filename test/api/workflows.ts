@@ -109,6 +109,14 @@ const workflows = {
       }),
     },
   },
+  locked: { lock: '${variables.item}', nodes: inARow({ ask: ask(), done: answered }) },
+  payers: {
+    profiles: ['*'],
+    nodes: {
+      all: { type: 'each', items: '${variables.payers}', profile: '${variables.item}', flow: 'send' },
+      send: { exec: () => Http.post('##SITE##', '##PIN##') },
+    },
+  },
   telling: {
     webhooks: [{ url: '##HOOK##', secret: '##HOOK_SECRET##' }],
     nodes: inARow({ ask: ask(), done: { ...output, outcome: 'counted' } }),

@@ -249,6 +249,25 @@ test('a second stack shares nothing with the first', { timeout: deployMs }, asyn
   expect(await Promise.all(verdicts)).toEqual([true, false, false, false]);
 });
 
+test("the API may change its own stack's profiles, and no other secret", async () => {
+  const { policies, functions } = await cloud.deployed();
+  const { Role } = functions.find(({ FunctionName }) => FunctionName === 'Main_api');
+  const mayChange = (action) =>
+    Promise.all(
+      ['Main/profiles/clinic', 'Main/operator/models', 'Main/key', 'Main-2/profiles/clinic'].map((name) =>
+        isAllowed(
+          policies[Role.split('/').at(-1)],
+          `secretsmanager:${action}`,
+          `arn:aws:secretsmanager:us-east-1:123456789012:secret:stepwright/${name}-AbCdEf`,
+        ),
+      ),
+    );
+  for (const action of ['PutSecretValue', 'UpdateSecretVersionStage', 'DeleteSecret'])
+    expect(await mayChange(action), action).toEqual([true, false, false, false]);
+  // The stack's key is made on first use.
+  expect(await mayChange('CreateSecret')).toEqual([true, false, true, false]);
+});
+
 test('whoever reads the assets may list them, or S3 would call a missing one forbidden', async () => {
   const policy = (await cloud.deployed()).policies['operator-Main'];
   expect(await isAllowed(policy, 's3:ListBucket', `arn:aws:s3:::${stack.deployment.assets}`)).toBe(true);

@@ -19,7 +19,10 @@ const runWithId = (id) => ({
   questions: [{ id: 'q', text: 'How many?', expiresAt: '2026-01-02' }],
 });
 
+const access = { name: 'Ada', role: 'admin', workflows: null, profiles: null, can: ['read', 'operate', 'edit'] };
+
 function mockResponse([kind, name, part]) {
+  if (kind === 'me') return access;
   if (name === undefined) return { items: [kind === 'runs' ? runWithId('r1') : workflowNamed(odd)] };
   if (part === 'stats' || part === 'events') return { items: [] };
   if (part === 'nodes') return { revision: '1', description: 'On disk.', script: null, scripts: [] };
@@ -183,7 +186,7 @@ test('events continue after a lost connection without repeats, and signing out d
 
   await button('Sign out').click();
   api.intercept = () => undefined;
-  await page.route('**/v1/runs', (route) => route.fulfill({ json: { items: [] } }));
+  await page.route('**/v1/me', (route) => route.fulfill({ json: access }));
   await signIn('another-key');
   await sees('Loading…');
   expect(await page.locator('.timeline').count()).toBe(0);
