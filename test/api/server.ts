@@ -34,9 +34,11 @@ async function startServe() {
   return { url, storage: home.storage, profiles: home.profiles, sweep: () => undefined };
 }
 
-async function findStack({ apiUrl: url }) {
+async function findStack({ url: cloudUrl, apiUrl: url }) {
   const stack = await (await import('../support/stack.ts')).openSharedStack();
-  const sweep = () => stack.functions.callFinish({ 'detail-type': 'Scheduled Event' });
+  // Five minutes pass for the cloud's schedules.
+  const sweep = () =>
+    fetch(`${cloudUrl}/_skip`, { method: 'POST', body: '{ "ms": 300000 }' }).then((reply) => reply.json());
   return { url, storage: stack.stores.storage, profiles: stack.profiles, sweep };
 }
 

@@ -1,98 +1,140 @@
-// What one step costs on a runner that has its browser open, counted at the offline cloud.
+// What a step costs on a runner that has its browser open, counted at the offline cloud.
+// `node test/bench/warm.ts calls` or `memory` runs one half, and ROUNDS sets how often the memory is measured.
 import assert from 'node:assert/strict';
 import { SFN } from '@aws-sdk/client-sfn';
 import { within } from '../../shared/core/async.ts';
-import { descendantsOf, usageOf, withoutGarbage } from '../support/processes.ts';
+import { sandboxOf, usageOf } from '../support/processes.ts';
 import { listen } from '../sites/server.ts';
 import { output, to } from '../support/workflows.ts';
+import { watchCalls } from './calls-in-series.ts';
 import { median, report } from './report.ts';
 import { deployed } from './stack.ts';
 
 // It acts on the site, gets a new cookie, and sets a variable.
-async function submit(page) {
-  await page.goto(dictionary.site);
+async function repeat(page) {
+  await page.goto(`${dictionary.site}/repeat`);
   const output = { count: ++dictionary.count, padding: 'x'.repeat(dictionary.bytes) };
-  return require('stepwright').handoff({ to: output.count < dictionary.steps ? 'submit' : 'done', output });
+  return require('stepwright').handoff({ to: output.count < dictionary.steps ? 'repeat' : 'done', output });
 }
+
+async function fill({ page, args: { item } }) {
+  await page.goto(`${dictionary.site}/fill`);
+  await page.fill('input', item);
+}
+
+async function submit({ page }) {
+  await page.click('button');
+  return { reference: await page.innerText('h1') };
+}
+
+const batchWith = (fields) => ({
+  nodes: {
+    rows: { type: 'batch', items: '${variables.rows}', flow: 'fill', ...fields },
+    fill: { run: fill, idempotent: true, transitions: to('submit') },
+    submit: { run: submit },
+  },
+});
+const workflows = {
+  repeat: { nodes: { repeat: { run: repeat, transitions: to('repeat', 'done') }, done: output } },
+  keyed: { id: 'keyed', ...batchWith({ key: 'row-${item}' }) },
+  unkeyed: batchWith({}),
+};
 
 let onVisit = () => undefined;
 let visits = 0;
 const site = await listen(({ path }, response) => {
-  if (path === '/') onVisit(++visits);
-  response.writeHead(200, { 'content-type': 'text/html', 'set-cookie': `visit=${visits}` }).end('<h1>Filed</h1>');
+  if (path !== '/favicon.ico') onVisit(path.slice(1));
+  response.writeHead(200, { 'content-type': 'text/html', 'set-cookie': `visit=${++visits}` });
+  response.end('<h1>Filed</h1><form method="post" action="/submit"><input><button>Send</button></form>');
 });
-const nodes = { submit: { run: submit, transitions: to('submit', 'done') }, done: output };
-const { cloud, start, completion, runners } = await deployed({ repeat: { nodes } }, site);
+const { cloud, start, completion, runners } = await deployed(workflows, site);
+const sfn = new SFN();
 
-/** The functions' calls, step by step. A step's calls end with its answer to the machine. */
-async function callsOf(inputs) {
-  const [steps, visitsBefore] = [[[]], visits];
-  let [visited, lastToken] = [Promise.withResolvers(), undefined];
-  onVisit = () => {
-    visited.resolve();
-    visited = Promise.withResolvers();
-  };
-  const undo = cloud.intercept(async (call, pass) => {
-    if (!call.worker || call.worker.config.FunctionName === 'Bench_finish') return pass();
-    // These are off the step's path. They are held until the next step reaches the site, so the run would hang if one were not.
-    const isAside = call.action === 'BatchWriteItem' || /^(events|steps)#/.test(call.input.Item?.pk.S);
-    if (isAside)
-      return visits > visitsBefore && visits < visitsBefore + inputs.steps - 1 ? visited.promise.then(pass) : pass();
+/** The next step's commit waits for these. After an item's last step, the batch's own commit follows at once. */
+function isAside({ action, input }, partition) {
+  if (action === 'BatchWriteItem' || partition === 'events') return true;
+  return /steps$/.test(partition) && JSON.parse(input.Item.step.M.json.S).node !== 'submit';
+}
 
-    const [step, from] = [steps.at(-1), performance.now()];
-    if (call.action === 'SendTaskSuccess') steps.push([]);
-    const reply = await pass();
-    // Of the looks at the mailbox, only the one that finds the task is on the path.
-    const token = call.action === 'GetItem' && JSON.parse(reply.body).Item?.token?.S;
-    const isIdle = call.action === 'SendTaskHeartbeat' || (token && token === lastToken);
-    lastToken = token || lastToken;
-    if (!isIdle) step.push({ action: call.action, from, until: performance.now() });
-    return reply;
-  });
-  const store = await start('repeat', { count: 0, ...inputs });
+/** Runs a workflow, and gives the calls of its warm steps, the states that it entered and its machine's executions. */
+async function count(name, requests, inputs) {
+  const watch = watchCalls(cloud, requests, isAside);
+  onVisit = watch.visit;
+  const store = await start(name, inputs);
   await within(300_000, completion(store));
-  undo();
-  return { id: store.id, warm: steps.slice(2, inputs.steps - 1) };
+  const steps = watch.stop();
+  assert.equal(steps.length, requests - 4);
+  for (const { page, chain } of steps.slice(-2)) console.log(`${name}, ${page}: ${chain.join(', ')}`);
+
+  const stateMachineArn = `arn:aws:states:us-east-1:123456789012:stateMachine:Bench_${name}`;
+  const { executions } = await sfn.listExecutions({ stateMachineArn });
+  const { executionArn } = executions.find((execution) => execution.name === store.id);
+  const { events } = await sfn.getExecutionHistory({ executionArn });
+  const states = events.flatMap((event) => event.stateEnteredEventDetails?.name ?? []);
+  return {
+    executions: executions.length,
+    calls: (page = name) => steps.filter((step) => step.page === page).map(({ chain }) => chain.length),
+    /** How many states the machine entered from each visit to this one until the next. */
+    transitionsAround(state) {
+      const starts = states.flatMap((entered, index) => (entered === state ? [index] : []));
+      assert.ok(starts.length > 5);
+      return starts.slice(1).map((at, index) => at - starts[index]);
+    },
+  };
 }
 
-/** The longest chain in which each call began after the one before it had ended. */
-function inSeries(calls) {
-  const chain = [];
-  for (const call of calls) if (call.from >= (chain.at(-1)?.until ?? 0)) chain.push(call);
-  console.log(chain.map(({ action }) => action).join(', '));
-  return chain.length;
+async function reportCalls() {
+  const rows = Array.from({ length: 14 }, (_, index) => `R${index}`);
+  const keyed = await count('keyed', 2 * rows.length, { rows });
+  const unkeyed = await count('unkeyed', 2 * rows.length, { rows });
+  const [whole, calls] = [{ digits: 0 }, 'AWS calls in series'];
+  const halves = (figures) => figures.map((figure) => figure / 2);
+  const transitions = keyed.transitionsAround('fill to submit');
+  const perItem = keyed.calls('fill').map((length, index) => length + keyed.calls('submit')[index]);
+
+  // An item's two steps answer for all that happens until the next item begins.
+  const step = "A warm step of a batch's item in a stack";
+  report(step, 'State transitions', halves(transitions), { atMost: 2, digits: 1 });
+  report('The same', 'Executions for each item', [(keyed.executions - 1) / rows.length], { atMost: 0 });
+  report('The same', calls, halves(perItem), { atMost: 5, digits: 1 });
+  report('The step that fills in the form', calls, keyed.calls('fill'), { atMost: 5, ...whole });
+  report("The step that sends it, and the batch's own step after it", calls, keyed.calls('submit'), whole);
+  report('The same, with no key', calls, unkeyed.calls('submit'), whole);
+  report('A whole item of those two steps', 'State transitions', transitions, whole);
+  report('The same', calls, perItem, whole);
+
+  const small = await count('repeat', 14, { count: 0, steps: 14, bytes: 1000 });
+  const large = await count('repeat', 14, { count: 0, steps: 14, bytes: 20_000 });
+  const outside = small.transitionsAround('repeat to repeat');
+  report('A warm step outside a batch', 'State transitions', outside, { atMost: 2, ...whole });
+  report('The same', calls, small.calls(), { atMost: 5, ...whole });
+  report('The same, with variables of 20 KB', calls, large.calls(), whole);
 }
 
-cloud.lambda.nodeFlags = withoutGarbage;
+/** The resident size of a new runner and its sandbox in steps 581 to 600, over that in steps 41 to 60. */
+async function growthOfARunner() {
+  for (const runner of runners()) runner.kill();
+  const samples = [];
+  onVisit = () => {
+    const { pid } = runners().find(({ event }) => event);
+    samples.push({ pid, sizes: [pid, sandboxOf(pid).pid].map((each) => usageOf(each).megabytes) });
+  };
+  await completion(await start('repeat', { count: 0, steps: 600, bytes: 1000 }));
+  assert.equal(new Set(samples.map(({ pid }) => pid)).size, 1, 'The run has moved to another process.');
+  const shown = samples.filter((_, step) => step % 60 === 59).map(({ sizes }) => sizes.join('+'));
+  console.log(`Megabytes of the runner and its sandbox at every 60th step: ${shown.join(' ')}`);
+  const totals = samples.map(({ sizes: [runner, sandbox] }) => runner + sandbox);
+  return median(totals.slice(-20)) / median(totals.slice(40, 60));
+}
 
-const steps = 14;
-const { id, warm } = await callsOf({ steps, bytes: 1000 });
-const executionArn = `arn:aws:states:us-east-1:123456789012:execution:Bench_repeat:${id}`;
-const states = (await new SFN().getExecutionHistory({ executionArn })).events.flatMap(
-  (event) => event.stateEnteredEventDetails?.name ?? [],
-);
-const starts = states.flatMap((name, index) => (name === 'submit to submit' ? [index] : []));
-assert.equal(starts.length, steps - 1);
-const transitions = starts.slice(1).map((at, index) => at - starts[index]);
-report('One warm step in a stack', 'State transitions', transitions, { atMost: 2, digits: 0 });
-report('The same', 'AWS calls in series', warm.map(inSeries), { atMost: 5, digits: 0 });
-const large = await callsOf({ steps, bytes: 20_000 });
-report('The same, with variables of 20 KB', 'AWS calls in series', large.warm.map(inSeries), { digits: 0 });
+async function reportMemory() {
+  const ratios = [];
+  while (ratios.length < Number(process.env.ROUNDS ?? 6)) ratios.push(await growthOfARunner());
+  report("A warm runner's memory at step 600, left alone", 'At step 60', ratios, { atMost: 1.2 });
+}
 
-const megabytes = [];
-onVisit = () => {
-  const { pid } = runners().find(({ event }) => event);
-  const ours = [{ pid }, ...descendantsOf(pid).filter(({ command }) => command.includes('sandbox/child.js'))];
-  megabytes.push(ours.reduce((sum, each) => sum + usageOf(each.pid).megabytes, 0));
-};
-await completion(await start('repeat', { count: 0, steps: 600, bytes: 1000 }));
-const [early, late] = [megabytes.slice(40, 60), megabytes.slice(-20)];
-console.log(`Megabytes at every 20th step: ${megabytes.filter((_, step) => step % 20 === 19).join(' ')}`);
-report(
-  "The runner's memory at step 600",
-  'At step 60',
-  late.map((each) => each / median(early)),
-  { atMost: 1.2 },
-);
+const [half] = process.argv.slice(2);
+if (half !== 'memory') await reportCalls();
+if (half !== 'calls') await reportMemory();
 cloud.stop();
 await site.close();

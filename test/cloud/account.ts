@@ -30,6 +30,13 @@ export async function openAccount() {
     sfn,
     bootstrap: () => bootstrap(cloud),
 
+    /** Lets five minutes pass for the schedules, in which a stack must have swept. */
+    async sweep() {
+      const sweeps = (await cloud.events.skip(300_000)).filter(({ name }) => name.endsWith('_finish'));
+      if (sweeps.length === 0 || sweeps.some(({ failed }) => failed))
+        throw new Error(`No sweep has run well: ${JSON.stringify(sweeps)}`);
+    },
+
     /** `workflows` are definitions by name, and `folders` are ready ones. */
     async deploy({ workflows = {}, folders = [], ...context }) {
       for (const [name, workflow] of Object.entries(workflows))

@@ -1,5 +1,6 @@
-// Replays each sample in events/ into its deployed function.
+// Replays each sample in events/ into its deployed function, and compares it with what the cloud sends.
 import fs from 'node:fs';
+import { EventBridge } from '@aws-sdk/client-eventbridge';
 import { S3 } from '@aws-sdk/client-s3';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { deleteRun } from '../../shared/runs/lifecycle/delete.ts';
@@ -10,6 +11,7 @@ import { outbox, queueNotification } from '../../shared/storage/outbox.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
 import { repository } from '../support/cli.ts';
 import { requestOf } from '../support/runs.ts';
+import { ended } from '../support/stack.ts';
 import { output } from '../support/workflows.ts';
 import { deployMs, openAccount } from './account.ts';
 import { jsonReply } from './offline/calls.ts';
@@ -24,7 +26,10 @@ beforeAll(async () => {
   stack = await cloud.deploy({
     stack: 'Stepwright',
     folders: ['workflows/fetch-invoices', 'workflows/open-balance'],
-    workflows: { 'file-claims': { nodes: { done: { ...output, result: 'Ran' } } } },
+    workflows: {
+      'file-claims': { nodes: { done: { ...output, result: 'Ran' } } },
+      weekly: { triggers: [{ schedule: '30 2 * * SUN', timezone: 'Asia/Tokyo' }], nodes: { done: output } },
+    },
   });
 }, deployMs);
 
@@ -150,27 +155,62 @@ test.each(fs.readdirSync(`${repository}/events`))('%s', async (file) => {
   await checks[file.replace('.json', '')](await openRun());
 });
 
-test('the sweep closes a run whose execution was stopped unheard', async () => {
+/** Starts a run that can get no runner, and stops its execution as a person would in AWS's console. */
+async function stoppedRun() {
   cloud.lambda.slots = 0;
   const store = await stack.start(await stack.bundleOf('file-claims'), requestOf({}));
-  await replay('finish-sweep');
-  expect((await store.run()).status).toBe('running');
   const { execution: executionArn } = await store.flow();
   await cloud.sfn.stopExecution({ executionArn });
   await expect.poll(async () => (await cloud.sfn.describeExecution({ executionArn })).status).toBe('ABORTED');
+  return store;
+}
+
+const shape = (event) =>
+  JSON.parse(JSON.stringify(event, (_key, value) => (typeof value === 'object' ? value : typeof value)));
+const lastSent = (type) =>
+  cloud.events.deliveries.map(({ event }) => event).findLast((sent) => (sent.event ?? sent)['detail-type'] === type);
+
+test('a rule closes a run whose execution was stopped', async () => {
+  const store = await stoppedRun();
+  const type = sample('finish-execution-ended')['detail-type'];
+  await expect.poll(() => lastSent(type)?.detail.name).toBe(store.id);
+  expect(shape(lastSent(type))).toEqual(shape(sample('finish-execution-ended')));
   cloud.lambda.slots = 10;
-  await replay('finish-sweep');
-  expect((await store.run()).status).toBe('cancelled');
+  expect(await ended(store)).toMatchObject({ status: 'cancelled', reason: 'user_requested' });
+});
+
+test('the sweep closes it if that event is lost', async () => {
+  const lost = [];
+  cloud.events.isLost = (event) => lost.push(event.detail.name);
+  onTestFinished(() => void (cloud.events.isLost = () => false));
+  const store = await stoppedRun();
+  await expect.poll(() => lost).toContain(store.id);
+  expect((await store.run()).status).toBe('running');
+  cloud.lambda.slots = 10;
+  await cloud.sweep();
+  expect((await ended(store)).status).toBe('cancelled');
+  expect(shape(lastSent('Scheduled Event'))).toEqual(shape(sample('finish-sweep')));
 });
 
 test('the samples have the fields that a machine really sends', async () => {
   const sent = [];
-  onTestFinished(
-    cloud.intercept((call, pass) => (call.action === 'InvokeFunction' && sent.push(JSON.parse(call.bytes)), pass())),
+  onTestFinished(cloud.intercept((call, pass) => (call.action === 'InvokeFunction' && sent.push(call.bytes), pass())));
+  const { id } = await stack.start(await stack.bundleOf('file-claims'), requestOf({}));
+  const ours = () => sent.map((bytes) => JSON.parse(bytes)).filter(({ state }) => state?.run === id);
+  await expect.poll(() => ours().length).toBe(2);
+  expect(ours().map(shape)).toEqual(['dispatch-task', 'finish-last-state'].map(sample).map(shape));
+});
+
+test('the samples have the fields that the rules send, and a schedule fires at its time unless it is disabled', async () => {
+  const Entries = [{ Source: 'billing', DetailType: 'Invoice Due', Detail: '{ "id": "INV-102" }' }];
+  await new EventBridge().putEvents({ Entries });
+  await new S3().putObject({ Bucket: stack.deployment.bucket, Key: 'inbox/wanted/a.txt', Body: 'INV-102' });
+  const fired = (await cloud.events.skip(7 * 86_400_000)).filter(({ name }) => name.endsWith('_trigger'));
+
+  expect(fired).toMatchObject([{ event: { workflow: 'weekly' }, payload: { run: expect.any(String) } }]);
+  const inTokyo = { timeZone: 'Asia/Tokyo', weekday: 'long', hour: '2-digit', minute: '2-digit' };
+  expect(new Date(fired[0].event.event.time).toLocaleString('en-GB', inTokyo)).toBe('Sunday 02:30');
+  expect([fired[0].event, lastSent('Invoice Due'), lastSent('Object Created')].map(shape)).toEqual(
+    ['trigger-schedule', 'trigger-event', 'trigger-upload'].map(sample).map(shape),
   );
-  await stack.start(await stack.bundleOf('file-claims'), requestOf({}));
-  await expect.poll(() => sent.length).toBe(2);
-  const shape = (event) =>
-    JSON.parse(JSON.stringify(event, (_key, value) => (typeof value === 'object' ? value : typeof value)));
-  expect(sent.map(shape)).toEqual(['dispatch-task', 'finish-last-state'].map(sample).map(shape));
 });

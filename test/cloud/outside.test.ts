@@ -1,9 +1,11 @@
 // Triggers, questions and notifications, where AWS and the callers fail them.
+import { CloudFormation } from '@aws-sdk/client-cloudformation';
+import { EventBridge } from '@aws-sdk/client-eventbridge';
 import { S3 } from '@aws-sdk/client-s3';
+import { SQS } from '@aws-sdk/client-sqs';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { ApiKeys } from '../../shared/storage/api-keys.ts';
 import { RunStore } from '../../shared/storage/run-store.ts';
-import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
 import { user } from '../support/cli.ts';
 import { tempFolder } from '../support/folders.ts';
 import { ended } from '../support/stack.ts';
@@ -23,7 +25,7 @@ const workflows = {
     inputs: { type: 'object', properties: { at: { type: 'string' } }, required: ['at'] },
     triggers: [
       { event: { source: ['billing'] }, inputs: { at: '${event.detail.at}' } },
-      { every: '1m', inputs: { at: `${ticking.inputs.at}tick` } },
+      { every: '1d', inputs: { at: `${ticking.inputs.at}tick` } },
     ],
     nodes: { submitting },
   },
@@ -40,6 +42,15 @@ const workflows = {
       },
     },
   },
+  following: {
+    triggers: [
+      {
+        event: { source: ['stepwright'], 'detail-type': ['Run Ended'], detail: { workflow: ['reçus'] } },
+        inputs: { after: '${event.detail.id}' },
+      },
+    ],
+    nodes: { done: { ...output, result: '${variables.after}' } },
+  },
   asking: {
     nodes: inARow({
       begin: { type: 'assign', set: {} },
@@ -55,96 +66,129 @@ afterAll(() => Promise.all([scenes.close(), gateway.close()]));
 beforeAll(async () => {
   await cloud.bootstrap();
   await s3.createBucket({ Bucket: 'partner' });
-  stack = await cloud.deploy({ stack: 'Out', workflows, allowHosts: scenes.host, buckets: 'partner' });
+  await s3.putBucketNotificationConfiguration({
+    Bucket: 'partner',
+    NotificationConfiguration: { EventBridgeConfiguration: {} },
+  });
   cloud.lambda.slots = 30;
+  stack = await cloud.deploy({ stack: 'Out', workflows, allowHosts: scenes.host, buckets: 'partner' });
 }, deployMs);
 
 const plan = (...args) => planRun({ cloud, scenes, stack }, ...args);
 const storeOf = (id) => new RunStore(stack.stores.storage, id);
-async function fire(workflow, index, event) {
-  const trigger = readStoredWorkflow(await stack.bundleOf(workflow)).triggers[index].id;
-  const { failed, payload } = await cloud.lambda.invoke('Out_trigger', {
-    workflow: encodeURIComponent(workflow),
-    trigger,
-    event,
-  });
-  return failed ? payload : payload.run;
-}
+const send = (Source, detail) =>
+  new EventBridge().putEvents({ Entries: [{ Source, DetailType: 'Due', Detail: JSON.stringify(detail) }] });
+const deliveriesOf = (text) =>
+  cloud.events.deliveries.filter(({ name, event }) => name === 'Out_trigger' && JSON.stringify(event).includes(text));
+const runFrom = ({ failed, payload }) => (failed ? payload : payload.run);
+/** What the function has made of the last event that holds `text`. */
+const runFor = async (text) => runFrom(await deliveriesOf(text).at(-1).outcome);
+/** AWS may deliver an event twice. With `change`, it is another event that AWS could have sent. */
+const deliverAgain = async ({ event: sent }, change = {}) =>
+  runFrom(await cloud.lambda.invoke('Out_trigger', { ...sent, event: { ...sent.event, ...change } }));
 
-/** Kills the function that is about to start the next execution of a run whose inputs hold `text`. */
-function killBeforeTheExecution(text) {
+/** Kills the functions that are about to start the next executions of a run whose inputs hold `text`. */
+function killBeforeTheExecution(text, times = 1) {
   const undo = cloud.intercept((call, pass) => {
     if (call.action !== 'StartExecution' || !JSON.stringify(call.worker?.event ?? '').includes(text)) return pass();
-    undo();
+    if (--times === 0) undo();
     call.worker.kill();
     throw new Error('Killed on purpose.');
   });
 }
 
 describe.concurrent('a trigger', () => {
-  test('starts one run for an event that is delivered three times, also if the first delivery dies half-way', async ({
+  test('starts one run for an event that is delivered many times, also if the first delivery dies half-way', async ({
     expect,
   }) => {
     const scene = scenes.scene();
-    const event = { id: 'thrice', source: 'billing', detail: { at: `${scene.inputs.at}event` } };
     killBeforeTheExecution('thrice');
-    expect(await fire('submit', 0, event)).toMatchObject({ errorType: 'Runtime.ExitError' });
-    const ids = await Promise.all([1, 2].map(() => fire('submit', 0, event)));
+    await send('billing', { at: `${scene.inputs.at}thrice` });
+    expect(await runFor('thrice')).toMatchObject({ errorType: 'Runtime.ExitError' });
+    // Lambda tries again after a minute.
+    await cloud.events.skip(60_000);
+    await scene.reached('thrice');
+    const ids = await Promise.all([1, 2].map(() => deliverAgain(deliveriesOf('thrice')[0])));
     expect((await ended(storeOf(ids[0]))).ok).toBe(true);
-    expect([new Set([...ids, await fire('submit', 0, event)]).size, scene.visits]).toEqual([1, ['event']]);
+    expect([ids[1], scene.visits]).toEqual([ids[0], ['thrice']]);
   });
 
-  test('leaves a failed run for inputs that do not fit, and fails for what it cannot handle', async ({ expect }) => {
-    expect(await ended(storeOf(await fire('submit', 0, { id: 'unfit', detail: {} })))).toMatchObject({
+  test('leaves an event that has failed three times in the dead-letter queue', async ({ expect }) => {
+    killBeforeTheExecution('doomed', 3);
+    await send('billing', { at: `${scenes.scene().inputs.at}doomed` });
+    const { Outputs } = (await new CloudFormation().describeStacks({ StackName: 'Out' })).Stacks[0];
+    const QueueUrl = Outputs.find(({ OutputKey }) => OutputKey === 'DeadLetterQueue').OutputValue;
+    const sqs = new SQS({ useQueueUrlAsEndpoint: false });
+    const letter = async () => (await cloud.events.skip(60_000), await sqs.receiveMessage({ QueueUrl })).Messages?.[0];
+    await expect
+      .poll(letter, { interval: 1000 })
+      .toMatchObject({ Body: JSON.stringify(deliveriesOf('doomed')[0].event) });
+  });
+
+  test('ignores other events, leaves a failed run for inputs that do not fit, and fails for what it cannot handle', async ({
+    expect,
+  }) => {
+    await send('payroll', { note: 'unfit' });
+    expect(deliveriesOf('unfit')).toEqual([]);
+    await send('billing', { note: 'unfit' });
+    expect(await ended(storeOf(await runFor('unfit')))).toMatchObject({
       status: 'failed',
       reason: 'invalid_input',
       steps: [],
       error: { message: 'The input "at" is required.' },
     });
-    expect((await fire('submit', 0, {})).errorMessage).toContain('The event has no id');
+    expect((await deliverAgain(deliveriesOf('unfit')[0], { id: undefined })).errorMessage).toContain(
+      'The event has no id',
+    );
   });
 
-  test('on a schedule skips while its last run is open, and does not make up for it', async ({ expect }) => {
-    const at = (minute) => fire('submit', 1, { time: `2026-01-05T02:0${minute}:00Z` });
-    const first = await at(0);
-    expect([await at(1), await at(0)]).toEqual([null, first]);
+  test('on a schedule fires once deployed, skips while its last run is open, and does not make up for it', async ({
+    expect,
+  }) => {
+    const nextDay = () => cloud.events.skip(86_400_000).then(() => runFor('aws.scheduler'));
+    const first = await runFor('aws.scheduler');
+    await ticking.reached('tick');
+    expect([await nextDay(), await deliverAgain(deliveriesOf('aws.scheduler')[0])]).toEqual([null, first]);
     ticking.release('tick');
     await ended(storeOf(first));
-    expect(await at(1)).toBeNull();
-    await ended(storeOf(await at(2)));
+    expect(await deliverAgain(deliveriesOf('aws.scheduler')[1])).toBeNull();
+    await ended(storeOf(await nextDay()));
     expect(ticking.visits).toHaveLength(2);
   });
 
   test('stages the object that was uploaded, whether or not its key comes encoded', async ({ expect }) => {
-    const put = async (name) =>
-      (await s3.putObject({ Bucket: stack.deployment.bucket, Key: `inbox/in/${name}`, Body: name })).ETag.replaceAll(
-        '"',
-        '',
-      );
-    const run = async (key, etag) =>
-      ended(storeOf(await fire('reçus', 0, { id: key + etag, detail: { object: { key: `inbox/in/${key}`, etag } } })));
-    const [spaced, plussed] = [await put('été 1.csv'), await put('été+1.csv')];
-    const records = await Promise.all([
-      run('%C3%A9t%C3%A9+1.csv', spaced),
-      run('%C3%A9t%C3%A9%2B1.csv', plussed),
-      run('été+1.csv', plussed),
-      run('été+1.csv', 'replaced'),
+    const put = (Key, Body = Key) => s3.putObject({ Bucket: stack.deployment.bucket, Key: `inbox/${Key}`, Body });
+    await Promise.all([
+      put('in/été 1.csv', 'Spaced'),
+      put('in/été+1.csv', 'Plussed'),
+      put('in/2026/'),
+      put('elsewhere'),
     ]);
-    expect(records).toMatchObject([
-      { variables: { name: 'été 1.csv' }, result: ['été 1.csv: été 1.csv'] },
-      ...Array(2).fill({ variables: { name: 'été+1.csv' }, result: ['été+1.csv: été+1.csv'] }),
+    const [plussed] = deliveriesOf('%2B1.csv');
+    const plain = (id, etag) => deliverAgain(plussed, { id, detail: { object: { key: 'inbox/in/été+1.csv', etag } } });
+    const ids = [
+      runFor('%A9+1.csv'),
+      runFor('%2B1.csv'),
+      plain('plain', plussed.event.event.detail.object.etag),
+      plain('replaced', 'replaced'),
+    ];
+    expect(await Promise.all(ids.map(async (id) => ended(storeOf(await id))))).toMatchObject([
+      { variables: { name: 'été 1.csv' }, result: ['été 1.csv: Spaced'] },
+      ...Array(2).fill({ variables: { name: 'été+1.csv' }, result: ['été+1.csv: Plussed'] }),
       { reason: 'invalid_input', error: { message: expect.stringContaining('deleted or replaced') } },
     ]);
-    expect(await fire('reçus', 0, { id: 'folder', detail: { object: { key: 'inbox/in/2026/' } } })).toBeNull();
+    expect([await runFor('in/2026/'), deliveriesOf('elsewhere')]).toEqual([null, []]);
   });
 
-  test("stages another bucket's objects", async ({ expect }) => {
-    for (const Key of ['new/a.csv', 'rates/eur.csv', 'rates/old/usd.csv', 'ratesheet'])
+  test("stages another bucket's objects, and the end of that run starts the workflow that waits for it", async ({
+    expect,
+  }) => {
+    for (const Key of ['rates/eur.csv', 'rates/old/usd.csv', 'ratesheet', 'new/a.csv'])
       await s3.putObject({ Bucket: 'partner', Key, Body: Key });
-    const { result } = await ended(
-      storeOf(await fire('reçus', 1, { id: 'partner', detail: { object: { key: 'new/a.csv' } } })),
-    );
+    const { id, result } = await ended(storeOf(await runFor('new/a.csv')));
     expect(result).toEqual(['a.csv: new/a.csv', 'eur.csv: rates/eur.csv', 'old_usd.csv: rates/old/usd.csv']);
+    await expect.poll(() => deliveriesOf(id)).toHaveLength(1);
+    expect(await ended(storeOf(await runFor(id)))).toMatchObject({ workflow: 'following', result: id });
   });
 
   test("is like the API's caller that dies between the record and the execution, and tries again", async ({
@@ -193,9 +237,7 @@ describe.concurrent('a question', () => {
       ['Step', 'begin to code', 'code (ask)', 'code (go on)', 'code to done', 'Finish'],
     ]);
 
-    await expect
-      .poll(async () => (await stack.functions.callFinish({ notify: run.id }), entries.length), { interval: 2000 })
-      .toBe(3);
+    await expect.poll(async () => (await cloud.sweep(), entries.length), { interval: 2000 }).toBe(3);
     const about = { id: run.id, workflow: 'asking', stack: 'Out', reason: null };
     expect(entries.map(({ Source, DetailType, Detail }) => [Source, DetailType, JSON.parse(Detail)])).toMatchObject([
       ['stepwright', 'Run Waiting', { ...about, status: 'waiting', ok: null, question: 'Code?' }],
@@ -225,7 +267,7 @@ describe.concurrent('a question', () => {
       call.caller === 'admin' && call.input.taskToken === askToken ? jsonReply({}) : pass(),
     );
     await stack.answer(store, { answer: 'Lost' });
-    await cloud.lambda.invoke('Out_finish', { 'detail-type': 'Scheduled Event' });
+    await cloud.sweep();
     expect((await ended(store)).result).toBe('Lost');
   });
 });

@@ -36,11 +36,3 @@ export function usageOf(pid) {
   const kilobytes = /VmRSS:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1];
   return { megabytes: Math.round(kilobytes / 1024), handles: fs.readdirSync(`/proc/${pid}/fd`).length };
 }
-
-/** Node's flags for a process whose memory is measured. Left alone, V8 takes about 100 MB more, when it likes, for garbage. */
-export const withoutGarbage = [
-  '--max-semi-space-size=8',
-  '--expose-gc',
-  '--import',
-  'data:text/javascript,setInterval(gc, 2000).unref()',
-];

@@ -1,10 +1,14 @@
-// An AWS account on a loopback port. This front checks permissions, runs Lambda's invocations, and leaves the rest to moto.
+// An AWS account on a loopback port. This front checks permissions, plays Lambda and EventBridge, and leaves the rest to moto.
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import os from 'node:os';
 import path from 'node:path';
+import { json } from 'node:stream/consumers';
+import { TestClock } from '../../support/clock.ts';
 import { readCall, refusal } from './calls.ts';
+import { EventBridge } from './event-bridge.ts';
+import { EventSources, executionEvent } from './event-sources.ts';
 import { accessControl } from './iam.ts';
 import { Lambda } from './lambda.ts';
 import { Mappings } from './mappings.ts';
@@ -19,18 +23,26 @@ export async function startCloud(port = 0) {
     server.close();
     throw error;
   });
-  const lambda = new Lambda({ folder, url });
+  const clock = new TestClock();
+  const lambda = new Lambda({ folder, url }, clock);
   const mappings = new Mappings(url, lambda);
   const interceptors = new Set();
   const denied = [];
   let denialOf = accessControl({ policies: {}, stacks: {} });
   let learning = Promise.resolve();
+  const sources = new EventSources(moto);
+  const events = new EventBridge({ clock, lambda, denied, denialOf: (call) => denialOf(call) });
+  /** For moto, and for tests in other processes. Neither is a call to AWS. */
+  const ownRoutes = {
+    '/_execution': (detail) => events.publish(executionEvent(detail)),
+    '/_skip': ({ ms }) => events.skip(ms),
+  };
 
   async function learnWhatIsDeployed() {
     const deployed = await moto.deployed();
-    lambda.deploy(deployed.functions);
+    lambda.deploy(deployed);
     denialOf = accessControl(deployed);
-    mappings.deploy(deployed);
+    for (const service of [mappings, sources, events]) service.deploy(deployed);
   }
 
   async function answer(call) {
@@ -42,12 +54,15 @@ export async function startCloud(port = 0) {
     }
     const reply = (await lambda.answer(call)) ?? (await moto.answer(call));
     if (call.action === 'SendMessage') mappings.look();
+    for (const event of await sources.eventsOf(call, reply)) events.publish(event);
     if (/^((Create|Update|Delete)Stack|ExecuteChangeSet)$/.test(call.action)) await (learning = learnWhatIsDeployed());
     return reply;
   }
 
   server.on('request', async (request, response) => {
     try {
+      const own = ownRoutes[request.url];
+      if (own) return void response.end(JSON.stringify(await own(await json(request))));
       const call = await readCall(request);
       call.worker = lambda.workers.find(({ id }) => id === request.headers['x-amz-security-token']);
       const pass = [...interceptors].reduce(
@@ -66,6 +81,7 @@ export async function startCloud(port = 0) {
   function stop() {
     process.off('exit', stop);
     mappings.stop();
+    events.stop();
     lambda.stop();
     moto.stop();
     server.close().closeAllConnections();
@@ -78,6 +94,7 @@ export async function startCloud(port = 0) {
     /** Holds the logs of moto and of each function. */
     folder,
     lambda,
+    events,
     denied,
     deployed: moto.deployed,
     /** `interceptor(call, pass)` gives each call's reply. If it throws, the connection breaks. Returns its undoing. */

@@ -1,5 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SQS } from '@aws-sdk/client-sqs';
 import { jsonReply, refusal } from './calls.ts';
+import { account, region } from './environment.ts';
 import { Worker } from './worker.ts';
+
+const retryDelaysMs = [60_000, 120_000];
 
 /** Lambda's invocations, in an account that is as new as they come. */
 export class Lambda {
@@ -9,22 +14,27 @@ export class Lambda {
   seen = { mostAtOnce: {}, throttled: 0 };
   /** A test can give an invocation a shorter life. */
   timeoutMsOf = (config) => config.Timeout * 1000;
-  /** Node's flags for the environments that start from now on. */
-  nodeFlags = [];
   #busy = new Set();
   #functions = [];
+  #deadLetters = new Map();
+  #stopped = new AbortController();
   #place;
+  #clock;
 
-  constructor(place) {
+  /** `clock` times the retries of events. */
+  constructor(place, clock) {
     this.#place = place;
+    this.#clock = clock;
   }
 
   get hasASlot() {
     return this.#busy.size < this.slots;
   }
 
-  deploy(functions) {
+  deploy({ functions, resources }) {
     this.#functions = functions;
+    const declared = resources.filter(({ Type }) => Type === 'AWS::Lambda::Function');
+    this.#deadLetters = new Map(declared.map(({ Id, Properties }) => [Id, Properties.DeadLetterConfig?.TargetArn]));
   }
 
   /** Resolves with `{ failed, payload }`. */
@@ -40,12 +50,24 @@ export class Lambda {
     try {
       if (!warm) {
         this.workers.push(worker);
-        await worker.start({ ...this.#place, nodeFlags: this.nodeFlags });
+        await worker.start(this.#place);
       }
       return await worker.invoke(event, this.timeoutMsOf(config, event));
     } finally {
       this.#busy.delete(worker);
     }
+  }
+
+  /** Queues an event. One that fails is tried twice more, and then is a dead letter. Resolves after the first try. */
+  async invokeLater(name, event, delaysMs = retryDelaysMs) {
+    const { signal } = this.#stopped;
+    while (!this.hasASlot) await sleep(200, undefined, { ref: false });
+    const outcome = await this.invoke(name, event);
+    if (!outcome.failed || signal.aborted) return outcome;
+    const [delayMs, ...later] = delaysMs;
+    if (delayMs === undefined) await this.#sendDeadLetter(name, event);
+    else void this.#clock.sleep(delayMs, signal).then(() => signal.aborted || this.invokeLater(name, event, later));
+    return outcome;
   }
 
   /** Undefined for a call that is moto's to answer. */
@@ -61,7 +83,7 @@ export class Lambda {
       return refusal(call, 404, 'ResourceNotFoundException', `Function not found: ${input.name}`);
     }
     if (headers['x-amz-invocation-type'] === 'Event') {
-      this.#invokeWhenThereIsASlot(input.name, JSON.parse(bytes));
+      void this.invokeLater(input.name, JSON.parse(bytes));
       return jsonReply(undefined, 202);
     }
     if (!this.hasASlot) {
@@ -74,11 +96,18 @@ export class Lambda {
 
   stop() {
     this.slots = 0;
+    this.#stopped.abort();
     for (const worker of this.workers) worker.kill();
   }
 
-  #invokeWhenThereIsASlot(name, event) {
-    if (this.hasASlot) void this.invoke(name, event);
-    else setTimeout(() => this.#invokeWhenThereIsASlot(name, event), 200).unref();
+  /** Lambda sends it with the function's own role. A refusal is among the cloud's denied calls. */
+  async #sendDeadLetter(name, event) {
+    const [{ url }, queue] = [this.#place, this.#deadLetters.get(name)];
+    if (!queue) return;
+    const { Role } = this.#functions.find(({ FunctionName }) => FunctionName === name);
+    const credentials = { accessKeyId: Role.split('/').at(-1), secretAccessKey: 'offline' };
+    const sqs = new SQS({ endpoint: url, region, credentials, useQueueUrlAsEndpoint: false });
+    const QueueUrl = `${url}/${account}/${queue.split(':').at(-1)}`;
+    await sqs.sendMessage({ QueueUrl, MessageBody: JSON.stringify(event) }).catch(() => undefined);
   }
 }

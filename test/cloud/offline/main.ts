@@ -1,6 +1,8 @@
-// `npm run cloud [-- FOLDER…]`: deploys workflows to the offline cloud, and leaves it running beside the demo portal.
+// `npm run cloud [-- FOLDER… --allow-host HOST]`: deploys workflows to the offline cloud, and runs it beside the demo portal.
 import fs from 'node:fs';
 import path from 'node:path';
+import { Command } from 'commander';
+import { checkLambdaAllowedHost } from '../../../shared/network/lambda-policy.ts';
 import { account, startPortal } from '../../sites/portal/portal.ts';
 import { bootstrap, deploy } from './cdk.ts';
 import { startCloud } from './cloud.ts';
@@ -13,6 +15,21 @@ function giveUp(message) {
   process.exit(1);
 }
 
+const command = new Command('npm run cloud --')
+  .argument('[folder...]', "a workflow's folder, or a folder of workflows", ['workflows'])
+  .option(
+    '--allow-host <host>',
+    'let runs reach a private HOST, HOST:PORT or CIDR range; repeatable',
+    (host, earlier = []) => [...earlier, host],
+  )
+  .parse();
+const [[workflows], { allowHost = [] }] = [command.processedArgs, command.opts()];
+try {
+  allowHost.forEach(checkLambdaAllowedHost);
+} catch (error) {
+  giveUp(error.message);
+}
+
 const missing = whatIsMissing();
 if (missing) giveUp(`The offline cloud cannot start. ${missing}`);
 install();
@@ -20,9 +37,8 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => p
 
 console.error('Starting the offline cloud, and running "cdk bootstrap" and "cdk deploy"…');
 const [cloud, portal] = await Promise.all([startCloud(), startPortal()]);
-const workflows = process.argv.length > 2 ? process.argv.slice(2) : ['workflows'];
 await bootstrap(cloud)
-  .then(() => deploy(cloud, { stack: 'Stepwright', workflows, allowHosts: portal.host }))
+  .then(() => deploy(cloud, { stack: 'Stepwright', workflows, allowHosts: [portal.host, ...allowHost] }))
   .catch((error) => giveUp(error.message));
 
 const gateway = await startGateway(cloud, 'Stepwright_api');

@@ -13,6 +13,12 @@ import { runtimeClient } from './install.ts';
 const saveCompiledCode =
   "data:text/javascript,import m from 'node:module'; setInterval(m.flushCompileCache, 2000).unref()";
 
+/** Lambda's Node runtime sizes V8's heap from the function's memory, with flags that NODE_OPTIONS cannot override. */
+function flagsFor(megabytes) {
+  const young = Math.floor(megabytes / 10);
+  return ['--expose-gc', `--max-semi-space-size=${young >> 1}`, `--max-old-space-size=${megabytes - young}`];
+}
+
 export class Worker {
   id = randomUUID();
   /** The payload that it is working on. */
@@ -34,34 +40,38 @@ export class Worker {
   }
 
   /** One that `isCold` has no Chromium unpacked and no code compiled, as on Lambda. */
-  async start({ folder, url, isCold = false, nodeFlags = [] }) {
+  async start({ folder, url, isCold = false }) {
     const { FunctionName, Folder, Handler, Role, MemorySize, Environment } = this.config;
     const runtimeApi = await listen((request, response) => this.#serve(request, response));
     // Chromium takes seconds to unpack, so the environments share one copy.
     const tmp = (this.tmp = fs.mkdtempSync(path.join(folder, 'tmp-')));
     if (!isCold) fs.symlinkSync(cache, path.join(tmp, 'stepwright'));
     const log = fs.openSync(path.join(folder, `${FunctionName}.log`), 'a');
-    this.#child = spawn(process.execPath, [...nodeFlags, '--import', saveCompiledCode, runtimeClient, Handler], {
-      cwd: Folder,
-      stdio: ['ignore', log, log],
-      detached: true,
-      env: {
-        ...Environment?.Variables,
-        ...offlineEnvironment(url, Role.split('/').at(-1)),
-        AWS_SESSION_TOKEN: this.id,
-        AWS_LAMBDA_RUNTIME_API: runtimeApi.host,
-        AWS_LAMBDA_FUNCTION_NAME: FunctionName,
-        AWS_LAMBDA_FUNCTION_VERSION: '$LATEST',
-        AWS_LAMBDA_FUNCTION_MEMORY_SIZE: String(MemorySize),
-        AWS_LAMBDA_LOG_GROUP_NAME: FunctionName,
-        AWS_LAMBDA_LOG_STREAM_NAME: this.id,
-        LAMBDA_TASK_ROOT: Folder,
-        _HANDLER: Handler,
-        TMPDIR: tmp,
-        TZ: 'UTC',
-        NODE_COMPILE_CACHE: isCold ? undefined : path.join(folder, 'compiled'),
+    this.#child = spawn(
+      process.execPath,
+      [...flagsFor(MemorySize), '--import', saveCompiledCode, runtimeClient, Handler],
+      {
+        cwd: Folder,
+        stdio: ['ignore', log, log],
+        detached: true,
+        env: {
+          ...Environment?.Variables,
+          ...offlineEnvironment(url, Role.split('/').at(-1)),
+          AWS_SESSION_TOKEN: this.id,
+          AWS_LAMBDA_RUNTIME_API: runtimeApi.host,
+          AWS_LAMBDA_FUNCTION_NAME: FunctionName,
+          AWS_LAMBDA_FUNCTION_VERSION: '$LATEST',
+          AWS_LAMBDA_FUNCTION_MEMORY_SIZE: String(MemorySize),
+          AWS_LAMBDA_LOG_GROUP_NAME: FunctionName,
+          AWS_LAMBDA_LOG_STREAM_NAME: this.id,
+          LAMBDA_TASK_ROOT: Folder,
+          _HANDLER: Handler,
+          TMPDIR: tmp,
+          TZ: 'UTC',
+          NODE_COMPILE_CACHE: isCold ? undefined : path.join(folder, 'compiled'),
+        },
       },
-    });
+    );
     fs.closeSync(log);
     this.#child.on('exit', (code, signalName) => {
       this.#die('Runtime.ExitError', `Runtime exited with ${signalName ?? code}`);

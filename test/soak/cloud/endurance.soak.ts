@@ -99,7 +99,7 @@ test(
       checkResults(rows, portal.received);
     }
     expect(Math.min(seen.kills, seen.duplicates, completed.length)).toBeGreaterThan(5);
-    await cloud.lambda.invoke('Soak_finish', { 'detail-type': 'Scheduled Event' });
+    await cloud.sweep();
     await expect.poll(() => openExecutions(stack.stores.storage).query()).toEqual([]);
   },
 );

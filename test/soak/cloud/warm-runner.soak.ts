@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { descendantsOf, usageOf, withoutGarbage } from '../../support/processes.ts';
+import { descendantsOf, usageOf } from '../../support/processes.ts';
 import { requestOf } from '../../support/runs.ts';
 import { attachment, serve } from '../../support/site.ts';
 import { ended } from '../../support/stack.ts';
@@ -47,7 +47,6 @@ function inTheFlow() {
 }
 
 const cloud = await openAccount();
-cloud.lambda.nodeFlags = withoutGarbage;
 const site = await serve({ '/': '<a href="/file">File</a>', '/file': attachment('file', Buffer.alloc(1 << 20)) });
 let stack;
 afterAll(site.close);

@@ -1,4 +1,4 @@
-"""Tells the front what CloudFormation has made, at /_deployed: the functions, their queues, and who may do what."""
+"""Tells the front what CloudFormation has made, at /_deployed: the functions, their queues, what calls them, and who may do what."""
 
 import io
 import json
@@ -9,11 +9,13 @@ from hashlib import sha256
 
 from moto.awslambda.models import lambda_backends
 from moto.cloudformation.models import cloudformation_backends
+from moto.cloudformation.parsing import clean_json
 from moto.core import DEFAULT_ACCOUNT_ID as ACCOUNT
 from moto.iam.models import iam_backends
 from werkzeug.wrappers import Response
 
 REGION = "us-east-1"
+WIRING = ("Events::Rule", "Scheduler::Schedule", "Lambda::Function", "Lambda::Permission", "S3::Bucket")
 unpacking = threading.Lock()
 
 
@@ -34,7 +36,16 @@ def describe():
         "mappings": [each.get_configuration() for each in functions.list_event_source_mappings(None, None)],
         "stacks": {stack.name: stack.stack_id for stack in stacks},
         "policies": policies(stacks),
+        "resources": [each for stack in stacks for each in wiring(stack.resource_map)],
     }
+
+
+def wiring(resources):
+    """What a template says of events, with its references filled in. moto's own models keep only some of it."""
+    for name, resource in resources._resource_json_map.items():
+        if resource["Type"].removeprefix("AWS::") in WIRING:
+            made = resources._parsed_resources.get(name)
+            yield {**clean_json(resource, resources), "Id": getattr(made, "physical_resource_id", None)}
 
 
 def unpacked(function):

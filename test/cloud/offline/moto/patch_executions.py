@@ -2,8 +2,10 @@
 
 import copy
 import functools
+import json
 import threading
 import time
+from http.client import HTTPConnection
 from types import SimpleNamespace
 
 import boto3
@@ -19,6 +21,7 @@ from moto.stepfunctions.parser.asl.component.state.exec.state_task.service.state
 )
 from moto.stepfunctions.parser.asl.eval.callback.callback import CallbackConsumerTimeout, CallbackEndpoint
 from moto.stepfunctions.parser.asl.utils import json_path
+from moto.stepfunctions.parser.backend.execution import BaseExecutionWorkerCommunication
 from moto.stepfunctions.parser.backend.execution_worker import ExecutionWorker
 from moto.stepfunctions.responses import EmptyResult, StepFunctionResponse
 
@@ -32,6 +35,7 @@ def apply(front_url):
     give_each_attempt_a_token()
     hear_every_answer()
     run_children(client_for)
+    report_endings(front_url)
 
 
 def around(owner, name):
@@ -166,3 +170,19 @@ def run_children(client_for):
             if not env.is_running():
                 machines = client_for(task["resource_runtime_part"].region, "stepfunctions", task["state_credentials"])
                 machines.stop_execution(executionArn=child)
+
+
+def report_endings(front_url):
+    """Step Functions tells EventBridge when an execution has ended."""
+
+    @around(BaseExecutionWorkerCommunication, "terminated")
+    def _(end, communication):
+        end(communication)
+        described = {"output": None, "outputDetails": None, "error": None, "cause": None}
+        described |= communication.execution.to_describe_output()
+        del described["traceHeader"]
+        described |= {"status": communication.execution.status, "stopDate": time.time() * 1000 // 1}
+        described["startDate"] = communication.execution.start_date.timestamp() * 1000 // 1
+        front = HTTPConnection(front_url.removeprefix("http://"))
+        front.request("POST", "/_execution", json.dumps(described))
+        front.getresponse().close()

@@ -31,7 +31,7 @@ def apply():
     update_nested_stacks_in_place()
     mark_checksums_of_parts()
     query_one_partition()
-    # It takes a scheduled rule to match every event, and then fails because it cannot call a function.
+    # It takes a scheduled rule to match every event, and then fails because it cannot call a function. The front fires the rules.
     Rule.send_to_targets = lambda *_args, **_keywords: None
     # CloudFormation would put its machines where none is ever executed.
     inert_machines.stepfunctions_backends = stepfunctions_parser_backends
