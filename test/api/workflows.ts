@@ -109,7 +109,6 @@ const workflows = {
       }),
     },
   },
-  locked: { lock: '${variables.item}', nodes: inARow({ ask: ask(), done: answered }) },
   payers: {
     profiles: ['*'],
     nodes: {
