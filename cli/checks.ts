@@ -1,6 +1,7 @@
 // The parts of `doctor` that are the same locally and in a stack.
 import { randomUUID } from 'node:crypto';
 import { text } from 'node:stream/consumers';
+import { remoteLosses } from '../shared/browser/providers/remote/losses.ts';
 import type { RunRecord } from '../shared/contract/run.ts';
 import { asError } from '../shared/core/errors.ts';
 import type { Storage } from '../shared/storage/ports.ts';
@@ -45,14 +46,27 @@ function bundleOf(files: Record<string, string>): Bundle {
   return { name: 'doctor', files: new Map(Object.entries(files).map(([file, text]) => [file, Buffer.from(text)])) };
 }
 
-export const trialWorkflow = bundleOf({
-  'workflow.yaml': 'nodes: { check: { script: check.js, timeout: 30 } }',
-  'shared/check/check.js': trialScript,
-});
+function trialIn(browser: { use?: string }): Bundle {
+  const workflow = { browser, nodes: { check: { script: 'check.js', timeout: 30 } } };
+  return bundleOf({ 'workflow.json': JSON.stringify(workflow), 'shared/check/check.js': trialScript });
+}
+
+export const trialWorkflow = trialIn({});
+
+/** A trial in each remote browser, and then what such a browser cannot guarantee. */
+export function remoteChecks(names: string[], run: (trial: Bundle) => Promise<RunRecord>): Checks {
+  if (names.length === 0) return {};
+  const trials = names.map(
+    (use) => [`browser ${use}`, async () => describeTrial(await run(trialIn({ use })))] as const,
+  );
+  const losses = ['compared with the packaged browser:', ...remoteLosses].join('\n  - ');
+  return { ...Object.fromEntries(trials), 'remote browsers': async () => losses };
+}
 
 export const trialRequest = { inputs: {}, uploads: [], cookies: {} };
 
-export function describeTrial({ variables, error }: RunRecord): string {
+export function describeTrial({ variables, error, ok }: RunRecord): string {
+  if (ok === null) throw new Error('The trial did not end in time. The browser may be serving another run.');
   if (variables.script_output === 'typed') return 'a script in the sandbox typed into a page';
   throw new Error(error?.message ?? 'The test script returned the wrong value. Reinstall Stepwright.');
 }

@@ -1,10 +1,10 @@
 import type { EventBridgeEvent, ScheduledEvent } from 'aws-lambda';
-import { addressesIn } from '../shared/browser/providers/remote/names.ts';
 import type { RunSummary } from '../shared/contract/run.ts';
 import type { Stores } from '../shared/engine/state/services.ts';
 import { summaryOf } from '../shared/runs/lifecycle/record.ts';
 import { wipeOverdueRuns } from '../shared/runs/lifecycle/retention.ts';
 import { sendNotifications, type NotificationServices } from '../shared/runs/notifications/notify.ts';
+import { stackBrowserAddresses } from '../shared/runtime/aws/browser-addresses.ts';
 import { Bus } from '../shared/runtime/aws/bus.ts';
 import { longRetries, shortRetries } from '../shared/runtime/aws/clients.ts';
 import { closeRun, sweep, type EndedExecution } from '../shared/runtime/aws/close.ts';
@@ -30,7 +30,7 @@ const stores: Stores = {
     if ('folder' in destination) throw new Error('A stack cannot deliver to a folder. Deliver to s3://bucket/prefix.');
     await deliverToBucket(shortRetries, store, destination, "Add it to the construct's buckets.");
   },
-  browserAddresses: addressesIn(process.env),
+  browserAddresses: stackBrowserAddresses(shortRetries),
   readCipher: () => secrets.cipher({ mayCreate: false }),
 };
 const machines = new StepFunctions(longRetries);

@@ -1,12 +1,12 @@
 import path from 'node:path';
 import type { SQSEvent } from 'aws-lambda';
 import { storedKey, type ModelSettings } from '../shared/agent/model.ts';
-import { addressesIn } from '../shared/browser/providers/remote/names.ts';
 import type { RunEvent } from '../shared/contract/events.ts';
 import type { Cipher } from '../shared/core/cipher.ts';
 import { ignore } from '../shared/core/errors.ts';
 import { packageFile } from '../shared/core/package-files.ts';
 import type { Services } from '../shared/engine/state/services.ts';
+import { stackBrowserAddresses } from '../shared/runtime/aws/browser-addresses.ts';
 import { longRetries, shortRetries } from '../shared/runtime/aws/clients.ts';
 import { setting } from '../shared/runtime/aws/function-settings.ts';
 import { Functions } from '../shared/runtime/aws/functions.ts';
@@ -53,7 +53,7 @@ async function servicesFor({ run }: WakeMessage): Promise<Services> {
     consoleUrl: setting('consoleUrl'),
     policy,
     model,
-    browserAddresses: addressesIn(process.env),
+    browserAddresses: stackBrowserAddresses(longRetries),
     browser: { cache: path.join(persistentFolder, 'stepwright'), fonts: packageFile('fonts') },
     // If this call fails, the sweep sends the notifications.
     onNotifications: (notify) => functions.callFinish({ notify }).catch(ignore),

@@ -13,6 +13,6 @@ export function acknowledgeWildcards(policy: IConstruct): void {
   acknowledge(policy.node.defaultChild ?? policy, {
     IAM5:
       "Files, secrets and executions are created at run time, so they are granted by this stack's own prefix. " +
-      '"*" is used only where AWS offers no narrower grant without a cycle: task tokens, log delivery, network interfaces, ListSecrets and GetAccountSettings.',
+      '"*" is used only where AWS offers no narrower grant without a cycle: task tokens, log delivery, network interfaces, AgentCore\'s streams, ListSecrets and GetAccountSettings.',
   });
 }

@@ -1,8 +1,9 @@
 // The app that `cdk deploy` deploys from a checkout. Each setting is a context value, from cdk.json or `-c name=value`.
 import { App, Stack } from 'aws-cdk-lib';
+import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import { InputError } from '../shared/core/errors.ts';
-import { Stepwright } from './stepwright.ts';
+import { Stepwright, type StepwrightProps } from './stepwright.ts';
 
 const app = new App();
 
@@ -21,6 +22,22 @@ function numberContext(name: string): number | undefined {
   return value === undefined ? undefined : Number(value);
 }
 
+/** Each entry is NAME=agentcore, or NAME= and the name of a secret that has a CDP address. */
+function browsersContext(stack: Stack): StepwrightProps['browsers'] {
+  const entries = (listContext('browsers') ?? []).map((entry, index) => {
+    const [, name = '', value] = /^([^=]+)=([\w/+=.@-]+)$/.exec(entry) ?? [];
+    if (value === undefined)
+      throw new InputError(
+        "Each of browsers must be NAME=agentcore, or NAME= and a secret's name. An address goes in that secret.",
+      );
+    return [
+      name,
+      value === 'agentcore' ? value : Secret.fromSecretNameV2(stack, `BrowserAddress${index}`, value),
+    ] as const;
+  });
+  return Object.fromEntries(entries);
+}
+
 try {
   const stack = new Stack(app, stringContext('stack') ?? 'Stepwright');
   const topicArn = stringContext('alarmTopic');
@@ -34,6 +51,7 @@ try {
     requestsPerSecond: numberContext('requestsPerSecond'),
     maxRunners: numberContext('maxRunners'),
     runnerMemoryMb: numberContext('runnerMemoryMb'),
+    browsers: browsersContext(stack),
     fonts: stringContext('fonts'),
   });
 } catch (error) {

@@ -1,5 +1,6 @@
 import type { IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
 import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
+import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 
 export interface StepwrightProps {
@@ -19,6 +20,11 @@ export interface StepwrightProps {
   readonly maxRunners?: number;
   /** The runner's memory. Default 3008, the most that a new account allows. */
   readonly runnerMemoryMb?: number;
+  /**
+   * Remote browsers, by the names that workflows give in `browser.use`. `'agentcore'` makes a Bedrock AgentCore
+   * Browser in this stack. A secret has the CDP address of any other, as plain text.
+   */
+  readonly browsers?: Record<string, 'agentcore' | ISecret>;
   /** A folder of extra fonts for the browser, such as those for CJK, Arabic or emoji. */
   readonly fonts?: string;
   /** Puts the runner in this VPC, for private hosts or a NAT gateway's fixed address. It must reach AWS services. */

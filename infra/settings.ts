@@ -15,6 +15,7 @@ export type Settings = StepwrightProps & Required<Pick<StepwrightProps, Defaulte
 export function settingsOf(props: StepwrightProps): Settings {
   const {
     allowHosts = [],
+    browsers = {},
     buckets = [],
     requestsPerSecond = limits.requestsPerSecond,
     maxRunners = 6,
@@ -41,6 +42,12 @@ export function settingsOf(props: StepwrightProps): Settings {
       `allowHosts is over its limit of ${limits.allowHostsBytes} characters. Use ranges such as 10.0.0.0/8.`,
     );
   }
+  const browserRoom = limits.allowHostsBytes - Buffer.byteLength(allowHosts.join(','));
+  const maxBrowsers = Math.floor(browserRoom / limits.browserSettingBytes);
+  if (Object.keys(browsers).length > maxBrowsers)
+    throw new InputError(
+      `Only ${maxBrowsers} browsers fit in a function's settings. Name fewer, or shorten allowHosts.`,
+    );
   if (fonts !== undefined && !fs.statSync(fonts, { throwIfNoEntry: false })?.isDirectory()) {
     throw new InputError(`fonts is "${fonts}", which is not a folder. Set it to a folder of font files.`);
   }
@@ -51,6 +58,7 @@ export function settingsOf(props: StepwrightProps): Settings {
     model,
     modelUrl,
     allowHosts,
+    browsers,
     buckets,
     requestsPerSecond,
     maxRunners,

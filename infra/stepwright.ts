@@ -17,6 +17,7 @@ import { inboxPrefix } from '../shared/workflow/triggers/read.ts';
 import { acknowledgeWildcards } from './acknowledge.ts';
 import { createAlarms } from './alarms.ts';
 import { createFileAsset } from './assets.ts';
+import { addBrowsers, checkBrowsers } from './browsers.ts';
 import { createDataStores } from './data.ts';
 import { createFunctions, createRole, createWakeQueue } from './functions.ts';
 import { createGateway } from './gateway.ts';
@@ -56,6 +57,7 @@ export class Stepwright extends Construct {
     const settings = settingsOf(props);
     const warn = (text: string): void => Annotations.of(this).addWarningV2('stepwright:workflow', text);
     const workflows = findWorkflows([props.workflows].flat(), { selectorProblem, warn });
+    checkBrowsers(settings, workflows);
 
     const models = modelsOf(settings, workflows);
     const data = createDataStores(this);
@@ -96,6 +98,7 @@ export class Stepwright extends Construct {
       machines: colonArn(stack, 'states', 'stateMachine', ''),
       maxRunners: settings.maxRunners,
       model: settings.model,
+      browsers: Object.keys(settings.browsers),
     };
     const functions = createFunctions(this, {
       settings,
@@ -105,6 +108,7 @@ export class Stepwright extends Construct {
       permissions,
       deployment: stack.toJsonString(deployment),
     });
+    addBrowsers(this, settings, functions.runner, functions.finish);
     // The API must not offer a workflow before its state machine exists.
     functions.api.node.defaultChild?.node.addDependency(...stacks);
     const schedulerRole = createRole(this, 'SchedulerRole', 'scheduler', permissions.scheduler);

@@ -8,7 +8,15 @@ import { functionName } from '../../shared/runtime/aws/names.ts';
 import { Stack } from '../../shared/runtime/aws/stack.ts';
 import { openExecutions } from '../../shared/storage/open-executions.ts';
 import type { Bundle } from '../../shared/workflow/bundle/bundle.ts';
-import { checkModel, describeTrial, canWriteAndRead, runChecks, trialRequest, trialWorkflow } from '../checks.ts';
+import {
+  checkModel,
+  describeTrial,
+  canWriteAndRead,
+  remoteChecks,
+  runChecks,
+  trialRequest,
+  trialWorkflow,
+} from '../checks.ts';
 import type { JsonOption } from '../terminal.ts';
 
 /** The other Lambda functions need some concurrency too, so runners must not take all of it. */
@@ -18,10 +26,9 @@ const trialMs = 150_000;
 export async function doctor(flags: JsonOption & { stack: string }): Promise<number> {
   const stack = await Stack.open(flags.stack);
   const checks = { workflows, stores, profiles, quotas, runner, model };
-  return runChecks(
-    Object.fromEntries(Object.entries(checks).map(([name, check]) => [name, () => check(stack)])),
-    flags,
-  );
+  const ofStack = Object.entries(checks).map(([name, check]) => [name, () => check(stack)] as const);
+  const remote = remoteChecks(stack.deployment.browsers ?? [], (bundle) => runTrial(stack, bundle));
+  return runChecks({ ...Object.fromEntries(ofStack), ...remote }, flags);
 }
 
 async function workflows(stack: Stack): Promise<string> {

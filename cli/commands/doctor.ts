@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import { launchChromium } from '../../shared/browser/providers/launch.ts';
+import { addressesIn, browserNamesIn } from '../../shared/browser/providers/remote/names.ts';
 import type { RunRecord } from '../../shared/contract/run.ts';
 import { within } from '../../shared/core/async.ts';
 import { asError } from '../../shared/core/errors.ts';
@@ -17,6 +18,7 @@ import {
   checkModel,
   describeTrial,
   canWriteAndRead,
+  remoteChecks,
   runChecks,
   trialRequest,
   trialWorkflow,
@@ -86,6 +88,11 @@ async function runTrial(services: Services, bundle: Bundle): Promise<RunRecord> 
   return readRecord(store);
 }
 
+async function runRemoteTrial(bundle: Bundle): Promise<RunRecord> {
+  using home = await openTrialHome();
+  return await runTrial({ ...home, browserAddresses: addressesIn(process.env) }, bundle);
+}
+
 /** Opens a temporary home, so that a check leaves no run among the user's own. */
 function openTrialHome(): ReturnType<typeof openHome> {
   const { XDG_CACHE_HOME, STEPWRIGHT_CHROMIUM, STEPWRIGHT_FONTS } = process.env;
@@ -99,5 +106,5 @@ function openTrialHome(): ReturnType<typeof openHome> {
 
 export function doctor(flags: JsonOption): Promise<number> {
   useOwnTemporaryFolder();
-  return runChecks(checks, flags);
+  return runChecks({ ...checks, ...remoteChecks(browserNamesIn(process.env), runRemoteTrial) }, flags);
 }

@@ -147,6 +147,9 @@ export const limits = {
 
   /** A function's environment holds 4 KB, and Stepwright's other variables need the rest. */
   allowHostsBytes: 3000,
+  /** A browser's setting shares the 4 KB of a function's environment with `allowHosts`. */
+  browserSettingBytes: 250,
+  agentCoreSessionMs: 8 * 3_600_000,
   runnersForAStep: 10,
   deployedTransitions: 600,
   deployedBuckets: 14,

@@ -11,7 +11,7 @@ const lint = (files) =>
   });
 
 test('cfn-lint passes the templates, and not one with a misspelt property', () => {
-  const { files, template } = synth();
+  const { files, template } = synth({ browsers: { aws: 'agentcore' } });
   // The stack has a template, and so does each example.
   const examples = fs.globSync('workflows/*/workflow.yaml');
   expect([files.length, lint(files)]).toMatchObject([examples.length + 1, { status: 0, stdout: '' }]);

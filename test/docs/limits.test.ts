@@ -24,7 +24,7 @@ const names = `
   errorTextBytes answerBytes credentialBytes earlyAnswerMs recoveriesInARow keptStateMs defaultRetentionMs
   requestBytes requestsPerSecond keyLength namesPerKey auditDetailBytes idempotencyKeyLength longestPollSeconds listLength searchWords shownFieldBytes
   shownRecordBytes signedUrlSeconds.upload signedUrlSeconds.download keptUploadMs webhooks webhookTimeoutMs
-  webhookRetryMs scheduleLength patternLength patternCombinations deployedTransitions allowHostsBytes deployedBuckets deployedBedrockModels
+  webhookRetryMs scheduleLength patternLength patternCombinations deployedTransitions allowHostsBytes browserSettingBytes agentCoreSessionMs deployedBuckets deployedBedrockModels
   deployedProfileBytes runnersForAStep
 `
   .trim()

@@ -19,6 +19,8 @@ export interface Deployment {
   maxRunners: number;
   /** This is empty if the construct sets no model. */
   model: string;
+  /** The names of the remote browsers. A stack of release 0.1.0 has no such list. */
+  browsers?: string[];
 }
 
 export interface CatalogueEntry {

@@ -13,6 +13,9 @@ export const variables = {
   consoleUrl: 'STEPWRIGHT_CONSOLE_URL',
 } as const;
 
+/** A setting that begins with this names a secret, which has its value. */
+export const secretReference = 'secret:';
+
 export function setting(name: keyof typeof variables): string {
   const value = process.env[variables[name]];
   if (value === undefined) throw new Error(`The variable ${variables[name]} is not set. Run "cdk deploy" again.`);
