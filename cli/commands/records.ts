@@ -97,6 +97,7 @@ export async function show(id: string, flags: RuntimeFlags & { out?: string; evi
     print(`${record.isRehearsal ? 'Rehearsal' : 'Run'} ${store.id} of ${record.workflow}, started ${record.createdAt}`);
     if (record.startedBy) print(`Started by: ${describeActor(record.startedBy)}`);
     if (record.profile) print(`Profile: ${record.profile}`);
+    if (record.browser) print(`Browser: ${record.browser}`);
     if (record.retryOf) print(`It retries the run ${record.retryOf}.`);
     const isOpen = record.items && hasOpenItems(record.items);
     const batches = new Set((await store.batches.list()).map(({ node }) => node));

@@ -88,6 +88,7 @@ function RunBody({ run, workflow, log }: Pick<RunViewState, 'run' | 'workflow' |
   const facts = [
     `Started ${time(createdAt)}${run.startedBy ? ` by ${actorName(run.startedBy)}` : ''}`,
     run.profile && `profile ${run.profile}`,
+    run.browser && `browser ${run.browser}`,
     endedAt && `took ${duration(Date.parse(endedAt) - Date.parse(createdAt))}`,
     items ? pluralize(items.total, 'item') : pluralize(steps.length, 'step'),
     modelCalls > 0

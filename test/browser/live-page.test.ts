@@ -5,7 +5,7 @@ import { limits, MB } from '../../shared/core/limits.ts';
 import { runScript, runWorkflow, valueOf } from '../support/engine.ts';
 import { tempFolder } from '../support/folders.ts';
 import { attachment, endless, site } from '../support/site.ts';
-import { to } from '../support/workflows.ts';
+import { isRemoteSoak, to } from '../support/workflows.ts';
 
 const twoSteps = (first, second, options = {}) =>
   runWorkflow({ nodes: { first: { run: first, transitions: to('second') }, second: { run: second } } }, options);
@@ -43,10 +43,7 @@ describe('the next node', () => {
   });
 });
 
-// A remote browser is neither moved nor launched.
-const isRemote = 'STEPWRIGHT_BROWSER_SOAK' in process.env;
-
-describe.skipIf(isRemote)('a move', () => {
+describe.skipIf(isRemoteSoak)('a move', () => {
   test('keeps cookies, storage, the viewport and the page, and loses page memory', async () => {
     const record = await twoSteps(
       async (page) => {
@@ -205,7 +202,7 @@ test('a trace lands in downloads/', async () => {
   expect((await record.download('trace.zip')).toString('latin1', 0, 2)).toBe('PK');
 });
 
-test.skipIf(isRemote)('a browser that cannot start fails the run, with the remedy', async () => {
+test.skipIf(isRemoteSoak)('a browser that cannot start fails the run, with the remedy', async () => {
   const record = await runScript(() => undefined, { browser: { executable: `${tempFolder()}/none` } });
   expect(record).toMatchObject({
     status: 'failed',

@@ -3,7 +3,7 @@ import { call, click, fill, navigate, take } from '../sites/model/model.ts';
 import { runWorkflow } from '../support/engine.ts';
 import { runWithModel } from '../support/model.ts';
 import { attachment, site } from '../support/site.ts';
-import { inARow } from '../support/workflows.ts';
+import { inARow, isRemoteSoak } from '../support/workflows.ts';
 
 const warnings = ({ events }) => events.filter(({ type }) => type === 'browser.warning').map(({ text }) => text);
 
@@ -92,7 +92,9 @@ test("a move keeps a form's encoding, what a script has set, and the sessionStor
     { nodes: inARow({ leave: { run: leave }, comeBack: { run: comeBack } }) },
     { site: portal, allow: [signOn.host], inputs: { signOn: signOn.url }, moveBrowser: true },
   );
-  expect(record.events.filter(({ type }) => type.startsWith('browser.'))).toMatchObject([{ type: 'browser.moved' }]);
+  expect(record.events.filter(({ type }) => type.startsWith('browser.')).map(({ type }) => type)).toEqual(
+    isRemoteSoak ? ['browser.opened', 'browser.attached'] : ['browser.moved'],
+  );
   expect([record.variables.script_output, signOn.requests.length]).toEqual([[2, true, 52], 1]);
   expect(portal.requests.map(({ path }) => path)).toEqual(['/', '/save', '/token/kept']);
   const [{ body, headers }] = portal.hits('/save');
@@ -124,44 +126,47 @@ test("a failure's screenshot covers what the model's does, and its snapshot hide
   expect(snapshot).not.toContain('t-e-r-c-e-s');
 });
 
-test('a page that passes the memory limit fails its step, and between steps it is a lost browser', async () => {
-  // This lowers the limit for a local run. A stack's runner has its own size.
-  vi.stubEnv('AWS_LAMBDA_FUNCTION_MEMORY_SIZE', '500');
-  onTestFinished(() => void vi.unstubAllEnvs());
-  const [isDue, hasDied] = [Promise.withResolvers(), Promise.withResolvers()];
-  const portal = await site({
-    '/': `<script>
+test.skipIf(isRemoteSoak)(
+  'a page that passes the memory limit fails its step, and between steps it is a lost browser',
+  async () => {
+    // This lowers the limit for a local run. A stack's runner has its own size.
+    vi.stubEnv('AWS_LAMBDA_FUNCTION_MEMORY_SIZE', '500');
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const [isDue, hasDied] = [Promise.withResolvers(), Promise.withResolvers()];
+    const portal = await site({
+      '/': `<script>
       const held = [];
       function grow() { while (held.length < 40) held.push(new Uint8Array(50e6).fill(1)); }
       function growLater() { new EventSource('/due').onmessage = grow; }
     </script>`,
-    '/due': (_request, response) => {
-      response.writeHead(200, { 'content-type': 'text/event-stream' }).on('close', hasDied.resolve);
-      void isDue.promise.then(() => response.write('data: now\n\n'));
-    },
-    '/meanwhile': () => (isDue.resolve(), hasDied.promise.then(() => 'Done')),
-  });
-  const grow = async (page) => {
-    await page.goto(dictionary.site);
-    await page.evaluate("document.cookie = 'user=ada'; grow(); for (;;);");
-  };
-  const growLater = async (page) => {
-    await page.goto(dictionary.site);
-    await page.evaluate('growLater()');
-  };
-  const nodes = {
-    grow: { run: grow, onScriptFailure: 'error', error: 'growLater' },
-    ...inARow({
-      growLater: { run: growLater },
-      meanwhile: {
-        exec: `import Http from 'system/http'; export const exec = () => Http.get('${portal.url}/meanwhile');`,
+      '/due': (_request, response) => {
+        response.writeHead(200, { 'content-type': 'text/event-stream' }).on('close', hasDied.resolve);
+        void isDue.promise.then(() => response.write('data: now\n\n'));
       },
-      last: { run: async (page) => void (await page.title()) },
-    }),
-  };
-  const record = await runWorkflow({ nodes }, { site: portal });
-  const passed = expect.stringMatching(/passed its memory limit of .* raise runnerMemoryMb/);
-  expect(record.steps[0].error).toMatchObject({ name: 'LimitError', message: passed });
-  expect(portal.hits('/').map(({ headers }) => headers.cookie)).toEqual([undefined, 'user=ada']);
-  expect([record.reason, warnings(record)]).toEqual(['browser_lost', [passed]]);
-});
+      '/meanwhile': () => (isDue.resolve(), hasDied.promise.then(() => 'Done')),
+    });
+    const grow = async (page) => {
+      await page.goto(dictionary.site);
+      await page.evaluate("document.cookie = 'user=ada'; grow(); for (;;);");
+    };
+    const growLater = async (page) => {
+      await page.goto(dictionary.site);
+      await page.evaluate('growLater()');
+    };
+    const nodes = {
+      grow: { run: grow, onScriptFailure: 'error', error: 'growLater' },
+      ...inARow({
+        growLater: { run: growLater },
+        meanwhile: {
+          exec: `import Http from 'system/http'; export const exec = () => Http.get('${portal.url}/meanwhile');`,
+        },
+        last: { run: async (page) => void (await page.title()) },
+      }),
+    };
+    const record = await runWorkflow({ nodes }, { site: portal });
+    const passed = expect.stringMatching(/passed its memory limit of .* raise runnerMemoryMb/);
+    expect(record.steps[0].error).toMatchObject({ name: 'LimitError', message: passed });
+    expect(portal.hits('/').map(({ headers }) => headers.cookie)).toEqual([undefined, 'user=ada']);
+    expect([record.reason, warnings(record)]).toEqual(['browser_lost', [passed]]);
+  },
+);

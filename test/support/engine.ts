@@ -37,6 +37,7 @@ export async function prepare(workflow, options = {}) {
       ...options.modelSettings,
     };
   services.browser = { ...services.browser, ...browser };
+  services.browserAddresses = options.browserAddresses ?? services.browserAddresses;
   const bundle = bundleOf(workflowFiles(workflow));
   const store = await createRun(services, bundle, readStoredWorkflow(bundle), requestOf(options));
   const go = async (driveOptions = {}) => {

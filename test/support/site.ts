@@ -40,6 +40,7 @@ export const attachment = (name, content) => (_request, response) =>
   response
     .writeHead(200, {
       'content-type': 'application/octet-stream',
+      'content-length': Buffer.byteLength(content),
       'content-disposition': `attachment; filename="${name}"`,
     })
     .end(content);

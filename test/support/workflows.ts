@@ -1,12 +1,15 @@
 import { stringify } from 'yaml';
 
+/** Every workflow then runs in a remote browser, which is not launched, moved or measured. */
+export const isRemoteSoak = 'STEPWRIGHT_BROWSER_SOAK' in process.env;
+
 /**
  * The files of a workflow. A node's `run` becomes its script: a function, which can use nothing from around it, or
  * the text of a whole file. Its `exec` becomes a flow script in the same way, and a function can use the names below.
  */
 export function workflowFiles({ nodes = {}, files = {}, ...fields }) {
   const scripts = {};
-  if (process.env.STEPWRIGHT_BROWSER_SOAK) fields.browser = { use: 'soak', ...fields.browser };
+  if (isRemoteSoak) fields.browser = { use: 'soak', ...fields.browser };
   const written = Object.entries(nodes).map(([key, { run, exec, ...node }]) => {
     if (exec) {
       scripts[`src/scripts/${key}.js`] =

@@ -47,8 +47,7 @@ async function endRun(stores: Stores, lease: Lease, found: RunItem): Promise<Run
   ]);
   // No flow can ask or act any more, so secret answers go before anything that can be slow or fail.
   await Promise.all([store.clearQuestions(), store.secrets.clear()]);
-  for (const text of found.browser === undefined ? [] : await endSessionsOf(stores, store.id))
-    await new EventLog(store, stores).write({ type: 'browser.warning', node: null, text });
+  if (found.browser !== undefined) await endRemoteSessions(stores, lease);
   // The results are among the files to deliver, and their counts decide whether the run is ok.
   const open = (await closeItems(store)) ? await store.run() : found;
 
@@ -81,6 +80,12 @@ async function endRun(stores: Stores, lease: Lease, found: RunItem): Promise<Run
   const run = await markEnded(store, status, { reason, outcome, endedAt, keptUntil, expiresAt });
   if (![keptUntil, expiresAt].includes(begunAt)) await wipeSchedule(storage).delete(wipeKey(id, begunAt));
   return run;
+}
+
+async function endRemoteSessions(stores: Stores, lease: Lease): Promise<void> {
+  await lease.apply({ remoteSession: undefined, tabs: undefined });
+  for (const text of await endSessionsOf(stores, lease.store.id))
+    await new EventLog(lease.store, stores).write({ type: 'browser.warning', node: null, text });
 }
 
 /** A retry needs what the record does not show of the request, such as cookies. */
