@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { CdpConnection } from '../../browser/providers/remote/connection.ts';
 import { browserVariable, serviceNamed } from '../../browser/providers/remote/names.ts';
 import type { RemoteContext } from '../../browser/providers/remote/provider.ts';
-import { UnreachableError, type BrowserService } from '../../browser/providers/remote/service.ts';
+import { UnreachableError, type BrowserService, type StartedSession } from '../../browser/providers/remote/service.ts';
 import { backOff } from '../../core/async.ts';
 import { systemClock } from '../../core/clock.ts';
 import { asError, ignore, StepwrightError, Stop } from '../../core/errors.ts';
@@ -64,7 +64,7 @@ export class FlowSession {
       throw new StepwrightError('BrowserBusy', text);
     }
     const [session, service] = [this.#known, await this.#findService()];
-    const started = session.id === undefined ? await service.start(session.token) : { id: session.id };
+    const started = session.id === undefined ? await this.#startAt(service, session.token) : { id: session.id };
     const isOurs = await this.#update(session, started);
     if (!isOurs) await service.end(started);
     const connection = isOurs ? await this.#connect(started.id) : undefined;
@@ -174,6 +174,12 @@ export class FlowSession {
       }
       await turns.put(key, { token }, [last === undefined ? isNew : { field: 'token', equals: last }]);
     }
+  }
+
+  async #startAt(service: BrowserService, token: string): Promise<StartedSession> {
+    return service.start(token).catch((error: unknown) => {
+      throw error instanceof UnreachableError ? this.#unreachable(error.message) : error;
+    });
   }
 
   /** It tries for a while, because a service that takes one connection at a time may still count the last one. */
