@@ -1,7 +1,10 @@
 // A Chromium that runs by itself, and is reached only over its debugging port.
 import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
+import http from 'node:http';
+import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
 import { launchOptions } from '../../shared/browser/providers/launch.ts';
@@ -33,7 +36,7 @@ export async function startRemoteChromium({ ownDisk = false } = {}) {
   });
 
   async function call(method, params = {}) {
-    using connection = await CdpConnection.open({ url, headers: {} });
+    await using connection = await CdpConnection.open({ url, headers: {} });
     return await connection.call(method, params);
   }
   return {
@@ -48,4 +51,43 @@ export async function startRemoteChromium({ ownDisk = false } = {}) {
       fs.rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
     },
   };
+}
+
+/**
+ * Stands in front of a Chromium as a service would. It wants a key, and takes one connection at a time. `cut` drops the
+ * connections, and `isDown` refuses new ones.
+ */
+export async function startGateway(chromium) {
+  const [key, open] = [randomUUID(), new Set()];
+  const gateway = {
+    key,
+    isDown: false,
+    connections: () => open.size,
+    cut: () => open.forEach((socket) => socket.destroy()),
+  };
+  const hasKey = ({ url }) => new URL(url, 'http://gateway').searchParams.get('key') === key;
+  const server = http.createServer((request, response) => {
+    response.statusCode = gateway.isDown ? 503 : hasKey(request) ? 200 : 401;
+    response.end(JSON.stringify({ webSocketDebuggerUrl: chromium.url }));
+  });
+  server.on('upgrade', (request, socket) => {
+    socket.on('error', () => undefined);
+    const refusal = gateway.isDown ? 503 : !hasKey(request) ? 401 : open.size >= gateway.atOnce ? 429 : undefined;
+    if (refusal) return void socket.end(`HTTP/1.1 ${refusal} No\r\nContent-Length: 0\r\n\r\n`);
+    const far = net.connect({ port: chromium.port, host: '127.0.0.1', noDelay: true }).on('error', () => undefined);
+    const headers = Object.entries(request.headers).map(([name, value]) => `${name}: ${value}\r\n`);
+    far.write(`GET ${new URL(chromium.url).pathname} HTTP/1.1\r\n${headers.join('')}\r\n`);
+    open.add(socket);
+    socket.on('end', () => socket.destroy()).on('close', () => (open.delete(socket), far.destroy()));
+    socket.pipe(far.on('close', () => socket.end())).pipe(socket);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return Object.assign(gateway, {
+    atOnce: 1,
+    address: `http://127.0.0.1:${server.address().port}/?key=${key}`,
+    close() {
+      gateway.cut();
+      server.close();
+    },
+  });
 }

@@ -74,7 +74,7 @@ export class FlowBrowser implements AsyncDisposable {
     try {
       const remote = hasCrashed ? undefined : await session.rejoin();
       const provider = remote && new RemoteProvider({ ...remote, tabIds: tabs.all.map(({ id }) => id) });
-      using unused = new DisposableStack();
+      await using unused = new AsyncDisposableStack();
       unused.use(remote?.connection);
       this.#live = provider && (await this.#open(provider, { tabs }));
       unused.move();
@@ -271,7 +271,7 @@ export class FlowBrowser implements AsyncDisposable {
       throw new InputError("A remote browser's traffic cannot be recorded. Remove browser.use to save a test.");
     if (services.browser.headed) this.#warn('A remote browser has no window here. Watch it in the console.');
     const remote = await session.start();
-    using unused = new DisposableStack();
+    await using unused = new AsyncDisposableStack();
     unused.use(remote.connection);
     const live = await this.#open(new RemoteProvider(remote), { storageState });
     unused.move();

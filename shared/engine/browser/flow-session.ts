@@ -77,11 +77,14 @@ export class FlowSession {
       // A process has died while it was filling this one.
       if (session.contextId !== undefined) await connection.disposeContext(session.contextId);
       const contextId = await connection.createContext();
-      if (await this.#update(session, { contextId })) return { connection, contextId };
-      await connection.disposeContext(contextId);
-      throw new Error('its session was ended as it began');
+      // A process that is killed here leaves a context that nobody knows of. It is empty, and has no tab or process.
+      await using unstored = new AsyncDisposableStack();
+      unstored.defer(() => connection.disposeContext(contextId));
+      if (!(await this.#update(session, { contextId }))) throw new Error('its session was ended as it began');
+      unstored.move();
+      return { connection, contextId };
     } catch (error) {
-      connection.close();
+      await connection[Symbol.asyncDispose]();
       throw error instanceof Stop ? error : this.#unreachable(asError(error).message);
     }
   }
@@ -94,7 +97,7 @@ export class FlowSession {
     if (!connection) return undefined;
     if (contextId !== undefined && (await connection.hasContext(contextId).catch(ignore)))
       return { connection, contextId };
-    connection.close();
+    await connection[Symbol.asyncDispose]();
     return undefined;
   }
 

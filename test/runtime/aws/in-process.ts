@@ -32,11 +32,11 @@ export const isRelease = (call) => sets(call, 'holder') && sets(call, 'token');
 const sets = ({ name, args }, field) => name === 'update' && field in (args[1].set ?? {});
 
 /** A run whose execution has started, and has sent no task yet. The site keeps `/slow` waiting until `answerSlow`. */
-export async function startRun(nodes, { browser = undefined, browserAddresses = undefined } = {}) {
+export async function startRun(nodes, { browser = undefined, ...options } = {}) {
   const [clock, slow, holds, runners] = [new StillClock(), Promise.withResolvers(), [], []];
   const server = await site({ '/slow': () => slow.promise.then(() => 'Slow'), '/form': '<input>' });
   const request = { id: 'run', execution: 'machine:run' };
-  const prepared = await prepare({ nodes, browser }, { site: server, clock, request, browserAddresses });
+  const prepared = await prepare({ nodes, browser }, { site: server, clock, request, ...options });
   const { store } = prepared;
   const processes = { self: 'a runner', stateOf: () => 'unknown' };
   const services = { ...prepared.services, processes, leaseTimings: defaultLeaseTimings };

@@ -30,7 +30,7 @@ export class CdpService implements BrowserService {
 
   async end({ contextId }: { contextId?: string | undefined }): Promise<void> {
     if (contextId === undefined) return;
-    using connection = await CdpConnection.open(await this.endpointOf());
+    await using connection = await CdpConnection.open(await this.endpointOf());
     await connection.disposeContext(contextId);
   }
 

@@ -20,7 +20,7 @@ export interface CdpMessage {
 /** Is asked before each message is sent. If it returns a promise, messages wait for it, and a rejection closes the connection. */
 export type Fence = () => Promise<void> | undefined;
 
-export class CdpConnection implements Disposable {
+export class CdpConnection implements AsyncDisposable {
   /** Gets every event, and the replies to what was sent with `post`. */
   onMessage: (message: CdpMessage) => void = ignore;
   readonly #socket: WebSocket;
@@ -127,14 +127,10 @@ export class CdpConnection implements Disposable {
     this.#calls.clear();
   }
 
-  /** Waits until the browser has seen the end, because it holds the page's requests for a connection that looks open. */
-  async end(): Promise<void> {
+  /** Waits until the browser has seen the end, because until then it holds the pages' requests, and may refuse another. */
+  async [Symbol.asyncDispose](): Promise<void> {
     this.close();
     await within(2000, this.#ended).catch(ignore);
-  }
-
-  [Symbol.dispose](): void {
-    this.close();
   }
 
   #receive(message: CdpMessage): void {

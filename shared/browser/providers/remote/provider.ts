@@ -30,7 +30,7 @@ export class RemoteProvider implements BrowserProvider {
 
   async open(request: BrowserRequest): Promise<OpenBrowser> {
     const [{ connection, tabIds }, { options, scratch, resources }] = [this.#remote, request];
-    resources.defer(() => connection.end());
+    resources.use(connection);
     const artifactsDir = path.join(scratch, 'artifacts');
     const relay = new Relay(this.#remote, request, artifactsDir);
     resources.defer(() => relay.downloads.cancel());
