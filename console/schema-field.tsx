@@ -1,7 +1,8 @@
-// A field's text is sent as typed and the server converts it, so 007 and long ids keep all their digits.
-import type { ReactNode } from 'react';
-import type { Json, JsonObject } from '../shared/client/index.ts';
-import { textOf } from './format.ts';
+import { useState, type ReactNode } from 'react';
+import type { JsonObject } from '../shared/client/index.ts';
+import { pluralize, textOf } from './format.ts';
+import { RowsField } from './inputs/rows-field.tsx';
+import { choicesOf, exampleOf, linesIn, propertiesOf, rowsIn, schemaOf, shapeOf, textFor } from './inputs/values.ts';
 import { Field, Options } from './parts.tsx';
 
 interface SchemaFieldProps {
@@ -14,14 +15,8 @@ interface SchemaFieldProps {
   problem?: string | undefined;
 }
 
-function choicesOf({ enum: listed, type }: JsonObject): Json[] | undefined {
-  return Array.isArray(listed) ? listed : type === 'boolean' ? [true, false] : undefined;
-}
-
-export function valueOf(schema: JsonObject, text: string): Json {
-  const chosen = choicesOf(schema)?.find((choice) => textOf(choice) === text);
-  return chosen === undefined ? text : chosen;
-}
+/** A longer list is shown as JSON, since a field for each of its cells would make typing slow. */
+const maxTableRows = 200;
 
 export function SchemaField({
   label,
@@ -32,30 +27,71 @@ export function SchemaField({
   isSecret,
   problem,
 }: SchemaFieldProps): ReactNode {
-  const choices = choicesOf(schema);
-  const isJson = schema.type === 'array' || schema.type === 'object';
-  const defaultText = textOf(schema.default);
-  const hint = [textOf(schema.description), isJson && `A JSON ${textOf(schema.type)}.`].filter(Boolean).join(' ');
+  const [wantsJson, setWantsJson] = useState(false);
+  const [choices, shape, description] = [choicesOf(schema), shapeOf(schema), textOf(schema.description)];
+  const defaultText = schema.default === undefined ? '' : textFor(schema, schema.default);
   const shared = {
     value: text,
     required: isRequired && schema.default === undefined,
     onChange: ({ target }: { target: { value: string } }) => onChange(target.value),
   };
+  const title = shared.required ? label : `${label} (optional)`;
+
+  const rows = shape === 'table' ? tableRowsIn(schema, text) : undefined;
+  const toggle = rows && (
+    <button type="button" className="link" onClick={() => setWantsJson(!wantsJson)}>
+      {wantsJson ? 'Edit as a table' : 'Edit as JSON'}
+    </button>
+  );
+  if (rows && !wantsJson) {
+    return (
+      <RowsField
+        label={title}
+        hint={
+          <>
+            {description} Type the rows, or paste them from a spreadsheet. {toggle}
+          </>
+        }
+        {...{ problem, rows }}
+        schema={schemaOf(schema.items)}
+        onChange={(changed) => onChange(changed.length > 0 ? JSON.stringify(changed, null, 2) : '')}
+      />
+    );
+  }
+  if (shape !== 'plain') {
+    const count = shape === 'lines' ? linesIn(text)?.length : rowsIn(text)?.length;
+    const example = JSON.stringify(exampleOf(schema));
+    const hint = (
+      <>
+        {description} {shape === 'lines' ? 'One on each line, or JSON' : 'JSON'}, such as <code>{example}</code>.{' '}
+        {!!count && `It has ${pluralize(count, 'item')}.`} {toggle}
+      </>
+    );
+    return (
+      <Field label={title} hint={hint} problem={problem}>
+        <textarea {...shared} className="code" rows={5} spellCheck={false} placeholder={defaultText} />
+      </Field>
+    );
+  }
   const type = isSecret ? 'password' : schema.format === 'date' ? 'date' : 'text';
   const inputMode = schema.type === 'integer' ? 'numeric' : undefined;
-
   return (
-    <Field label={shared.required ? label : `${label} (optional)`} hint={hint} problem={problem}>
+    <Field label={title} hint={description} problem={problem}>
       {choices ? (
         <select {...shared}>
           <option value="">{defaultText && `Default: ${defaultText}`}</option>
           <Options values={choices.map(textOf)} />
         </select>
-      ) : isJson ? (
-        <textarea {...shared} className="code" rows={5} spellCheck={false} placeholder={defaultText} />
       ) : (
         <input {...shared} type={type} inputMode={inputMode} autoComplete="off" placeholder={defaultText} />
       )}
     </Field>
   );
+}
+
+/** Undefined if a table could not show all that the text holds. */
+function tableRowsIn({ items }: JsonObject, text: string): JsonObject[] | undefined {
+  const [rows, columns] = [rowsIn(text), new Map(propertiesOf(items))];
+  const fits = rows && rows.length <= maxTableRows && rows.flatMap(Object.keys).every((key) => columns.has(key));
+  return fits ? rows : undefined;
 }

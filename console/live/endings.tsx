@@ -3,9 +3,10 @@ import type { Json, Question, Takeover, Workflow } from '../../shared/client/ind
 import { ConfirmButton } from '../confirm-button.tsx';
 import { api } from '../connection.ts';
 import { submitWith, useDraft, useSingleMutation } from '../hooks.ts';
+import { valueOf } from '../inputs/values.ts';
 import { ErrorNotice } from '../parts.tsx';
 import { invalidate, queries } from '../queries.ts';
-import { SchemaField, valueOf } from '../schema-field.tsx';
+import { SchemaField } from '../schema-field.tsx';
 import { holder } from './holder.ts';
 import { TextList } from './text-list.tsx';
 import type { Hold } from './use-hold.ts';

@@ -6,12 +6,13 @@ import { addresses } from '../addresses.ts';
 import { ConfirmButton } from '../confirm-button.tsx';
 import { api } from '../connection.ts';
 import { submitWith, useDraft, useSingleMutation } from '../hooks.ts';
+import { valueOf } from '../inputs/values.ts';
 import { hasOpenItems } from '../items/counts.tsx';
 import { Deadline } from '../live/deadline.tsx';
 import { QuestionPicture } from '../live/question-picture.tsx';
 import { ErrorNotice } from '../parts.tsx';
 import { invalidate, queries } from '../queries.ts';
-import { SchemaField, valueOf } from '../schema-field.tsx';
+import { SchemaField } from '../schema-field.tsx';
 import { ContinueButton, ResumeButton } from './resume.tsx';
 
 export function QuestionForm({ runId, question }: { runId: string; question: Question }): ReactNode {

@@ -3,10 +3,25 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Run, Workflow } from '../../shared/client/index.ts';
 import { addresses } from '../addresses.ts';
+import { FailedBranchNotices } from './failed-branches.tsx';
 
 const firstLine = (text: string): string => text.split('\n')[0] ?? '';
 
-export function RunBanner({ run, workflow }: { run: Run; workflow: Workflow | undefined }): ReactNode {
+interface Props {
+  run: Run;
+  workflow: Workflow | undefined;
+}
+
+export function RunBanner(props: Props): ReactNode {
+  return (
+    <>
+      <EndNotice {...props} />
+      <FailedBranchNotices {...props} />
+    </>
+  );
+}
+
+function EndNotice({ run, workflow }: Props): ReactNode {
   const { id, error, steps, reason, isAbandoned } = run;
   if (isAbandoned) {
     return (
@@ -20,6 +35,7 @@ export function RunBanner({ run, workflow }: { run: Run; workflow: Workflow | un
 
   // If a script fails and no model can take over, the run's error is about the model and the step's is the cause.
   const index = steps.findLastIndex((step) => step.node === error.node && step.error && !step.fellBack);
+  if (reason === 'branch_failed' && steps[index]?.failedBranches) return null;
   const cause = firstLine((reason === 'model_unavailable' ? (steps[index]?.error ?? error) : error).message);
   const name = workflow?.graph.nodes.find(({ key }) => key === error.node)?.name ?? error.node;
   return (

@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
-import type { Run, Workflow, WorkflowNode } from '../../shared/client/index.ts';
+import type { Run, Step, Workflow, WorkflowNode } from '../../shared/client/index.ts';
 import { addresses } from '../addresses.ts';
 import { duration } from '../format.ts';
 import { WorkflowGraph } from '../graph/graph.tsx';
 import type { PlacedEdge } from '../graph/geometry.ts';
 import type { NodeDisplay } from '../graph/node-card.tsx';
-import type { EventLog } from './event-log.ts';
+import { isStepEnd, type EventLog } from './event-log.ts';
 
 export interface RunViewState {
   run: Run;
@@ -16,6 +16,8 @@ export interface RunViewState {
   /** This is the index of the step whose details are shown. */
   opened: number | undefined;
 }
+
+const hasFailed = ({ error, fellBack }: Pick<Partial<Step>, 'error' | 'fellBack'>): boolean => !!error && !fellBack;
 
 export function RunGraph({
   run: { id, steps },
@@ -29,17 +31,28 @@ export function RunGraph({
   const lastIndexes = new Map(steps.map(({ node }, index) => [node, index]));
   const taken = new Set(all.map(({ node, to, via }) => JSON.stringify([node, to, via === 'error'])));
   const selected = opened === undefined ? undefined : steps[opened]?.node;
+  // A branch's steps are shown under the step of its fan-out. After a resume, only the newest such step counts.
+  const ofBranches = [...log.byStep].map(
+    ([index, events]) => [index, events.filter(isStepEnd).filter(({ flow }) => flow)] as const,
+  );
+  const lastOfBranches = new Map(ofBranches.flatMap(([index, ends]) => ends.map(({ node }) => [node, index] as const)));
+  const newest = ofBranches.flatMap(([index, ends]) =>
+    ends.filter(({ node, item }) => item === undefined && lastOfBranches.get(node) === index),
+  );
+  const lastInBranch = new Map(newest.map((step) => [`${step.flow} ${step.node}`, step]));
+  const failedInBranches = Map.groupBy([...lastInBranch.values()].filter(hasFailed), ({ node }) => node);
 
   const displayOf = ({ key }: WorkflowNode): NodeDisplay => {
     const nodeSteps = stepsByNode.get(key) ?? [];
     const last = nodeSteps.at(-1);
-    const index = key === current ? steps.length : lastIndexes.get(key);
+    const inBranches = failedInBranches.get(key) ?? [];
+    const index = key === current ? steps.length : (lastIndexes.get(key) ?? lastOfBranches.get(key));
     const state =
       key === current
         ? 'current'
         : !last || last.wasNotRun
           ? 'idle'
-          : last.error && !last.fellBack
+          : hasFailed(last) || inBranches.length > 0
             ? 'failed'
             : 'visited';
     const repeats = nodeSteps.length > 1 ? `${nodeSteps.length}× · ` : '';
@@ -47,6 +60,15 @@ export function RunGraph({
     return {
       address: index === undefined ? undefined : addresses.run(id, { step: index + 1 }),
       note: key === current ? 'now' : last?.wasNotRun ? 'stopped here' : repeats + total,
+      warnings:
+        inBranches.length > 0
+          ? [
+              {
+                text: `failed in ${inBranches.length.toLocaleString()} ${inBranches.length === 1 ? 'branch' : 'branches'}`,
+                tone: 'wrong',
+              },
+            ]
+          : [],
       state: `${state} ${key === selected ? 'selected' : ''}`,
     };
   };

@@ -39,6 +39,7 @@ export function ResumeButton({ run, workflow }: Props): ReactNode {
   const current = workflow?.graph.nodes ?? [];
   const nameOf = (key: string): string => current.find((node) => node.key === key)?.name ?? key;
   const keys = new Set([...point.nodes, ...(latest ? current : [])].map(({ key }) => key)).add(from);
+  const keeps = point.nodes.find(({ key }) => key === from)?.keeps;
   const isBatch = current.some(({ key, type }) => key === from && type === 'batch');
   return (
     <ConfirmButton
@@ -61,6 +62,11 @@ export function ResumeButton({ run, workflow }: Props): ReactNode {
           ))}
         </select>
       </Field>
+      {keeps && (
+        <p>
+          {keeps.branches} of the {keeps.total} branches of {nameOf(keeps.node)} have succeeded, and will not run again.
+        </p>
+      )}
       <Warning point={point} from={from} nameOf={nameOf} />
       {workflow && workflow.version !== run.version && (
         <label className="row">
@@ -81,8 +87,16 @@ function Warning({
   from: string;
   nameOf: (key: string) => string;
 }): ReactNode {
-  const { hasActed = false, leadsTo = [] } = point.nodes.find(({ key }) => key === from) ?? {};
+  const { hasActed = false, leadsTo = [], keeps } = point.nodes.find(({ key }) => key === from) ?? {};
   const repeated = hasActed ? [from] : from === point.from ? [] : leadsTo;
+  if (keeps && repeated.length === 1 && repeated[0] === keeps.node) {
+    return (
+      <p className="notice warn" role="alert">
+        The other branches start over. Look on the site first: whatever they have submitted will be submitted a second
+        time.
+      </p>
+    );
+  }
   if (repeated.length > 0) {
     return (
       <p className="notice bad" role="alert">

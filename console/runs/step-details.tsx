@@ -9,12 +9,13 @@ import { duration, textOf } from '../format.ts';
 import { QueryResult, Values } from '../parts.tsx';
 import { queries } from '../queries.ts';
 import { isStepEnd } from './event-log.ts';
+import { FailedBranchList } from './failed-branches.tsx';
 
 const pageSize = 200;
 
 export function StepDetails({
   runId,
-  step: { to, via, error, item },
+  step: { to, via, error, item, failedBranches },
   events,
 }: {
   runId: string;
@@ -43,7 +44,14 @@ export function StepDetails({
         events={events.filter((event) => event.type === 'person.action')}
         show={actionLine}
       />
-      {error && <Failure runId={runId} error={error} />}
+      {failedBranches ? (
+        <section>
+          <h2>Failed branches</h2>
+          <FailedBranchList failures={failedBranches} nameOf={(key) => key} />
+        </section>
+      ) : (
+        error && <Failure runId={runId} error={error} />
+      )}
       {Object.keys(variables).length > 0 && (
         <section>
           <h2>Variables</h2>
@@ -136,7 +144,7 @@ function Lines<Event extends RunEvent>({
       <ul className="lines">
         {events.slice(0, count).map((event) => (
           <li key={event.seq} className={toneOf(event)}>
-            {event.branch !== undefined && <span className="faint">[{textOf(event.branch)}]</span>}
+            {event.branch !== undefined && <span className="faint">[{event.branchName ?? event.branch + 1}]</span>}
             <div>{show(event)}</div>
           </li>
         ))}

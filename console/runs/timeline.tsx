@@ -94,10 +94,18 @@ export function Timeline({ run, workflow, log, current, opened }: RunViewState):
   );
 }
 
-export function statusOf({ ms, fellBack, byPerson, wasNotRun, error }: Partial<Step>): [tone: string, label: string] {
+export function statusOf({
+  ms,
+  fellBack,
+  byPerson,
+  wasNotRun,
+  error,
+  failedBranches,
+}: Partial<Step>): [tone: string, label: string] {
   if (ms === undefined) return ['busy', 'now'];
   if (wasNotRun && !error) return ['plain', 'stopped here'];
   if (byPerson) return ['warn', 'by a person'];
   if (fellBack) return ['warn', 'fell back'];
+  if (failedBranches) return [error ? 'bad' : 'warn', `${failedBranches.count} of ${failedBranches.total} failed`];
   return error ? ['bad', 'failed'] : ['good', ''];
 }

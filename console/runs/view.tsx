@@ -68,6 +68,11 @@ export function RunView(): ReactNode {
         <IfAllowed permission="delete">{run && <DeleteButton run={run} />}</IfAllowed>
         <IfAllowed permission="operate">
           {run && <RunActions run={run} workflow={latest} />}
+          {run && run.ok !== null && (
+            <Link className="button" to={addresses.start(run.workflow, { again: run.id })}>
+              Run again
+            </Link>
+          )}
           {run && <RetryButton run={run} />}
         </IfAllowed>
       </Heading>

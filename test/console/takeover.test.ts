@@ -130,7 +130,7 @@ test('a branch is watched and taken over, and one person fills in its form while
   await button('Watch live').waitFor();
   expect(requests.filter((address) => address.includes('/live'))).toEqual([]);
   await button('Watch live').click();
-  await page.getByLabel('Lane or branch').selectOption({ label: 'Branch 2 · open' });
+  await page.getByLabel('Lane or branch').selectOption({ label: `${portal.url}/right · open` });
   await isAt('/right');
   await button('Take over').click();
   await sees('Pausing before the next step');
