@@ -8,6 +8,7 @@ import threading
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
 
+import agentcore  # noqa: F401
 import deployed
 import patch_executions
 import patch_services
