@@ -5,8 +5,8 @@ import path from 'node:path';
 import { jsonReply } from '../cloud/offline/calls.ts';
 import { Worker } from '../cloud/offline/worker.ts';
 import { listen } from '../sites/server.ts';
-import { plainLaunchOptions } from './plain-launch.ts';
-import { inTurns, report, scratchFolder } from './report.ts';
+import { plainLaunchOptions } from './processes.ts';
+import { compare, scratchFolder } from './report.ts';
 import { deployed } from './stack.ts';
 
 let visited;
@@ -52,9 +52,7 @@ async function stepwright() {
   return ms;
 }
 
-const { ratios } = await inTurns(7, { bare: () => msToThePage(bare, { args, site: site.url }), stepwright });
-report('A cold runner, to its first page', 'A bare handler with the same Chromium', ratios('stepwright', 'bare'), {
-  atMost: 1.2,
-});
+const sides = { stepwright, bare: () => msToThePage(bare, { args, site: site.url }) };
+await compare('A cold runner, to its first page', 'A bare handler with the same Chromium', sides, { atMost: 1.15 });
 cloud.stop();
 await site.close();

@@ -8,6 +8,8 @@ import { scratchFolder } from './report.ts';
 const all = [
   'actions',
   'claims',
+  'rows',
+  'lanes',
   'step',
   'evidence',
   'temporal',
@@ -27,7 +29,7 @@ if (unknown) {
 }
 
 const rows = `${scratchFolder()}/rows`;
-fs.writeFileSync(rows, `${JSON.stringify(['Work', 'Beside', 'Median (least to greatest)', 'Target'])}\n`);
+fs.writeFileSync(rows, `${JSON.stringify(['Work', 'Beside', 'Median (95% interval)', 'Rounds', 'Target'])}\n`);
 const failed = names.filter((name) => {
   console.log(`== ${name}`);
   const flags = ['--no-node-snapshot', '--expose-gc'];

@@ -41,7 +41,8 @@ async function main({ launch, portal, account, claims, out }) {
     await download.saveAs(`${out}/${download.suggestedFilename()}`);
   }
   fs.writeFileSync(`${out}/results.csv`, results.join('\r\n'));
-  await browser.close();
+  // Playwright then kills the browser and removes its profile, as Stepwright does. Closing it would be slower.
+  process.exit();
 }
 
 void main(JSON.parse(process.argv[2]));

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { DatabaseSync } from 'node:sqlite';
 import ivm from 'isolated-vm';
 import { msForAFlowStep, newHome } from './local.ts';
-import { inTurns, report, scratchFolder, timed } from './report.ts';
+import { compare, scratchFolder, timed } from './report.ts';
 
 const steps = 500;
 
@@ -23,10 +23,5 @@ function floor() {
 }
 
 using home = await newHome();
-const { ratios } = await inTurns(9, {
-  floor: async () => (await timed(floor)) / steps,
-  stepwright: () => msForAFlowStep(home, steps),
-});
-report('One flow-script step', 'A fresh isolate and one synced SQLite write', ratios('stepwright', 'floor'), {
-  atMost: 2.5,
-});
+const sides = { stepwright: () => msForAFlowStep(home, steps), floor: async () => (await timed(floor)) / steps };
+await compare('One flow-script step', 'A fresh isolate and one synced write', sides, { atMost: 1.5 });
