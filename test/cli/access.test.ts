@@ -135,3 +135,14 @@ test("a run that waits for a lock does not tell its workflow's key which run has
   const { value } = await client.events(id, { type: 'run.queued' }).next();
   expect(value.text).toBe('Waiting for the lock, which another run has.');
 });
+
+test('the trace that --trace puts among the files is for admins only', async () => {
+  const { cli, home } = user();
+  const folder = workflowFolder({ nodes: { only: { run: ({ page }) => page.setContent('<h1>Hello</h1>') } } });
+  const { id } = (await cli('run', folder, '--trace', '--json')).json;
+  const { key } = (await cli('key', 'create', '--role', 'operator', '--json')).json;
+  const { url, client: admin, stop } = await startServing(folder, { STEPWRIGHT_HOME: home });
+  onTestFinished(stop);
+  await expect(new Client({ url, key }).download(id, 'trace.zip')).rejects.toMatchObject({ status: 403 });
+  expect((await admin.download(id, 'trace.zip')).status).toBe(200);
+});
