@@ -20,7 +20,7 @@ const onBothRuntimes = [
   'test/agent/read-file.test.ts',
   'test/tables/in-scripts.test.ts',
   'test/storage/ports.test.ts',
-  'test/console/{roles,runs,evidence,takeover}.test.ts',
+  'test/console/{graph,roles,runs,run-list,start,evidence,takeover}.test.ts',
   'test/upgrade/upgrade.test.ts',
 ];
 

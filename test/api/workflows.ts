@@ -12,7 +12,80 @@ const ask = (more) => ({
 });
 const answered = { ...output, result: '${variables.answer}' };
 
+/** Each account is the name of a profile. The site decides which of them fail. */
+const fetching = (more) => ({
+  inputs: {
+    type: 'object',
+    properties: { site: { type: 'string' }, accounts: { type: 'array', items: { type: 'string' } } },
+  },
+  profiles: ['*'],
+  nodes: {
+    all: {
+      name: 'Each Account',
+      type: 'each',
+      items: '${variables.accounts}',
+      profile: '${variables.item}',
+      flow: 'fetch',
+      next: 'done',
+      ...more,
+    },
+    fetch: {
+      name: 'Fetch Invoice',
+      props: { site: '${variables.site}' },
+      exec: async ({ site }) => {
+        if ((await Http.post(`${site}/fetch`, dictionary.item)) !== 'ok') throw new Error('The account is locked.');
+      },
+    },
+    done: output,
+    ...(more.error && { incomplete: { ...output, outcome: 'failure' } }),
+  },
+});
+
 const workflows = {
+  fetching: fetching({}),
+  'fetching-on': fetching({ error: 'incomplete' }),
+  filing: {
+    inputs: {
+      type: 'object',
+      properties: {
+        file: { type: 'string', default: 'rows.csv' },
+        size: { type: 'integer' },
+        codes: { type: 'array', items: { type: 'string' } },
+        claims: {
+          type: 'array',
+          items: { type: 'object', properties: { id: { type: 'string' }, amount: { type: 'number' } } },
+        },
+      },
+    },
+    nodes: { read: { exec: () => ({ output: Files.readFileSync(`uploads/${dictionary.file}`, 'utf8') }) } },
+  },
+  looping: {
+    nodes: {
+      rows: { type: 'loop', items: '${variables.rows}', as: 'row', body: 'work', next: 'total' },
+      work: {
+        next: 'rows',
+        exec: () => {
+          for (let line = 0; line < 250; line++) Log.info(`Line ${line}`);
+        },
+      },
+      total: {
+        exec: () => {
+          throw new Error('It does not add up.');
+        },
+      },
+    },
+  },
+  varied: {
+    onBrowserLost: 'open',
+    nodes: {
+      open: { run: () => undefined, idempotent: true, transitions: [{ to: 'all' }] },
+      all: { type: 'each', items: [1, 2], flow: 'judge', next: 'large' },
+      judge: { type: 'llm', prompts: [{ role: 'user', content: 'Is this claim covered?' }] },
+      large: { type: 'condition', if: '${variables.total} > 100', next: 'confirm', else: 'small' },
+      confirm: { type: 'ask', question: 'Shall it be paid?' },
+      small: { ...output, outcome: 'too_small' },
+    },
+  },
   echo: {
     inputs: { type: 'object', properties: { n: { type: 'integer', default: 1 }, id: { type: 'string' } } },
     triggers: [{ every: '15m', enabled: false }],

@@ -40,7 +40,7 @@ test('the console says that nothing runs a killed run, where a run would go on, 
   await sees('Nothing is running this run.');
   await button('Resume…').click();
   await button('Resume').click();
-  await sees('Did it arrive?');
+  await page.getByLabel('Did it arrive?').waitFor();
 
   await button('Cancel').click();
   await button('Cancel the run').click();

@@ -57,6 +57,20 @@ describe('records', () => {
     expect((await Promise.all(tries)).filter(Boolean)).toHaveLength(1);
   });
 
+  test('more items than one batch holds are put at once, into several partitions', async () => {
+    const { records } = await testStorage();
+    const rows = Array.from({ length: 60 }, (_, n) => ({
+      partition: `${id}-many-${n % 2}`,
+      sort: String(100 + n),
+      item: { n },
+    }));
+    await records.put(rows[0], { replaced: false });
+    await records.putAll(rows);
+    await records.putAll([]);
+    const found = await Promise.all([0, 1].map((half) => records.query(`${id}-many-${half}`)));
+    expect([found[0][0], found.flat().length]).toEqual([{ sort: '100', item: { n: 0 } }, 60]);
+  });
+
   test('a query goes by UTF-8 order within one partition', async () => {
     const { records } = await testStorage();
     for (const sort of ['b', 'a%', 'a/😀', 'a/\uFFFD', 'a/1', 'A'])

@@ -12,6 +12,8 @@ import { storeAnswer } from '../../shared/runs/questions/answer.ts';
 import { answerByKey } from '../../shared/runs/questions/answer-by-key.ts';
 import { fireTrigger } from '../../shared/runs/queue/fire-trigger.ts';
 import { createRun } from '../../shared/runs/lifecycle/start.ts';
+import { listRuns, wholeIdOf } from '../../shared/runs/lifecycle/list.ts';
+import { nodeStatsOf } from '../../shared/runs/lifecycle/node-stats.ts';
 import { wipeOverdueRuns } from '../../shared/runs/lifecycle/retention.ts';
 import { ApiKeys } from '../../shared/storage/api-keys.ts';
 import { OnceKeys } from '../../shared/storage/once.ts';
@@ -68,6 +70,21 @@ describe.each(fs.readdirSync(releases))('what %s stored', (release) => {
       for (const [file, content] of Object.entries(downloads))
         expect((await found.download(file)).toString('base64')).toBe(content);
     }
+  });
+
+  test("its runs are found by filters, words and short ids, and count in their nodes' figures", async () => {
+    const [waiting, failed, completed] = await storedRuns();
+    const idsOf = async (filter) => (await listRuns(services.storage, filter)).map(({ id }) => id);
+    expect(await idsOf({ ok: false })).toEqual([failed.id]);
+    expect(await idsOf({ status: 'waiting', search: waiting.workflow })).toEqual([waiting.id]);
+    expect(await wholeIdOf(services.storage, completed.id.slice(0, 8))).toBe(completed.id);
+
+    const ends = expected.runs.flatMap(({ events }) =>
+      events.filter(({ type }) => /^step\.(completed|failed)/.test(type)),
+    );
+    const stats = await nodeStatsOf(services.storage, failed.workflow, { workflows: null, profiles: null });
+    const sum = (name) => stats.reduce((total, node) => total + node[name], 0);
+    expect([sum('steps'), sum('failures')]).toEqual([ends.length, 1]);
   });
 
   test('the versions that its runs used are listed, with how those ended', async () => {
