@@ -45,6 +45,14 @@ export async function startRemoteChromium({ ownDisk = false } = {}) {
     call,
     contexts: async () => (await call('Target.getBrowserContexts')).browserContextIds,
     tabs: async () => (await call('Target.getTargets')).targetInfos.filter(({ type }) => type === 'page'),
+    async crash(targetId) {
+      await using connection = await CdpConnection.open({ url, headers: {} });
+      const { sessionId } = await connection.call('Target.attachToTarget', { targetId, flatten: true });
+      await new Promise((resolve) => {
+        connection.onMessage = ({ method }) => method === 'Inspector.targetCrashed' && resolve(undefined);
+        connection.post({ id: 1, method: 'Page.crash', sessionId });
+      });
+    },
     async stop() {
       if (child.exitCode === null && child.signalCode === null) process.kill(-child.pid, 'SIGKILL');
       await exited;

@@ -24,8 +24,10 @@ export function describeTabs(current: Page): Tabs {
   return { current: tabIdOf(current), all, origins: visitedOrigins(context) };
 }
 
-/** Returns the current tab, unless that has been closed. */
+/** Returns the current tab, unless that had been closed when the tabs were described. */
 export async function restoreTabs(pages: Page[], { current, all, origins }: Tabs): Promise<Page | undefined> {
+  const own = pages.find((page) => tabIdOf(page) === current);
+  if (!own && all.some(({ id }) => id === current)) throw new Error('Its tab has crashed or was closed.');
   const context = pages[0]?.context();
   if (!context) return undefined;
   addVisitedOrigins(context, origins);
@@ -38,5 +40,5 @@ export async function restoreTabs(pages: Page[], { current, all, origins }: Tabs
     await applySettings(page, tab.settings);
     if (tab.settings.isOffline) await context.setOffline(true);
   }
-  return pages.find((page) => tabIdOf(page) === current);
+  return own;
 }

@@ -170,7 +170,8 @@ export class FlowBrowser implements AsyncDisposable {
 
   /** Saves the page and closes the browser, if that is known to lose nothing. */
   async moveIfLossless(): Promise<void> {
-    if ((await this.lossIfMoved()) === 'nothing' && (await this.#saveAs('saved'))) await this.close();
+    if (this.session) await this.save().then(() => this.close());
+    else if ((await this.lossIfMoved()) === 'nothing' && (await this.#saveAs('saved'))) await this.close();
   }
 
   /** Saves what can be saved, because this process may be about to exit. */

@@ -64,7 +64,7 @@ export class FlowSession {
       throw new StepwrightError('BrowserBusy', text);
     }
     const [session, service] = [this.#known, await this.#findService()];
-    const started = session.id === undefined ? await this.#startAt(service, session.token) : { id: session.id };
+    const started = session.id === undefined ? await this.#startAt(service, session) : { id: session.id };
     const isOurs = await this.#update(session, started);
     if (!isOurs) await service.end(started);
     const connection = isOurs ? await this.#connect(started.id) : undefined;
@@ -179,9 +179,12 @@ export class FlowSession {
     }
   }
 
-  async #startAt(service: BrowserService, token: string): Promise<StartedSession> {
-    return service.start(token).catch((error: unknown) => {
-      throw error instanceof UnreachableError ? this.#unreachable(error.message) : error;
+  async #startAt(service: BrowserService, session: Known): Promise<StartedSession> {
+    return service.start(session.token).catch(async (error: unknown) => {
+      if (!(error instanceof UnreachableError)) throw error;
+      // After any other failure the session may have started, so it must still be ended.
+      if (error.isRefusal) await this.#update(session, { isWaiting: true });
+      throw this.#unreachable(error.message);
     });
   }
 

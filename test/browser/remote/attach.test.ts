@@ -150,6 +150,17 @@ test('a session that is gone is a lost page, unless it was saved, and then no su
   expect(filed(portal)).toEqual(['who=Zoe']);
 });
 
+test('a tab that has crashed while nobody was attached is a lost page, which onBrowserLost makes up for', async () => {
+  const portal = await site({ '/': form });
+  const run = await (await home([portal])).start({ onBrowserLost: 'fill', nodes: inARow({ fill, ask, read }) });
+  await run.go();
+  const { targetId } = (await chromium.tabs()).find(({ url }) => url === `${portal.url}/`);
+  await chromium.crash(targetId);
+  const recovered = await run.answer();
+  expect(textsOf(recovered, 'browser.warning')).toEqual([expect.stringContaining('Its tab has crashed')]);
+  expect([(await run.answer()).variables.typed, portal.hits('/').length]).toEqual(['Zoe', 2]);
+});
+
 test('a process that has lost its lease sends the browser nothing more', async () => {
   const [clock, isLost] = [new TestClock(), Promise.withResolvers()];
   // Its heartbeat has stopped, so only the check before each message can tell it.

@@ -51,6 +51,14 @@ const workflows = {
       file: { run: async ({ page }) => void (await Promise.all([page.waitForURL('**/filed'), page.click('button')])) },
     }),
   },
+  lanes: {
+    browser: { use: 'office' },
+    nodes: {
+      rows: { type: 'batch', items: [1, 2, 3], setup: 'open', flow: 'visit', concurrency: 2 },
+      open,
+      visit: { run: async ({ page }) => void (await page.goto(`${dictionary.site}/row`)) },
+    },
+  },
   asking: { browser: { use: 'office' }, nodes: inARow({ open, approve: { type: 'ask', question: 'Go on?' } }) },
 };
 
@@ -93,6 +101,21 @@ test(
     await isClean();
   },
 );
+
+test('runs and their lanes take turns', { timeout: 900_000 }, async () => {
+  const first = await start('asking');
+  await questionOf(first);
+  const second = await start('lanes');
+  await expect.poll(async () => (await second.flow()).detours).toBeGreaterThan(1);
+  expect(portal.hits('/row')).toEqual([]);
+  await stack.answer(first, { answer: 'yes' });
+  expect([(await ended(first)).ok, (await ended(second)).items?.done, portal.hits('/row').length]).toEqual([
+    true,
+    3,
+    3,
+  ]);
+  await isClean();
+});
 
 test('the sweep ends a session that a cancel could not', async () => {
   const store = await start('asking');
