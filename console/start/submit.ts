@@ -66,13 +66,13 @@ function recentStarts(): Start[] {
 }
 
 /**
- * Chromium refuses to read a chosen file that has changed since. As part of a form it reads the file anew, but only
- * if nothing has asked for the file's size or date.
+ * Chromium refuses to read a chosen file that has changed since. A form that is given the file under a name makes a
+ * copy, which reads the disk anew. That works only while nothing has asked for the chosen file's size or date.
  */
 async function readNow({ name, source }: ChosenFile): Promise<{ mark: string; upload: Upload | string }> {
   if (typeof source === 'string') return { mark: source, upload: source };
   const form = new FormData();
-  form.set('file', source);
+  form.set('file', source, name);
   const content = await new Response(form).formData().then(
     (read) => read.get('file') as File,
     (cause: unknown) => {

@@ -30,6 +30,11 @@ export function wordsIn(text: string): string[] {
   return (plain.match(/[\p{L}\p{N}]+/gu) ?? []).map((word) => [...word].slice(0, maxWordLength).join(''));
 }
 
+/** A run's id is a word of its own kind, so that a search for a letter or two does not find ids. */
+export function idWord(id: string): string {
+  return `=${id.toLowerCase()}`;
+}
+
 /** Null until the run has ended. */
 export function isOk(run: RunItem): boolean | null {
   const items = itemCountsOf(run);
@@ -77,7 +82,7 @@ export class RunIndex {
 
   /** `texts` are what the run can be searched for, most telling first. It is safe to repeat. */
   async add(run: RunItem, texts: string[]): Promise<void> {
-    const given = new Set([run.id.toLowerCase(), ...texts.flatMap(wordsIn)]);
+    const given = new Set([idWord(run.id), ...texts.flatMap(wordsIn)]);
     const words = [...given].slice(0, limits.searchWords);
     await Promise.all([
       putAll(this.#records, [...fixedEntries(run), ...wordEntries(run, 'start', words)]),

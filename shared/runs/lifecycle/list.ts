@@ -6,7 +6,7 @@ import { ConflictError, InputError } from '../../core/errors.ts';
 import type { Scope } from '../../storage/api-keys.ts';
 import { below, intersection, union, type KeyList } from '../../storage/key-lists.ts';
 import type { Storage } from '../../storage/ports.ts';
-import { idAt, isOk, RunIndex, statesWith, wordsIn } from '../../storage/run-index.ts';
+import { idAt, idWord, isOk, RunIndex, statesWith, wordsIn } from '../../storage/run-index.ts';
 import { indexEarlierRuns, RunStore } from '../../storage/run-store.ts';
 import { reachesRun } from '../access/permissions.ts';
 import { summaryOf } from './record.ts';
@@ -23,6 +23,8 @@ export interface RunFilter {
   until?: string | undefined;
 }
 
+/** These narrow a search enough. Any further words are checked on each run. */
+const wordsLookedUp = 10;
 const everything: Scope = { workflows: null, profiles: null };
 /** The start of a UUID, as lists show it or longer. */
 const shortId = /^[\da-f]{8}(-[\da-f-]{0,26})?$/i;
@@ -53,7 +55,10 @@ export async function* candidatesFor(
   const ofState = stateList(index, filter, scope);
   const ofProfiles = scope.profiles ? index.ofProfiles(scope.profiles, scope.id) : undefined;
   if (ofState || ofProfiles || words.length > 0) await indexEarlierRuns(storage);
-  const ofWords = await inParallel(words, (word) => index.withWord(word));
+  const ofWords = await inParallel(words.slice(0, wordsLookedUp), async (forms) => {
+    const lists = await Promise.all(forms.map((start) => index.withWord(start)));
+    return lists.every((list) => list !== undefined) ? union(lists) : undefined;
+  });
   const lists = [ofState, ofProfiles, ...ofWords].filter((list) => list !== undefined);
   const newest = intersection(lists.length > 0 ? lists : [index.all()], since);
 
@@ -61,9 +66,8 @@ export async function* candidatesFor(
     const run = await new RunStore(storage, idAt(key)).findRun();
     if (!run || !reachesRun(scope, run)) return [];
     const own = words.length > 0 ? await index.words(run) : [];
-    return [
-      { run, isMatch: hasState(run, filter) && words.every((start) => own.some((word) => word.startsWith(start))) },
-    ];
+    const isOwn = (start: string): boolean => own.some((word) => word.startsWith(start));
+    return [{ run, isMatch: hasState(run, filter) && words.every((forms) => forms.some(isOwn)) }];
   };
   let key = await newest(after !== undefined && after < `${until}$` ? below(after) : `${until}$`);
   // Most callers want only the first few.
@@ -92,13 +96,14 @@ export async function runStoreOf(storage: Storage, id: string): Promise<RunStore
   return new RunStore(storage, await wholeIdOf(storage, id));
 }
 
-function wordsToFind(search = ''): string[] {
+/** A run must have each word, in one of its forms. */
+function wordsToFind(search = ''): string[][] {
   const text = search.trim();
-  if (shortId.test(text) || wholeId.test(text)) return [text.toLowerCase()];
+  if (text.length > 8 && (shortId.test(text) || wholeId.test(text))) return [[idWord(text)]];
   const words = [...new Set(wordsIn(text))];
   if (text && words.length === 0)
     throw new InputError('The search has no letter or digit. Search for a word or a number.', { field: 'search' });
-  return words;
+  return words.map((word) => (/^[\da-f]{4,8}$/.test(word) ? [word, idWord(word)] : [word]));
 }
 
 /** Undefined if runs of any workflow and in any state will do. */
