@@ -42,8 +42,8 @@ export function AuditLog(): ReactNode {
 
   return (
     <>
-      <Heading title="Audit log">
-        {filter.run && <button onClick={() => change({ run: '' })}>Not only run {filter.run.slice(0, 8)}</button>}
+      <Heading title={filter.run ? `Audit log of run ${filter.run.slice(0, 8)}` : 'Audit log'}>
+        {filter.run && <button onClick={() => change({ run: '' })}>Show all runs</button>}
         <select
           aria-label="Workflow"
           value={filter.workflow ?? ''}

@@ -57,7 +57,7 @@ test("what a key does is kept under the key's name, after the run and the key ar
   const first = (await call(`GET /audit?run=${asking.id}&limit=3`)).body;
   const second = (await call(`GET /audit?run=${asking.id}&cursor=${first.next}`)).body;
   expect([...first.items, ...second.items]).toEqual(entries.slice(0, 4).reverse());
-  expect((await call(`GET /audit?run=${rows.id}&action=retry`)).body.items).toEqual(entries.slice(-1));
+  expect((await call(`GET /audit?run=${rows.id.slice(0, 8)}&action=retry`)).body.items).toEqual(entries.slice(-1));
   expect((await call(`GET /audit?run=${rows.id}&workflow=asking`)).body.items).toEqual([]);
   const limited = await callerWith(api, { workflows: ['keyed'] });
   expect(await entriesBy(caller, limited.client)).toEqual([entries[4]]);

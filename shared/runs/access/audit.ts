@@ -40,6 +40,7 @@ export const details = {
 export interface AuditFilter {
   action?: AuditAction | undefined;
   workflow?: string | undefined;
+  /** An id, or the start of one. */
   run?: string | undefined;
 }
 
@@ -52,11 +53,16 @@ export async function* readAudit(
 ): AsyncGenerator<[string, AuditEntry | undefined]> {
   for await (const { scope: ofRun, ...entry } of new AuditLog(storage).newest(after)) {
     if (!(ofRun ? reachesRun(scope, ofRun) : reachesSubject(scope, entry))) continue;
-    const { action = entry.action, workflow = entry.workflow, run = entry.run } = filter;
-    const isMatch =
-      entry.action === action && entry.workflow === (workflow?.normalize('NFC') ?? null) && entry.run === run;
-    yield [entry.id, isMatch ? entry : undefined];
+    yield [entry.id, matches(entry, filter) ? entry : undefined];
   }
+}
+
+function matches(entry: AuditEntry, { action, workflow, run }: AuditFilter): boolean {
+  return (
+    (action === undefined || entry.action === action) &&
+    (workflow === undefined || entry.workflow === workflow.normalize('NFC')) &&
+    (run === undefined || entry.run?.startsWith(run) === true)
+  );
 }
 
 function reachesSubject(scope: Scope, { workflow, profile }: AuditEntry): boolean {
