@@ -10,6 +10,7 @@ import { Versions } from '../../shared/runs/versions/list.ts';
 import { copyToFolder, restoreInto } from '../../shared/runs/versions/restore.ts';
 import { versionOf, type Bundle } from '../../shared/workflow/bundle/bundle.ts';
 import { readDraft, workflowNameOf } from '../../shared/workflow/bundle/folder.ts';
+import { CommandAudit } from '../audit.ts';
 import { openRuntime, type RuntimeFlags } from '../open-runtime.ts';
 import { log, print, printJson, table, wantsJson, warn } from '../terminal.ts';
 
@@ -42,7 +43,13 @@ export async function versions(location: string, flags: Flags): Promise<number> 
     if (bundle.files.has('package.json')) warn('It has a package.json. Run "npm install" in that folder.');
     if (flags.json) printJson({ id: versionOf(bundle), folder });
   } else {
-    const restored = await restoreInto(storage, location, await history.open(restore));
+    const bundle = await history.open(restore);
+    const note = {
+      action: 'edit',
+      detail: `Restored the version ${short(versionOf(bundle))}`,
+      workflow: bundle.name,
+    } as const;
+    const restored = await new CommandAudit(storage).record(note, () => restoreInto(storage, location, bundle));
     const { id, replaced, files } = restored;
     if (files.length === 0) log(`The folder has the files of ${short(id)} already.`);
     else log(`Restored ${short(id)}, which changed ${files.join(', ')}. To undo that, restore ${short(replaced)}.`);

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { expect, test } from 'vitest';
+import { expect, inject, test } from 'vitest';
 import { InputError } from '../../shared/core/errors.ts';
 import { AuditLog } from '../../shared/storage/audit-log.ts';
 import { rowsFile, rowsSite } from '../support/rows.ts';
@@ -61,6 +61,32 @@ test("what a key does is kept under the key's name, after the run and the key ar
   expect((await call(`GET /audit?run=${rows.id}&workflow=asking`)).body.items).toEqual([]);
   const limited = await callerWith(api, { workflows: ['keyed'] });
   expect(await entriesBy(caller, limited.client)).toEqual([entries[4]]);
+});
+
+test('an edit is kept with what it touched and without its text, and a stack refuses it', async () => {
+  const caller = await callerWith(api, { workflows: ['echo', 'fresh'] });
+  const edits = [{ op: 'set', path: ['description'], value: 'Private words' }];
+  const replies = [
+    await caller.call('PATCH /workflows/echo/source', { edits }),
+    await caller.call('POST /workflows', { name: 'fresh' }),
+    await caller.call('POST /workflows', { name: 'beyond' }),
+  ];
+  const entries = (await entriesBy(caller, caller.client)).map(({ action, workflow, detail }) => [
+    action,
+    workflow,
+    detail,
+  ]);
+  expect([replies.map(({ status }) => status), entries]).toEqual(
+    inject('sharedStack')
+      ? [[409, 409, 403], []]
+      : [
+          [200, 204, 403],
+          [
+            ['edit', 'echo', 'Changed description'],
+            ['edit', 'fresh', 'Made the workflow fresh'],
+          ],
+        ],
+  );
 });
 
 test('an entry is there before its work, and stays unconfirmed if the work breaks off', async () => {

@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { Client } from 'stepwright/client';
@@ -97,6 +98,8 @@ test('a run says who started it, and what the commands do is kept under the name
   const { json: retry } = await cli('retry', id, '--json');
   expect(retry.startedBy).toEqual(me);
   await cli('once', 'done', rows, 'lost');
+  fs.appendFileSync(`${rows}/workflow.yaml`, 'title: Edited\n');
+  await cli('versions', rows, '--restore', retry.version);
 
   const { json: entries, stdout } = await cli('audit', '--json');
   expect(entries.reverse().map(({ by, action, run, detail }) => [by, action, run, detail])).toEqual([
@@ -109,6 +112,7 @@ test('a run says who started it, and what the commands do is kept under the name
     [me, 'settle', id, 'Settled line 3 of rows (lost) as free'],
     [me, 'retry', id, 'Retried the failed and pending items'],
     [me, 'settle', retry.id, 'Settled the once key lost as done'],
+    [me, 'edit', null, `Restored the version ${retry.version.slice(0, 8)}`],
   ]);
   expect(stdout).not.toContain('24680');
   expect(await cli('audit', '--run', run.id, '--limit', '1', '--json')).toMatchObject({

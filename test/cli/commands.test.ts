@@ -117,7 +117,10 @@ test('a run is shown while it runs, and can be listed, read, fetched and deleted
 
   for (const doomed of [id, earlier.id]) expect((await cli('delete', doomed)).code).toBe(0);
   using database = new DatabaseSync(`${home}/records.db`);
-  expect([database.prepare('SELECT * FROM records').all(), filesUnder(`${home}/blobs/runs`)]).toEqual([[], []]);
+  const left = database.prepare('SELECT partition FROM records').all();
+  // These outlive a run, and hold none of its data.
+  const ofRuns = left.filter(({ partition }) => !/^(audit|upgrades|versions#.*|version-endings#.*)$/.test(partition));
+  expect([ofRuns, filesUnder(`${home}/blobs/runs`)]).toEqual([[], []]);
 });
 
 test('many processes share one new data folder', async () => {

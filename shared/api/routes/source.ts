@@ -59,6 +59,7 @@ export const sourceRoutes = [
     responses: { 204: null },
     async handle(call) {
       checkWorkflow(call.caller, call.body.name);
+      call.amendAudit?.({ workflow: call.body.name });
       editorOf(call).create(call.body);
       return new Response(null, { status: 204 });
     },

@@ -86,7 +86,7 @@ export const versionRoutes = [
     path: '/workflows/{name}/versions/{version}/restore',
     summary: "Puts a version's files back into the workflow's folder. Only with serve",
     needs: 'edit',
-    audit: { action: 'edit', detail: ({ params }) => `Restored the version ${params.version?.slice(0, 8)}.` },
+    audit: { action: 'edit', detail: ({ params }) => `Restored the version ${params.version?.slice(0, 8)}` },
     responses: { 200: Restored },
     async handle(call) {
       const { editor } = call.service;
