@@ -16,9 +16,12 @@ import { serveFlow } from '../shared/runtime/aws/runner.ts';
 import { StackSecrets } from '../shared/runtime/aws/secrets.ts';
 import { StepFunctions } from '../shared/runtime/aws/step-functions.ts';
 import { stackStores } from '../shared/runtime/aws/stores.ts';
+import { keepHeapSmall } from './heap.ts';
 import { logger, publishMetrics, withLogging } from './observability.ts';
 import { policy } from './policy.ts';
 import { emptyScratchFolder, persistentFolder } from './scratch.ts';
+
+keepHeapSmall();
 
 const stores = stackStores(longRetries, { table: setting('table'), bucket: setting('bucket') }, 'a runner');
 const machines = new StepFunctions(longRetries);

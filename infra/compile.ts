@@ -49,7 +49,8 @@ export function compile(workflow: Workflow, target: MachineSettings): Definition
     ...closingStates(target),
   };
   const names = new StateNames([afterStep, ...branchStateNames, ...Object.keys(common)]);
-  const transitions = transitionsOf(workflow, names);
+  const returns = returnsOf(workflow);
+  const transitions = transitionsOf(workflow, returns, names);
   const routeToSameName = (route: string): Route => [route, route];
   const everyRoute = Object.values(routes)
     .filter((route) => route !== routes.step)
@@ -63,7 +64,9 @@ export function compile(workflow: Workflow, target: MachineSettings): Definition
     const node = nodeOf(workflow, key);
     const choice = names.take(`After ${labelOf(node)}`);
     for (const { state } of incoming) states.set(state, stepTask(target, choice));
-    states.set(choice, choiceOf(outgoing.get(key) ?? [], [...addPauseStates(node, choice), ...endings]));
+    // The task that ends a batch's path also runs the batch node, and so takes one of that node's transitions.
+    const onward = [key, ...(returns.get(key) ?? [])].flatMap((from) => outgoing.get(from) ?? []);
+    states.set(choice, choiceOf(onward, [...addPauseStates(node, choice), ...endings]));
   }
   return { StartAt: routes.step, States: Object.fromEntries(states) };
 
@@ -84,14 +87,22 @@ export function compile(workflow: Workflow, target: MachineSettings): Definition
   }
 }
 
+/** For each node that ends a path, the batches that it returns to. */
+function returnsOf(workflow: Workflow): Map<string, string[]> {
+  const returns = new Map<string, string[]>();
+  for (const batch of workflow.nodes.values().filter((node) => node.type === 'batch'))
+    for (const key of endsOfPaths(workflow, batch)) returns.set(key, [...(returns.get(key) ?? []), batch.key]);
+  return returns;
+}
+
 /** Leaves out the edges to branches, because each branch starts in its own execution. A batch's paths return to it. */
-function transitionsOf(workflow: Workflow, names: StateNames): Transition[] {
-  const batches = [...workflow.nodes.values()].filter((node) => node.type === 'batch');
-  const returnsOf = (key: string): string[] =>
-    batches.flatMap((batch) => (endsOfPaths(workflow, batch).includes(key) ? [batch.key] : []));
+function transitionsOf(workflow: Workflow, returns: Map<string, string[]>, names: StateNames): Transition[] {
   return [...workflow.nodes.values()].flatMap((node) =>
     [
-      ...new Set([...edgesOf(node).flatMap(({ to, kind }) => (kind === 'branch' ? [] : [to])), ...returnsOf(node.key)]),
+      ...new Set([
+        ...edgesOf(node).flatMap(({ to, kind }) => (kind === 'branch' ? [] : [to])),
+        ...(returns.get(node.key) ?? []),
+      ]),
     ].map((to) => ({
       from: node.key,
       to,

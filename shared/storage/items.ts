@@ -35,6 +35,11 @@ export interface StoredItem {
   state: ItemState;
 }
 
+export interface WrittenItem {
+  state: ItemState;
+  was: ItemStatus;
+}
+
 /** Returns the fields to change, or undefined to leave the item as it is. */
 export type ItemChange = (state: ItemState) => Partial<ItemState> | undefined;
 
@@ -62,6 +67,7 @@ export class ItemStore {
   readonly #runs: Table<RunItem>;
   readonly #batches: BatchStore;
   readonly #values: Values;
+  #last: { index: number; state: ItemState } | undefined;
 
   constructor(records: Records, runId: string, runs: Table<RunItem>, batches: BatchStore, values: Values) {
     this.#states = new Table(records, `items#${runId}`);
@@ -72,7 +78,12 @@ export class ItemStore {
   }
 
   async state(index: number): Promise<ItemState> {
-    return (await this.#states.get(ordinal(index))) ?? unreached;
+    return this.#see(index, (await this.#states.get(ordinal(index))) ?? unreached);
+  }
+
+  /** The item's state as this store last read or wrote it, unless it has turned to another item since. */
+  lastSeen(index: number): ItemState | undefined {
+    return this.#last?.index === index ? this.#last.state : undefined;
   }
 
   async find(index: number): Promise<StoredItem | undefined> {
@@ -99,23 +110,31 @@ export class ItemStore {
 
   /** Returns the state after the change and, if its status has changed, the run's counts. */
   async change(index: number, change: ItemChange): Promise<{ state: ItemState; counts?: ItemCounts | undefined }> {
+    const written = await this.write(index, change);
+    return { state: written.state, counts: await this.count(written) };
+  }
+
+  /** Like `change`, for a caller that has other writes to make beside `count`. */
+  async write(index: number, change: ItemChange): Promise<WrittenItem> {
     const revision = randomUUID();
-    for (let was: ItemStatus | undefined; ;) {
-      let state = await this.state(index);
+    // The write is conditional, so its first try can build on a state that may be out of date.
+    for (let was: ItemStatus | undefined, guess = this.lastSeen(index); ; guess = undefined) {
+      const before = guess ?? (await this.state(index));
       // The write was made already if its reply was lost, and its retry refused.
-      if (was === undefined || state.revision !== revision) {
-        was = state.status;
-        const set = change(state);
-        if (!set) return { state };
-        const isUnchanged = state.revision ? { field: 'revision', equals: state.revision } : isNew;
-        state = { ...state, ...set, revision };
-        if (!(await this.#states.put(ordinal(index), state, [isUnchanged]))) continue;
-      }
-      return {
-        state,
-        counts: state.status === was ? undefined : await this.addToCounts({ [was]: -1, [state.status]: 1 }),
-      };
+      if (was !== undefined && before.revision === revision) return { state: before, was };
+      was = before.status;
+      const set = change(before);
+      if (!set && guess) continue;
+      if (!set) return { state: before, was };
+      const isUnchanged = before.revision ? { field: 'revision', equals: before.revision } : isNew;
+      const state = { ...before, ...set, revision };
+      if (await this.#states.put(ordinal(index), state, [isUnchanged])) return { state: this.#see(index, state), was };
     }
+  }
+
+  /** Returns the run's counts, if the write has changed the item's status. */
+  async count({ state, was }: WrittenItem): Promise<ItemCounts | undefined> {
+    return state.status === was ? undefined : this.addToCounts({ [was]: -1, [state.status]: 1 });
   }
 
   /** A crash can leave these running counts off by one, so a run that ends counts again. */
@@ -139,6 +158,11 @@ export class ItemStore {
 
   async clear(): Promise<void> {
     await Promise.all([this.#states.clear(), this.#steps.clear()]);
+  }
+
+  #see(index: number, state: ItemState): ItemState {
+    this.#last = { index, state };
+    return state;
   }
 }
 

@@ -78,16 +78,14 @@ test('the claims example runs through Step Functions, and the history names each
   await expect.poll(() => statusOf(execution)).toBe('SUCCEEDED');
   const history = await cloud.historyOf(execution);
   const sent = ['Claims to Fill Claim', 'Fill Claim to Submit Claim'];
-  const filed = [...sent, 'Submit Claim to Save Receipt', 'Save Receipt to Claims'];
   expect(history.tasks).toEqual([
     'Step',
     'Claims to Sign In',
     'Sign In to Signed In',
-    'Signed In to Claims',
-    ...filed,
+    ...[...sent, 'Submit Claim to Save Receipt'],
+    ...sent,
     // A script that throws Rejected takes no transition.
-    ...[...sent, 'Step'],
-    ...filed,
+    ...['Step', 'Fill Claim to Submit Claim', 'Submit Claim to Save Receipt'],
     'Claims to done',
     'Finish',
   ]);

@@ -14,13 +14,18 @@ import {
 import { countItems } from '../../storage/items.ts';
 import type { BatchNode } from '../../workflow/model/graph.ts';
 import type { BatchContext } from '../context.ts';
-import type { Work } from '../state/item-ledger.ts';
+import type { Standing, Work } from '../state/item-ledger.ts';
 import { failNode, follow, stepErrorOf, type NodePause, type NodeResult } from '../state/node-result.ts';
 import { batchOf } from './batch-input.ts';
 import { firstFailureOf, openBranches } from './fan-out.ts';
 
 /** Items that need no work are passed over for this long in one step, so that a runner can be replaced in time. */
 const longestSearchMs = 10_000;
+
+interface Taken {
+  item: ItemInHand;
+  standing: Standing;
+}
 
 export async function runBatchNode(context: BatchContext, node: BatchNode): Promise<NodeResult | NodePause> {
   const { state, batches } = context;
@@ -60,10 +65,10 @@ class BatchStep {
     if (this.#position.stop) return this.#finish(await values.read(this.#position.stop));
     for (const until = clock.monotonic() + longestSearchMs; clock.monotonic() < until;) {
       signal.throwIfAborted();
-      const item = this.#position.item ?? (this.#hasFailedTooOften ? undefined : await this.#takeNext());
-      if (!item) return this.#finish();
-      const { index } = this.#position;
-      const work = await ledger.workFor({ index, item }, this.#node.check !== undefined, signal);
+      const taken = await this.#take();
+      if (!taken) return this.#finish();
+      const [{ index }, { item, standing }] = [this.#position, taken];
+      const work = await ledger.workFor({ index, item }, standing, this.#node.check !== undefined);
       if (work.path) return this.#begin(item, work);
       await this.#putDown(item, work.status);
     }
@@ -78,34 +83,37 @@ class BatchStep {
     return (this.#batch.failing ?? 0) >= this.#node.stopAfter;
   }
 
+  /** The item in hand, or else the next one. */
+  async #take(): Promise<Taken | undefined> {
+    const [{ ledger, signal }, { index, item }] = [this.#context, this.#position];
+    if (item) return { item, standing: await ledger.standingOf(index, item.key, signal) };
+    return this.#hasFailedTooOften ? undefined : this.#takeNext();
+  }
+
   /** Moves on to the next row that is not rejected already, and that no other lane has. */
-  async #takeNext(): Promise<ItemInHand | undefined> {
-    const { batches, items } = this.#context;
+  async #takeNext(): Promise<Taken | undefined> {
+    const { batches, ledger, signal, isRehearsal } = this.#context;
     const { first, total } = this.#batch;
     for (let { index } = this.#position; index < first + total; index++) {
-      const { line, key, problem }: Row = await batches.row(this.#batch, index);
-      if (problem !== undefined) continue;
-      const attempts = this.#position.isLane ? await this.#claim(index) : (await items.state(index)).attempts;
-      if (attempts === undefined) continue;
+      const row: Row = await batches.row(this.#batch, index);
+      if (row.problem !== undefined || (this.#position.isLane && !(await this.#claim(index)))) continue;
       // A rehearsal takes no key, and tries an item even if a real run has done it.
-      const item = {
-        line,
-        key: this.#context.isRehearsal ? null : key,
-        attempts,
-        maxAttempts: attempts + this.#node.attempts,
-      };
+      const key = isRehearsal ? null : row.key;
+      const standing = await ledger.standingOf(index, key, signal);
+      const { attempts } = standing.state;
+      const item = { line: row.line, key, attempts, maxAttempts: attempts + this.#node.attempts };
       this.#position = { ...this.#position, index, item, restarts: undefined };
-      return item;
+      return { item, standing };
     }
     return undefined;
   }
 
-  /** Returns the item's attempts so far, or undefined if another lane has it. */
-  async #claim(index: number): Promise<number | undefined> {
+  /** Returns false if another lane has the item. */
+  async #claim(index: number): Promise<boolean> {
     const [{ items, flowContext }, { pass }] = [this.#context, this.#position];
     const lane = flowContext.flowId;
     const { state } = await items.change(index, (found) => (found.pass === pass ? undefined : { pass, lane }));
-    return state.lane === lane ? state.attempts : undefined;
+    return state.lane === lane;
   }
 
   /** An item that this pass has not tried says nothing of how the site is doing, so it does not count. */

@@ -4,7 +4,7 @@ import { backOff } from '../../core/async.ts';
 import { jsonBytes, type Json } from '../../core/json.ts';
 import { limits } from '../../core/limits.ts';
 import type { ItemInHand, Sending } from '../../storage/flow-items.ts';
-import type { ItemChange, ItemState } from '../../storage/items.ts';
+import type { ItemChange, ItemState, WrittenItem } from '../../storage/items.ts';
 import type { HeldKey, OnceKeys } from '../../storage/once.ts';
 import { RunStore } from '../../storage/run-store.ts';
 import type { EventLog } from './event-log.ts';
@@ -21,6 +21,13 @@ export type Verdict =
 
 /** The path that an item needs next. A `check` is about the claim of whoever holds the key now. */
 export type Work = { path: 'flow' } | { path: 'check'; keyOwner: string | undefined } | { path: undefined };
+
+/** An item's state, and who has its key. `isBusy` says that the holder is still at work on it. */
+export interface Standing {
+  state: ItemState;
+  holder?: HeldKey | undefined;
+  isBusy: boolean;
+}
 
 interface Held {
   index: number;
@@ -74,10 +81,22 @@ export class ItemLedger {
     return other && other.profile !== own.profile ? 'a run with another profile' : `the run ${runId}`;
   }
 
+  async standingOf(index: number, key: string | null, signal: AbortSignal): Promise<Standing> {
+    const { items } = this.#options.store;
+    const seen = items.lastSeen(index);
+    // Nobody changes a final status, so an item that has just ended is not read again.
+    if (seen && finalStatuses.has(seen.status)) return { state: seen, isBusy: false };
+    const [state, holding] = await Promise.all([items.state(index), this.#holderOf(key, signal)]);
+    return { state, ...holding };
+  }
+
   /** Brings the item's status up to date with its key, which other runs and people can change. */
-  async workFor(held: Held, hasCheck: boolean, signal: AbortSignal): Promise<Work & { status: ItemStatus }> {
+  async workFor(
+    held: Held,
+    { state, holder, isBusy }: Standing,
+    hasCheck: boolean,
+  ): Promise<Work & { status: ItemStatus }> {
     const [{ store, keys }, { index, item }] = [this.#options, held];
-    const [state, { holder, isBusy }] = await Promise.all([store.items.state(index), this.#holderOf(item, signal)]);
     if (finalStatuses.has(state.status)) return { path: undefined, status: state.status };
     const sender = holder?.items?.[0];
     const isOurs = sender?.runId === store.id && sender.index === index;
@@ -112,10 +131,9 @@ export class ItemLedger {
 
   /** Notes how the item's own path has ended. */
   async end(held: Held, sending: Sending, verdict: Verdict): Promise<void> {
-    const { store, keys, isRehearsal } = this.#options;
-    const { key, owner, attempts } = sending;
+    const [{ store, isRehearsal }, { attempts }] = [this.#options, sending];
     const result = verdict.kind === 'error' ? undefined : await store.values.write(verdict.result);
-    const state = await this.#change(held, ({ status, hasActed }) => {
+    const written = await store.items.write(held.index, ({ status, hasActed }) => {
       if (verdict.kind === 'done')
         return { status: isRehearsal ? 'rehearsed' : 'done', reason: undefined, result, attempts };
       if (verdict.kind === 'rejected') return { ...free, status: 'rejected', reason: verdict.reason, result, attempts };
@@ -127,6 +145,11 @@ export class ItemLedger {
         attempts,
       };
     });
+    await Promise.all([this.#count(held, written), this.#closeKey(held, sending, written.state, verdict)]);
+  }
+
+  async #closeKey(held: Held, sending: Sending, state: ItemState, verdict: Verdict): Promise<void> {
+    const [{ store, keys }, { key, owner }] = [this.#options, sending];
     if (key === null) return;
     if (state.status === 'rejected') await keys.settle(key, owner, 'released');
     // An item of idempotent nodes alone takes its key only now.
@@ -175,7 +198,7 @@ export class ItemLedger {
   }
 
   /** Waits a while for a holder that is at work on the key, since its outcome decides this item's. */
-  async #holderOf({ key }: ItemInHand, signal: AbortSignal): Promise<{ holder?: HeldKey; isBusy: boolean }> {
+  async #holderOf(key: string | null, signal: AbortSignal): Promise<Omit<Standing, 'state'>> {
     const { stores, store, keys } = this.#options;
     const giveUpAt = store.clock.now() + limits.busyKeyWaitMs;
     for (let tries = 0; ; await backOff(tries++)) {
@@ -204,13 +227,18 @@ export class ItemLedger {
     await settleItemsOfKey(stores.storage, others ?? [], outcome);
   }
 
-  async #change({ index, item: { line, key } }: Held, change: ItemChange): Promise<ItemState> {
+  async #change(held: Held, change: ItemChange): Promise<ItemState> {
+    const written = await this.#options.store.items.write(held.index, change);
+    await this.#count(held, written);
+    return written.state;
+  }
+
+  async #count({ index, item: { line, key } }: Held, written: WrittenItem): Promise<void> {
     const { store, events, node } = this.#options;
-    const { state, counts } = await store.items.change(index, change);
-    const { status, reason = null } = state;
+    const counts = await store.items.count(written);
+    const { status, reason = null } = written.state;
     if (counts && status !== 'pending')
       events.emit({ type: 'item.ended', node, item: index, line, key, status, reason, items: counts });
-    return state;
   }
 }
 

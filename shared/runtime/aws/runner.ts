@@ -80,10 +80,11 @@ async function runSteps(
   { moveBrowser }: RunnerOptions,
 ): Promise<string | undefined> {
   const { browser } = flow;
-  for (let isFresh = true; !flow.state.ending;) {
+  for (let isFresh = true, isBatchDue = false; !flow.state.ending;) {
     if (mailbox.isEmpty && !flow.lease.signal.aborted) {
       if (!(await waitForTask(host, flow, mailbox))) return undefined;
-    } else if (mailbox.isStepRequested || flow.lease.signal.aborted) {
+    } else if (mailbox.isStepRequested || isBatchDue || flow.lease.signal.aborted) {
+      isBatchDue = false;
       if (await sendDetour(flow, mailbox)) continue;
       const node = nodeOf(flow.workflow, flow.state.node);
 
@@ -94,8 +95,11 @@ async function runSteps(
         return 'The next step needs a runner with more time.';
       }
       if (moveBrowser && node.type === 'browser') await browser.moveIfLossless();
+      const wasOnPath = flow.state.batch?.path !== undefined;
       await runStep(flow, { longestMs: Math.max(1000, host.lifetime().remainingMs - reserveMs) });
       isFresh = false;
+      // The batch chooses its next path in the same task, so that an item costs no more states than it has steps.
+      isBatchDue = wasOnPath && flow.state.batch !== undefined && !flow.state.batch.path;
     } else {
       await mailbox.reply();
     }
