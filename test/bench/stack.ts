@@ -9,8 +9,8 @@ import { install } from '../cloud/offline/install.ts';
 import { writeFiles } from '../support/folders.ts';
 import { workflowFiles } from '../support/workflows.ts';
 
-/** `workflows` are definitions by name. They may reach `site`, whose URL is their input of that name. */
-export async function deployed(workflows, site) {
+/** `workflows` are definitions by name, and `ready` are folders. They may reach `site`, whose URL is the input `site`. */
+export async function deployed(workflows, site, ready = []) {
   install();
   const cloud = await startCloud();
   process.env = { ...withoutAws(process.env), ...offlineEnvironment(cloud.url) };
@@ -19,7 +19,7 @@ export async function deployed(workflows, site) {
     return `${cloud.folder}/${name}`;
   });
   await bootstrap(cloud);
-  await deploy(cloud, { stack: 'Bench', workflows: folders, allowHosts: site.host });
+  await deploy(cloud, { stack: 'Bench', workflows: [...ready, ...folders], allowHosts: site.host });
   const stack = await Stack.open('Bench');
 
   async function start(name, inputs = {}) {
@@ -31,5 +31,5 @@ export async function deployed(workflows, site) {
   }
   const runners = () =>
     cloud.lambda.workers.filter(({ config, isDead }) => config.FunctionName === 'Bench_runner' && !isDead);
-  return { cloud, start, completion, runners };
+  return { cloud, stack, start, completion, runners };
 }
