@@ -1,7 +1,7 @@
 // The pipes between the host and the child carry lines: a letter for the kind, then JSON.
 import type { Readable } from 'node:stream';
 
-export const toChild = { modules: 'M', job: 'J', browser: 'B', http: 'H' } as const;
+export const toChild = { script: 'S', modules: 'M', job: 'J', browser: 'B', http: 'H' } as const;
 export const toHost = { ready: 'R', post: 'P', call: 'C', outcome: 'O', overLimit: 'L', needsRestart: 'W' } as const;
 export const replyDescriptor = 3;
 

@@ -162,7 +162,7 @@ export type Utility =
   | { op: 'setTimer'; id: number; ms: number }
   | { op: 'clearTimer'; id: number }
   | { op: 'uuid' }
-  | { op: 'load'; name: Library }
+  | { op: 'load'; name: Library; isCompiled: boolean }
   | { op: 'loadCharacterMap'; name: string }
   | { op: 'cryptoFunction'; name: string; args: Packed }
   | { op: 'cryptoMethod'; id: number; name: string; args: Packed }

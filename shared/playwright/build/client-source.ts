@@ -14,7 +14,19 @@ export function clientSource(): string {
   ];
   const source = extractSections(['playwright-core/src/client/connection'], `{ ${exported.join(', ')} }`);
   // Reading `URL` would load the URL library for every object argument. The client's next check also detects a URL.
-  return source.replaceAll('obj instanceof URL || ', '');
+  return withLazyValidators(source).replaceAll('obj instanceof URL || ', '');
+}
+
+/** The protocol has over a thousand validators, and a script uses a few dozen. Making all took half of an isolate's boot. */
+function withLazyValidators(source: string): string {
+  const [all, emptyScheme] = [/^ {4}scheme\.\w+ = [^]*?(?=^ {2}\}$)/m, 'scheme = {};'];
+  const [definitions] = all.exec(source) ?? [];
+  if (!definitions || source.split(emptyScheme).length !== 2)
+    throw new Error("Playwright's validators have changed shape.");
+  const cases = definitions.replaceAll(/^ {4}scheme\.(\w+) = /gm, 'case "$1": return ');
+  const lazy = `const make = (name) => { switch (name) { ${cases} } };
+    scheme = new Proxy(Object.create(null), { get: (made, name) => (made[name] ??= make(name)) });\n`;
+  return source.replace(all, () => lazy);
 }
 
 /** Returns the source of the helpers that Playwright's `expect` imports from playwright-core. */

@@ -1,10 +1,10 @@
 // The engine's services on this machine, over the data in STEPWRIGHT_HOME.
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
 import { checkedModel, checkedModelUrl, keyNameOf, storedKey } from '../../agent/model.ts';
 import type { BrowserSettings } from '../../browser/providers/launch.ts';
 import { addressesIn } from '../../browser/providers/remote/names.ts';
+import { cacheFolder } from '../../core/cache-folder.ts';
 import { Cipher } from '../../core/cipher.ts';
 import { systemClock } from '../../core/clock.ts';
 import { asError, InputError } from '../../core/errors.ts';
@@ -90,7 +90,7 @@ async function credentialsOf(
 
 function browserSettings(setting: (name: string) => string | undefined): BrowserSettings {
   return {
-    cache: path.resolve(setting('XDG_CACHE_HOME') ?? path.join(os.homedir(), '.cache'), 'stepwright'),
+    cache: cacheFolder({ XDG_CACHE_HOME: setting('XDG_CACHE_HOME') }),
     executable: setting('STEPWRIGHT_CHROMIUM'),
     fonts: setting('STEPWRIGHT_FONTS'),
   };

@@ -1,15 +1,11 @@
-import { readFileSync } from 'node:fs';
 import ivm from 'isolated-vm';
 import { limits, MB } from '../../core/limits.ts';
 import { toHost, type ExceededLimit } from '../frames.ts';
-import type { Receive, ScriptKind, Send, Thrown } from '../messages.ts';
+import type { Library, Receive, ScriptKind, Send, Thrown } from '../messages.ts';
 import { evaluateModules } from './es-modules.ts';
+import { compileGuest, compileLibrary } from './guest-code.ts';
 import { readReply, writeFrame } from './pipes.ts';
 import { Utilities } from './utilities.ts';
-
-// V8 trusts its code cache, so the cached data never leaves this process and is never read from outside it.
-const guests: Partial<Record<ScriptKind, { source: string; cachedData?: ivm.ExternalCopy<ArrayBuffer> | undefined }>> =
-  {};
 
 export interface IsolateEvents {
   /** `isBusy` says that the script has left work running on another thread. */
@@ -22,7 +18,7 @@ export class ScriptIsolate {
   readonly #events: IsolateEvents;
   readonly #utilities = new Utilities((kind, json) => this.deliver(kind, json));
   readonly #isolate: ivm.Isolate;
-  readonly #booted: Promise<{ context: ivm.Context; receive: ivm.Reference<Receive> }>;
+  #booted: Promise<{ context: ivm.Context; receive: ivm.Reference<Receive> }>;
   #backlog = 0;
   #hasEnded = false;
 
@@ -38,6 +34,19 @@ export class ScriptIsolate {
 
   async ready(): Promise<void> {
     await this.#booted;
+  }
+
+  get usedLibraries(): Library[] {
+    return [...this.#utilities.usedLibraries];
+  }
+
+  /** Call it before the job is delivered. A library that the guest compiles by itself takes ten times as long. */
+  addLibraries(names: Library[]): void {
+    this.#booted = this.#booted.then(async (booted) => {
+      for (const name of names)
+        await (await compileLibrary(this.#isolate, name)).run(booted.context, { release: true });
+      return booted;
+    });
   }
 
   deliver(kind: Parameters<Receive>[0], json: string): void {
@@ -66,13 +75,8 @@ export class ScriptIsolate {
   }
 
   async #boot(kind: ScriptKind): Promise<{ context: ivm.Context; receive: ivm.Reference<Receive> }> {
-    const guest = (guests[kind] ??= { source: readFileSync(new URL(`${kind}-guest.js`, import.meta.url), 'utf8') });
     const context = await this.#isolate.createContext();
-    const script = await this.#isolate.compileScript(guest.source, {
-      filename: '/stepwright/guest.js',
-      ...(guest.cachedData ? { cachedData: guest.cachedData } : { produceCachedData: true }),
-    });
-    guest.cachedData ??= (script as ivm.CachedDataResult).cachedData;
+    const script = await compileGuest(this.#isolate, kind);
     await script.run(context, { release: true });
     // The guest sees a Callback as a plain function. A Reference is an isolated-vm object, which would allow an escape.
     const send = new ivm.Callback((kind: unknown, json: unknown) => this.#handleMessage(kind, json));

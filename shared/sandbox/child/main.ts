@@ -1,7 +1,7 @@
 // The child process that hosts the isolates. It holds no secrets, and may be killed at any moment.
 import { limits, MB } from '../../core/limits.ts';
 import { readFrames, toChild, toHost, type ExceededLimit } from '../frames.ts';
-import type { ScriptKind } from '../messages.ts';
+import type { Library, ScriptKind } from '../messages.ts';
 import { ScriptIsolate, type IsolateEvents } from './isolate.ts';
 import { killSelf, writeFrame } from './pipes.ts';
 
@@ -19,6 +19,10 @@ let current: ScriptIsolate | undefined;
 let watchdog: NodeJS.Timeout | undefined;
 /** A flow script's modules, which arrive just before its job. */
 let modules: string | undefined;
+let script = '';
+/** The libraries that each recent script has used. It is likely to use them again. */
+const librariesOf = new Map<string, Library[]>();
+const rememberedScripts = 200;
 let kind = process.argv[2] as ScriptKind;
 spares[kind].push(new ScriptIsolate(kind, events));
 await spares[kind][0]?.ready();
@@ -31,6 +35,7 @@ function refillSpares(): void {
 function start(job: string): void {
   kind = modules === undefined ? 'page' : 'flow';
   current = spares[kind].shift() ?? new ScriptIsolate(kind, events);
+  current.addLibraries(librariesOf.get(script) ?? []);
   current.deliver('job', job);
   if (modules !== undefined) current.evaluate(modules);
   modules = undefined;
@@ -44,6 +49,8 @@ function start(job: string): void {
 
 function finish(outcome: string, isBusy: boolean): void {
   clearInterval(watchdog);
+  if (librariesOf.size > rememberedScripts) librariesOf.clear();
+  librariesOf.set(script, current?.usedLibraries ?? []);
   current = undefined;
   // Memory or work that one script leaves behind would count against the next.
   if (isBusy || process.memoryUsage.rss() > idleBytes + leftoverBytes) writeFrame(toHost.needsRestart);
@@ -60,7 +67,8 @@ readFrames(
   process.stdin.on('end', killSelf),
   limits.backlogBytes,
   (kind, json) => {
-    if (kind === toChild.modules) modules = json;
+    if (kind === toChild.script) script = json;
+    else if (kind === toChild.modules) modules = json;
     else if (kind === toChild.job) start(json);
     else current?.deliver(kind === toChild.http ? 'http' : 'browser', json);
   },

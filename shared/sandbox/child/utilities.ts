@@ -1,20 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { readdirSync, readFileSync } from 'node:fs';
 import { TextDecoder } from 'node:util';
-import type { Utility, UtilityReply } from '../messages.ts';
+import type { Library, Utility, UtilityReply } from '../messages.ts';
 import { Cryptography } from './crypto.ts';
-
-/** The script chooses the name, so it is looked up and never used as a path. */
-function readShipped(folder: 'libraries' | 'cmaps', name: string): Buffer {
-  const file = readdirSync(new URL(folder, import.meta.url)).find((other) => other === name);
-  if (!file) throw new Error(`The sandbox has no file ${name}.`);
-  return readFileSync(new URL(`${folder}/${file}`, import.meta.url));
-}
+import { readShipped } from './guest-code.ts';
 
 type Deliver = (kind: 'timer' | 'utility', json: string) => void;
 
 /** Provides what a bare isolate lacks, such as timers, text decoding and cryptography. */
 export class Utilities implements Disposable {
+  readonly usedLibraries = new Set<Library>();
   readonly #timers = new Map<number, NodeJS.Timeout>();
   readonly #streamingDecoders = new Map<number, TextDecoder>();
   readonly #crypto = new Cryptography();
@@ -54,8 +48,11 @@ export class Utilities implements Disposable {
         this.#timers.set(id, timer);
         return undefined;
       }
-      case 'load':
-        return readShipped('libraries', `${request.name}.js`).toString();
+      case 'load': {
+        const source = readShipped('libraries', `${request.name}.js`);
+        this.usedLibraries.add(request.name);
+        return request.isCompiled ? '' : source.toString();
+      }
       case 'loadCharacterMap':
         return readShipped('cmaps', request.name).toString('base64');
       case 'uuid':

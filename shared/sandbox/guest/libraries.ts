@@ -1,7 +1,8 @@
 // Loads libraries on first use. Most scripts need none, and compiling them would dominate an isolate's startup time.
 import * as buffer from 'buffer';
+import type { WrappedBundle } from '../bundle-wrapper.ts';
 import type { Library } from '../messages.ts';
-import { exportsOfBundle } from './bundles.ts';
+import { compileBundle, exportsOfBundle } from './bundles.ts';
 import * as host from './host.ts';
 
 export interface PdfOptions {
@@ -20,6 +21,8 @@ interface Libraries extends Record<Library, object> {
 }
 
 const loaded: Partial<Libraries> = {};
+/** Before the job comes, the child adds the libraries that the script used last time, from its code cache. */
+export const compiled = Object.create(null) as Partial<Record<Library, WrappedBundle>>;
 
 /** A library must get the same Buffer class and the same host.ts as the script. It bundles all else. */
 function sharedModule(request: string): unknown {
@@ -31,7 +34,11 @@ export function library<Name extends Library>(name: Name): Libraries[Name] {
   if (known) return known;
   // The library is empty while it loads, because a polyfill reads the global that it stands for, which would load it again.
   loaded[name] = {} as Libraries[Name];
-  return (loaded[name] = exportsOfBundle(name, host.utility({ op: 'load', name }), sharedModule) as Libraries[Name]);
+  const source = host.utility({ op: 'load', name, isCompiled: name in compiled });
+  return (loaded[name] = exportsOfBundle(
+    compiled[name] ?? compileBundle(name, source),
+    sharedModule,
+  ) as Libraries[Name]);
 }
 
 /** Unlike `instanceof`, this loads nothing. */

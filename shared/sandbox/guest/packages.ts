@@ -1,6 +1,6 @@
 // Loads the workflow's own packages, and gives them those of Node's modules that the sandbox has.
 import * as buffer from 'buffer';
-import { exportsOfBundle } from './bundles.ts';
+import { compileBundle, exportsOfBundle } from './bundles.ts';
 import { library } from './libraries.ts';
 import { process } from './process.ts';
 
@@ -17,7 +17,7 @@ function nodeModule(request: string): unknown {
 export function packageLoader(source: () => string): (request: string) => unknown {
   let loaders: Record<string, () => unknown> | undefined;
   return (request) => {
-    loaders ??= exportsOfBundle('packages', source(), nodeModule) as Record<string, () => unknown>;
+    loaders ??= exportsOfBundle(compileBundle('packages', source()), nodeModule) as Record<string, () => unknown>;
     return loaders[request]?.();
   };
 }

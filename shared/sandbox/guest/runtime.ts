@@ -5,6 +5,7 @@ import type { Job, Receive, Send, Thrown } from '../messages.ts';
 import type { HttpReply } from '../system-messages.ts';
 import { openDictionary } from './dictionary.ts';
 import { isHandoff } from './handoff.ts';
+import { compiled } from './libraries.ts';
 import { connect, finish, receiveUtilityReply } from './host.ts';
 import { checkPlainData } from './plain-data.ts';
 import { receiveHttpReply } from './system/http.ts';
@@ -24,6 +25,7 @@ export function serve<J extends Job>(guest: Guest<J>): void {
       const message: unknown = parse(json);
       if (kind === 'job') {
         const job = message as J;
+        Reflect.deleteProperty(globalThis, '__compiled');
         closeDictionary = openDictionary(job);
         Object.assign(globalThis, { flowContext: Object.freeze(job.flowContext) });
         if (job.dateOffsetMs) shiftDate(job.dateOffsetMs);
@@ -40,6 +42,7 @@ export function serve<J extends Job>(guest: Guest<J>): void {
   };
   Error.stackTraceLimit = 30;
   Object.assign(globalThis, {
+    __compiled: compiled,
     __connect(send: Send): Receive {
       Reflect.deleteProperty(globalThis, '__connect');
       connect(send);

@@ -102,6 +102,13 @@ export class SandboxProcess {
     else this.#pipes.input.write(`${kind}${json}\n`);
   }
 
+  /** What `sendAll` sends goes in one write, so the child wakes once. */
+  sendTogether(sendAll: () => void): void {
+    this.#pipes.input.cork();
+    sendAll();
+    this.#pipes.input.uncork();
+  }
+
   reply(message: unknown): void {
     this.#pipes.replies.write(`${JSON.stringify(message)}\n`);
   }

@@ -78,8 +78,11 @@ export class Sandbox implements AsyncDisposable {
     child.listener = listener;
     signal.addEventListener('abort', onAbort);
     if (signal.aborted) onAbort();
-    if ('modules' in job) child.send(toChild.modules, job.modules);
-    child.send(toChild.job, { ...job, modules: undefined });
+    child.sendTogether(() => {
+      child.send(toChild.script, job.script);
+      if ('modules' in job) child.send(toChild.modules, job.modules);
+      child.send(toChild.job, { ...job, modules: undefined });
+    });
     return {
       outcome: ended.promise,
       send: (kind, message) => {
