@@ -4,12 +4,17 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, type BuildOptions } from 'esbuild';
 import ts from 'typescript';
+import manifest from '../package.json' with { type: 'json' };
 import { playwrightClient, playwrightExpect } from '../shared/playwright/build/plugin.ts';
 import { apiDeclarations } from './client-types.ts';
 
 const guest = path.resolve('shared/sandbox/guest');
 const lazy = path.join(guest, 'lazy');
 const forNode: BuildOptions = { bundle: true, platform: 'node', target: 'node24', format: 'esm', packages: 'external' };
+// Bundled CommonJS packages call `require` for Node's own modules.
+const withRequire = { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" };
+/** Every run loads these, and finding and reading their 300 files took longer than running them. */
+const bundledInTheCli = ['ajv', 'ajv-formats', 'cron-parser', 'yaml', 'zod'];
 
 const forAnIsolate: BuildOptions = {
   bundle: true,
@@ -51,11 +56,10 @@ async function buildFunction(name: string): Promise<void> {
     packages: 'bundle',
     external: ['playwright-core'],
     mainFields: ['module', 'main'],
-    // Bundled CommonJS packages call `require` for Node's own modules.
-    banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+    banner: withRequire,
   });
-  const manifest = { type: 'module', imports: { '#package.json': './package.json' } };
-  fs.writeFileSync(`${folder}/package.json`, JSON.stringify(manifest));
+  const imports = { '#package.json': './package.json' };
+  fs.writeFileSync(`${folder}/package.json`, JSON.stringify({ type: 'module', imports }));
 }
 
 async function buildConstruct(): Promise<void> {
@@ -122,6 +126,9 @@ await Promise.all([
     outdir: 'dist',
     splitting: true,
     chunkNames: 'cli/[name]-[hash]',
+    packages: 'bundle',
+    external: Object.keys(manifest.dependencies).filter((name) => !bundledInTheCli.includes(name)),
+    banner: withRequire,
   }),
   build({ ...forNode, entryPoints: ['shared/sandbox/child/main.ts'], outfile: 'dist/sandbox/child.js' }),
   build({

@@ -18,6 +18,7 @@ import { createRetry } from '../../shared/runtime/local/retry.ts';
 import { localRunOptionsOf, type LocalRunOptions } from '../../shared/runtime/local/run-options.ts';
 import { useOwnTemporaryFolder } from '../../shared/runtime/local/scratch.ts';
 import { holdLimitsOf } from '../../shared/runtime/parking.ts';
+import { warmUpSandbox } from '../../shared/sandbox/host/pool.ts';
 import type { RunStore } from '../../shared/storage/run-store.ts';
 import type { Bundle } from '../../shared/workflow/bundle/bundle.ts';
 import { CommandAudit, localUser } from '../audit.ts';
@@ -30,6 +31,7 @@ import { startFromFlags, type AnswerFlags, type ExecFlags, type ResumeFlags, typ
 import { listenForInterruption, warn } from '../terminal.ts';
 
 export function run(location: string, flags: RunFlags): Promise<number> {
+  warmUpSandbox('page');
   return runLoaded(loadWorkflow(location), flags);
 }
 

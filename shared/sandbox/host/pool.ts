@@ -15,10 +15,19 @@ export function withSandbox<T>(kind: ScriptKind, work: (sandbox: Sandbox) => Pro
     try {
       return await work(sandbox);
     } finally {
-      sandbox.setKeepAlive(false);
-      idle.set(sandbox, setTimeout(() => void takeFromPool(sandbox)[Symbol.asyncDispose](), idleMs).unref());
+      addToPool(sandbox);
     }
   });
+}
+
+/** Starts a sandbox ahead of its first script, so that it boots on another core while this process loads. */
+export function warmUpSandbox(kind: ScriptKind): void {
+  if (idle.size === 0) addToPool(new Sandbox(kind));
+}
+
+function addToPool(sandbox: Sandbox): void {
+  sandbox.setKeepAlive(false);
+  idle.set(sandbox, setTimeout(() => void takeFromPool(sandbox)[Symbol.asyncDispose](), idleMs).unref());
 }
 
 function takeFromPool(sandbox: Sandbox): Sandbox {
