@@ -36,7 +36,8 @@ export const versionRoutes = [
     async handle(call) {
       const after = positionOf(call.query.cursor, /^[\da-f]{32}$/);
       async function* rows(): AsyncGenerator<[string, Version]> {
-        const counts = (profile: string | undefined): boolean => reachesProfile(call.caller, profile);
+        const counts = (profile: string | undefined): boolean =>
+          profile === undefined ? !call.caller.profiles : reachesProfile(call.caller, profile);
         for await (const version of versionsOf(call).list(after, counts)) yield [version.id, version];
       }
       return pageResponse(await pageOf(rows(), call.query.limit));

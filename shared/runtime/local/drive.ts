@@ -35,8 +35,8 @@ export async function drive(services: Services, store: RunStore, options: DriveO
   // The run was cancelled while it was queued.
   if (lease.flow.cancelRequested && !options.resume?.from && (await store.run()).status === 'queued')
     await endAsRequested(lease);
-  const { resume, audit = (reopen) => reopen() } = options;
-  if (resume) await audit(() => reopenRun(services, lease, resume));
+  const { resume, audit } = options;
+  if (resume) await (audit?.(() => reopenRun(services, lease, resume)) ?? reopenRun(services, lease, resume));
   if (!lease.flow.ending && (await waitForLock(services, lease, options))) {
     await using flow = await Flow.open(services, lease);
     if (options.resume)
