@@ -67,11 +67,12 @@ test("the list is searched and dated in the viewer's time, and keeps its place o
 
 test('a search and a short id tell a limited key nothing of other runs', async () => {
   const [start, word] = [randomUUID().slice(0, 8), `w${randomUUID().slice(0, 8)}`];
+  const [own, foreign] = [`own-${start}`, `foreign-${start}`];
   const [mine, other, alone] = await Promise.all(
     [
-      ['echo', start],
-      ['asking', start],
-      ['asking', randomUUID().slice(0, 8)],
+      [own, start],
+      [foreign, start],
+      [foreign, randomUUID().slice(0, 8)],
     ].map(([workflow, first]) =>
       storeRun(
         storage,
@@ -85,11 +86,11 @@ test('a search and a short id tell a limited key nothing of other runs', async (
     detail: expect.stringContaining(other.id),
   });
 
-  const authorization = `Bearer ${(await keys.create('limited', { workflows: ['echo'] })).key}`;
+  const authorization = `Bearer ${(await keys.create('limited', { workflows: [own] })).key}`;
   const get = async (path) => (await call(`GET ${path}`, undefined, { authorization })).body;
   expect((await get(`/runs/${start}`)).id).toBe(mine.id);
   expect(await get(`/runs?search=${word}&limit=1`)).toMatchObject({ items: [{ id: mine.id }], next: null });
-  expect(await get(`/runs?search=${word}&workflow=asking`)).toEqual({ items: [], next: null });
+  expect(await get(`/runs?search=${word}&workflow=${foreign}`)).toEqual({ items: [], next: null });
   const short = alone.id.slice(0, 8);
   expect(JSON.stringify(await get(`/runs/${short}`)).replace(short, '00000000')).toBe(
     JSON.stringify(await get('/runs/00000000')),
