@@ -1,0 +1,20 @@
+import type { ReactNode } from 'react';
+import { Link, useLocation } from 'react-router';
+import { setDraft, useDrafts } from './drafts.ts';
+
+/** Names the edits that were left unsaved in other forms. */
+export function UnsavedEdits(): ReactNode {
+  const { pathname } = useLocation();
+  return [...useDrafts()]
+    .filter(([address]) => address.split('?')[0] !== pathname)
+    .map(([address, { title }]) => (
+      <div key={address} className="notice warn unsaved" role="status">
+        <p>
+          You have unsaved edits of <Link to={address}>{title}</Link>. Runs do not use them.
+        </p>
+        <button aria-label={`Discard the edits of ${title}`} onClick={() => setDraft(address, undefined)}>
+          Discard
+        </button>
+      </div>
+    ));
+}
