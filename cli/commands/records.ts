@@ -97,6 +97,7 @@ export async function show(id: string, flags: RuntimeFlags & { out?: string; evi
     print(`${record.isRehearsal ? 'Rehearsal' : 'Run'} ${store.id} of ${record.workflow}, started ${record.createdAt}`);
     if (record.startedBy) print(`Started by: ${describeActor(record.startedBy)}`);
     if (record.profile) print(`Profile: ${record.profile}`);
+    if (record.browser) print(`Browser: ${record.browser}`);
     if (record.retryOf) print(`It retries the run ${record.retryOf}.`);
     const isOpen = record.items && hasOpenItems(record.items);
     const batches = new Set((await store.batches.list()).map(({ node }) => node));
@@ -177,7 +178,12 @@ export async function remove(id: string, flags: RuntimeFlags): Promise<number> {
 function describeResume({ from, nodes }: ResumePoint, id: string, flags: RuntimeFlags): string {
   const node = /^[\w.-]+$/.test(from) ? from : `'${from}'`;
   const command = `stepwright ${commandFor('resume', `${id} --from ${node}`, flags)}`;
-  if (!nodes.some(({ key, hasActed }) => key === from && hasActed)) return `To go on where it stopped: ${command}`;
+  const { hasActed, keeps } = nodes.find(({ key }) => key === from) ?? {};
+  if (keeps) {
+    const caution = hasActed ? ' The others start over, so see first what the site has from them.' : '';
+    return `${keeps.branches} of its ${keeps.total} branches succeeded, and are not repeated.${caution} To run the others: ${command}`;
+  }
+  if (!hasActed) return `To go on where it stopped: ${command}`;
   return `It stopped at ${from}, which has already acted. If the site shows that it did nothing: ${command}`;
 }
 

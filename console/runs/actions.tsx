@@ -2,17 +2,17 @@
 import type { ReactNode } from 'react';
 import { useNavigate } from 'react-router';
 import type { Question, Run, Workflow } from '../../shared/client/index.ts';
-import { useCan } from '../access/use-access.ts';
 import { addresses } from '../addresses.ts';
 import { ConfirmButton } from '../confirm-button.tsx';
 import { api } from '../connection.ts';
 import { submitWith, useDraft, useSingleMutation } from '../hooks.ts';
+import { valueOf } from '../inputs/values.ts';
 import { hasOpenItems } from '../items/counts.tsx';
 import { Deadline } from '../live/deadline.tsx';
 import { QuestionPicture } from '../live/question-picture.tsx';
 import { ErrorNotice } from '../parts.tsx';
 import { invalidate, queries } from '../queries.ts';
-import { SchemaField, valueOf } from '../schema-field.tsx';
+import { SchemaField } from '../schema-field.tsx';
 import { ContinueButton, ResumeButton } from './resume.tsx';
 
 export function QuestionForm({ runId, question }: { runId: string; question: Question }): ReactNode {
@@ -25,7 +25,6 @@ export function QuestionForm({ runId, question }: { runId: string; question: Que
       invalidate(queries.run(runId));
     },
   });
-  if (!useCan('operate')) return <WaitingNotice runId={runId} question={question} />;
   return (
     <form className="notice warn question" aria-label="A question" onSubmit={submitWith(mutate)}>
       {hasPicture && <QuestionPicture runId={runId} questionId={id} />}

@@ -28,6 +28,7 @@ export const limits = {
   branchDepth: 5,
   branches: 10_000,
   branchesAtOnce: 40,
+  namedBranches: 100,
   longestWaitMs: 90 * 86_400_000,
   credentialBytes: 8 * KB,
   deployedProfileBytes: 64 * KB,
@@ -129,6 +130,7 @@ export const limits = {
   namesPerKey: 100,
   auditDetailBytes: 1000,
   idempotencyKeyLength: 255,
+  searchWords: 200,
   listLength: 1000,
   servedRunsAtOnce: 6,
   longestPollSeconds: 25,
@@ -145,6 +147,9 @@ export const limits = {
 
   /** A function's environment holds 4 KB, and Stepwright's other variables need the rest. */
   allowHostsBytes: 3000,
+  /** A browser's setting shares the 4 KB of a function's environment with `allowHosts`. */
+  browserSettingBytes: 250,
+  agentCoreSessionMs: 8 * 3_600_000,
   runnersForAStep: 10,
   deployedTransitions: 600,
   deployedBuckets: 14,

@@ -1,10 +1,11 @@
 import fs from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { unpackChromium } from '../../shared/browser/providers/unpack.ts';
+import { limits, MB } from '../../shared/core/limits.ts';
 import { runScript, runWorkflow, valueOf } from '../support/engine.ts';
 import { tempFolder } from '../support/folders.ts';
 import { attachment, endless, site } from '../support/site.ts';
-import { to } from '../support/workflows.ts';
+import { isRemoteSoak, to } from '../support/workflows.ts';
 
 const twoSteps = (first, second, options = {}) =>
   runWorkflow({ nodes: { first: { run: first, transitions: to('second') }, second: { run: second } } }, options);
@@ -42,7 +43,7 @@ describe('the next node', () => {
   });
 });
 
-describe('a move', () => {
+describe.skipIf(isRemoteSoak)('a move', () => {
   test('keeps cookies, storage, the viewport and the page, and loses page memory', async () => {
     const record = await twoSteps(
       async (page) => {
@@ -163,6 +164,9 @@ describe('downloads', () => {
   });
 
   test('an endless one is stopped at the quota, and fails the step', async () => {
+    const usual = { ...limits.folderBytes };
+    Object.assign(limits.folderBytes, { downloads: 20 * MB });
+    onTestFinished(() => void Object.assign(limits.folderBytes, usual));
     const run = async ({ page, args }) =>
       void (await Promise.all([page.waitForEvent('download'), page.goto(args.site).catch(() => undefined)]));
     expect(await runScript(run, { site: await site({ '/': endless }) })).toMatchObject({
@@ -198,7 +202,7 @@ test('a trace lands in downloads/', async () => {
   expect((await record.download('trace.zip')).toString('latin1', 0, 2)).toBe('PK');
 });
 
-test('a browser that cannot start fails the run, with the remedy', async () => {
+test.skipIf(isRemoteSoak)('a browser that cannot start fails the run, with the remedy', async () => {
   const record = await runScript(() => undefined, { browser: { executable: `${tempFolder()}/none` } });
   expect(record).toMatchObject({
     status: 'failed',

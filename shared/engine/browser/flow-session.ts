@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { CdpConnection } from '../../browser/providers/remote/connection.ts';
 import { browserVariable, serviceNamed } from '../../browser/providers/remote/names.ts';
 import type { RemoteContext } from '../../browser/providers/remote/provider.ts';
-import { UnreachableError, type BrowserService } from '../../browser/providers/remote/service.ts';
+import { UnreachableError, type BrowserService, type StartedSession } from '../../browser/providers/remote/service.ts';
 import { backOff } from '../../core/async.ts';
 import { systemClock } from '../../core/clock.ts';
 import { asError, ignore, StepwrightError, Stop } from '../../core/errors.ts';
@@ -64,7 +64,7 @@ export class FlowSession {
       throw new StepwrightError('BrowserBusy', text);
     }
     const [session, service] = [this.#known, await this.#findService()];
-    const started = session.id === undefined ? await service.start(session.token) : { id: session.id };
+    const started = session.id === undefined ? await this.#startAt(service, session) : { id: session.id };
     const isOurs = await this.#update(session, started);
     if (!isOurs) await service.end(started);
     const connection = isOurs ? await this.#connect(started.id) : undefined;
@@ -77,11 +77,14 @@ export class FlowSession {
       // A process has died while it was filling this one.
       if (session.contextId !== undefined) await connection.disposeContext(session.contextId);
       const contextId = await connection.createContext();
-      if (await this.#update(session, { contextId })) return { connection, contextId };
-      await connection.disposeContext(contextId);
-      throw new Error('its session was ended as it began');
+      // A process that is killed here leaves a context that nobody knows of. It is empty, and has no tab or process.
+      await using unstored = new AsyncDisposableStack();
+      unstored.defer(() => connection.disposeContext(contextId));
+      if (!(await this.#update(session, { contextId }))) throw new Error('its session was ended as it began');
+      unstored.move();
+      return { connection, contextId };
     } catch (error) {
-      connection.close();
+      await connection[Symbol.asyncDispose]();
       throw error instanceof Stop ? error : this.#unreachable(asError(error).message);
     }
   }
@@ -94,7 +97,7 @@ export class FlowSession {
     if (!connection) return undefined;
     if (contextId !== undefined && (await connection.hasContext(contextId).catch(ignore)))
       return { connection, contextId };
-    connection.close();
+    await connection[Symbol.asyncDispose]();
     return undefined;
   }
 
@@ -174,6 +177,15 @@ export class FlowSession {
       }
       await turns.put(key, { token }, [last === undefined ? isNew : { field: 'token', equals: last }]);
     }
+  }
+
+  async #startAt(service: BrowserService, session: Known): Promise<StartedSession> {
+    return service.start(session.token).catch(async (error: unknown) => {
+      if (!(error instanceof UnreachableError)) throw error;
+      // After any other failure the session may have started, so it must still be ended.
+      if (error.isRefusal) await this.#update(session, { isWaiting: true });
+      throw this.#unreachable(error.message);
+    });
   }
 
   /** It tries for a while, because a service that takes one connection at a time may still count the last one. */

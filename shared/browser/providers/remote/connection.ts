@@ -20,13 +20,14 @@ export interface CdpMessage {
 /** Is asked before each message is sent. If it returns a promise, messages wait for it, and a rejection closes the connection. */
 export type Fence = () => Promise<void> | undefined;
 
-export class CdpConnection implements Disposable {
+export class CdpConnection implements AsyncDisposable {
   /** Gets every event, and the replies to what was sent with `post`. */
   onMessage: (message: CdpMessage) => void = ignore;
   readonly #socket: WebSocket;
   readonly #fence: Fence | undefined;
   readonly #closed = new AbortController();
   readonly #calls = new Map<number, PromiseWithResolvers<object>>();
+  readonly #ended: Promise<unknown>;
   #nextId = firstOwnId;
   #held: CdpMessage[] | undefined;
 
@@ -40,6 +41,7 @@ export class CdpConnection implements Disposable {
         this.close();
       }
     });
+    this.#ended = new Promise((resolve) => socket.addEventListener('close', resolve));
     socket.addEventListener('close', () => this.close());
   }
 
@@ -125,8 +127,10 @@ export class CdpConnection implements Disposable {
     this.#calls.clear();
   }
 
-  [Symbol.dispose](): void {
+  /** Waits until the browser has seen the end, because until then it holds the pages' requests, and may refuse another. */
+  async [Symbol.asyncDispose](): Promise<void> {
     this.close();
+    await within(2000, this.#ended).catch(ignore);
   }
 
   #receive(message: CdpMessage): void {
