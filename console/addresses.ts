@@ -25,6 +25,10 @@ export const addresses = {
   versions: (name: string, compared?: { from: string; to: string }) =>
     address(['workflows', name, 'versions'], compared),
   node: (name: string, key: string, search?: { show: 'repair' }) => address(['workflows', name, 'nodes', key], search),
+  newNode: (name: string) => address(['workflows', name, 'new-node']),
+  settings: (name: string) => address(['workflows', name, 'settings']),
+  problems: (name: string) => address(['workflows', name, 'problems']),
+  files: (name: string, place?: { file: string; line?: number }) => address(['workflows', name, 'files'], place),
   runs: (filter?: RunSearch) => address(['runs'], filter),
   run: (
     id: string,

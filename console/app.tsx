@@ -7,6 +7,8 @@ import { GuardedView } from './access/guards.tsx';
 import { SectionLinks, SignedInAs } from './access/masthead.tsx';
 import { normalizeLocation } from './addresses.ts';
 import { setKey, useConnection } from './connection.ts';
+import { discardAllDrafts } from './editor/drafts.ts';
+import { UnsavedEdits } from './editor/unsaved-edits.tsx';
 import { ErrorBoundary } from './error-boundary.tsx';
 import { Empty, Heading, QueryResult } from './parts.tsx';
 import { ProfileList } from './profiles/list.tsx';
@@ -72,7 +74,7 @@ function Layout(): ReactNode {
         {!needsKey && !isRecordView && <SignedInAs />}
         <ThemeSwitch />
         {key && !isRecordView && (
-          <button className="quiet" onClick={() => setKey('')}>
+          <button className="quiet" onClick={() => discardAllDrafts() && setKey('')}>
             Sign out
           </button>
         )}
@@ -86,6 +88,7 @@ function Layout(): ReactNode {
         {needsKey && <SignIn wasRejected={isKeyRejected} />}
         {key && (
           <div hidden={needsKey}>
+            <UnsavedEdits />
             <ErrorBoundary address={pathname + search}>
               <CurrentView key={view} />
             </ErrorBoundary>

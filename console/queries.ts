@@ -1,4 +1,4 @@
-// Defines every query and its key. Invalidating a workflow also reloads its nodes, and a run its events and items.
+// Defines every query and its key. Invalidating a workflow also reloads its files, and a run its events and items.
 import { queryOptions, skipToken, type QueryKey } from '@tanstack/react-query';
 import {
   ApiError,
@@ -61,8 +61,39 @@ export const queries = {
       queryKey: ['versionDiff', name, from, to],
       queryFn: ({ signal }) => api(signal).compareVersions(name, from, to),
     }),
-  node: (name: string, key: string) =>
-    queryOptions({ queryKey: ['workflow', name, 'node', key], queryFn: ({ signal }) => api(signal).node(name, key) }),
+  /** The graph and the files are loaded together, so that they agree. They may be edited in another window. */
+  workspace: (name: string) =>
+    queryOptions({
+      queryKey: ['workflow', name, 'workspace'],
+      queryFn: async ({ signal }) => {
+        const [workflow, source] = await Promise.all([api(signal).workflow(name), api(signal).source(name)]);
+        return { workflow, source };
+      },
+      refetchOnWindowFocus: true,
+    }),
+  sourceFile: (name: string, file: string) =>
+    queryOptions({
+      queryKey: ['workflow', name, 'file', file],
+      queryFn: ({ signal }) => api(signal).sourceFile(name, file),
+      refetchOnWindowFocus: true,
+    }),
+  workflowSchema: () =>
+    queryOptions({
+      queryKey: ['workflowSchema'],
+      queryFn: ({ signal }) => api(signal).workflowSchema(),
+      staleTime: Infinity,
+      gcTime: Infinity,
+    }),
+  /** The newest runs that wait for a person, with their questions. */
+  waitingRuns: (workflow: string) =>
+    queryOptions({
+      queryKey: ['waitingRuns', workflow],
+      queryFn: async ({ signal }) => {
+        const ids: string[] = [];
+        for await (const { id } of api(signal).runs({ workflow, status: 'waiting' })) if (ids.push(id) >= 20) break;
+        return Promise.all(ids.map((id) => api(signal).get(id)));
+      },
+    }),
   stats: (name: string) =>
     queryOptions({ queryKey: ['stats', name], queryFn: ({ signal }) => api(signal).stats(name) }),
   /** `limit` is not in the key, so the rows stay on show while more are loaded. */

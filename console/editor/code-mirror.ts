@@ -44,7 +44,11 @@ const theme = EditorView.theme({
   '.cm-lintRange, .cm-lintRange-error, .cm-lintRange-warning': { backgroundImage: 'none' },
   '.cm-lintRange': { textDecoration: 'underline wavy var(--mark)', textUnderlineOffset: '3px' },
   '.cm-lint-marker': { content: 'normal', margin: '0.4em 0.1em', width: '0.7em', height: '0.7em' },
-  '.cm-lint-marker-error, .cm-lint-marker-warning': { content: 'normal', borderRadius: '50%', background: 'var(--mark)' },
+  '.cm-lint-marker-error, .cm-lint-marker-warning': {
+    content: 'normal',
+    borderRadius: '50%',
+    background: 'var(--mark)',
+  },
   '.cm-lintRange-error, .cm-lint-marker-error': { '--mark': 'var(--bad)' },
   '.cm-lintRange-warning, .cm-lint-marker-warning': { '--mark': 'var(--warn)' },
 });
@@ -76,7 +80,12 @@ export function mount(host: HTMLElement, { file, text, isReadOnly, onChange }: O
         view.dispatch({ changes: { from: 0, to: doc.length, insert }, annotations: fromOutside.of(true) });
     },
     setProblems(problems) {
-      view.dispatch(setDiagnostics(view.state, problems.map((problem) => diagnosticOf(view.state.doc, problem))));
+      view.dispatch(
+        setDiagnostics(
+          view.state,
+          problems.map((problem) => diagnosticOf(view.state.doc, problem)),
+        ),
+      );
     },
     goTo(line) {
       const { from } = view.state.doc.line(Math.min(line, view.state.doc.lines));

@@ -28,7 +28,8 @@ export function outletsOf(editor: Editor, key: string): Outlet[] {
       return keys.length === 1 && types.includes('string') ? to : keys;
     };
     const name = target ? nounOf(field) : labelOf(field).toLowerCase();
-    const replaced = !types.includes('array') && present.length > 0 ? `, in place of ${JSON.stringify(present[0])}` : '';
+    const replaced =
+      !types.includes('array') && present.length > 0 ? `, in place of ${JSON.stringify(present[0])}` : '';
     const connect = (to: string): SourceEdit[] => [
       { op: 'test', path: ['nodes', key], value: node },
       { op: 'set', path: ['nodes', key, field], value: valueWith(to) },

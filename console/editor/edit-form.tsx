@@ -37,7 +37,9 @@ export function EditForm({ editing, action = 'Save', problems = [], children }: 
             <ProblemLines problems={problems} />
             {theirs && (
               <div className="notice warn" role="alert">
-                <p>This has changed on disk since you began. Saving changes only what you have edited. The file now has:</p>
+                <p>
+                  This has changed on disk since you began. Saving changes only what you have edited. The file now has:
+                </p>
                 <Values values={theirs as JsonObject} />
               </div>
             )}
@@ -67,7 +69,15 @@ export function EditForm({ editing, action = 'Save', problems = [], children }: 
 }
 
 /** Edits that would stop the workflow from running are made only if the person insists. */
-export function EditError({ error, action, onForce }: { error: unknown; action: string; onForce: () => void }): ReactNode {
+export function EditError({
+  error,
+  action,
+  onForce,
+}: {
+  error: unknown;
+  action: string;
+  onForce: () => void;
+}): ReactNode {
   if (!(error instanceof ApiError && error.status === 422)) return <ErrorNotice error={error} />;
   return (
     <div className="notice bad" role="alert">

@@ -12,14 +12,25 @@ import { ProblemLines } from './problems.tsx';
 export function FileEditor({ file, line }: { file: string; line?: number }): ReactNode {
   const [{ workflow, source }, form] = [useEditor(), useForm()];
   const stored = useQuery({ ...queries.sourceFile(workflow.name, file), enabled: source.files.includes(file) });
-  const library = useQuery({ queryKey: ['codeMirror'], queryFn: () => import('./code-mirror.ts'), staleTime: Infinity, gcTime: Infinity });
+  const library = useQuery({
+    queryKey: ['codeMirror'],
+    queryFn: () => import('./code-mirror.ts'),
+    staleTime: Infinity,
+    gcTime: Infinity,
+  });
   const text = form.files.get(file) ?? stored.data?.text;
   const problems = form.problems.filter((problem) => problem.file === file);
   if (text === undefined) return <QueryResult query={stored}>{() => null}</QueryResult>;
   return (
     <div className="field">
       <QueryResult query={library}>
-        {(loaded) => <Code {...{ file, line, text, problems }} mount={loaded.mount} onChange={(typed) => form.setFile(file, typed)} />}
+        {(loaded) => (
+          <Code
+            {...{ file, line, text, problems }}
+            mount={loaded.mount}
+            onChange={(typed) => form.setFile(file, typed)}
+          />
+        )}
       </QueryResult>
       <ProblemLines problems={problems} hasLines />
     </div>

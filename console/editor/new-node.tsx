@@ -7,6 +7,7 @@ import { useEditor, type Editor } from './context.ts';
 import { outletsOf } from './edges.ts';
 import { EditForm } from './edit-form.tsx';
 import { problemsAt } from './form/control.ts';
+import { pageScriptFolder } from './form/script.tsx';
 import type { Value } from './form/values.ts';
 import { NodeFields } from './node-form.tsx';
 import { Panel } from './panel.tsx';
@@ -30,7 +31,10 @@ export function NewNodePanel(): ReactNode {
     saved: blank,
     editsFor(value) {
       const { key, place = likely, node } = value as NewNode;
-      return [{ op: 'addNode', key: key.trim(), node: node as JsonObject }, ...(places.get(place)?.connect(key.trim()) ?? [])];
+      return [
+        { op: 'addNode', key: key.trim(), node: node as JsonObject },
+        ...(places.get(place)?.connect(key.trim()) ?? []),
+      ];
     },
     onSaved: (value) => void navigate(addresses.node(name, (value as NewNode).key.trim().normalize())),
   });
@@ -39,31 +43,28 @@ export function NewNodePanel(): ReactNode {
   const path = ['nodes', key];
   const setKey = (typed: string): void => {
     // A page script lives in the folder that has the node's key.
-    const [from, to] = [`shared/${key}/`, `shared/${typed.trim().normalize()}/`];
+    const [from, to] = [pageScriptFolder(key), pageScriptFolder(typed.trim().normalize())];
     for (const [file, text] of editing.files) {
-      if (!file.startsWith(from) || typed.trim() === '' || editor.source.files.includes(file)) continue;
+      if (!file.startsWith(from)) continue;
       editing.setFile(file, undefined);
       editing.setFile(to + file.slice(from.length), text);
     }
     editing.setValue({ ...draft, key: typed });
   };
-  const hasPageScript = [...editing.files.keys()].some((file) => file.startsWith(`shared/${key}/`));
 
   return (
     <Panel label="New node">
       <EditForm editing={editing} action="Add the node" problems={problemsAt(editing.problems, path, 'alone')}>
         <div className="pair">
           <Field label="Key" hint="How edges name the node, such as sign_in.">
-            <input
-              required
-              spellCheck={false}
-              value={draft.key}
-              onChange={({ target }) => (target.value.trim() || !hasPageScript) && setKey(target.value)}
-            />
+            <input required spellCheck={false} value={draft.key} onChange={({ target }) => setKey(target.value)} />
           </Field>
           {graph.nodes.length > 0 && (
             <Field label="Comes after">
-              <select value={draft.place ?? likely} onChange={({ target }) => editing.setValue({ ...draft, place: target.value })}>
+              <select
+                value={draft.place ?? likely}
+                onChange={({ target }) => editing.setValue({ ...draft, place: target.value })}
+              >
                 <option value="">Nothing yet</option>
                 {[...places].map(([id, { label }]) => (
                   <option key={id} value={id}>

@@ -14,7 +14,11 @@ export function NodeActions({ nodeKey: key }: { nodeKey: string }): ReactNode {
   const [open, setOpen] = useState<'rename' | 'remove'>();
   const [typed, setTyped] = useState(key);
   const isUnsaved = useDrafts().has(addresses.node(workflow.name, key));
-  const guard = { className: 'quiet', disabled: isUnsaved, title: isUnsaved ? 'Save or discard your edits first.' : undefined };
+  const guard = {
+    className: 'quiet',
+    disabled: isUnsaved,
+    title: isUnsaved ? 'Save or discard your edits first.' : undefined,
+  };
   const send = (edit: SourceEdit, done: string, next: string) => async (force: boolean) => {
     const { notes } = await sendEdits(workflow.name, [edit], force);
     announce([done, ...notes]);
@@ -37,7 +41,10 @@ export function NodeActions({ nodeKey: key }: { nodeKey: string }): ReactNode {
           onConfirm={send({ op: 'renameNode', key, to }, `${key} is now ${to}.`, addresses.node(workflow.name, to))}
           onClose={() => setOpen(undefined)}
         >
-          <Field label="New key" hint="Edges, other references and the folder of its scripts follow. Its figures start anew.">
+          <Field
+            label="New key"
+            hint="Edges, other references and the folder of its scripts follow. Its figures start anew."
+          >
             <input required value={typed} onChange={({ target }) => setTyped(target.value)} />
           </Field>
         </EditDialog>
@@ -51,11 +58,13 @@ export function NodeActions({ nodeKey: key }: { nodeKey: string }): ReactNode {
         >
           {sources.length > 0 && (
             <p className="notice warn">
-              The edges from {sources.map(({ name }) => name).join(', ')} are removed too. A run that has no edge left to
-              take ends there, as completed.
+              The edges from {sources.map(({ name }) => name).join(', ')} are removed too. A run that has no edge left
+              to take ends there, as completed.
             </p>
           )}
-          {workflow.graph.start === key && <p className="notice warn">Runs will start at the first node that is left.</p>}
+          {workflow.graph.start === key && (
+            <p className="notice warn">Runs will start at the first node that is left.</p>
+          )}
           <p>Its scripts stay in the folder.</p>
         </EditDialog>
       )}

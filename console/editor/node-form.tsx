@@ -48,7 +48,9 @@ export function NodeFields({ path, value, onChange }: Pick<ControlProps, 'path' 
           path={path}
           schema={{ ...schema, properties: without(schema.properties, 'type') }}
           value={fields}
-          onChange={(changed) => onChange({ ...('type' in node && { type: node.type }), ...(isMap(changed) && changed) })}
+          onChange={(changed) =>
+            onChange({ ...('type' in node && { type: node.type }), ...(isMap(changed) && changed) })
+          }
         />
       )}
     </>

@@ -10,7 +10,9 @@ export function PausedRuns({ nodeKey }: { nodeKey: string }): ReactNode {
   const { workflow } = useEditor();
   const { data: runs = [] } = useQuery(queries.waitingRuns(workflow.name));
   return runs
-    .filter(({ questions }) => questions.some(({ node, takeover }) => node === nodeKey && takeover && takeover.why !== 'ask'))
+    .filter(({ questions }) =>
+      questions.some(({ node, takeover }) => node === nodeKey && takeover && takeover.why !== 'ask'),
+    )
     .map(({ id, version }) => (
       <p key={id} className="notice">
         The run {id.slice(0, 8)} is paused at this node.{' '}

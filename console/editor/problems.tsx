@@ -5,10 +5,20 @@ import { addresses } from '../addresses.ts';
 import { pluralize } from '../format.ts';
 import { useEditor } from './context.ts';
 
-export function ProblemLines({ problems, hasLines = false }: { problems: SourceProblem[]; hasLines?: boolean }): ReactNode {
+export function ProblemLines({
+  problems,
+  hasLines = false,
+}: {
+  problems: SourceProblem[];
+  hasLines?: boolean;
+}): ReactNode {
   return problems.map(({ line, severity, message }, index) => (
     <p key={index} className={`problem ${severity === 'error' ? 'wrong' : 'caution'}`}>
-      <strong>{severity === 'error' ? 'Error' : 'Warning'}{hasLines && ` in line ${line}`}:</strong> {message}
+      <strong>
+        {severity === 'error' ? 'Error' : 'Warning'}
+        {hasLines && ` in line ${line}`}:
+      </strong>{' '}
+      {message}
     </p>
   ));
 }

@@ -24,7 +24,12 @@ export function SettingsPanel(): ReactNode {
   return (
     <Panel label="Workflow settings">
       <EditForm editing={editing}>
-        <Fields path={[]} schema={{ properties: settingsIn(schema.properties) }} value={editing.value} onChange={editing.setValue} />
+        <Fields
+          path={[]}
+          schema={{ properties: settingsIn(schema.properties) }}
+          value={editing.value}
+          onChange={editing.setValue}
+        />
       </EditForm>
     </Panel>
   );

@@ -8,7 +8,7 @@ export function UnsavedEdits(): ReactNode {
   return [...useDrafts()]
     .filter(([address]) => address.split('?')[0] !== pathname)
     .map(([address, { title }]) => (
-      <div key={address} className="notice warn unsaved" role="status">
+      <div key={address} className="notice warn with-button" role="status">
         <p>
           You have unsaved edits of <Link to={address}>{title}</Link>. Runs do not use them.
         </p>

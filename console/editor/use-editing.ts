@@ -46,7 +46,10 @@ export function useEditing({ address, title, saved, editsFor, onSaved }: Form): 
   const writes = [...files].map(([file, { text, revision: read }]) => {
     const now = stored.includes(file) ? onDisk[stored.indexOf(file)]?.data : null;
     const revision = now === undefined ? read : (now?.revision ?? null);
-    return { edit: { op: 'write', file, text, revision } as const, theirs: revision === read ? undefined : (now?.text ?? null) };
+    return {
+      edit: { op: 'write', file, text, revision } as const,
+      theirs: revision === read ? undefined : (now?.text ?? null),
+    };
   });
   const theirs = [
     ...(fields ? changedFields(fields.base, saved) : []).map((name) => [name, fieldOf(saved, name) ?? null] as const),
@@ -82,7 +85,9 @@ export function useEditing({ address, title, saved, editsFor, onSaved }: Form): 
     files: new Map([...files].map(([file, { text }]) => [file, text])),
     setFile: (file, text) =>
       update((current) => {
-        const read = source.files.includes(file) ? queryClient.getQueryData(queries.sourceFile(workflow.name, file).queryKey) : undefined;
+        const read = source.files.includes(file)
+          ? queryClient.getQueryData(queries.sourceFile(workflow.name, file).queryKey)
+          : undefined;
         const changed = new Map(current.files);
         const { revision = null } = changed.get(file) ?? read ?? {};
         if (text === undefined || text === read?.text) changed.delete(file);

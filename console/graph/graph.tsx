@@ -26,12 +26,14 @@ interface GraphProps {
   wasTaken?: (edge: PlacedEdge) => boolean;
   /** The graph pans to keep this node visible. */
   focus: string | undefined;
+  /** Is called when an edge has been dragged from a node with an outlet to another node. */
+  onConnect?: ((from: string, to: string) => void) | undefined;
 }
 
 const [nodeTypes, edgeTypes] = [{ card: NodeCard, marker: Marker }, { routed: RoutedEdgePath }];
 const touchScreen = matchMedia('(pointer: coarse)');
 
-export function WorkflowGraph({ workflow: { graph }, displayOf, wasTaken, focus }: GraphProps): ReactNode {
+export function WorkflowGraph({ workflow: { graph }, displayOf, wasTaken, focus, onConnect }: GraphProps): ReactNode {
   const [frameRef, frame] = useSize();
   const [flow, setFlow] = useState<ReactFlowInstance<CardNode | MarkerNode, RoutedEdge>>();
   /** The viewer has panned or zoomed, so a change of the frame or the graph leaves the view alone. */
@@ -88,7 +90,9 @@ export function WorkflowGraph({ workflow: { graph }, displayOf, wasTaken, focus 
         maxZoom={1.5}
         onlyRenderVisibleElements={nodes.length > 40}
         nodesDraggable={false}
-        nodesConnectable={false}
+        nodesConnectable={onConnect !== undefined}
+        connectOnClick={false}
+        onConnect={({ source, target: to }) => onConnect?.(source, to)}
         nodesFocusable={false}
         edgesFocusable={false}
         zoomOnScroll={false}

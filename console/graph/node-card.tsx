@@ -1,4 +1,4 @@
-import { Handle, Position, type Node, type NodeProps } from '@xyflow/react';
+import { Handle, Position, useConnection, type Node, type NodeProps } from '@xyflow/react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { WorkflowNode } from '../../shared/client/index.ts';
@@ -12,6 +12,8 @@ export interface NodeDisplay {
   warnings?: { text: string; tone: 'wrong' | 'caution' }[];
   /** These are class names: `selected`, `visited`, `current`, `failed` or `idle`. */
   state: string;
+  /** A new edge can be dragged from it. */
+  hasOutlet?: boolean;
 }
 
 export type CardNode = Node<{ node: WorkflowNode; display: NodeDisplay; role: string | undefined }>;
@@ -35,11 +37,11 @@ export function KindBadge({ node: { type, scripted, model } }: { node: WorkflowN
 }
 
 export function NodeCard({ data: { node, display, role } }: NodeProps<CardNode>): ReactNode {
+  const isDragging = useConnection(({ inProgress }) => inProgress);
   const title = node.detail ? `${node.name}\n${node.detail}` : node.name;
   const props = { className: `node ${display.state}`, title, draggable: false };
   const content = (
     <>
-      <Handle type="target" position={Position.Top} isConnectable={false} />
       <span className="row">
         <strong>{node.name}</strong>
         {role && <small>{role}</small>}
@@ -53,13 +55,14 @@ export function NodeCard({ data: { node, display, role } }: NodeProps<CardNode>)
           {text}
         </small>
       ))}
-      <Handle type="source" position={Position.Bottom} isConnectable={false} />
     </>
   );
-  return display.address ? (
-    <Link {...props} to={display.address} children={content} />
-  ) : (
-    <div {...props}>{content}</div>
+  return (
+    <>
+      {display.address ? <Link {...props} to={display.address} children={content} /> : <div {...props}>{content}</div>}
+      <Handle type="target" position={Position.Top} isConnectable={isDragging} />
+      <Handle type="source" position={Position.Bottom} isConnectable={display.hasOutlet ?? false} />
+    </>
   );
 }
 

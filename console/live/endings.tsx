@@ -7,12 +7,13 @@ import { valueOf } from '../inputs/values.ts';
 import { ErrorNotice } from '../parts.tsx';
 import { invalidate, queries } from '../queries.ts';
 import { SchemaField } from '../schema-field.tsx';
+import { EditAndRetry } from './edit-and-retry.tsx';
 import { holder } from './holder.ts';
 import { TextList } from './text-list.tsx';
 import type { Hold } from './use-hold.ts';
 import type { WatchedScreen } from './use-screen.ts';
 
-type Choice = Takeover['choices'][number];
+type Choice = Takeover['choices'][number] & { usesEdits?: true };
 
 /** The requests that an input causes can take this long to show on the screen. */
 const sentLagMs = 2000;
@@ -21,7 +22,7 @@ const sentLagMs = 2000;
 export function Endings({
   runId,
   workflow,
-  question: { id, schema, secret },
+  question: { id, node, schema, secret },
   takeover: { why, choices, mayHaveSent, sent: sentByScript },
   watched: { screen, isHeldByAnother },
   hold,
@@ -37,7 +38,10 @@ export function Endings({
   const [doubted, setDoubted] = useState<Choice>();
   const warning = useRef<HTMLDialogElement>(null);
   const { mutate, isPending, isSuccess, error } = useSingleMutation({
-    mutationFn: (answer: Json) => hold.flush().then(() => api().answer(runId, answer, id, holder.id)),
+    async mutationFn({ answer, usesEdits }: { answer: Json; usesEdits?: true }) {
+      await hold.flush();
+      return usesEdits ? api().retryStep(runId, id, holder.id) : api().answer(runId, answer, id, holder.id);
+    },
     onMutate: () => warning.current?.close(),
     onSuccess: () => {
       setTyped(undefined);
@@ -51,7 +55,7 @@ export function Endings({
     const isUnsure = !screen || performance.now() - hold.actedAt() < sentLagMs;
     const mayRepeat = (mayHaveSent || sentByPerson.length > 0 || isUnsure) && leadsToMoreWork(choice, workflow);
     const mayBeUndone = choice.answer === 'done' && sentByPerson.length === 0;
-    if (!mayRepeat && !mayBeUndone) return mutate(choice.answer);
+    if (!mayRepeat && !mayBeUndone) return mutate(choice);
     setDoubted(choice);
     warning.current?.showModal();
   };
@@ -67,7 +71,7 @@ export function Endings({
           </button>
         ))
       ) : (
-        <form onSubmit={submitWith(() => mutate(needsAnswer ? valueOf(schema ?? {}, typed) : 'done'))}>
+        <form onSubmit={submitWith(() => mutate({ answer: needsAnswer ? valueOf(schema ?? {}, typed) : 'done' }))}>
           {needsAnswer && (
             <SchemaField
               label="Your answer"
@@ -80,6 +84,9 @@ export function Endings({
           )}
           <button className={hold.isMine ? 'primary' : undefined}>{needsAnswer ? 'Answer' : 'Done, continue'}</button>
         </form>
+      )}
+      {why !== 'ask' && (
+        <EditAndRetry {...{ runId, node }} onRetry={(label) => choose({ answer: 'again', label, usesEdits: true })} />
       )}
       <ErrorNotice error={error} />
       <ConfirmButton
@@ -104,7 +111,7 @@ export function Endings({
             <button className="primary" onClick={() => warning.current?.close()}>
               Back
             </button>
-            <button onClick={() => doubted && mutate(doubted.answer)}>{doubt.confirm}</button>
+            <button onClick={() => doubted && mutate(doubted)}>{doubt.confirm}</button>
           </div>
         </div>
       </dialog>

@@ -1,71 +1,52 @@
-import { useQuery } from '@tanstack/react-query';
-import { useEffect, useRef, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
-import type { NodeDetails, Workflow, WorkflowNode } from '../../shared/client/index.ts';
+import type { WorkflowNode } from '../../shared/client/index.ts';
 import { addresses } from '../addresses.ts';
+import { useEditor } from '../editor/context.ts';
+import { writtenNode } from '../editor/edges.ts';
+import { fieldOf } from '../editor/form/schema.ts';
+import { NodeActions } from '../editor/node-actions.tsx';
+import { NodeForm } from '../editor/node-form.tsx';
+import { Panel } from '../editor/panel.tsx';
+import { PausedRuns } from '../editor/paused-runs.tsx';
 import { KindBadge } from '../graph/node-card.tsx';
 import { scrollIntoView } from '../hooks.ts';
-import { QueryResult } from '../parts.tsx';
-import { queries } from '../queries.ts';
 import { BatchPaths } from './batch-paths.tsx';
-import { NodeForm } from './node-form.tsx';
 import { RepairByCommand } from './repair-by-command.tsx';
 import { ScriptThisNode } from './script-this-node.tsx';
 
-export function NodePanel({ workflow, node }: { workflow: Workflow; node: WorkflowNode }): ReactNode {
-  const query = useQuery(queries.node(workflow.name, node.key));
-  const title = useRef<HTMLHeadingElement>(null);
-  // Focus scrolls the panel into view on a phone, where it is below the graph.
-  useEffect(() => {
-    title.current?.focus();
-  }, []);
-  const readOnly = query.data?.readOnly;
+export function NodePanel({ node }: { node: WorkflowNode }): ReactNode {
+  const editor = useEditor();
+  const { workflow, canEdit } = editor;
   const [search] = useSearchParams();
+  const written = writtenNode(editor, node.key);
+  // The script of an llm node's tool is drawn as a node, and written inside that node.
+  const owner = workflow.graph.nodes.find(({ edges }) =>
+    edges.some(({ kind, to }) => kind === 'tool' && to === node.key),
+  );
+  // A script is written or repaired from the work of the model or of a person.
+  const canLearn =
+    node.type === 'browser' && (!!fieldOf(written, 'instructions') || fieldOf(written, 'onScriptFailure') === 'person');
 
   return (
-    <section className="card panel" aria-label="Node settings">
-      <div className="row spread">
-        <div className="row">
-          <h2 ref={title} tabIndex={-1}>
-            {node.name}
-          </h2>
-          <KindBadge node={node} />
-        </div>
-        <Link className="button quiet" to={addresses.workflow(workflow.name)}>
-          Close
-        </Link>
-      </div>
-      {readOnly && <p className="notice">This node is read-only. {readOnly}</p>}
-      {!workflow.editable && !readOnly && (
+    <Panel
+      label="Node settings"
+      title={node.name}
+      badge={<KindBadge node={node} />}
+      actions={canEdit && written !== undefined && <NodeActions nodeKey={node.key} />}
+    >
+      {canEdit && <PausedRuns nodeKey={node.key} />}
+      {node.type === 'batch' && <BatchPaths workflow={workflow} node={node} />}
+      {written !== undefined && <NodeForm nodeKey={node.key} saved={written} />}
+      {written === undefined && owner && (
         <p className="notice">
-          A deployed workflow is read-only. Edit it under <code>stepwright serve</code>, and deploy again.
+          This is a tool of <Link to={addresses.node(workflow.name, owner.key)}>{owner.name}</Link>, which has its
+          settings.
         </p>
       )}
-      {node.type === 'batch' && <BatchPaths workflow={workflow} node={node} />}
-      <QueryResult query={query}>
-        {(details) => (
-          <>
-            <NodeForm workflow={workflow} node={node} details={details} />
-            {!workflow.editable && details.script !== null && canLearn(node, details) && (
-              <RepairByCommand workflow={workflow.name} node={node.key} />
-            )}
-            {workflow.editable && canLearn(node, details) && (
-              <ScriptThisNode
-                key={details.revision}
-                workflow={workflow.name}
-                node={node.key}
-                hasScript={details.script !== null}
-              />
-            )}
-            {search.get('show') === 'repair' && <div ref={scrollIntoView} />}
-          </>
-        )}
-      </QueryResult>
-    </section>
+      {!workflow.editable && node.scripted && canLearn && <RepairByCommand workflow={workflow.name} node={node.key} />}
+      {canEdit && canLearn && <ScriptThisNode workflow={workflow.name} node={node.key} hasScript={node.scripted} />}
+      {search.get('show') === 'repair' && <div ref={scrollIntoView} />}
+    </Panel>
   );
-}
-
-/** A script is written or repaired from the work of the model or of a person. */
-function canLearn({ type }: WorkflowNode, { instructions, onScriptFailure }: NodeDetails): boolean {
-  return type === 'browser' && (!!instructions || onScriptFailure === 'person');
 }

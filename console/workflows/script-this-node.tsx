@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import type { ScriptProposal } from '../../shared/client/index.ts';
-import { api } from '../connection.ts';
+import { api, queryClient } from '../connection.ts';
 import { Diff } from '../diff.tsx';
 import { scrollIntoView, useSingleMutation } from '../hooks.ts';
 import { ErrorNotice } from '../parts.tsx';
-import { invalidate, queries } from '../queries.ts';
+import { queries } from '../queries.ts';
 
 export function ScriptThisNode({
   workflow,
@@ -17,7 +17,8 @@ export function ScriptThisNode({
 }): ReactNode {
   const attach = useSingleMutation({
     mutationFn: (shown: ScriptProposal) => api().attachScript(workflow, node, shown),
-    onSuccess: () => invalidate(queries.workflow(workflow)),
+    // The notice waits for the new script, which would push it out of sight.
+    onSuccess: () => queryClient.invalidateQueries({ queryKey: queries.workflow(workflow).queryKey }),
     onSettled: (): void => propose.reset(),
   });
   const propose = useSingleMutation({ mutationFn: () => api().proposeScript(workflow, node), onMutate: attach.reset });
@@ -34,8 +35,9 @@ export function ScriptThisNode({
       </p>
       <ErrorNotice error={propose.error ?? attach.error} />
       {attach.isSuccess && (
-        <p className="notice good" role="status">
-          The script is saved. New runs use it.
+        <p className="notice good" role="status" ref={scrollIntoView}>
+          {attach.variables.isARepair ? 'The repair is applied' : 'The script is attached'}, in{' '}
+          <code>{attach.variables.script}</code>. New runs use it.
         </p>
       )}
       {proposal ? (

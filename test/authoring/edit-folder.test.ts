@@ -65,7 +65,9 @@ test('a rename keeps the slug, the folder and the agent that a script may depend
   const { notes } = edit({ op: 'renameNode', key: 'b', to: 'c' }, { op: 'renameNode', key: 'think', to: 'ponder' });
   expect(read()).toContain('  c: { script: ../b/b.js, transitions: [{ to: ponder }], name: b }');
   expect(read()).toContain('  ponder: { type: llm, agent: think }');
-  expect(notes).toEqual(['keeps its name', 'keeps the name "b"', 'still "think"'].map((text) => expect.stringContaining(text)));
+  expect(notes).toEqual(
+    ['keeps its name', 'keeps the name "b"', 'still "think"'].map((text) => expect.stringContaining(text)),
+  );
 });
 
 test('a removed node takes along what names it, and a removal that breaks the workflow must be forced', () => {

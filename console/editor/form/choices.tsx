@@ -44,7 +44,8 @@ export function EdgeControl(props: ControlProps): ReactNode {
   const keys = ([value ?? []].flat() as Choice[]).map(String);
   const change = (index: number, key: string): void => {
     const written = ([value ?? []].flat() as Choice[]).toSpliced(index, 1, ...(key ? [key] : []));
-    const staysList = written.length > 1 || !types.includes('string') || (Array.isArray(value) && types.includes('array'));
+    const staysList =
+      written.length > 1 || !types.includes('string') || (Array.isArray(value) && types.includes('array'));
     onChange(written.length > 0 && staysList ? written : written[0]);
   };
   const select = (key: string, index: number, name?: string): ReactElement<HTMLAttributes<HTMLElement>> => (

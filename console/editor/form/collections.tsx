@@ -108,7 +108,12 @@ export function MapControl({ fields, ...props }: Props): ReactNode {
   );
 }
 
-function RowValue({ label, types, value, onChange }: Pick<Props, 'label' | 'value' | 'onChange'> & { types: string[] }): ReactNode {
+function RowValue({
+  label,
+  types,
+  value,
+  onChange,
+}: Pick<Props, 'label' | 'value' | 'onChange'> & { types: string[] }): ReactNode {
   const typing = useTyping(types, value === '' ? undefined : value, onChange);
   return <textarea aria-label={label} placeholder="Value" rows={1} spellCheck={false} {...typing} />;
 }

@@ -27,6 +27,7 @@ export function useForm(): Editing {
 export function problemsAt(problems: SourceProblem[], path: string[], parts: 'with parts' | 'alone'): SourceProblem[] {
   return problems.filter(
     (problem) =>
-      path.every((name, at) => problem.path[at] === name) && (parts === 'with parts' || problem.path.length === path.length),
+      path.every((name, at) => problem.path[at] === name) &&
+      (parts === 'with parts' || problem.path.length === path.length),
   );
 }

@@ -12,7 +12,19 @@ import { TextControl } from './text.tsx';
 import { isMap, Unfinished, type Value } from './values.ts';
 
 /** These are on show even when they are not written. So are the required fields and the edges. */
-const usual = ['title', 'script', 'instructions', 'transitions', 'onScriptFailure', 'props', 'outcome', 'result', 'file', 'prompts', 'selector'];
+const usual = [
+  'title',
+  'script',
+  'instructions',
+  'transitions',
+  'onScriptFailure',
+  'props',
+  'outcome',
+  'result',
+  'file',
+  'prompts',
+  'selector',
+];
 
 /** The controls for a map's fields. Those that are seldom needed, and not written, are folded away. */
 export function Fields({ path, schema, value, onChange }: Omit<ControlProps, 'label'>): ReactNode {
@@ -40,7 +52,13 @@ export function Fields({ path, schema, value, onChange }: Omit<ControlProps, 'la
         .filter((name) => !Object.hasOwn(properties, name))
         .map((name) => (
           <div className="entry" key={name}>
-            <TextControl path={[...path, name]} label={name} schema={{}} value={map[name]} onChange={(changed) => change(name, changed ?? '')} />
+            <TextControl
+              path={[...path, name]}
+              label={name}
+              schema={{}}
+              value={map[name]}
+              onChange={(changed) => change(name, changed ?? '')}
+            />
             <RemoveButton what={name} onClick={() => change(name, undefined)} />
           </div>
         ))}
@@ -63,11 +81,16 @@ function Control(props: ControlProps): ReactNode {
   if (schema['x-edge'] && [value].flat().every(isScalar)) return <EdgeControl {...props} />;
   if (path.at(-1) === 'script' && (isAbsent || typeof value === 'string')) return <ScriptControl {...props} />;
   if ((schema.enum ?? types === 'boolean') && isScalar(value)) return <ChoiceControl {...props} />;
-  if (schema.items?.properties && (isAbsent || Array.isArray(value))) return <ListControl {...props} fields={entryFields} />;
+  if (schema.items?.properties && (isAbsent || Array.isArray(value)))
+    return <ListControl {...props} fields={entryFields} />;
   const hasRows = value instanceof Unfinished && Array.isArray(value.typed);
   if (types !== 'object' || !(isAbsent || isMap(value) || hasRows) || schema.description?.includes('JSON Schema'))
     return <TextControl {...props} />;
-  return schema.properties ? <GroupControl {...props} fields={(group) => <Fields {...group} />} /> : <MapControl {...props} fields={entryFields} />;
+  return schema.properties ? (
+    <GroupControl {...props} fields={(group) => <Fields {...group} />} />
+  ) : (
+    <MapControl {...props} fields={entryFields} />
+  );
 }
 
 function entryFields(entry: ControlProps): ReactNode {

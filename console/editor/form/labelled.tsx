@@ -6,7 +6,10 @@ import { Unfinished } from './values.ts';
 type Props = Pick<ControlProps, 'path' | 'label' | 'schema' | 'value' | 'isRequired'>;
 
 /** Ties a field's label, description and problems to its one child, which is the control. */
-export function Labelled({ children, ...field }: Props & { children: ReactElement<HTMLAttributes<HTMLElement>> }): ReactNode {
+export function Labelled({
+  children,
+  ...field
+}: Props & { children: ReactElement<HTMLAttributes<HTMLElement>> }): ReactNode {
   const id = useId();
   const problems = problemsAt(useForm().problems, field.path, 'with parts');
   const isInvalid = field.value instanceof Unfinished || problems.some(({ severity }) => severity === 'error');

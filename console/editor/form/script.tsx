@@ -10,20 +10,25 @@ const starters = {
   flow: `export async function exec(props) {\n  return {};\n}\n`,
 };
 
+/** A new node may have no key yet. No node can have the key "-". */
+export function pageScriptFolder(key: string): string {
+  return `shared/${key || '-'}/`;
+}
+
 /** A script's path, and below it the script itself. */
 export function ScriptControl(props: ControlProps): ReactNode {
   const { path, schema, isRequired, onChange } = props;
   const value = props.value as string | undefined;
   const [{ source }, { files, setFile }, listId] = [useEditor(), useForm(), useId()];
   const [key, isFlow] = [path[1] ?? '', schema['x-role'] === 'flowScript'];
-  const folder = isFlow ? 'src/scripts/' : `shared/${key}/`;
+  const folder = isFlow ? 'src/scripts/' : pageScriptFolder(key);
   const known = source.files.filter((file) => file.startsWith(folder) && /\.[cm]?[jt]s$/.test(file));
   const names = known.map((file) => file.slice(folder.length));
   const file = value && !value.includes('${') ? resolve(folder, value) : undefined;
   const exists = file !== undefined && (source.files.includes(file) || files.has(file));
 
   const create = (): void => {
-    const stem = isFlow ? [key, ...path.slice(3, -1)].join('-') : 'script';
+    const stem = isFlow ? [key || 'script', ...path.slice(3, -1)].join('-') : 'script';
     let name = value ?? `${stem}.js`;
     for (let number = 2; !value && names.includes(name); number++) name = `${stem}-${number}.js`;
     onChange(name);
@@ -50,7 +55,7 @@ export function ScriptControl(props: ControlProps): ReactNode {
       {exists && <FileEditor key={file} file={file} />}
       <div className="row">
         {!exists && (file !== undefined || !value) && (
-          <button type="button" disabled={key === ''} onClick={create}>
+          <button type="button" onClick={create}>
             {value ? 'Create this file' : 'Write a script'}
           </button>
         )}

@@ -60,7 +60,9 @@ function jsonFrom(text: string, takesText: boolean): Value {
     return JSON.parse(text) as Value;
   } catch (error) {
     const remedy = takesText ? ' If it is meant as text, put it in double quotes.' : '';
-    return text.trim() === '' ? undefined : new Unfinished(text, `This is not JSON: ${(error as Error).message}.${remedy}`);
+    return text.trim() === ''
+      ? undefined
+      : new Unfinished(text, `This is not JSON: ${(error as Error).message}.${remedy}`);
   }
 }
 
