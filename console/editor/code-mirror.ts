@@ -53,6 +53,16 @@ const theme = EditorView.theme({
   '.cm-lintRange-warning, .cm-lint-marker-warning': { '--mark': 'var(--warn)' },
 });
 
+// Left to itself, Chromium copies the colour of what is replaced into an inline style, which the policy reports.
+const typingOverSelection = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    if (inputType !== 'insertText' || data === null || view.state.selection.main.empty || view.state.readOnly)
+      return false;
+    view.dispatch(view.state.replaceSelection(data), { userEvent: 'input.type', scrollIntoView: true });
+    return true;
+  },
+});
+
 const fromOutside = Annotation.define<true>();
 
 export function mount(host: HTMLElement, { file, text, isReadOnly, onChange }: Options): CodeView {
@@ -66,6 +76,7 @@ export function mount(host: HTMLElement, { file, text, isReadOnly, onChange }: O
       ...[theme, syntaxHighlighting(colours), languageOf(file), EditorView.lineWrapping],
       ...[lineNumbers(), lintGutter(), highlightSpecialChars(), history(), indentOnInput(), bracketMatching()],
       keymap.of([...defaultKeymap, ...historyKeymap, ...lintKeymap, indentWithTab]),
+      typingOverSelection,
       EditorState.readOnly.of(isReadOnly),
       EditorView.contentAttributes.of({ 'aria-label': file, tabindex: '0' }),
       EditorView.updateListener.of(({ docChanged, state, transactions }) => {

@@ -11,8 +11,8 @@ export interface Editor {
   schema: Schema;
   /** The server, the workflow and the key all allow it. */
   canEdit: boolean;
-  /** Says what an edit has done, in a place that stays when the panel changes. */
-  announce: (lines: string[]) => void;
+  /** Says what an edit has done, at the address that comes next. Default: the present one. */
+  announce: (lines: string[], address?: string) => void;
 }
 
 export const EditorContext = createContext<Editor | undefined>(undefined);

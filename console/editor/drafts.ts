@@ -34,10 +34,14 @@ export function setDraft(address: string, draft: Draft | undefined): void {
   for (const listener of listeners) listener();
 }
 
+export function confirmDiscard(title: string): boolean {
+  return confirm(`Discard your unsaved edits of ${title}?`);
+}
+
 /** Asks first if there are any, and returns false if they are to be kept. */
 export function discardAllDrafts(): boolean {
   const titles = [...drafts.values()].map(({ title }) => title).join(', ');
-  if (drafts.size > 0 && !confirm(`Discard your unsaved edits of ${titles}?`)) return false;
+  if (drafts.size > 0 && !confirmDiscard(titles)) return false;
   for (const address of drafts.keys()) setDraft(address, undefined);
   return true;
 }

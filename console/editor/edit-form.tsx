@@ -12,11 +12,13 @@ interface Props {
   action?: string;
   /** The problems that belong to no one field. */
   problems?: SourceProblem[];
+  /** Is shown by the button while there is nothing to save. */
+  nextStep?: ReactNode;
   children: ReactNode;
 }
 
 /** A form with its Save button, which stays in view. */
-export function EditForm({ editing, action = 'Save', problems = [], children }: Props): ReactNode {
+export function EditForm({ editing, action = 'Save', problems = [], nextStep, children }: Props): ReactNode {
   const { canEdit } = useEditor();
   const { isChanged, theirs, saving, discard } = editing;
   const save = (): unknown => isChanged && saving.mutate(false);
@@ -35,6 +37,7 @@ export function EditForm({ editing, action = 'Save', problems = [], children }: 
         <div className="save-bar">
           <div className="stack messages" tabIndex={-1}>
             <ProblemLines problems={problems} />
+            {!isChanged && nextStep}
             {theirs && (
               <div className="notice warn" role="alert">
                 <p>

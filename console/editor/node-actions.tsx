@@ -21,7 +21,7 @@ export function NodeActions({ nodeKey: key }: { nodeKey: string }): ReactNode {
   };
   const send = (edit: SourceEdit, done: string, next: string) => async (force: boolean) => {
     const { notes } = await sendEdits(workflow.name, [edit], force);
-    announce([done, ...notes]);
+    announce([done, ...notes], next);
     await navigate(next, { replace: true });
   };
   const to = typed.trim().normalize();
@@ -38,7 +38,7 @@ export function NodeActions({ nodeKey: key }: { nodeKey: string }): ReactNode {
         <EditDialog
           title={`Rename ${key}`}
           action="Rename"
-          onConfirm={send({ op: 'renameNode', key, to }, `${key} is now ${to}.`, addresses.node(workflow.name, to))}
+          onConfirm={send({ op: 'renameNode', key, to }, `Renamed ${key} to ${to}.`, addresses.node(workflow.name, to))}
           onClose={() => setOpen(undefined)}
         >
           <Field
@@ -53,7 +53,7 @@ export function NodeActions({ nodeKey: key }: { nodeKey: string }): ReactNode {
         <EditDialog
           title={`Remove ${key}?`}
           action="Remove"
-          onConfirm={send({ op: 'removeNode', key }, `${key} is removed.`, addresses.workflow(workflow.name))}
+          onConfirm={send({ op: 'removeNode', key }, `Removed ${key}.`, addresses.workflow(workflow.name))}
           onClose={() => setOpen(undefined)}
         >
           {sources.length > 0 && (
@@ -79,7 +79,7 @@ export function ConnectDialog({ from, to, onClose }: { from: string; to: string;
   const [chosen, setChosen] = useState(0);
   const connect = async (force: boolean): Promise<void> => {
     await sendEdits(editor.workflow.name, outlets[chosen]?.connect(to) ?? [], force);
-    editor.announce([`${from} now leads to ${to}.`]);
+    editor.announce([`Connected ${from} to ${to}.`]);
   };
   return (
     <EditDialog title={`Connect ${from} to ${to}`} action="Connect" onConfirm={connect} onClose={onClose}>

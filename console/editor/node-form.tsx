@@ -9,10 +9,11 @@ import { Fields } from './form/fields.tsx';
 import { Labelled } from './form/labelled.tsx';
 import { kindOf, kindsIn, without } from './form/schema.ts';
 import { fieldEdits, isMap } from './form/values.ts';
+import { PausedRuns } from './paused-runs.tsx';
 import { useEditing } from './use-editing.ts';
 
 export function NodeForm({ nodeKey, saved }: { nodeKey: string; saved: Json }): ReactNode {
-  const { workflow } = useEditor();
+  const { workflow, canEdit } = useEditor();
   const path = ['nodes', nodeKey];
   const editing = useEditing({
     address: addresses.node(workflow.name, nodeKey),
@@ -21,7 +22,11 @@ export function NodeForm({ nodeKey, saved }: { nodeKey: string; saved: Json }): 
     editsFor: (value): SourceEdit[] => [{ op: 'test', path, value: saved }, ...fieldEdits(path, saved, value)],
   });
   return (
-    <EditForm editing={editing} problems={problemsAt(editing.problems, path, 'alone')}>
+    <EditForm
+      editing={editing}
+      nextStep={canEdit && <PausedRuns nodeKey={nodeKey} />}
+      problems={problemsAt(editing.problems, path, 'alone')}
+    >
       <NodeFields path={path} value={editing.value} onChange={editing.setValue} />
     </EditForm>
   );

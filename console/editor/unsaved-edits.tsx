@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'react-router';
-import { setDraft, useDrafts } from './drafts.ts';
+import { confirmDiscard, setDraft, useDrafts } from './drafts.ts';
 
 /** Names the edits that were left unsaved in other forms. */
 export function UnsavedEdits(): ReactNode {
@@ -12,7 +12,11 @@ export function UnsavedEdits(): ReactNode {
         <p>
           You have unsaved edits of <Link to={address}>{title}</Link>. Runs do not use them.
         </p>
-        <button aria-label={`Discard the edits of ${title}`} onClick={() => setDraft(address, undefined)}>
+        {/* It asks, because it appears under a pointer that has just clicked something else. */}
+        <button
+          aria-label={`Discard the edits of ${title}`}
+          onClick={() => confirmDiscard(title) && setDraft(address, undefined)}
+        >
           Discard
         </button>
       </div>

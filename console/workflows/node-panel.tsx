@@ -8,7 +8,6 @@ import { fieldOf } from '../editor/form/schema.ts';
 import { NodeActions } from '../editor/node-actions.tsx';
 import { NodeForm } from '../editor/node-form.tsx';
 import { Panel } from '../editor/panel.tsx';
-import { PausedRuns } from '../editor/paused-runs.tsx';
 import { KindBadge } from '../graph/node-card.tsx';
 import { scrollIntoView } from '../hooks.ts';
 import { BatchPaths } from './batch-paths.tsx';
@@ -35,7 +34,6 @@ export function NodePanel({ node }: { node: WorkflowNode }): ReactNode {
       badge={<KindBadge node={node} />}
       actions={canEdit && written !== undefined && <NodeActions nodeKey={node.key} />}
     >
-      {canEdit && <PausedRuns nodeKey={node.key} />}
       {node.type === 'batch' && <BatchPaths workflow={workflow} node={node} />}
       {written !== undefined && <NodeForm nodeKey={node.key} saved={written} />}
       {written === undefined && owner && (

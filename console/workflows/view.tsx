@@ -22,9 +22,11 @@ export function WorkflowView(): ReactNode {
           Its runs
         </Link>
         <IfAllowed permission="operate">
-          <Link className="button primary" to={addresses.start(name)}>
-            Start a run
-          </Link>
+          {!query.data?.workflow.errors && (
+            <Link className="button primary" to={addresses.start(name)}>
+              Start a run
+            </Link>
+          )}
         </IfAllowed>
       </Heading>
       <QueryResult query={query}>

@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import { useParams } from 'react-router';
+import { useLocation, useParams } from 'react-router';
 import type { Workflow, WorkflowNode, WorkflowSource } from '../../shared/client/index.ts';
 import { useCan } from '../access/use-access.ts';
 import { addresses, usePathParam } from '../addresses.ts';
@@ -29,15 +29,17 @@ interface Props {
 /** A workflow's graph, and beside it the part that the address names. */
 export function Workspace({ workflow, source, schema }: Props): ReactNode {
   const { section } = useParams();
-  const [news, announce] = useState<string[]>([]);
+  const { pathname } = useLocation();
+  const [news, setNews] = useState<{ lines: string[]; address: string }>();
+  const announce = (lines: string[], address = pathname): void => setNews({ lines, address });
   const canEdit = useCan('edit') && source.readOnly === null;
   return (
     <EditorContext value={{ workflow, source, schema, canEdit, announce }}>
       <Toolbar />
-      {news.length > 0 && (
+      {news?.address === pathname && (
         <div className="notice good with-button" role="status">
-          <p>{news.join(' ')}</p>
-          <button onClick={() => announce([])}>OK</button>
+          <p>{news.lines.join(' ')}</p>
+          <button onClick={() => setNews(undefined)}>OK</button>
         </div>
       )}
       {section === 'files' ? (

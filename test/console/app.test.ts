@@ -1,5 +1,6 @@
 // Tests addresses and requests. The browser's routes serve the built console and a mock API, so no server starts.
 import { afterAll, expect, test } from 'vitest';
+import { formSchema } from '../../shared/workflow/parse/editor-schema.ts';
 import { openConsole, startBrowser } from './page.ts';
 
 const { browser, close } = await startBrowser();
@@ -9,6 +10,7 @@ const origin = 'https://console.test';
 const odd = 'a/b %?+&#é';
 const [oddInPath, oddInQuery] = ['a%2Fb%20%25%3F%2B%26%23%C3%A9', 'a%2Fb+%25%3F%2B%26%23%C3%A9'];
 const node = { key: odd, name: 'Odd node', type: 'output', edges: [], scripted: false, model: 'never' };
+const nodes = { [odd]: { type: 'output', description: 'On disk.' } };
 const workflowNamed = (name) => ({
   ...{ name, title: name, version: '1', editable: true, triggers: [], entries: [], inputs: null },
   graph: { start: odd, nodes: [node] },
@@ -23,9 +25,10 @@ const access = { name: 'Ada', role: 'admin', workflows: null, profiles: null, ca
 
 function mockResponse([kind, name, part]) {
   if (kind === 'me') return access;
+  if (kind === 'workflow-schema') return formSchema();
   if (name === undefined) return { items: [kind === 'runs' ? runWithId('r1') : workflowNamed(odd)] };
   if (part === 'stats' || part === 'events') return { items: [] };
-  if (part === 'nodes') return { revision: '1', description: 'On disk.', script: null, scripts: [] };
+  if (part === 'source') return { file: 'workflow.yaml', value: { nodes }, files: [], problems: [], readOnly: null };
   return kind === 'runs' ? runWithId(name) : workflowNamed(name);
 }
 

@@ -2,7 +2,6 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { formatsOf } from '../../shared/contract/nodes/field.ts';
 import { nodeKinds } from '../../shared/contract/nodes.ts';
 import { merged } from '../../console/editor/form/values.ts';
 import { writeFiles } from '../support/folders.ts';
@@ -55,13 +54,15 @@ afterAll(async () => {
 async function openEditor(address) {
   const opened = await openConsole(browser, `${url}/#/${address}`);
   const { page, button, sees } = opened;
-  if (process.env.SHOTS) page.setDefaultTimeout(15000); // SHOT
   await opened.signIn(key);
   return {
     ...opened,
     field: (label) => page.getByLabel(label, { exact: true }),
     at: (name) => page.getByRole('heading', { name, exact: true }).waitFor(),
-    save: () => button('Save').click().then(() => sees('Saved.')),
+    save: () =>
+      button('Save')
+        .click()
+        .then(() => sees('Saved.')),
     async type(file, text) {
       await page.getByRole('textbox', { name: file }).click();
       await page.keyboard.press('Control+a');
@@ -69,7 +70,6 @@ async function openEditor(address) {
     },
   };
 }
-async function shot(page, name) { if (!process.env.SHOTS) return; await page.waitForTimeout(400); await page.screenshot({ path: `/tmp/editor-shots/${name}.png` }); await page.emulateMedia({ colorScheme: 'dark' }); await page.setViewportSize({ width: 390, height: 860 }); await page.waitForTimeout(400); await page.screenshot({ path: `/tmp/editor-shots/${name}-phone.png`, fullPage: true }); await page.emulateMedia({ colorScheme: 'light' }); await page.setViewportSize({ width: 1360, height: 860 }); await page.waitForTimeout(300); } // SHOT
 
 test('a workflow of three nodes is built, connected, renamed and run without touching a file', async () => {
   const { page, complaints, button, link, sees, field, at, save, type } = await openEditor('workflows');
@@ -85,12 +85,10 @@ test('a workflow of three nodes is built, connected, renamed and run without tou
   await type('shared/order/script.js', script(`await page.goto(;`));
   await sees('Error in line 2');
   await page.locator('.cm-lintRange-error').waitFor();
-  await shot(page, 'new-node'); // SHOT
   expect(await barriersOn(page)).toEqual([]);
   const steps = `await page.goto('${site.url}/order'); await page.fill('input', args.item); await page.click('button');
   return { reply: await page.innerText('h1') };`;
   await type('shared/order/script.js', script(steps).replace('page }', 'page, args }'));
-  await page.getByText(/^More:/).click();
   await field('Inputs').fill('{ "type": "object", "properties": { "item": ');
   await button('Add the node').click();
   await sees('Nothing was saved. This is not JSON');
@@ -122,36 +120,35 @@ test('a workflow of three nodes is built, connected, renamed and run without tou
   await card('done').hover({ force: true });
   await card('done').hover({ force: true, position: { x: 30, y: 30 } });
   await page.mouse.up();
-  await shot(page, 'connect'); // SHOT
   await button('Connect').click();
-  await sees('check now leads to done.');
+  await sees('Connected check to done.');
 
   await link('Settings').click();
-  await page.getByText(/^More:/).click();
   await field('Inputs').fill(inputs);
   await save();
-  await shot(page, 'settings'); // SHOT
   await card('order').getByRole('link').click();
   await button('Rename…').click();
   await field('New key').fill('place');
   await button('Rename').click();
   await sees('shared/order/ is now shared/place/.');
   await page.getByRole('textbox', { name: 'shared/place/script.js' }).waitFor();
-  await shot(page, 'renamed'); // SHOT
 
   await link('Start a run').click();
   await page.getByLabel('item').fill('two pens');
   await button('Start').click();
   await page.waitForURL(/#\/runs\//);
   const run = await client.wait(page.url().split('/').at(-1));
-  expect([run.ok, run.result, run.steps.map(({ node }) => node)]).toEqual([true, 'Order 17', ['place', 'check', 'done']]);
+  expect([run.ok, run.result, run.steps.map(({ node }) => node)]).toEqual([
+    true,
+    'Order 17',
+    ['place', 'check', 'done'],
+  ]);
   expect(site.hits('/placed').map(({ body }) => String(body))).toEqual(['item=two+pens']);
-  if (process.env.SHOTS) console.log(read('orders/workflow.yaml')); // SHOT
 
   await page.goto(`${url}/#/workflows/orders/nodes/done`);
   await button('Remove…').click();
   await button('Remove').click();
-  await sees('done is removed.');
+  await sees('Removed done.');
   expect([read('orders/workflow.yaml').includes('done'), complaints]).toEqual([false, []]);
   const log = await Array.fromAsync(client.audit({ workflow: 'orders' }));
   expect(log.map(({ detail }) => detail)).toContain('Renamed the node order to place');
@@ -163,18 +160,55 @@ test('every field of every kind of node has a control', async () => {
   for (const [kind, { fields }] of Object.entries(nodeKinds)) {
     await field('Kind').selectOption(kind);
     const labels = await page.locator('.edit-form :is(label, legend)').allTextContents();
-    // The form has the key and the place besides.
-    expect([kind, new Set(labels).size]).toEqual([kind, Object.keys(formatsOf(fields)).length + 2 - Number(labels.filter((label) => label === 'Key').length > 1)]);
-    if (['llm', 'batch'].includes(kind)) await shot(page, kind); // SHOT
+    // Besides the node's fields, the form has its key and its place.
+    expect(labels.length, kind).toBe(Object.keys(fields).length + 2);
   }
   expect(complaints).toEqual([]);
+  await page.close();
+});
+
+test('lists, maps and groups are filled in, and each value gets its type', async () => {
+  await client.createWorkflow({ name: 'nested' });
+  const { page, button, field, at, sees } = await openEditor('workflows/nested/new-node');
+  const within = (name, label) => page.getByRole('group', { name, exact: true }).getByLabel(label, { exact: true });
+  await field('Key').fill('think');
+  await field('Kind').selectOption('llm');
+  for (const [index, role] of ['user', 'system'].entries()) {
+    await button('Add a prompt').click();
+    await within(`prompt ${index + 1}`, 'Role').selectOption(role);
+    await within(`prompt ${index + 1}`, 'Content').fill(`For the ${role}:\n007`);
+  }
+  await button('Move prompt 2 up').click();
+  await page.getByText(/^More: name/).click();
+  await field('Temperature').pressSequentially('0.50');
+  await field('Timeout').fill('90');
+  await button('Add retry').click();
+  await button('Add a tool').click();
+  await sees('Each tool needs a name of its own.');
+  await field('Name of tool 1').fill('look');
+  await within('tool 1', 'Description').fill('Looks.');
+  await button('Write a script').click();
+  await button('Add the node').click();
+  await at('think');
+  expect(await client.source('nested')).toMatchObject({
+    problems: [],
+    files: ['src/scripts/think-look.js', 'workflow.yaml'],
+  });
+  expect((await client.source('nested')).value.nodes.think).toEqual({
+    ...{ type: 'llm', temperature: 0.5, timeout: 90, retry: {} },
+    prompts: ['system', 'user'].map((role) => ({ role, content: `For the ${role}:\n007` })),
+    tools: { look: { description: 'Looks.', script: 'think-look.js' } },
+  });
+  await page.locator('.node', { hasText: 'think.look' }).click();
+  await sees('This is a tool of');
   await page.close();
 });
 
 test('a save changes only what was edited, whatever else has changed on disk', async () => {
   const { page, complaints, button, sees, field, at, save } = await openEditor('workflows/commented/nodes/sign_in');
   let expected = commented;
-  const isSavedWith = (before, after) => expect(read('commented/workflow.yaml')).toBe((expected = expected.replace(before, after)));
+  const isSavedWith = (before, after) =>
+    expect(read('commented/workflow.yaml')).toBe((expected = expected.replace(before, after)));
   await field('Instructions').fill('Sign in with\nour account.\n');
   await save();
   isSavedWith('the account', 'our account');
@@ -190,7 +224,6 @@ test('a save changes only what was edited, whatever else has changed on disk', a
   isSavedWith('    instructions', '    script: in.js\r\n    instructions');
   await field('If the script fails').selectOption('fallback');
   await page.locator('.save-bar').getByText('its model is "none"').waitFor();
-  await shot(page, 'warning'); // SHOT
   await button('Discard').click();
 
   await page.goto(`${url}/#/workflows/commented/nodes/count`);
@@ -205,11 +238,10 @@ test('a save changes only what was edited, whatever else has changed on disk', a
   fs.writeFileSync(path.join(root, 'commented/workflow.yaml'), expected);
   await button('Save').click();
   await sees('This has changed on disk');
-  await shot(page, 'conflict'); // SHOT
   expect([read('commented/workflow.yaml'), await barriersOn(page)]).toEqual([expected, []]);
   await button('Save mine over it').click();
   await sees('Saved.');
-  isSavedWith('1.50', '2.50');
+  isSavedWith('1.50', "'2.50'");
   expect(complaints).toEqual([]);
   await page.close();
 
@@ -230,12 +262,9 @@ test.each([
 test('a mistyped workflow is marked in the list, and is mended in its forms or as text', async () => {
   const { page, complaints, button, link, sees, field, at, save, type } = await openEditor('workflows');
   await link('commented').waitFor();
-  await shot(page, 'list'); // SHOT
   await link(/mistyped.*cannot run: 2 errors/).click();
-  await shot(page, 'problems'); // SHOT
   await link('Open greet').click();
   await sees('Unknown field "nxet"');
-  await shot(page, 'mistyped'); // SHOT
   expect(await barriersOn(page)).toEqual([]);
   await button('Remove nxet').click();
   await field('Next 1').selectOption('done');
@@ -250,13 +279,18 @@ test('a mistyped workflow is marked in the list, and is mended in its forms or a
   fs.writeFileSync(path.join(root, 'mistyped/workflow.yaml'), mended.replace('output }', 'output'));
   await link('Workflows').first().click();
   await link(/mistyped.*cannot run/).click();
-  await link(/workflow.yaml, line/).first().click();
+  await link(/workflow.yaml, line/)
+    .first()
+    .click();
   await page.locator('.cm-lint-marker-error').first().waitFor();
-  await shot(page, 'files'); // SHOT
   await type('workflow.yaml', mended);
   await page.keyboard.press('Control+s');
   await sees('Saved.');
-  expect([read('mistyped/workflow.yaml'), (await client.workflow('mistyped')).errors, complaints]).toEqual([mended, undefined, []]);
+  expect([read('mistyped/workflow.yaml'), (await client.workflow('mistyped')).errors, complaints]).toEqual([
+    mended,
+    undefined,
+    [],
+  ]);
   await page.close();
 });
 
@@ -265,7 +299,6 @@ test('unsaved edits are named on other pages, and a reload or a sign-out asks fi
   await field('Instructions').fill('Not saved.');
   await link('Start a run').click();
   await sees('You have unsaved edits of');
-  await shot(page, 'unsaved'); // SHOT
   await button('Sign out').click();
   await Promise.all([page.waitForEvent('dialog'), page.evaluate(() => void setTimeout(() => location.reload()))]);
   // The browser words the second question itself.
@@ -285,16 +318,23 @@ test('a paused run retries the node that was just edited, on its own page, and s
   await expect(client.retryStep(id, questions[0].id)).rejects.toThrow('The node "open" is gone');
   await client.edit('paused', [{ op: 'renameNode', key: 'begin', to: 'open' }]);
 
-  await type('shared/send/send.js', script(`await page.getByText('Order').click(); await page.waitForURL('**/placed');`));
+  await type(
+    'shared/send/send.js',
+    script(`await page.getByText('Order').click(); await page.waitForURL('**/placed');`),
+  );
   await save();
-  await shot(page, 'paused'); // SHOT
   await link('Retry it with your edits').click();
-  await page.locator('.endings').waitFor(); await shot(page, 'takeover'); // SHOT
   await button('Run the step with the edited workflow').click();
   await button('Run it anyway').click();
   await expect.poll(async () => (await client.get(id)).ok, { timeout: 30_000 }).toBe(true);
   const { steps, version: used } = await client.get(id);
   expect([steps.map(({ node }) => node), used === version]).toEqual([['open', 'send', 'send'], false]);
-  expect([site.hits('/placed').slice(before).map(({ body }) => String(body)), complaints]).toEqual([['item=kept'], []]);
+  expect([
+    site
+      .hits('/placed')
+      .slice(before)
+      .map(({ body }) => String(body)),
+    complaints,
+  ]).toEqual([['item=kept'], []]);
   await page.close();
 });

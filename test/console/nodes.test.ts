@@ -82,20 +82,31 @@ test('a script is shown and attached, and an edit is validated, keeps comments a
   expect(fs.existsSync(fileOf('claims', 'shared'))).toBe(false);
   expect(await barriersOn(page)).toEqual([]);
   await button('Attach this script').click();
+  await sees('The script is attached, in shared/sign_in/script.js');
   expect(await page.getByLabel('If the script fails').inputValue()).toBe('fallback');
   const { steps, outcome } = await file({ ...claims.first, id: 'C-9' });
   expect([outcome, steps[0].modelCalls ?? 0]).toEqual(['filed', 0]);
 
   const read = () => fs.readFileSync(fileOf('claims'), 'utf8');
+  await page.getByLabel('If the script fails').selectOption('cancel');
+  await button('Detach the script').click();
+  await button('Save').click();
+  await button('Script this node').click();
+  await button('Attach this script').click();
+  await sees('The script is attached, in shared/sign_in/script-2.js');
+  expect([fs.readdirSync(fileOf('claims', 'shared/sign_in')), read()]).toEqual([
+    ['script-2.js', 'script.js'],
+    expect.stringContaining('onScriptFailure: cancel'),
+  ]);
+
   await page.getByLabel('Instructions').fill('Mine.');
   fs.writeFileSync(fileOf('claims'), read().replace('Sign in at', 'Theirs at'));
   await button('Save').click();
-  await sees('This node has changed on disk');
+  await sees('This has changed on disk');
   expect([await page.getByLabel('Instructions').inputValue(), read()]).toEqual([
     'Mine.',
     expect.stringContaining('Theirs'),
   ]);
-  await page.getByLabel('If the script fails').selectOption('cancel');
   await button('Save mine over it').click();
   await sees('Saved.');
   for (const kept of ['Mine.', 'onScriptFailure: cancel', '# First things first.', '# always', '# never the live one'])
@@ -114,7 +125,7 @@ test('a script is shown and attached, and an edit is validated, keeps comments a
 test('a Keen node is read-only, with the reason, and a run takes a session id and settings', async () => {
   const { page, button, signIn } = await openConsole(browser, `${url}/#/workflows/keen/nodes/scriptNode_1`);
   await signIn(key);
-  await page.getByText("This node is read-only. A Keen project is edited in Keen's own editor.").waitFor();
+  await page.getByText("A Keen project is edited in Keen's own editor.").waitFor();
   expect([await page.getByLabel('Script path').isDisabled(), await button('Save').count()]).toEqual([true, 0]);
 
   await page.getByRole('link', { name: 'Start a run' }).click();

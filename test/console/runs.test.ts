@@ -109,6 +109,10 @@ test('settings can be changed under serve, and not in a stack', async () => {
   await signIn(key);
   const isDeployed = inject('sharedStack') !== undefined;
   expect(await page.getByLabel('Instructions').isDisabled()).toBe(isDeployed);
+  await page.locator('.cm-content').waitFor();
+  const shown = ['A deployed workflow is read-only', 'Add a node'].map((text) => page.getByText(text).isVisible());
+  expect(await Promise.all(shown)).toEqual([isDeployed, !isDeployed]);
+  expect((await call('PATCH /workflows/watched/source', { edits: [] })).status).toBe(isDeployed ? 409 : 200);
   const { revision } = (await call('GET /workflows/watched/nodes/order')).body;
   expect((await call('PATCH /workflows/watched/nodes/order', { revision, description: 'Orders.' })).body).toMatchObject(
     isDeployed ? { status: 409, detail: expect.stringContaining('read-only') } : { description: 'Orders.' },

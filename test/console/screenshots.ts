@@ -25,6 +25,9 @@ const nodes = {
   done: output,
 };
 writeFiles(`${home.path}/workflows/pages`, workflowFiles({ nodes }));
+writeFiles(`${home.path}/workflows/mistyped`, {
+  'workflow.yaml': 'nodes: { a: { type: wait, for: 1, next: b }, b: { type: outptu } }',
+});
 const portal = await startPortal({ delayMs: 20, onCode: () => undefined });
 const model = await startModel(claimsClerk);
 const settings = { STEPWRIGHT_HOME: home.path, STEPWRIGHT_MODEL: model.name, STEPWRIGHT_MODEL_URL: `${model.url}/v1` };
@@ -50,6 +53,10 @@ const views = {
   'self-loops': ['workflows/pages', '.node'],
   node: ['workflows/file-claims/nodes/fill_claim', '.diff'],
   'flow-node': ['workflows/open-balance/nodes/list', 'form'],
+  'new-node': ['workflows/open-balance/new-node', 'form'],
+  settings: ['workflows/nightly-claims/settings', 'form'],
+  'source-files': ['workflows/file-claims/files', '.cm-content'],
+  mistyped: ['workflows/mistyped', '.problem'],
   start: ['workflows/file-claims/start', 'form'],
   versions: [`workflows/open-balance/versions?from=${older.version}&to=current`, '.diff'],
   runs: ['runs', 'table'],

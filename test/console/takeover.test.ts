@@ -88,7 +88,8 @@ test('a person solves a puzzle and finishes a broken step, and after the repair 
     await button('Propose a repair').click();
     await sees("+  await page.getByRole('button', { name: 'Sign in', exact: true }).click();");
     await button('Apply the repair').click();
-    await sees('The script is saved.');
+    await sees('The repair is applied');
+    await expect.poll(() => page.getByRole('textbox', { name: 'sign-in.js' }).innerText()).toContain("name: 'Sign in'");
     repaired = await client.start('take-over', request);
   }
   const { status, steps, modelCalls } = await client.wait(repaired.id);

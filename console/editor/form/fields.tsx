@@ -14,6 +14,8 @@ import { isMap, Unfinished, type Value } from './values.ts';
 /** These are on show even when they are not written. So are the required fields and the edges. */
 const usual = [
   'title',
+  'description',
+  'inputs',
   'script',
   'instructions',
   'transitions',
@@ -32,9 +34,13 @@ export function Fields({ path, schema, value, onChange }: Omit<ControlProps, 'la
   const map = isMap(value) ? value : {};
   const { properties = {}, required = [] } = schema;
   // A field must not move while it is typed in.
-  const [written] = useState(Object.keys(map));
-  const change = (name: string, changed: Value): void =>
+  const [pinned, setPinned] = useState(new Map<string, boolean>());
+  const isShown = (name: string): boolean =>
+    pinned.get(name) ?? (!!properties[name]?.['x-edge'] || [...Object.keys(map), ...required, ...usual].includes(name));
+  const change = (name: string, changed: Value): void => {
+    setPinned(new Map(pinned).set(name, isShown(name)));
     onChange(changed === undefined ? without(map, name) : { ...map, [name]: changed });
+  };
   const control = ([name, field]: [string, Schema]): ReactNode => (
     <Control
       key={name}
@@ -43,8 +49,8 @@ export function Fields({ path, schema, value, onChange }: Omit<ControlProps, 'la
       onChange={(changed) => change(name, changed)}
     />
   );
-  const { shown = [], folded = [] } = Object.groupBy(Object.entries(properties), ([name, field]) =>
-    (field['x-edge'] ?? [...written, ...required, ...usual].includes(name)) ? 'shown' : 'folded',
+  const { shown = [], folded = [] } = Object.groupBy(Object.entries(properties), ([name]) =>
+    isShown(name) ? 'shown' : 'folded',
   );
   return (
     <div className="stack">

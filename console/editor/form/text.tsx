@@ -57,13 +57,18 @@ function valueFrom(text: string, types: string[]): Value {
 
 function jsonFrom(text: string, takesText: boolean): Value {
   try {
-    return JSON.parse(text) as Value;
+    return JSON.parse(text, keepLongNumbers) as Value;
   } catch (error) {
     const remedy = takesText ? ' If it is meant as text, put it in double quotes.' : '';
     return text.trim() === ''
       ? undefined
       : new Unfinished(text, `This is not JSON: ${(error as Error).message}.${remedy}`);
   }
+}
+
+/** A number that is too long to hold, such as an id of 20 digits, stays text. */
+function keepLongNumbers(_key: string, value: unknown, { source = '' }: { source?: string } = {}): unknown {
+  return /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? source : value;
 }
 
 function textFor(value: Value, types: string[]): string {

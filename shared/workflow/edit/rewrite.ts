@@ -56,7 +56,7 @@ export function rewritings(source: Source, change: Change, wanted: Json): string
   const value = lookUp(wanted, path) ?? null;
   return entry && kind === 'set'
     ? replacements(source, inner.parent, entry, value)
-    : insertions(source, inner.parent, path.at(-1) ?? '', value);
+    : insertions(source, inner.parent, path, value);
 }
 
 function replacements({ text, isJson }: Source, parent: Collection, entry: Entry, value: Json): string[] {
@@ -68,8 +68,8 @@ function replacements({ text, isJson }: Source, parent: Collection, entry: Entry
   return inPlace ? [inPlace, ...anew] : anew;
 }
 
-function insertions(source: Source, parent: Collection, name: string, value: Json): string[] {
-  const { text, isJson } = source;
+function insertions(source: Source, parent: Collection, path: string[], value: Json): string[] {
+  const [{ text, isJson }, name = ''] = [source, path.at(-1)];
   const entries = entriesOf(text, parent);
   const index = isMap(parent) ? entries.length : Number(name);
   const key = isMap(parent) ? `${keyText(source, name)}:` : '';
@@ -77,9 +77,15 @@ function insertions(source: Source, parent: Collection, name: string, value: Jso
     const forms = isJson ? [jsonAt(text, entries[0], value)] : [inBrackets(value), JSON.stringify(value)];
     return forms.map((written) => insertInFlow(text, parent, entries, index, `${key} ${written}`.trimStart()));
   }
-  // A new type or script goes first in its node, where it is easiest to read. Other new fields go last.
-  const place = name === 'type' ? 0 : name === 'script' && indexIn(parent, 'type') < 0 ? 0 : index;
+  const place = placeOfField(parent, path) ?? index;
   return blockForms(parent, value).map((written) => insertInBlock(text, entries, place, (key || '-') + written));
+}
+
+/** A new field goes last, unless it is easier to read elsewhere: a node's type or script, and what precedes the nodes. */
+function placeOfField(parent: Collection, [top, , field, deeper]: string[]): number | undefined {
+  if (top !== 'nodes') return indexIn(parent, 'nodes') < 0 ? undefined : indexIn(parent, 'nodes');
+  if (deeper !== undefined) return undefined;
+  return field === 'type' ? 0 : field === 'script' ? indexIn(parent, 'type') + 1 : undefined;
 }
 
 function blockForms(parent: Collection, value: Json): string[] {
