@@ -97,7 +97,7 @@ test(
     expect(record.steps.filter(({ error }) => error?.name === 'Interrupted')).toHaveLength(5);
     const values = fields.map((name, index) => `${name}=value+${index}`).join('&');
     expect([portal.hits('/').length, portal.hits('/filed').map(({ body }) => body)]).toEqual([1, [values]]);
-    expect(JSON.stringify([record.events, cloud.logOf('Far-runner')])).not.toContain(gateway.key);
+    expect(JSON.stringify([record.events, cloud.logOf('Far_runner')])).not.toContain(gateway.key);
     await isClean();
   },
 );
@@ -126,6 +126,6 @@ test('the sweep ends a session that a cancel could not', async () => {
   await ended(store);
   expect(await chromium.contexts()).toHaveLength(1);
   gateway.isDown = false;
-  await cloud.lambda.invoke('Far-finish', { 'detail-type': 'Scheduled Event' });
+  await cloud.lambda.invoke('Far_finish', { 'detail-type': 'Scheduled Event' });
   await isClean();
 });
