@@ -34,7 +34,6 @@ export const FailedBranch = z.object({
   name: z.string().describe('Its item in brief, or the name of its first node.'),
   node: z.string().nullable().describe('Where it failed. Null if it ended with the outcome failure.'),
   reason: z.string(),
-  screenshot: z.string().optional().describe('A path that begins with downloads/.'),
 });
 export type FailedBranch = z.infer<typeof FailedBranch>;
 

@@ -2,9 +2,11 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { startBucket } from '../sites/bucket.ts';
 import { claimsClerk } from '../sites/model/claims-clerk.ts';
 import { startModel } from '../sites/model/model.ts';
 import { startPortal } from '../sites/portal/portal.ts';
+import { passwordOf, startVendor } from '../sites/vendor.ts';
 import { writeFiles } from '../support/folders.ts';
 import { output, to, workflowFiles } from '../support/workflows.ts';
 import { openConsole, startBrowser, startServing } from './page.ts';
@@ -30,8 +32,13 @@ writeFiles(`${home.path}/workflows/mistyped`, {
 });
 const portal = await startPortal({ delayMs: 20, onCode: () => undefined });
 const model = await startModel(claimsClerk);
+const [vendor, bucket] = await Promise.all([startVendor(), startBucket()]);
 const settings = { STEPWRIGHT_HOME: home.path, STEPWRIGHT_MODEL: model.name, STEPWRIGHT_MODEL_URL: `${model.url}/v1` };
-const { url, key, client, stop } = await startServing(`${home.path}/workflows`, { ...portal.credentials, ...settings });
+const { url, key, client, stop } = await startServing(`${home.path}/workflows`, {
+  ...portal.credentials,
+  ...bucket.environment,
+  ...settings,
+});
 
 const claim = (id, amount = 120.5) => ({ id, member: '004217', date: '2026-01-05', amount });
 const run = (workflow, inputs = {}) => client.run(workflow, { inputs: { portal: portal.url, ...inputs } });
@@ -40,6 +47,13 @@ fs.appendFileSync(`${home.path}/workflows/open-balance/workflow.yaml`, 'retentio
 const clean = await run('file-claims', { claims: [claim('C-1001'), claim('C-1002', 18_000)] });
 const asking = await run('sign-in-with-code');
 const failed = await run('fetch-invoices', { wanted: 'missing.txt' });
+for (const [name, value] of Object.entries(vendor.credentials)) await client.setCredential('vendors', name, { value });
+await client.setCredential('vendor-K1', 'PASSWORD', { value: passwordOf('K1') });
+await client.setCredential('vendor-K2', 'PASSWORD', { value: 'not-the-password' });
+const branching = await client.run('monthly-invoices', {
+  profile: 'vendors',
+  inputs: { accounts: ['K1', 'K2', 'K3'], portal: vendor.url, month: '2026-01', bucket: 'books' },
+});
 portal.settings.layout = 'crowded';
 const mended = await run('file-claims', { claims: [claim('C-1003')] });
 
@@ -58,6 +72,8 @@ const views = {
   'source-files': ['workflows/file-claims/files', '.cm-content'],
   mistyped: ['workflows/mistyped', '.problem'],
   start: ['workflows/file-claims/start', 'form'],
+  'start-with-file': ['workflows/nightly-claims/start', 'form'],
+  again: [`workflows/file-claims/start?again=${clean.id}`, 'form'],
   versions: [`workflows/open-balance/versions?from=${older.version}&to=current`, '.diff'],
   runs: ['runs', 'table'],
   'no-runs': ['runs?status=queued', '.empty'],
@@ -66,6 +82,7 @@ const views = {
   evidence: [`runs/${mended.id}?tab=evidence&at=last`, '.evidence-step img'],
   files: [`runs/${clean.id}?tab=files`, 'table'],
   question: [`runs/${asking.id}`, '.node.current'],
+  branches: [`runs/${branching.id}?step=1`, '.lines'],
   failure: [`runs/${failed.id}?step=1`, '.picture'],
 };
 const isDrawn = () =>
@@ -91,4 +108,4 @@ for (const [look, colorScheme, width] of [
   }
   await page.close();
 }
-await Promise.all([close(), stop(), portal.close(), model.close()]);
+await Promise.all([close(), stop(), portal.close(), model.close(), vendor.close(), bucket.close()]);

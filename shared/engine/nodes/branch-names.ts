@@ -21,7 +21,7 @@ export function failedBranchOf(
 ): FailedBranch {
   const outcome = `It ended with the outcome failure${result === null ? '.' : `: ${asText(result)}`}`;
   const reason = cutText(error ? causeOf(error) : outcome, reasonBytes);
-  return { index, name, node: error?.node ?? null, reason, ...(error?.screenshot && { screenshot: error.screenshot }) };
+  return { index, name, node: error?.node ?? null, reason };
 }
 
 /** The message of an inner fan-out has its causes below its first line. */
