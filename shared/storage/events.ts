@@ -10,7 +10,7 @@ export class EventStore {
   #nextSeq: number | undefined;
 
   constructor(records: Records, runId: string) {
-    this.#batches = new Table(records, `events#${runId}`);
+    this.#batches = new Table(records, `events#${runId}`, { mayLag: true });
   }
 
   async append(batch: TimedEvent[]): Promise<RunEvent[]> {

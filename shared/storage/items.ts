@@ -71,7 +71,7 @@ export class ItemStore {
 
   constructor(records: Records, runId: string, runs: Table<RunItem>, batches: BatchStore, values: Values) {
     this.#states = new Table(records, `items#${runId}`);
-    this.#steps = new Table(records, `item-steps#${runId}`);
+    this.#steps = new Table(records, `item-steps#${runId}`, { mayLag: true });
     this.#runs = runs;
     this.#batches = batches;
     this.#values = values;

@@ -5,6 +5,8 @@ import type { Clock } from '../core/clock.ts';
 export interface Key {
   partition: string;
   sort: string;
+  /** A `put` need not reach the disk before the next other write does. A power cut before that may lose it. */
+  mayLag?: boolean;
 }
 
 export type Item = Record<string, unknown>;

@@ -85,7 +85,8 @@ export class RunStore {
     this.figures = new FigureStore(storage.records, id, this.values);
     this.index = new RunIndex(storage.records);
     this.flows = flowItems(storage.records, id);
-    this.#steps = new Table(storage.records, `steps#${id}`);
+    // The flow's item has the last step until the next commit.
+    this.#steps = new Table(storage.records, `steps#${id}`, { mayLag: true });
   }
 
   folder(name: RunFolder): StoredFolder {

@@ -21,8 +21,10 @@ export function unsetOr(field: string, ours: string): Clause {
 export class Table<T extends object> {
   readonly #records: Records;
   readonly #partition: string;
+  readonly #mayLag: boolean;
 
-  constructor(records: Records, partition: string) {
+  constructor(records: Records, partition: string, { mayLag = false } = {}) {
+    this.#mayLag = mayLag;
     this.#records = records;
     this.#partition = partition;
   }
@@ -54,7 +56,7 @@ export class Table<T extends object> {
   }
 
   put(sort: string, item: T, when?: Clause[]): Promise<boolean> {
-    return this.#records.put({ partition: this.#partition, sort }, { ...item, format }, when);
+    return this.#records.put({ partition: this.#partition, sort, mayLag: this.#mayLag }, { ...item, format }, when);
   }
 
   async update(sort: string, { set, add }: Change<T>, when?: Clause[]): Promise<T | undefined> {

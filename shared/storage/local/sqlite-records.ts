@@ -53,7 +53,13 @@ export class SqliteRecords implements Records, Disposable {
   }
 
   async put(key: Key, item: Item, when: Clause[] = []): Promise<boolean> {
-    return this.#replace(key, when, () => item) !== undefined;
+    // The log is one file, so the next write that is synced takes this one along.
+    if (key.mayLag) this.#database.exec('PRAGMA synchronous = NORMAL');
+    try {
+      return this.#replace(key, when, () => item) !== undefined;
+    } finally {
+      if (key.mayLag) this.#database.exec('PRAGMA synchronous = FULL');
+    }
   }
 
   async putAll(rows: Row[]): Promise<void> {
