@@ -5,16 +5,18 @@ import os from 'node:os';
 import { table } from '../../cli/terminal.ts';
 import { scratchFolder } from './report.ts';
 
+/** The first eight have the targets that the README repeats. */
 const all = [
   'actions',
   'claims',
   'rows',
   'lanes',
   'step',
-  'evidence',
-  'temporal',
   'warm',
   'cold',
+  'pages',
+  'evidence',
+  'temporal',
   'scale',
   'lists',
   'tables',
