@@ -17,6 +17,8 @@ async function storeRuns(storage, count) {
   const records = {
     put: (key, item, when) => (rows.push({ ...key, item }), memory.put(key, item, when)),
     putAll: (more) => (rows.push(...more), memory.putAll(more)),
+    query: (...args) => memory.query(...args),
+    get: (key) => memory.get(key),
   };
   for (let n = 0; n < count; n++) {
     const createdAt = new Date(Date.parse('2020-01-01T00:00Z') + n * 60_000).toISOString();
