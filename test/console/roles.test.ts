@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, expect, inject, onTestFinished, test } from 'vitest';
 import { callerWith } from '../api/callers.ts';
 import { openApi } from '../api/server.ts';
 import { startPortal } from '../sites/portal/portal.ts';
@@ -42,13 +42,12 @@ async function threeRuns() {
     admin.run('rows', { inputs: { site: claims.url }, uploads }),
     admin.run('take-over', { inputs: { portal: portal.url } }),
   ]);
-  onTestFinished(() => Promise.all([admin.cancel(asking.id), admin.cancel(puzzled.id)]).then(portal.close));
+  onTestFinished(() => Promise.allSettled([admin.cancel(asking.id), admin.cancel(puzzled.id)]).then(portal.close));
   return { asking, rows, puzzled, claims };
 }
 
-const acting =
-  /Start|Answer|Cancel|Resume|Retry|again|Take|It is|Done|Give up|Delete|Save|Add|Remove|Rename|Restore|New|Record|Script|Propose|Who did/;
-const editing = /Delete|Save|Add|Remove|Rename|Restore|New|Record|Script|Propose|Who did/;
+const editing = /Delete|Edit|Save|Add|Connect|Remove|Rename|Restore|New|Record|Script|Propose|Who did/;
+const acting = new RegExp(`Start|Answer|Cancel|Resume|Retry|again|Take|It is|Done|Give up|${editing.source}`);
 const matching = (controls, pattern) => controls.filter((label) => pattern.test(label));
 
 test('a viewer sees runs, questions and live pages, and no control that acts', async () => {
@@ -143,6 +142,13 @@ test('an admin sets a credential that a run sends, deletes the run, and finds bo
       ),
   );
   expect(await sections()).toEqual(['Workflows', 'Runs', 'Credentials', 'Audit log']);
+  await go('workflows/echo/nodes/main');
+  await (inject('sharedStack')
+    ? sees('read-only')
+    : page
+        .getByRole('button', { name: /^Remove/ })
+        .first()
+        .waitFor());
   await link('Credentials').click();
   await page.getByLabel('New profile').fill(profile);
   expect(await barriersOn(page)).toEqual([]);

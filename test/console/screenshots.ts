@@ -57,6 +57,8 @@ const branching = await client.run('monthly-invoices', {
 portal.settings.layout = 'crowded';
 const mended = await run('file-claims', { claims: [claim('C-1003')] });
 
+await client.setCredential('clinic', 'PASSWORD', { value: 'not a real one', origins: [portal.url] });
+
 // Each view has an address, and a selector for the part of it that loads last.
 const stats = 'text=20 newest runs';
 const views = {
@@ -83,6 +85,9 @@ const views = {
   files: [`runs/${clean.id}?tab=files`, 'table'],
   question: [`runs/${asking.id}`, '.node.current'],
   branches: [`runs/${branching.id}?step=1`, '.lines'],
+  profiles: ['profiles', 'table'],
+  profile: ['profiles/clinic', '.credentials'],
+  audit: ['audit', '.audit'],
   failure: [`runs/${failed.id}?step=1`, '.picture'],
 };
 const isDrawn = () =>
