@@ -97,6 +97,11 @@ test("another key's upload cannot be used, and so cannot be read", async () => {
   const refusal = client.start('prüfung files', { uploads: [await admin.upload(file)] });
   await expect(refusal).rejects.toMatchObject({ status: 400, message: expect.stringContaining('no such upload') });
   expect((await client.run('prüfung files', { uploads: [file] })).result).toEqual([['a.txt', 7]]);
+
+  const { id } = await admin.run('echo', { uploads: [file] });
+  const uploads = [(await api.call(`GET /runs/${id}/inputs`)).body.uploads[0].id];
+  await expect(client.start('prüfung files', { uploads })).rejects.toThrow('no such upload');
+  expect((await admin.run('prüfung files', { uploads })).ok).toBe(true);
 });
 
 test('a trace holds credentials, so only an admin gets one', async () => {
