@@ -87,16 +87,16 @@ async function reportCalls() {
   const rows = Array.from({ length: 14 }, (_, index) => `R${index}`);
   const keyed = await count('keyed', 2 * rows.length, { rows });
   const unkeyed = await count('unkeyed', 2 * rows.length, { rows });
-  const [whole, calls] = [{ digits: 0 }, 'AWS calls in series'];
+  const [whole, mean, calls] = [{ digits: 0 }, { digits: 1, isRatio: false }, 'AWS calls in series'];
   const halves = (figures) => figures.map((figure) => figure / 2);
   const transitions = keyed.transitionsAround('fill to submit');
   const perItem = keyed.calls('fill').map((length, index) => length + keyed.calls('submit')[index]);
 
   // An item's two steps answer for all that happens until the next item begins.
   const step = "A warm step of a batch's item in a stack";
-  report(step, 'State transitions', halves(transitions), { atMost: 2, digits: 1 });
-  report('The same', 'Executions for each item', [(keyed.executions - 1) / rows.length], { atMost: 0 });
-  report('The same', calls, halves(perItem), { atMost: 5, digits: 1 });
+  report(step, 'State transitions', halves(transitions), { atMost: 2, ...mean });
+  report('The same', 'Executions for each item', [(keyed.executions - 1) / rows.length], { atMost: 0, isRatio: false });
+  report('The same', calls, halves(perItem), { atMost: 5, ...mean });
   report('The step that fills in the form', calls, keyed.calls('fill'), { atMost: 5, ...whole });
   report("The step that sends it, and the batch's own step after it", calls, keyed.calls('submit'), whole);
   report('The same, with no key', calls, unkeyed.calls('submit'), whole);

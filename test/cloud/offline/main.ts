@@ -47,12 +47,13 @@ const exports = Object.entries(offlineEnvironment(cloud.url)).map(([name, value]
 fs.writeFileSync(settings, `unset AWS_PROFILE AWS_SESSION_TOKEN\n${exports.join('')}`);
 
 const stepwright = 'npm run -s stepwright -- --stack Stepwright';
+const runTheExample = `printf %s '${account.username}' | ${stepwright} profile set demo USERNAME
+  printf %s '${account.password}' | ${stepwright} profile set demo PASSWORD
+  ${stepwright} run file-claims --profile demo --inputs workflows/file-claims/claims.yaml --input portal=${portal.url}`;
 console.log(`
 The offline cloud is at ${cloud.url}, its API at ${gateway.url}, and the demo portal at ${portal.url}. In another terminal:
 
   . ${settings}
-  printf %s '${account.username}' | ${stepwright} profile set demo USERNAME
-  printf %s '${account.password}' | ${stepwright} profile set demo PASSWORD
-  ${stepwright} run file-claims --profile demo --inputs workflows/file-claims/claims.yaml --input portal=${portal.url}
+  ${command.args.length === 0 ? runTheExample : `${stepwright} run WORKFLOW`}
 
 The functions' logs are in ${cloud.folder}. Ctrl-C ends it all, and keeps nothing.`);
