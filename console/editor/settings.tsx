@@ -3,7 +3,7 @@ import { addresses } from '../addresses.ts';
 import { useEditor } from './context.ts';
 import { EditForm } from './edit-form.tsx';
 import { Fields } from './form/fields.tsx';
-import { without } from './form/schema.ts';
+import { fieldOf, without } from './form/schema.ts';
 import { fieldEdits, isMap, type ValueMap } from './form/values.ts';
 import { Panel } from './panel.tsx';
 import { useEditing } from './use-editing.ts';
@@ -21,9 +21,16 @@ export function SettingsPanel(): ReactNode {
     saved,
     editsFor: (value) => [{ op: 'test', path: [], value: source.value }, ...fieldEdits([], saved, value)],
   });
+  const idIn = (fields: unknown): unknown => fieldOf(fields, 'id') ?? workflow.name;
   return (
     <Panel label="Workflow settings">
       <EditForm editing={editing}>
+        {idIn(editing.value) !== idIn(saved) && (
+          <p className="notice warn" role="alert">
+            With another id, the workflow has none of its once keys, so it can submit again what it has submitted
+            before.
+          </p>
+        )}
         <Fields
           path={[]}
           schema={{ properties: settingsIn(schema.properties) }}

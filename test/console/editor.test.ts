@@ -124,6 +124,9 @@ test('a workflow of three nodes is built, connected, renamed and run without tou
   await sees('Connected check to done.');
 
   await link('Settings').click();
+  await field('Id').fill('other');
+  await sees('has none of its once keys');
+  await field('Id').fill('orders');
   await field('Inputs').fill(inputs);
   await save();
   await card('order').getByRole('link').click();

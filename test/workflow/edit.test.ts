@@ -61,6 +61,11 @@ test.each([
     [[], { script: 'a.js', transitions: [{ to: 'b' }] }],
     'nodes: # none\n  a:\n    script: a.js\n    transitions: [ { to: b } ]\n',
   ],
+  [
+    'nodes:\n  a: { retry: &r { attempts: 2 } }\n  b: { retry: *r }\n',
+    [[], undefined],
+    'nodes:\n  b: { retry: { attempts: 2 } }\n',
+  ],
 ])('%j', (text, edit, expected) => {
   expect(edited('workflow.yaml', text, edit)).toBe(expected);
 });

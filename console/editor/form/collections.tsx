@@ -54,7 +54,7 @@ export function ListControl({ fields, ...props }: Props): ReactNode {
           </div>
         );
       })}
-      <AddButton what={`a ${noun}`} onClick={() => change([...items, {}])} />
+      <AddButton what={withArticle(noun)} onClick={() => change([...items, {}])} />
     </Group>
   );
 }
@@ -103,7 +103,7 @@ export function MapControl({ fields, ...props }: Props): ReactNode {
           </div>
         );
       })}
-      <AddButton what={`a ${noun}`} onClick={() => change([...rows, ['', hasFields ? {} : '']])} />
+      <AddButton what={withArticle(noun)} onClick={() => change([...rows, ['', hasFields ? {} : '']])} />
     </Group>
   );
 }
@@ -122,4 +122,8 @@ function mapOf(rows: Row[], noun: string): Value {
   const names = new Set(rows.map(([name]) => name));
   if (names.size < rows.length || names.has('')) return new Unfinished(rows, `Each ${noun} needs a name of its own.`);
   return rows.length > 0 ? Object.fromEntries(rows) : undefined;
+}
+
+function withArticle(noun: string): string {
+  return `${/^[aeio]/.test(noun) ? 'an' : 'a'} ${noun}`;
 }

@@ -49,9 +49,11 @@ const labels = new Map([
   ['error', 'On error'],
 ]);
 
-/** `maxTurns` becomes "Max turns". */
+/** `extraHTTPHeaders` becomes "Extra HTTP headers". */
 export function labelOf(name: string): string {
-  const words = name.replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+  const words = name
+    .replace(/(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, ' ')
+    .replace(/ [A-Z][a-z]/g, (start) => start.toLowerCase());
   return labels.get(name) ?? words.charAt(0).toUpperCase() + words.slice(1);
 }
 

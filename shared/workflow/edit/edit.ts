@@ -6,6 +6,7 @@ import { isKeenProject, workflowFileOf, type Bundle } from '../bundle/bundle.ts'
 import { lookUp } from '../expressions/data-paths.ts';
 import { ProblemsError } from '../parse/problems.ts';
 import { workflowDocument } from '../parse/read-workflow.ts';
+import { aliasesInto } from './aliases.ts';
 import { changesBetween, withChange, type Change } from './changes.ts';
 import { plainTextOf, savedLike } from './file-text.ts';
 import { keenIsReadOnly } from './node-settings.ts';
@@ -34,6 +35,7 @@ export function editWorkflow(bundle: Bundle, edits: Edit[]): Record<string, stri
   for (const [path, given] of edits) {
     const value = given === undefined ? undefined : (JSON.parse(JSON.stringify(given)) as Json);
     const whole: Change = value === undefined ? { kind: 'remove', path } : { kind: 'set', path, value };
+    if (value === undefined && path.length === 2 && path[0] === 'nodes') current = withCopies(file, current, path);
     const changes = changesBetween(path, lookUp(current.value, path), value);
     for (const change of changes.length > maxChanges && path.length > 0 ? [whole] : changes)
       current = rewritten(file, current, change);
@@ -68,6 +70,14 @@ function rewritten(file: string, { text, value }: Version, change: Change): Vers
   }
   if (shared) return shared;
   throw refusal(file, text, change.path);
+}
+
+/** A node that is removed takes its anchors along, so whatever uses them gets a copy first. */
+function withCopies(file: string, version: Version, node: string[]): Version {
+  return aliasesInto(version.text, node).reduce((current, path) => {
+    const value = lookUp(current.value, path);
+    return value === undefined ? current : rewritten(file, current, { kind: 'set', path, value });
+  }, version);
 }
 
 function valueIn(file: string, text: string): Json | undefined {
