@@ -58,7 +58,7 @@ test('the model gets the error, the JSDoc, the arguments and what the script had
   expect(
     events
       .map(({ type }) => type)
-      .filter((type) => type !== 'model.page')
+      .filter((type) => type !== 'model.page' && type !== 'browser.opened')
       .slice(2, 7),
   ).toEqual(['step.fallback', 'model.started', 'model.call', 'model.action', 'step.completed']);
 });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { runScript, runWorkflow } from '../support/engine.ts';
 import { site } from '../support/site.ts';
-import { output, pathOf, taking, to } from '../support/workflows.ts';
+import { isRemoteSoak, output, pathOf, taking, to } from '../support/workflows.ts';
 
 const throws = async () => {
   throw new RangeError('No such claim');
@@ -167,14 +167,16 @@ test('console lines become events, filtered by logLevel, and outlive a failure',
     captureFailures: false,
     nodes: { main: { run, inputs: taking() } },
   });
-  expect(events.map(({ seq, type }) => `${seq} ${type}`)).toEqual([
-    '1 run.started',
-    '2 step.started',
-    '3 log.info',
-    '4 log.error',
-    '5 step.failed',
-    '6 run.ended',
-  ]);
-  expect(events[2]).toMatchObject({ node: 'main', text: '3 claims { a: [ 1 ] }' });
-  expect(Buffer.byteLength(events[3].text)).toBeLessThanOrEqual(32 * 1024);
+  const types = [
+    'run.started',
+    'step.started',
+    ...(isRemoteSoak ? ['browser.opened'] : []),
+    'log.info',
+    'log.error',
+    'step.failed',
+    'run.ended',
+  ];
+  expect(events.map(({ seq, type }) => [seq, type])).toEqual(types.map((type, index) => [index + 1, type]));
+  expect(events.at(-4)).toMatchObject({ node: 'main', text: '3 claims { a: [ 1 ] }' });
+  expect(Buffer.byteLength(events.at(-3).text)).toBeLessThanOrEqual(32 * 1024);
 });

@@ -95,7 +95,7 @@ test("a move keeps a form's encoding, what a script has set, and the sessionStor
   expect(record.events.filter(({ type }) => type.startsWith('browser.')).map(({ type }) => type)).toEqual(
     isRemoteSoak ? ['browser.opened', 'browser.attached'] : ['browser.moved'],
   );
-  expect([record.variables.script_output, signOn.requests.length]).toEqual([[2, true, 52], 1]);
+  expect([record.variables.script_output, signOn.requests.length]).toEqual([[isRemoteSoak ? 3 : 2, true, 52], 1]);
   expect(portal.requests.map(({ path }) => path)).toEqual(['/', '/save', '/token/kept']);
   const [{ body, headers }] = portal.hits('/save');
   expect([String(body), headers['x-tenant'], headers['x-desk']]).toEqual(['who=M%FCller', 'north', '7']);

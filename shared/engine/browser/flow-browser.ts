@@ -1,7 +1,5 @@
 import type { Page } from 'playwright-core';
 import { PackagedProvider } from '../../browser/providers/packaged.ts';
-import type { BrowserProvider } from '../../browser/providers/provider.ts';
-import { RemoteProvider } from '../../browser/providers/remote/provider.ts';
 import {
   readStorage,
   restorePage,
@@ -10,20 +8,21 @@ import {
   type Checkpoint,
   type Cookies,
 } from '../../browser/session/checkpoint.ts';
-import { LiveBrowser } from '../../browser/session/live-browser.ts';
+import type { LiveBrowser } from '../../browser/session/live-browser.ts';
 import { readTabStorage, writeSessionStorage, type SessionStorage } from '../../browser/session/tab-storage.ts';
 import type { Tabs } from '../../browser/session/tabs.ts';
 import { hasTypedInput } from '../../browser/session/typed-input.ts';
 import type { Stored } from '../../contract/stored-run.ts';
 import { abortable, within } from '../../core/async.ts';
 import type { Sealed } from '../../core/cipher.ts';
-import { asError, ignore, InputError, Stop } from '../../core/errors.ts';
+import { asError, errorCode, ignore, InputError, Stop } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
 import type { BrowserState } from '../../storage/flow-items.ts';
 import { BrowserLost } from '../state/stops.ts';
-import { contextOptionsOf, egressOf, type BrowserOwner } from './browser-options.ts';
+import type { BrowserOwner } from './browser-options.ts';
 import { FlowSession } from './flow-session.ts';
+import { openBrowser, openRemote } from './open-browser.ts';
 import { PersistedState } from './persisted-state.ts';
 
 const [checkpointMs, typedInputMs] = [20_000, 10_000];
@@ -31,7 +30,7 @@ const [checkpointMs, typedInputMs] = [20_000, 10_000];
 /** What would be lost if the page were saved and reopened in another process. A checkpoint's `losses` are page state. */
 export type MoveLoss = 'nothing' | 'tabs' | 'page state' | 'typed input';
 
-/** A flow's browser. It is launched when a step needs it, with the cookies and the page that the flow has saved. */
+/** A flow's browser. It is opened when a step needs it, with the page that the flow has left there or has saved. */
 export class FlowBrowser implements AsyncDisposable {
   /** Set if the workflow uses a remote browser. */
   readonly session: FlowSession | undefined;
@@ -73,13 +72,11 @@ export class FlowBrowser implements AsyncDisposable {
     let why = hasCrashed ? 'Its page has crashed.' : 'Its session has ended.';
     try {
       const remote = hasCrashed ? undefined : await session.rejoin();
-      const provider = remote && new RemoteProvider({ ...remote, tabIds: tabs.all.map(({ id }) => id) });
-      await using unused = new AsyncDisposableStack();
-      unused.use(remote?.connection);
-      this.#live = provider && (await this.#open(provider, { tabs }));
-      unused.move();
+      this.#live = remote && (await openRemote(this.#flow, remote, { tabs, warn: this.#warnWhileOpen }));
     } catch (error) {
-      if (error instanceof Stop || error instanceof InputError) throw error;
+      // A bad setting or a full disk can be mended, and the page should still be there then.
+      const isOurs = error instanceof InputError || asError(error).name === 'CredentialError' || errorCode(error);
+      if (error instanceof Stop || isOurs) throw error;
       why = asError(error).message;
     }
     if (!this.#live) {
@@ -267,46 +264,21 @@ export class FlowBrowser implements AsyncDisposable {
 
   async #start(storageState: Checkpoint['storage']): Promise<LiveBrowser> {
     const [{ session }, { services, harness, events, lease }] = [this, this.#flow];
-    if (!session) return this.#open(new PackagedProvider(services.browser), { storageState });
+    const opening = { storageState, warn: this.#warnWhileOpen };
+    if (!session) return openBrowser(this.#flow, new PackagedProvider(services.browser), opening);
     if (harness?.interceptor)
       throw new InputError("A remote browser's traffic cannot be recorded. Remove browser.use to save a test.");
     if (services.browser.headed) this.#warn('A remote browser has no window here. Watch it in the console.');
-    const remote = await session.start();
-    await using unused = new AsyncDisposableStack();
-    unused.use(remote.connection);
-    const live = await this.#open(new RemoteProvider(remote), { storageState });
-    unused.move();
+    const live = await openRemote(this.#flow, await session.start(), opening);
     const text = `Using the browser "${session.name}".`;
     events.emit({ type: 'browser.opened', node: lease.flow.node, browser: session.name, text });
     return live;
   }
 
-  async #open(
-    provider: BrowserProvider,
-    { storageState, tabs }: { storageState?: Checkpoint['storage']; tabs?: Tabs },
-  ): Promise<LiveBrowser> {
-    const { services, files, secrets, events, lease } = this.#flow;
-    return LiveBrowser.open({
-      provider,
-      tabs,
-      trace: services.browser.trace,
-      egress: egressOf(this.#flow),
-      options: { ...contextOptionsOf(this.#flow), storageState },
-      dateOffsetMs: this.#flow.harness?.simulation?.dateOffsetMs,
-      saveDownload: async (name, content) => {
-        const path = await files.addDownload(secrets.mask(name), content);
-        events.emit({ type: 'browser.download', node: lease.flow.node, path });
-        return path;
-      },
-      onBlocked: ({ target, error }) =>
-        events.emit({ type: 'browser.refused', node: lease.flow.node, target, text: error.message }),
-      onMissingGlyphs: (characters) => this.#warnOfFonts(characters),
-      warn: (text) => {
-        // A browser that is being closed can outlast its flow's events.
-        if (this.#live) this.#warn(text, lease.flow.node);
-      },
-    });
-  }
+  /** A browser that is being closed can outlast its flow's events. */
+  readonly #warnWhileOpen = (text: string, node?: string): void => {
+    if (this.#live) this.#warn(text, node);
+  };
 
   /** Returns what did not come back. */
   async #restore(live: LiveBrowser, sessionStorage: SessionStorage, checkpoint?: Checkpoint): Promise<string[]> {
@@ -319,19 +291,6 @@ export class FlowBrowser implements AsyncDisposable {
         `The saved page did not come back: ${live.failures.explain(asError(error).message.split('\n')[0] ?? '')}`,
       );
     }
-  }
-
-  /** All of a run's browsers have the same fonts, so only the first to find one missing says so. */
-  async #warnOfFonts(characters: string): Promise<void> {
-    const { store } = this.#flow.lease;
-    const isFirst = await store.updateRun({ set: { hasWarnedOfFonts: true } }, [
-      { field: 'hasWarnedOfFonts', exists: false },
-    ]);
-    if (!isFirst || !this.#live) return;
-    const remedy = `Put a font that has them, such as one of Noto's, in a folder, and name it in STEPWRIGHT_FONTS, or in a stack's fonts. An installed Chrome or a remote browser uses its system's fonts.`;
-    this.#warn(
-      `No font can draw some of the page's text, such as ${characters}. Scripts can read it, but pictures and PDFs lack it. ${remedy}`,
-    );
   }
 
   #warn(text: string, node: string | null = null): void {

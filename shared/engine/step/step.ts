@@ -54,7 +54,7 @@ async function takeStep(flow: Flow, bounds: StepBounds): Promise<void> {
   const request = StopRequested.on(flow.state);
   // A run can be stopped from a process that has no address for its browser.
   await flow.browser.attach().catch((error: unknown) => {
-    if (!request || !(error instanceof InputError)) throw error;
+    if (!request || error instanceof Stop) throw error;
   });
   if (request) return commitStop(flow, request);
   await continueSpentTime(flow);

@@ -180,9 +180,9 @@ test('a process that has lost its lease sends the browser nothing more', async (
   await expect.poll(() => portal.hits('/hold').length).toBe(1);
   await run.store.updateFlow({ set: { holder: 'another', holderProcess: undefined } });
   await clock.skip(31_000);
+  isLost.resolve();
   expect(await stale).toBe('LeaseLost');
   await expect.poll(gateway.connections).toBe(0);
-  isLost.resolve();
   expect([(await run.go()).variables.typed, filed(portal)]).toEqual(['Zoe', []]);
 });
 

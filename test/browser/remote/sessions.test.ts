@@ -53,6 +53,19 @@ test("a second run waits for the first, and neither sees the other's cookies or 
   expect((await chromium.call('Storage.getCookies')).cookies).toMatchObject([{ name: 'owner' }]);
 });
 
+test("the flow's network policy leaves the owner's own tabs alone", async () => {
+  const other = await site();
+  const portal = await site({
+    '/': async () => {
+      await chromium.call('Target.createTarget', { url: `${other.url}/owner` });
+      await expect.poll(() => other.hits('/owner').length, { timeout: 20_000 }).toBe(1);
+      return '<input>';
+    },
+  });
+  const record = await (await home([portal])).run({ nodes: { signIn } });
+  expect([record.ok, textsOf(record, 'browser.refused')]).toEqual([true, []]);
+});
+
 test('a parent lends its turn to its branches and keeps its page, even if one of them is parked with it', async () => {
   const { start } = await home([await portalWithForm()]);
   const visit = async ({ page }) => {

@@ -123,8 +123,8 @@ class Relay implements ConnectOverCDPTransport {
   }
 
   #onTarget({ sessionId, targetInfo, waitingForDebugger }: AttachedTarget): void {
-    const isOld = this.#autoAttach && !waitingForDebugger && targetInfo.browserContextId === this.#remote.contextId;
-    if (!isOld) return;
+    if (targetInfo.browserContextId !== this.#remote.contextId) return this.requests.leaveAlone(targetInfo.targetId);
+    if (!this.#autoAttach || waitingForDebugger) return;
     this.#resends.noteOpenPage(targetInfo.url);
     this.#refreshing.push(this.requests.coverExisting(sessionId).catch(ignore));
   }
@@ -137,6 +137,6 @@ class Relay implements ConnectOverCDPTransport {
 
 interface AttachedTarget {
   sessionId: string;
-  targetInfo: { url: string; browserContextId?: string };
+  targetInfo: { targetId: string; url: string; browserContextId?: string };
   waitingForDebugger: boolean;
 }

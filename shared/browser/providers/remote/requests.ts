@@ -20,6 +20,7 @@ export class RemoteRequests {
   readonly #connection: CdpConnection;
   readonly #flow: BrowserRequest;
   readonly #downloads: RemoteDownloads;
+  readonly #foreignTabs = new Set<string>();
   readonly #verdicts = new Map<string, Promise<Error | undefined>>();
 
   constructor(connection: CdpConnection, flow: BrowserRequest, downloads: RemoteDownloads) {
@@ -42,6 +43,11 @@ export class RemoteRequests {
     ]);
   }
 
+  /** For a tab outside the flow's context. A request does not name its context, so that tab's frames are still checked. */
+  leaveAlone(targetId: string): void {
+    this.#foreignTabs.add(targetId);
+  }
+
   decide(paused: PausedRequest): void {
     const { requestId, responseStatusCode, responseErrorReason } = paused;
     const isResponse = responseStatusCode !== undefined || responseErrorReason !== undefined;
@@ -51,7 +57,8 @@ export class RemoteRequests {
       .catch(ignore);
   }
 
-  async #onRequest({ requestId, request }: PausedRequest): Promise<unknown> {
+  async #onRequest({ requestId, request, frameId }: PausedRequest): Promise<unknown> {
+    if (this.#foreignTabs.has(frameId)) return this.#connection.call('Fetch.continueRequest', { requestId });
     const url = new URL(request.url);
     if (!/^https?:$/.test(url.protocol)) {
       const isOwn = /^(blob|data):$/.test(url.protocol);
