@@ -27,7 +27,7 @@ export function idAt(key: string): string {
 /** Splits text into words, without case and accents. */
 export function wordsIn(text: string): string[] {
   const plain = text.toLowerCase().normalize('NFKD').replace(/\p{M}/gu, '');
-  return (plain.match(/[\p{L}\p{N}]+/gu) ?? []).map((word) => [...word].slice(0, maxWordLength).join(''));
+  return (plain.match(/[\p{L}\p{N}]+/gu) ?? []).map((word) => Array.from(word).slice(0, maxWordLength).join(''));
 }
 
 /** A run's id is a word of its own kind, so that a search for a letter or two does not find ids. */
