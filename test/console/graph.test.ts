@@ -109,6 +109,25 @@ test('a failure after a long loop shows with its totals, and figures that cannot
   await page.close();
 });
 
+test('a graph that is too tall opens legibly at its start, and Fit View shows all of it', async () => {
+  const workflow = await api.client.workflow('varied');
+  const nodes = Array.from({ length: 100 }, (_, n) => ({
+    ...workflow.graph.nodes[0],
+    ...{ key: `n${n}`, name: `Node ${n}`, edges: n < 99 ? [{ to: `n${n + 1}`, kind: 'next' }] : [] },
+  }));
+  const { page, button, signIn } = await openConsole(browser, `${api.url}/#/workflows/varied`);
+  await page.route('**/v1/workflows/varied', (route) =>
+    route.fulfill({ json: { ...workflow, graph: { start: 'n0', nodes } } }),
+  );
+  await signIn(api.key);
+  await page.locator('.node', { hasText: 'Node 0' }).waitFor();
+  await flawsOn(page).not.toContainEqual(expect.stringMatching(/^small|^outside: Node 0/));
+  await button('Fit View').click();
+  await expect.poll(() => page.locator('.node').count()).toBe(100);
+  await flawsOn(page).not.toContainEqual(expect.stringMatching(/^outside/));
+  await page.close();
+});
+
 test('a finger scrolls the page past a graph that is shown whole', async () => {
   const phone = { viewport: { width: 360, height: 600 }, hasTouch: true, isMobile: true };
   const { page, sees, signIn } = await openConsole(browser, `${api.url}/#/workflows/varied`, phone);
