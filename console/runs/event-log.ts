@@ -13,6 +13,8 @@ export interface EventLog {
   /** The run's record does not list the steps of branches, so they come from events. */
   branchSteps: StepEnd[];
   hasLostBrowser: boolean;
+  /** Says which remote browser a flow is waiting for. Its step has not started, so no step shows this. */
+  browserWait: string | undefined;
   /** This counts the events that changed the run's record. */
   recordChanges: number;
 }
@@ -32,7 +34,16 @@ export function toEventLog(events: RunEvent[]): EventLog {
   const branchSteps = events.filter(isStepEnd).filter(({ flow }) => flow !== undefined);
   const recordChanges = events.filter(({ type }) => /^(run|step|browser\.download|chat\.files)/.test(type)).length;
   const hasLostBrowser = events.some(({ type }) => type === 'browser.lost');
-  return { byStep, latestStep, branchSteps, hasLostBrowser, recordChanges };
+  return { byStep, latestStep, branchSteps, hasLostBrowser, browserWait: browserWaitOf(events), recordChanges };
+}
+
+function browserWaitOf(events: RunEvent[]): string | undefined {
+  const waits = new Map<string | undefined, string>();
+  for (const event of events) {
+    if (event.type === 'browser.waiting') waits.set(event.flow, event.text);
+    else if (event.type === 'step.started') waits.delete(event.flow);
+  }
+  return waits.values().next().value;
 }
 
 export function isStepEnd(event: RunEvent): event is StepEnd {

@@ -126,6 +126,7 @@ function RunBody({ run, workflow, log }: Pick<RunViewState, 'run' | 'workflow' |
           This is a rehearsal. It stops before each node that is not idempotent, takes no key and delivers nothing.
         </p>
       )}
+      {ok === null && log.browserWait && <p className="notice">{log.browserWait}</p>}
       {run.questions.map((question) =>
         canOperate ? (
           !question.takeover && <QuestionForm key={question.id} runId={id} question={question} />
