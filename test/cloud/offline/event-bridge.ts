@@ -9,8 +9,8 @@ const timeOf = (ms) => new Date(ms).toISOString().replace(/\.\d+/, '');
 export class EventBridge {
   /** Each event that a function was given, as `{ name, event, outcome }`. The outcome is that of its first try. */
   deliveries = [];
-  /** A test can have events get lost. */
-  isLost = (_event) => false;
+  /** A test can replace this, to lose the events for which it is true. */
+  isLost = () => false;
   #cloud;
   #rules = [];
   #permissions = [];
