@@ -5,7 +5,6 @@ import { Link } from 'react-router';
 import type { Json, JsonObject, RunSummary } from '../shared/client/index.ts';
 import { isOffline, messageOf } from './connection.ts';
 import { textOf } from './format.ts';
-import { hasOpenItems } from './items/counts.tsx';
 
 export function ErrorNotice({ error, children }: { error: unknown; children?: ReactNode }): ReactNode {
   return !error ? null : (
@@ -53,7 +52,7 @@ export function Empty({ title, children }: { title: string; children: ReactNode 
   );
 }
 
-export function StatusBadge({ run: { status, ok, items, isAbandoned, isRehearsal } }: { run: RunSummary }): ReactNode {
+export function StatusBadge({ run: { status, ok, reason, isAbandoned, isRehearsal } }: { run: RunSummary }): ReactNode {
   const kind = isRehearsal ? 'rehearsal ' : '';
   if (isAbandoned) return <span className="badge dot bad">{kind}not running</span>;
   const tones = {
@@ -62,9 +61,9 @@ export function StatusBadge({ run: { status, ok, items, isAbandoned, isRehearsal
     waiting: 'warn',
     completed: ok ? 'good' : 'bad',
     failed: 'bad',
-    cancelled: 'plain',
+    cancelled: reason === 'user_requested' ? 'plain' : 'bad',
   };
-  const label = status === 'completed' && hasOpenItems(items) ? 'needs attention' : status;
+  const label = status === 'completed' && !ok ? 'needs attention' : status;
   return <span className={`badge dot ${tones[status]}`}>{kind + label}</span>;
 }
 

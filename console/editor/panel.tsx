@@ -15,12 +15,12 @@ interface Props {
 export function Panel({ label, title = label, badge, actions, children }: Props): ReactNode {
   const { workflow } = useEditor();
   const heading = useRef<HTMLHeadingElement>(null);
-  // Focus scrolls the panel into view on a phone, where it is below the graph.
+  // Focus also scrolls the panel into view, when its node is far down a tall graph.
   useEffect(() => {
     heading.current?.focus();
   }, []);
   return (
-    <section className="card panel" aria-label={label}>
+    <section className="card panel opened" aria-label={label}>
       <div className="row spread">
         <div className="row">
           <h2 ref={heading} tabIndex={-1}>

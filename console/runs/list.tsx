@@ -82,7 +82,7 @@ export function RunList(): ReactNode {
                       </td>
                       <td>
                         {time(run.createdAt)}
-                        <p className="hint">
+                        <p className="hint wide">
                           {[run.startedBy && `by ${actorName(run.startedBy)}`, run.profile && `profile ${run.profile}`]
                             .filter(Boolean)
                             .join(' · ')}

@@ -65,6 +65,27 @@ test("the list is searched and dated in the viewer's time, and keeps its place o
     });
 });
 
+test('a run that went wrong says so in words and in red, whatever its status', async () => {
+  const workflow = randomUUID();
+  const endings = [
+    { outcome: 'failure' },
+    { status: 'cancelled', reason: 'script_failed' },
+    { status: 'cancelled', reason: 'user_requested' },
+  ];
+  for (const [day, ending] of endings.entries())
+    await storeRun(storage, { workflow, createdAt: `2001-01-0${3 - day}T00:00:00.000Z`, ...ending });
+  const { page, signIn } = await openConsole(browser, `${url}/#/runs?workflow=${workflow}`);
+  await signIn(key);
+  const badges = () =>
+    page.locator('tbody .badge').evaluateAll((all) => all.map((each) => [each.textContent, each.matches('.bad')]));
+  await expect.poll(badges).toEqual([
+    ['needs attention', true],
+    ['cancelled', true],
+    ['cancelled', false],
+  ]);
+  await page.close();
+});
+
 test('a search and a short id tell a limited key nothing of other runs', async () => {
   const [start, word] = [randomUUID().slice(0, 8), `w${randomUUID().slice(0, 8)}`];
   const [own, foreign] = [`own-${start}`, `foreign-${start}`];
