@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build, type BuildOptions } from 'esbuild';
+import { build, type BuildOptions, type Plugin } from 'esbuild';
 import ts from 'typescript';
 import manifest from '../package.json' with { type: 'json' };
 import { playwrightClient, playwrightExpect } from '../shared/playwright/build/plugin.ts';
@@ -15,6 +15,11 @@ const forNode: BuildOptions = { bundle: true, platform: 'node', target: 'node24'
 const withRequire = { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" };
 /** Every run loads these, and finding and reading their 300 files took longer than running them. */
 const bundledInTheCli = ['ajv', 'ajv-formats', 'cron-parser', 'yaml', 'zod'];
+/** Zod's messages in other languages are about half of its size, and nothing asks for them. */
+const withoutZodLocales: Plugin = {
+  name: 'without-zod-locales',
+  setup: (bundler) => bundler.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({ contents: 'export {};' })),
+};
 
 const forAnIsolate: BuildOptions = {
   bundle: true,
@@ -56,6 +61,9 @@ async function buildFunction(name: string): Promise<void> {
     packages: 'bundle',
     external: ['playwright-core'],
     mainFields: ['module', 'main'],
+    plugins: [withoutZodLocales],
+    // Names stay, for the stack traces in a function's log.
+    ...(name !== 'runner' && { minifyWhitespace: true, minifySyntax: true, lineLimit: 200 }),
     banner: withRequire,
   });
   const imports = { '#package.json': './package.json' };
@@ -128,6 +136,7 @@ await Promise.all([
     chunkNames: 'cli/[name]-[hash]',
     packages: 'bundle',
     external: Object.keys(manifest.dependencies).filter((name) => !bundledInTheCli.includes(name)),
+    plugins: [withoutZodLocales],
     banner: withRequire,
   }),
   build({ ...forNode, entryPoints: ['shared/sandbox/child/main.ts'], outfile: 'dist/sandbox/child.js' }),
