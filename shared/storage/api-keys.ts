@@ -1,4 +1,5 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import type { Access } from '../contract/access.ts';
 import type { Storage } from './ports.ts';
 import { Table } from './table.ts';
@@ -38,6 +39,11 @@ function hashOf(key: string): Buffer {
   return createHash('sha256').update(key).digest();
 }
 
+/** Release 0.1.0 takes every key for an admin. It must not recognise one that has less, as after a rollback. */
+function storedHashOf(key: string, { role, workflows, profiles, expiresAt }: Grant): Buffer {
+  return hashOf(isDeepStrictEqual({ role, workflows, profiles, expiresAt }, fullGrant) ? key : `limited ${key}`);
+}
+
 export function isSameKey(given: string, known: string): boolean {
   return timingSafeEqual(hashOf(given), hashOf(known));
 }
@@ -58,7 +64,7 @@ export class ApiKeys {
   async create(name: string, grant: Partial<Grant> = {}): Promise<KeyInfo & { key: string }> {
     const { id, key } = newKey();
     const info = { id, name, createdAt: new Date().toISOString(), ...fullGrant, ...grant };
-    await this.#table.put(id, { ...info, hash: hashOf(key).toString('hex') });
+    await this.#table.put(id, { ...info, hash: storedHashOf(key, info).toString('hex') });
     return { ...info, key };
   }
 
@@ -75,6 +81,8 @@ export class ApiKeys {
   async find(key: string): Promise<KeyInfo | undefined> {
     const [, id] = /^sw_([\da-f]{12})_[\da-f]{64}$/.exec(key) ?? [];
     const known = id === undefined ? undefined : await this.#table.get(id);
-    return known && timingSafeEqual(hashOf(key), Buffer.from(known.hash, 'hex')) ? infoOf(known) : undefined;
+    if (!known) return undefined;
+    const info = infoOf(known);
+    return timingSafeEqual(storedHashOf(key, info), Buffer.from(known.hash, 'hex')) ? info : undefined;
   }
 }
