@@ -1,4 +1,6 @@
+import os from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { memoryFolder } from './test/support/memory-folder.ts';
 import { compileCache } from './test/support/programs.ts';
 import { SlowestFirst } from './test/support/sequencer.ts';
 
@@ -40,10 +42,11 @@ const withOwnAccount = { globalSetup: 'test/cloud/programs.ts' };
 const withSharedStack = { globalSetup: 'test/cloud/shared-stack.ts' };
 /** A worker keeps its modules, sandboxes and CLI process from one file to the next, and runs borrow a Chromium. */
 const staysWarm = { isolate: false, unstubEnvs: true, provide: { staysWarm: true } };
+const inMemory = { env: { TMPDIR: memoryFolder() ?? os.tmpdir() } };
 const project = (name, include, settings = {}) => ({ extends: true, test: { name, include, ...settings } });
 
 const projectsByMode = {
-  test: [project('local', ['test/**/*.test.ts'], { exclude: ['test/cloud/**'], ...staysWarm })],
+  test: [project('local', ['test/**/*.test.ts'], { exclude: ['test/cloud/**'], ...staysWarm, ...inMemory })],
   cloud: [
     project('stack', [...onBothRuntimes, 'test/**/*.stack.ts'], withSharedStack),
     project('cloud', ['test/cloud/**/*.test.ts'], withOwnAccount),
@@ -70,12 +73,13 @@ export default defineConfig(({ mode }) => ({
     // Tests start real browsers. These limits only end a hang, and measure nothing.
     testTimeout: 300_000,
     hookTimeout: 300_000,
-    expect: { requireAssertions: true, poll: { timeout: 200_000, interval: 25 } },
+    expect: { requireAssertions: true, poll: { timeout: 200_000, interval: 50 } },
     // That is more than two cores can keep busy, because much of a test's time is waiting.
     maxWorkers: mode === 'test' ? 4 : 3,
     maxConcurrency: 16,
     // The tests start hundreds of Node processes, and each would compile the same code.
     env: { NODE_COMPILE_CACHE: compileCache },
+    fsModuleCache: true,
     setupFiles: ['test/support/setup.ts'],
   },
 }));

@@ -2,13 +2,15 @@ import { BaseSequencer } from 'vitest/node';
 
 /** The files that take longest, in order. One that started last would run alone at the end. */
 const slowest = [
+  'workflows/unattended',
   'docs/tutorial',
   'sandbox/limits',
   'sandbox/parity',
   'infra/synth',
   'cli/interruptions',
   'authoring/loop',
-  'workflows/unattended',
+  'authoring/writing',
+  'console/takeover',
   'cli/flows',
 ].map((name) => `/test/${name}.test.ts`);
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { openHome } from '../../shared/runtime/local/home.ts';
 import { storeAnswer } from '../../shared/runs/questions/answer.ts';
 import { answerByKey } from '../../shared/runs/questions/answer-by-key.ts';
@@ -54,7 +54,8 @@ export async function fileNightlyWhileKilling({ claims, kills, seed }) {
   for (const [index, { isInFlight, share }] of moments.entries()) {
     if (index === 1) runs.push(await upload());
     const due = Math.max(portal.received.length + Number(isInFlight), Math.floor((index * claims) / (kills + 2)));
-    await expect.poll(() => portal.received.length, { interval: 2, timeout: 600_000 }).toBeGreaterThanOrEqual(due);
+    // Unlike `expect.poll`, this makes no error for each of its many attempts.
+    await vi.waitUntil(() => portal.received.length >= due, { interval: 2, timeout: 600_000 });
     await sleep(share * (isInFlight ? 0.02 : 2));
     const statuses = await Promise.all(runs.map(statusOf));
     const victim =
