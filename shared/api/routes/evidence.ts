@@ -3,6 +3,7 @@ import * as api from '../../contract/api.ts';
 import { evidenceIdFormat, StepEvidence } from '../../contract/evidence.ts';
 import { NotFoundError } from '../../core/errors.ts';
 import { checkPermission } from '../../runs/access/permissions.ts';
+import { downloadResponse } from '../download-response.ts';
 import { pageOf, pageResponse, positionOf } from '../paging.ts';
 import { route } from '../route.ts';
 import { existingRun } from '../run-response.ts';
@@ -46,9 +47,7 @@ export const evidenceRoutes = [
           : 'GET /v1/runs/{id}/evidence lists its pictures.';
         throw new NotFoundError(`The run's evidence has no file ${file}. ${remedy}`);
       }
-      const location = await call.links.forDownload(blobKey, isTrace ? `unmasked-trace-${file}` : file);
-      if (call.query.redirect === 'false') return Response.json({ url: location });
-      return new Response(null, { status: 302, headers: { location } });
+      return downloadResponse(call, blobKey, isTrace ? `unmasked-trace-${file}` : file);
     },
   }),
 ];

@@ -6,6 +6,7 @@ import { NotFoundError } from '../../core/errors.ts';
 import { limits } from '../../core/limits.ts';
 import { checkPermission } from '../../runs/access/permissions.ts';
 import { PendingUploads } from '../../storage/pending-uploads.ts';
+import { downloadResponse } from '../download-response.ts';
 import { pageOf, pageResponse, positionOf } from '../paging.ts';
 import { route } from '../route.ts';
 import { existingRun } from '../run-response.ts';
@@ -65,9 +66,7 @@ export const fileRoutes = [
       if (entry?.kind !== 'file')
         throw new NotFoundError(`The run has no file downloads${path}. GET /v1/runs/{id}/files lists its files.`);
       if (tracePath.test(path)) checkPermission(call.caller, 'traces');
-      const location = await call.links.forDownload(downloads.blobKeyOf(entry), posix.basename(path));
-      if (call.query.redirect === 'false') return Response.json({ url: location });
-      return new Response(null, { status: 302, headers: { location } });
+      return downloadResponse(call, downloads.blobKeyOf(entry), posix.basename(path));
     },
   }),
 ];

@@ -7,6 +7,7 @@ import { compareVersions } from '../../runs/versions/compare.ts';
 import { Versions } from '../../runs/versions/list.ts';
 import { storeAsZip } from '../../runs/versions/restore.ts';
 import { versionOf, type Bundle } from '../../workflow/bundle/bundle.ts';
+import { downloadResponse } from '../download-response.ts';
 import { pageOf, pageResponse, positionOf } from '../paging.ts';
 import { route, type Call } from '../route.ts';
 import { describeWorkflow } from './workflows.ts';
@@ -76,9 +77,7 @@ export const versionRoutes = [
     async handle(call) {
       const bundle = await namedVersion(call);
       const key = await storeAsZip(call.service.stores.storage, bundle);
-      const location = await call.links.forDownload(key, `${bundle.name}-${versionOf(bundle).slice(0, 8)}.zip`);
-      if (call.query.redirect === 'false') return Response.json({ url: location });
-      return new Response(null, { status: 302, headers: { location } });
+      return downloadResponse(call, key, `${bundle.name}-${versionOf(bundle).slice(0, 8)}.zip`);
     },
   }),
   route({
