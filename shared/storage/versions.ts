@@ -36,9 +36,14 @@ export class VersionHistory {
   }
 
   /** A resumed run replaces its earlier ending on the same version. A rehearsal does none of the work, and is left out. */
-  async addEnding({ id, version, ok, createdAt, items, isRehearsal }: RunSummary, profile?: string): Promise<void> {
+  async addEnding({ id, version, ok, createdAt, items, profile, isRehearsal }: RunSummary): Promise<void> {
     if (ok !== null && !isRehearsal)
-      await this.#endings.put(`${version}#${createdAt}#${digest(id)}`, { ok, createdAt, items, profile });
+      await this.#endings.put(`${version}#${createdAt}#${digest(id)}`, {
+        ok,
+        createdAt,
+        items,
+        profile: profile ?? undefined,
+      });
   }
 
   /** Newest first. */

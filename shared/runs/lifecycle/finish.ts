@@ -72,7 +72,7 @@ async function endRun(stores: Stores, lease: Lease, found: RunItem): Promise<Run
   const notification = { id, workflow, ok, ...details, question: null, questionId: null, ...(items && { items }) };
   await Promise.all([
     queueNotification(storage, store, open, `ended ${open.resumes ?? 0}`, notification),
-    new VersionHistory(storage, workflow).addEnding(summary, open.profile),
+    new VersionHistory(storage, workflow).addEnding(summary),
   ]);
   // The event is written before the status, so that a follower that stops when the run ends still sees it.
   if (!earlier || !(await hasEndEvent(store, lastEvent)))

@@ -96,7 +96,7 @@ async function addEarlierRuns(storage: Storage): Promise<void> {
 }
 
 async function addRuns(storage: Storage, runs: RunItem[]): Promise<void> {
-  await inParallel(runs, (run) => new VersionHistory(storage, run.workflow).addEnding(summaryOf(run), run.profile));
+  await inParallel(runs, (run) => new VersionHistory(storage, run.workflow).addEnding(summaryOf(run)));
   // The runs come newest first, so this keeps the first run of each version.
   const firsts = new Map(runs.map((run) => [run.version, run]));
   await inParallel([...firsts.values()], ({ workflow, version, createdAt }) =>
