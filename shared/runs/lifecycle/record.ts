@@ -1,4 +1,3 @@
-import { hasOpenItems } from '../../contract/items.ts';
 import { filledStep, type Question, type RunRecord, type RunSummary } from '../../contract/run.ts';
 import { hasEnded, type RunItem } from '../../contract/stored-run.ts';
 import type { Json } from '../../core/json.ts';
@@ -7,20 +6,20 @@ import { rootChannel } from '../../storage/agent-entries.ts';
 import type { FlowItem } from '../../storage/flow-items.ts';
 import { itemCountsOf } from '../../storage/items.ts';
 import { isOpen } from '../../storage/questions.ts';
+import { isOk } from '../../storage/run-index.ts';
 import type { RunStore } from '../../storage/run-store.ts';
 import { retryIfReplaced } from '../../storage/values.ts';
 
 export function summaryOf(run: RunItem): RunSummary {
   const { id, workflow, version, status, reason = null, outcome = null, createdAt, endedAt = null } = run;
   const [items, { retryOf, retries }] = [itemCountsOf(run), run];
-  const ok = hasEnded(run) ? status === 'completed' && outcome !== 'failure' && !(items && hasOpenItems(items)) : null;
   const ofBatch = { ...(items && { items }), ...(retryOf && { retryOf }), ...(retries && { retries }) };
   return {
     id,
     workflow,
     version,
     status,
-    ok,
+    ok: isOk(run),
     reason,
     outcome,
     createdAt,
