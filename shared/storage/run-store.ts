@@ -237,28 +237,14 @@ function isInRecord({ branch, lastStepOf }: FlowItem): boolean {
   return !branch && lastStepOf !== 'batch' && (lastStepOf?.item ?? 0) < limits.itemsWithStepsInRecord;
 }
 
-/** `after` is the index key of the last run that the caller has seen. */
-export async function* newestRuns(storage: Storage, after?: string): AsyncGenerator<RunItem> {
+export async function* newestRuns(storage: Storage): AsyncGenerator<RunItem> {
   // Most callers want only the first few.
-  for (let from = after, limit = 25, isFull = true; isFull; limit = 100) {
+  for (let from: string | undefined, limit = 25, isFull = true; isFull; limit = 100) {
     const rows = await new RunIndex(storage.records).runs.query({ from, descending: true, limit });
     const unseen = rows.filter(({ sort }) => sort !== from);
     const runs = await inParallel(unseen, ({ item }) => new RunStore(storage, item.id).findRun());
     yield* runs.filter((run) => run !== undefined);
     isFull = rows.length === limit;
     from = rows.at(-1)?.sort;
-  }
-}
-
-/** Adds the runs that release 0.1.0 stored to the index, once. An interrupted call is continued by the next. */
-export async function indexEarlierRuns(storage: Storage): Promise<void> {
-  const upgrades = new Table<{ from?: string; isDone?: true }>(storage.records, 'upgrades');
-  const limit = 1000;
-  for (let progress = await upgrades.get('run-index'); !progress?.isDone;) {
-    const rows = await new RunIndex(storage.records).runs.query({ from: progress?.from, descending: true, limit });
-    const earlier = rows.filter(({ item }) => !item.isIndexed).map(({ item }) => new RunStore(storage, item.id));
-    await inParallel(earlier, (store) => store.findRun().then((run) => run && store.addToIndex(run)));
-    const set = rows.length < limit ? { isDone: true as const } : { from: rows.at(-1)?.sort };
-    progress = await upgrades.update('run-index', { set });
   }
 }

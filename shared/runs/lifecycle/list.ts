@@ -3,11 +3,12 @@ import type { RunSummary, Status } from '../../contract/run.ts';
 import type { RunItem } from '../../contract/stored-run.ts';
 import { inParallel } from '../../core/async.ts';
 import { ConflictError, InputError } from '../../core/errors.ts';
+import { indexEarlierRuns } from '../../storage/earlier-runs.ts';
 import type { Scope } from '../../storage/api-keys.ts';
 import { below, intersection, union, type KeyList } from '../../storage/key-lists.ts';
 import type { Storage } from '../../storage/ports.ts';
 import { idAt, idWord, isOk, RunIndex, statesWith, wordsIn } from '../../storage/run-index.ts';
-import { indexEarlierRuns, RunStore } from '../../storage/run-store.ts';
+import { RunStore } from '../../storage/run-store.ts';
 import { reachesRun } from '../access/permissions.ts';
 import { summaryOf } from './record.ts';
 

@@ -3,10 +3,9 @@ import type { RunItem } from '../../contract/stored-run.ts';
 import type { Version } from '../../contract/versions.ts';
 import { inParallel } from '../../core/async.ts';
 import { ignoreNamed, InputError, NotFoundError } from '../../core/errors.ts';
+import { upgradeRuns } from '../../storage/earlier-runs.ts';
 import type { Storage } from '../../storage/ports.ts';
-import { indexKey } from '../../storage/run-index.ts';
-import { newestRuns } from '../../storage/run-store.ts';
-import { Table } from '../../storage/table.ts';
+import { RunStore } from '../../storage/run-store.ts';
 import { loadVersion, VersionHistory } from '../../storage/versions.ts';
 import { versionOf, type Bundle } from '../../workflow/bundle/bundle.ts';
 import { summaryOf } from '../lifecycle/record.ts';
@@ -80,19 +79,13 @@ function sumOf(counts: ItemCounts[]): ItemCounts | null {
   return countsOf(sum('total'), Object.fromEntries(ItemStatus.options.map((status) => [status, sum(status)])));
 }
 
-/** Release 0.1.0 kept no history, so it is made once from the stored runs. An interrupted call is continued. */
-async function addEarlierRuns(storage: Storage): Promise<void> {
-  const upgrades = new Table<{ after?: string; isDone?: true }>(storage.records, 'upgrades');
-  const { after, isDone } = (await upgrades.get('version-history')) ?? {};
-  if (isDone) return;
-  const runs: RunItem[] = [];
-  for await (const run of newestRuns(storage, after)) {
-    if (runs.push(run) < 100) continue;
-    await addRuns(storage, runs.splice(0));
-    await upgrades.update('version-history', { set: { after: indexKey(run) } });
-  }
-  await addRuns(storage, runs);
-  await upgrades.update('version-history', { set: { isDone: true } });
+/** Release 0.1.0 kept no history, so it is made once from the stored runs. */
+function addEarlierRuns(storage: Storage): Promise<void> {
+  return upgradeRuns(storage, { name: 'version-history', limit: 100 }, async (entries) => {
+    const found = await inParallel(entries, ({ id }) => new RunStore(storage, id).findRun());
+    const runs = found.filter((run) => run !== undefined);
+    await addRuns(storage, runs);
+  });
 }
 
 async function addRuns(storage: Storage, runs: RunItem[]): Promise<void> {
