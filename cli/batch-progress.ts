@@ -1,6 +1,7 @@
 // Shows how far a batch has got: as a bar on a terminal, and otherwise as a line now and then.
 import type { EventOf, RunEvent } from '../shared/contract/events.ts';
 import { describeCounts, hasOpenItems, ItemStatus, type ItemCounts } from '../shared/contract/items.ts';
+import { formatCount } from '../shared/core/limits.ts';
 import { describeItem } from './batch-report.ts';
 import { log, setStatusLine } from './terminal.ts';
 
@@ -81,13 +82,12 @@ export class BatchProgress {
   /** Such as "120/500, 4 min left: 118 done, 2 failed". */
   #describe(counts: ItemCounts): string {
     const { total, pending } = counts;
-    const format = (count: number): string => count.toLocaleString('en-US');
     const [first = 0, last = 0, ended] = [this.#times[0], this.#times.at(-1), this.#times.length - 1];
     const left = ended > 0 ? `, ${roughly(((last - first) / ended) * pending)} left` : '';
     const parts = ItemStatus.options.flatMap((status) =>
-      status !== 'pending' && counts[status] ? [`${format(counts[status])} ${status}`] : [],
+      status !== 'pending' && counts[status] ? [`${formatCount(counts[status])} ${status}`] : [],
     );
-    return `${format(total - pending)}/${format(total)}${left}${parts.length > 0 ? `: ${parts.join(', ')}` : ''}`;
+    return `${formatCount(total - pending)}/${formatCount(total)}${left}${parts.length > 0 ? `: ${parts.join(', ')}` : ''}`;
   }
 }
 

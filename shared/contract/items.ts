@@ -1,6 +1,7 @@
 // The items of a run's batches, as the CLI, the API and the client show them.
 import { z } from 'zod';
 import { anyJson } from '../core/json-format.ts';
+import { formatCount } from '../core/limits.ts';
 
 export const ItemStatus = z.enum(['done', 'rejected', 'failed', 'unknown', 'skipped', 'pending', 'rehearsed']);
 export type ItemStatus = z.infer<typeof ItemStatus>;
@@ -48,8 +49,9 @@ export function hasOpenItems({ failed, unknown, pending }: ItemCounts): boolean 
 
 /** Such as "12 items: 10 done, 2 failed". */
 export function describeCounts(counts: ItemCounts): string {
-  const format = (count: number): string => count.toLocaleString('en-US');
-  const parts = ItemStatus.options.flatMap((status) => (counts[status] ? [`${format(counts[status])} ${status}`] : []));
-  const total = `${format(counts.total)} ${counts.total === 1 ? 'item' : 'items'}`;
+  const parts = ItemStatus.options.flatMap((status) =>
+    counts[status] ? [`${formatCount(counts[status])} ${status}`] : [],
+  );
+  const total = `${formatCount(counts.total)} ${counts.total === 1 ? 'item' : 'items'}`;
   return parts.length > 0 ? `${total}: ${parts.join(', ')}` : total;
 }
