@@ -10,7 +10,7 @@ function isEncoding(name: string): boolean {
   }
 }
 
-export const columnType = z.enum(['text', 'number', 'date', 'boolean']);
+const columnType = z.enum(['text', 'number', 'date', 'boolean']);
 export type ColumnType = z.output<typeof columnType>;
 
 const column = z.union(
@@ -25,12 +25,12 @@ const column = z.union(
   'must be text, number, date or boolean, or { type, header, optional }',
 );
 
-export const tableColumns = z
+const tableColumns = z
   .record(z.string().min(1), column)
   .refine((columns) => Object.keys(columns).length > 0, 'must name at least one column')
   .describe('The columns to read, each with its type. Default: every column, as text.');
 
-export const tableSheet = z
+const tableSheet = z
   .union([z.string().min(1), z.int().positive()], "must be a sheet's name, or its position from 1")
   .describe('The sheet of an XLSX file, by name or by position from 1.');
 
@@ -44,11 +44,11 @@ export const tableSeparator = z
   .regex(/^[^"\r\n]$/, 'must be one character, and not a quote or a line break')
   .describe('What separates the cells. Default: whichever of comma, semicolon, tab and | the file uses.');
 
-export const tableDateOrder = z
+const tableDateOrder = z
   .enum(['dmy', 'mdy'])
   .describe('Whether 05/01/2026 has the day or the month first. Default: what the column shows.');
 
-export const tableDecimal = z
+const tableDecimal = z
   .enum(['.', ','])
   .describe('The decimal mark, which decides what 1,250 is. Default: what the column shows.');
 

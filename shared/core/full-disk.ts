@@ -3,7 +3,7 @@ import { asError, Stop } from './errors.ts';
 import { MB } from './limits.ts';
 
 /** A full disk is not the script's fault, so it takes no `error` edge, and a local run stays open. */
-export class DiskFull extends Stop {
+class DiskFull extends Stop {
   constructor(folder: string, options?: ErrorOptions) {
     const message = `The disk that holds ${folder} is full. Make room, and use "resume" for a run that it stopped.`;
     super('DiskFull', message, options);

@@ -8,7 +8,7 @@ import { findHeader } from './header.ts';
 import { checkSize } from './size.ts';
 import { shown, widthOf, type Rows, type SourceRow, type Table } from './table.ts';
 
-export type { Table, TableRow } from './table.ts';
+export type { Table } from './table.ts';
 
 const zipStart = '504b0304';
 /** The container of `.xls` files, and of any workbook that has a password. */

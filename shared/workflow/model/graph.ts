@@ -41,7 +41,6 @@ export type AssignNode = Nodes['assign'];
 export type ConditionNode = Nodes['condition'];
 export type LoopNode = Nodes['loop'];
 export type CallNode = Nodes['call'];
-export type EachNode = Nodes['each'];
 export type BatchNode = Nodes['batch'];
 export type FanOutNode = Nodes['parallel' | 'each'];
 export type WaitNode = Nodes['wait'];
