@@ -6,15 +6,8 @@ import { limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
 import type { Secrets } from '../../credentials/secrets.ts';
 import type { Draft } from '../../storage/agent-entries.ts';
-import type {
-  BatchPath,
-  BatchPosition,
-  Exchange,
-  LoopPosition,
-  Pause,
-  Progress,
-  Via,
-} from '../../storage/flow-items.ts';
+import type { BatchPath, BatchPosition, LoopPosition, Pause, Progress, Via } from '../../storage/flow-items.ts';
+import type { Exchange } from '../../storage/llm-exchange.ts';
 import type { WorkflowNode } from '../../workflow/model/graph.ts';
 import type { FlowData } from './flow-data.ts';
 import { ScriptNotRun } from './once.ts';

@@ -4,7 +4,8 @@ import type { CancelReason, FailReason } from '../../contract/stored-run.ts';
 import type { Json } from '../../core/json.ts';
 import { formatBytes, limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
-import type { Exchange, Pending, RunningCall } from '../../storage/flow-items.ts';
+import type { Pending } from '../../storage/flow-items.ts';
+import type { Exchange, RunningCall } from '../../storage/llm-exchange.ts';
 import { asText } from '../../workflow/expressions/templates.ts';
 import { unknowable, type NodeResult } from './node-result.ts';
 

@@ -7,7 +7,7 @@ import { ModelError } from '../../../agent/model.ts';
 import { LimitError } from '../../../core/errors.ts';
 import type { JsonObject } from '../../../core/json.ts';
 import { limits } from '../../../core/limits.ts';
-import type { Exchange, Round, RunningCall } from '../../../storage/flow-items.ts';
+import type { Exchange, Round, RunningCall } from '../../../storage/llm-exchange.ts';
 import type { LlmNode, LlmTool } from '../../../workflow/model/graph.ts';
 import type { StepContext } from '../../context.ts';
 import { withVariables } from '../../scripts/return-value.ts';

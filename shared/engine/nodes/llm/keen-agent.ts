@@ -4,7 +4,7 @@ import type { StepError } from '../../../contract/run.ts';
 import { Stop } from '../../../core/errors.ts';
 import type { Draft } from '../../../storage/agent-entries.ts';
 import { chatIdOf, turnDraftOf } from '../../../storage/chats.ts';
-import type { Exchange } from '../../../storage/flow-items.ts';
+import type { Exchange } from '../../../storage/llm-exchange.ts';
 import { asText, expandText } from '../../../workflow/expressions/templates.ts';
 import { nodeOf } from '../../../workflow/model/graph.ts';
 import type { KeenContext } from '../../context.ts';

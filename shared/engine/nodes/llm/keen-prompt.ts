@@ -1,7 +1,7 @@
 // What a Keen agent is sent: its prompts, its conversation so far, and the message. The figures are Keen's.
 import type { Prompt, Sampling } from '../../../agent/model.ts';
 import type { Turn } from '../../../storage/chats.ts';
-import type { Exchange } from '../../../storage/flow-items.ts';
+import type { Exchange } from '../../../storage/llm-exchange.ts';
 import { asText, expandText } from '../../../workflow/expressions/templates.ts';
 import type { LlmNode } from '../../../workflow/model/graph.ts';
 import type { KeenAgent } from '../../../workflow/model/keen.ts';

@@ -5,7 +5,7 @@ import { Stop } from '../../../core/errors.ts';
 import { isObject, type JsonObject } from '../../../core/json.ts';
 import { limits } from '../../../core/limits.ts';
 import { cutText } from '../../../core/text.ts';
-import type { Exchange, RunningCall } from '../../../storage/flow-items.ts';
+import type { Exchange, RunningCall } from '../../../storage/llm-exchange.ts';
 import { asText, expandText } from '../../../workflow/expressions/templates.ts';
 import type { LlmNode, LlmTool } from '../../../workflow/model/graph.ts';
 import { readJson } from '../../../workflow/schemas/coerce.ts';
