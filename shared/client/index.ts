@@ -1,5 +1,7 @@
 // The entry point of `stepwright/client`. It depends only on `fetch`.
-import { ApiError, send } from './http.ts';
+import { ApiError } from './http.ts';
+import { credentialsPath, filePath, nodePath, runPath, versionPath, workflowPath } from './paths.ts';
+import { json, Requests } from './requests.ts';
 import type { KeyedAnswer, FileLink, QuestionPicture, UploadLink } from '../contract/api.ts';
 import type {
   Access,
@@ -54,29 +56,14 @@ export { ApiError };
 export type * from './api-types.ts';
 export type * from './types.ts';
 
-type Query = Record<string, string | number | boolean | undefined>;
-
 const wait = 25;
-const workflowPath = (name: string, rest = ''): string => `/workflows/${encodeURIComponent(name)}${rest}`;
-const nodePath = (name: string, key: string, rest = ''): string =>
-  workflowPath(name, `/nodes/${encodeURIComponent(key)}${rest}`);
-const versionPath = (name: string, version: string, rest = ''): string =>
-  workflowPath(name, `/versions/${encodeURIComponent(version)}${rest}`);
-const filePath = (id: string, path: string): string => runPath(id, `/files/-?${new URLSearchParams({ path })}`);
-const credentialsPath = (profile: string, key?: string): string =>
-  `/profiles/${encodeURIComponent(profile)}/credentials${key === undefined ? '' : `/${encodeURIComponent(key)}`}`;
-const runPath = (id: string, rest = ''): string => `/runs/${encodeURIComponent(id)}${rest}`;
-
-async function json<T>(response: Promise<Response>): Promise<T> {
-  return (await (await response).json()) as T;
-}
 
 export class Client {
-  readonly #options: ClientOptions;
+  readonly #api: Requests;
 
   constructor(options: ClientOptions) {
     if (!URL.canParse(options.url) || !options.key) throw new TypeError('A Client needs the url of the API and a key.');
-    this.#options = options;
+    this.#api = new Requests(options);
   }
 
   /** Uploads the files, starts a run and waits for it. A failed run is returned with `ok` false, and not thrown. */
@@ -91,8 +78,8 @@ export class Client {
     const ids: string[] = [];
     for (const upload of uploads) ids.push(typeof upload === 'string' ? upload : await this.upload(upload));
     const path = workflowPath(workflow, '/runs');
-    return this.#record(
-      await this.#call('POST', path, {
+    return this.#api.record(
+      await this.#api.call('POST', path, {
         body: { ...rest, uploads: ids },
         canRepeat: true,
         headers: { 'idempotency-key': idempotencyKey },
@@ -103,7 +90,7 @@ export class Client {
   /** Waits until the run ends, or until it asks a question and there is no `onQuestion`. */
   async wait(id: string, { onQuestion }: WaitOptions = {}): Promise<Run> {
     for (;;) {
-      const run = await this.#record(await this.#call('GET', runPath(id), { query: { wait } }));
+      const run = await this.#api.record(await this.#api.call('GET', runPath(id), { query: { wait } }));
       if (run.ok !== null || (run.status === 'waiting' && !onQuestion)) return run;
       const [question] = run.questions;
       if (!question || !onQuestion) continue;
@@ -115,125 +102,129 @@ export class Client {
   }
 
   async get(id: string): Promise<Run> {
-    return this.#record(await this.#call('GET', runPath(id)));
+    return this.#api.record(await this.#api.call('GET', runPath(id)));
   }
 
   /** `holder` is that of the person who has the page, if the question has a takeover. */
   async answer(id: string, answer: Json, questionId?: string, holder?: string): Promise<Run> {
-    return this.#record(await this.#call('POST', runPath(id, '/answer'), { body: { answer, questionId, holder } }));
+    return this.#api.record(
+      await this.#api.call('POST', runPath(id, '/answer'), { body: { answer, questionId, holder } }),
+    );
   }
 
   /** Returns a PNG in base64. */
   async questionPicture(id: string, questionId: string): Promise<string> {
     const path = runPath(id, `/questions/${encodeURIComponent(questionId)}/picture`);
-    return (await json<QuestionPicture>(this.#call('GET', path))).png;
+    return (await json<QuestionPicture>(this.#api.call('GET', path))).png;
   }
 
   /** The run's flows that can be watched now. */
   async liveFlows(id: string): Promise<LiveFlow[]> {
-    return (await json<{ items: LiveFlow[] }>(this.#call('GET', runPath(id, '/live')))).items;
+    return (await json<{ items: LiveFlow[] }>(this.#api.call('GET', runPath(id, '/live')))).items;
   }
 
   /** What a flow's page shows. Given the `revision` of the last screen, or '' for none, it waits a while for another. */
   screen(id: string, flow = 'root', after?: string): Promise<LiveScreen> {
-    return json(this.#call('GET', runPath(id, `/live/${encodeURIComponent(flow)}`), { query: { after } }));
+    return json(this.#api.call('GET', runPath(id, `/live/${encodeURIComponent(flow)}`), { query: { after } }));
   }
 
   /** Has a flow hand its page to a person before its next step. */
   async pause(id: string, options: { flow?: string; withdraw?: boolean } = {}): Promise<void> {
-    await this.#call('POST', runPath(id, '/takeover'), { body: options, canRepeat: true });
+    await this.#api.call('POST', runPath(id, '/takeover'), { body: options, canRepeat: true });
   }
 
   async sendInput(id: string, body: InputBody): Promise<void> {
-    await this.#call('POST', runPath(id, '/takeover/input'), { body, canRepeat: true });
+    await this.#api.call('POST', runPath(id, '/takeover/input'), { body, canRepeat: true });
   }
 
   async giveUp(id: string, questionId: string, holder?: string): Promise<Run> {
-    return this.#record(await this.#call('POST', runPath(id, '/takeover/give-up'), { body: { questionId, holder } }));
+    return this.#api.record(
+      await this.#api.call('POST', runPath(id, '/takeover/give-up'), { body: { questionId, holder } }),
+    );
   }
 
   /** `draftRecording` and `saveRecording` work only against `stepwright record` and `stepwright serve`. */
   draftRecording(id: string, body: RecordingBody): Promise<RecordingDraft> {
-    return json(this.#call('POST', runPath(id, '/recording'), { body, canRepeat: true }));
+    return json(this.#api.call('POST', runPath(id, '/recording'), { body, canRepeat: true }));
   }
 
   saveRecording(id: string, body: RecordingBody): Promise<RecordingDraft> {
-    return json(this.#call('POST', runPath(id, '/recording/save'), { body }));
+    return json(this.#api.call('POST', runPath(id, '/recording/save'), { body }));
   }
 
   /** Returns the id of the run that received the answer, or null if it is kept for a question not yet asked. */
   async answerByKey(key: string, answer: Json): Promise<string | null> {
-    const response = this.#call('POST', '/answers/-', { query: { key }, body: { answer } });
+    const response = this.#api.call('POST', '/answers/-', { query: { key }, body: { answer } });
     return (await json<KeyedAnswer>(response)).runId;
   }
 
   async cancel(id: string): Promise<Run> {
-    return this.#record(await this.#call('POST', runPath(id, '/cancel'), { query: { wait }, canRepeat: true }));
+    return this.#api.record(await this.#api.call('POST', runPath(id, '/cancel'), { query: { wait }, canRepeat: true }));
   }
 
   async resume(id: string, options: ResumeBody = {}): Promise<Run> {
-    return this.#record(await this.#call('POST', runPath(id, '/resume'), { body: options }));
+    return this.#api.record(await this.#api.call('POST', runPath(id, '/resume'), { body: options }));
   }
 
   /** What the run was started with. `start` takes the ids of its uploads. */
   inputs(id: string): Promise<RunInputs> {
-    return json(this.#call('GET', runPath(id, '/inputs')));
+    return json(this.#api.call('GET', runPath(id, '/inputs')));
   }
 
   /** Where the run would go on, and which nodes have already acted. */
   resumePoint(id: string): Promise<ResumePoint> {
-    return json(this.#call('GET', runPath(id, '/resume')));
+    return json(this.#api.call('GET', runPath(id, '/resume')));
   }
 
   /** Starts a linked run of the run's failed and pending items, and returns the new run. */
   async retry(id: string): Promise<Run> {
-    return this.#record(await this.#call('POST', runPath(id, '/retry')));
+    return this.#api.record(await this.#api.call('POST', runPath(id, '/retry')));
   }
 
   /** Yields the items of the run's batches, in the order of their rows. */
   items(id: string, filter: ItemFilter = {}): AsyncGenerator<Item> {
-    return this.#list(runPath(id, '/items'), { ...filter, limit: 200 });
+    return this.#api.list(runPath(id, '/items'), { ...filter, limit: 200 });
   }
 
   item(id: string, index: number): Promise<ItemRecord> {
-    return json(this.#call('GET', runPath(id, `/items/${index}`)));
+    return json(this.#api.call('GET', runPath(id, `/items/${index}`)));
   }
 
   /** Settles an unknown item: `done` if the site has it, and `free` if it does not. */
   settleItem(id: string, index: number, as: Settlement): Promise<ItemRecord> {
-    return json(this.#call('POST', runPath(id, `/items/${index}/settle`), { body: { as } }));
+    return json(this.#api.call('POST', runPath(id, `/items/${index}/settle`), { body: { as } }));
   }
 
   onceKeys(workflow: string, filter: { state?: OnceKey['state'] } = {}): AsyncGenerator<OnceKey> {
-    return this.#list(workflowPath(workflow, '/once'), { ...filter, limit: 1000 });
+    return this.#api.list(workflowPath(workflow, '/once'), { ...filter, limit: 1000 });
   }
 
   /** Marks a once key as done, or frees it. The unknown items that have the key follow. */
   async settleKey(workflow: string, key: string, as: Settlement): Promise<void> {
-    await this.#call('POST', workflowPath(workflow, '/once/settle'), { body: { key, as } });
+    await this.#api.call('POST', workflowPath(workflow, '/once/settle'), { body: { key, as } });
   }
 
   async delete(id: string): Promise<void> {
-    await this.#call('DELETE', runPath(id));
+    await this.#api.call('DELETE', runPath(id));
   }
 
   /** Uploads a file, and returns the id to pass in a run's `uploads`. */
   async upload({ name, content }: Upload): Promise<string> {
     const blob = new Blob([content as BlobPart]);
-    const created = this.#call('POST', '/uploads', { body: { name, size: blob.size }, canRepeat: true });
+    const created = this.#api.call('POST', '/uploads', { body: { name, size: blob.size }, canRepeat: true });
     const { id, url, headers } = await json<UploadLink>(created);
-    await (await send(url, { method: 'PUT', headers, body: blob }, true, this.#options)).body?.cancel();
+    await (await this.#api.follow(url, { method: 'PUT', headers, body: blob })).body?.cancel();
     return id;
   }
 
   /** Fetches a file from the run's `downloads/`. Read it with `bytes()`, `text()` or `body`. */
   download(id: string, path: string): Promise<Response> {
-    return this.#call('GET', filePath(id, path));
+    return this.#api.call('GET', filePath(id, path));
   }
 
   /** Returns a short-lived URL for a file in the run's `downloads/`. The URL needs no API key. */
   async fileUrl(id: string, path: string): Promise<string> {
-    return (await json<FileLink>(this.#call('GET', filePath(id, path), { query: { redirect: 'false' } }))).url;
+    return (await json<FileLink>(this.#api.call('GET', filePath(id, path), { query: { redirect: 'false' } }))).url;
   }
 
   /** Yields what was kept of the run's browser steps, or of one item's. `limit` is how many are fetched at a time. */
@@ -241,102 +232,104 @@ export class Client {
     id: string,
     filter: { item?: number; order?: 'oldest' | 'newest'; from?: string; limit?: number } = {},
   ): AsyncGenerator<StepEvidence> {
-    return this.#list(runPath(id, '/evidence'), filter);
+    return this.#api.list(runPath(id, '/evidence'), filter);
   }
 
   /** Returns a short-lived URL for a step's `picture` or `trace`. The URL needs no API key. A trace is not masked. */
   async evidenceUrl(id: string, file: string): Promise<string> {
     const path = runPath(id, `/evidence/${encodeURIComponent(file)}`);
-    return (await json<FileLink>(this.#call('GET', path, { query: { redirect: 'false' } }))).url;
+    return (await json<FileLink>(this.#api.call('GET', path, { query: { redirect: 'false' } }))).url;
   }
 
   /** Yields the run's events as they happen, until the run ends. */
   events(id: string, filter: { after?: number; type?: string } = {}): AsyncGenerator<RunEvent> {
-    return this.#list(runPath(id, '/events'), { ...filter, wait, limit: 1000 });
+    return this.#api.list(runPath(id, '/events'), { ...filter, wait, limit: 1000 });
   }
 
   runs(filter: RunFilter = {}): AsyncGenerator<RunSummary> {
-    return this.#list('/runs', { ...filter });
+    return this.#api.list('/runs', { ...filter });
   }
 
   files(id: string): AsyncGenerator<RunFile> {
-    return this.#list(runPath(id, '/files'), {});
+    return this.#api.list(runPath(id, '/files'), {});
   }
 
   workflows(): AsyncGenerator<Workflow> {
-    return this.#list('/workflows', {});
+    return this.#api.list('/workflows', {});
   }
 
   workflow(name: string): Promise<Workflow> {
-    return json(this.#call('GET', workflowPath(name)));
+    return json(this.#api.call('GET', workflowPath(name)));
   }
 
   /** Returns statistics for each node that the workflow's recent runs visited. */
   async stats(workflow: string): Promise<NodeStats[]> {
-    return (await json<{ items: NodeStats[] }>(this.#call('GET', workflowPath(workflow, '/stats')))).items;
+    return (await json<{ items: NodeStats[] }>(this.#api.call('GET', workflowPath(workflow, '/stats')))).items;
   }
 
   /** Yields a workflow's versions, newest first. */
   versions(workflow: string): AsyncGenerator<Version> {
-    return this.#list(workflowPath(workflow, '/versions'), {});
+    return this.#api.list(workflowPath(workflow, '/versions'), {});
   }
 
   /** The workflow as it was in a version. A version is named by its id, the start of that, or "current". */
   version(workflow: string, version: string): Promise<Workflow> {
-    return json(this.#call('GET', versionPath(workflow, version)));
+    return json(this.#api.call('GET', versionPath(workflow, version)));
   }
 
   compareVersions(workflow: string, from: string, to = 'current'): Promise<VersionDiff> {
-    return json(this.#call('GET', versionPath(workflow, from, '/diff'), { query: { to } }));
+    return json(this.#api.call('GET', versionPath(workflow, from, '/diff'), { query: { to } }));
   }
 
   /** Returns a short-lived URL for a ZIP file of the version's folder. The URL needs no API key. */
   async versionUrl(workflow: string, version: string): Promise<string> {
     const path = versionPath(workflow, version, '/files');
-    return (await json<FileLink>(this.#call('GET', path, { query: { redirect: 'false' } }))).url;
+    return (await json<FileLink>(this.#api.call('GET', path, { query: { redirect: 'false' } }))).url;
   }
 
   /** It works only against `stepwright serve`. */
   restoreVersion(workflow: string, version: string): Promise<Restored> {
-    return json(this.#call('POST', versionPath(workflow, version, '/restore')));
+    return json(this.#api.call('POST', versionPath(workflow, version, '/restore')));
   }
 
   /** The JSON Schema of a workflow file. */
   workflowSchema(): Promise<JsonObject> {
-    return json(this.#call('GET', '/workflow-schema'));
+    return json(this.#api.call('GET', '/workflow-schema'));
   }
 
   /** The workflow as it is written, with its problems. */
   source(workflow: string): Promise<WorkflowSource> {
-    return json(this.#call('GET', workflowPath(workflow, '/source')));
+    return json(this.#api.call('GET', workflowPath(workflow, '/source')));
   }
 
   sourceFile(workflow: string, path: string): Promise<SourceFile> {
-    return json(this.#call('GET', workflowPath(workflow, '/source/file'), { query: { path } }));
+    return json(this.#api.call('GET', workflowPath(workflow, '/source/file'), { query: { path } }));
   }
 
   /** `createWorkflow`, `edit`, `checkEdits` and `retryStep` work only against `stepwright serve`. */
   async createWorkflow(body: NewWorkflowBody): Promise<void> {
-    await this.#call('POST', '/workflows', { body });
+    await this.#api.call('POST', '/workflows', { body });
   }
 
   /** Makes all of the edits or none. Without `force`, edits that would stop the workflow from running get a 422. */
   edit(workflow: string, edits: SourceEdit[], options: { force?: boolean } = {}): Promise<EditResult> {
-    return json(this.#call('PATCH', workflowPath(workflow, '/source'), { body: { edits, ...options } }));
+    return json(this.#api.call('PATCH', workflowPath(workflow, '/source'), { body: { edits, ...options } }));
   }
 
   /** Returns what `edit` would, and writes nothing. */
   checkEdits(workflow: string, edits: SourceEdit[]): Promise<EditResult> {
-    return json(this.#call('POST', workflowPath(workflow, '/source/check'), { body: { edits }, canRepeat: true }));
+    return json(this.#api.call('POST', workflowPath(workflow, '/source/check'), { body: { edits }, canRepeat: true }));
   }
 
   /** Ends a takeover by running its step, and the rest of the run, with the workflow as it is now. */
   async retryStep(id: string, questionId: string, holder?: string): Promise<Run> {
-    return this.#record(await this.#call('POST', runPath(id, '/takeover/retry'), { body: { questionId, holder } }));
+    return this.#api.record(
+      await this.#api.call('POST', runPath(id, '/takeover/retry'), { body: { questionId, holder } }),
+    );
   }
 
   node(workflow: string, key: string): Promise<NodeDetails> {
-    return json(this.#call('GET', nodePath(workflow, key)));
+    return json(this.#api.call('GET', nodePath(workflow, key)));
   }
 
   /** `changeNode`, `proposeScript` and `attachScript` work only against `stepwright serve`. */
@@ -345,80 +338,42 @@ export class Client {
     key: string,
     changes: Partial<NodeSettings> & { revision: string },
   ): Promise<NodeDetails> {
-    return json(this.#call('PATCH', nodePath(workflow, key), { body: changes }));
+    return json(this.#api.call('PATCH', nodePath(workflow, key), { body: changes }));
   }
 
   proposeScript(workflow: string, key: string): Promise<ScriptProposal> {
-    return json(this.#call('GET', nodePath(workflow, key, '/script')));
+    return json(this.#api.call('GET', nodePath(workflow, key, '/script')));
   }
 
   attachScript(workflow: string, key: string, { diff }: ScriptProposal): Promise<NodeDetails> {
-    return json(this.#call('POST', nodePath(workflow, key, '/script'), { body: { diff } }));
+    return json(this.#api.call('POST', nodePath(workflow, key, '/script'), { body: { diff } }));
   }
 
   /** The name, role and limits of this client's key, and what it may do. */
   access(): Promise<Access> {
-    return json(this.#call('GET', '/me'));
+    return json(this.#api.call('GET', '/me'));
   }
 
   /** Yields the profiles that this key may use. */
   profiles(): AsyncGenerator<ProfileSummary> {
-    return this.#list('/profiles', { limit: 1000 });
+    return this.#api.list('/profiles', { limit: 1000 });
   }
 
   /** The keys of a profile's credentials. No call returns a value. */
   async credentials(profile: string): Promise<CredentialSummary[]> {
-    return (await json<{ items: CredentialSummary[] }>(this.#call('GET', credentialsPath(profile)))).items;
+    return (await json<{ items: CredentialSummary[] }>(this.#api.call('GET', credentialsPath(profile)))).items;
   }
 
   async setCredential(profile: string, key: string, credential: CredentialBody): Promise<void> {
-    await this.#call('PUT', credentialsPath(profile, key), { body: credential });
+    await this.#api.call('PUT', credentialsPath(profile, key), { body: credential });
   }
 
   async removeCredential(profile: string, key: string): Promise<void> {
-    await this.#call('DELETE', credentialsPath(profile, key));
+    await this.#api.call('DELETE', credentialsPath(profile, key));
   }
 
   /** Yields the audit log, newest first. */
   audit(filter: { action?: AuditAction; workflow?: string; run?: string } = {}): AsyncGenerator<AuditEntry> {
-    return this.#list('/audit', filter);
-  }
-
-  async *#list<T>(path: string, query: Query): AsyncGenerator<T> {
-    let cursor: string | undefined;
-    do {
-      const page: { items: T[]; next: string | null } = await json(
-        this.#call('GET', path, { query: { ...query, cursor } }),
-      );
-      yield* page.items;
-      cursor = page.next ?? undefined;
-    } while (cursor);
-  }
-
-  /** Reads a run's record, and fetches the fields that were too large for the response. */
-  async #record(response: Response): Promise<Run> {
-    const { linked, ...run } = (await response.json()) as Run & { linked: (keyof Run)[] };
-    for (const name of linked) {
-      const { $url } = run[name] as { $url: string };
-      Object.assign(run, { [name]: await json(send($url, {}, true, this.#options)) });
-    }
-    return run;
-  }
-
-  #call(
-    method: string,
-    path: string,
-    request: { query?: Query; body?: object; headers?: object; canRepeat?: boolean } = {},
-  ): Promise<Response> {
-    const { query = {}, body, canRepeat = method === 'GET' } = request;
-    const url = new URL(`${this.#options.url.replace(/\/+$/, '')}/v1${path}`);
-    for (const [name, value] of Object.entries(query))
-      if (value !== undefined) url.searchParams.set(name, String(value));
-    const headers = {
-      authorization: `Bearer ${this.#options.key}`,
-      ...(body && { 'content-type': 'application/json' }),
-      ...request.headers,
-    };
-    return send(url.href, { method, headers, body: JSON.stringify(body) }, canRepeat, this.#options);
+    return this.#api.list('/audit', filter);
   }
 }
