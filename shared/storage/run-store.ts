@@ -236,15 +236,3 @@ function textsIn(value: Json): string[] {
 function isInRecord({ branch, lastStepOf }: FlowItem): boolean {
   return !branch && lastStepOf !== 'batch' && (lastStepOf?.item ?? 0) < limits.itemsWithStepsInRecord;
 }
-
-export async function* newestRuns(storage: Storage): AsyncGenerator<RunItem> {
-  // Most callers want only the first few.
-  for (let from: string | undefined, limit = 25, isFull = true; isFull; limit = 100) {
-    const rows = await new RunIndex(storage.records).runs.query({ from, descending: true, limit });
-    const unseen = rows.filter(({ sort }) => sort !== from);
-    const runs = await inParallel(unseen, ({ item }) => new RunStore(storage, item.id).findRun());
-    yield* runs.filter((run) => run !== undefined);
-    isFull = rows.length === limit;
-    from = rows.at(-1)?.sort;
-  }
-}

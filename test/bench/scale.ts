@@ -1,9 +1,9 @@
 // The time for each step, branch, file and stored run, when there are ten times as many.
 import assert from 'node:assert/strict';
 import { deleteRun } from '../../shared/runs/lifecycle/delete.ts';
+import { findRuns } from '../../shared/runs/lifecycle/list.ts';
 import { readRecord } from '../../shared/runs/lifecycle/record.ts';
 import { wipeOverdueRuns } from '../../shared/runs/lifecycle/retention.ts';
-import { newestRuns } from '../../shared/storage/run-store.ts';
 import { newHome, run } from './local.ts';
 import { inTurns, report, timed } from './report.ts';
 
@@ -70,7 +70,7 @@ async function among(stored) {
     await wipeOverdueRuns(own);
     const store = await run(own, brief);
     const page = [];
-    for await (const each of newestRuns(own.storage)) if (page.push(each) === 50) break;
+    for await (const each of findRuns(own.storage, {})) if (page.push(each) === 50) break;
     assert.equal((await readRecord(store)).ok, true);
     await deleteRun(own, store);
   }

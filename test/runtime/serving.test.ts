@@ -3,12 +3,12 @@ import fs from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { jsonOf } from '../../shared/api/body.ts';
 import { limits } from '../../shared/core/limits.ts';
+import { findRuns } from '../../shared/runs/lifecycle/list.ts';
 import { readRecord } from '../../shared/runs/lifecycle/record.ts';
 import { LocalService } from '../../shared/runtime/local/serve/local-service.ts';
 import { LocalTriggers } from '../../shared/runtime/local/serve/local-triggers.ts';
 import { Supervisor } from '../../shared/runtime/local/serve/supervisor.ts';
 import { WorkflowFolders } from '../../shared/runtime/local/serve/workflow-folders.ts';
-import { newestRuns } from '../../shared/storage/run-store.ts';
 import { TestClock } from '../support/clock.ts';
 import { testHome } from '../support/engine.ts';
 import { tempFolder, writeFiles } from '../support/folders.ts';
@@ -95,7 +95,7 @@ test.each([[{ upload: 'reports/' }], [{ schedule: '0 2 * * *' }]])(
       await clock.skip(ms);
       await triggers.poll(folders.lastValid());
     }
-    expect(await Array.fromAsync(newestRuns(home.storage))).toHaveLength(1);
+    expect(await Array.fromAsync(findRuns(home.storage, {}))).toHaveLength(1);
     expect(warnings).toEqual([expect.stringContaining('will try again: The disk is full.')]);
   },
 );

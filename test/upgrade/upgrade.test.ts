@@ -12,12 +12,12 @@ import { storeAnswer } from '../../shared/runs/questions/answer.ts';
 import { answerByKey } from '../../shared/runs/questions/answer-by-key.ts';
 import { fireTrigger } from '../../shared/runs/queue/fire-trigger.ts';
 import { createRun } from '../../shared/runs/lifecycle/start.ts';
-import { listRuns, wholeIdOf } from '../../shared/runs/lifecycle/list.ts';
+import { findRuns, listRuns, wholeIdOf } from '../../shared/runs/lifecycle/list.ts';
 import { nodeStatsOf } from '../../shared/runs/lifecycle/node-stats.ts';
 import { wipeOverdueRuns } from '../../shared/runs/lifecycle/retention.ts';
 import { ApiKeys } from '../../shared/storage/api-keys.ts';
 import { OnceKeys } from '../../shared/storage/once.ts';
-import { newestRuns, RunStore } from '../../shared/storage/run-store.ts';
+import { RunStore } from '../../shared/storage/run-store.ts';
 import { Versions } from '../../shared/runs/versions/list.ts';
 import { loadVersion } from '../../shared/storage/versions.ts';
 import { readStoredWorkflow } from '../../shared/workflow/parse/read-workflow.ts';
@@ -36,7 +36,7 @@ describe.each(fs.readdirSync(releases))('what %s stored', (release) => {
   const expected = read(sharedStack ? 'stack.expected.json' : 'data.expected.json');
   let home, services;
   const storeOf = (id) => new RunStore(services.storage, id);
-  const storedRuns = () => Array.fromAsync(newestRuns(services.storage));
+  const storedRuns = () => Array.fromAsync(findRuns(services.storage, {}));
 
   beforeAll(async () => {
     // An hour on, no question has timed out and nothing has expired.
