@@ -23,6 +23,11 @@ export function size(bytes: number): string {
       : `${(bytes / 1024 ** 2).toFixed(1)} MB`;
 }
 
+/** The start of a run's or a version's id, which is enough to name it. */
+export function shortId(id: string): string {
+  return id.slice(0, 8);
+}
+
 export function pluralize(count: number, noun: string): string {
   return `${count.toLocaleString()} ${noun}${count === 1 ? '' : 's'}`;
 }

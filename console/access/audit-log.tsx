@@ -3,7 +3,7 @@ import { useEffect, useState, type ReactNode } from 'react';
 import { Link, useNavigate, useSearchParams } from 'react-router';
 import type { AuditAction, AuditEntry } from '../../shared/client/index.ts';
 import { addresses } from '../addresses.ts';
-import { time } from '../format.ts';
+import { shortId, time } from '../format.ts';
 import { RunLink } from '../items/actions.tsx';
 import { Empty, Heading, Options, QueryResult } from '../parts.tsx';
 import { queries } from '../queries.ts';
@@ -42,7 +42,7 @@ export function AuditLog(): ReactNode {
 
   return (
     <>
-      <Heading title={filter.run ? `Audit log of run ${filter.run.slice(0, 8)}` : 'Audit log'}>
+      <Heading title={filter.run ? `Audit log of run ${shortId(filter.run)}` : 'Audit log'}>
         {filter.run && <button onClick={() => change({ run: '' })}>Show all runs</button>}
         <select
           aria-label="Workflow"
@@ -124,7 +124,7 @@ function EntryRow({ entry }: { entry: AuditEntry }): ReactNode {
       <td>
         <span className="row">
           {workflow && <Link to={addresses.workflow(workflow)}>{workflow}</Link>}
-          {run && (action === 'delete' ? <span>run {run.slice(0, 8)}</span> : <RunLink id={run} />)}
+          {run && (action === 'delete' ? <span>run {shortId(run)}</span> : <RunLink id={run} />)}
           {profile && <small>profile {profile}</small>}
         </span>
       </td>

@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { addresses } from '../addresses.ts';
+import { shortId } from '../format.ts';
 import { queries } from '../queries.ts';
 import { useEditor } from './context.ts';
 
@@ -15,7 +16,7 @@ export function PausedRuns({ nodeKey }: { nodeKey: string }): ReactNode {
     )
     .map(({ id, version }) => (
       <p key={id} className="notice">
-        The run {id.slice(0, 8)} is paused at this node.{' '}
+        The run {shortId(id)} is paused at this node.{' '}
         {version === workflow.version || workflow.errors ? (
           'Once you have saved an edit with no errors, it can run the step with it.'
         ) : (

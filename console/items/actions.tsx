@@ -6,7 +6,7 @@ import { useCan } from '../access/use-access.ts';
 import { addresses } from '../addresses.ts';
 import { ConfirmButton } from '../confirm-button.tsx';
 import { api } from '../connection.ts';
-import { pluralize } from '../format.ts';
+import { pluralize, shortId } from '../format.ts';
 import { ErrorNotice } from '../parts.tsx';
 import { useDownload } from '../runs/files.tsx';
 
@@ -92,7 +92,7 @@ export function ResultsButtons({ run: { id, files } }: { run: Run }): ReactNode 
 }
 
 export function RunLink({ id, search }: { id: string; search?: string | undefined }): ReactNode {
-  return <Link to={addresses.run(id, { search })}>run {id.slice(0, 8)}</Link>;
+  return <Link to={addresses.run(id, { search })}>run {shortId(id)}</Link>;
 }
 
 export function LinkedRuns({ run: { retryOf, retries = [] } }: { run: Run }): ReactNode {

@@ -4,7 +4,7 @@ import { Link } from 'react-router';
 import { actorName } from '../access/actor.ts';
 import { IfAllowed } from '../access/guards.tsx';
 import { addresses } from '../addresses.ts';
-import { duration, time } from '../format.ts';
+import { duration, shortId, time } from '../format.ts';
 import { RunLink } from '../items/actions.tsx';
 import { CountBadges } from '../items/counts.tsx';
 import { Empty, Heading, QueryResult, StatusBadge } from '../parts.tsx';
@@ -60,7 +60,7 @@ export function RunList(): ReactNode {
                     <tr key={run.id}>
                       <td>
                         <Link to={addresses.run(run.id)}>
-                          {run.workflow} <code>{run.id.slice(0, 8)}</code>
+                          {run.workflow} <code>{shortId(run.id)}</code>
                         </Link>
                       </td>
                       <td>

@@ -7,7 +7,7 @@ import { IfAllowed } from '../access/guards.tsx';
 import { useCan } from '../access/use-access.ts';
 import { addresses, usePathParam } from '../addresses.ts';
 import { EvidenceTab } from '../evidence/tab.tsx';
-import { duration, pluralize, time } from '../format.ts';
+import { duration, pluralize, shortId, time } from '../format.ts';
 import { LinkedRuns, RetryButton } from '../items/actions.tsx';
 import { outcomeOf } from '../items/counts.tsx';
 import { ItemsTab } from '../items/tab.tsx';
@@ -49,7 +49,7 @@ export function RunView(): ReactNode {
     <>
       <Heading
         breadcrumbs={breadcrumbs}
-        title={`${run?.isRehearsal ? 'Rehearsal' : 'Run'} ${id.slice(0, 8)}`}
+        title={`${run?.isRehearsal ? 'Rehearsal' : 'Run'} ${shortId(id)}`}
         badge={
           run && (
             <span role="status">

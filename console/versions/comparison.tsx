@@ -4,7 +4,7 @@ import { useNavigate } from 'react-router';
 import type { Version } from '../../shared/client/index.ts';
 import { addresses } from '../addresses.ts';
 import { Diff } from '../diff.tsx';
-import { time } from '../format.ts';
+import { shortId, time } from '../format.ts';
 import { scrollIntoView } from '../hooks.ts';
 import { Field, QueryResult } from '../parts.tsx';
 import { queries } from '../queries.ts';
@@ -31,7 +31,7 @@ export function Comparison({
       >
         {versions.map(({ id, since, isCurrent }) => (
           <option key={id} value={id}>
-            {[id.slice(0, 8), isCurrent ? 'current' : since && time(since)].join(' · ')}
+            {[shortId(id), isCurrent ? 'current' : since && time(since)].join(' · ')}
           </option>
         ))}
       </select>

@@ -3,6 +3,7 @@ import type { Restored } from '../../shared/client/index.ts';
 import { useCan } from '../access/use-access.ts';
 import { ConfirmButton } from '../confirm-button.tsx';
 import { api } from '../connection.ts';
+import { shortId } from '../format.ts';
 import { useSingleMutation } from '../hooks.ts';
 import { ErrorNotice } from '../parts.tsx';
 import { invalidate, queries } from '../queries.ts';
@@ -22,7 +23,7 @@ export function RestoreButton({
     invalidate(queries.workflow(name));
   };
   return (
-    <ConfirmButton label="Restore" title={`Restore ${id.slice(0, 8)}?`} confirm="Restore it" action={restore}>
+    <ConfirmButton label="Restore" title={`Restore ${shortId(id)}?`} confirm="Restore it" action={restore}>
       <p>
         Its files replace those in the workflow&apos;s folder, and new runs use them. What the folder holds now is kept
         as a version, so you can come back to it. Runs that are under way keep their own version.

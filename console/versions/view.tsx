@@ -3,7 +3,7 @@ import { useState, type ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
 import type { Restored, Version } from '../../shared/client/index.ts';
 import { addresses, usePathParam } from '../addresses.ts';
-import { time } from '../format.ts';
+import { shortId, time } from '../format.ts';
 import { scrollIntoView } from '../hooks.ts';
 import { CountBadges } from '../items/counts.tsx';
 import { Heading, QueryResult } from '../parts.tsx';
@@ -31,8 +31,8 @@ export function VersionsView(): ReactNode {
       )}
       {restored && (
         <p className="notice good" role="status" ref={scrollIntoView}>
-          The folder has the files of <code>{restored.id.slice(0, 8)}</code> again, and new runs use them. To undo this,
-          restore <code>{restored.replaced.slice(0, 8)}</code>.
+          The folder has the files of <code>{shortId(restored.id)}</code> again, and new runs use them. To undo this,
+          restore <code>{shortId(restored.replaced)}</code>.
           {restored.files.includes('package.json') && ' package.json has changed: run "npm install" in the folder.'}
         </p>
       )}
@@ -88,7 +88,7 @@ function VersionRow({
     <tr>
       <td>
         <span className="row">
-          <code>{id.slice(0, 8)}</code>
+          <code>{shortId(id)}</code>
           {isCurrent && <span className="badge busy">current</span>}
         </span>
         <small>{since ? `since ${time(since)}` : 'has not run yet'}</small>
