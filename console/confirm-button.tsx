@@ -1,6 +1,5 @@
-import { useRef, type ReactNode } from 'react';
-import { isUnauthorized } from './connection.ts';
-import { useSingleMutation } from './hooks.ts';
+import type { ReactNode } from 'react';
+import { useDialogAction } from './hooks.ts';
 import { ErrorNotice } from './parts.tsx';
 import { invalidate, queries } from './queries.ts';
 
@@ -23,16 +22,8 @@ export function ConfirmButton({
   action: () => Promise<unknown>;
   children: ReactNode;
 }): ReactNode {
-  const dialog = useRef<HTMLDialogElement>(null);
-  const close = (): void => dialog.current?.close();
-  const { mutate, isPending, error } = useSingleMutation({
-    mutationFn: action,
-    onSuccess: () => {
-      close();
-      if (runId !== undefined) invalidate(queries.run(runId));
-    },
-    // The dialog would cover the sign-in form.
-    onError: (thrown) => isUnauthorized(thrown) && close(),
+  const { dialog, close, mutate, isPending, error } = useDialogAction(action, () => {
+    if (runId !== undefined) invalidate(queries.run(runId));
   });
   return (
     <>

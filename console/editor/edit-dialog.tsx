@@ -1,6 +1,5 @@
-import { useEffect, useRef, type ReactNode } from 'react';
-import { isUnauthorized } from '../connection.ts';
-import { submitWith, useSingleMutation } from '../hooks.ts';
+import { useEffect, type ReactNode } from 'react';
+import { submitWith, useDialogAction } from '../hooks.ts';
 import { EditError } from './edit-form.tsx';
 
 interface Props {
@@ -14,15 +13,8 @@ interface Props {
 
 /** A dialog that makes one edit at once. It is open for as long as it is rendered. */
 export function EditDialog({ title, action, onConfirm, onClose, children }: Props): ReactNode {
-  const dialog = useRef<HTMLDialogElement>(null);
-  useEffect(() => dialog.current?.showModal(), []);
-  const close = (): void => dialog.current?.close();
-  const { mutate, isPending, error } = useSingleMutation({
-    mutationFn: onConfirm,
-    onSuccess: close,
-    // The dialog would cover the sign-in form.
-    onError: (thrown) => isUnauthorized(thrown) && close(),
-  });
+  const { dialog, close, mutate, isPending, error } = useDialogAction(onConfirm);
+  useEffect(() => dialog.current?.showModal(), [dialog]);
   return (
     <dialog ref={dialog} className="narrow" aria-label={title} onClose={onClose}>
       <form onSubmit={submitWith(() => mutate(false))}>
