@@ -1,5 +1,6 @@
 // Lists, compares and restores a workflow's versions. `location` is the workflow's folder, or its name.
 import fs from 'node:fs';
+import { copyToFolder, restoreInto } from '../../shared/authoring/restore.ts';
 import { describeCounts } from '../../shared/contract/items.ts';
 import type { Version, VersionDiff } from '../../shared/contract/versions.ts';
 import { InputError } from '../../shared/core/errors.ts';
@@ -7,7 +8,6 @@ import type { Runtime } from '../../shared/runs/runtime.ts';
 import type { Service } from '../../shared/runs/service.ts';
 import { compareVersions } from '../../shared/runs/versions/compare.ts';
 import { Versions } from '../../shared/runs/versions/list.ts';
-import { copyToFolder, restoreInto } from '../../shared/runs/versions/restore.ts';
 import { versionOf, type Bundle } from '../../shared/workflow/bundle/bundle.ts';
 import { readDraft, workflowNameOf } from '../../shared/workflow/bundle/folder.ts';
 import { CommandAudit } from '../audit.ts';

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { errorCode, InputError } from '../core/errors.ts';
 
 /** Writes each file atomically, in the order given. If one would be outside the folder, none is written. */
-export function writeInto(folder: string, files: Record<string, string>): void {
+export function writeInto(folder: string, files: Record<string, string | Buffer>): void {
   fs.mkdirSync(folder, { recursive: true });
   const targets = Object.entries(files).map(([file, text]) => [pathInside(folder, file), text] as const);
   for (const [target, text] of targets) {
@@ -21,9 +21,7 @@ export function pathInside(folder: string, file: string): string {
   let real = root;
   try {
     for (const name of file.split('/')) {
-      // macOS stores accents in another form than the one that a bundle uses.
-      const stored = fs.existsSync(real) ? fs.readdirSync(real).find((each) => each.normalize() === name) : undefined;
-      real = path.join(real, stored ?? name);
+      real = entryIn(real, name);
       if (fs.lstatSync(real, { throwIfNoEntry: false })) real = fs.realpathSync(real);
     }
   } catch (cause) {
@@ -32,4 +30,10 @@ export function pathInside(folder: string, file: string): string {
   }
   if (real.startsWith(root + path.sep)) return real;
   throw new InputError(`${file} leads out of the workflow's folder. Replace the link with a folder of its own.`);
+}
+
+/** The path of a name that need not exist. macOS stores accents in another form than the one that a bundle uses. */
+export function entryIn(parent: string, name: string): string {
+  const names = fs.existsSync(parent) ? fs.readdirSync(parent) : [];
+  return path.join(parent, names.find((each) => each.normalize() === name) ?? name);
 }

@@ -76,3 +76,17 @@ test('versions are listed with their success rates, compared, restored byte for 
   ])
     expect((await cli('versions', ...args)).stderr).toContain(message);
 });
+
+test('a restore that a link would lead out of the folder is refused, and changes nothing', async () => {
+  const { cli } = user();
+  const [folder, elsewhere] = [tempFolder(first), tempFolder()];
+  const { version } = (await cli('run', folder, '--json')).json;
+  fs.rmSync(`${folder}/src`, { recursive: true });
+  fs.symlinkSync(elsewhere, `${folder}/src`);
+  writeFiles(folder, { 'shared/new.txt': 'New' });
+
+  const { stderr } = await cli('versions', folder, '--restore', version);
+  expect(fs.readdirSync(elsewhere)).toEqual([]);
+  expect(stderr).toContain("src leads out of the workflow's folder");
+  expect(fs.readFileSync(`${folder}/shared/new.txt`, 'utf8')).toBe('New');
+});

@@ -1,11 +1,11 @@
 import { z } from 'zod';
+import { storeAsZip } from '../../authoring/restore.ts';
 import * as api from '../../contract/api.ts';
 import { Restored, Version, VersionDiff } from '../../contract/versions.ts';
 import { ConflictError } from '../../core/errors.ts';
 import { reachesProfile } from '../../runs/access/permissions.ts';
 import { compareVersions } from '../../runs/versions/compare.ts';
 import { Versions } from '../../runs/versions/list.ts';
-import { storeAsZip } from '../../runs/versions/restore.ts';
 import { versionOf, type Bundle } from '../../workflow/bundle/bundle.ts';
 import { downloadResponse } from '../download-response.ts';
 import { pageOf, pageResponse, positionOf } from '../paging.ts';

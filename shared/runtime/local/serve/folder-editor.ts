@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { stringify } from 'yaml';
+import { restoreInto } from '../../../authoring/restore.ts';
 import { NotScriptable } from '../../../authoring/code.ts';
 import { editFolder, inspectFolder } from '../../../authoring/edit-folder.ts';
 import { writeNewWorkflow } from '../../../authoring/new-workflow.ts';
@@ -14,7 +15,6 @@ import { ConflictError, InputError } from '../../../core/errors.ts';
 import { own } from '../../../core/json.ts';
 import { selectorProblem } from '../../../playwright/host/server.ts';
 import type { Editor } from '../../../runs/service.ts';
-import { restoreInto } from '../../../runs/versions/restore.ts';
 import type { Storage } from '../../../storage/ports.ts';
 import type { Bundle } from '../../../workflow/bundle/bundle.ts';
 import { readDraft } from '../../../workflow/bundle/folder.ts';

@@ -2,14 +2,15 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { zipSync } from 'fflate';
-import type { Restored } from '../../contract/versions.ts';
-import { ConflictError } from '../../core/errors.ts';
-import type { Storage } from '../../storage/ports.ts';
-import { saveVersion } from '../../storage/versions.ts';
-import { sourceFilesOf } from '../../workflow/bundle/built.ts';
-import { versionOf, type Bundle } from '../../workflow/bundle/bundle.ts';
-import { readDraft } from '../../workflow/bundle/folder.ts';
-import { changedPaths } from './compare.ts';
+import type { Restored } from '../contract/versions.ts';
+import { ConflictError } from '../core/errors.ts';
+import { changedPaths } from '../runs/versions/compare.ts';
+import type { Storage } from '../storage/ports.ts';
+import { saveVersion } from '../storage/versions.ts';
+import { sourceFilesOf } from '../workflow/bundle/built.ts';
+import { versionOf, type Bundle } from '../workflow/bundle/bundle.ts';
+import { readDraft } from '../workflow/bundle/folder.ts';
+import { entryIn, pathInside, writeInto } from './write-files.ts';
 
 /** What the folder holds is stored first, as a version of its own, so that a restore can be undone. */
 export async function restoreInto(storage: Storage, location: string, wanted: Bundle): Promise<Restored> {
@@ -18,6 +19,8 @@ export async function restoreInto(storage: Storage, location: string, wanted: Bu
   if (versionOf(readDraft(location)) !== replaced)
     throw new ConflictError("The workflow's files have just changed, so nothing was restored. Try again.");
   const files = changedPaths(present, wanted);
+  // Nothing is removed if the write would be refused. Reading the folder has checked the links deeper down.
+  for (const top of new Set(files.map((file) => file.replace(/\/.*/s, '')))) pathInside(present.folder, top);
   for (const file of files) if (!wanted.files.has(file)) remove(present.folder, file);
   writeFiles(present.folder, wanted);
   return { id: versionOf(wanted), replaced, files };
@@ -42,15 +45,16 @@ export async function storeAsZip({ blobs }: Storage, bundle: Bundle): Promise<st
 }
 
 function writeFiles(folder: string, bundle: Bundle): void {
+  const changed: [string, Buffer][] = [];
   for (const [file, bytes] of sourceFilesOf(bundle)) {
     const target = pathIn(folder, file);
     const found = fs.statSync(target, { throwIfNoEntry: false });
     if (found?.isFile() && fs.readFileSync(target).equals(bytes)) continue;
     // The files that were in it have been removed.
     if (found?.isDirectory()) fs.rmSync(target, { recursive: true });
-    fs.mkdirSync(path.dirname(target), { recursive: true });
-    fs.writeFileSync(target, bytes);
+    changed.push([file, bytes]);
   }
+  writeInto(folder, Object.fromEntries(changed));
 }
 
 function remove(folder: string, file: string): void {
@@ -62,12 +66,11 @@ function remove(folder: string, file: string): void {
   }
 }
 
-/** A bundle's names are in NFC, and those on the disk may not be. */
+/** Unlike `pathInside`, it gives a link's own path, so that removing it leaves what it leads to. */
 function pathIn(folder: string, file: string): string {
   return file.split('/').reduce((parent, name) => {
     if (name === '..' || name.includes(path.sep))
       throw new ConflictError(`The version has the path "${file}", which would leave its folder.`);
-    const names = fs.statSync(parent, { throwIfNoEntry: false })?.isDirectory() ? fs.readdirSync(parent) : [];
-    return path.join(parent, names.find((each) => each.normalize('NFC') === name) ?? name);
+    return entryIn(parent, name);
   }, folder);
 }
