@@ -29,8 +29,8 @@ test('a run is drawn on its own version, which can be compared and restored', as
   await page.locator('.diff .added', { hasText: '<b>No</b>' }).waitFor();
   const row = ({ version }) => page.getByRole('row', { name: version.slice(0, 8) });
   expect([await row(bad).innerText(), await row(good).innerText()]).toEqual([
-    expect.stringMatching(/current.*\b0% 0 of 1/s),
-    expect.stringMatching(/100% 1 of 1/),
+    expect.stringMatching(/current.*\b0%\s0 of 1/s),
+    expect.stringMatching(/100%\s1 of 1/),
   ]);
   expect(await barriersOn(page)).toEqual([]);
   await page.getByLabel('To', { exact: true }).selectOption(good.version);
