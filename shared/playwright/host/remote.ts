@@ -31,7 +31,13 @@ export async function adoptTabs(context: BrowserContext, ids: string[], attach: 
   browser._crPages = new Map([...browser._crPages].sort(([a], [b]) => rank(a) - rank(b)));
   // This call returns after the client has heard of each tab.
   await context.cookies();
-  return context.pages().sort((a, b) => rank(tabIdOf(a)) - rank(tabIdOf(b)));
+  return openTabsOf(context).sort((a, b) => rank(tabIdOf(a)) - rank(tabIdOf(b)));
+}
+
+/** The server forgets a closed tab a moment before the client hears of it. */
+export function openTabsOf(context: BrowserContext): Page[] {
+  const open = (serverObject(context) as unknown as { pages(): { guid: string }[] }).pages().map(({ guid }) => guid);
+  return context.pages().filter((page) => open.includes((page as unknown as { _guid: string })._guid));
 }
 
 /** It is the same on every connection. */

@@ -150,6 +150,20 @@ test('a session that is gone is a lost page, unless it was saved, and then no su
   expect(filed(portal)).toEqual(['who=Zoe']);
 });
 
+test('after a script has closed its page, the next process gets the newest tab', async () => {
+  const closing = async ({ page }) => {
+    for (const title of ['older', 'newest'])
+      await (await page.context().newPage()).setContent(`<title>${title}</title>`);
+    await page.close();
+  };
+  const nodes = inARow({
+    closing: { run: closing },
+    title: { run: async ({ page }) => ({ title: await page.title() }) },
+  });
+  const record = await (await (await home()).start({ nodes })).go({ moveBrowser: true });
+  expect([record.variables.title, textsOf(record, 'browser.attached').length]).toEqual(['newest', 1]);
+});
+
 test('a tab that has crashed while nobody was attached is a lost page, which onBrowserLost makes up for', async () => {
   const portal = await site({ '/': form });
   const run = await (await home([portal])).start({ onBrowserLost: 'fill', nodes: inARow({ fill, ask, read }) });
