@@ -1,10 +1,11 @@
+import fs from 'node:fs';
+import { createRequire } from 'node:module';
 import { expect, test } from 'vitest';
 import { ruleFor, rules } from '../../shared/browser/guard/rules.ts';
-import { clientSource } from '../../shared/playwright/build/client-source.ts';
 
 /** Every method of the installed protocol, with the names of its parameters. */
 function protocolMethods() {
-  const source = clientSource();
+  const source = fs.readFileSync(createRequire(import.meta.url).resolve('playwright-core/lib/coreBundle'), 'utf8');
   const types = [...source.matchAll(/scheme\.(\w+)Initializer = /g)]
     .map(([, type]) => type)
     .sort((a, b) => b.length - a.length);
