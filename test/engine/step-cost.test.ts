@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { expect, test, vi } from 'vitest';
 import { Masker } from '../../shared/credentials/masker.ts';
+import { EventLog } from '../../shared/engine/state/event-log.ts';
 import { Sandbox } from '../../shared/sandbox/host/sandbox.ts';
 import { drive } from '../../shared/runtime/local/drive.ts';
 import { readRecord } from '../../shared/runs/lifecycle/record.ts';
@@ -20,6 +21,10 @@ async function workForEach(count, workflowFor) {
   const { records, blobs } = services.storage;
   const { stringify } = JSON;
   const spies = {
+    // Events are gathered by time, so a slow machine would write more batches. Here none waits.
+    emit: vi.spyOn(EventLog.prototype, 'emit').mockImplementation(function (event) {
+      void this.write(event);
+    }),
     put: vi.spyOn(records, 'put'),
     update: vi.spyOn(records, 'update'),
     blob: vi.spyOn(blobs, 'put'),
