@@ -11,9 +11,9 @@ const adapters = {
   message: 'Use the ports. A runtime chooses the adapter.',
 };
 const guestCode = { regex: '/guest/', message: 'Guest code runs in the isolate only.' };
-// The three files from outside the guest import nothing.
+// The four files from outside the guest import nothing.
 const guestImports = (packages) => ({
-  regex: `^(?!\\./|\\.\\./(host|libraries|text|console|plain-data|crypto-calls|pdf-console|fs/(index|calls|contents))\\.ts$|.*/guest/|.*/(core/source-url|credentials/placeholder|crypto-values)\\.ts$|(${packages})$)`,
+  regex: `^(?!\\./|\\.\\./(host|libraries|text|console|plain-data|crypto-calls|pdf-console|fs/(index|calls|contents))\\.ts$|.*/guest/|.*/(core/source-url|credentials/placeholder|crypto-values|bundle-wrapper)\\.ts$|(${packages})$)`,
   allowTypeImports: true,
   message: 'Guest code takes nothing from the host but types.',
 });
@@ -46,7 +46,8 @@ export default defineConfig(
   restrict(['{cli,functions,infra,shared}/**/*.ts'], privateApi, guestCode),
   {
     ...restrict(['shared/**/*.ts'], privateApi, guestCode, adapters),
-    ignores: ['shared/{storage,runtime}/**'],
+    // AgentCore is one of the browsers on any runtime, so its provider is an adapter too.
+    ignores: ['shared/{storage,runtime}/**', 'shared/browser/providers/remote/agentcore-service.ts'],
   },
   {
     files: ['{cli,functions,shared}/**/*.ts'],

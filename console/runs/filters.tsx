@@ -22,7 +22,10 @@ function useRunSearch(): RunSearch {
 /** The dates are days in the viewer's time zone, as the list shows them. The server refuses any other text. */
 export function useRunFilter(): RunFilter {
   const { ok, since, until, ...rest } = useRunSearch();
-  const timeOf = (day: string, time: string): string => (new Date(`${day}T${time}`).toJSON() as string | null) ?? day;
+  const timeOf = (day: string, time: string): string => {
+    const date = new Date(`${day}T${time}`);
+    return Number.isNaN(date.getTime()) ? day : date.toISOString();
+  };
   return {
     ...rest,
     ok: ok && false,
