@@ -34,6 +34,8 @@ test("the keys step through a run's pictures or an item's, and only the nearby s
   await page.keyboard.press('End');
   for (let step = 79; step > 50; step--) {
     await shows(`later${step}`).waitFor({ state: 'attached' });
+    // The keys can outrun a slow server, and the strip then waits at the last step that it has.
+    await page.getByRole('button', { name: 'Previous step', disabled: false }).waitFor();
     await page.keyboard.press('ArrowLeft');
   }
   await page.reload();
