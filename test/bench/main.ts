@@ -5,7 +5,7 @@ import os from 'node:os';
 import { table } from '../../cli/terminal.ts';
 import { scratchFolder } from './report.ts';
 
-/** The first eight have the targets that the README repeats. */
+/** The first eight make up the main table in docs/development.md. */
 const all = [
   'actions',
   'claims',
