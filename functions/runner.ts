@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { SQSEvent } from 'aws-lambda';
 import { storedKey, type ModelSettings } from '../shared/agent/model.ts';
+import { unpackChromium } from '../shared/browser/providers/unpack.ts';
 import type { RunEvent } from '../shared/contract/events.ts';
 import type { Cipher } from '../shared/core/cipher.ts';
 import { ignore } from '../shared/core/errors.ts';
@@ -22,6 +23,9 @@ import { policy } from './policy.ts';
 import { emptyScratchFolder, persistentFolder } from './scratch.ts';
 
 keepHeapSmall();
+const cache = path.join(persistentFolder, 'stepwright');
+// This is most of a cold start, so it runs beside the rest. If it fails, the launch tries again and reports why.
+unpackChromium(cache).catch(ignore);
 
 const stores = stackStores(longRetries, { table: setting('table'), bucket: setting('bucket') }, 'a runner');
 const machines = new StepFunctions(longRetries);
@@ -57,7 +61,7 @@ async function servicesFor({ run }: WakeMessage): Promise<Services> {
     policy,
     model,
     browserAddresses: stackBrowserAddresses(longRetries),
-    browser: { cache: path.join(persistentFolder, 'stepwright'), fonts: packageFile('fonts') },
+    browser: { cache, fonts: packageFile('fonts') },
     // If this call fails, the sweep sends the notifications.
     onNotifications: (notify) => functions.callFinish({ notify }).catch(ignore),
     onEvent: (event) => report(run, event),

@@ -213,7 +213,10 @@ test.skipIf(isRemoteSoak)('a browser that cannot start fails the run, with the r
 
 test('two unpackings at once leave one whole Chromium', async () => {
   const cache = tempFolder();
-  const [first, second] = await Promise.all([unpackChromium(cache), unpackChromium(cache)]);
+  // Callers in one process share an unpacking. Another spelling of the folder races it, as another process would.
+  const [unpacking, racing] = [unpackChromium(cache), unpackChromium(`${cache}/`)];
+  expect(unpackChromium(cache)).toBe(unpacking);
+  const [first, second] = await Promise.all([unpacking, racing]);
   expect([second, fs.readdirSync(cache).length]).toEqual([first, 1]);
   expect(fs.readdirSync(first)).toEqual(expect.arrayContaining(['chromium', 'lib', 'fonts']));
 });

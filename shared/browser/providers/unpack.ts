@@ -7,8 +7,18 @@ import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createBrotliDecompress } from 'node:zlib';
 
+// Each chunk waits for a turn of the main thread. Large ones keep the unpacking going while that thread loads code.
+const chunkBytes = 1 << 26;
+const inProgress = new Map<string, Promise<string>>();
+
 /** Returns the folder under `cache` that holds the packaged Chromium with its libraries and fonts. */
-export async function unpackChromium(cache: string): Promise<string> {
+export function unpackChromium(cache: string): Promise<string> {
+  const folder = inProgress.get(cache) ?? unpack(cache).finally(() => inProgress.delete(cache));
+  inProgress.set(cache, folder);
+  return folder;
+}
+
+async function unpack(cache: string): Promise<string> {
   const root = path.join(createRequire(import.meta.url).resolve('@sparticuz/chromium'), '../..');
   const { version } = JSON.parse(await fs.readFile(path.join(root, 'package.json'), 'utf8')) as { version: string };
   const target = path.join(cache, `chromium-${version}`);
@@ -17,18 +27,23 @@ export async function unpackChromium(cache: string): Promise<string> {
   await fs.mkdir(cache, { recursive: true, mode: 0o700 });
   await removeStaleStagingFolders(cache);
   const staging = await fs.mkdtemp(path.join(cache, 'unpacking-'));
-  const { unpackTar } = await import('modern-tar/fs');
-  const inflate = (archive: string, destination: Writable): Promise<void> =>
+  const inflate = (archive: string, destination: Writable, chunkSize = 1 << 21): Promise<void> =>
     pipeline(
-      createReadStream(path.join(root, 'bin', archive), { highWaterMark: 1 << 22 }),
-      createBrotliDecompress({ chunkSize: 1 << 21 }),
+      createReadStream(path.join(root, 'bin', archive), { highWaterMark: chunkSize / 2 }),
+      createBrotliDecompress({ chunkSize }),
       destination,
     );
+  const parts = [
+    inflate('chromium.br', createWriteStream(path.join(staging, 'chromium'), { mode: 0o700 }), chunkBytes),
+    import('modern-tar/fs').then(async ({ unpackTar }) => {
+      for (const archive of ['swiftshader', 'al2023', 'fonts']) await inflate(`${archive}.tar.br`, unpackTar(staging));
+    }),
+  ];
   try {
-    await inflate('chromium.br', createWriteStream(path.join(staging, 'chromium'), { mode: 0o700 }));
-    for (const archive of ['swiftshader', 'al2023', 'fonts']) await inflate(`${archive}.tar.br`, unpackTar(staging));
+    await Promise.all(parts);
     await fs.rename(staging, target);
   } catch (error) {
+    await Promise.allSettled(parts);
     await fs.rm(staging, { recursive: true, force: true });
     const anotherProcessWasFirst = existsSync(target);
     if (!anotherProcessWasFirst) throw error;
