@@ -8,8 +8,10 @@ export interface Submit {
   url: string;
 }
 
+export const gotNoReply = 'got no reply, so its outcome is unknown';
+
 /** The query is left out, because it may be long or private. */
 export function describeNoReply({ method, url }: Submit): string {
   const { origin, pathname } = new URL(url);
-  return `${method} ${origin}${pathname} got no reply, so its outcome is unknown. Check on the site what it did before you send it again.`;
+  return `${method} ${origin}${pathname} ${gotNoReply}. Check on the site what it did before you send it again.`;
 }

@@ -4,6 +4,7 @@ import type { CancelReason, FailReason } from '../../contract/stored-run.ts';
 import type { Json } from '../../core/json.ts';
 import { formatBytes, limits } from '../../core/limits.ts';
 import { cutText } from '../../core/text.ts';
+import { gotNoReply } from '../../network/submits.ts';
 import type { Pending } from '../../storage/flow-items.ts';
 import type { Exchange, RunningCall } from '../../storage/llm-exchange.ts';
 import { asText } from '../../workflow/expressions/templates.ts';
@@ -54,7 +55,7 @@ export function endTool(exchange: Exchange, { ending, error }: NodeResult & { ki
 
 /** An error of `system/http` keeps its own name, and says in its message that a request got no reply. */
 function isUnknowable({ name, message }: StepError): boolean {
-  return unknowable.has(name) || message.includes('got no reply, so its outcome is unknown');
+  return unknowable.has(name) || message.includes(gotNoReply);
 }
 
 function withCall(exchange: Exchange, change: Partial<RunningCall>): Exchange {
