@@ -8,7 +8,7 @@ import type { Json } from '../core/json.ts';
 import { lineEnding, suggest } from '../core/text.ts';
 import { selectorProblem } from '../playwright/host/server.ts';
 import { isKeenProject, workflowFileNames, type Bundle } from '../workflow/bundle/bundle.ts';
-import { readFolder, workflowNameOf } from '../workflow/bundle/folder.ts';
+import { compile, readDraft, readSources, workflowNameOf } from '../workflow/bundle/folder.ts';
 import { editWorkflow, writtenValueOf, type Edit } from '../workflow/edit/edit.ts';
 import { savedLike } from '../workflow/edit/file-text.ts';
 import { keenIsReadOnly } from '../workflow/edit/node-settings.ts';
@@ -17,22 +17,27 @@ import { editsToRemove } from '../workflow/edit/remove-node.ts';
 import { renaming } from '../workflow/edit/rename-node.ts';
 import { placeProblems, revisionOf } from '../workflow/edit/source.ts';
 import { lookUp } from '../workflow/expressions/data-paths.ts';
-import { BreakingEditError, type Problem } from '../workflow/parse/problems.ts';
+import { BreakingEditError, ProblemsError, type Problem } from '../workflow/parse/problems.ts';
 import { nodeKey } from '../workflow/parse/read-nodes.ts';
 import { validate } from '../workflow/validate/validate.ts';
 import { pathInside, writeInto } from './write-files.ts';
 
-/** A folder that cannot be read has that as its problem. */
+/** A folder that cannot be read or compiled has that as its problem. */
 export function inspectFolder(
   folder: string,
   changes?: Record<string, string>,
 ): { bundle: Bundle; problems: Problem[] } {
   let bundle: Bundle = { name: workflowNameOf(folder), files: new Map() };
   try {
-    bundle = readFolder(folder, changes);
-    return { bundle, problems: validate(bundle, { selectorProblem }).problems };
+    const sources = (bundle = readSources(folder, changes));
+    return { bundle, problems: validate(compile(sources), { selectorProblem }).problems };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
+    if (error instanceof ProblemsError)
+      return {
+        bundle,
+        problems: error.problems.map((each) => ({ ...each, file: path.relative(fs.realpathSync(folder), each.file) })),
+      };
     return { bundle, problems: [{ file: '.', line: 1, column: 1, severity: 'error', message: error.message }] };
   }
 }
@@ -63,7 +68,7 @@ class FolderDraft {
 
   constructor(folder: string) {
     this.#folder = folder;
-    this.#bundle = readFolder(folder);
+    this.#bundle = readDraft(folder);
     if (isKeenProject(this.#bundle)) throw new InputError(keenIsReadOnly);
   }
 

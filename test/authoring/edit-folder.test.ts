@@ -133,3 +133,18 @@ test.each([
   expect(outlineOf('w', source.value).graph.nodes.map((node) => node.edges.map(({ to }) => to))).toEqual(edges);
   expect(source.problems[0]).toMatchObject({ file: 'workflow.yaml', severity: 'error' });
 });
+
+test('a workflow whose package.json is mistyped shows its files, and can be mended', () => {
+  const { folder, read, edit } = folderWith({
+    'workflow.yaml': 'nodes: { pay: { script: pay.js } }\n',
+    'shared/pay/pay.js': script(),
+    'package.json': '{\n  "dependencies": [ }\n',
+  });
+  const { bundle, problems } = inspectFolder(folder);
+  const source = sourceOf(bundle, problems);
+  expect(source.files).toEqual(['package.json', 'shared/pay/pay.js', 'workflow.yaml']);
+  expect(source.problems[0]).toMatchObject({ file: 'package.json', line: 2, severity: 'error' });
+  const { revision } = sourceFileOf(bundle, 'package.json');
+  expect(edit({ op: 'write', file: 'package.json', text: '{}\n', revision }).problems).toEqual([]);
+  expect(read('package.json')).toBe('{}\n');
+});

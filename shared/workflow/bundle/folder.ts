@@ -12,8 +12,11 @@ const ignoredNames = new Set(['.DS_Store', 'Thumbs.db', '.git']);
 
 /** Reads and compiles a workflow, given its folder or its workflow file. `changes` replace the contents of files. */
 export function readFolder(location: string, changes: Record<string, string> = {}): Bundle & { folder: string } {
-  const bundle = readSources(location);
-  for (const [file, content] of Object.entries(changes)) bundle.files.set(file, Buffer.from(content));
+  return compile(readSources(location, changes));
+}
+
+/** Adds the built scripts and packages to `bundle`. */
+export function compile(bundle: Bundle & { folder: string }): Bundle & { folder: string } {
   buildScripts(bundle);
   buildPackages(bundle, fs.realpathSync(bundle.folder));
   return bundle;
@@ -29,7 +32,7 @@ export function readDraft(location: string): Bundle & { folder: string } {
   }
 }
 
-function readSources(location: string): Bundle & { folder: string } {
+export function readSources(location: string, changes: Record<string, string> = {}): Bundle & { folder: string } {
   const folder = folderOf(location);
   try {
     if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
@@ -44,6 +47,7 @@ function readSources(location: string): Bundle & { folder: string } {
     };
     addAny(['src/scripts', 'src/flows']);
     if (isKeenProject(reader)) addAny([keenToolsFile, keenSettingsFile]);
+    for (const [file, content] of Object.entries(changes)) reader.files.set(file, Buffer.from(content));
     return { folder, name: workflowNameOf(folder), files: reader.files };
   } catch (error) {
     if (!errorCode(error)) throw error;
