@@ -25,6 +25,7 @@ test.each([
     [['script'], '##a, b.js'],
     "nodes:\n  a: { instructions: Go, script: '##a, b.js' } # why",
   ],
+  ['nodes:\n  a: { name: Go }', [['name'], '007'], "nodes:\n  a: { name: '007' }"],
   ['nodes:\n  a: { script: x, instructions: Go }', [['script'], undefined], 'nodes:\n  a: { instructions: Go }'],
   [
     'nodes:\n  b: { props: &p { x: 1 } }\n  a:\n    props: *p\n',

@@ -1,5 +1,5 @@
 // Writes values as the text of a workflow file.
-import { Document, isCollection, isMap, isScalar, visit, type Scalar } from 'yaml';
+import { Document, isCollection, isMap, isScalar, parseDocument, visit, type Scalar } from 'yaml';
 import type { Json } from '../../core/json.ts';
 
 const options = { lineWidth: 0, singleQuote: true, doubleQuotedMinMultiLineLength: Infinity };
@@ -40,10 +40,17 @@ export function indented(lines: string, column: number): string {
   return lines.replace(/\n(?!\n)/g, `\n${' '.repeat(column)}`);
 }
 
+/** We read an unquoted 007 as text, but to an editor or a formatter it is the number 7. */
+function looksLikeAnotherType(text: string): boolean {
+  const { contents } = parseDocument(text);
+  return isScalar(contents) && typeof contents.value !== 'string';
+}
+
 /** Changes only the characters that differ, so that the text keeps its quotes, its indent and its line breaks. */
 export function withTextChanged(text: string, scalar: Scalar, value: string): string | undefined {
   const { value: old, range: [from, to] = [0, 0], type = '' } = scalar as Scalar & { range?: number[] };
   if (typeof old !== 'string' || /[^\P{C}\n]/u.test(value)) return undefined;
+  if (type === 'PLAIN' && looksLikeAnotherType(value)) return undefined;
   let [start, kept] = [0, 0];
   while (start < old.length && old[start] === value[start]) start++;
   while (kept < Math.min(old.length, value.length) - start && old.at(-1 - kept) === value.at(-1 - kept)) kept++;
