@@ -47,6 +47,7 @@ describe('a schedule', () => {
 test.each([
   ['schedule: "0 2 * *"', 'must have five fields'],
   ['schedule: "0 0 2 * * ?"', 'must have five fields'],
+  ['schedule: "*/HHH 2 * * *"', 'must have five fields'],
   ['schedule: "0 2 L * *"', 'must have five fields'],
   ['schedule: "61 2 * * *"', 'is not valid'],
   ['schedule: "0 2 30 2 *"', 'is not valid'],

@@ -82,7 +82,8 @@ function awsCron(cron: string): string {
   };
   if (cron.length > limits.keyLength) fail('is too long. Use ranges and steps, such as 1-5 and */10');
   const written = cron.trim().split(/\s+/);
-  const isPlain = written.every((field) => /^([\d*,/-]|[a-z]{3})+$/i.test(field));
+  // Only months and weekdays have names. In the other fields, cron-parser would take an H for a random number.
+  const isPlain = written.every((field, index) => (index < 3 ? /^[\d*,/-]+$/ : /^([\d*,/-]|[a-z]{3})+$/i).test(field));
   if (written.length !== 5 || !isPlain)
     fail('must have five fields of numbers, names, "*", "-", "," and "/", such as "0 2 * * MON-FRI"');
   const { minute, hour, dayOfMonth, month, dayOfWeek } = fieldsOf(cron, fail);
