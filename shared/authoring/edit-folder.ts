@@ -8,7 +8,7 @@ import type { Json } from '../core/json.ts';
 import { lineEnding, suggest } from '../core/text.ts';
 import { selectorProblem } from '../playwright/host/server.ts';
 import { isKeenProject, workflowFileNames, type Bundle } from '../workflow/bundle/bundle.ts';
-import { compile, readDraft, readSources, workflowNameOf } from '../workflow/bundle/folder.ts';
+import { compile, readDraft, readSources, workflowNameOf, type FolderBundle } from '../workflow/bundle/folder.ts';
 import { editWorkflow, writtenValueOf, type Edit } from '../workflow/edit/edit.ts';
 import { savedLike } from '../workflow/edit/file-text.ts';
 import { keenIsReadOnly } from '../workflow/edit/node-settings.ts';
@@ -27,10 +27,10 @@ export function inspectFolder(
   folder: string,
   changes?: Record<string, string>,
 ): { bundle: Bundle; problems: Problem[] } {
-  let bundle: Bundle = { name: workflowNameOf(folder), files: new Map() };
+  let bundle: FolderBundle = { folder, name: workflowNameOf(folder), files: new Map() };
   try {
-    const sources = (bundle = readSources(folder, changes));
-    return { bundle, problems: validate(compile(sources), { selectorProblem }).problems };
+    bundle = readSources(folder, changes);
+    return { bundle, problems: validate(compile(bundle), { selectorProblem }).problems };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     if (error instanceof ProblemsError)

@@ -8,22 +8,24 @@ import { isScriptFile } from './built.ts';
 import { keenSettingsFile, keenToolsFile } from '../model/keen.ts';
 import { isKeenProject, workflowFileNames, type Bundle } from './bundle.ts';
 
+export type FolderBundle = Bundle & { folder: string };
+
 const ignoredNames = new Set(['.DS_Store', 'Thumbs.db', '.git']);
 
 /** Reads and compiles a workflow, given its folder or its workflow file. `changes` replace the contents of files. */
-export function readFolder(location: string, changes: Record<string, string> = {}): Bundle & { folder: string } {
+export function readFolder(location: string, changes: Record<string, string> = {}): FolderBundle {
   return compile(readSources(location, changes));
 }
 
 /** Adds the built scripts and packages to `bundle`. */
-export function compile(bundle: Bundle & { folder: string }): Bundle & { folder: string } {
+export function compile(bundle: FolderBundle): FolderBundle {
   buildScripts(bundle);
   buildPackages(bundle, fs.realpathSync(bundle.folder));
   return bundle;
 }
 
 /** Reads a workflow that may be half written. If it cannot be compiled, only its sources are returned. */
-export function readDraft(location: string): Bundle & { folder: string } {
+export function readDraft(location: string): FolderBundle {
   try {
     return readFolder(location);
   } catch (error) {
@@ -32,7 +34,7 @@ export function readDraft(location: string): Bundle & { folder: string } {
   }
 }
 
-export function readSources(location: string, changes: Record<string, string> = {}): Bundle & { folder: string } {
+export function readSources(location: string, changes: Record<string, string> = {}): FolderBundle {
   const folder = folderOf(location);
   try {
     if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
