@@ -44,7 +44,7 @@ for (const [rows, target] of [
   [500, {}],
 ]) {
   const sides = { failures: msForAStep('failures', rows), steps: msForAStep('steps', rows) };
-  const { differences } = await inTurns(5, sides);
+  const { differences } = await inTurns(6, sides);
   const work = `The ms that evidence: steps adds to a step, on a page of ${rows} rows`;
   report(work, 'evidence: failures', differences('steps', 'failures'), { ...target, digits: 0 });
 }

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { report } from './report.ts';
 
-const rounds = 3;
+const rounds = 6;
 const cases = [
   ['loop', 'inputs', 'assign', 200],
   ['loop', 'inputs', 'script', 200],

@@ -6,11 +6,11 @@ export function median(numbers) {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
-/**
- * The 95% confidence interval of the median, from the figures' ranks, so it assumes nothing of their distribution.
- * Fewer than 6 figures cannot give that confidence, and their whole range is returned.
- */
-export function intervalOf(figures) {
+/** The whole range of fewer figures holds the median with less than 95% confidence. */
+const fewestFigures = 6;
+
+/** The 95% confidence interval of the median, from the figures' ranks, so it assumes nothing of their distribution. */
+function intervalOf(figures) {
   const [sorted, count] = [figures.toSorted((a, b) => a - b), figures.length];
   let [rank, chance, below] = [0, 0.5 ** count, 0.5 ** count];
   while ((below += chance *= (count - rank) / (rank + 1)) <= 0.025) rank++;
@@ -20,7 +20,8 @@ export function intervalOf(figures) {
 /** What a target allows beyond the baseline. An interval that is wider cannot tell the two apart. */
 function isPrecise(figures, { atMost, atLeast, isRatio = true }) {
   const [low, high] = intervalOf(figures);
-  return !isRatio || high - low < Math.abs((atMost ?? atLeast ?? Infinity) - 1);
+  const margin = Math.abs((atMost ?? atLeast ?? Infinity) - 1);
+  return !isRatio || (figures.length >= fewestFigures && high - low < margin);
 }
 
 /** Prints the median and its interval, and fails the process if the median misses a target. */

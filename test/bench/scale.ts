@@ -55,7 +55,7 @@ for (const [work, usual] of [
   [files, 200],
 ]) {
   const msForEach = (count) => async () => (await timed(() => work(count))) / count;
-  const { ratios } = await inTurns(5, { usual: msForEach(usual), tenfold: msForEach(usual * 10) });
+  const { ratios } = await inTurns(6, { usual: msForEach(usual), tenfold: msForEach(usual * 10) });
   report(`Each of ${(usual * 10).toLocaleString('en')} ${work.name}`, `Each of ${usual}`, ratios('tenfold', 'usual'), {
     atMost: 1.2,
   });

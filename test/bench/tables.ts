@@ -34,12 +34,12 @@ for (const format of ['csv', 'xlsx']) {
 
   for (const [verb, work] of Object.entries({ Reading: read, Writing: write })) {
     const side = (count) => () => timed(() => repeated(count, work));
-    const { ratios } = await inTurns(5, { few: side(few), many: side(many) });
+    const { ratios } = await inTurns(6, { few: side(few), many: side(many) });
     report(`${verb} each of 100,000 rows of ${format}`, 'Each of 1,000', ratios('many', 'few'), { atMost: 1.2 });
   }
 
   const sizes = [];
-  for (let round = 0; round < 5; round++)
+  for (let round = 0; round < 6; round++)
     sizes.push([await bytesForEachRow(few, read), await bytesForEachRow(many, read)]);
   console.log(`${median(sizes.map(([, bytes]) => bytes)).toFixed(0)} bytes for each row`);
   const ratios = sizes.map(([usual, large]) => large / usual);

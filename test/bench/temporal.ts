@@ -70,7 +70,7 @@ const countTo = () =>
 
 using home = await newHome();
 const { ratios } = await worker.runUntil(() =>
-  inTurns(5, {
+  inTurns(6, {
     temporal: async () => (await timed(async () => assert.equal(await countTo(), activities))) / activities,
     stepwright: () => msForAFlowStep(home),
   }),
