@@ -1,8 +1,8 @@
 // The CPU time and the memory for each item of a loop and of a batch, when there are ten times as many.
 import { execFileSync } from 'node:child_process';
-import { report } from './report.ts';
+import { isPrecise, report } from './report.ts';
 
-const rounds = 6;
+const [goal, mostRounds] = [{ atMost: 1.2 }, 31];
 const cases = [
   ['loop', 'inputs', 'assign', 200],
   ['loop', 'inputs', 'script', 200],
@@ -24,14 +24,15 @@ function measure(work, count) {
 }
 
 for (const [type, source, body, usual] of cases) {
-  const all = Array.from({ length: rounds }, (_, round) => {
-    const counts = round % 2 ? [usual * 10, usual] : [usual, usual * 10];
-    return new Map(counts.map((count) => [count, measure([type, source, body], count)]));
-  });
+  const all = [];
   const ratios = (figure) => all.map((round) => round.get(usual * 10)[figure] / round.get(usual)[figure]);
+  while (all.length < mostRounds && !isPrecise(ratios('ms'), goal)) {
+    const counts = all.length % 2 ? [usual * 10, usual] : [usual, usual * 10];
+    all.push(new Map(counts.map((count) => [count, measure([type, source, body], count)])));
+  }
   const [many, few] = [usual * 10, usual].map((count) => count.toLocaleString('en'));
-  report(`Each of ${many} items: ${type}, ${source}, ${body}`, `Each of ${few}`, ratios('ms'), { atMost: 1.2 });
+  report(`Each of ${many} items: ${type}, ${source}, ${body}`, `Each of ${few}`, ratios('ms'), goal);
   if (type === 'loop') continue;
-  report('The memory for each', `Each of ${few}`, ratios('bytes'), { atMost: 1.2 });
-  report("The run's record, without its data", `That of ${few}`, ratios('recordBytes'), { atMost: 1.2 });
+  report('The memory for each', `Each of ${few}`, ratios('bytes'), goal);
+  report("The run's record, without its data", `That of ${few}`, ratios('recordBytes'), goal);
 }

@@ -5,8 +5,9 @@ import { findRuns } from '../../shared/runs/lifecycle/list.ts';
 import { readRecord } from '../../shared/runs/lifecycle/record.ts';
 import { wipeOverdueRuns } from '../../shared/runs/lifecycle/retention.ts';
 import { newHome, run } from './local.ts';
-import { inTurns, report, timed } from './report.ts';
+import { compare, timed } from './report.ts';
 
+const goal = { atMost: 1.2 };
 using home = await newHome();
 const upTo = (length) => Array.from({ length }, (_, index) => index);
 
@@ -55,10 +56,8 @@ for (const [work, usual] of [
   [files, 200],
 ]) {
   const msForEach = (count) => async () => (await timed(() => work(count))) / count;
-  const { ratios } = await inTurns(6, { usual: msForEach(usual), tenfold: msForEach(usual * 10) });
-  report(`Each of ${(usual * 10).toLocaleString('en')} ${work.name}`, `Each of ${usual}`, ratios('tenfold', 'usual'), {
-    atMost: 1.2,
-  });
+  const sides = { tenfold: msForEach(usual * 10), usual: msForEach(usual) };
+  await compare(`Each of ${(usual * 10).toLocaleString('en')} ${work.name}`, `Each of ${usual}`, sides, goal);
 }
 
 const brief = { nodes: { only: { type: 'assign', set: { done: true } } } };
@@ -80,5 +79,5 @@ async function among(stored) {
     return ms / 30;
   };
 }
-const { ratios } = await inTurns(9, { usual: await among(300), tenfold: await among(3000) });
-report('A run and a list, among 3,000 stored runs', 'Among 300', ratios('tenfold', 'usual'), { atMost: 1.2 });
+const sides = { tenfold: await among(3000), usual: await among(300) };
+await compare('A run and a list, among 3,000 stored runs', 'Among 300', sides, goal);

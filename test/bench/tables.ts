@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { readTable } from '../../shared/tables/read.ts';
 import { writeTable } from '../../shared/tables/write.ts';
-import { inTurns, median, report, timed } from './report.ts';
+import { compare, median, report, timed } from './report.ts';
 
 const [few, many] = [1000, 100_000];
 const columns = { id: 'text', member: 'text', date: 'date', amount: 'number' };
@@ -34,8 +34,8 @@ for (const format of ['csv', 'xlsx']) {
 
   for (const [verb, work] of Object.entries({ Reading: read, Writing: write })) {
     const side = (count) => () => timed(() => repeated(count, work));
-    const { ratios } = await inTurns(6, { few: side(few), many: side(many) });
-    report(`${verb} each of 100,000 rows of ${format}`, 'Each of 1,000', ratios('many', 'few'), { atMost: 1.2 });
+    const sides = { many: side(many), few: side(few) };
+    await compare(`${verb} each of 100,000 rows of ${format}`, 'Each of 1,000', sides, { atMost: 1.2 });
   }
 
   const sizes = [];
