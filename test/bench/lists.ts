@@ -1,8 +1,8 @@
 // The CPU time and the memory for each item of a loop and of a batch, when there are ten times as many.
 import { execFileSync } from 'node:child_process';
-import { isPrecise, report } from './report.ts';
+import { compare, report } from './report.ts';
 
-const [goal, mostRounds] = [{ atMost: 1.2 }, 31];
+const goal = { atMost: 1.2 };
 const cases = [
   ['loop', 'inputs', 'assign', 200],
   ['loop', 'inputs', 'script', 200],
@@ -24,15 +24,17 @@ function measure(work, count) {
 }
 
 for (const [type, source, body, usual] of cases) {
-  const all = [];
-  const ratios = (figure) => all.map((round) => round.get(usual * 10)[figure] / round.get(usual)[figure]);
-  while (all.length < mostRounds && !isPrecise(ratios('ms'), goal)) {
-    const counts = all.length % 2 ? [usual * 10, usual] : [usual, usual * 10];
-    all.push(new Map(counts.map((count) => [count, measure([type, source, body], count)])));
-  }
+  const results = { tenfold: [], usual: [] };
+  const side = (name, count) => (round) => (results[name][round] = measure([type, source, body], count)).ms;
+  const sides = { tenfold: side('tenfold', usual * 10), usual: side('usual', usual) };
   const [many, few] = [usual * 10, usual].map((count) => count.toLocaleString('en'));
-  report(`Each of ${many} items: ${type}, ${source}, ${body}`, `Each of ${few}`, ratios('ms'), goal);
+  const work = `Each of ${many} items: ${type}, ${source}, ${body}`;
+  await compare(work, `Each of ${few}`, sides, { ...goal, rounds: [6, 31] });
   if (type === 'loop') continue;
+
+  // Round 0 is the warm-up.
+  const ratios = (figure) =>
+    results.tenfold.map((result, round) => result[figure] / results.usual[round][figure]).slice(1);
   report('The memory for each', `Each of ${few}`, ratios('bytes'), goal);
   report("The run's record, without its data", `That of ${few}`, ratios('recordBytes'), goal);
 }

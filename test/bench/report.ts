@@ -18,7 +18,7 @@ function intervalOf(figures) {
 }
 
 /** What a target allows beyond the baseline. An interval that is wider cannot tell the two apart. */
-export function isPrecise(figures, { atMost, atLeast, isRatio = true }) {
+function isPrecise(figures, { atMost, atLeast, isRatio = true }) {
   const [low, high] = intervalOf(figures);
   const margin = Math.abs((atMost ?? atLeast ?? Infinity) - 1);
   return !isRatio || (figures.length >= fewestFigures && high - low < margin);
