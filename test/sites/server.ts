@@ -3,8 +3,8 @@ import http from 'node:http';
 import { buffer } from 'node:stream/consumers';
 
 /** A loopback server. `handle` gets each request whole, with its URL parsed. */
-export async function listen(handle, port = 0) {
-  const server = http.createServer(async (incoming, response) => {
+export async function listen(handle, port = 0, options = {}) {
+  const server = http.createServer(options, async (incoming, response) => {
     try {
       const { method, headers } = incoming;
       const bytes = await buffer(incoming);

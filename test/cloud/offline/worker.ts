@@ -42,7 +42,8 @@ export class Worker {
   /** One that `isCold` has no Chromium unpacked and no code compiled, as on Lambda. */
   async start({ folder, url, isCold = false }) {
     const { FunctionName, Folder, Handler, Role, MemorySize, Environment } = this.config;
-    const runtimeApi = await listen((request, response) => this.#serve(request, response));
+    // The runtime client silently loses a reply that crosses the end of an idle connection.
+    const runtimeApi = await listen((request, response) => this.#serve(request, response), 0, { keepAliveTimeout: 0 });
     // Chromium takes seconds to unpack, so the environments share one copy.
     const tmp = (this.tmp = fs.mkdtempSync(path.join(folder, 'tmp-')));
     if (!isCold) fs.symlinkSync(cache, path.join(tmp, 'stepwright'));
