@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import { systemClock } from '../../shared/core/clock.ts';
 import { newFlowAt } from '../../shared/engine/state/transitions.ts';
 import { findRuns, listRuns } from '../../shared/runs/lifecycle/list.ts';
@@ -22,6 +22,9 @@ export function storeRun(storage, { id = randomUUID(), createdAt, ...fields }, i
   return new RunStore(storage, id).create(run, newFlowAt('main'));
 }
 
+/** A search reads a few of the words that sort beside its own, so stores that are compared must have the same ids. */
+const idOf = (n) => hash('md5', String(n)).replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+
 /**
  * Stores this many runs in memory, and returns how many calls and rows each of some filtered lists reads. The runs that
  * the rare filters match are the oldest, which is the worst place for them.
@@ -41,7 +44,7 @@ export async function costsOfListsAmong(count) {
     const usual = n % 2 ? { workflow: 'odd', status: 'cancelled' } : { workflow: 'even' };
     await storeRun(
       storage,
-      { ...(rare ? { workflow: 'even', ...rare } : usual), createdAt: timeOf(n) },
+      { ...(rare ? { workflow: 'even', ...rare } : usual), id: idOf(n), createdAt: timeOf(n) },
       { claim: `C-${1_000_000 + n}` },
     );
   }
