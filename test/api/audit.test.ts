@@ -104,7 +104,7 @@ test('an entry is there before its work, and stays unconfirmed if the work break
 
 test('an admin sets credentials that a run then sends, and no response has their values', async () => {
   const { url, hits } = await site({ '/': () => 'ok' });
-  const [profile, pin] = [randomUUID(), 'pin-"ü"-24680'];
+  const [profile, pin] = [randomUUID(), 'pin-"ü"-xyzzy'];
   const caller = await callerWith(api, { profiles: [profile] });
   const path = `/profiles/${profile}/credentials`;
   const replies = [
@@ -138,5 +138,5 @@ test('an admin sets credentials that a run then sends, and no response has their
   expect(entries.map(({ action, profile, detail }) => [action, profile, detail])).toEqual(
     ['Set SITE', 'Set PIN', 'Set PIN', 'Removed PIN', 'Removed SITE'].map((detail) => ['credentials', profile, detail]),
   );
-  expect(JSON.stringify([replies, run, entries])).not.toContain('24680');
+  expect(JSON.stringify([replies, run, entries])).not.toContain('xyzzy');
 });

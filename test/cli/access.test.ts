@@ -67,13 +67,13 @@ test('a run says who started it, and what the commands do is kept under the name
   const { cli, start } = user();
   const ask = { type: 'ask', question: 'Code?', secret: true };
   const asking = workflowFolder({ triggers: [{ every: '15m' }], nodes: inARow({ ask, done: output }) });
-  await start(['profile', 'set', 'clinic', 'PIN'], { stdin: 'pin-24680' }).done;
+  await start(['profile', 'set', 'clinic', 'PIN'], { stdin: 'pin-xyzzy' }).done;
   const { json: run } = await cli('run', asking, '--profile', 'clinic', '--json');
   expect(run).toMatchObject({ status: 'waiting', startedBy: me, profile: 'clinic' });
   await cli('cancel', run.id);
   await cli('resume', run.id);
   await cli('resume', run.id, '--from', 'ask');
-  await cli('answer', run.id, 'code-24680');
+  await cli('answer', run.id, 'code-xyzzy');
   await cli('delete', run.id);
   await cli('profile', 'delete', 'clinic');
 
@@ -114,7 +114,7 @@ test('a run says who started it, and what the commands do is kept under the name
     [me, 'settle', retry.id, 'Settled the once key lost as done'],
     [me, 'edit', null, `Restored the version ${retry.version.slice(0, 8)}`],
   ]);
-  expect(stdout).not.toContain('24680');
+  expect(stdout).not.toContain('xyzzy');
   expect(await cli('audit', '--run', run.id, '--limit', '1', '--json')).toMatchObject({
     json: [{ action: 'delete', profile: 'clinic' }],
     stderr: expect.stringContaining('There are older entries'),

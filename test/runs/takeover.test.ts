@@ -38,7 +38,7 @@ test('a person finishes a failed step with every kind of input, and it is record
   )}`;
   const inner = inRows('<input type="checkbox" aria-label="Agree" onclick="fetch(\'/agreed\')">');
   const { portal, runtime } = await setUp({ '/': form, '/inner': inner });
-  const profile = await runtime.profile({ PIN: '4711-secret', OTHER: 'not for this workflow' });
+  const profile = await runtime.profile({ PIN: 'xyzzy-secret', OTHER: 'not for this workflow' });
   const nodes = {
     file: { run: stuck, once: 'claim-1', onScriptFailure: 'person', transitions: to('done') },
     done: output,
@@ -82,7 +82,14 @@ test('a person finishes a failed step with every kind of input, and it is record
   const [filed, again] = portal.hits('/filed');
   const received = await new Response(filed.bytes, { headers: filed.headers }).formData();
   expect({ ...Object.fromEntries(received), scan: await received.get('scan').text(), again }).toEqual({
-    ...{ member: 'M-7 ##PIN##', password: 'hunter2', pin: '4711-secret', plan: 's', day: '2026-01-31', scan: 'A scan' },
+    ...{
+      member: 'M-7 ##PIN##',
+      password: 'hunter2',
+      pin: 'xyzzy-secret',
+      plan: 's',
+      day: '2026-01-31',
+      scan: 'A scan',
+    },
   });
   const actions = run.events.filter(({ type }) => type === 'person.action');
   expect(
@@ -106,7 +113,7 @@ test('a person finishes a failed step with every kind of input, and it is record
   expect(actions.at(-1).sent).toEqual([`POST ${portal.url}/filed`]);
   const [evidence] = await Array.fromAsync(store.evidence.list({}));
   expect(evidence.actions.filter(({ by }) => by === 'person')).toHaveLength(actions.length);
-  expect(JSON.stringify([run.events, evidence])).not.toMatch(/hunter|4711/);
+  expect(JSON.stringify([run.events, evidence])).not.toMatch(/hunter|xyzzy/);
 });
 
 test("a person's double click, right click and drags are recorded as such", async () => {
