@@ -160,6 +160,8 @@ describe('Ctrl-C', () => {
   test('a second one stops at once, and leaves nothing either', async () => {
     const run = await stuck();
     run.running.child.kill('SIGINT');
+    // The half second in which a signal counts as the same one begins when the CLI has noticed it.
+    await expect.poll(() => run.running.output.stderr).toContain('Press Ctrl-C again');
     await new Promise((resolve) => setTimeout(resolve, 700));
     expect((await run.stop('SIGINT')).code).toBe(130);
     expect(fs.readdirSync(run.tmp)).toEqual([]);
