@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { hash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
+import { NIL, v5 } from 'uuid';
 import { systemClock } from '../../shared/core/clock.ts';
 import { newFlowAt } from '../../shared/engine/state/transitions.ts';
 import { findRuns, listRuns } from '../../shared/runs/lifecycle/list.ts';
@@ -23,7 +24,7 @@ export function storeRun(storage, { id = randomUUID(), createdAt, ...fields }, i
 }
 
 /** A search reads a few of the words that sort beside its own, so stores that are compared must have the same ids. */
-const idOf = (n) => hash('md5', String(n)).replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+const idOf = (n) => v5(String(n), NIL);
 
 /**
  * Stores this many runs in memory, and returns how many calls and rows each of some filtered lists reads. The runs that
